@@ -1,0 +1,33 @@
+"""What travels on wires. Every value is immutable, and its arrays are read-only.
+
+Positions are fractions of the photo's width and height, from its top left corner, so the centre
+of pixel (x, y) is ((x + 0.5) / width, (y + 0.5) / height). Lengths are fractions of its diagonal.
+"""
+
+from photograft.values.base import Array, Arrays, Setting, Shape, Value
+from photograft.values.features import Features
+from photograft.values.image import Image
+from photograft.values.labels import Box, Labels, Region
+from photograft.values.mask import Mask, Trimap
+from photograft.values.settings import Colour, Curve, Point
+from photograft.values.strokes import Stroke, Strokes
+
+__all__ = [
+    "Array",
+    "Arrays",
+    "Box",
+    "Colour",
+    "Curve",
+    "Features",
+    "Image",
+    "Labels",
+    "Mask",
+    "Point",
+    "Region",
+    "Setting",
+    "Shape",
+    "Stroke",
+    "Strokes",
+    "Trimap",
+    "Value",
+]

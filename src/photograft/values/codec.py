@@ -1,0 +1,106 @@
+"""Values as bytes: JSON for the structure and NumPy's .npz for the arrays. Never pickle."""
+
+import io
+import json
+import zipfile
+from collections.abc import Mapping
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+import xxhash
+
+from photograft.values.base import Array, Setting, Value, read_only
+
+MAX_UNPACKED_BYTES = 4 * 2**30
+
+
+def flatten(content: Any, arrays: list[Array]) -> Any:
+    """Content as JSON, with its arrays moved to the list. Raises TypeError for foreign types."""
+    match content:
+        case np.generic():
+            return content.item()
+        case None | bool() | int() | float() | str():
+            return content
+        case np.ndarray() if not content.dtype.hasobject:
+            arrays.append(content)
+            return {"array": len(arrays) - 1}
+        case bytes():
+            return {"bytes": flatten(np.frombuffer(content, np.uint8), arrays)}
+        case tuple() | list():
+            return [flatten(item, arrays) for item in content]
+        case Mapping() if all(isinstance(name, str) for name in content):
+            return {"dict": {name: flatten(item, arrays) for name, item in content.items()}}
+        case Setting():
+            return {type(content).__name__: content.to_json()}
+        case Value():
+            parts = {f.name: flatten(getattr(content, f.name), arrays) for f in fields(content)}
+            return {type(content).__name__: parts}
+    raise TypeError(f"a {type(content).__name__} cannot be stored")
+
+
+def unflatten(tree: Any, arrays: list[Array]) -> Any:
+    """The inverse of `flatten`. Sequences come back as tuples."""
+    if isinstance(tree, list):
+        return tuple(unflatten(item, arrays) for item in tree)
+    if not isinstance(tree, dict):
+        return tree
+    [(tag, body)] = tree.items()
+    if tag == "array":
+        return read_only(arrays[body])
+    if tag == "bytes":
+        return unflatten(body, arrays).tobytes()
+    if tag == "dict":
+        return {name: unflatten(item, arrays) for name, item in body.items()}
+    if tag not in Value.types:
+        raise ValueError(f"no installed plug-in knows values of the type '{tag}'")
+    kind = Value.types[tag]
+    if issubclass(kind, Setting):
+        return kind.from_json(body)
+    return kind(**unflatten({"dict": body}, arrays))
+
+
+def dumps(content: Any, compress: bool = False) -> bytes:
+    arrays: list[Array] = []
+    tree = np.frombuffer(json.dumps(flatten(content, arrays)).encode(), np.uint8)
+    buffer = io.BytesIO()
+    (np.savez_compressed if compress else np.savez)(buffer, *arrays, tree=tree)
+    return buffer.getvalue()
+
+
+def loads(data: bytes) -> Any:
+    """The inverse of `dumps`. Raises ValueError for anything else."""
+    try:
+        with np.load(io.BytesIO(data), allow_pickle=False) as stored:
+            if sum(member.file_size for member in stored.zip.infolist()) > MAX_UNPACKED_BYTES:
+                raise ValueError(f"it unpacks to more than {MAX_UNPACKED_BYTES >> 30} GB")
+            arrays = [stored[f"arr_{index}"] for index in range(len(stored.files) - 1)]
+            return unflatten(json.loads(stored["tree"].tobytes()), arrays)
+    except (zipfile.BadZipFile, LookupError, TypeError, EOFError, AttributeError) as error:
+        raise ValueError(f"the stored value is damaged ({error})") from error
+
+
+def digest(content: Any) -> str:
+    """A name for the content that is the same in every process."""
+    arrays: list[Array] = []
+    hasher = xxhash.xxh3_128(json.dumps(flatten(content, arrays), sort_keys=True).encode())
+    for array in arrays:
+        hasher.update(f"{array.dtype.str}{array.shape}".encode())
+        hasher.update(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
+    return hasher.hexdigest()
+
+
+def size_in_memory(content: Any) -> int:
+    """Roughly how many bytes the content holds."""
+    match content:
+        case np.ndarray():
+            return content.nbytes
+        case bytes() | str():
+            return len(content) + 64
+        case tuple() | list():
+            return sum(map(size_in_memory, content)) + 64
+        case Mapping():
+            return size_in_memory(tuple(content.values()))
+        case Value():
+            return size_in_memory(vars(content))
+    return 64

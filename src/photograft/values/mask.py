@@ -1,0 +1,61 @@
+"""Selections."""
+
+import math
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+import cv2
+import numpy as np
+
+from photograft.values.base import Array, Shape, Value
+from photograft.values.resample import resize
+
+
+@dataclass(frozen=True, eq=False)
+class Mask(Value):
+    """How far each pixel is selected, as float32 from 0 to 1. It spans the photo at any size."""
+
+    coverage: Array
+
+    def __post_init__(self) -> None:
+        if self.coverage.ndim != 2 or not self.coverage.size:
+            raise ValueError(f"a mask has the shape (height, width), not {self.coverage.shape}")
+        object.__setattr__(self, "coverage", np.ascontiguousarray(self.coverage, np.float32))
+        super().__post_init__()
+
+    @classmethod
+    def empty(cls, shape: Shape) -> Self:
+        return cls(np.zeros(shape, np.float32))
+
+    @property
+    def shape(self) -> Shape:
+        return self.coverage.shape[0], self.coverage.shape[1]
+
+    @property
+    def diagonal(self) -> float:
+        """In pixels. Multiply a length by it to get pixels."""
+        return math.hypot(*self.shape)
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.coverage.any()
+
+    def at(self, shape: Shape) -> Array:
+        """The coverage at another size."""
+        return resize(self.coverage, shape)
+
+
+@dataclass(frozen=True, eq=False)
+class Trimap(Value):
+    """What is known of an object's outline: each pixel is object, background or unknown."""
+
+    BACKGROUND: ClassVar[int] = 0
+    UNKNOWN: ClassVar[int] = 128
+    OBJECT: ClassVar[int] = 255
+
+    marks: Array
+
+    def at(self, shape: Shape) -> Array:
+        """The marks at another size, as uint8."""
+        marks: Array = cv2.resize(self.marks, shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+        return marks

@@ -1,0 +1,72 @@
+"""Small values that are set by hand or learned: colours and curves."""
+
+import math
+import re
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, Self, TypeAlias
+
+import msgspec
+import numpy as np
+
+from photograft.values.base import Array, Setting
+
+Point: TypeAlias = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Colour(Setting):
+    """An sRGB colour with channels from 0 to 1. Spelled "#rrggbb" or [red, green, blue]."""
+
+    red: float
+    green: float
+    blue: float
+
+    def __post_init__(self) -> None:
+        if not all(0 <= channel <= 1 for channel in self.rgb):
+            raise ValueError("a colour's channels run from 0 to 1")
+
+    @property
+    def rgb(self) -> tuple[float, float, float]:
+        return self.red, self.green, self.blue
+
+    @classmethod
+    def from_json(cls, raw: Any) -> Self:
+        if not isinstance(raw, str):
+            return cls(*msgspec.convert(raw, tuple[float, float, float]))
+        if not re.fullmatch("#[0-9a-fA-F]{6}", raw):
+            raise ValueError("a colour is #rrggbb or [red, green, blue]")
+        return cls(*(channel / 255 for channel in bytes.fromhex(raw[1:])))
+
+    def to_json(self) -> Any:
+        levels = [round(channel * 255) for channel in self.rgb]
+        exact = tuple(level / 255 for level in levels) == self.rgb
+        return f"#{bytes(levels).hex()}" if exact else list(self.rgb)
+
+
+@dataclass(frozen=True)
+class Curve(Setting):
+    """A smooth tone curve through points (input, output). Spelled [[0, 0], [0.5, 0.6], [1, 1]]."""
+
+    points: tuple[Point, ...] = ((0.0, 0.0), (1.0, 1.0))
+
+    def __post_init__(self) -> None:
+        if len(self.points) < 2 or any(a[0] >= b[0] for a, b in pairwise(self.points)):
+            raise ValueError("a curve needs two points or more, from left to right")
+        if not all(math.isfinite(v) and 0 <= v <= 1 for point in self.points for v in point):
+            raise ValueError("a curve's points lie between 0 and 1")
+
+    def __call__(self, inputs: Array) -> Array:
+        """The outputs: a cubic that never overshoots its points, and is flat beyond the ends."""
+        from scipy.interpolate import PchipInterpolator
+
+        x, y = np.transpose(self.points)
+        outputs: Array = PchipInterpolator(x, y)(np.clip(inputs, x[0], x[-1]))
+        return outputs
+
+    @classmethod
+    def from_json(cls, raw: Any) -> Self:
+        return cls(msgspec.convert(raw, tuple[Point, ...]))
+
+    def to_json(self) -> Any:
+        return [list(point) for point in self.points]

@@ -1,0 +1,60 @@
+"""Brush strokes."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Self
+
+import msgspec
+import numpy as np
+
+from photograft.values.base import Array, Setting, Shape, Value
+from photograft.values.settings import Point
+
+
+@dataclass(frozen=True)
+class Stroke(Value):
+    """The path of a brush, as positions, and its diameter, as a length."""
+
+    points: tuple[Point, ...]
+    diameter: float
+    pressures: tuple[float, ...] = ()
+    """From 0 to 1 for each point. None at all means full pressure."""
+    erases: bool = False
+
+    def __post_init__(self) -> None:
+        if not self.points or not np.isfinite(self.points).all():
+            raise ValueError("a stroke needs at least one point, and finite ones")
+        if not 0 < self.diameter < math.inf:
+            raise ValueError("a stroke's diameter must be above 0")
+        if self.pressures and len(self.pressures) != len(self.points):
+            raise ValueError("a stroke has a pressure for every point, or for none")
+
+    @classmethod
+    def from_pixels(cls, points: Array, diameter: float, shape: Shape, **rest: Any) -> Self:
+        """A stroke through pixel coordinates (x, y), where (0, 0) is the first pixel's centre."""
+        positions = (np.reshape(points, (-1, 2)).astype(float) + 0.5) / shape[::-1]
+        length = float(diameter) / math.hypot(*shape)
+        return cls(tuple(map(tuple, positions.tolist())), length, **rest)
+
+    def in_pixels(self, shape: Shape) -> tuple[Array, float]:
+        """The points and the diameter: the inverse of `from_pixels`."""
+        return np.array(self.points) * shape[::-1] - 0.5, self.diameter * math.hypot(*shape)
+
+
+@dataclass(frozen=True)
+class Strokes(Setting):
+    """Strokes in the order in which they are painted."""
+
+    strokes: tuple[Stroke, ...] = ()
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.strokes
+
+    @classmethod
+    def from_json(cls, raw: Any) -> Self:
+        return cls(msgspec.convert(raw, tuple[Stroke, ...]))
+
+    def to_json(self) -> Any:
+        spelled = msgspec.to_builtins(self.strokes)
+        return [{name: item for name, item in stroke.items() if item} for stroke in spelled]
