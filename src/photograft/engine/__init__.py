@@ -1,0 +1,1 @@
+"""Node declaration, the graph, content keys, the cache and evaluation."""

@@ -1,0 +1,106 @@
+"""Turning a typed function into a type of node."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any, TypeVar, get_type_hints
+
+import xxhash
+
+from photograft.engine.ports import Port
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+RESULT = "result"
+"""The name of the output of a node that has only one."""
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    """One pure function that the engine can call, with the ports that it reads."""
+
+    name: str
+    function: Callable[..., Any]
+    ports: Mapping[str, Port]
+    returns: Any
+
+    @classmethod
+    def of(cls, name: str, function: Callable[..., Any]) -> "Stage":
+        hints = get_type_hints(function, include_extras=True)
+        parameters = inspect.signature(function).parameters
+        if untyped := [each for each in (*parameters, "return") if each not in hints]:
+            raise TypeError(f"{function.__qualname__} has no type for {', '.join(untyped)}")
+        ports = {n: Port.declared(n, hints[n], p.default) for n, p in parameters.items()}
+        return cls(name, function, ports, hints["return"])
+
+    @cached_property
+    def identity(self) -> str:
+        """Goes into keys. With the module's source in it, editing a node outdates its results."""
+        return f"{self.name} {_source_digest(inspect.unwrap(self.function).__code__.co_filename)}"
+
+
+@dataclass(frozen=True, eq=False)
+class NodeType:
+    name: str
+    doc: str
+    inputs: Mapping[str, Port]
+    outputs: Mapping[str, Any]
+    """Each output's type. The first is the main one."""
+
+    @property
+    def summary(self) -> str:
+        return " ".join(self.doc.split("\n\n")[0].split())
+
+    @property
+    def main_output(self) -> str:
+        return next(iter(self.outputs), RESULT)
+
+
+@dataclass(frozen=True, eq=False)
+class FunctionType(NodeType):
+    stage: Stage
+
+
+@dataclass(frozen=True, eq=False)
+class UnknownType(NodeType):
+    """Stands in for a type that no installed plug-in has, so that its node survives a save."""
+
+    @classmethod
+    def named(cls, name: str) -> "UnknownType":
+        return cls(name, f"No installed plug-in has the node type '{name}'.", {}, {})
+
+
+def node(name: str, version: int = 1) -> Callable[[F], F]:
+    """Declare a typed function as a node. It stays an ordinary function.
+
+    Return a NamedTuple for several outputs. Cached results are outdated by any edit to the
+    function's own module; raise `version` when a change elsewhere alters them.
+    """
+
+    def declare(function: F) -> F:
+        stage = Stage.of(f"{name} {version}", function)
+        several = hasattr(stage.returns, "_fields")
+        outputs = get_type_hints(stage.returns) if several else {RESULT: stage.returns}
+        inputs = {name: port for name, port in stage.ports.items() if not port.from_context}
+        declared = FunctionType(name, inspect.getdoc(function) or "", inputs, outputs, stage)
+        function.__node_type__ = declared  # type: ignore[attr-defined]
+        return function
+
+    return declare
+
+
+def declared_type(declaration: object) -> NodeType | None:
+    """The type that `node` or `learner` made of a function or class."""
+    if not (inspect.isfunction(declaration) or inspect.isclass(declaration)):
+        return None
+    return vars(declaration).get("__node_type__")
+
+
+@cache
+def _source_digest(filename: str) -> str:
+    with suppress(OSError):
+        return xxhash.xxh3_64_hexdigest(Path(filename).read_bytes())
+    return filename

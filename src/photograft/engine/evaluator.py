@@ -1,0 +1,165 @@
+"""Running tasks: only those whose results are needed and not cached, side by side on threads."""
+
+import heapq
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from threading import Event
+from typing import Any, Literal
+
+from photograft.engine.cache import MISSING, Cache
+from photograft.engine.cancel import Cancelled, cancellation, checkpoint
+from photograft.engine.task import Keep, Task
+from photograft.errors import PhotograftError
+
+
+class NodeError(PhotograftError):
+    """A node failed. Its dependants fail with the same error."""
+
+    def __init__(self, node: str, cause: Exception) -> None:
+        plain = isinstance(cause, PhotograftError)
+        self.node, self.__cause__ = node, cause
+        self.reason = str(cause) if plain else f"{type(cause).__name__}: {cause}"
+        super().__init__(f"Node '{node}': {self.reason}")
+
+
+@dataclass(frozen=True)
+class Progress:
+    """What became of a task. "blocked" means that something upstream failed."""
+
+    task: Task
+    state: Literal["cached", "queued", "running", "done", "failed", "blocked"]
+    seconds: float = 0.0
+    error: NodeError | None = None
+
+
+Listener = Callable[[Progress], None]
+
+
+class Evaluator:
+    def __init__(self, cache: Cache | None = None, threads: int = 2) -> None:
+        self.cache, self.threads = cache or Cache(), threads
+
+    def outcomes(
+        self, tasks: Sequence[Task], listener: Listener | None = None, cancel: Event | None = None
+    ) -> list[Any]:
+        """Each task's value, or its NodeError. The listener is called on this thread.
+
+        Raises Cancelled once `cancel` is set. What had finished by then stays cached.
+        """
+        return _Evaluation(self, tasks, listener, cancel or Event()).finish()
+
+    def values(
+        self, tasks: Sequence[Task], listener: Listener | None = None, cancel: Event | None = None
+    ) -> list[Any]:
+        """Like `outcomes`, but raises the first error."""
+        outcomes = self.outcomes(tasks, listener, cancel)
+        for outcome in outcomes:
+            if isinstance(outcome, NodeError):
+                raise outcome
+        return outcomes
+
+    def value(self, task: Task) -> Any:
+        return self.values([task])[0]
+
+
+class _Evaluation:
+    def __init__(
+        self, owner: Evaluator, targets: Sequence[Task], listener: Listener | None, cancel: Event
+    ) -> None:
+        self.cache, self.threads = owner.cache, owner.threads
+        self.targets, self.listener, self.cancel = targets, listener, cancel
+        self.results: dict[str, Any] = {}
+        self.to_run = self._find_work()
+        self.readers = Counter(task.key for task in targets)
+        self.dependants: defaultdict[str, list[int]] = defaultdict(list)
+        self.unmet = [0] * len(self.to_run)
+        for index, task in enumerate(self.to_run):
+            for source in task.inputs.values():
+                self.readers[source.key] += 1
+                if source.key not in self.results:
+                    self.dependants[source.key].append(index)
+                    self.unmet[index] += 1
+        # The earliest ready task goes first: one lesson is finished before the next is decoded.
+        self.ready = [index for index, unmet in enumerate(self.unmet) if not unmet]
+
+    def finish(self) -> list[Any]:
+        running: dict[Future[tuple[Any, float]], Task] = {}
+        with ThreadPoolExecutor(self.threads, "photograft") as pool:
+            try:
+                while (self.ready or running) and not self.cancel.is_set():
+                    self._start_ready(pool, running)
+                    for future in wait(running, return_when=FIRST_COMPLETED).done:
+                        self._finished(running.pop(future), *future.result())
+            except KeyboardInterrupt:
+                self.cancel.set()
+                raise
+        if self.cancel.is_set():
+            raise Cancelled
+        return [self.results[task.key] for task in self.targets]
+
+    def _find_work(self) -> list[Task]:
+        """The tasks to run, each after its inputs. The search stops at cached results."""
+        to_run, seen = [], set()
+        pending = [(task, False) for task in reversed(self.targets)]
+        while pending:
+            task, inputs_found = pending.pop()
+            if inputs_found:
+                to_run.append(task)
+                self._report(task, "queued")
+            elif task.key not in seen:
+                seen.add(task.key)
+                value = MISSING if task.keep is Keep.NEVER else self.cache.get(task.key)
+                if value is MISSING:
+                    pending.append((task, True))
+                    pending += [(source, False) for source in reversed([*task.inputs.values()])]
+                else:
+                    self.results[task.key] = value
+                    self._report(task, "cached")
+        return to_run
+
+    def _start_ready(
+        self, pool: ThreadPoolExecutor, running: dict[Future[tuple[Any, float]], Task]
+    ) -> None:
+        while self.ready and len(running) < self.threads:
+            task = self.to_run[heapq.heappop(self.ready)]
+            values = {name: self.results[source.key] for name, source in task.inputs.items()}
+            if error := next((v for v in values.values() if isinstance(v, NodeError)), None):
+                self._finished(task, error, None)
+            else:
+                self._report(task, "running")
+                running[pool.submit(self._compute, task, values)] = task
+
+    def _compute(self, task: Task, values: dict[str, Any]) -> tuple[Any, float]:
+        cancellation.set(self.cancel)
+        checkpoint()
+        start = time.perf_counter()
+        try:
+            value = task.run(**values)
+        except Exception as error:
+            return NodeError(task.node, error), time.perf_counter() - start
+        seconds = time.perf_counter() - start
+        if task.keep is not Keep.NEVER:
+            self.cache.put(task.key, value, seconds if task.keep is Keep.IF_SLOW else float("inf"))
+        return value, seconds
+
+    def _finished(self, task: Task, outcome: Any, seconds: float | None) -> None:
+        self.results[task.key] = outcome
+        if isinstance(outcome, NodeError):
+            self._report(task, "blocked" if seconds is None else "failed", seconds or 0, outcome)
+        else:
+            self._report(task, "done", seconds or 0)
+        for source in task.inputs.values():
+            self.readers[source.key] -= 1
+            if not self.readers[source.key]:
+                del self.results[source.key]
+        for index in self.dependants[task.key]:
+            self.unmet[index] -= 1
+            if not self.unmet[index]:
+                heapq.heappush(self.ready, index)
+
+    def _report(self, task: Task, state: Any, *details: Any) -> None:
+        if self.listener and task.stage:
+            self.listener(Progress(task, state, *details))

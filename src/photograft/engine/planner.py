@@ -1,0 +1,188 @@
+"""From a graph and a context to tasks. Planning computes keys, never values."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import networkx as nx
+
+from photograft.engine.context import Context
+from photograft.engine.declare import RESULT, FunctionType, Stage, declared_type
+from photograft.engine.graph import Graph, Socket
+from photograft.engine.groups import GroupType, flatten
+from photograft.engine.ports import REQUIRED, Port, fits, type_name
+from photograft.engine.task import Keep, Task, file_digest, key_of
+from photograft.errors import FileError, GraphError, PhotograftError
+from photograft.values import Image, Value, codec
+from photograft.values.base import read_only
+
+Outputs = Mapping[str, Task]
+
+
+class Planner:
+    """Plans one snapshot of a graph. It remembers files' digests: make a new one to see changes."""
+
+    def __init__(self, graph: Graph) -> None:
+        self.graph = flatten(graph)
+        self._plans: dict[Context, dict[str, Outputs | Task]] = {}
+        self._file_digests: dict[Path, str] = {}
+
+    def task(self, source: str | Socket, context: Context) -> Task:
+        """The task that gives one output of a node."""
+        name, output = Socket.of(source)
+        plans, pending = self._plans.setdefault(context, {}), [name]
+        while pending:  # Upstream first and without recursion, so that a chain may be long.
+            wires = self.graph[pending[-1]].wires.values()
+            if waiting := [wire.node for wire in wires if wire.node not in plans]:
+                pending += waiting
+            elif (current := pending.pop()) not in plans:
+                try:
+                    bypassed = self.graph[current].bypassed
+                    plans[current] = (self.bypass if bypassed else self.plan)(current, context)
+                except PhotograftError as error:
+                    plans[current] = Task.failing(current, error)
+        plan = plans[name]
+        if isinstance(plan, Task):
+            return plan
+        self.graph.output_type(Socket(name, output))
+        return plan[output or self.graph[name].type.main_output]
+
+    def plan(self, name: str, context: Context) -> Outputs:
+        node = self.graph[name]
+        if isinstance(node.type, GroupType):
+            return {output: self.task(source, context) for output, source in node.wires.items()}
+        if not isinstance(node.type, FunctionType):
+            raise GraphError(node.type.doc)
+        whole = self.call(name, node.type.stage, context)
+        if list(node.type.outputs) == [RESULT]:
+            return {RESULT: whole}
+        return {output: _item(whole, index) for index, output in enumerate(node.type.outputs)}
+
+    def call(
+        self,
+        name: str,
+        stage: Stage,
+        context: Context,
+        given: Mapping[str, Task] | None = None,
+        keep: Keep = Keep.IF_SLOW,
+        label: str = "compute",
+    ) -> Task:
+        """A stage called on a node's inputs, and on `given` for those that are not its ports."""
+        node, inputs = self.graph[name], dict(given or {})
+        constants: dict[str, Any] = {}
+        files: dict[Path, str] = {}
+        parts = [stage.identity]
+        for argument, port in stage.ports.items():
+            sized = replace(context, size=port.at_size.long_side) if port.at_size else context
+            if argument in inputs:
+                pass
+            elif port.from_context:
+                constants[argument], key = _from_context(port.from_context.field, context)
+                parts.append(key)
+            elif argument in node.wires:
+                inputs[argument] = self.task(node.wires[argument], sized)
+            elif port.derived_by and isinstance(
+                helper := declared_type(port.derived_by.node), FunctionType
+            ):
+                inputs[argument] = self.call(name, helper.stage, sized, None, Keep.ALWAYS, argument)
+            else:
+                value = constants[argument] = self._constant(name, port, context)
+                if isinstance(value, Path):
+                    parts.append(files.setdefault(value, self._file_digest(value)))
+                else:
+                    parts.append(codec.digest(value))
+            if argument in inputs:
+                parts.append(inputs[argument].key)
+
+        def run(**values: Any) -> Any:
+            for argument, value in values.items():
+                if stage.ports[argument].type in (int, float):
+                    values[argument] = stage.ports[argument].clamp(value)
+            result = stage.function(**constants, **values)
+            _check_result(result, stage.returns)
+            for path, digest in files.items():
+                if path.is_file() and file_digest(path) != digest:
+                    raise FileError(f"{path} changed while it was being read. Try again.")
+            return read_only(result)
+
+        return Task(key_of(*parts), name, run, inputs, keep, label)
+
+    def upstream(self, source: Socket) -> list[str]:
+        """A node and all that it is wired from, each after those that feed it."""
+        return list(nx.dfs_postorder_nodes(self.graph.dag.reverse(copy=False), source.node))
+
+    def check_runnable(self, source: Socket, has_photo: bool) -> None:
+        """Raise now what is wrong with the graph itself, rather than once for every photo."""
+        start = self.task(source, Context(_AnyPhoto() if has_photo else None))
+        pending, seen = [start], {start}
+        while pending:
+            task = pending.pop()
+            if isinstance(task.fault, GraphError):
+                raise GraphError(f"Node '{task.node}': {task.fault}")
+            unseen = set(task.inputs.values()) - seen
+            seen |= unseen
+            pending += unseen
+
+    def forget(self) -> None:
+        """Drop what was planned for earlier photos, so that a long batch does not grow."""
+        self._plans.clear()
+        self._file_digests.clear()
+
+    def bypass(self, name: str, context: Context) -> Outputs:
+        """Each output is the first input of its type, under that input's own key."""
+        node, outputs = self.graph[name], {}
+        for output in node.type.outputs:
+            kind = self.graph.output_type(Socket(name, output))
+            wired = (node.wires[port] for port in node.type.inputs if port in node.wires)
+            source = next((s for s in wired if fits(self.graph.output_type(s), kind)), None)
+            problem = GraphError(f"It is bypassed, and has no {type_name(kind)} input to pass on.")
+            outputs[output] = self.task(source, context) if source else Task.failing(name, problem)
+        return outputs
+
+    def _constant(self, name: str, port: Port, context: Context) -> Any:
+        value = self.graph[name].settings.get(port.name, port.default)
+        if value is REQUIRED:
+            needs = "a value" if port.is_setting else f"a wire of the type {type_name(port.type)}"
+            raise GraphError(f"Its input '{port.name}' needs {needs}.")
+        if isinstance(value, Path) and "{stem}" in str(value):
+            return fill_pattern(str(value), _from_context("photo", context)[0].name)
+        return value
+
+    def _file_digest(self, path: Path) -> str:
+        if path not in self._file_digests:
+            self._file_digests[path] = file_digest(path)
+        return self._file_digests[path]
+
+
+class _AnyPhoto:
+    name = digest = "photo"
+
+    def load(self, long_side: int | None = None) -> Image:
+        raise NotImplementedError("it is planned with, never evaluated")
+
+
+def fill_pattern(pattern: str, photo_name: str) -> Path:
+    """The path in which `{stem}` stands for the photo's name without its extension."""
+    return Path(pattern.replace("{stem}", Path(photo_name).stem))
+
+
+def _from_context(field: str, context: Context) -> tuple[Any, str]:
+    if field == "size":
+        return context.size, str(context.size)
+    if context.photo is None:
+        raise GraphError("It needs a photo, and none was given.")
+    return context.photo, context.photo.digest
+
+
+def _item(whole: Task, index: int) -> Task:
+    return Task(key_of(whole.key, str(index)), whole.node, lambda row: row[index], {"row": whole})
+
+
+def _check_result(result: Any, declared: Any) -> None:
+    if (
+        isinstance(declared, type)
+        and issubclass(declared, Value)
+        and not isinstance(result, declared)
+    ):
+        raise TypeError(f"it returned {type(result).__name__}, but declares {declared.__name__}")

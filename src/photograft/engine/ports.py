@@ -1,0 +1,186 @@
+"""Ports: what a node's signature says about each of its inputs."""
+
+import inspect
+import json
+import math
+import types
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
+
+import msgspec
+
+from photograft.errors import suggestion
+from photograft.values import Setting, Value
+
+REQUIRED: Any = inspect.Parameter.empty
+
+
+@dataclass(frozen=True)
+class Range:
+    """The hard limits of a number, and the narrower stretch that its slider shows, if any."""
+
+    low: float
+    high: float
+    slider: tuple[float, float] | None = None
+
+    @property
+    def usual(self) -> tuple[float, float]:
+        return self.slider or (self.low, self.high)
+
+
+class Length(Range):
+    """A range for a length, which is a fraction of the picture's diagonal."""
+
+
+@dataclass(frozen=True)
+class AtSize:
+    """Evaluate this input on the photo shrunk to a fixed size, whatever size is being rendered."""
+
+    long_side: int
+
+
+@dataclass(frozen=True)
+class DerivedBy:
+    """Unwired, this input is the result of another node on our inputs of the same names."""
+
+    node: Callable[..., Any]
+
+
+@dataclass(frozen=True)
+class FromContext:
+    """Not a port: the engine passes this field of the context."""
+
+    field: Literal["photo", "size"]
+
+
+@dataclass(frozen=True)
+class Port:
+    name: str
+    type: Any
+    default: Any = REQUIRED
+    limits: Range | None = None
+    at_size: AtSize | None = None
+    derived_by: DerivedBy | None = None
+    from_context: FromContext | None = None
+
+    @classmethod
+    def declared(cls, name: str, hint: Any, default: Any = REQUIRED) -> "Port":
+        hint, markers = _unwrap(hint)
+
+        def marker(kind: type[Any]) -> Any:
+            return next((each for each in markers if isinstance(each, kind)), None)
+
+        return cls(name, hint, default, *map(marker, (Range, AtSize, DerivedBy, FromContext)))
+
+    @property
+    def is_setting(self) -> bool:
+        """Whether it can be set by hand, and not only wired."""
+        if isinstance(self.type, TypeVar):
+            return bool(self.type.__constraints__)
+        return not _is_a(self.type, Value) or _is_a(self.type, Setting)
+
+    @property
+    def choices(self) -> tuple[Any, ...]:
+        return get_args(self.type) if get_origin(self.type) is Literal else ()
+
+    def parse(self, raw: Any) -> Any:
+        """A valid value from a Python value, its JSON spelling, or text that a user typed.
+
+        Raises ValueError, saying what is wrong.
+        """
+        if not self.is_setting:
+            raise ValueError(f"it takes a wire of the type {type_name(self.type)}")
+        if raw is None and self.default is None:
+            return None
+        value = _convert(raw, self.type)
+        if isinstance(value, float) and not math.isfinite(value):
+            raise ValueError("it must be a finite number")
+        if self.limits and not self.limits.low <= value <= self.limits.high:
+            raise ValueError(f"it must lie between {self.limits.low:g} and {self.limits.high:g}")
+        return value
+
+    def clamp(self, value: Any) -> Any:
+        """A number that came by wire, brought within the limits."""
+        if self.type is int:
+            value = round(value)
+        if self.limits is None:
+            return value
+        return self.type(min(max(value, self.limits.low), self.limits.high))
+
+
+def to_json(value: Any) -> Any:
+    """The spelling of a setting that `Port.parse` reads."""
+    if isinstance(value, Setting):
+        return value.to_json()
+    return str(value) if isinstance(value, Path) else msgspec.to_builtins(value)
+
+
+def fits(given: Any, wanted: Any) -> bool:
+    """Whether an output of one type may be wired to an input of another."""
+    if given is Any or wanted is Any or given == wanted or {given, wanted} == {int, float}:
+        return True
+    if isinstance(wanted, TypeVar):
+        return not wanted.__constraints__ or any(fits(given, w) for w in wanted.__constraints__)
+    if isinstance(given, TypeVar):
+        return fits(wanted, given)
+    return isinstance(wanted, type) and _is_a(given, wanted)
+
+
+def type_name(kind: Any) -> str:
+    """A type as a user would call it."""
+    if isinstance(kind, TypeVar):
+        return " or ".join(map(type_name, kind.__constraints__)) or "anything"
+    if get_origin(kind) is Literal:
+        return "choice"
+    plain = {float: "number", int: "whole number", bool: "switch", str: "text", Path: "file"}
+    return plain.get(kind) or str(getattr(kind, "__name__", kind))
+
+
+def _is_a(kind: Any, base: type) -> bool:
+    return isinstance(kind, type) and get_origin(kind) is None and issubclass(kind, base)
+
+
+def _unwrap(hint: Any) -> tuple[Any, tuple[Any, ...]]:
+    """The type inside `Annotated[...]` and `... | None`, and the annotations."""
+    if get_origin(hint) is Annotated:
+        inner, markers = _unwrap(hint.__origin__)
+        return inner, markers + hint.__metadata__
+    if get_origin(hint) in (Union, types.UnionType):
+        options = [option for option in get_args(hint) if option is not types.NoneType]
+        if len(options) == 1:
+            return _unwrap(options[0])
+    return hint, ()
+
+
+def _convert(raw: Any, kind: Any) -> Any:
+    if isinstance(kind, TypeVar):
+        for option in kind.__constraints__:
+            try:
+                return _convert(raw, option)
+            except ValueError:
+                continue
+        raise ValueError(f"it must be a {type_name(kind)}")
+    if kind is Path:
+        if not isinstance(raw, str | Path) or not str(raw):
+            raise ValueError("it must be the name of a file")
+        return Path(raw).expanduser().absolute()
+    if get_origin(kind) is Literal:
+        for choice in get_args(kind):
+            if str(choice) == str(raw):
+                return choice
+        raise ValueError(
+            f"there is no such choice.{suggestion(str(raw), map(str, get_args(kind)))}"
+        )
+    if isinstance(raw, str) and kind is not str and raw.lstrip().startswith(("[", "{")):
+        raw = json.loads(raw)
+    if _is_a(kind, Setting):
+        return raw if isinstance(raw, kind) else kind.from_json(raw)
+    try:
+        if kind is float and not isinstance(raw, bool):
+            return float(raw)
+        return msgspec.convert(raw, kind, strict=False)
+    except (ValueError, TypeError, OverflowError) as error:
+        reason = f"it must be a {type_name(kind)}" if kind in (float, int, bool, str) else error
+        raise ValueError(reason) from error

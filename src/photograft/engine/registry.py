@@ -1,0 +1,60 @@
+"""Finding node types, through the entry points of installed packages."""
+
+import importlib
+import logging
+import pkgutil
+from collections.abc import Iterable, Iterator
+from functools import cache
+from importlib.metadata import entry_points
+from types import ModuleType
+from typing import TypeVar
+
+from photograft.engine.declare import NodeType, declared_type
+from photograft.errors import GraphError, suggestion
+
+T = TypeVar("T")
+
+ENTRY_POINT_GROUP = "photograft.nodes"
+
+
+class Registry:
+    """What some modules declare at their top level: node types, models and commands."""
+
+    def __init__(self, modules: Iterable[ModuleType]) -> None:
+        everything = (item for module in modules for item in vars(module).values())
+        self._declarations = list({id(item): item for item in everything}.values())
+        self.types: dict[str, NodeType] = {}
+        for kind in filter(None, map(declared_type, self._declarations)):
+            if self.types.setdefault(kind.name, kind) is not kind:
+                logging.getLogger(__name__).warning(
+                    "Two plug-ins declare the node type '%s'. The first is used.", kind.name
+                )
+
+    def __getitem__(self, name: str) -> NodeType:
+        if name not in self.types:
+            raise GraphError(f"There is no node type '{name}'.{suggestion(name, self.types)}")
+        return self.types[name]
+
+    def instances(self, kind: type[T]) -> list[T]:
+        return [item for item in self._declarations if isinstance(item, kind)]
+
+
+@cache
+def installed() -> Registry:
+    """The built-in nodes and every plug-in's. A module that fails to import is reported."""
+    points = entry_points(group=ENTRY_POINT_GROUP)
+    ordered = sorted(points, key=lambda point: (point.name != "builtin", point.name))
+    return Registry(module for point in ordered for module in _modules_below(point.module))
+
+
+def _modules_below(name: str) -> Iterator[ModuleType]:
+    """A module and its public submodules. Those named with an underscore load only when used."""
+    try:
+        module = importlib.import_module(name)
+    except Exception as error:
+        logging.getLogger(__name__).warning("The plug-in %s failed to load: %r", name, error)
+        return
+    yield module
+    for child in pkgutil.iter_modules(getattr(module, "__path__", [])):
+        if not child.name.startswith("_"):
+            yield from _modules_below(f"{name}.{child.name}")

@@ -1,0 +1,84 @@
+"""Tasks: pure calls, named by keys that are known before anything is computed."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from pathlib import Path
+from typing import Any, NoReturn
+
+import xxhash
+
+from photograft.errors import FileError
+
+
+class Keep(Enum):
+    NEVER = auto()
+    """It only passes on or picks from other results."""
+    IF_SLOW = auto()
+    """In memory, and on disk if reading it back beats computing it."""
+    ALWAYS = auto()
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Task:
+    key: str
+    node: str
+    run: Callable[..., Any]
+    """Takes the values of `inputs` as keywords."""
+    inputs: Mapping[str, "Task"] = field(default_factory=dict, repr=False)
+    keep: Keep = Keep.NEVER
+    stage: str = ""
+    """What it does, for people. Empty for mere plumbing, which is not reported."""
+    fault: Exception | None = None
+    """Why it is bound to fail, if that was known in planning."""
+
+    def pick(self, attribute: str) -> "Task":
+        return Task(
+            key_of(self.key, attribute),
+            self.node,
+            lambda whole: getattr(whole, attribute),
+            {"whole": self},
+        )
+
+    @staticmethod
+    def gathering(node: str, tasks: list["Task"]) -> "Task":
+        """The values of the tasks, as a list."""
+        inputs = {str(index): task for index, task in enumerate(tasks)}
+        key = key_of("list", *(task.key for task in tasks))
+        return Task(key, node, lambda **values: list(values.values()), inputs)
+
+    @staticmethod
+    def failing(node: str, error: Exception) -> "Task":
+        """What could not be planned fails when it is needed, so that the rest still runs."""
+
+        def fail() -> NoReturn:
+            raise error
+
+        return Task(key_of("failure", node, str(error)), node, fail, stage="compute", fault=error)
+
+
+def key_of(*parts: str) -> str:
+    return xxhash.xxh3_128_hexdigest("\0".join(parts).encode(errors="surrogatepass"))
+
+
+def content_digest(content: bytes) -> str:
+    return xxhash.xxh3_128_hexdigest(content)
+
+
+def file_digest(path: Path) -> str:
+    """A file enters a key by its content, and a folder by its files' sizes and times."""
+    try:
+        if path.is_dir():
+            stats = {child.name: child.stat() for child in sorted(path.iterdir())}
+            return key_of(
+                str(path), *(f"{n} {s.st_size} {s.st_mtime_ns}" for n, s in stats.items())
+            )
+        if path.exists() and not path.is_file():
+            raise FileError(f"Cannot read {path}: it is not an ordinary file.")
+        hasher = xxhash.xxh3_128()
+        with path.open("rb") as file:
+            while block := file.read(1 << 20):
+                hasher.update(block)
+        return hasher.hexdigest()
+    except OSError as error:
+        raise FileError(f"Cannot read {path}: {error.strerror}.") from error

@@ -1,0 +1,1 @@
+"""Learners, the lessons that teach them, and checks of what they have learned."""

@@ -1,0 +1,203 @@
+"""The document: a graph and what it has been taught. It is immutable, and the only truth."""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
+
+from photograft.engine import groups
+from photograft.engine.context import Photo
+from photograft.engine.declare import NodeType
+from photograft.engine.graph import Graph, Socket, parse_setting
+from photograft.engine.ports import Port, type_name
+from photograft.errors import GraphError, suggestion
+from photograft.teaching.learner import LearnerType
+from photograft.teaching.lessons import Answers, Correction, Lesson, Packed, renamed
+
+
+@dataclass(frozen=True)
+class Document:
+    """Nodes are addressed by path: "name", or "group/name" inside a group."""
+
+    graph: Graph = field(default_factory=Graph)
+    lessons: Mapping[str, Lesson] = field(default_factory=dict)
+    """By the digest of the original photo, like `corrections`."""
+    corrections: Mapping[str, Correction] = field(default_factory=dict)
+    models: Answers = field(default_factory=dict)
+    """Fitted models, which an exported macro has in place of lessons."""
+
+    @cached_property
+    def flat(self) -> Graph:
+        return groups.flatten(self.graph)
+
+    @cached_property
+    def learners(self) -> dict[str, LearnerType]:
+        kinds = {path: node.type for path, node in self.flat.nodes.items()}
+        return {path: kind for path, kind in kinds.items() if isinstance(kind, LearnerType)}
+
+    def output(self, node: str | None = None) -> Socket:
+        """The output that is named, or else the graph's own."""
+        socket = Socket.of(node) if node else self.graph.output
+        if socket is None:
+            raise GraphError("The graph has no output. Choose one, or name the node to save.")
+        self.flat.output_type(socket)
+        return socket
+
+    def learner(self, path: str) -> LearnerType:
+        if path not in self.learners:
+            hint = suggestion(path, self.learners) if self.learners else " This graph has none."
+            raise GraphError(f"There is no learner '{path}'.{hint}")
+        return self.learners[path]
+
+    def answer_port(self, path: str) -> Port:
+        """What a learner's answers must be. A slider's lie within the limits of what it drives."""
+        kind = self.learner(path)
+        if kind.deliver:
+            return Port(path, kind.answer_type)
+        driven = [self.flat.port(socket) for socket in self.driven_by(path)]
+        limits = next((port.limits for port in driven if port.limits), None)
+        return Port(path, self.flat.output_type(Socket(path)), limits=limits)
+
+    def driven_by(self, path: str) -> list[Socket]:
+        """The inputs that a node's main output is wired to, seen through groups."""
+        driven: list[Socket] = []
+        sources = [Socket(path)]
+        while sources:
+            source = sources.pop()
+            main = self.flat[source.node].type.main_output
+            for target in self.flat.consumers(source.node):
+                consumer = self.flat[target.node]
+                if (consumer.wires[target.port].port or main) == (source.port or main):
+                    leaves = isinstance(consumer.type, groups.GroupType) and not consumer.bypassed
+                    (sources if leaves else driven).append(target)
+        return driven
+
+    def given(self, photo: Photo | None, path: str) -> Packed | None:
+        """The user's own answer for a photo: a correction, or else the one in its lesson."""
+        for shown in (self.corrections, self.lessons):
+            if photo and photo.digest in shown and path in shown[photo.digest].answers:
+                return shown[photo.digest].answers[path]
+        return None
+
+    def lessons_for(self, path: str) -> list[Lesson]:
+        return [lesson for lesson in self.lessons.values() if path in lesson.answers]
+
+    def edit(self, change: Callable[[Graph], Graph], inside: str = "") -> Self:
+        """Change the graph, or the one inside a group. What removed learners knew goes too."""
+        edited = replace(self, graph=groups.edit_inside(self.graph, inside, change))
+        gone = [path for path in self.flat.nodes if path not in edited.flat.nodes]
+        return edited._with_answers_moved(dict.fromkeys(gone)) if gone else edited
+
+    def set(self, target: str | Socket, value: Any) -> Self:
+        """Set "node.input" by hand. "node" alone stands for its first setting."""
+        path, port = Socket.of(target)
+        inside, name = _split(path)
+        inputs = self.flat[path].type.inputs
+        port = port or next((n for n, each in inputs.items() if each.is_setting), "")
+        return self.edit(lambda graph: graph.set(Socket(name, port), value), inside)
+
+    def swap(self, path: str, kind: NodeType) -> Self:
+        """Give a node another type. A learner of the same kind keeps its lessons."""
+        inside, name = _split(path)
+        if path in self.models:
+            raise GraphError(f"'{path}' was exported without its lessons, so it cannot be swapped.")
+        swapped = self.edit(lambda graph: graph.swap(name, kind), inside)
+        before, after = self.learners.get(path), swapped.learners.get(path)
+        if before and not (after and after.answer_type == before.answer_type):
+            return swapped._with_answers_moved({path: None})
+        return swapped
+
+    def rename(self, path: str, new_name: str) -> Self:
+        inside, name = _split(path)
+        graph = groups.edit_inside(self.graph, inside, lambda g: g.rename(name, new_name))
+        return self._moved(graph, inside, {name: new_name})
+
+    def group(self, members: Collection[str], name: str, inside: str = "") -> Self:
+        graph = groups.edit_inside(self.graph, inside, lambda g: groups.group(g, members, name))
+        return self._moved(graph, inside, {member: f"{name}/{member}" for member in members})
+
+    def ungroup(self, path: str) -> Self:
+        inside, name = _split(path)
+        opened, names = groups.ungroup(groups.inner_graph(self.graph, inside), name)
+        graph = groups.edit_inside(self.graph, inside, lambda _: opened)
+        return self._moved(graph, inside, {f"{name}/{old}": new for old, new in names.items()})
+
+    def include(self, name: str, other: "Document", inside: str = "") -> Self:
+        """Add a copy of another document as one node, with all that it has been taught."""
+        kind = groups.GroupType.of(other.graph)
+        return self.edit(lambda graph: graph.add(name, kind), inside).with_teaching_of(
+            other, _join(inside, name)
+        )
+
+    def with_teaching_of(self, other: "Document", group: str) -> Self:
+        """Take over the lessons, corrections and models of a document that is now in a group."""
+        other = other._with_answers_moved({path: _join(group, path) for path in other.flat.nodes})
+        lessons, corrections = dict(self.lessons), dict(self.corrections)
+        for digest, new in other.lessons.items():
+            old = lessons.get(digest, new)
+            answers, assumed = {**old.answers, **new.answers}, {**old.assumed, **new.assumed}
+            lessons[digest] = Lesson(old.photo, answers, assumed)
+        for digest, fix in other.corrections.items():
+            earlier = corrections.get(digest, fix).answers
+            corrections[digest] = Correction(fix.name, {**earlier, **fix.answers})
+        models = {**self.models, **other.models}
+        return replace(self, lessons=lessons, corrections=corrections, models=models)
+
+    def correct(self, photo: Photo, path: str, answer: Any) -> Self:
+        """Override a learner's answer for one photo, or with None stop doing so."""
+        earlier = self.corrections.get(photo.digest, Correction(photo.name, {})).answers
+        answers = renamed(earlier, {path: None})
+        if answer is not None:
+            answers[path] = Packed.of(self._checked_answer(path, answer))
+        corrections = {**self.corrections, photo.digest: Correction(photo.name, answers)}
+        return replace(self, corrections={d: c for d, c in corrections.items() if c.answers})
+
+    def with_lesson(self, digest: str, lesson: Lesson | None) -> Self:
+        """Add or replace a photo's lesson, which ends its corrections. None removes the lesson."""
+        if lesson is None:
+            return replace(self, lessons={d: old for d, old in self.lessons.items() if d != digest})
+        if frozen := sorted(set(lesson.answers) & set(self.models)):
+            raise GraphError(
+                f"'{frozen[0]}' was exported without its lessons, so it cannot learn more. "
+                "Teach the graph that it was exported from."
+            )
+        corrections = {d: fix for d, fix in self.corrections.items() if d != digest}
+        return replace(self, lessons={**self.lessons, digest: lesson}, corrections=corrections)
+
+    def _checked_answer(self, path: str, answer: Any) -> Any:
+        port = self.answer_port(path)
+        if port.is_setting:
+            return parse_setting(Socket(path), port, answer)
+        if not isinstance(answer, port.type):
+            given, wanted = type(answer).__name__, type_name(port.type)
+            raise GraphError(f"The answer for '{path}' must be {wanted}, not {given}.")
+        return answer
+
+    def _moved(self, graph: Graph, inside: str, names: Mapping[str, str]) -> Self:
+        """With a graph in which nodes, and all that is inside them, have new paths."""
+        paths = {
+            path: _join(inside, new) + path.removeprefix(_join(inside, old))
+            for old, new in names.items()
+            for path in self.flat.nodes
+            if f"{path}/".startswith(f"{_join(inside, old)}/")
+        }
+        return replace(self._with_answers_moved(paths), graph=graph)
+
+    def _with_answers_moved(self, paths: Mapping[str, str | None]) -> Self:
+        lessons = {digest: lesson.renamed(paths) for digest, lesson in self.lessons.items()}
+        corrections = {digest: fix.renamed(paths) for digest, fix in self.corrections.items()}
+        return replace(
+            self,
+            lessons={digest: lesson for digest, lesson in lessons.items() if lesson.answers},
+            corrections={digest: fix for digest, fix in corrections.items() if fix.answers},
+            models=renamed(self.models, paths),
+        )
+
+
+def _split(path: str) -> tuple[str, str]:
+    inside, _, name = path.rpartition("/")
+    return inside, name
+
+
+def _join(inside: str, name: str) -> str:
+    return f"{inside}/{name}" if inside else name

@@ -1,0 +1,87 @@
+"""The learner protocol: a class of pure static functions, declared as a type of node."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar, get_args
+
+from photograft.engine.declare import RESULT, NodeType, Stage
+from photograft.engine.ports import Port
+from photograft.values import Value
+
+A = TypeVar("A", covariant=True)
+C = TypeVar("C", bound=type)
+
+CONFIDENCE = "confidence"
+_SUPPLIED = {"answer", "examples", "model"}
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction(Value, Generic[A]):
+    answer: A
+    confidence: float
+    """From 0 to 1."""
+    flag: str = ""
+    """Why a person should look at this photo, such as "nothing found"."""
+    reason: str = ""
+    """What led to the answer, for people."""
+
+
+@dataclass(frozen=True, eq=False)
+class LearnerType(NodeType):
+    answer_type: Any
+    untaught: Stage
+    examples: Stage | None
+    fit: Stage | None
+    predict: Stage | None
+    deliver: Stage | None
+
+    @property
+    def learns(self) -> bool:
+        """False for a node that only takes corrections, photo by photo."""
+        return self.fit is not None
+
+
+def learner(name: str, version: int = 1) -> Callable[[C], C]:
+    """Declare a class of static functions as a learner.
+
+    - `ports(...)` is never called: it lists the ports that all learners of a kind share.
+    - `untaught(...) -> Prediction[A]` answers before any lesson. These two are usually inherited.
+    - `examples(answer, ...)` gives what one photo teaches.
+    - `fit(examples, ...)` makes a model from the list of those.
+    - `predict(model, ...) -> Prediction[A]` answers for another photo.
+    - `deliver(answer, ...)`, if present, makes the node's output from an answer.
+
+    Every other parameter is a port, and a function's results depend only on the ports it names.
+    All but `deliver` see the photo at working size. Examples and models are values, arrays, or
+    dicts and tuples of those. Without `examples`, `fit` and `predict`, it only takes corrections.
+    """
+
+    def declare(cls: C) -> C:
+        stages = {
+            part: Stage.of(f"{name} {version} {part}", getattr(cls, part))
+            for part in ("ports", "untaught", "examples", "fit", "predict", "deliver")
+            if hasattr(cls, part)
+        }
+        learning = {"examples", "fit", "predict"} & set(stages)
+        if "untaught" not in stages or len(learning) not in (0, 3):
+            raise TypeError(f"{cls.__name__} needs untaught, and examples, fit and predict or none")
+        inputs: dict[str, Port] = {}
+        for stage in stages.values():
+            for argument, port in stage.ports.items():
+                if argument not in _SUPPLIED and not port.from_context:
+                    inputs.setdefault(argument, port)
+        [answer_type] = get_args(stages["untaught"].returns)
+        result = stages["deliver"].returns if "deliver" in stages else answer_type
+        cls.__node_type__ = LearnerType(  # type: ignore[attr-defined]
+            name,
+            inspect.getdoc(cls) or "",
+            inputs,
+            {RESULT: result, CONFIDENCE: float},
+            answer_type,
+            stages["untaught"],
+            *map(stages.get, ("examples", "fit", "predict", "deliver")),
+        )
+        return cls
+
+    return declare

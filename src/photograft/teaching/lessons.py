@@ -1,0 +1,86 @@
+"""What a user has shown a graph: demonstrations, and the answers in them."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Protocol, Self
+
+from photograft.engine.context import Photo
+from photograft.engine.task import content_digest
+from photograft.errors import FileError
+from photograft.values import Array, codec
+
+
+@dataclass(frozen=True)
+class Packed:
+    """An answer or a fitted model, kept compressed until a task needs it."""
+
+    digest: str
+    content: Any = field(compare=False, repr=False)
+    """JSON for a value without arrays, and otherwise the bytes of an .npz file."""
+
+    @classmethod
+    def of(cls, value: Any) -> Self:
+        arrays: list[Array] = []
+        tree = codec.flatten(value, arrays)
+        return cls.from_bytes(codec.dumps(value, compress=True)) if arrays else cls.from_tree(tree)
+
+    @classmethod
+    def from_tree(cls, tree: Any) -> Self:
+        text = json.dumps(tree, sort_keys=True)
+        return cls(content_digest(text.encode()), json.loads(json.dumps(tree)))
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        return cls(content_digest(data), data)
+
+    def unpack(self) -> Any:
+        try:
+            if isinstance(self.content, bytes):
+                return codec.loads(self.content)
+            return codec.unflatten(self.content, [])
+        except (ValueError, LookupError, TypeError) as error:
+            raise FileError(f"A stored answer or model cannot be read: {error}.") from error
+
+
+Answers = Mapping[str, Packed]
+"""By the path of the learner that each is for."""
+
+
+class WorkingCopy(Photo, Protocol):
+    """A photo at working size, held in memory as a file's content."""
+
+    @property
+    def data(self) -> bytes: ...
+
+
+@dataclass(frozen=True)
+class Correction:
+    """Answers that override the predictions for one photo, and teach nothing yet."""
+
+    name: str
+    answers: Answers
+
+    def renamed(self, paths: Mapping[str, str | None]) -> Self:
+        return replace(self, answers=renamed(self.answers, paths))
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """One demonstration: a photo, and every learner's whole answer for it."""
+
+    photo: WorkingCopy
+    answers: Answers
+    """Those that the user gave or approved. They teach their learners."""
+    assumed: Answers = field(default_factory=dict)
+    """What the other learners said then. It is input for those downstream, and teaches nothing."""
+
+    def renamed(self, paths: Mapping[str, str | None]) -> Self:
+        return replace(
+            self, answers=renamed(self.answers, paths), assumed=renamed(self.assumed, paths)
+        )
+
+
+def renamed(answers: Answers, paths: Mapping[str, str | None]) -> dict[str, Packed]:
+    """The answers under their learners' new paths, without those mapped to None."""
+    return {new: answer for path, answer in answers.items() if (new := paths.get(path, path))}

@@ -1,0 +1,98 @@
+"""Expanding a learner into tasks: examples from each lesson, a fit, and a prediction."""
+
+from dataclasses import dataclass, field, replace
+
+from photograft.engine.context import WORKING_SIZE, Context
+from photograft.engine.declare import RESULT
+from photograft.engine.planner import Outputs, Planner
+from photograft.engine.task import Keep, Task, key_of
+from photograft.errors import PhotograftError
+from photograft.teaching.document import Document
+from photograft.teaching.learner import CONFIDENCE, Prediction
+from photograft.teaching.lessons import Lesson, Packed
+
+
+@dataclass(frozen=True)
+class Recall(Context):
+    """A lesson as it was accepted. Here no learner predicts, so nothing depends on a model."""
+
+    lesson: Lesson | None = field(default=None, hash=False)
+
+
+class DocumentPlanner(Planner):
+    def __init__(self, document: Document) -> None:
+        super().__init__(document.graph)
+        self.document = document
+        self._models: dict[str, Task | None] = {}
+
+    def plan(self, name: str, context: Context) -> Outputs:
+        if name not in self.document.learners:
+            return super().plan(name, context)
+        kind, node = self.document.learners[name], self.graph[name]
+        prediction = self.prediction(name, context)
+        result = prediction.pick("answer")
+        if prediction.stage == "guess" and "guess" in node.wires:
+            result = self.task(node.wires["guess"], context)
+        elif kind.deliver:
+            result = self.call(name, kind.deliver, context, {"answer": result})
+        return {RESULT: result, CONFIDENCE: prediction.pick(CONFIDENCE)}
+
+    def prediction(self, name: str, context: Context) -> Task:
+        """A learner's Prediction: the user's own answer, or its model's, or else its guess."""
+        kind, working = self.document.learner(name), replace(context, size=WORKING_SIZE)
+        bypassed = self.graph[name].bypassed
+        try:
+            if not bypassed and (answer := self._given(name, context)):
+                return Task(
+                    key_of("given", answer.digest),
+                    name,
+                    lambda: Prediction(answer.unpack(), 1.0, reason="given by you"),
+                    keep=Keep.IF_SLOW,
+                    stage="given",
+                )
+            model = None if isinstance(context, Recall) else self.model(name)
+            if model and kind.predict:
+                return self.call(name, kind.predict, working, {"model": model}, label="predict")
+            return self.call(name, kind.untaught, working, label="guess")
+        except PhotograftError as error:
+            return Task.failing(name, error)
+
+    def model(self, name: str) -> Task | None:
+        """A learner's fitted model, or None if it is untaught or bypassed."""
+        if name not in self._models:
+            self._models[name] = None if self.graph[name].bypassed else self._plan_model(name)
+        return self._models[name]
+
+    def bypass(self, name: str, context: Context) -> Outputs:
+        """A bypassed learner gives its guess, as if it had never been taught."""
+        if name in self.document.learners:
+            return self.plan(name, context)
+        return super().bypass(name, context)
+
+    def _given(self, name: str, context: Context) -> Packed | None:
+        if isinstance(context, Recall) and context.lesson:
+            return context.lesson.answers.get(name) or context.lesson.assumed.get(name)
+        return self.document.given(context.photo, name)
+
+    def _plan_model(self, name: str) -> Task | None:
+        kind, lessons = self.document.learner(name), self.document.lessons_for(name)
+        if frozen := self.document.models.get(name):
+            return Task(frozen.digest, name, frozen.unpack, keep=Keep.IF_SLOW)
+        if not (lessons and kind.examples and kind.fit):
+            return None
+        examples = []
+        # In the order of their content, so that the order of teaching cannot matter.
+        for lesson in sorted(
+            lessons, key=lambda each: (each.photo.digest, each.answers[name].digest)
+        ):
+            context = recall(lesson)
+            answer = {"answer": self.prediction(name, context).pick("answer")}
+            examples.append(
+                self.call(name, kind.examples, context, answer, Keep.ALWAYS, "examples")
+            )
+        gathered = {"examples": Task.gathering(name, examples)}
+        return self.call(name, kind.fit, Context(), gathered, Keep.ALWAYS, "fit")
+
+
+def recall(lesson: Lesson) -> Recall:
+    return Recall(lesson.photo, WORKING_SIZE, lesson)

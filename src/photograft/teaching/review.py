@@ -1,0 +1,42 @@
+"""How far a photo's result can be trusted."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from threading import Event
+
+from photograft.engine.context import WORKING_SIZE, Context, Photo
+from photograft.engine.evaluator import Evaluator
+from photograft.engine.graph import Socket
+from photograft.teaching.planner import DocumentPlanner
+from photograft.values import Mask
+
+
+@dataclass(frozen=True)
+class Review:
+    confidence: float | None = None
+    """That of the least sure learner, or None if the result needs no learner."""
+    flags: tuple[str, ...] = ()
+
+
+def review(
+    planner: DocumentPlanner,
+    output: Socket,
+    photo: Photo | None,
+    evaluator: Evaluator,
+    cancel: Event | None = None,
+) -> Review:
+    context, graph = Context(photo, WORKING_SIZE), planner.graph
+    used = [name for name in planner.upstream(output) if not graph[name].bypassed]
+    learners = [name for name in used if name in planner.document.learners]
+    predictions = evaluator.values(
+        [planner.prediction(n, context) for n in learners], cancel=cancel
+    )
+    flags = [f"{name}: {p.flag}" for name, p in zip(learners, predictions, strict=True) if p.flag]
+    for name in used:
+        kind = graph[name].type
+        from_file = any(port.type is Path for port in kind.inputs.values())
+        if from_file and kind.outputs.get(kind.main_output) is Mask:
+            [mask] = evaluator.outcomes([planner.task(name, context)], cancel=cancel)
+            if isinstance(mask, Mask) and mask.is_empty:
+                flags.append(f"{name}: the mask is empty")
+    return Review(min((p.confidence for p in predictions), default=None), tuple(flags))

@@ -1,0 +1,58 @@
+"""Turning corrections into lessons, and lessons into fitted models."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from threading import Event
+
+from photograft.engine.context import WORKING_SIZE, Context, Photo
+from photograft.engine.evaluator import Evaluator, Listener
+from photograft.teaching.document import Document
+from photograft.teaching.lessons import Lesson, Packed, WorkingCopy
+from photograft.teaching.planner import DocumentPlanner
+
+
+def demonstrate(
+    document: Document,
+    photo: Photo,
+    copy: WorkingCopy,
+    evaluator: Evaluator,
+    approve_all: bool,
+    cancel: Event | None = None,
+) -> Lesson:
+    """The lesson that a photo makes as it now stands, with its corrections.
+
+    The user's own answers teach their learners. The predictions of the other learners do so only
+    with `approve_all`, which says that the user has seen the result and is content.
+    """
+    planner, context = DocumentPlanner(document), Context(photo, WORKING_SIZE)
+    given = {path: a for path in document.learners if (a := document.given(photo, path))}
+    rest = [
+        path
+        for path in document.learners
+        if path not in given and not document.flat[path].bypassed and document.learners[path].learns
+    ]
+    predictions = evaluator.values([planner.prediction(p, context) for p in rest], cancel=cancel)
+    predicted = {path: Packed.of(each.answer) for path, each in zip(rest, predictions, strict=True)}
+    earlier = document.lessons.get(photo.digest)
+    kept = {**(earlier.answers if earlier else {}), **given}
+    if approve_all:
+        return Lesson(copy, {**predicted, **kept})
+    return Lesson(copy, kept, predicted)
+
+
+def fit_all(
+    document: Document,
+    evaluator: Evaluator,
+    listener: Listener | None = None,
+    cancel: Event | None = None,
+) -> Mapping[str, object]:
+    """Every taught learner's model."""
+    planner = DocumentPlanner(document)
+    tasks = {path: task for path in document.learners if (task := planner.model(path))}
+    return dict(zip(tasks, evaluator.values([*tasks.values()], listener, cancel), strict=True))
+
+
+def freeze(document: Document, evaluator: Evaluator, listener: Listener | None = None) -> Document:
+    """The document with fitted models in place of its lessons, and nothing of any photo."""
+    models = {path: Packed.of(m) for path, m in fit_all(document, evaluator, listener).items()}
+    return replace(document, lessons={}, corrections={}, models={**document.models, **models})
