@@ -1,0 +1,1 @@
+"""Cutting out, placing and blending."""

@@ -1,0 +1,1 @@
+"""Labelers: each names the regions of a photo."""

@@ -1,0 +1,1 @@
+"""Learners of sliders, colours and curves."""

@@ -1,0 +1,46 @@
+"""Finding the photos among the files and folders that a user names."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from photograft.errors import FileError
+from photograft.files.decode import PHOTO_SUFFIXES
+
+
+@dataclass(frozen=True)
+class Found:
+    path: Path
+    relative: Path
+    """Its place below the folder that was named, or just its name."""
+
+
+def find_photos(sources: Iterable[Path], skip: Path | None = None) -> list[Found]:
+    """Each photo once, in a fixed order. Hidden files, lessons and `skip` are left out."""
+    found: dict[Path, Found] = {}
+    for source in sources:
+        if not source.exists():
+            raise FileError(f"There is no file or folder {source}.")
+        for path in _walk(source, skip and skip.resolve()) if source.is_dir() else [source]:
+            relative = Path(path.name) if path is source else path.relative_to(source)
+            found.setdefault(path.parent.resolve() / path.name, Found(path, relative))
+    return list(found.values())
+
+
+def _walk(top: Path, skip: Path | None) -> Iterator[Path]:
+    def unreadable(error: OSError) -> None:
+        raise FileError(f"Cannot read the folder {error.filename}: {error.strerror}.")
+
+    visited = {top.resolve(), skip}
+    for folder, children, names in os.walk(top, onerror=unreadable, followlinks=True):
+        wanted = []
+        for child in sorted(children):
+            real = Path(folder, child).resolve()
+            if not child.startswith(".") and not child.endswith(".lessons") and real not in visited:
+                visited.add(real)
+                wanted.append(child)
+        children[:] = wanted
+        for name in sorted(names):
+            if not name.startswith(".") and Path(name).suffix.lower() in PHOTO_SUFFIXES:
+                yield Path(folder, name)

@@ -1,0 +1,74 @@
+"""The commands that list nodes and graphs."""
+
+import json
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from photograft.console import count, say, show_table
+
+if TYPE_CHECKING:
+    from photograft.engine.ports import Port
+
+
+def nodes(
+    name: Annotated[str, typer.Argument(help="A node type to describe, or a word to find.")] = "",
+) -> None:
+    """List the types of node, or describe one."""
+    from photograft.engine.ports import type_name
+    from photograft.engine.registry import installed
+
+    types = dict(sorted(installed().types.items()))
+    matches = [k for k in types.values() if name.lower() in f"{k.name} {k.summary}".lower()]
+    if matches and name not in types:
+        show_table(("Type", "What it does"), [(kind.name, kind.summary) for kind in matches])
+        return
+    kind = installed()[name]
+    say(f"{kind.name}\n\n{kind.doc}\n")
+    rows = [(p.name, type_name(p.type), _default(p), _limits(p)) for p in kind.inputs.values()]
+    show_table(("Input", "Type", "Default", "Range"), rows)
+    say("\nOutputs: " + ", ".join(f"{n} ({type_name(t)})" for n, t in kind.outputs.items()))
+
+
+def graphs(
+    name: Annotated[str, typer.Argument(help="A graph to describe: a file, or a name.")] = "",
+) -> None:
+    """List the shipped graphs, or describe one graph's nodes, settings and lessons."""
+    from photograft.files.graph_reader import load_document
+    from photograft.files.shipped import shipped_graphs
+
+    if not name:
+        rows = [(n, load_document(path).graph.description) for n, path in shipped_graphs().items()]
+        show_table(("Graph", "What it does"), rows)
+        return
+    document, described = load_document(name), []
+    for path, node in document.flat.nodes.items():
+        notes = [f"{port}={_spelled(value)}" for port, value in node.settings.items()]
+        if path in document.learners and document.learners[path].learns:
+            lessons = count(len(document.lessons_for(path)), "lesson")
+            notes.append("(exported model)" if path in document.models else f"({lessons})")
+        described.append((path, node.type.name, " ".join(notes)))
+    say(f"{document.graph.description}\n")
+    show_table(("Node", "Type", "Settings"), described)
+
+
+def _default(port: "Port") -> str:
+    from photograft.engine.ports import REQUIRED
+
+    if port.derived_by or port.default is None:
+        return "optional"
+    return "required" if port.default is REQUIRED else _spelled(port.default)
+
+
+def _limits(port: "Port") -> str:
+    if port.limits:
+        return f"{port.limits.low:g} to {port.limits.high:g}"
+    return ", ".join(map(str, port.choices))
+
+
+def _spelled(value: Any) -> str:
+    from photograft.engine.ports import to_json
+
+    spelled = to_json(value)
+    text = spelled if isinstance(spelled, str) else json.dumps(spelled, separators=(",", ":"))
+    return text if len(text) <= 60 else f"{text[:57]}..."

@@ -1,0 +1,5 @@
+from pathlib import Path
+
+
+def launch(graph: str | None, photos: list[Path]) -> int:
+    raise NotImplementedError

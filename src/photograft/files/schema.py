@@ -1,0 +1,106 @@
+"""The structure of a .graft file, and the text that it is written as."""
+
+import json
+import re
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from photograft.errors import suggestion
+
+VERSION = 1
+
+MIGRATIONS: dict[int, Callable[[dict[str, Any]], dict[str, Any]]] = {}
+"""By version: what turns a file of that version into one of the next."""
+
+
+class Entry(Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
+    pass
+
+
+class NodeEntry(Entry):
+    type: str
+    position: tuple[float, float] | None = None
+    bypassed: bool = False
+    wires: dict[str, str] = {}
+    settings: dict[str, Any] = {}
+    include: str | None = None
+    """For a group: the shipped graph or the file to take it from, in place of `graph`."""
+    graph: "GraphEntry | None" = None
+
+
+class GraphEntry(Entry, kw_only=True):
+    description: str = ""
+    output: str | None = None
+    inputs: dict[str, list[str]] = {}
+    outputs: dict[str, str] = {}
+    nodes: dict[str, NodeEntry]
+    layout: dict[str, Any] = {}
+
+
+class CorrectionEntry(Entry):
+    name: str
+    answers: dict[str, Any]
+
+
+class LessonEntry(CorrectionEntry):
+    photo: str
+    assumed: dict[str, Any] = {}
+
+
+class FileEntry(GraphEntry, kw_only=True):
+    photograft: int
+    lessons: dict[str, LessonEntry] = {}
+    corrections: dict[str, CorrectionEntry] = {}
+    models: dict[str, Any] = {}
+
+
+def parse(text: bytes) -> FileEntry:
+    """Raises ValueError, saying what is wrong and where."""
+    spelled = json.loads(text, object_pairs_hook=_without_repeats)
+    version = spelled.get("photograft") if isinstance(spelled, dict) else None
+    if not isinstance(version, int) or version < 1:
+        raise ValueError(f'it is not a graph: it lacks "photograft": {VERSION}')
+    if version > VERSION:
+        raise ValueError(f"it has format {version}, from a newer photograft. Upgrade to open it")
+    for step in range(version, VERSION):
+        spelled = MIGRATIONS[step](spelled)
+    try:
+        return msgspec.convert(spelled, FileEntry)
+    except msgspec.ValidationError as error:
+        if unknown := re.search("unknown field `(.*?)`", str(error)):
+            fields = {
+                f for kind in (FileEntry, NodeEntry, LessonEntry) for f in kind.__struct_fields__
+            }
+            raise ValueError(f"{error}.{suggestion(unknown[1], fields)}") from error
+        raise
+
+
+def spell(entry: FileEntry) -> bytes:
+    content = {"photograft": VERSION, **msgspec.to_builtins(entry)}
+    return (_indented(content, "") + "\n").encode(errors="backslashreplace")
+
+
+def _indented(content: Any, indent: str) -> str:
+    """JSON for diffs: what is short, or is a list of numbers, stays on one line."""
+    line, deeper = json.dumps(content, ensure_ascii=False), indent + "  "
+    if isinstance(content, dict) and (len(indent + line) > 84 or "nodes" in content):
+        items = [
+            f"{_indented(key, '')}: {_indented(item, deeper)}" for key, item in content.items()
+        ]
+    elif isinstance(content, list | tuple) and len(indent + line) > 84 and "{" in line:
+        items = [_indented(item, deeper) for item in content]
+    else:
+        return line
+    return f"{line[0]}\n{deeper}" + f",\n{deeper}".join(items) + f"\n{indent}{line[-1]}"
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    content: dict[str, Any] = {}
+    for name, value in pairs:
+        if name in content:
+            raise ValueError(f"'{name}' is given twice")
+        content[name] = value
+    return content

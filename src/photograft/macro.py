@@ -1,0 +1,144 @@
+"""The Python API: load a graph, set it, teach it, run it."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+
+from photograft.batch.run import Batch, Outcome
+from photograft.engine.context import Context, Photo
+from photograft.engine.evaluator import Evaluator, Listener
+from photograft.errors import FileError, GraphError
+from photograft.files.answers import read_answer
+from photograft.files.atomic import write_atomically
+from photograft.files.folders import default_evaluator
+from photograft.files.graph_reader import load_document
+from photograft.files.graph_writer import export_document, save_document
+from photograft.files.read import PhotoCopy, PhotoFile, PhotoInMemory
+from photograft.files.shipped import find_graph
+from photograft.files.write import encode_value
+from photograft.teaching.document import Document
+from photograft.teaching.lessons import Lesson
+from photograft.teaching.planner import DocumentPlanner
+from photograft.teaching.review import review
+from photograft.teaching.teach import demonstrate, fit_all, freeze
+from photograft.values import Array, Image, Strokes
+
+PhotoLike: TypeAlias = str | Path | Array | Image
+
+
+@dataclass(frozen=True)
+class Result:
+    value: Any
+    """An Image, a Mask, or whatever else the node gives."""
+    confidence: float | None
+    flags: tuple[str, ...]
+    photo: Photo | None
+
+    def save(self, path: str | Path, overwrite: bool = False) -> None:
+        """Write the value in the format that the suffix names. The original is never replaced."""
+        path = Path(path)
+        if isinstance(self.photo, PhotoFile) and path.resolve() == self.photo.path.resolve():
+            raise FileError(f"{path} is the original. Choose another name.")
+        if path.exists() and not overwrite:
+            raise FileError(f"{path} exists. Pass overwrite=True to replace it.")
+        shape = self.photo.load().shape if self.photo and isinstance(self.value, Strokes) else None
+        write_atomically(path, encode_value(self.value, path.suffix, shape))
+
+
+class Macro:
+    """A graph and its lessons. Changes stay in memory until `save`."""
+
+    def __init__(
+        self, document: Document | None = None, evaluator: Evaluator | None = None
+    ) -> None:
+        self.document = document or Document()
+        self.evaluator = evaluator or default_evaluator()
+        self.path: Path | None = None
+        self._on_disk: Document | None = None
+
+    @classmethod
+    def load(cls, graph: str | Path, evaluator: Evaluator | None = None) -> Self:
+        """Open a graph file, an exported macro, or a shipped graph by its name."""
+        macro = cls(load_document(graph), evaluator)
+        macro.path, macro._on_disk = find_graph(graph).resolve(), macro.document
+        return macro
+
+    def set(self, target: str, value: Any) -> Self:
+        """Set "node.input" by hand. "node" alone stands for its first setting."""
+        self.document = self.document.set(target, value)
+        return self
+
+    def correct(self, photo: PhotoLike, answers: Mapping[str, Any]) -> Self:
+        """Override learners' answers for this photo alone."""
+        self.document = self._corrected(as_photo(photo), answers)
+        return self
+
+    def teach(self, photo: PhotoLike, answers: Mapping[str, Any] | None = None) -> Self:
+        """Make a photo a lesson for the learners in `answers`, or without any, for all as they are.
+
+        An answer is a value, an array, or a file's name, in which `{stem}` stands for the photo's.
+        """
+        self.document = self.document.with_lesson(*self.lesson(photo, answers))
+        return self
+
+    def lesson(self, photo: PhotoLike, answers: Mapping[str, Any] | None) -> tuple[str, Lesson]:
+        """The lesson that `teach` would add, and the digest that it would be filed under."""
+        if not self.document.learners:
+            raise GraphError("This graph has no learner to teach.")
+        source = as_photo(photo)
+        copy, document = PhotoCopy.of(source), self._corrected(source, answers or {})
+        return source.digest, demonstrate(document, source, copy, self.evaluator, not answers)
+
+    def fit(self, listener: Listener | None = None) -> Self:
+        """Fit the learners now. Otherwise the next run does."""
+        fit_all(self.document, self.evaluator, listener)
+        return self
+
+    def run(
+        self, photo: PhotoLike | None = None, node: str | None = None, size: int | None = None
+    ) -> Result:
+        """The graph's output, or a node's, for one photo. `size` limits the longer side."""
+        source = None if photo is None else as_photo(photo)
+        planner, output = DocumentPlanner(self.document), self.document.output(node)
+        value = self.evaluator.value(planner.task(output, Context(source, size)))
+        seen = review(planner, output, source, self.evaluator)
+        return Result(value, seen.confidence, seen.flags, source)
+
+    def run_all(
+        self, sources: Iterable[str | Path], folder: str | Path, **options: Any
+    ) -> list[Outcome]:
+        """Like `photograft run`. The options are `node`, `format` and `overwrite`."""
+        batch = Batch(self.document, list(map(Path, sources)), Path(folder), **options)
+        return list(batch.run(self.evaluator))
+
+    def save(self, path: str | Path | None = None) -> Self:
+        """Save, keeping any lessons that another process has added to the same file meanwhile."""
+        target = Path(path).resolve() if path else self.path
+        if target is None:
+            raise FileError("This macro has no file yet. Name one.")
+        if target != self.path and target.exists():
+            raise FileError(f"{path} exists. Load it to change it, or choose another name.")
+        base = self._on_disk if target == self.path else None
+        self.document = self._on_disk = save_document(self.document, target, base)
+        self.path = target
+        return self
+
+    def export(self, path: str | Path, listener: Listener | None = None) -> None:
+        """Write one file to share, with fitted models and no photos."""
+        export_document(freeze(self.document, self.evaluator, listener), Path(path))
+
+    def _corrected(self, photo: Photo, answers: Mapping[str, Any]) -> Document:
+        document = self.document
+        for path, given in answers.items():
+            answer = read_answer(given, document.answer_port(path).type, photo)
+            document = document.correct(photo, path, answer)
+        return document
+
+
+def as_photo(photo: PhotoLike) -> Photo:
+    if isinstance(photo, np.ndarray):
+        photo = Image.from_array(photo.copy())
+    return PhotoInMemory(photo) if isinstance(photo, Image) else PhotoFile.at(Path(photo))

@@ -1,0 +1,44 @@
+"""All that a plug-in needs besides `photograft.values`. The built-in nodes use nothing else."""
+
+from photograft.batch.discover import find_photos
+from photograft.engine.cancel import checkpoint
+from photograft.engine.context import WORKING_SIZE, CurrentPhoto, RenderSize, WorkingImage
+from photograft.engine.declare import node
+from photograft.engine.ports import AtSize, DerivedBy, Length, Range
+from photograft.engine.task import file_digest
+from photograft.errors import FileError, PhotograftError
+from photograft.files.atomic import replacing, write_atomically
+from photograft.files.marks import read_drawing, read_mask, read_strokes, read_trimap
+from photograft.files.models import Model, from_hugging_face
+from photograft.files.read import read_photo
+from photograft.files.write import encode_photo
+from photograft.teaching.learner import Prediction, learner
+
+__all__ = [
+    "WORKING_SIZE",
+    "AtSize",
+    "CurrentPhoto",
+    "DerivedBy",
+    "FileError",
+    "Length",
+    "Model",
+    "PhotograftError",
+    "Prediction",
+    "Range",
+    "RenderSize",
+    "WorkingImage",
+    "checkpoint",
+    "encode_photo",
+    "file_digest",
+    "find_photos",
+    "from_hugging_face",
+    "learner",
+    "node",
+    "read_drawing",
+    "read_mask",
+    "read_photo",
+    "read_strokes",
+    "read_trimap",
+    "replacing",
+    "write_atomically",
+]
