@@ -1,0 +1,187 @@
+"""Finding faces of any size and at any angle, and fitting a mesh to each.
+
+Points here are complex numbers, x + iy in pixels, so that turning and scaling is a product.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from photograft.values import Array, Shape
+from photograft_nodes.label import mediapipe
+
+# Each lid from the outer corner to the inner one. Right and left are the person's own.
+RIGHT_LIDS = (
+    (33, 246, 161, 160, 159, 158, 157, 173, 133),
+    (33, 7, 163, 144, 145, 153, 154, 155, 133),
+)
+LEFT_LIDS = (
+    (263, 466, 388, 387, 386, 385, 384, 398, 362),
+    (263, 249, 390, 373, 374, 380, 381, 382, 362),
+)
+
+_SIDE = 192  # Of the pictures that the detector and the mesh take.
+_SMALLEST_TILE = 250  # Pixels. Smaller tiles would show faces of under 20, too few to edit.
+_WORTH_A_LOOK = 0.3
+_CERTAIN = 0.5
+
+
+class Face(NamedTuple):
+    mesh: Array
+    """MediaPipe's 468 points."""
+    confidence: float
+
+    @property
+    def window(self) -> "Window":
+        return _around(self.mesh)
+
+
+class Window(NamedTuple):
+    """A square in the photo, at any angle."""
+
+    centre: complex
+    side: complex
+    """Its top edge, from left to right."""
+
+    def scaled(self, factor: complex) -> "Window":
+        return Window(self.centre, self.side * factor)
+
+    def locate(self, coordinates: Array, pixels: int) -> Array:
+        """Where in the photo coordinates (..., 2) of a view of so many pixels lie."""
+        points: Array = self.centre + self.side * (coordinates @ (1, 1j) / pixels - (0.5 + 0.5j))
+        return points
+
+
+class Pyramid:
+    """A photo at every halving, so that a view of any size is cheap and free of aliasing."""
+
+    def __init__(self, srgb: Array) -> None:
+        self.levels = [cv2.convertScaleAbs(srgb, alpha=255)]
+        while max(self.levels[-1].shape) > _SIDE:
+            self.levels.append(cv2.pyrDown(self.levels[-1]))
+
+    def view(self, window: Window, pixels: int) -> Array:
+        """What a window shows, from 0 to 1, and brightened if it is dark."""
+        step = window.side / pixels
+        level = int(np.clip(math.log2(abs(step)) + 0.25, 0, len(self.levels) - 1))
+        origin = window.locate(np.array([0.5, 0.5]), pixels)
+        placement = np.array([step, step * 1j, origin]) / 2**level
+        view = cv2.warpAffine(
+            self.levels[level],
+            np.array([placement.real, placement.imag]),
+            (pixels, pixels),
+            flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+        )
+        white = max(float(np.percentile(view[::4, ::4], 99)), 40)
+        brightened: Array = np.minimum(view * np.float32(1 / white), 1)
+        return brightened
+
+
+def find_faces(srgb: Array) -> list[Face]:
+    """Every face in float sRGB pixels, the largest first."""
+    photo = Pyramid(srgb)
+    candidates = [found for tile in _tiles(srgb.shape[:2]) for found in _detect(photo, tile)]
+    seen: list[Face] = []
+    for _, window in sorted(candidates, key=lambda found: -found[0]):
+        # A face can pass for one upside down, so each way up is tried, and the likeliest kept.
+        known = [face.window for face in seen if (face.window.side / window.side).real > 0]
+        if not any(_overlap(window, w) for w in known) and (face := _examine(photo, window)):
+            seen.append(face)
+    faces: list[Face] = []
+    for face in sorted(seen, key=lambda face: -face.confidence):
+        if not any(_overlap(face.window, other.window) for other in faces):
+            faces.append(face)
+    return sorted(faces, key=lambda face: -abs(face.window.side))
+
+
+def _tiles(shape: Shape) -> Iterator[Window]:
+    """The whole photo, four ways up, and then its halves and quarters, overlapping."""
+    height, width = shape
+    for turn in (1, 1j, -1, -1j):
+        yield Window(complex(width, height) / 2, max(shape) * turn)
+    for side in (max(shape) / 2, max(shape) / 4):
+        if side >= _SMALLEST_TILE:
+            xs, ys = (_spread(length, side) for length in (width, height))
+            yield from (Window(complex(x, y), side) for y in ys for x in xs)
+
+
+def _spread(length: int, side: float) -> Array:
+    """The centres of tiles that overlap by a quarter at least."""
+    spare = max(length - side, 0)
+    return (length - spare) / 2 + np.linspace(0, spare, math.ceil(spare / (0.75 * side)) + 1)
+
+
+def _detect(photo: Pyramid, tile: Window) -> list[tuple[float, Window]]:
+    """Scores and upright windows of what may be faces, the likeliest first."""
+    view = photo.view(tile, _SIDE) * 2 - 1
+    boxes, logits = mediapipe.run("face_detection_full_range_sparse", view)
+    scores, found = _sigmoid(logits), list[tuple[float, Window]]()
+    for cell in sorted(np.flatnonzero(scores > _WORTH_A_LOOK), key=lambda cell: -scores[cell]):
+        offset, size, right_eye, left_eye = boxes.reshape(-1, 8, 2)[cell, :4]
+        anchor = (np.array([cell % 48, cell // 48]) + 0.5) * 4
+        centre, right, left = tile.locate(anchor + np.array([offset, right_eye, left_eye]), _SIDE)
+        side = 1.5 * max(*size, 1) * abs(tile.side) / _SIDE * np.exp(1j * np.angle(left - right))
+        if not any(_overlap(Window(centre, side), other) for _, other in found):
+            found.append((float(scores[cell]), Window(centre, side)))
+    return found
+
+
+def _examine(photo: Pyramid, window: Window) -> Face | None:
+    """A face, if both networks see one when it is upright and at the size that suits them."""
+    for _ in range(2):
+        mesh, presence = _mesh(photo, window)
+        window = _around(mesh)
+    if presence < 0.5:
+        return None
+    scores = []
+    for zoom in (1.5, 2.5):
+        again = _detect(photo, window.scaled(zoom))
+        scores.append(max((score for score, seen in again if _overlap(seen, window)), default=0))
+    confidence = presence * sum(scores) / len(scores)
+    if confidence < _CERTAIN:
+        return None
+    nudges = (1, 0.93 + 0.06j, 1.07 - 0.06j)
+    mesh = np.mean([_mesh(photo, window.scaled(nudge))[0] for nudge in nudges], axis=0)
+    for upper, lower in (RIGHT_LIDS, LEFT_LIDS):
+        contour = [*lower, *upper[1:-1]]
+        mesh[contour] = _eye(photo, mesh[lower[0]], mesh[lower[-1]], lower is LEFT_LIDS[1])
+    return Face(mesh, confidence)
+
+
+def _mesh(photo: Pyramid, window: Window) -> tuple[Array, float]:
+    points, presence = mediapipe.run("face_landmark", photo.view(window, _SIDE))
+    return window.locate(points.reshape(-1, 3)[:, :2], _SIDE), float(_sigmoid(presence)[0])
+
+
+def _eye(photo: Pyramid, outer: complex, inner: complex, is_left: bool) -> Array:
+    """The 16 points of the lids, from a closer look. The network knows only right eyes."""
+    side, contours = (outer - inner) if is_left else (inner - outer), []
+    for zoom in (2.1, 2.3, 2.5):
+        window = Window((outer + inner) / 2, zoom * side)
+        view = photo.view(window, 64)
+        points, _ = mediapipe.run("iris_landmark", view[:, ::-1] if is_left else view)
+        contour = points.reshape(-1, 3)[:16, :2]
+        contours.append(window.locate((64, 0) + contour * (-1, 1) if is_left else contour, 64))
+    mean: Array = np.mean(contours, axis=0)
+    return mean
+
+
+def _around(mesh: Array) -> Window:
+    """The upright window that the mesh network was trained on."""
+    turn = np.exp(1j * np.angle(mesh[LEFT_LIDS[0][0]] - mesh[RIGHT_LIDS[0][0]]))
+    x, y = (mesh / turn).real, (mesh / turn).imag
+    centre = complex(x.min() + x.max(), y.min() + y.max()) / 2
+    return Window(centre * turn, 1.5 * max(np.ptp(x), np.ptp(y), 1) * turn)
+
+
+def _overlap(a: Window, b: Window) -> bool:
+    """Whether two windows are about the same face."""
+    return abs(a.centre - b.centre) < 0.25 * max(abs(a.side), abs(b.side))
+
+
+def _sigmoid(logits: Array) -> Array:
+    probabilities: Array = 0.5 + 0.5 * np.tanh(logits / 2)
+    return probabilities

@@ -1,0 +1,1 @@
+"""Brush strokes that follow the photo: guessed from labels, or learned."""
