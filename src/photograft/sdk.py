@@ -1,10 +1,10 @@
 """All that a plug-in needs besides `photograft.values`. The built-in nodes use nothing else."""
 
 from photograft.batch.discover import find_photos
-from photograft.engine.cancel import checkpoint
+from photograft.engine.cancel import Cancelled, checkpoint
 from photograft.engine.context import WORKING_SIZE, CurrentPhoto, RenderSize, WorkingImage
 from photograft.engine.declare import node
-from photograft.engine.ports import AtSize, DerivedBy, Length, Range
+from photograft.engine.ports import AtSize, DerivedBy, Length, Range, Unless
 from photograft.engine.task import file_digest
 from photograft.errors import FileError, PhotograftError
 from photograft.files.atomic import replacing, write_atomically
@@ -17,6 +17,7 @@ from photograft.teaching.learner import Prediction, learner
 __all__ = [
     "WORKING_SIZE",
     "AtSize",
+    "Cancelled",
     "CurrentPhoto",
     "DerivedBy",
     "FileError",
@@ -26,6 +27,7 @@ __all__ = [
     "Prediction",
     "Range",
     "RenderSize",
+    "Unless",
     "WorkingImage",
     "checkpoint",
     "encode_photo",

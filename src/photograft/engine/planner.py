@@ -80,6 +80,8 @@ class Planner:
             elif port.from_context:
                 constants[argument], key = _from_context(port.from_context.field, context)
                 parts.append(key)
+            elif port.unless and node.settings.get(port.unless.setting) is not None:
+                constants[argument] = None
             elif argument in node.wires:
                 inputs[argument] = self.task(node.wires[argument], sized)
             elif port.derived_by and isinstance(

@@ -49,6 +49,13 @@ class DerivedBy:
 
 
 @dataclass(frozen=True)
+class Unless:
+    """While the named setting is set, this input is None and what feeds it does not run."""
+
+    setting: str
+
+
+@dataclass(frozen=True)
 class FromContext:
     """Not a port: the engine passes this field of the context."""
 
@@ -64,6 +71,7 @@ class Port:
     at_size: AtSize | None = None
     derived_by: DerivedBy | None = None
     from_context: FromContext | None = None
+    unless: Unless | None = None
 
     @classmethod
     def declared(cls, name: str, hint: Any, default: Any = REQUIRED) -> "Port":
@@ -72,7 +80,8 @@ class Port:
         def marker(kind: type[Any]) -> Any:
             return next((each for each in markers if isinstance(each, kind)), None)
 
-        return cls(name, hint, default, *map(marker, (Range, AtSize, DerivedBy, FromContext)))
+        kinds = Range, AtSize, DerivedBy, FromContext, Unless
+        return cls(name, hint, default, *map(marker, kinds))
 
     @property
     def is_setting(self) -> bool:

@@ -69,7 +69,9 @@ def file_digest(path: Path) -> str:
     """A file enters a key by its content, and a folder by its files' sizes and times."""
     try:
         if path.is_dir():
-            stats = {child.name: child.stat() for child in sorted(path.iterdir())}
+            # Hidden files are locks and half-written files, which come and go.
+            shown = [child for child in sorted(path.iterdir()) if not child.name.startswith(".")]
+            stats = {child.name: child.stat() for child in shown}
             return key_of(
                 str(path), *(f"{n} {s.st_size} {s.st_mtime_ns}" for n, s in stats.items())
             )

@@ -1,6 +1,7 @@
 """Reading what users draw on a photo: masks, trimaps and strokes."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
 
 import msgspec
@@ -35,10 +36,12 @@ def read_trimap(path: Path, photo: Shape) -> Trimap:
     return Trimap(marks)
 
 
-def read_drawing(path: Path, photo: Shape | None = None) -> tuple[Array, Array]:
+def read_drawing(
+    path: Path, photo: Shape | None = None, channel: Callable[..., Array] = np.max
+) -> tuple[Array, Array]:
     """A drawing's brightest channel and its alpha, from 0 to 1 and with no colour management.
 
-    It may have any size in the proportions of `photo`.
+    It may have any size in the proportions of `photo`. With `channel=np.min`, its darkest channel.
     """
     with decoding(str(path)):
         source = decode(read_bytes(path), str(path))
@@ -49,7 +52,7 @@ def read_drawing(path: Path, photo: Shape | None = None) -> tuple[Array, Array]:
             f"{path} is {width} x {height} pixels, which is not the shape of its photo: "
             f"{width / height:.3g} to 1 against {photo[1] / photo[0]:.3g} to 1."
         )
-    tone = bands[..., : 1 if count < 3 else 3].max(axis=2)
+    tone = channel(bands[..., : 1 if count < 3 else 3], axis=2)
     # Array libraries save a binary mask as the levels 0 and 1.
     tone = tone.astype(np.float32) if tone.max() == 1 else np.clip(to_unit(tone), 0, 1)
     return tone, to_unit(bands[..., -1]) if count % 2 == 0 else np.ones_like(tone)
