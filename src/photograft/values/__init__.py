@@ -10,6 +10,7 @@ from photograft.values.image import Image
 from photograft.values.labels import Box, Labels, Region
 from photograft.values.mask import Mask, Trimap
 from photograft.values.settings import Colour, Curve, Point
+from photograft.values.sketch import Match, Matches, Sketch
 from photograft.values.strokes import Stroke, Strokes
 
 __all__ = [
@@ -22,10 +23,13 @@ __all__ = [
     "Image",
     "Labels",
     "Mask",
+    "Match",
+    "Matches",
     "Point",
     "Region",
     "Setting",
     "Shape",
+    "Sketch",
     "Stroke",
     "Strokes",
     "Trimap",
