@@ -1,12 +1,16 @@
 """Applying an edit inside a mask: the one place where that is done."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Annotated
+from typing import Annotated, TypeAlias
 
 import numpy as np
 
 from photograft.sdk import Range, node
-from photograft.values import Image, Mask
+from photograft.values import Array, Image, Mask, Window
+from photograft_nodes.composite.modes import Blend, blended, spread
+
+Fraction: TypeAlias = Annotated[float, Range(0, 1)]
 
 
 @node("composite.apply")
@@ -14,12 +18,85 @@ def apply(
     image: Image,
     edit: Image,
     mask: Mask | None = None,
-    opacity: Annotated[float, Range(0, 1)] = 1.0,
+    opacity: Fraction = 1.0,
+    blend: Blend = "normal",
 ) -> Image:
-    """Show an edited version of the image inside a mask, or everywhere if none is wired."""
+    """Show an edited version of the image inside a mask, or everywhere if none is wired.
+
+    The image keeps its own transparency, and shows through where the edit has more.
+    """
     edit = edit.resized(image.shape).in_profile(image.profile)
-    weight = opacity * (mask.at(image.shape) if mask else np.ones(image.shape, np.float32))
-    pixels = edit.pixels - image.pixels
-    pixels *= weight[..., None]
-    pixels += image.pixels
-    return replace(image, pixels=pixels)
+    coverage = None if mask is None else mask.at(image.shape)
+    if edit.alpha is not None:
+        solid = edit.alpha
+        if image.alpha is not None:
+            solid = np.minimum(solid / np.maximum(image.alpha, 1e-6), 1)
+        coverage = solid if coverage is None else coverage * solid
+    return mix(image, edit.region, coverage, opacity, blend)
+
+
+@node("composite.over")
+def over(
+    image: Image,
+    layer: Image,
+    mask: Mask | None = None,
+    opacity: Fraction = 1.0,
+    blend: Blend = "normal",
+) -> Image:
+    """Lay another picture over the image, also where the image is transparent.
+
+    This is source-over compositing (W3C, "Compositing and Blending Level 1", sections 6 and 9).
+    """
+    layer = layer.resized(image.shape).in_profile(image.profile)
+    coverage = np.full(image.shape, opacity, np.float32)
+    if layer.alpha is not None:
+        coverage *= layer.alpha
+    if mask is not None:
+        coverage *= mask.at(image.shape)
+    if (below := image.alpha) is None:
+        return mix(image, layer.region, coverage, blend=blend)
+
+    def source(window: Window) -> Array:
+        own = layer.region(window)
+        return _between(own, blended(image.region(window), own, blend), below[window])
+
+    alpha = below + coverage * (1 - below)
+    return replace(mix(image, source, coverage / np.maximum(alpha, 1e-12)), alpha=alpha)
+
+
+def mix(
+    image: Image,
+    edit: Callable[[Window], Array],
+    coverage: Array | None,
+    opacity: float = 1.0,
+    blend: Blend = "normal",
+) -> Image:
+    """Blend in an edit, which is asked only for windows that the coverage reaches."""
+    whole = Window.whole(image.shape)
+    bounds = whole if coverage is None else Window.covering(coverage)
+    if not opacity or bounds.is_empty:
+        return image
+
+    def draw(window: Window) -> Array:
+        pixels, part = image.region(window), window & bounds
+        if part.is_empty:
+            return pixels
+        before = pixels[part.inside(window)]
+        weight = opacity if coverage is None else coverage[part] * opacity
+        after = _between(before, blended(before, edit(part), blend), weight)
+        if part == window:
+            return after
+        pixels = pixels.copy()
+        pixels[part.inside(window)] = after
+        return pixels
+
+    return image.redrawn(draw)
+
+
+def _between(before: Array, after: Array, weight: Array | float) -> Array:
+    if np.min(weight) == 1:
+        return after
+    change: Array = after - before
+    change *= spread(weight) if isinstance(weight, np.ndarray) else weight
+    change += before
+    return change

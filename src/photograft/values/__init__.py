@@ -12,6 +12,7 @@ from photograft.values.mask import Mask, Trimap
 from photograft.values.settings import Colour, Curve, Point
 from photograft.values.sketch import Match, Matches, Sketch
 from photograft.values.strokes import Stroke, Strokes
+from photograft.values.window import Window
 
 __all__ = [
     "Array",
@@ -34,4 +35,5 @@ __all__ = [
     "Strokes",
     "Trimap",
     "Value",
+    "Window",
 ]

@@ -12,6 +12,7 @@ from photograft.values.base import Array, Shape, Value
 from photograft.values.colour_space import convert_profile, to_unit
 from photograft.values.resample import resize, shape_within
 from photograft.values.settings import Colour
+from photograft.values.window import Window
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +65,28 @@ class Image(Value):
 
     def with_pixels(self, pixels: Array) -> Self:
         return replace(self, pixels=pixels)
+
+    def region(self, window: Window) -> Array:
+        """The pixels in a window."""
+        return self.pixels[window]
+
+    def cropped(self, window: Window) -> Self:
+        alpha = None if self.alpha is None else self.alpha[window]
+        return replace(self, pixels=self.region(window), alpha=alpha)
+
+    def redrawn(self, draw: Callable[[Window], Array]) -> Self:
+        """With new pixels, from a pure function that gives those of any window."""
+        pixels = np.empty((*self.shape, 3), np.float32)
+        for band in Window.whole(self.shape).bands():
+            pixels[band] = draw(band)
+        return self.with_pixels(pixels)
+
+    def mapped(self, recolour: Callable[[Array], Array], channelwise: bool = False) -> Self:
+        """With each pixel passed through a pure function on arrays of (rows, columns, 3).
+
+        Say `channelwise` if no channel of the result depends on another channel.
+        """
+        return self.redrawn(lambda window: recolour(self.region(window)))
 
     def filtered(self, linear_filter: Callable[[Array], Array]) -> Self:
         """Blur, scale or warp, without letting the colour of transparent pixels leak out."""

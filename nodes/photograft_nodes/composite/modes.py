@@ -1,0 +1,101 @@
+"""The blend modes of W3C's "Compositing and Blending Level 1", section 10, and three others.
+
+Each takes the backdrop and the source, as float32 of (rows, columns, 3).
+"""
+
+from collections.abc import Callable
+from typing import Literal, TypeAlias
+
+import cv2
+import numpy as np
+
+from photograft.values import Array
+
+Blend: TypeAlias = Literal[
+    "normal", "darken", "multiply", "colour-burn", "linear-burn", "lighten", "screen",
+    "colour-dodge", "add", "overlay", "soft-light", "hard-light", "difference", "exclusion",
+    "subtract", "hue", "saturation", "colour", "luminosity",
+]  # fmt: skip
+
+_LUMINOSITY = np.array([[0.3, 0.59, 0.11]], np.float32)
+_TINY = 1e-12
+
+
+def blended(backdrop: Array, source: Array, mode: Blend) -> Array:
+    """Where a mode is defined from 0 to 1 only, the backdrop's light beyond that is kept."""
+    if mode in _UNBOUNDED:
+        return _UNBOUNDED[mode](backdrop, source)
+    bounded = backdrop.clip(0, 1)
+    result: Array = _BOUNDED[mode](bounded, source.clip(0, 1)) + (backdrop - bounded)
+    return result
+
+
+def spread(plane: Array) -> Array:
+    """One channel as three. Arithmetic on these is far quicker than broadcasting."""
+    tripled: Array = cv2.cvtColor(plane, cv2.COLOR_GRAY2RGB)
+    return tripled
+
+
+def extremes(pixels: Array) -> tuple[Array, Array]:
+    """Each pixel's least and greatest channel."""
+    red, green, blue = cv2.split(pixels)
+    return np.minimum(np.minimum(red, green), blue), np.maximum(np.maximum(red, green), blue)
+
+
+def luminosity(pixels: Array) -> Array:
+    """Brightness as Photoshop and the specification reckon it, from gamma-encoded channels."""
+    grey: Array = cv2.transform(pixels, _LUMINOSITY)
+    return grey
+
+
+def with_luminosity(pixels: Array, target: Array) -> Array:
+    """SetLum: the same hue at another luminosity, giving up saturation to stay within 0 to 1."""
+    chroma = pixels - spread(luminosity(pixels))
+    low, high = extremes(chroma)
+    room = np.minimum(target / np.maximum(-low, _TINY), (1 - target) / np.maximum(high, _TINY))
+    result: Array = chroma * spread(room.clip(0, 1)) + spread(target)
+    return result
+
+
+def _with_saturation_of(pixels: Array, model: Array) -> Array:
+    (low, high), (model_low, model_high) = extremes(pixels), extremes(model)
+    gain = (model_high - model_low) / np.maximum(high - low, _TINY)
+    result: Array = (pixels - spread(low)) * spread(gain)
+    return result
+
+
+def _hard_light(b: Array, s: Array) -> Array:
+    result: Array = np.where(s <= 0.5, 2 * b * s, 1 - 2 * (1 - b) * (1 - s))
+    return result
+
+
+def _soft_light(b: Array, s: Array) -> Array:
+    lifted = np.where(b <= 0.25, ((16 * b - 12) * b + 4) * b, np.sqrt(b))
+    result: Array = b + (2 * s - 1) * np.where(s <= 0.5, b * (1 - b), lifted - b)
+    return result
+
+
+_Mode: TypeAlias = Callable[[Array, Array], Array]
+_UNBOUNDED: dict[Blend, _Mode] = {
+    "normal": lambda b, s: s,
+    "darken": np.minimum,
+    "multiply": np.multiply,
+    "lighten": np.maximum,
+    "difference": lambda b, s: np.abs(b - s),
+}
+_BOUNDED: dict[Blend, _Mode] = {
+    "colour-burn": lambda b, s: 1 - np.minimum(1, (1 - b) / np.maximum(s, _TINY)),
+    "linear-burn": lambda b, s: np.maximum(b + s - 1, 0),
+    "screen": lambda b, s: b + s - b * s,
+    "colour-dodge": lambda b, s: np.minimum(1, b / np.maximum(1 - s, _TINY)),
+    "add": lambda b, s: np.minimum(b + s, 1),
+    "overlay": lambda b, s: _hard_light(s, b),
+    "soft-light": _soft_light,
+    "hard-light": _hard_light,
+    "exclusion": lambda b, s: b + s - 2 * b * s,
+    "subtract": lambda b, s: np.maximum(b - s, 0),
+    "hue": lambda b, s: with_luminosity(_with_saturation_of(s, b), luminosity(b)),
+    "saturation": lambda b, s: with_luminosity(_with_saturation_of(b, s), luminosity(b)),
+    "colour": lambda b, s: with_luminosity(s, luminosity(b)),
+    "luminosity": lambda b, s: with_luminosity(b, luminosity(s)),
+}

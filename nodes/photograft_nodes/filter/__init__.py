@@ -1,0 +1,1 @@
+"""Blurring, sharpening and grain."""

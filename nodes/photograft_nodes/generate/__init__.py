@@ -1,0 +1,1 @@
+"""Pictures made from nothing, at the size of another."""

@@ -1,0 +1,99 @@
+"""From strokes to coverage: the one engine behind every brush."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Literal, TypeAlias
+
+import cv2
+import numpy as np
+
+from photograft.sdk import checkpoint
+from photograft.values import Array, Shape, Stroke, Strokes, Window
+
+Pressure: TypeAlias = Literal["size", "opacity", "both", "nothing"]
+
+_SHARPEST_EDGE = 1.5
+"""In pixels. Any narrower edge would show steps."""
+_DAB_SPACING = 0.25
+"""In diameters. Flow is the paint laid by one dab at this spacing, which is Photoshop's default."""
+
+
+def smoothstep(x: Array) -> Array:
+    """From 0 to 1 as x goes from 0 to 1, without a kink at either end."""
+    x = x.clip(0, 1)
+    smooth: Array = x * x * (3 - 2 * x)
+    return smooth
+
+
+@dataclass(frozen=True)
+class Brush:
+    """A round tip, swept along each stroke. One stroke builds up by flow, as far as opacity."""
+
+    hardness: float = 0.5
+    opacity: float = 1.0
+    flow: float = 1.0
+    pressure: Pressure = "size"
+    size: float = 1.0
+
+    def coverage(self, strokes: Strokes, shape: Shape, start: Array | None = None) -> Array:
+        """What the strokes cover of a picture, from 0 to 1, on top of an earlier coverage."""
+        canvas = np.zeros(shape, np.float32) if start is None else start.copy()
+        for stroke in strokes.strokes:
+            checkpoint()
+            path, radius = self._path(stroke, shape)
+            window = Window.around(path[:, :2], radius + _SHARPEST_EDGE, shape)
+            if not window.is_empty:
+                part = canvas[window]
+                part += self._laid(path, radius, window) * (-part if stroke.erases else 1 - part)
+        return canvas
+
+    def _path(self, stroke: Stroke, shape: Shape) -> tuple[Array, float]:
+        """Rows of x, y and pressure, without points that are needlessly close, and the radius."""
+        points, diameter = stroke.in_pixels(shape)
+        radius = max(diameter * self.size / 2, 1e-3)
+        path = np.c_[points, np.clip(stroke.pressures or np.ones(len(points)), 0, 1)]
+        along = np.r_[0, np.hypot(*np.diff(points, axis=0).T).cumsum()]
+        kept = np.unique(along // (radius / 8), return_index=True)[1]
+        return path[np.r_[kept, -1]], radius
+
+    def _laid(self, path: Array, radius: float, window: Window) -> Array:
+        """One stroke's paint. A wide, soft edge is worked out on a coarser grid."""
+        step = max(1, int((1 - self.hardness) * radius / 24))
+        rows, columns = window.shape
+        shape = -(-rows // step), -(-columns // step)
+        path = np.c_[(path[:, :2] - window.origin + 0.5) / step - 0.5, path[:, 2]]
+        paint, travel = np.zeros((2, *shape), np.float32)
+        for start, end in pairwise(path):
+            self._sweep(start, end, radius / step, paint, travel)
+        if self.flow < 1:
+            dabs = np.maximum(travel / (2 * radius / step * _DAB_SPACING), 1)
+            paint *= 1 - (1 - self.flow) ** dabs
+        paint *= self.opacity
+        laid: Array = cv2.resize(paint, None, fx=step, fy=step)[:rows, :columns]
+        return laid
+
+    def _sweep(self, start: Array, end: Array, radius: float, paint: Array, travel: Array) -> None:
+        """Add a straight piece to the paint, and to how far the tip has moved over each pixel."""
+        window = Window.around(np.array([start, end])[:, :2], radius + _SHARPEST_EDGE, paint.shape)
+        if window.is_empty:
+            return
+        (x0, y0, pressure0), (dx, dy, change) = start.tolist(), (end - start).tolist()
+        length = max(float(np.hypot(dx, dy)), 1e-9)
+        cos, sin = (dx / length, dy / length) if length > 1e-9 else (1.0, 0.0)
+        x, y = window.grid()
+        along, across = (x - x0) * cos + (y - y0) * sin, (y - y0) * cos - (x - x0) * sin
+        nearest = along.clip(0, length)
+        distance = cv2.magnitude(along - nearest, across)
+        pressure = pressure0 + nearest * (change / length) if change else np.float32(pressure0)
+        tip = radius * pressure if self.pressure in ("size", "both") else np.float32(radius)
+        edge = np.maximum((1 - self.hardness) * tip, _SHARPEST_EDGE)
+        half = tip * ((1 + self.hardness) / 2)
+        laid = smoothstep((half - distance) / edge + 0.5)
+        if np.min(half) < _SHARPEST_EDGE:  # A line thinner than a pixel gets fainter instead.
+            laid -= smoothstep((-half - distance) / edge + 0.5)
+        if self.pressure in ("opacity", "both"):
+            laid *= pressure
+        np.maximum(paint[window], laid, out=paint[window])
+        if self.flow < 1:
+            chord = np.sqrt(np.maximum(tip**2 - across**2, 0))
+            travel[window] += (along + chord).clip(0, length) - (along - chord).clip(0, length)
