@@ -87,7 +87,7 @@ class Port:
     def is_setting(self) -> bool:
         """Whether it can be set by hand, and not only wired."""
         if isinstance(self.type, TypeVar):
-            return bool(self.type.__constraints__)
+            return any(Port(self.name, kind).is_setting for kind in self.type.__constraints__)
         return not _is_a(self.type, Value) or _is_a(self.type, Setting)
 
     @property

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import ClassVar, Self
+from typing import ClassVar, Self, final
 
 import cv2
 import numpy as np
@@ -11,6 +11,7 @@ from photograft.values.base import Array, Shape, Value
 from photograft.values.resample import resize
 
 
+@final
 @dataclass(frozen=True, eq=False)
 class Mask(Value):
     """How far each pixel is selected, as float32 from 0 to 1. It spans the photo at any size."""
