@@ -1,4 +1,4 @@
-"""Levels and curves."""
+"""Mapping each tone to another."""
 
 from collections.abc import Callable
 from typing import Annotated, Literal, TypeAlias
@@ -7,9 +7,10 @@ import numpy as np
 
 from photograft.sdk import Range, node
 from photograft.values import Array, Curve, Image
+from photograft_nodes.composite.modes import luminosity, spread
+from photograft_nodes.ranges import Fraction, Signed, ramp
 
 Channel: TypeAlias = Literal["rgb", "red", "green", "blue"]
-Level: TypeAlias = Annotated[float, Range(0, 1)]
 
 _CURVE_STEPS = 4096
 
@@ -20,18 +21,19 @@ def levels(
     black: Annotated[float, Range(0, 1, slider=(0, 0.5))] = 0.0,
     white: Annotated[float, Range(0, 1, slider=(0.5, 1))] = 1.0,
     gamma: Annotated[float, Range(0.1, 10, slider=(0.3, 3))] = 1.0,
-    output_black: Level = 0.0,
-    output_white: Level = 1.0,
+    output_black: Fraction = 0.0,
+    output_white: Fraction = 1.0,
     channel: Channel = "rgb",
 ) -> Image:
     """Stretch the tones between black and white. A gamma above 1 lightens the midtones."""
     if (black, white, gamma, output_black, output_white) == (0, 1, 1, 0, 1):
         return image
+    top = ceiling(image)
 
     def remap(tones: Array) -> Array:
         tones = tones - black
         tones /= max(white - black, 1e-4)
-        np.clip(tones, 0, None if image.depth == 32 else 1, out=tones)
+        np.clip(tones, 0, top, out=tones)
         tones **= 1 / gamma
         tones *= output_white - output_black
         tones += output_black
@@ -46,20 +48,70 @@ def curves(image: Image, curve: Curve = Curve(), channel: Channel = "rgb") -> Im
     if curve == Curve():
         return image
     table = curve(np.linspace(0, 1, _CURVE_STEPS + 1)).astype(np.float32)
-    slopes = np.diff(table, append=table[-1])
+    slopes, top = np.diff(table, append=table[-1]), ceiling(image)
 
     def remap(tones: Array) -> Array:
-        place = np.clip(tones, 0, 1) * _CURVE_STEPS
-        step = place.astype(np.uint16)
-        mapped: Array = table[step] + slopes[step] * (place - step)
-        return mapped
+        place = tones.clip(0, 1) * _CURVE_STEPS
+        floor = np.floor(place)
+        step = floor.astype(np.intp)
+        mapped: Array = table.take(step) + slopes.take(step) * (place - floor)
+        return mapped if top == 1 else mapped + np.maximum(tones - 1, 0)
 
     return _on_channel(image, channel, remap)
 
 
+@node("adjust.brightness_contrast")
+def brightness_contrast(
+    image: Image,
+    brightness: Annotated[float, Range(-1.5, 1.5, slider=(-1, 1))] = 0.0,
+    contrast: Signed = 0.0,
+) -> Image:
+    """Lift or lower the midtones, and steepen or flatten them. Black and white stay."""
+    if not (brightness or contrast):
+        return image
+    odds, turn = 3.0**brightness, 2 * np.pi
+
+    def remap(tones: Array) -> Array:
+        lifted = tones * odds / (1 + (odds - 1) * tones)
+        steepened: Array = lifted - np.sin(turn * lifted) * (contrast / turn)
+        return steepened
+
+    return image.mapped(between_black_and_white(remap), channelwise=True)
+
+
+@node("adjust.invert")
+def invert(image: Image) -> Image:
+    """Make a negative."""
+    return image.mapped(lambda pixels: 1 - pixels.clip(0, 1), channelwise=True)
+
+
+@node("adjust.threshold")
+def threshold(image: Image, level: Fraction = 0.5, softness: Fraction = 0.0) -> Image:
+    """White where the luminosity reaches a level, and black elsewhere."""
+    low, high = level - softness / 2, level + softness / 2
+    return image.mapped(lambda pixels: spread(ramp(luminosity(pixels), low, high)))
+
+
+def ceiling(image: Image) -> float:
+    """The greatest value that the photo's file can hold."""
+    return np.inf if image.depth == 32 else 1.0
+
+
+def between_black_and_white(remap: Callable[[Array], Array]) -> Callable[[Array], Array]:
+    """Extends a function on values from 0 to 1: what lies beyond them is passed on."""
+
+    def extended(tones: Array) -> Array:
+        bounded = tones.clip(0, 1)
+        result: Array = remap(bounded) + (tones - bounded)
+        return result
+
+    return extended
+
+
 def _on_channel(image: Image, channel: Channel, remap: Callable[[Array], Array]) -> Image:
-    if channel == "rgb":
-        return image.with_pixels(remap(image.pixels))
-    pixels, index = image.pixels.copy(), ("red", "green", "blue").index(channel)
-    pixels[..., index] = remap(pixels[..., index])
-    return image.with_pixels(pixels)
+    def remap_one(pixels: Array) -> Array:
+        pixels, index = pixels.copy(), ("red", "green", "blue").index(channel)
+        pixels[..., index] = remap(pixels[..., index])
+        return pixels
+
+    return image.mapped(remap if channel == "rgb" else remap_one, channelwise=True)

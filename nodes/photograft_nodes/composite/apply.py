@@ -2,15 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Annotated, TypeAlias
 
 import numpy as np
 
-from photograft.sdk import Range, node
+from photograft.sdk import node
 from photograft.values import Array, Image, Mask, Window
 from photograft_nodes.composite.modes import Blend, blended, spread
-
-Fraction: TypeAlias = Annotated[float, Range(0, 1)]
+from photograft_nodes.ranges import Fraction
 
 
 @node("composite.apply")

@@ -1,13 +1,110 @@
-"""Changing a mask's outline."""
+"""Changing and combining masks."""
 
-from typing import Annotated
+from collections.abc import Callable
+from typing import Annotated, Literal
+
+import cv2
+import numpy as np
 
 from photograft.sdk import Length, node
-from photograft.values import Mask
+from photograft.values import Array, Mask, Window
 from photograft.values.resample import blur
+from photograft_nodes.ranges import Fraction, Radius
+
+_WIDEST_DISC = 8
+"""In pixels of radius. Growing by more goes in steps."""
 
 
 @node("mask.feather")
-def feather(mask: Mask, radius: Annotated[float, Length(0, 0.5, (0, 0.05))] = 0.002) -> Mask:
+def feather(mask: Mask, radius: Radius = 0.002) -> Mask:
     """Soften the mask's edge. The radius is a fraction of the photo's diagonal."""
-    return Mask(blur(mask.coverage, radius * mask.diagonal).clip(0, 1))
+    sigma = radius * mask.diagonal
+    return _near_edge(mask, 4 * sigma, lambda part: blur(part, sigma).clip(0, 1))
+
+
+@node("mask.grow")
+def grow(
+    mask: Mask, distance: Annotated[float, Length(-0.5, 0.5, slider=(-0.03, 0.03))] = 0.002
+) -> Mask:
+    """Move the mask's edge outwards, or inwards if the distance is negative."""
+    reach = abs(distance) * mask.diagonal
+    if distance < 0:
+        return _near_edge(mask, 2, lambda part: 1 - _dilated(1 - part, reach))
+    return _near_edge(mask, reach + 2, lambda part: _dilated(part, reach))
+
+
+@node("mask.invert")
+def invert(mask: Mask) -> Mask:
+    """Select what is not selected."""
+    return Mask(1 - mask.coverage)
+
+
+@node("mask.levels")
+def levels(mask: Mask, low: Fraction = 0.0, high: Fraction = 1.0, opacity: Fraction = 1.0) -> Mask:
+    """Drop what is selected less than `low`, and select fully what is more than `high`."""
+    return _near_edge(
+        mask, 0, lambda part: ((part - low) / max(high - low, 1e-4)).clip(0, 1) * opacity
+    )
+
+
+@node("mask.combine")
+def combine(
+    mask: Mask,
+    other: Mask,
+    operation: Literal["add", "subtract", "intersect", "difference"] = "add",
+) -> Mask:
+    """Add another mask, subtract it, or keep what both select, or what only one does."""
+    shape = max(mask.shape, other.shape)
+    a, b = mask.at(shape), other.at(shape)
+    if operation == "difference":
+        return Mask(cv2.absdiff(a, b))
+    both = a * b
+    if operation != "intersect":
+        np.subtract(a, both, out=both)
+    return Mask(np.add(both, b, out=both) if operation == "add" else both)
+
+
+def _near_edge(mask: Mask, reach: float, change: Callable[[Array], Array]) -> Mask:
+    """A change that leaves 0 whatever is further than `reach` from all that is selected."""
+    bounds = Window.covering(mask.coverage)
+    if bounds.is_empty:
+        return mask
+    bounds = bounds.grown(reach, mask.shape)
+    if bounds.shape == mask.shape:
+        return Mask(change(mask.coverage))
+    coverage = np.zeros(mask.shape, np.float32)
+    coverage[bounds] = change(mask.coverage[bounds])
+    return Mask(coverage)
+
+
+def _dilated(coverage: Array, radius: float) -> Array:
+    """The greatest coverage within a radius, so a soft edge stays as soft as it was."""
+    whole = int(radius)
+    if whole > _WIDEST_DISC:
+        # A disc is nearly a sum of line segments, and each of those doubles by one comparison.
+        for angle in np.arange(8) * np.pi / 8:
+            reached, goal = 0.0, (radius - 2) / 5.08
+            while reached < goal:
+                step = min(reached + 1, goal - reached)
+                coverage = _spread_along(coverage, angle, reached, reached + step)
+                reached += step
+        return _dilated(coverage, 2)
+    y, x = np.ogrid[-whole - 1 : whole + 2, -whole - 1 : whole + 2]
+    inner, outer = (
+        cv2.dilate(coverage, (np.hypot(x, y) < size + 0.4).astype(np.uint8))
+        for size in (whole, whole + 1)
+    )
+    between: Array = inner + (outer - inner) * (radius - whole)
+    return between
+
+
+def _spread_along(coverage: Array, angle: float, start: float, end: float) -> Array:
+    """The greatest of each pixel and its two neighbours at the distance `end - start`."""
+    direction = np.array([np.cos(angle), np.sin(angle)])
+    right, down = (np.rint(end * direction) - np.rint(start * direction)).astype(int).tolist()
+    whole, result = Window.whole(coverage.shape), coverage.copy()
+    for x, y in ((right, down), (-right, -down)):
+        part = whole & whole.moved(x, y)
+        if not part.is_empty:
+            np.maximum(result[part], coverage[part.moved(-x, -y)], out=result[part])
+    return result

@@ -1,19 +1,20 @@
 """Brushes that paint a mask, a colour, light or softness."""
 
 from collections.abc import Callable
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, TypeAlias
 
 import numpy as np
 
 from photograft.sdk import Length, Range, node
 from photograft.values import Array, Colour, Image, Mask, Strokes, Window
 from photograft.values.resample import blur
-from photograft_nodes.composite.apply import Fraction, mix
+from photograft_nodes.adjust.tone import between_black_and_white
+from photograft_nodes.composite.apply import mix
 from photograft_nodes.composite.modes import Blend
 from photograft_nodes.paint.engine import Brush, Pressure
+from photograft_nodes.ranges import Fraction, Tones
 
 Size: TypeAlias = Annotated[float, Range(0.01, 100, slider=(0.25, 4))]
-Tones: TypeAlias = Literal["shadows", "midtones", "highlights"]
 
 
 @node("paint.mask")
@@ -69,7 +70,7 @@ def dodge(
     """Lighten along the strokes, mostly in one range of tones."""
     changes: dict[Tones, Callable[[Array], Array]] = {
         "shadows": lambda v: v + exposure / 3 * np.maximum(1 - v, 0),
-        "midtones": lambda v: _gamma(v, 1 / (1 + exposure)),
+        "midtones": between_black_and_white(lambda v: v ** (1 / (1 + exposure))),
         "highlights": lambda v: v * (1 + exposure / 3),
     }
     return _retoned(image, strokes, changes[tones], Brush(hardness, 1, flow, "opacity"))
@@ -87,7 +88,7 @@ def burn(
     """Darken along the strokes, mostly in one range of tones."""
     changes: dict[Tones, Callable[[Array], Array]] = {
         "shadows": lambda v: np.maximum(v - exposure / 3 * np.maximum(1 - v, 0), 0),
-        "midtones": lambda v: _gamma(v, 1 + exposure),
+        "midtones": between_black_and_white(lambda v: v ** (1 + exposure)),
         "highlights": lambda v: v * (1 - exposure / 3),
     }
     return _retoned(image, strokes, changes[tones], Brush(hardness, 1, flow, "opacity"))
@@ -117,10 +118,3 @@ def _retoned(
 ) -> Image:
     coverage = brush.coverage(strokes, image.shape)
     return mix(image, lambda window: change(image.region(window)), coverage)
-
-
-def _gamma(tones: Array, exponent: float) -> Array:
-    """Black, white and whatever lies beyond them stay where they are."""
-    bounded = tones.clip(0, 1)
-    result: Array = bounded**exponent + (tones - bounded)
-    return result

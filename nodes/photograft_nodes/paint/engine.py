@@ -9,6 +9,7 @@ import numpy as np
 
 from photograft.sdk import checkpoint
 from photograft.values import Array, Shape, Stroke, Strokes, Window
+from photograft_nodes.ranges import smoothstep
 
 Pressure: TypeAlias = Literal["size", "opacity", "both", "nothing"]
 
@@ -16,13 +17,6 @@ _SHARPEST_EDGE = 1.5
 """In pixels. Any narrower edge would show steps."""
 _DAB_SPACING = 0.25
 """In diameters. Flow is the paint laid by one dab at this spacing, which is Photoshop's default."""
-
-
-def smoothstep(x: Array) -> Array:
-    """From 0 to 1 as x goes from 0 to 1, without a kink at either end."""
-    x = x.clip(0, 1)
-    smooth: Array = x * x * (3 - 2 * x)
-    return smooth
 
 
 @dataclass(frozen=True)

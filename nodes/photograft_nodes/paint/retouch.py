@@ -1,17 +1,14 @@
 """Brushes that copy from elsewhere in the picture."""
 
-from typing import Annotated, TypeAlias
-
 import cv2
 import numpy as np
 
-from photograft.sdk import Length, node
+from photograft.sdk import node
 from photograft.values import Array, Image, Strokes, Window
 from photograft.values.resample import resize
-from photograft_nodes.composite.apply import Fraction, mix
+from photograft_nodes.composite.apply import mix
 from photograft_nodes.paint.engine import Brush
-
-Offset: TypeAlias = Annotated[float, Length(-1, 1, slider=(-0.2, 0.2))]
+from photograft_nodes.ranges import Fraction, Offset
 
 
 @node("paint.clone")

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from photograft.values.base import Array, Shape
+from photograft.values.window import Window
 
 
 def shape_within(shape: Shape, long_side: int | None) -> Shape:
@@ -27,6 +28,19 @@ def resize(array: Array, shape: Shape) -> Array:
     method = cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR
     resized: Array = cv2.resize(array, shape[::-1], interpolation=method)
     return resized.reshape(*shape, *array.shape[2:])
+
+
+def resize_part(array: Array, shape: Shape, window: Window) -> Array:
+    """A window of the array enlarged to a shape, without making the rest."""
+    if array.shape[:2] == shape:
+        return array[window]
+    scale = np.divide(array.shape[1::-1], shape[::-1])
+    inverse = np.c_[np.diag(scale), np.add(window.origin, 0.5) * scale - 0.5]
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    part: Array = cv2.warpAffine(
+        array, inverse, window.shape[::-1], flags=flags, borderMode=cv2.BORDER_REPLICATE
+    )
+    return part
 
 
 def centres(shape: Shape) -> Array:

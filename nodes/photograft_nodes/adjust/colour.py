@@ -1,0 +1,140 @@
+"""Hue, saturation and the balance of colours, with Photoshop's meanings."""
+
+from typing import Annotated, Literal, TypeAlias, get_args
+
+import cv2
+import numpy as np
+
+from photograft.sdk import Range, node
+from photograft.values import Array, Image
+from photograft_nodes.adjust.tone import between_black_and_white, ceiling
+from photograft_nodes.composite.modes import extremes, luminosity, spread, with_luminosity
+from photograft_nodes.ranges import Signed, Tones
+
+Colours: TypeAlias = Literal["all", "reds", "yellows", "greens", "cyans", "blues", "magentas"]
+Weight: TypeAlias = Annotated[float, Range(-2, 3, slider=(-0.5, 1.5))]
+
+_TINY = 1e-6
+
+
+@node("adjust.hue_saturation")
+def hue_saturation(
+    image: Image,
+    hue: Annotated[float, Range(-180, 180)] = 0.0,
+    saturation: Signed = 0.0,
+    lightness: Signed = 0.0,
+    colours: Colours = "all",
+) -> Image:
+    """Turn the hues by some degrees, and change saturation and lightness, in some colours or all.
+
+    A range of colours counts fully within 15 degrees of its hue, and fades out by 45.
+    """
+    if not (hue or saturation or lightness):
+        return image
+    top = ceiling(image)
+
+    def of_all(pixels: Array) -> Array:
+        pixels = _turned(pixels, hue) if hue else pixels
+        pixels = _saturated(pixels, saturation, top) if saturation else pixels
+        return pixels * (1 - abs(lightness)) + max(lightness, 0) if lightness else pixels
+
+    def of_range(pixels: Array) -> Array:
+        centre = 60 * (get_args(Colours).index(colours) - 1)
+        away = np.abs(cv2.cvtColor(pixels, cv2.COLOR_RGB2HSV)[..., 0] - centre)
+        weight = (1.5 - np.minimum(away, 360 - away) / 30).clip(0, 1)
+        changed = _turned(pixels, hue * weight) if hue else pixels
+        changed = _saturated(changed, saturation * weight, top) if saturation else changed
+        # Towards the pixel's own extreme, so that greys, whose hue is noise, stay as they are.
+        goal = spread(extremes(changed)[lightness > 0])
+        changed = changed + (goal - changed) * spread(abs(lightness) * weight)
+        return np.where(spread(weight) > 0, changed, pixels)
+
+    return image.mapped(of_all if colours == "all" else of_range)
+
+
+@node("adjust.vibrance")
+def vibrance(image: Image, amount: Signed = 0.0) -> Image:
+    """Change the saturation of muted colours more than that of vivid ones."""
+    top = ceiling(image)
+
+    def enliven(pixels: Array) -> Array:
+        low, high = extremes(pixels)
+        muted = (low / np.maximum(high, _TINY)).clip(0, 1)
+        return _saturated(pixels, amount * muted * (0.6 if amount > 0 else 1), top)
+
+    return image.mapped(enliven) if amount else image
+
+
+@node("adjust.colour_balance")
+def colour_balance(
+    image: Image,
+    cyan_red: Signed = 0.0,
+    magenta_green: Signed = 0.0,
+    yellow_blue: Signed = 0.0,
+    tones: Tones = "midtones",
+    keep_luminosity: bool = True,
+) -> Image:
+    """Shift a range of tones towards cyan or red, magenta or green, and yellow or blue."""
+    shift = np.array([cyan_red, magenta_green, yellow_blue], np.float32)
+
+    def balance(pixels: Array) -> Array:
+        if tones == "midtones":
+            shifted = pixels ** np.exp2(-shift)
+        else:
+            nearness = 1 - pixels if tones == "shadows" else pixels
+            shifted = (pixels + 0.4 * shift * nearness**2).clip(0, 1)
+        return with_luminosity(shifted, luminosity(pixels)) if keep_luminosity else shifted
+
+    if not shift.any():
+        return image
+    return image.mapped(between_black_and_white(balance), channelwise=not keep_luminosity)
+
+
+@node("adjust.monochrome")
+def monochrome(
+    image: Image,
+    reds: Weight = 0.4,
+    yellows: Weight = 0.6,
+    greens: Weight = 0.4,
+    cyans: Weight = 0.6,
+    blues: Weight = 0.2,
+    magentas: Weight = 0.8,
+) -> Image:
+    """Black and white, with the grey that each of six pure hues becomes."""
+
+    def mix(pixels: Array) -> Array:
+        red, green, blue = cv2.split(pixels)
+        grey = extremes(pixels)[0]
+        for own, others, primary, opposite in (
+            (red, (green, blue), reds, cyans),
+            (green, (red, blue), greens, magentas),
+            (blue, (red, green), blues, yellows),
+        ):
+            grey += primary * np.maximum(own - np.maximum(*others), 0)
+            grey += opposite * np.maximum(np.minimum(*others) - own, 0)
+        return spread(np.maximum(grey, 0))
+
+    return image.mapped(mix)
+
+
+def _turned(pixels: Array, degrees: Array | float) -> Array:
+    hsv = cv2.cvtColor(pixels, cv2.COLOR_RGB2HSV)
+    hue = hsv[..., 0] + degrees
+    hsv[..., 0] = hue - 360 * np.floor(hue / 360)
+    turned: Array = cv2.cvtColor(hsv, cv2.COLOR_HSV2RGB)
+    return turned
+
+
+def _saturated(pixels: Array, amount: Array | float, top: float) -> Array:
+    """HSL saturation times 1 + amount, or if that is positive over 1 - amount, up to full."""
+    low, high = extremes(pixels)
+    middle = (low + high) / 2
+    if np.max(amount) > 0:
+        room = np.maximum(np.minimum(middle, top - middle), _TINY)
+        change = 1 / np.maximum((high - middle) / room, 1 - amount).clip(0.01, 1) - 1
+    else:
+        change = np.zeros_like(middle) + amount
+    result: Array = pixels - spread(middle)
+    result *= spread(change)
+    result += pixels
+    return result

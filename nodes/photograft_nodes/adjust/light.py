@@ -1,0 +1,51 @@
+"""Changes of the light itself, which are gains on linear values."""
+
+import math
+from functools import lru_cache
+from typing import Annotated, TypeAlias
+
+import numpy as np
+
+from photograft.sdk import Range, node
+from photograft.values import Array, Image
+from photograft.values.colour_space import LUMA, convert_profile, from_linear, to_linear
+
+Shift: TypeAlias = Annotated[float, Range(-3, 3, slider=(-1, 1))]
+
+
+@node("adjust.exposure")
+def exposure(image: Image, stops: Annotated[float, Range(-20, 20, slider=(-3, 3))] = 0.0) -> Image:
+    """Double the light for each stop. Highlights go beyond white, and can be brought back."""
+    return _amplified(image, np.full(3, 2.0**stops)) if stops else image
+
+
+@node("adjust.white_balance")
+def white_balance(image: Image, temperature: Shift = 0.0, tint: Shift = 0.0) -> Image:
+    """Warm or cool the light, and tint it magenta or green. Greys keep their luminance.
+
+    A temperature of 1 is one stop more red and one less blue. A tint of 1 is one less green.
+    """
+    if not (temperature or tint):
+        return image
+    gains = np.exp2([temperature, -tint, -temperature])
+    return _amplified(image, gains / (gains @ LUMA))
+
+
+def _amplified(image: Image, gains: Array) -> Image:
+    gains, gamma = gains.astype(np.float32), _gamma(image.profile)
+
+    def amplify(pixels: Array) -> Array:
+        if gamma is None:
+            return from_linear(to_linear(pixels) * gains)
+        amplified: Array = pixels * gains ** (1 / gamma)
+        return amplified
+
+    return image.mapped(amplify, channelwise=True)
+
+
+@lru_cache(maxsize=16)
+def _gamma(profile: bytes | None) -> float | None:
+    """The power that a profile's tones follow, or None for the sRGB curve."""
+    grey = np.full((1, 1, 3), 0.5, np.float32)
+    native = float(convert_profile(grey, None, profile).mean())
+    return None if abs(native - 0.5) < 0.002 else math.log(to_linear(grey).mean(), native)

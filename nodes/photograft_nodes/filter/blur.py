@@ -1,0 +1,66 @@
+"""Blurring and sharpening."""
+
+import math
+from typing import Annotated
+
+import cv2
+import numpy as np
+
+from photograft.sdk import Length, Range, node
+from photograft.values import Array, Image, Window
+from photograft.values.resample import blur
+from photograft_nodes.ranges import Angle, Radius, ramp
+
+
+@node("filter.gaussian_blur")
+def gaussian_blur(image: Image, radius: Radius = 0.005) -> Image:
+    """Soften the picture. The radius is a fraction of its diagonal."""
+    sigma = radius * image.diagonal
+    return image.filtered(lambda array: blur(array, sigma)) if radius else image
+
+
+@node("filter.motion_blur")
+def motion_blur(
+    image: Image,
+    distance: Annotated[float, Length(0, 0.5, slider=(0, 0.1))] = 0.02,
+    angle: Angle = 0.0,
+) -> Image:
+    """Smear the picture along a line. At an angle of 0 it is level, and at 90 upright."""
+    if not distance:
+        return image
+    kernel = _line(distance * image.diagonal, math.radians(angle))
+    return image.filtered(lambda a: cv2.filter2D(a, -1, kernel, borderType=cv2.BORDER_REFLECT))
+
+
+@node("filter.unsharp_mask")
+def unsharp_mask(
+    image: Image,
+    amount: Annotated[float, Range(0, 5, slider=(0, 2))] = 0.6,
+    radius: Annotated[float, Length(0, 0.5, slider=(0, 0.01))] = 0.0008,
+    threshold: Annotated[float, Range(0, 1, slider=(0, 0.1))] = 0.0,
+) -> Image:
+    """Sharpen, by adding the difference from a blurred copy wherever it is over the threshold."""
+    if not (amount and radius):
+        return image
+    soft = gaussian_blur(image, radius)
+
+    def draw(window: Window) -> Array:
+        pixels = image.region(window)
+        detail = pixels - soft.region(window)
+        if threshold:
+            detail *= ramp(np.abs(detail), threshold / 2, threshold * 1.5)
+        sharp: Array = np.maximum(pixels + amount * detail, np.minimum(pixels, 0))
+        return sharp
+
+    return image.redrawn(draw)
+
+
+def _line(length: float, angle: float) -> Array:
+    """A kernel that averages along a line through its middle."""
+    steps = 4 * math.ceil(length)
+    along = ((np.arange(steps) + 0.5) / steps - 0.5) * length
+    offsets = np.outer(along, [math.sin(angle), math.cos(angle)])
+    reach = np.ceil(np.abs(offsets).max(axis=0)).astype(int)
+    edges = [np.arange(-side, side + 2) - 0.5 for side in reach]
+    kernel: Array = np.histogramdd(offsets, edges)[0] / steps
+    return kernel

@@ -1,0 +1,80 @@
+"""Flat colour, gradients and stripes."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Annotated
+
+import cv2
+import numpy as np
+
+from photograft.sdk import Length, node
+from photograft.values import Array, Colour, Image, Mask, Window
+from photograft_nodes.mask import figures
+from photograft_nodes.ranges import Angle, Fraction, Position
+
+BLACK, WHITE = Colour(0, 0, 0), Colour(1, 1, 1)
+
+
+@node("generate.fill")
+def fill(image: Image, colour: Colour = Colour(0.5, 0.5, 0.5)) -> Image:
+    """One colour, at the image's size."""
+    pixel = image.native(colour)
+    return canvas(image, lambda window: np.tile(pixel, (*window.shape, 1)))
+
+
+@node("generate.from_mask")
+def from_mask(image: Image, mask: Mask, colour: Colour = WHITE, ground: Colour = BLACK) -> Image:
+    """A mask as a picture, at the image's size."""
+    start = image.native(ground)
+    between, coverage = np.c_[image.native(colour) - start, start], mask.at(image.shape)
+    return canvas(image, lambda window: cv2.transform(coverage[window], between))
+
+
+@node("generate.gradient")
+def gradient(
+    image: Image,
+    start: Colour = BLACK,
+    end: Colour = WHITE,
+    start_x: Position = 0.5,
+    start_y: Position = 0.0,
+    end_x: Position = 0.5,
+    end_y: Position = 1.0,
+    spread: figures.Spread = "linear",
+) -> Image:
+    """A smooth passage from one colour to another, at the image's size."""
+    fading = figures.gradient(image, start_x, start_y, end_x, end_y, spread)
+    return from_mask(image, fading, start, end)
+
+
+@node("generate.stripes")
+def stripes(
+    image: Image,
+    colour: Colour = WHITE,
+    ground: Colour = BLACK,
+    period: Annotated[float, Length(0.0005, 1, slider=(0.002, 0.1))] = 0.02,
+    width: Fraction = 0.5,
+    softness: Fraction = 0.0,
+    angle: Angle = 0.0,
+) -> Image:
+    """Parallel stripes, at the image's size. Their width is a share of the period."""
+    window = max(1 / (period * image.diagonal), softness / 2)
+
+    def covered(phase: Array) -> Array:
+        """How much stripe lies between the origin and a phase."""
+        whole = np.floor(phase)
+        total: Array = whole * width + np.minimum(phase - whole, width)
+        return total
+
+    def averaged(_: Array, across: Array) -> Array:
+        phase = (across / (period * image.diagonal) + width / 2) % 1
+        share: Array = (covered(phase + window / 2) - covered(phase - window / 2)) / window
+        return share
+
+    coverage = figures.drawn(image.shape, 0.5, 0.5, angle, averaged)
+    return from_mask(image, Mask(coverage.clip(0, 1)), colour, ground)
+
+
+def canvas(image: Image, draw: Callable[[Window], Array]) -> Image:
+    """An opaque picture with the image's size and colour space."""
+    new = image.redrawn(draw)
+    return new if new.alpha is None else replace(new, alpha=None)

@@ -1,0 +1,86 @@
+"""Changes of the frame, which move whole pixels and lose nothing."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Annotated, Literal, TypeAlias, TypeVar
+
+import cv2
+import numpy as np
+
+from photograft.sdk import Range, node
+from photograft.values import Array, Image, Mask, Window
+from photograft_nodes.ranges import Fraction
+
+Picture = TypeVar("Picture", Image, Mask)
+Edges: TypeAlias = Literal["transparent", "mirror", "stretch", "repeat"]
+Margin: TypeAlias = Annotated[float, Range(0, 2, slider=(0, 1))]
+
+BORDERS: dict[Edges, int] = {
+    "transparent": cv2.BORDER_CONSTANT,
+    "mirror": cv2.BORDER_REFLECT,
+    "stretch": cv2.BORDER_REPLICATE,
+    "repeat": cv2.BORDER_WRAP,
+}
+
+
+@node("geometry.flip")
+def flip(image: Picture, direction: Literal["horizontal", "vertical"] = "horizontal") -> Picture:
+    """Mirror an image or a mask."""
+    return _rearranged(image, lambda array: cv2.flip(array, int(direction == "horizontal")))
+
+
+@node("geometry.turn")
+def turn(image: Picture, quarters: Annotated[int, Range(-3, 3)] = 1) -> Picture:
+    """Turn an image or a mask clockwise by right angles."""
+    return _rearranged(image, lambda array: np.rot90(array, -quarters))
+
+
+@node("geometry.crop")
+def crop(
+    image: Picture,
+    left: Fraction = 0.0,
+    top: Fraction = 0.0,
+    right: Fraction = 1.0,
+    bottom: Fraction = 1.0,
+) -> Picture:
+    """Keep the part of an image or a mask between four edges, and at least one pixel."""
+
+    def span(edges: tuple[float, float], size: int) -> slice:
+        start = min(round(min(edges) * size), size - 1)
+        return slice(start, max(round(max(edges) * size), start + 1))
+
+    window = Window(span((top, bottom), image.shape[0]), span((left, right), image.shape[1]))
+    return Mask(image.coverage[window]) if isinstance(image, Mask) else image.cropped(window)
+
+
+@node("geometry.extend")
+def extend(
+    image: Picture,
+    left: Margin = 0.0,
+    top: Margin = 0.0,
+    right: Margin = 0.0,
+    bottom: Margin = 0.0,
+    edges: Edges = "transparent",
+) -> Picture:
+    """Enlarge the canvas of an image or a mask, by fractions of its width and height."""
+    rows, columns = image.shape
+    margins = [round(m) for m in (top * rows, bottom * rows, left * columns, right * columns)]
+    if not any(margins):
+        return image
+    return _rearranged(
+        ready_for(image, edges), lambda array: cv2.copyMakeBorder(array, *margins, BORDERS[edges])
+    )
+
+
+def ready_for(image: Picture, edges: Edges) -> Picture:
+    """With an alpha channel, if what lies beyond its edges is to be transparent."""
+    if isinstance(image, Image) and edges == "transparent" and image.alpha is None:
+        return replace(image, alpha=np.ones(image.shape, np.float32))
+    return image
+
+
+def _rearranged(image: Picture, move: Callable[[Array], Array]) -> Picture:
+    if isinstance(image, Mask):
+        return Mask(move(image.coverage))
+    alpha = None if image.alpha is None else move(image.alpha)
+    return replace(image, pixels=move(image.pixels), alpha=alpha)

@@ -1,0 +1,114 @@
+"""Warps, which keep the frame and resample the picture in it."""
+
+from collections.abc import Callable
+from typing import Annotated, TypeAlias
+
+import cv2
+import numpy as np
+
+from photograft.sdk import Length, PhotograftError, Range, node
+from photograft.values import Array, Box, Image, Mask, Window
+from photograft.values.resample import resize
+from photograft_nodes.geometry.frame import BORDERS, Edges, Picture, ready_for
+from photograft_nodes.ranges import Angle, Position
+
+Move: TypeAlias = Annotated[float, Range(-10, 10, slider=(-0.5, 0.5))]
+Scale: TypeAlias = Annotated[float, Range(0.01, 100, slider=(0.25, 4))]
+Push: TypeAlias = Annotated[float, Length(-0.5, 0.5, slider=(-0.05, 0.05))]
+
+
+@node("geometry.affine")
+def affine(
+    image: Picture,
+    x: Move = 0.0,
+    y: Move = 0.0,
+    scale: Scale = 1.0,
+    angle: Angle = 0.0,
+    stretch: Scale = 1.0,
+    shear: Annotated[float, Range(-10, 10, slider=(-1, 1))] = 0.0,
+    pivot_x: Position = 0.5,
+    pivot_y: Position = 0.5,
+    edges: Edges = "transparent",
+) -> Picture:
+    """Stretch upwards, shear, scale and turn an image or a mask about a pivot, and then move it.
+
+    Moves are fractions of its width and height.
+    """
+    size = np.array(image.shape[::-1])
+    linear = cv2.getRotationMatrix2D((0, 0), -angle, scale)[:, :2] @ [[1, shear], [0, stretch]]
+    corners = ((Box().corners - (pivot_x, pivot_y)) * size) @ linear.T / size
+    return _onto(image, corners + np.array([pivot_x + x, pivot_y + y]), edges)
+
+
+@node("geometry.corner_warp")
+def corner_warp(
+    image: Picture,
+    top_left_x: Move = 0.0,
+    top_left_y: Move = 0.0,
+    top_right_x: Move = 0.0,
+    top_right_y: Move = 0.0,
+    bottom_right_x: Move = 0.0,
+    bottom_right_y: Move = 0.0,
+    bottom_left_x: Move = 0.0,
+    bottom_left_y: Move = 0.0,
+    edges: Edges = "transparent",
+) -> Picture:
+    """Move each corner of an image or a mask, and the rest with it in perspective."""
+    moves = [
+        [top_left_x, top_left_y],
+        [top_right_x, top_right_y],
+        [bottom_right_x, bottom_right_y],
+        [bottom_left_x, bottom_left_y],
+    ]
+    corners = Box().corners + moves
+    if not cv2.isContourConvex(corners.astype(np.float32)):
+        raise PhotograftError("The corners cross or bend inwards, which no perspective does.")
+    return _onto(image, corners, edges)
+
+
+@node("geometry.displace")
+def displace(
+    image: Picture, by: Image, x: Push = 0.01, y: Push = 0.01, edges: Edges = "mirror"
+) -> Picture:
+    """Push the pixels of an image or a mask about: sideways by another's red, and up by its green.
+
+    Middle grey moves nothing. White moves a pixel left by x and up by y, and black the other way.
+    """
+    if not (x or y):
+        return image
+    pushes = np.array([[x, 0, 0, -x / 2], [0, y, 0, -y / 2]]) * 2 * image.diagonal
+    sources = cv2.transform(by.resized(image.shape).pixels, pushes)
+    if by.alpha is not None:
+        sources *= resize(by.alpha, image.shape)[..., None]
+    for axis, coordinates in enumerate(Window.whole(image.shape).grid()):
+        sources[..., axis] += coordinates
+    border = BORDERS[edges]
+    return _resampled(
+        image, edges, lambda a: cv2.remap(a, sources, None, cv2.INTER_LINEAR, borderMode=border)
+    )
+
+
+def _onto(image: Picture, corners: Array, edges: Edges) -> Picture:
+    """The picture with its corners at four positions, clockwise from its top left."""
+    if np.allclose(corners, Box().corners, atol=1e-9):
+        return image
+    size = np.array(image.shape[::-1])
+    target = corners * size - 0.5
+    top, right, bottom, left = np.linalg.norm(np.roll(target, -1, axis=0) - target, axis=1)
+    # What will be smaller is averaged down first, since interpolation alone would alias.
+    shrunk = np.clip(np.rint([max(top, bottom), max(left, right)]), 1, size).astype(int)
+    source = Box().corners * shrunk - 0.5
+    matrix = cv2.getPerspectiveTransform(source.astype(np.float32), target.astype(np.float32))
+
+    def warp(array: Array) -> Array:
+        small = resize(array, (int(shrunk[1]), int(shrunk[0])))
+        warped: Array = cv2.warpPerspective(small, matrix, size.tolist(), borderMode=BORDERS[edges])
+        return warped
+
+    return _resampled(image, edges, warp)
+
+
+def _resampled(image: Picture, edges: Edges, warp: Callable[[Array], Array]) -> Picture:
+    if isinstance(image, Mask):
+        return Mask(warp(image.coverage))
+    return ready_for(image, edges).filtered(warp)

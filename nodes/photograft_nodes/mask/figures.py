@@ -1,0 +1,111 @@
+"""Masks in the shape of geometric figures."""
+
+import math
+from collections.abc import Callable
+from typing import Annotated, Literal, TypeAlias
+
+import cv2
+import numpy as np
+
+from photograft.sdk import Range, node
+from photograft.values import Array, Image, Mask, Shape, Strokes, Window
+from photograft.values.resample import resize
+from photograft_nodes.ranges import Angle, Position, smoothstep
+
+Extent: TypeAlias = Annotated[float, Range(0, 20, slider=(0, 2))]
+Spread: TypeAlias = Literal["linear", "radial", "mirrored"]
+
+
+@node("mask.rectangle")
+def rectangle(
+    image: Image,
+    x: Position = 0.5,
+    y: Position = 0.5,
+    width: Extent = 0.5,
+    height: Extent = 0.5,
+    angle: Angle = 0.0,
+) -> Mask:
+    """A rectangle about a centre. All four are fractions of the image's width and height."""
+    a, b = width * image.shape[1] / 2, height * image.shape[0] / 2
+
+    def overlap(offset: Array, half: float) -> Array:
+        share: Array = (half + 0.5 - np.abs(offset)).clip(0, min(1, 2 * half))
+        return share
+
+    return Mask(drawn(image.shape, x, y, angle, lambda u, v: overlap(u, a) * overlap(v, b)))
+
+
+@node("mask.ellipse")
+def ellipse(
+    image: Image,
+    x: Position = 0.5,
+    y: Position = 0.5,
+    width: Extent = 0.5,
+    height: Extent = 0.5,
+    angle: Angle = 0.0,
+) -> Mask:
+    """An ellipse about a centre. All four are fractions of the image's width and height."""
+    a, b = width * image.shape[1] / 2, height * image.shape[0] / 2
+    if min(a, b) < 1e-3:
+        return Mask.empty(image.shape)
+
+    def inside(u: Array, v: Array) -> Array:
+        u, v = (np.abs(u) + 1e-4) / a, v / b
+        level = cv2.magnitude(u, v)
+        pixels_outside: Array = (level - 1) * level / cv2.magnitude(u / a, v / b)
+        return np.where(level < 0.5, min(1, a, b), (0.5 - pixels_outside).clip(0, 1))
+
+    return Mask(drawn(image.shape, x, y, angle, inside))
+
+
+@node("mask.polygon")
+def polygon(image: Image, outline: Strokes = Strokes()) -> Mask:
+    """The inside of each stroke, as with a lasso. Strokes that erase cut holes."""
+    coverage = np.zeros(image.shape, np.float32)
+    finer = int(np.clip(8192 // max(image.shape), 2, 8))
+    for stroke in outline.strokes:
+        points, _ = stroke.in_pixels(image.shape)
+        window = Window.around(points, 1, image.shape)
+        if len(points) < 3 or window.is_empty:
+            continue
+        fine = np.zeros(np.multiply(window.shape, finer), np.uint8)
+        corners = ((points - window.origin + 0.5) * finer - 0.5).clip(-1e6, 1e6)
+        cv2.fillPoly(fine, [np.rint(corners * 16).astype(np.int32)], 255, shift=4)
+        part, inside = coverage[window], resize(fine, window.shape) / np.float32(255)
+        part += inside * (-part if stroke.erases else 1 - part)
+    return Mask(coverage)
+
+
+@node("mask.gradient")
+def gradient(
+    image: Image,
+    start_x: Position = 0.5,
+    start_y: Position = 0.0,
+    end_x: Position = 0.5,
+    end_y: Position = 1.0,
+    spread: Spread = "linear",
+) -> Mask:
+    """Fully selected at the start, and fading smoothly to nothing at the end."""
+    across, down = (end_x - start_x) * image.shape[1], (end_y - start_y) * image.shape[0]
+    length, angle = max(math.hypot(across, down), 1e-3), math.degrees(math.atan2(down, across))
+
+    def faded(u: Array, v: Array) -> Array:
+        way = cv2.magnitude(u, v) if spread == "radial" else abs(u) if spread == "mirrored" else u
+        return smoothstep(1 - way / length)
+
+    return Mask(drawn(image.shape, start_x, start_y, angle, faded))
+
+
+def drawn(
+    shape: Shape, x: float, y: float, angle: float, figure: Callable[[Array, Array], Array]
+) -> Array:
+    """A function of how many pixels each pixel lies along and across a line through a position."""
+    cos, sin = math.cos(math.radians(angle)), math.sin(math.radians(angle))
+    coverage = np.zeros(shape, np.float32)
+    for band in Window.whole(shape).bands():
+        columns, rows = band.grid()
+        right, down = columns + (0.5 - x * shape[1]), rows + (0.5 - y * shape[0])
+        part = figure(right * cos + down * sin, down * cos - right * sin)
+        if part.any():  # Memory that is never written to costs nothing.
+            coverage[band] = part
+    return coverage

@@ -1,0 +1,31 @@
+"""The kinds of number that many nodes take, and soft steps between two of them."""
+
+from typing import Annotated, Literal, TypeAlias
+
+from photograft.sdk import Length, Range
+from photograft.values import Array
+
+Fraction: TypeAlias = Annotated[float, Range(0, 1)]
+Signed: TypeAlias = Annotated[float, Range(-1, 1)]
+Angle: TypeAlias = Annotated[float, Range(-360, 360, slider=(-180, 180))]
+"""In degrees, clockwise."""
+Position: TypeAlias = Annotated[float, Range(-10, 10, slider=(0, 1))]
+"""A fraction of the picture's width or height."""
+Radius: TypeAlias = Annotated[float, Length(0, 0.5, slider=(0, 0.05))]
+Offset: TypeAlias = Annotated[float, Length(-1, 1, slider=(-0.2, 0.2))]
+Seed: TypeAlias = Annotated[int, Range(0, 2**31 - 1, slider=(0, 100))]
+Tones: TypeAlias = Literal["shadows", "midtones", "highlights"]
+
+
+def smoothstep(x: Array) -> Array:
+    """From 0 to 1 as x goes from 0 to 1, without a kink at either end."""
+    x = x.clip(0, 1)
+    smooth: Array = x * x * (3 - 2 * x)
+    return smooth
+
+
+def ramp(values: Array, low: float, high: float) -> Array:
+    """Smoothly from 0 at `low` to 1 at `high`. If they are equal, a step that includes them."""
+    if high - low < 1e-6:
+        return (values >= high - 1e-6).astype(values.dtype)
+    return smoothstep((values - low) / (high - low))
