@@ -1,16 +1,41 @@
 """From labels to masks, and back."""
 
-from photograft.sdk import node
-from photograft.values import Image, Labels, Mask, Region
+import numpy as np
+
+from photograft.sdk import WORKING_SIZE, node
+from photograft.values import Array, Box, Image, Labels, Mask, Region, Shape
+from photograft.values.edges import follow_edges, snap_to_edges
+
+# A region with coarser pixels than this, such as one found in patches, is snapped to the edges.
+_ROUGH_CELL = 0.006
 
 
 @node("mask.label")
 def label_mask(image: Image, labels: Labels, names: str = "sky") -> Mask:
-    """The regions that bear one of some names, separated by commas."""
-    return labels.mask(image.shape, *(name.strip() for name in names.split(",")))
+    """The regions that bear one of some names, separated by commas, out to the photo's edges."""
+    regions, working = labels.named(*map(str.strip, names.split(","))), image.within(WORKING_SIZE)
+    rough = [region for region in regions if _cell(region, image.shape) > _ROUGH_CELL]
+    coverage = _union([region for region in regions if region not in rough], image.shape)
+    if rough:
+        reach = max(_cell(region, image.shape) for region in rough) * working.diagonal
+        snapped = snap_to_edges(_union(rough, working.shape), working, reach)
+        coverage = np.minimum(coverage + follow_edges(snapped, image), 1)
+    return Mask(coverage)
 
 
 @node("label.named")
 def named(mask: Mask, name: str = "thing") -> Labels:
     """Make a mask a label. After a learned selection, this is a labeler that you can teach."""
     return Labels(() if mask.is_empty else (Region(name, mask.coverage),))
+
+
+def _cell(region: Region, photo: Shape) -> float:
+    """How wide one of the region's pixels is, as a length."""
+    return float(
+        Box(*region.frame).size[0] * photo[1] / region.coverage.shape[1] / np.hypot(*photo)
+    )
+
+
+def _union(regions: list[Region], shape: Shape) -> Array:
+    labels = Labels(tuple(regions))
+    return labels.mask(shape, *labels.names).coverage

@@ -24,6 +24,7 @@ class Value:
     types: ClassVar[dict[str, type["Value"]]] = {}
 
     def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
         known = Value.types.get(cls.__name__, cls)
         if known.__module__ != cls.__module__:
             raise TypeError(f"{known.__module__} already has a value type named {cls.__name__}")

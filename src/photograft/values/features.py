@@ -1,5 +1,6 @@
 """What a learner sees of each place in a photo."""
 
+import re
 from dataclasses import dataclass
 
 from photograft.values.base import Array, Arrays, Value
@@ -11,6 +12,7 @@ class Features(Value):
     """Named maps of (height, width, channels). Each spans the photo, at a size of its own.
 
     A name is a group, such as "colour", or a member of one, such as "label/sky".
+    A map that holds for one subject only, such as the second face, ends in "@1".
     """
 
     maps: Arrays
@@ -18,3 +20,23 @@ class Features(Value):
     def at(self, positions: Array) -> dict[str, Array]:
         """Each map's channels at positions (..., 2)."""
         return {name: sample(values, positions) for name, values in self.maps.items()}
+
+    def chosen(self, groups: str, extra: "Features | None" = None) -> "Features":
+        """Those in some groups, separated by commas, or all for none. Any `extra` are added."""
+        wanted = [group.strip() for group in groups.split(",") if group.strip()]
+        maps = {
+            name: values
+            for name, values in self.maps.items()
+            if not wanted or set(wanted) & {name, *re.split("[/@]", name)}
+        }
+        more = extra.maps if extra else {}
+        return Features({**maps, **{f"extra/{name}": values for name, values in more.items()}})
+
+    def by_subject(self) -> list["Features"]:
+        """The features as each subject sees them, under names without the subject."""
+        parts = {name: name.partition("@") for name in self.maps}
+        subjects = sorted({subject for _, _, subject in parts.values() if subject}) or [""]
+        return [
+            Features({plain: self.maps[n] for n, (plain, _, s) in parts.items() if s in ("", own)})
+            for own in subjects
+        ]

@@ -1,5 +1,7 @@
 """Moving arrays between sizes, and reading them between pixels."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
@@ -18,6 +20,11 @@ def same_proportions(a: Shape, b: Shape) -> bool:
     small, large = sorted((a, b), key=max)
     scaled = shape_within(large, max(small))
     return abs(scaled[0] - small[0]) + abs(scaled[1] - small[1]) <= max(1, 0.005 * max(small))
+
+
+def nearest_shape(shape: Shape, candidates: Sequence[Shape]) -> int:
+    """The index of the first candidate that is closest in size."""
+    return int(np.abs(np.subtract(candidates, shape)).sum(axis=1).argmin())
 
 
 def resize(array: Array, shape: Shape) -> Array:

@@ -1,0 +1,157 @@
+"""The Naive Bayes selector of the macros paper (Berthouzoz et al., 2011), section 4.2."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Annotated
+
+import cv2
+import numpy as np
+
+from photograft.sdk import Prediction, Range, learner
+from photograft.values import Array, Arrays, Features, Mask, Shape, Value
+from photograft.values.resample import centres
+from photograft_nodes.features.pixel import PixelFeatures
+from photograft_nodes.select.base import Selector, selected
+
+_SAMPLES = 1500
+
+
+@dataclass(frozen=True, eq=False)
+class PixelSamples(Value):
+    """The features of some selected and some unselected pixels of a lesson."""
+
+    inside: Arrays
+    outside: Arrays
+    share: float
+    """How much of the photo is selected."""
+
+
+@dataclass(frozen=True, eq=False)
+class NaiveBayes(Value):
+    edges: Mapping[str, Array]
+    """For each feature, the edges between its bins: (channels, bins - 1)."""
+    log_ratios: Mapping[str, Array]
+    """For each feature, log P(bin | selected) - log P(bin | not selected): (channels, bins)."""
+    log_prior: float
+
+
+@learner("select.bayes")
+class Bayes(Selector):
+    """Learn a selection as the macros paper does: Naive Bayes on each pixel's features.
+
+    It needs about twenty lessons. `use` names the groups of features that it sees.
+    """
+
+    @staticmethod
+    def examples(
+        answer: Mask, features: PixelFeatures, extra: Features | None = None, use: str = ""
+    ) -> PixelSamples:
+        return sample_pixels(features.chosen(use, extra), answer)
+
+    @staticmethod
+    def fit(
+        examples: Sequence[PixelSamples], bins: Annotated[int, Range(2, 256)] = 24
+    ) -> NaiveBayes:
+        return fit_naive_bayes(examples, bins)
+
+    @staticmethod
+    def predict(
+        model: NaiveBayes,
+        features: PixelFeatures,
+        extra: Features | None = None,
+        threshold: Annotated[float, Range(0, 1)] = 0.27,
+    ) -> Prediction[Mask]:
+        likelihood = posterior(model, features.chosen("", extra))
+        return selected(tidy(likelihood > threshold), likelihood)
+
+
+def sample_pixels(features: Features, selection: Mask) -> PixelSamples:
+    """Random pixels of both kinds. Each is described as its nearest subject sees it."""
+    shape, random = grid_of(features), np.random.default_rng(0)
+    chosen, sides = selection.at(shape) > 0.5, []
+    for side in (chosen, ~chosen):
+        positions = random.permutation(centres(shape)[side])[:_SAMPLES]
+        views = [view.at(positions) for view in features.by_subject()]
+        nearest = np.argmin([_remoteness(view, len(positions)) for view in views], axis=0)
+        parts = [{n: v[nearest == i] for n, v in view.items()} for i, view in enumerate(views)]
+        sides.append({n: v.astype(np.float16) for n, v in _pooled(parts).items()})
+    return PixelSamples(sides[0], sides[1], float(chosen.mean()))
+
+
+def fit_naive_bayes(examples: Sequence[PixelSamples], bins: int) -> NaiveBayes:
+    """A histogram of each feature for both kinds of pixel (equation 2), and the prior."""
+    inside, outside = _pooled([e.inside for e in examples]), _pooled([e.outside for e in examples])
+    edges, log_ratios = {}, {}
+    for name in inside.keys() & outside.keys():
+        if not (len(inside[name]) and len(outside[name])):
+            continue
+        # Bins of equal counts are narrow just where a small selection lies.
+        both = np.vstack([inside[name], outside[name]]).astype(np.float32)
+        steps = np.linspace(0, 1, bins + 1)[1:-1]
+        is_label = name.startswith("label/")
+        edges[name] = np.array([[0.5]]) if is_label else np.quantile(both[::3], steps, axis=0).T
+        within, without = (_log_histograms(side[name], edges[name]) for side in (inside, outside))
+        log_ratios[name] = within - without
+    share = np.clip(np.mean([example.share for example in examples]), 1e-9, 1 - 1e-9)
+    return NaiveBayes(edges, log_ratios, float(np.log(share / (1 - share))))
+
+
+def posterior(model: NaiveBayes, features: Features) -> Array:
+    """P(selected | features) for every pixel (equation 3), for the subject that suits it best."""
+    shape, best = grid_of(features), []
+    for view in features.by_subject():
+        odds = np.full(shape, model.log_prior, np.float32)
+        for name in sorted(model.edges):
+            # A label that the photo lacks is absent everywhere. Other features are just unknown.
+            values = view.maps.get(name, np.zeros((1, 1, 1)) if name.startswith("label/") else None)
+            if values is not None and values.shape[2] == len(model.edges[name]):
+                channels = zip(model.edges[name], model.log_ratios[name], values.T, strict=True)
+                evidence = np.sum([r[np.searchsorted(e, plane)] for e, r, plane in channels], 0).T
+                odds += cv2.resize(evidence.astype(np.float32), shape[::-1])
+        best.append(odds)
+    likelihood: Array = 1 / (1 + np.exp(-np.max(best, axis=0).clip(-30, 30)))
+    return likelihood
+
+
+def tidy(chosen: Array) -> Array:
+    """Remove thin strips and isolated pixels, selected or not, by opening and closing."""
+    brush = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (3, 3))
+    opened = cv2.morphologyEx(chosen.astype(np.float32), cv2.MORPH_OPEN, brush)
+    closed: Array = cv2.morphologyEx(opened, cv2.MORPH_CLOSE, brush)
+    return closed
+
+
+def grid_of(features: Features) -> Shape:
+    """The finest resolution among the maps."""
+    sizes = [values.shape[:2] for values in features.maps.values()] or [(1, 1)]
+    return max(rows for rows, _ in sizes), max(columns for _, columns in sizes)
+
+
+def _remoteness(view: Arrays, count: int) -> Array:
+    offsets = [np.abs(values).mean(axis=1) for n, values in view.items() if n.startswith("offset/")]
+    remoteness: Array = np.mean(offsets or [np.zeros(count)], axis=0)
+    return remoteness
+
+
+def _pooled(samples: Sequence[Arrays]) -> dict[str, Array]:
+    """Each feature's rows from all samples that have it. A missing label counts as absent."""
+    widths = {name: values.shape[1] for sample in samples for name, values in sample.items()}
+    pooled = {}
+    for name, width in widths.items():
+        rows = [s[name] for s in samples if name in s and s[name].shape[1] == width]
+        if name.startswith("label/"):
+            lacking = (s for s in samples if name not in s)
+            rows += [np.zeros((max(map(len, s.values()), default=0), 1)) for s in lacking]
+        pooled[name] = np.vstack(rows)
+    return pooled
+
+
+def _log_histograms(values: Array, edges: Array) -> Array:
+    counts = np.array(
+        [
+            np.bincount(np.searchsorted(bounds, column), minlength=len(bounds) + 1)
+            for bounds, column in zip(edges, values.T.astype(np.float32), strict=True)
+        ]
+    )
+    smoothed: Array = np.log((counts + 1) / (counts + 1).sum(axis=1, keepdims=True))
+    return smoothed

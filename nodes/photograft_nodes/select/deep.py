@@ -1,0 +1,169 @@
+"""The default selector: a classifier on deep features, labels and landmarks, snapped to edges."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+
+from photograft.sdk import Prediction, Range, learner
+from photograft.values import Array, Features, Image, Labels, Mask, Shape, Value
+from photograft.values.edges import snap_to_edges
+from photograft.values.resample import centres, resize, shape_within
+from photograft_nodes.features.deep import DeepFeatures
+from photograft_nodes.features.estimators import Refitted
+from photograft_nodes.select.base import Selector, selected
+from photograft_nodes.select.samples import Example, Layout, example_of, training_set
+from photograft_nodes.select.views import View
+
+_LARGEST_MASK = 4096
+C = 10
+DIFFUSE = 0.6
+REACH = 1.0
+SUBJECT_REACH = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Linear(Value):
+    layout: Layout
+    weights: Array
+    bias: float
+
+    def likelihood(self, view: View) -> Array:
+        """The score is linear, so each map is scored at its own size and then enlarged."""
+        odds, start = np.full(view.image.shape, self.bias, np.float32), 0
+        for name, width in self.layout.widths.items():
+            if self.layout.has(view.features.maps, name):
+                values = view.features.maps[name]
+                scores = (values @ self.weights[start : start + width]).astype(np.float32)
+                odds += resize(
+                    agreed(scores, values) if name == "deep" else scores, view.image.shape
+                )
+            start += width
+        likelihood: Array = 1 / (1 + np.exp(-odds.clip(-30, 30)))
+        return likelihood
+
+
+class ViewSelector(Selector):
+    @staticmethod
+    def examples(
+        answer: Mask,
+        image: Image,
+        features: DeepFeatures,
+        labels: Labels = Labels(),
+        guess: Mask | None = None,
+        extra: Features | None = None,
+    ) -> Example:
+        return example_of(answer, image, features.chosen("", extra), labels, guess)
+
+
+@learner("select.deep")
+class Deep(ViewSelector):
+    """Learn a selection from a few photos, by what things are more than by their colour.
+
+    It sees deep features, the labels and the guess. When the lessons select a part of a face, it
+    looks at each face closely and goes by the landmarks too. A lower threshold selects more.
+    """
+
+    @staticmethod
+    def fit(examples: Sequence[Example]) -> Linear:
+        from sklearn.linear_model import LogisticRegression
+
+        layout, rows, answers = training_set(examples)
+        if answers.min() == answers.max():
+            return Linear(
+                layout, np.zeros(rows.shape[1], np.float32), 30.0 if answers[0] else -30.0
+            )
+        fitted = LogisticRegression(C=C, max_iter=300).fit(rows, answers)
+        return Linear(layout, fitted.coef_[0].astype(np.float32), float(fitted.intercept_[0]))
+
+    @staticmethod
+    def predict(
+        model: Linear,
+        image: Image,
+        features: DeepFeatures,
+        labels: Labels = Labels(),
+        guess: Mask | None = None,
+        extra: Features | None = None,
+        threshold: Annotated[float, Range(0.01, 0.99)] = 0.5,
+    ) -> Prediction[Mask]:
+        views = model.layout.views(image, features.chosen("", extra), labels, guess)
+        return select_in(views, model.likelihood, image.shape, threshold)
+
+
+@learner("select.sklearn")
+class Classifier(ViewSelector):
+    """Learn a selection with any scikit-learn classifier, on the default selector's features.
+
+    `options` is a JSON object of the classifier's arguments.
+    """
+
+    @staticmethod
+    def fit(
+        examples: Sequence[Example], estimator: str = "RandomForestClassifier", options: str = ""
+    ) -> tuple[Layout, Refitted]:
+        layout, rows, answers = training_set(examples)
+        return layout, Refitted("classifier", estimator, options, rows, answers[:, None])
+
+    @staticmethod
+    def predict(
+        model: tuple[Layout, Refitted],
+        image: Image,
+        features: DeepFeatures,
+        labels: Labels = Labels(),
+        guess: Mask | None = None,
+        extra: Features | None = None,
+        threshold: Annotated[float, Range(0.01, 0.99)] = 0.5,
+    ) -> Prediction[Mask]:
+        layout, classifier = model
+
+        def likelihood(view: View) -> Array:
+            shape = shape_within(view.image.shape, 96)
+            if classifier.targets.min() == classifier.targets.max():
+                return np.full(shape, classifier.targets.max(), np.float32)
+            places = centres(shape).reshape(-1, 2)
+            rows, [fitted] = (
+                layout.rows(view.features.at(places), len(places)),
+                classifier.estimators,
+            )
+            soft = hasattr(fitted, "predict_proba")
+            found: Array = fitted.predict_proba(rows)[:, 1] if soft else fitted.predict(rows)
+            return found.reshape(shape).astype(np.float32)
+
+        views = layout.views(image, features.chosen("", extra), labels, guess)
+        return select_in(views, likelihood, image.shape, threshold)
+
+
+def agreed(scores: Array, features: Array) -> Array:
+    """Patches' scores, drawn towards those of like patches in the same photo.
+
+    A cloud unlike any in the lessons is still more like the sky beside it than like the ground.
+    """
+    patches = features.reshape(scores.size, -1)
+    affinity = np.exp((patches @ patches.T - 1) / 0.07)
+    np.fill_diagonal(affinity, 1e-6)
+    affinity /= affinity.sum(axis=1, keepdims=True)
+    spread = scores.ravel()
+    for _ in range(3):
+        spread = (1 - DIFFUSE) * scores.ravel() + DIFFUSE * affinity @ spread
+    return spread.reshape(scores.shape)
+
+
+def select_in(
+    views: list[View], likelihood_of: Callable[[View], Array], photo: Shape, threshold: float
+) -> Prediction[Mask]:
+    """What is found in any view, as a mask fine enough for the closest of them."""
+    sides = [
+        np.linalg.norm(view.to_photo[:, 0] * photo[::-1]) / view.image.shape[1] for view in views
+    ]
+    zoom = np.clip(0.6 / min(sides, default=1), 1, max(_LARGEST_MASK / max(photo), 1))
+    shape = round(photo[0] * zoom), round(photo[1] * zoom)
+    coverage, likelihood = np.zeros(shape, np.float32), np.zeros(photo, np.float32)
+    for view in views:
+        plain = likelihood_of(view)
+        shifted = plain * (1 - threshold) / (plain * (1 - threshold) + (1 - plain) * threshold)
+        reach = view.patch * (SUBJECT_REACH if view.image.shape != photo else REACH)
+        snapped = snap_to_edges(shifted, view.image, reach)
+        coverage = np.maximum(coverage, view.put(snapped, shape))
+        likelihood = np.maximum(likelihood, view.put(shifted, photo))
+    return selected(coverage, likelihood)

@@ -1,0 +1,100 @@
+"""What a lesson teaches a selector that works on views: the features of a few telling places."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from photograft.values import Array, Arrays, Features, Image, Labels, Mask, Value
+from photograft.values.resample import blur, centres, resize, shape_within
+from photograft_nodes.select.views import View, share_in_windows, subject_view, whole_view
+
+_PLACES = 1200
+_MOST_ROWS = 20_000
+_MOST_SUBJECTS = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Samples(Value):
+    """In random order, so that the first few stand for all."""
+
+    features: Arrays
+    selected: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Example(Value):
+    whole: Samples
+    subjects: tuple[Samples, ...]
+    """From close-ups, if the selection is a part of the photo's subjects."""
+    is_empty: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Layout(Value):
+    """Which features make up a row, and which kind of view they come from."""
+
+    widths: Mapping[str, int]
+    on_subjects: bool
+
+    def rows(self, features: Arrays, count: int) -> Array:
+        """What a photo lacks, such as a label, is zero."""
+        blocks = [
+            features[name][:count] if self.has(features, name) else np.zeros((count, width))
+            for name, width in self.widths.items()
+        ]
+        return np.hstack(blocks, dtype=np.float32)
+
+    def has(self, features: Arrays, name: str) -> bool:
+        return name in features and features[name].shape[-1] == self.widths[name]
+
+    def views(
+        self, image: Image, features: Features, labels: Labels, guess: Mask | None
+    ) -> list[View]:
+        if self.on_subjects:
+            return [subject_view(image, labels.of(subject), guess) for subject in labels.subjects]
+        return [whole_view(image, features, labels, guess)]
+
+
+def example_of(
+    answer: Mask, image: Image, features: Features, labels: Labels, guess: Mask | None
+) -> Example:
+    subjects = []
+    if share_in_windows(answer, labels, image.shape) > 0.8:
+        for subject in labels.subjects[:_MOST_SUBJECTS]:
+            subjects.append(_sampled(subject_view(image, labels.of(subject), guess), answer))
+    marked = tuple(samples for samples in subjects if samples.selected.any())
+    return Example(
+        _sampled(whole_view(image, features, labels, guess), answer), marked, answer.is_empty
+    )
+
+
+def training_set(examples: Sequence[Example]) -> tuple[Layout, Array, Array]:
+    """Rows and their answers: from close-ups if nearly all lessons select a part of a subject."""
+    marked = [example for example in examples if not example.is_empty]
+    on_subjects = sum(bool(example.subjects) for example in marked) > 0.7 * len(marked)
+    chosen = [s for e in examples for s in (e.subjects if on_subjects else [e.whole])]
+    widths = {
+        name: values.shape[1] for samples in chosen for name, values in samples.features.items()
+    }
+    layout = Layout(dict(sorted(widths.items())), on_subjects)
+    count = int(np.clip(_MOST_ROWS // len(chosen), 1, _PLACES))
+    rows = np.vstack([layout.rows(samples.features, count) for samples in chosen])
+    return layout, rows, np.concatenate([samples.selected[:count] for samples in chosen])
+
+
+def _sampled(view: View, answer: Mask) -> Samples:
+    """Places from all over, and more from a small selection and around the outline."""
+    shape = shape_within(view.image.shape, 400)
+    coverage = resize(view.take(answer.coverage), shape)
+    inside = coverage > min(0.5, max(answer.coverage.max(), 1e-3) / 2)
+    soft = blur(inside.astype(np.float32), view.patch * shape[0] / view.image.shape[0])
+    odds = np.full(shape, 1 / inside.size)
+    for weight, where in ((INSIDE, inside), (EDGE, soft * (1 - soft))):
+        odds += weight * where.clip(0) / max(where.sum(), 1e-9)
+    places = np.random.default_rng(0).choice(inside.size, _PLACES, p=odds.ravel() / odds.sum())
+    features = view.features.at(centres(shape).reshape(-1, 2)[places])
+    return Samples({n: v.astype(np.float16) for n, v in features.items()}, inside.ravel()[places])
+
+
+INSIDE, EDGE = 0.2, 0.4

@@ -1,0 +1,141 @@
+"""Views: the whole photo, or a closer look at one subject, described for a selector.
+
+Each map's scale is its say: weights are penalised alike, so a larger feature is cheaper to use.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from photograft.values import Array, Box, Features, Image, Labels, Mask, Region, Shape
+from photograft.values.resample import blur, centres, resize, shape_within
+from photograft_nodes.features.deep import PATCH, embed
+
+_SUBJECT_PATCHES = 28
+_SUBJECT_SIDE = _SUBJECT_PATCHES * PATCH
+_SUBJECT_RADII = 7.0
+"""The side of a subject's view, in root-mean-square distances of its landmarks from their mean."""
+
+LABEL, GUESS, PLACE, LANDMARK, OUTLINE = 0.5, 0.5, 0.1, 0.5, 1.0
+
+
+@dataclass(frozen=True)
+class View:
+    image: Image
+    features: Features
+    to_photo: Array
+    """The affine map (2, 3) from positions in the view to positions in the photo."""
+    patch: float
+    """The side of a patch, in the view's pixels."""
+
+    def take(self, coverage: Array) -> Array:
+        """The part of a mask of the photo that is in view."""
+        return _warp(coverage, self.to_photo, self.image.shape, cv2.BORDER_REPLICATE)
+
+    def put(self, coverage: Array, shape: Shape) -> Array:
+        """A mask of the view as a mask of the photo: the inverse of `take`."""
+        if np.array_equal(self.to_photo, np.eye(2, 3)):
+            return resize(coverage, shape)
+        return _warp(coverage, cv2.invertAffineTransform(self.to_photo), shape)
+
+
+def whole_view(image: Image, features: Features, labels: Labels, guess: Mask | None) -> View:
+    shape = shape_within(image.shape, 256)
+    maps = {n: _unit(m) if n == "deep" else m for n, m in features.maps.items() if n != "gist"}
+    for name in labels.names:
+        maps[f"label/{name}"] = LABEL * labels.mask(shape, name).coverage[..., None]
+    if guess:
+        maps["guess"] = GUESS * guess.at(shape)[..., None]
+    maps["place"] = PLACE * _bumps(centres((16, 16)), centres((3, 3)).reshape(-1, 2), 0.25)
+    rows = features.maps["deep"].shape[0] if "deep" in maps else 32
+    return View(image, Features(maps), np.eye(2, 3), image.shape[0] / rows)
+
+
+def subject_window(parts: Labels, shape: Shape) -> Array:
+    """The map to the photo from a square around a subject, turned so that its sides are level."""
+    size = np.array(shape[::-1])
+    points = np.vstack([part.landmarks for part in parts.regions]) * size
+    middle = points.mean(axis=0)
+    side = _SUBJECT_RADII * np.sqrt(((points - middle) ** 2).sum(axis=1).mean())
+    across = _side_to_side(parts, size)
+    axes = side * np.array([[across[0], -across[1]], [across[1], across[0]]])
+    window: Array = np.c_[axes, middle - axes.sum(axis=1) / 2] / size[:, None]
+    return window
+
+
+def subject_view(image: Image, parts: Labels, guess: Mask | None) -> View:
+    """An upright close-up, in which landmarks say where on the subject each place is."""
+    window, shape = subject_window(parts, image.shape), (_SUBJECT_SIDE, _SUBJECT_SIDE)
+    close = Image(_warp(image.srgb(), window, shape, cv2.BORDER_REPLICATE))
+    maps = {"deep": _unit(embed(close.pixels, (_SUBJECT_PATCHES, _SUBJECT_PATCHES)).patches)}
+    to_view, coarse = cv2.invertAffineTransform(window), centres((64, 64))
+    for part in parts.regions:
+        coverage = _seen(part, window, shape)
+        outline = np.dstack([blur(coverage, 2), blur(coverage, 6)])
+        maps[f"label/{part.name}"] = OUTLINE * outline
+        points = part.landmarks @ to_view[:, :2].T + to_view[:, 2]
+        spacing = np.sqrt(points.var(axis=0).sum() / len(points))
+        maps[f"landmarks/{part.name}"] = LANDMARK * _bumps(
+            coarse, points, max(1.5 * spacing, 0.015)
+        )
+    if guess:
+        maps["guess"] = GUESS * _warp(guess.coverage, window, shape)[..., None]
+    maps["place"] = PLACE * _bumps(coarse, centres((6, 6)).reshape(-1, 2), 0.12)
+    return View(close, Features(maps), window, PATCH)
+
+
+def share_in_windows(selection: Mask, labels: Labels, shape: Shape) -> float:
+    """How much of a selection the views of the subjects would show."""
+    small = shape_within(shape, 256)
+    chosen, seen = selection.at(small), np.zeros(small, np.float32)
+    for subject in labels.subjects:
+        to_view = cv2.invertAffineTransform(subject_window(labels.of(subject), shape))
+        seen = np.maximum(seen, _warp(np.ones((64, 64), np.float32), to_view, small))
+    return float((chosen * seen).sum() / max(chosen.sum(), 1e-9))
+
+
+def _side_to_side(parts: Labels, size: Array) -> Array:
+    """The direction across a subject, from its parts named "left_..." and "right_..."."""
+    sides = [
+        [part.landmarks.mean(axis=0) for part in parts.regions if part.name.startswith(side)]
+        for side in ("right_", "left_")
+    ]
+    across = (np.mean(sides[1], 0) - np.mean(sides[0], 0)) * size if all(sides) else np.r_[1.0, 0]
+    direction: Array = across / max(np.linalg.norm(across), 1e-9)
+    return direction
+
+
+def _seen(part: Region, window: Array, shape: Shape) -> Array:
+    frame = Box(*part.frame)
+    to_frame = (window - np.c_[np.zeros((2, 2)), frame.corners[0]]) / frame.size[:, None]
+    return _warp(part.coverage.astype(np.float32), to_frame, shape)
+
+
+def _warp(
+    source: Array, to_source: Array, shape: Shape, border: int = cv2.BORDER_CONSTANT
+) -> Array:
+    """An array of `shape`, each of whose positions is read at the mapped position in `source`."""
+    step = np.sqrt(
+        abs(np.linalg.det(to_source[:, :2])) * np.prod(source.shape[:2]) / np.prod(shape)
+    )
+    if step > 1.3:
+        source = resize(source, shape_within(source.shape[:2], round(max(source.shape[:2]) / step)))
+    size = np.array(source.shape[1::-1])
+    linear = to_source[:, :2] * size[:, None] / shape[::-1]
+    matrix = np.c_[linear, to_source[:, 2] * size + linear.sum(axis=1) / 2 - 0.5]
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    warped: Array = cv2.warpAffine(source, matrix, shape[::-1], flags=flags, borderMode=border)
+    return warped
+
+
+def _bumps(positions: Array, points: Array, width: float) -> Array:
+    """How near each position is to each point, as a Gaussian."""
+    squared = ((positions[..., None, :] - points.astype(np.float32)) ** 2).sum(axis=-1)
+    bumps: Array = np.exp(squared / np.float32(-2 * width**2))
+    return bumps
+
+
+def _unit(features: Array) -> Array:
+    unit: Array = features / np.maximum(np.linalg.norm(features, axis=-1, keepdims=True), 1e-9)
+    return unit

@@ -1,0 +1,145 @@
+"""Making masks follow a photo's edges."""
+
+import cv2
+import numpy as np
+
+from photograft.values.base import Array
+from photograft.values.image import Image
+from photograft.values.resample import blur, resize, shape_within
+
+_BAND_ROWS = 256
+
+
+def follow_edges(coverage: Array, image: Image) -> Array:
+    """A mask at the image's size. An enlarged one gains the detail of the edges that it lies on.
+
+    Around each edge the mask is regressed on colour, as in the guided filter (He, Sun and Tang,
+    2010), and the slope is applied to the detail that the small mask could not hold. So a flat
+    or softly graded mask stays as it is, and shrinking the result gives the small mask back.
+    """
+    enlarged = resize(coverage, image.shape)
+    if coverage.size >= enlarged.size or coverage.min() == coverage.max():
+        return enlarged
+    small = resize(image.pixels, (coverage.shape[0], coverage.shape[1]))
+    around = np.ones((3, 3), np.uint8)
+    lowest, highest = cv2.erode(coverage, around), cv2.dilate(coverage, around)
+    on_edge = cv2.dilate((highest - lowest > 0.02).astype(np.uint8), around) > 0
+    slope = _slope_on_colour(coverage, small, on_edge)
+    line = np.dstack([slope, coverage - (slope * small).sum(axis=2)])
+    bounds = np.dstack([lowest, highest])
+    scale = np.array(coverage.shape[::-1]) / image.shape[::-1]
+    for top in range(0, image.shape[0], _BAND_ROWS):
+        bottom = min(top + _BAND_ROWS, image.shape[0])
+        near = np.flatnonzero(on_edge[int(top * scale[1]) : int(bottom * scale[1]) + 1].any(axis=0))
+        if not near.size:
+            continue
+        left, right = int(near[0] / scale[0]), min(int((near[-1] + 1) / scale[0]), image.shape[1])
+        to_small = np.c_[np.diag(scale), (np.array([left, top]) + 0.5) * scale - 0.5]
+        terms, limits = (
+            cv2.warpAffine(
+                planes,
+                to_small,
+                (right - left, bottom - top),
+                flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+                borderMode=cv2.BORDER_REPLICATE,
+            )
+            for planes in (line, bounds)
+        )
+        pixels = image.pixels[top:bottom, left:right]
+        fine = np.einsum("ijc,ijc->ij", terms[..., :3], pixels) + terms[..., 3]
+        enlarged[top:bottom, left:right] = fine.clip(limits[..., 0], limits[..., 1])
+    return enlarged.clip(0, 1, out=enlarged)
+
+
+def snap_to_edges(likelihood: Array, image: Image, reach: float) -> Array:
+    """A crisp mask at the image's size, from a rough one that may be `reach` pixels off.
+
+    Near the rough outline, each pixel goes to the side whose nearby colours it resembles. Pixels
+    that mix both sides, along an edge or among twigs, are then covered in part.
+    """
+    prior = resize(likelihood.astype(np.float32), image.shape)
+    if prior.min() > 0.5 or prior.max() < 0.5:
+        return (prior > 0.5).astype(np.float32)
+    lab = image.lab()
+    odds = np.log(prior.clip(0.02, 0.98) / (1 - prior.clip(0.02, 0.98)))
+    inside = prior > 0.5
+    nearness = np.clip(2 - _distance_to_outline(inside) / (1.5 * reach), 0, 1)
+    for margin in (reach / 2, 1.5):
+        evidence = _colour_evidence(lab, inside, margin, reach, nearness > 0)
+        inside = blur(odds + evidence * nearness, 0.6) > 0
+    return _matte(inside, image.srgb())
+
+
+def _colour_evidence(lab: Array, inside: Array, margin: float, reach: float, where: Array) -> Array:
+    """The log ratio of each colour's likelihood under the two sides' local Gaussians."""
+    rows, columns = np.nonzero(where)
+    grid = shape_within(inside.shape, round(max(inside.shape) * 2 / max(reach, 4)))
+    cell = rows * grid[0] // inside.shape[0] * grid[1] + columns * grid[1] // inside.shape[1]
+    sure = np.clip(_distance_to_outline(inside) / margin - 0.5, 0.01, 1)
+    colours, scores = lab[rows, columns], []
+    for side in (inside, ~inside):
+        mean, covariance = _local_gaussian(lab, sure * side, grid)
+        covariance += np.eye(3) * 4
+        precision, log_volume = np.linalg.inv(covariance), np.linalg.slogdet(covariance)[1]
+        offset = colours - mean[cell]
+        distance = np.einsum("ni,nij,nj->n", offset, precision.astype(np.float32)[cell], offset)
+        scores.append(-0.5 * log_volume[cell] - 5.5 * np.log1p(distance / 8))  # Student's t
+    evidence = np.zeros(inside.shape, np.float32)
+    evidence[rows, columns] = np.clip(scores[0] - scores[1], -6, 6)
+    return evidence
+
+
+def _local_gaussian(lab: Array, weight: Array, grid: tuple[int, int]) -> tuple[Array, Array]:
+    """The mean and covariance of the weighted colours around each cell of a grid, flattened."""
+    weighted = lab * weight[..., None]
+    planes = [weight, weighted, *(weighted * lab[..., [channel]] for channel in range(3))]
+    cells = np.dstack([resize(plane, grid) for plane in planes]).astype(np.float64)
+    moments = cv2.GaussianBlur(cells, (0, 0), 2.5) + 0.01 * cv2.GaussianBlur(cells, (0, 0), 8)
+    moments = (moments + 1e-5 * cells.mean(axis=(0, 1))).reshape(-1, 13)
+    moments /= np.maximum(moments[:, :1], 1e-12)
+    mean = moments[:, 1:4]
+    covariance = moments[:, 4:].reshape(-1, 3, 3) - mean[:, :, None] * mean[:, None, :]
+    return mean.astype(np.float32), covariance
+
+
+def _matte(inside: Array, pixels: Array) -> Array:
+    """Near the outline, where each colour lies between those of the two sides."""
+    distance = _distance_to_outline(inside)
+    near = distance < 4
+    sides = []
+    for side in (inside, ~inside):
+        weight = np.clip(distance - 1, 0.02, 1) ** 2 * side
+        planes = np.dstack([pixels * weight[..., None], weight])
+        local = (blur(planes, 2) + 0.02 * blur(planes, 8))[near]
+        sides.append(local[:, :3] / np.maximum(local[:, 3:], 1e-9))
+    span = sides[0] - sides[1]
+    contrast = (span**2).sum(axis=1)
+    share = np.clip(((pixels[near] - sides[1]) * span).sum(axis=1) / (contrast + 1e-9), 0, 1)
+    # Where the sides look alike, colour says nothing and the edge is only softened.
+    trust = contrast / (contrast + 0.003) * np.clip((4 - distance[near]) / 2, 0, 1)
+    coverage = np.array(blur(inside.astype(np.float32), 0.8))
+    coverage[near] += trust * (np.clip(share * 1.1 - 0.05, 0, 1) - coverage[near])
+    return coverage.clip(0, 1)
+
+
+def _slope_on_colour(coverage: Array, pixels: Array, where: Array) -> Array:
+    def local_mean(plane: Array) -> Array:
+        mean: Array = cv2.blur(plane, (5, 5))[where]
+        return mean
+
+    colour, amount = local_mean(pixels), local_mean(coverage)
+    products = np.stack([local_mean(pixels * pixels[..., [c]]) for c in range(3)], axis=1)
+    covariance = products - colour[:, :, None] * colour[:, None, :] + 3e-4 * np.eye(3)
+    with_mask = local_mean(pixels * coverage[..., None]) - colour * amount[:, None]
+    slope = np.zeros_like(pixels)
+    slope[where] = np.linalg.solve(covariance, with_mask[..., None])[..., 0]
+    return slope
+
+
+def _distance_to_outline(inside: Array) -> Array:
+    """In pixels, for both sides. The pixels beside the outline are at 1."""
+    inward, outward = (
+        cv2.distanceTransform(side.astype(np.uint8), cv2.DIST_L2, 3) for side in (inside, ~inside)
+    )
+    distance: Array = np.minimum(inward + outward, sum(inside.shape))
+    return distance
