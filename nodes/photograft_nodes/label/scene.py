@@ -1,0 +1,71 @@
+"""The outdoor scene labeler: a linear head on deep features, from scripts/fit_scene_head.py."""
+
+from functools import cache
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from photograft.sdk import WorkingImage, node
+from photograft.values import Array, Labels, Region
+from photograft_nodes.features.deep import DeepFeatures
+
+HEAD = Path(__file__).with_name("scene_head.txt")
+
+KINDS = ("sky", "bare", "grass", "water", "tree", "solid", "car", "indoors")
+"""What the head tells apart. Every patch is of exactly one kind."""
+
+REGIONS = {
+    "sky": ("sky",),
+    "ground": ("bare", "grass"),
+    "vertical": ("tree", "solid", "car"),
+    "water": ("water",),
+    "vegetation": ("grass", "tree"),
+    "car": ("car",),
+}
+"""The kinds that make up each region. The first three are those of Hoiem et al. (2005)."""
+
+_POSSIBLE, _CERTAIN = 0.3, 0.85
+
+
+@node("label.scene")
+def scene(image: WorkingImage, features: DeepFeatures) -> Labels:
+    """Find the sky, ground, vertical, water, vegetation and car of an outdoor scene.
+
+    Only those that are there are given, as coarse as the features' patches.
+    """
+    return scene_regions(kind_chances(features.maps["deep"], _head()))
+
+
+def kind_chances(patches: Array, head: Array) -> Array:
+    """The chance of each kind for deep features (..., n). The head's last row is its bias."""
+    scores = patches @ head[:-1] + head[-1]
+    odds = np.exp(scores - scores.max(-1, keepdims=True))
+    chances: Array = odds / odds.sum(-1, keepdims=True)
+    return chances
+
+
+def scene_regions(chances: Array) -> Labels:
+    """Regions from the chances (rows, columns, kinds), without the stray patches."""
+    regions = []
+    for name, kinds in REGIONS.items():
+        chance = chances[..., [KINDS.index(kind) for kind in kinds]].sum(-1)
+        coverage = _around_certain(chance)
+        if coverage.any():
+            confidence = float(chance[coverage > 0.5].mean())
+            regions.append(Region(name, coverage, confidence=confidence))
+    return Labels(tuple(regions))
+
+
+def _around_certain(chance: Array) -> Array:
+    """Keep each blob that is certain somewhere, and clear the faint haze from the rest."""
+    _, blobs = cv2.connectedComponents((chance > _POSSIBLE).astype(np.uint8))
+    kept = np.isin(blobs, blobs[chance > _CERTAIN])
+    near = cv2.dilate(kept.astype(np.uint8), np.ones((3, 3), np.uint8))
+    coverage: Array = (near * np.clip((chance - 0.1) / 0.8, 0, 1)).astype(np.float32)
+    return coverage
+
+
+@cache
+def _head() -> Array:
+    return np.loadtxt(HEAD, np.float32)

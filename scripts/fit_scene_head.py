@@ -1,0 +1,198 @@
+"""Fit the head of `label.scene`, and score it on the photos that are kept out of the fit.
+
+    python scripts/fit_scene_head.py DATA [--score-only]
+
+docs/labelers.md describes the data. Most marks allow several kinds, so the loss is that of
+partial labels: minus the log of the chance of any allowed kind.
+"""
+
+import argparse
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image as Picture
+from scipy.optimize import minimize
+
+from photograft.sdk import WORKING_SIZE, read_photo
+from photograft.values import Array, Image
+from photograft.values.resample import resize
+from photograft_nodes.features.deep import deep_features
+from photograft_nodes.label.scene import HEAD, KINDS, REGIONS, kind_chances, scene_regions
+
+MARKS = Path(__file__).with_name("scene_marks.txt")
+PENALTY = 2e-2
+PATCHES_PER_PHOTO = 400
+STREET_KINDS = {
+    "sky": [0],
+    "solid": [1, 2, 6, 7, 9, 10],
+    "bare": [3, 4],
+    "tree": [5],
+    "car": [8],
+}
+
+
+class Example(NamedTuple):
+    image: Image
+    allowed: Array
+    """For each pixel, one bit for each kind that it may be of."""
+
+
+def bits(*kinds: str) -> int:
+    return sum(1 << KINDS.index(kind) for kind in kinds)
+
+
+ANYTHING = bits(*KINDS)
+
+
+def sidecar(photo: Path, folder: str) -> Array:
+    return np.asarray(Picture.open(photo.parent.parent / folder / f"{photo.stem}.png"))
+
+
+def held_out(data: Path) -> list[Path]:
+    """The photos that selections are also scored on, so that the labels cannot flatter those."""
+    landscapes = sorted((data / "landscapes/images").iterdir())
+    with_sky = [photo for photo in landscapes if (sidecar(photo, "masks") == 255).any()]
+    streets = sorted((data / "streets/images").iterdir())
+    with_cars = [photo for photo in streets if (sidecar(photo, "masks") == 8).sum() > 1700]
+    return with_sky[-30:] + [p for p in landscapes if p not in with_sky] + with_cars[3:]
+
+
+def marked_photos(data: Path) -> dict[Path, list[str]]:
+    lines = [line.split() for line in MARKS.read_text().splitlines() if line[:1] not in "#"]
+    streets = sorted((data / "streets/images").iterdir())
+    return {data / name: marks for name, *marks in lines} | {photo: [] for photo in streets}
+
+
+def example(photo: Path, marks: list[str]) -> Example:
+    height, width = read_photo(photo).shape
+    allowed, collection = np.full((height, width), ANYTHING, np.uint8), photo.parent.parent.name
+    if collection == "streets":
+        for kind, values in STREET_KINDS.items():
+            allowed[np.isin(sidecar(photo, "masks"), values)] = bits(kind)
+    if collection == "landscapes":
+        allowed[sidecar(photo, "masks") == 0] = ANYTHING - bits("sky", "indoors")
+        allowed[sidecar(photo, "masks") == 255] = bits("sky")
+    for mark in marks:
+        kinds, numbers = re.split("[=@]|$", mark)[0].split("|"), re.findall(r"\d+", mark)
+        if "=" in mark:
+            allowed[np.isin(sidecar(photo, "regions"), np.array(numbers, int))] = bits(*kinds)
+        else:
+            percent = np.array(numbers or [0, 0, 100, 100], int)
+            left, top, right, bottom = percent * [width, height, width, height] // 100
+            allowed[top:bottom, left:right] = bits(*kinds)
+    return Example(read_photo(photo, WORKING_SIZE), allowed)
+
+
+def relit(seen: Example, random: np.random.Generator) -> Example:
+    """The same scene at night or at sunset, of which the data has few."""
+    pixels, sky = seen.image.pixels, seen.allowed == bits("sky")
+    sky = resize(sky.astype(np.float32), seen.image.shape)[..., None]
+    grey = pixels.mean(-1, keepdims=True)
+    if random.random() < 0.6:
+        stars = (random.random(grey.shape) > 0.9985) * random.random(grey.shape) * random.random()
+        night = grey * np.array([0.5, 0.65, 1]) * random.uniform(0.02, 0.3) + stars
+        changed = sky * night + (1 - sky) * pixels**2 * random.uniform(0.25, 0.7)
+    else:
+        down = np.linspace(0, 2, len(pixels))[:, None, None].clip(0, 1)
+        glow = (1 - down) * random.uniform(0.3, 0.8, 3) + down * [
+            1.2,
+            random.uniform(0.4, 0.8),
+            0.2,
+        ]
+        changed = sky * grey * glow + (1 - sky) * pixels * np.array([0.5, 0.33, 0.25])
+    return Example(Image(changed.clip(0, 1)), seen.allowed)
+
+
+def training_examples(photos: dict[Path, list[str]]) -> Iterator[Example]:
+    random = np.random.default_rng(0)
+    for number, (photo, marks) in enumerate(photos.items()):
+        yield (seen := example(photo, marks))
+        if photo.parent.parent.name in ("landscapes", "streets") and number % 3 == 0:
+            yield relit(seen, random)
+
+
+def patches_of(image: Image) -> Array:
+    return deep_features(image).maps["deep"]
+
+
+def rows(seen: Example, random: np.random.Generator) -> tuple[Array, Array, Array]:
+    """Features, allowed kinds and weights. A patch has a row for each mark that touches it."""
+    patches = patches_of(seen.image)
+    codes = np.setdiff1d(seen.allowed, [ANYTHING])
+    shares = np.stack([resize(np.float32(seen.allowed == c), patches.shape[:2]) for c in codes])
+    found = []
+    for code, share in zip(codes, shares, strict=True):
+        places = np.argwhere(share > 0.05)
+        # Small regions keep all their patches: cars and narrow rivers are rare enough already.
+        chosen = tuple(random.permutation(places)[: PATCHES_PER_PHOTO // len(codes) + 40].T)
+        weight = share[chosen] * (len(places) / max(len(chosen[0]), 1)) ** 0.5
+        found.append((patches[chosen], np.full(len(weight), code), weight))
+    features, allowed, weights = map(np.concatenate, zip(*found, strict=True))
+    return features, allowed, weights
+
+
+def fit(features: Array, codes: Array, weights: Array) -> Array:
+    allowed = (codes[:, None] >> np.arange(len(KINDS)) & 1).astype(np.float32)
+    weights = (weights / weights.sum()).astype(np.float32)
+    mean = features.mean(0)
+    features = features - mean
+
+    def loss(flat: Array) -> tuple[float, Array]:
+        head = flat.reshape(-1, len(KINDS)).astype(np.float32)
+        chances = kind_chances(features, head) + 1e-12
+        right = (chances * allowed).sum(1)
+        error = (chances - chances * allowed / right[:, None]) * weights[:, None]
+        slope = np.vstack([features.T @ error + PENALTY * head[:-1], error.sum(0)])
+        value = -weights @ np.log(right, dtype=float) + PENALTY / 2 * (head[:-1] ** 2).sum()
+        return value, slope.ravel().astype(float)
+
+    start = np.zeros((features.shape[1] + 1) * len(KINDS))
+    best = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 150})
+    head: Array = best.x.reshape(-1, len(KINDS))
+    head[-1] -= mean @ head[:-1]
+    return head
+
+
+def score(head: Array, photos: dict[Path, list[str]]) -> None:
+    """Print each region's IoU, on the pixels whose marks settle whether they belong to it."""
+    overlaps, strays = defaultdict(list), defaultdict(list)
+    for photo, marks in photos.items():
+        image, allowed = example(photo, marks)
+        labels = scene_regions(kind_chances(patches_of(image), head))
+        for name, kinds in REGIONS.items():
+            inside, outside = allowed & (ANYTHING - bits(*kinds)) == 0, allowed & bits(*kinds) == 0
+            found = labels.mask(allowed.shape, name).coverage > 0.5
+            key = photo.parent.parent.name, name
+            if inside.sum() > 100:
+                overlaps[key].append((found & inside).sum() / (inside | found & outside).sum())
+            else:
+                strays[key].append((found & outside).mean())
+    print("| Photos | Region | Shown in | Mean IoU | Absent from | Area taken there |")
+    print("|---|---|---|---|---|---|")
+    for key, shown in sorted(overlaps.items()):
+        taken = f"{np.mean(strays[key]):.2%}" if strays[key] else ""
+        cells = *key, len(shown), f"{np.mean(shown):.3f}", len(strays[key]), taken
+        print("|", " | ".join(map(str, cells)), "|")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--score-only", action="store_true", help="keep the head as it is")
+    arguments = parser.parse_args()
+    photos = marked_photos(arguments.data)
+    tests = {photo: photos.pop(photo) for photo in held_out(arguments.data)}
+    if not arguments.score_only:
+        random = np.random.default_rng(0)
+        gathered = [rows(seen, random) for seen in training_examples(photos)]
+        head = fit(*map(np.concatenate, zip(*gathered, strict=True)))
+        np.savetxt(HEAD, head, "%.5f", header=" ".join(KINDS))
+    score(np.loadtxt(HEAD, np.float32), tests)
+
+
+if __name__ == "__main__":
+    main()
