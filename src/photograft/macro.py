@@ -1,6 +1,6 @@
 """The Python API: load a graph, set it, teach it, run it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self, TypeAlias
@@ -10,6 +10,7 @@ import numpy as np
 from photograft.batch.run import Batch, Outcome
 from photograft.engine.context import Context, Photo
 from photograft.engine.evaluator import Evaluator, Listener
+from photograft.engine.planner import fill_pattern
 from photograft.errors import FileError, GraphError
 from photograft.files.answers import read_answer
 from photograft.files.atomic import write_atomically
@@ -19,9 +20,11 @@ from photograft.files.graph_writer import export_document, save_document
 from photograft.files.read import PhotoCopy, PhotoFile, PhotoInMemory
 from photograft.files.shipped import find_graph
 from photograft.files.write import encode_value
+from photograft.teaching.check import Step, check
 from photograft.teaching.document import Document
 from photograft.teaching.lessons import Lesson
 from photograft.teaching.planner import DocumentPlanner
+from photograft.teaching.recover import recover_sliders
 from photograft.teaching.review import review
 from photograft.teaching.teach import demonstrate, fit_all, freeze
 from photograft.values import Array, Image, Strokes
@@ -76,21 +79,52 @@ class Macro:
         self.document = self._corrected(as_photo(photo), answers)
         return self
 
-    def teach(self, photo: PhotoLike, answers: Mapping[str, Any] | None = None) -> Self:
-        """Make a photo a lesson for the learners in `answers`, or without any, for all as they are.
+    def teach(
+        self,
+        photo: PhotoLike,
+        answers: Mapping[str, Any] | None = None,
+        after: PhotoLike | None = None,
+    ) -> Self:
+        """Make a photo a lesson for the learners in `answers`.
 
         An answer is a value, an array, or a file's name, in which `{stem}` stands for the photo's.
+        `after` is the photo as it was edited elsewhere: the sliders are fitted to it. With neither,
+        the present result is approved for all learners.
         """
-        self.document = self.document.with_lesson(*self.lesson(photo, answers))
+        self.document = self.document.with_lesson(*self.lesson(photo, answers, after))
         return self
 
-    def lesson(self, photo: PhotoLike, answers: Mapping[str, Any] | None) -> tuple[str, Lesson]:
+    def lesson(
+        self, photo: PhotoLike, answers: Mapping[str, Any] | None, after: PhotoLike | None = None
+    ) -> tuple[str, Lesson]:
         """The lesson that `teach` would add, and the digest that it would be filed under."""
         if not self.document.learners:
             raise GraphError("This graph has no learner to teach.")
         source = as_photo(photo)
         copy, document = PhotoCopy.of(source), self._corrected(source, answers or {})
-        return source.digest, demonstrate(document, source, copy, self.evaluator, not answers)
+        if after is not None:
+            edited = (
+                fill_pattern(str(after), source.name) if isinstance(after, str | Path) else after
+            )
+            fitted = recover_sliders(document, source, as_photo(edited), self.evaluator)
+            for path, value in fitted.items():
+                document = document.correct(source, path, value)
+        approve_all = not answers and after is None
+        return source.digest, demonstrate(document, source, copy, self.evaluator, approve_all)
+
+    def check(self, after_each_lesson: Callable[[], object] = lambda: None) -> list[Step]:
+        """Predict each lesson from the others: a step for each learner, then the whole macro."""
+        return check(self.document, self.evaluator, after_each_lesson=after_each_lesson)
+
+    def drivers(self) -> dict[str, str]:
+        """For each taught slider, the features that it follows."""
+        planner = DocumentPlanner(self.document)
+        tasks = {
+            path: planner.prediction_in(path, lessons[0])
+            for path in planner.learners_for(self.document.output())
+            if self.document.is_slider(path) and (lessons := self.document.lessons_for(path))
+        }
+        return {path: self.evaluator.value(task).reason for path, task in tasks.items()}
 
     def fit(self, listener: Listener | None = None) -> Self:
         """Fit the learners now. Otherwise the next run does."""

@@ -1,47 +1,24 @@
 """The default selector: a classifier on deep features, labels and landmarks, snapped to edges."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
 
 from photograft.sdk import Prediction, Range, learner
-from photograft.values import Array, Features, Image, Labels, Mask, Shape, Value
+from photograft.values import Array, Features, Image, Labels, Mask, Shape
 from photograft.values.edges import snap_to_edges
-from photograft.values.resample import centres, resize, shape_within
+from photograft.values.resample import centres, shape_within
 from photograft_nodes.features.deep import DeepFeatures
 from photograft_nodes.features.estimators import Refitted
 from photograft_nodes.select.base import Selector, selected
 from photograft_nodes.select.samples import Example, Layout, example_of, training_set
+from photograft_nodes.select.scorer import Scorer
 from photograft_nodes.select.views import View
 
 _LARGEST_MASK = 4096
-C = 10
-DIFFUSE = 0.6
 REACH = 1.0
 SUBJECT_REACH = 0.5
-
-
-@dataclass(frozen=True, eq=False)
-class Linear(Value):
-    layout: Layout
-    weights: Array
-    bias: float
-
-    def likelihood(self, view: View) -> Array:
-        """The score is linear, so each map is scored at its own size and then enlarged."""
-        odds, start = np.full(view.image.shape, self.bias, np.float32), 0
-        for name, width in self.layout.widths.items():
-            if self.layout.has(view.features.maps, name):
-                values = view.features.maps[name]
-                scores = (values @ self.weights[start : start + width]).astype(np.float32)
-                odds += resize(
-                    agreed(scores, values) if name == "deep" else scores, view.image.shape
-                )
-            start += width
-        likelihood: Array = 1 / (1 + np.exp(-odds.clip(-30, 30)))
-        return likelihood
 
 
 class ViewSelector(Selector):
@@ -66,20 +43,12 @@ class Deep(ViewSelector):
     """
 
     @staticmethod
-    def fit(examples: Sequence[Example]) -> Linear:
-        from sklearn.linear_model import LogisticRegression
-
-        layout, rows, answers = training_set(examples)
-        if answers.min() == answers.max():
-            return Linear(
-                layout, np.zeros(rows.shape[1], np.float32), 30.0 if answers[0] else -30.0
-            )
-        fitted = LogisticRegression(C=C, max_iter=300).fit(rows, answers)
-        return Linear(layout, fitted.coef_[0].astype(np.float32), float(fitted.intercept_[0]))
+    def fit(examples: Sequence[Example]) -> Scorer:
+        return Scorer.fitted(*training_set(examples))
 
     @staticmethod
     def predict(
-        model: Linear,
+        model: Scorer,
         image: Image,
         features: DeepFeatures,
         labels: Labels = Labels(),
@@ -132,21 +101,6 @@ class Classifier(ViewSelector):
 
         views = layout.views(image, features.chosen("", extra), labels, guess)
         return select_in(views, likelihood, image.shape, threshold)
-
-
-def agreed(scores: Array, features: Array) -> Array:
-    """Patches' scores, drawn towards those of like patches in the same photo.
-
-    A cloud unlike any in the lessons is still more like the sky beside it than like the ground.
-    """
-    patches = features.reshape(scores.size, -1)
-    affinity = np.exp((patches @ patches.T - 1) / 0.07)
-    np.fill_diagonal(affinity, 1e-6)
-    affinity /= affinity.sum(axis=1, keepdims=True)
-    spread = scores.ravel()
-    for _ in range(3):
-        spread = (1 - DIFFUSE) * scores.ravel() + DIFFUSE * affinity @ spread
-    return spread.reshape(scores.shape)
 
 
 def select_in(

@@ -45,6 +45,12 @@ class Layout(Value):
         ]
         return np.hstack(blocks, dtype=np.float32)
 
+    def columns(self) -> dict[str, slice]:
+        ends = np.cumsum(list(self.widths.values())).tolist()
+        return {
+            n: slice(end - self.widths[n], end) for n, end in zip(self.widths, ends, strict=True)
+        }
+
     def has(self, features: Arrays, name: str) -> bool:
         return name in features and features[name].shape[-1] == self.widths[name]
 

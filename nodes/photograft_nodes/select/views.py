@@ -42,7 +42,7 @@ class View:
 
 def whole_view(image: Image, features: Features, labels: Labels, guess: Mask | None) -> View:
     shape = shape_within(image.shape, 256)
-    maps = {n: _unit(m) if n == "deep" else m for n, m in features.maps.items() if n != "gist"}
+    maps = {n: unit(m) if n == "deep" else m for n, m in features.maps.items() if n != "gist"}
     for name in labels.names:
         maps[f"label/{name}"] = LABEL * labels.mask(shape, name).coverage[..., None]
     if guess:
@@ -68,7 +68,7 @@ def subject_view(image: Image, parts: Labels, guess: Mask | None) -> View:
     """An upright close-up, in which landmarks say where on the subject each place is."""
     window, shape = subject_window(parts, image.shape), (_SUBJECT_SIDE, _SUBJECT_SIDE)
     close = Image(_warp(image.srgb(), window, shape, cv2.BORDER_REPLICATE))
-    maps = {"deep": _unit(embed(close.pixels, (_SUBJECT_PATCHES, _SUBJECT_PATCHES)).patches)}
+    maps = {"deep": unit(embed(close.pixels, (_SUBJECT_PATCHES, _SUBJECT_PATCHES)).patches)}
     to_view, coarse = cv2.invertAffineTransform(window), centres((64, 64))
     for part in parts.regions:
         coverage = _seen(part, window, shape)
@@ -136,6 +136,6 @@ def _bumps(positions: Array, points: Array, width: float) -> Array:
     return bumps
 
 
-def _unit(features: Array) -> Array:
-    unit: Array = features / np.maximum(np.linalg.norm(features, axis=-1, keepdims=True), 1e-9)
-    return unit
+def unit(features: Array) -> Array:
+    scaled: Array = features / np.maximum(np.linalg.norm(features, axis=-1, keepdims=True), 1e-9)
+    return scaled

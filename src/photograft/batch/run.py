@@ -69,9 +69,7 @@ class Batch:
 
     def fit(self, evaluator: Evaluator, listener: Listener | None = None) -> None:
         """Fit the learners that the result needs, so that a fault in them shows once."""
-        used = [
-            n for n in self._planner.upstream(self._output) if n in self._planner.document.learners
-        ]
+        used = self._planner.learners_for(self._output)
         evaluator.values([*filter(None, map(self._planner.model, used))], listener)
 
     def run(self, evaluator: Evaluator, cancel: Event | None = None) -> Iterator[Outcome]:

@@ -84,8 +84,14 @@ def teach(
             help="A learner's right answer: a value or a file. {stem} is the photo's name.",
         ),
     ] = None,
+    after: Annotated[
+        str | None,
+        typer.Option(
+            metavar="PATTERN", help="Each photo as you edited it: sliders are fitted to it."
+        ),
+    ] = None,
 ) -> None:
-    """Make photos into lessons. Without answers, their present results are approved."""
+    """Make photos into lessons. Without --answer or --after, their present results are approved."""
     from photograft.batch.discover import find_photos
 
     if not file.is_file():
@@ -100,7 +106,7 @@ def teach(
         for photo in found:
             try:
                 # All against the macro as it was, so that their order cannot matter.
-                lessons.append(macro.lesson(photo.path, given))
+                lessons.append(macro.lesson(photo.path, given, after))
             except GraphError:
                 raise
             except PhotograftError as error:
@@ -129,11 +135,11 @@ def export(
     say(f"Wrote {output}.")
 
 
-def open_macro(graph: str | Path) -> "Macro":
+def open_macro(graph: str | Path, memory_budget: int = _MEMORY_BUDGET) -> "Macro":
     from photograft.files.folders import default_evaluator
     from photograft.macro import Macro
 
-    return Macro.load(graph, default_evaluator(_MEMORY_BUDGET))
+    return Macro.load(graph, default_evaluator(memory_budget))
 
 
 def run_batch(macro: "Macro", batch: "Batch", folder: Path) -> bool:

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from photograft.cli import catalogue, demo, macros, stores
+from photograft.cli import catalogue, check, demo, macros, stores
 from photograft.console import complain, say
 from photograft.errors import PhotograftError
 
@@ -51,6 +51,7 @@ def build_app() -> typer.Typer:
         macros.new,
         macros.run,
         macros.teach,
+        check.check,
         macros.export,
         catalogue.nodes,
         catalogue.graphs,

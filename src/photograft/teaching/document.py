@@ -13,6 +13,7 @@ from photograft.engine.ports import Port, type_name
 from photograft.errors import GraphError, suggestion
 from photograft.teaching.learner import LearnerType
 from photograft.teaching.lessons import Answers, Correction, Lesson, Packed, renamed
+from photograft.values import Colour, Curve
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,9 @@ class Document:
         driven = [self.flat.port(socket) for socket in self.driven_by(path)]
         limits = next((port.limits for port in driven if port.limits), None)
         return Port(path, self.flat.output_type(Socket(path)), limits=limits)
+
+    def is_slider(self, path: str) -> bool:
+        return self.answer_port(path).type in (float, Colour, Curve)
 
     def driven_by(self, path: str) -> list[Socket]:
         """The inputs that a node's main output is wired to, seen through groups."""

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 
 from photograft.engine.context import WORKING_SIZE, Context
 from photograft.engine.declare import RESULT
+from photograft.engine.graph import Socket
 from photograft.engine.planner import Outputs, Planner
 from photograft.engine.task import Keep, Task, key_of
 from photograft.errors import PhotograftError
@@ -56,6 +57,17 @@ class DocumentPlanner(Planner):
             return self.call(name, kind.untaught, working, label="guess")
         except PhotograftError as error:
             return Task.failing(name, error)
+
+    def prediction_in(self, name: str, lesson: Lesson) -> Task:
+        """What a taught learner predicts from the answers that a lesson has upstream of it."""
+        kind, model = self.document.learner(name), self.model(name)
+        assert kind.predict and model
+        return self.call(name, kind.predict, recall(lesson), {"model": model}, label="predict")
+
+    def learners_for(self, source: Socket) -> list[str]:
+        """The learners at work in an output, each after those that feed it."""
+        used = (name for name in self.upstream(source) if name in self.document.learners)
+        return [name for name in used if not self.graph[name].bypassed]
 
     def model(self, name: str) -> Task | None:
         """A learner's fitted model, or None if it is untaught or bypassed."""

@@ -27,7 +27,7 @@ def review(
 ) -> Review:
     context, graph = Context(photo, WORKING_SIZE), planner.graph
     used = [name for name in planner.upstream(output) if not graph[name].bypassed]
-    learners = [name for name in used if name in planner.document.learners]
+    learners = planner.learners_for(output)
     predictions = evaluator.values(
         [planner.prediction(n, context) for n in learners], cancel=cancel
     )

@@ -1,0 +1,93 @@
+"""How likely each place in a view is to be selected."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from photograft.values import Array, Value
+from photograft.values.resample import resize
+from photograft_nodes.select.samples import Layout
+from photograft_nodes.select.views import View, unit
+
+C, KNN, NOVEL, MARGIN, DIFFUSE, COLOUR = 10, 6, 6, 0.28, 0.6, 15
+
+
+@dataclass(frozen=True, eq=False)
+class Scorer(Value):
+    """Logistic regression on all features, and a comparison with remembered patches."""
+
+    layout: Layout
+    weights: Array
+    bias: float
+    inside: Array
+    """The deep features of some selected patches, as `outside` has of others."""
+    outside: Array
+
+    @classmethod
+    def fitted(cls, layout: Layout, rows: Array, answers: Array) -> "Scorer":
+        from sklearn.linear_model import LogisticRegression
+
+        deep = rows[:, layout.columns().get("deep", slice(0))]
+        order = np.random.default_rng(0).permutation(len(rows))
+        inside, outside = (
+            unit(deep[order[answers[order] == side][:count]]).astype(np.float16)
+            for side, count in ((True, 400), (False, 1000))
+        )
+        if answers.min() == answers.max():
+            return cls(
+                layout, np.zeros(rows.shape[1]), 30.0 if answers[0] else -30.0, inside, outside
+            )
+        fit = LogisticRegression(C=C, max_iter=300).fit(rows, answers)
+        return cls(
+            layout, fit.coef_[0].astype(np.float32), float(fit.intercept_[0]), inside, outside
+        )
+
+    def likelihood(self, view: View) -> Array:
+        """The regression is linear, so each map is scored at its own size and then enlarged."""
+        odds = np.full(view.image.shape, self.bias, np.float32)
+        for name, columns in self.layout.columns().items():
+            if self.layout.has(view.features.maps, name):
+                values = view.features.maps[name]
+                scores = values @ self.weights[columns]
+                if name == "deep":
+                    patches = values.reshape(scores.size, -1)
+                    colours = view.image.resized(scores.shape).lab().reshape(-1, 3)
+                    together = _agreed(
+                        scores.ravel() + self._resemblance(patches), patches, colours
+                    )
+                    scores = together.reshape(scores.shape)
+                odds += resize(scores.astype(np.float32), view.image.shape)
+        likelihood: Array = 1 / (1 + np.exp(-odds.clip(-30, 30)))
+        return likelihood
+
+    def _resemblance(self, patches: Array) -> Array:
+        """Log odds from the nearest remembered patches.
+
+        A regression knows nothing of things that no lesson showed. Such a thing is far less like
+        the selected patches than this photo's best ones are, whatever the light, and loses odds.
+        """
+        if not (len(self.inside) and len(self.outside)):
+            return np.zeros(len(patches))
+        like, unlike = (
+            np.sort(patches @ known.T.astype(np.float32), axis=1)[:, -3:].mean(axis=1)
+            for known in (self.inside, self.outside)
+        )
+        behind = np.sort(like)[-10:].mean() - like
+        odds: Array = KNN * (like - unlike) - NOVEL * np.maximum(behind - MARGIN, 0)
+        return odds
+
+
+def _agreed(scores: Array, patches: Array, colours: Array) -> Array:
+    """Patches' scores, drawn towards those of like patches in the same photo.
+
+    A cloud unlike any in the lessons is still more like the sky beside it than like the ground.
+    """
+    squares = (colours**2).sum(axis=1)
+    colour_distance = squares[:, None] + squares - 2 * colours @ colours.T
+    affinity = np.exp((patches @ patches.T - 1) / 0.1 - colour_distance / (2 * COLOUR**2))
+    np.fill_diagonal(affinity, 1e-4)  # A patch that is like no other keeps its own score.
+    affinity /= affinity.sum(axis=1, keepdims=True)
+    spread = scores
+    for _ in range(4):
+        spread = (1 - DIFFUSE) * scores + DIFFUSE * (affinity @ spread)
+    return spread

@@ -1,0 +1,150 @@
+"""How robust a macro is: leave-one-out, as in section 5.3 of the macros paper."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from threading import Event
+
+import numpy as np
+
+from photograft.engine.evaluator import Evaluator
+from photograft.engine.graph import Socket
+from photograft.engine.task import Task
+from photograft.errors import GraphError
+from photograft.teaching.document import Document
+from photograft.teaching.lessons import Lesson, Packed
+from photograft.teaching.measure import Measure, Score, measure_for, squared_error
+from photograft.teaching.planner import DocumentPlanner, recall
+from photograft.values.resample import nearest_shape
+from photograft.values.vectors import from_row, to_rows
+
+WHOLE_MACRO = "(whole macro)"
+_RENDER_SIZE = 512
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One lesson, predicted from the others."""
+
+    lesson: Lesson
+    learned: Score
+    averaged: Score
+    """The score of the averaged macro, which is the paper's baseline."""
+    pictures: tuple[Task, ...]
+    """The tasks for what was accepted, what was predicted, and what the baseline gives."""
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class Step:
+    name: str
+    measure: Measure
+    trials: Sequence[Trial]
+
+    @property
+    def learned(self) -> Score:
+        return Score.mean([trial.learned for trial in self.trials])
+
+    @property
+    def averaged(self) -> Score:
+        return Score.mean([trial.averaged for trial in self.trials])
+
+    @property
+    def verdict(self) -> str:
+        return self.measure.verdict(self.learned.value)
+
+    @property
+    def worst_first(self) -> list[Trial]:
+        return sorted(self.trials, key=lambda trial: self.measure.badness(trial.learned.value))[
+            ::-1
+        ]
+
+
+def check(
+    document: Document,
+    evaluator: Evaluator,
+    cancel: Event | None = None,
+    after_each_lesson: Callable[[], object] = lambda: None,
+) -> list[Step]:
+    """A step for each learner with two lessons or more, and last the whole macro.
+
+    A step is judged with the accepted answers of all other steps, so that its errors are its own.
+    """
+    output = document.output()
+    taught = [
+        path
+        for path in DocumentPlanner(document).learners_for(output)
+        if document.learners[path].learns and len(document.lessons_for(path)) > 1
+    ]
+    if not taught:
+        raise GraphError("To be checked, a learner needs at least two lessons.")
+    shown = {path: _showing(document, path, output) for path in taught} | {WHOLE_MACRO: output}
+    trials: dict[str, list[Trial]] = {name: [] for name in shown}
+    shapes = {d: lesson.photo.load().shape for d, lesson in document.lessons.items()}
+    for digest, lesson in document.lessons.items():
+        paths = [path for path in taught if path in lesson.answers]
+        fold = _Fold(document, digest, shapes, evaluator, cancel)
+        for path in paths:
+            trials[path].append(fold.trial([path], shown[path]))
+        if paths:
+            trials[WHOLE_MACRO].append(fold.trial(paths, output))
+        after_each_lesson()
+    kinds = {name: document.flat.output_type(socket) for name, socket in shown.items()}
+    return [Step(name, measure_for(kinds[name]), trials[name]) for name in shown]
+
+
+class _Fold:
+    """One lesson held out. Its photo stays in play, and so do its cached features."""
+
+    def __init__(
+        self,
+        document: Document,
+        digest: str,
+        shapes: Mapping[str, tuple[int, int]],
+        evaluator: Evaluator,
+        cancel: Event | None,
+    ) -> None:
+        self.lesson, self.shapes, self.shape = document.lessons[digest], shapes, shapes[digest]
+        self.rest = replace(document.with_lesson(digest, None), corrections={})
+        self.planner, self.evaluator, self.cancel = DocumentPlanner(self.rest), evaluator, cancel
+
+    def trial(self, paths: Sequence[str], shown: Socket) -> Trial:
+        """With these learners predicting, each from the predictions before it."""
+        photo, predicted, reason = self.lesson.photo, self.lesson, ""
+        for path in paths:
+            task = self.planner.prediction_in(path, predicted)
+            [prediction] = self.evaluator.values([task], cancel=self.cancel)
+            predicted = _answering(predicted, {path: Packed.of(prediction.answer)})
+            reason = prediction.reason if len(paths) == 1 else ""
+        averaged = _answering(self.lesson, {path: self._average(path) for path in paths})
+        tasks = tuple(
+            self.planner.task(shown, replace(recall(each), size=_RENDER_SIZE))
+            for each in (self.lesson, predicted, averaged)
+        )
+        truth, *found = self.evaluator.values(tasks, cancel=self.cancel)
+        measure, original = measure_for(type(truth)), photo.load(_RENDER_SIZE)
+        scores = [
+            Score(measure.compare(each, truth, original), squared_error(each, truth, original))
+            for each in found
+        ]
+        return Trial(self.lesson, scores[0], scores[1], tasks, reason)
+
+    def _average(self, path: str) -> Packed:
+        """Sliders are averaged, and the rest is copied from the lesson closest in size (7.1)."""
+        others = {
+            d: each.answers[path]
+            for d, each in sorted(self.rest.lessons.items())
+            if path in each.answers
+        }
+        if self.rest.is_slider(path):
+            rows, pattern = to_rows([answer.unpack() for answer in others.values()])
+            return Packed.of(from_row(np.mean(rows, axis=0), pattern))
+        return [*others.values()][nearest_shape(self.shape, [self.shapes[d] for d in others])]
+
+
+def _answering(lesson: Lesson, answers: Mapping[str, Packed]) -> Lesson:
+    return replace(lesson, answers={**lesson.answers, **answers})
+
+
+def _showing(document: Document, path: str, output: Socket) -> Socket:
+    """Where a step's effect is judged: a slider in the result, and anything else as it is."""
+    return output if document.is_slider(path) else Socket(path)
