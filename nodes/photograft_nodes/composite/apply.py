@@ -1,12 +1,10 @@
 """Applying an edit inside a mask: the one place where that is done."""
 
-from collections.abc import Callable
-from dataclasses import replace
-
 import numpy as np
 
 from photograft.sdk import node
 from photograft.values import Array, Image, Mask, Window
+from photograft.values.deferred import Draw
 from photograft_nodes.composite.modes import Blend, blended, spread
 from photograft_nodes.ranges import Fraction
 
@@ -59,12 +57,12 @@ def over(
         return _between(own, blended(image.region(window), own, blend), below[window])
 
     alpha = below + coverage * (1 - below)
-    return replace(mix(image, source, coverage / np.maximum(alpha, 1e-12)), alpha=alpha)
+    return mix(image, source, coverage / np.maximum(alpha, 1e-12)).changed(alpha=alpha)
 
 
 def mix(
     image: Image,
-    edit: Callable[[Window], Array],
+    edit: Draw,
     coverage: Array | None,
     opacity: float = 1.0,
     blend: Blend = "normal",
@@ -74,13 +72,15 @@ def mix(
     bounds = whole if coverage is None else Window.covering(coverage)
     if not opacity or bounds.is_empty:
         return image
+    if coverage is None and opacity == 1 and blend == "normal":
+        return image.redrawn(edit)
 
     def draw(window: Window) -> Array:
         pixels, part = image.region(window), window & bounds
-        if part.is_empty:
+        weight = opacity if coverage is None else coverage[part] * opacity
+        if part.is_empty or not np.max(weight):
             return pixels
         before = pixels[part.inside(window)]
-        weight = opacity if coverage is None else coverage[part] * opacity
         after = _between(before, blended(before, edit(part), blend), weight)
         if part == window:
             return after

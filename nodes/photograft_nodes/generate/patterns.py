@@ -1,14 +1,13 @@
 """Flat colour, gradients and stripes."""
 
-from collections.abc import Callable
-from dataclasses import replace
 from typing import Annotated
 
 import cv2
 import numpy as np
 
 from photograft.sdk import Length, node
-from photograft.values import Array, Colour, Image, Mask, Window
+from photograft.values import Array, Colour, Image, Mask
+from photograft.values.deferred import Draw
 from photograft_nodes.mask import figures
 from photograft_nodes.ranges import Angle, Fraction, Position
 
@@ -74,7 +73,6 @@ def stripes(
     return from_mask(image, Mask(coverage.clip(0, 1)), colour, ground)
 
 
-def canvas(image: Image, draw: Callable[[Window], Array]) -> Image:
+def canvas(image: Image, draw: Draw) -> Image:
     """An opaque picture with the image's size and colour space."""
-    new = image.redrawn(draw)
-    return new if new.alpha is None else replace(new, alpha=None)
+    return image.redrawn(draw).changed(alpha=None)

@@ -1,7 +1,6 @@
 """Lettering."""
 
 import math
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -13,10 +12,9 @@ from photograft.values import Array, Colour, Image
 from photograft_nodes.generate.patterns import fill
 from photograft_nodes.ranges import Angle, Fraction, Position
 
-MAX_LETTERS = 10_000
 _EM = 128
 """Letters are set at this many pixels and then scaled, so that every size has the same layout."""
-_MAX_PIXELS = 200_000_000
+_MAX_PIXELS = 100_000_000
 
 
 @node("generate.text")
@@ -25,7 +23,7 @@ def text(
     text: str = "photograft",
     colour: Colour = Colour(1, 1, 1),
     size: Annotated[float, Length(0.002, 1, slider=(0.005, 0.2))] = 0.05,
-    weight: Fraction = 0.0,
+    weight: Fraction = 0.3,
     line_spacing: Annotated[float, Range(0.5, 3)] = 1.15,
     x: Position = 0.5,
     y: Position = 0.5,
@@ -35,13 +33,12 @@ def text(
 ) -> Image:
     """Text on a transparent ground of the image's size, once about a position or tiled all over.
 
-    The built-in font has the English alphabet. For others, choose a TrueType or OpenType file.
+    The built-in font has Latin and Cyrillic letters in any weight. For others, choose a font file.
     """
-    if len(text) > MAX_LETTERS:
-        raise PhotograftError(f"The text is over the limit of {MAX_LETTERS:,} letters.")
+    lines = [" ".join(line.split()) for line in text.splitlines()] or [""]
     em = size * image.diagonal
     finer = min(4, math.ceil(em / _EM))
-    block = _set(text.splitlines() or [""], font, _EM * finer, weight, line_spacing)
+    block = _set(lines, font, _EM * finer, weight, line_spacing)
     if layout == "tiled":  # Like bricks, so that the gaps between words do not line up.
         block = np.vstack([np.roll(block, i * block.shape[1] * 2 // 5, axis=1) for i in range(5)])
     extent = np.array(block.shape[::-1]) * em / (_EM * finer)
@@ -53,24 +50,49 @@ def text(
     placement = np.c_[turn, centre - turn @ (np.array(block.shape[::-1]) - 1) / 2]
     border = cv2.BORDER_WRAP if layout == "tiled" else cv2.BORDER_CONSTANT
     alpha = cv2.warpAffine(block / np.float32(255), placement, image.shape[::-1], borderMode=border)
-    return replace(fill(image, colour), alpha=alpha)
+    return fill(image, colour).changed(alpha=alpha)
 
 
 def _set(lines: list[str], file: Path | None, em: int, weight: float, spacing: float) -> Array:
     """Centred lines as a block of uint8, with half a space on either side."""
+    if max(map(len, lines)) * len(lines) * em**2 * spacing > _MAX_PIXELS:
+        raise PhotograftError("The text is too long for its size. Shorten it, or make it smaller.")
+    strips = [
+        _built_in(line, em, weight) if file is None else _from_file(line, em, file)
+        for line in lines
+    ]
+    pitch, width = round(em * spacing), max(strip.shape[1] for strip in strips)
+    block = np.zeros((pitch * len(lines) + 2 * em, width), np.uint8)
+    for index, strip in enumerate(strips):
+        left = (width - strip.shape[1]) // 2
+        block[index * pitch + pitch // 2 :][: 2 * em, left : left + strip.shape[1]] |= strip
+    return block[em:-em]
+
+
+def _built_in(line: str, em: int, weight: float) -> Array:
+    """A strip two ems high, in Rubik, which is a part of OpenCV."""
+    style = cv2.FontFace("sans"), em, round(300 + 600 * weight)
+
+    def strip(letters: str) -> Array:
+        width = cv2.getTextSize((0, 0), letters, (0, 0), *style)[2] + em // 3
+        blank = np.zeros((2 * em, width), np.uint8)
+        cv2.putText(blank, letters, (em // 6, em * 13 // 10), 255, *style)
+        return blank
+
+    for letter in sorted(set(line) - {"?"}):
+        if not letter.isprintable() or np.array_equal(strip(letter), strip("?")):
+            raise PhotograftError(f"The built-in font has no {letter!r}. Choose a font file.")
+    return strip(line)
+
+
+def _from_file(line: str, em: int, file: Path) -> Array:
     import PIL.Image
     from PIL import ImageDraw, ImageFont
 
     try:
-        font = ImageFont.load_default(em) if file is None else ImageFont.truetype(file, em)
+        font = ImageFont.FreeTypeFont(file, em)
     except OSError as error:
         raise FileError(f"Cannot read the font {file}: {error}.") from error
-    pitch, outline = round(em * spacing), weight * em / 16
-    width = math.ceil(max(map(font.getlength, lines)) + 0.3 * em + 2 * outline)
-    if width * pitch * len(lines) > _MAX_PIXELS / 5:
-        raise PhotograftError("The text is too long for its size. Shorten it, or make it smaller.")
-    block = PIL.Image.new("L", (width, pitch * len(lines)))
-    for index, line in enumerate(lines):
-        middle = width / 2, (index + 0.5) * pitch
-        ImageDraw.Draw(block).text(middle, line, 255, font, "mm", stroke_width=outline)
-    return np.asarray(block)
+    strip = PIL.Image.new("L", (math.ceil(font.getlength(line)) + em // 3, 2 * em))
+    ImageDraw.Draw(strip).text((em // 6, em * 13 // 10), line, 255, font, "ls")
+    return np.asarray(strip)

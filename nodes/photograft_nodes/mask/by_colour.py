@@ -7,7 +7,8 @@ import cv2
 import numpy as np
 
 from photograft.sdk import node
-from photograft.values import Array, Colour, Image, Mask, Window
+from photograft.values import Array, Colour, Image, Mask
+from photograft.values.deferred import assembled
 from photograft_nodes.composite.modes import luminosity
 from photograft_nodes.ranges import Fraction, ramp
 
@@ -63,7 +64,5 @@ def channel(
 
 def _measured(image: Image, measure: Callable[[Array], Array]) -> Mask:
     """What is transparent has no colour, and is never selected."""
-    coverage = np.empty(image.shape, np.float32)
-    for band in Window.whole(image.shape).bands():
-        coverage[band] = measure(image.region(band)).clip(0, 1)
+    coverage = assembled(image.shape, lambda band: measure(image.region(band)).clip(0, 1))
     return Mask(coverage if image.alpha is None else coverage * image.alpha)

@@ -51,7 +51,7 @@ def decode_photo(data: bytes, name: str, long_side: int | None = None) -> Image:
     else:
         opaque = array.shape[2] % 2 == 1  # Only then can the integers be shrunk as they are.
         image = Image.from_array(resize(array, shape) if opaque else array)
-    return replace(image, profile=profile, metadata=metadata).resized(shape)
+    return image.changed(profile=profile, metadata=metadata).resized(shape)
 
 
 @contextmanager

@@ -11,6 +11,7 @@ from photograft.errors import FileError, suggestion
 from photograft.files.metadata import with_exif_in_xmp, with_metadata
 from photograft.values import Array, Image, Mask, Shape, Strokes, Trimap, codec
 from photograft.values.colour_space import quantise, to_linear
+from photograft.values.deferred import assembled
 
 _JPEG = {"Q": 95, "subsample_mode": "off"}
 _TIFF = {"compression": "deflate", "predictor": "horizontal"}
@@ -40,15 +41,20 @@ def encode_photo(image: Image, suffix: str) -> bytes:
     suffix = photo_suffix(suffix)
     if suffix == ".exr":
         return _encode_exr(image)
-    options, pixels, alpha = _OPTIONS[suffix], image.pixels, image.alpha
+    options, alpha = _OPTIONS[suffix], image.alpha
     deepest = 32 if options is _TIFF else 16 if suffix in (".png", ".avif") else 8
     depth = min(image.depth, deepest)
     if alpha is not None and options is _JPEG:
-        pixels, alpha = 1 + (pixels - 1) * alpha[..., None], None
+        image, alpha = _on_white(image, alpha), None
     if depth < 32:
-        pixels, alpha = quantise(pixels, depth), None if alpha is None else quantise(alpha, depth)
+        pixels = assembled(
+            (*image.shape, 3), lambda band: quantise(image.region(band), depth), f"uint{depth}"
+        )
+        alpha = None if alpha is None else quantise(alpha, depth)
     elif image.profile is None:
-        pixels, options = to_linear(pixels), {**options, "predictor": "float"}
+        pixels, options = image.mapped(to_linear).pixels, {**options, "predictor": "float"}
+    else:
+        pixels = image.pixels
     if image.grey and not image.profile and (pixels == pixels[..., :1]).all():
         pixels = pixels[..., :1]
     bands = pixels if alpha is None else np.dstack([pixels, alpha])
@@ -73,6 +79,10 @@ def encode_value(value: Any, suffix: str, shape: Shape | None = None) -> bytes:
     if suffix == ".npz":
         return codec.dumps(value, compress=True)
     return json.dumps(value.to_json() if hasattr(value, "to_json") else value).encode()
+
+
+def _on_white(image: Image, alpha: Array) -> Image:
+    return image.redrawn(lambda band: 1 + (image.region(band) - 1) * alpha[band][..., None])
 
 
 def _strokes_in_pixels(strokes: Strokes, shape: Shape) -> list[dict[str, Any]]:

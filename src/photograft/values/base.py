@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
@@ -31,8 +31,8 @@ class Value:
         Value.types[cls.__name__] = cls
 
     def __post_init__(self) -> None:
-        for field in fields(self):
-            object.__setattr__(self, field.name, read_only(getattr(self, field.name)))
+        for name, content in vars(self).items():
+            object.__setattr__(self, name, read_only(content))
 
 
 class Setting(Value, ABC):

@@ -11,6 +11,7 @@ import numpy as np
 import xxhash
 
 from photograft.values.base import Array, Setting, Value, read_only
+from photograft.values.deferred import Deferred
 
 MAX_UNPACKED_BYTES = 4 * 2**30
 
@@ -93,7 +94,7 @@ def digest(content: Any) -> str:
 def size_in_memory(content: Any) -> int:
     """Roughly how many bytes the content holds."""
     match content:
-        case np.ndarray():
+        case np.ndarray() | Deferred():
             return content.nbytes
         case bytes() | str():
             return len(content) + 64

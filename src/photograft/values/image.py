@@ -8,11 +8,25 @@ from typing import Any, Self
 import cv2
 import numpy as np
 
+from photograft.values import deferred
 from photograft.values.base import Array, Shape, Value
 from photograft.values.colour_space import convert_profile, to_unit
+from photograft.values.deferred import Deferred, Draw, Tabulated, assembled
 from photograft.values.resample import resize, shape_within
 from photograft.values.settings import Colour
 from photograft.values.window import Window
+
+
+class _Pixels:
+    """A field that may be given deferred pixels, and always reads as an array."""
+
+    def __get__(self, image: "Image | None", owner: type) -> Array:
+        if image is None:
+            raise AttributeError("pixels")  # This tells dataclasses that there is no default.
+        return image._held.whole() if isinstance(image._held, Deferred) else image._held
+
+    def __set__(self, image: "Image", pixels: Array | Deferred) -> None:
+        vars(image)["pixels"] = pixels
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,9 +34,10 @@ class Image(Value):
     """Gamma-encoded RGB in the photo's own colour space, as float32 of (height, width, 3).
 
     White is 1; a high-dynamic-range photo goes beyond it. Alpha is straight, not premultiplied.
+    Reading `pixels` draws all of a large image. `region`, `mapped` and `redrawn` avoid that.
     """
 
-    pixels: Array
+    pixels: _Pixels = _Pixels()
     alpha: Array | None = None
     profile: bytes | None = None
     """The ICC profile of `pixels`. None means sRGB."""
@@ -33,9 +48,11 @@ class Image(Value):
     metadata: Mapping[str, bytes | str | float] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        if self.pixels.ndim != 3 or self.pixels.shape[2] != 3 or not self.pixels.size:
-            raise ValueError(f"an image has the shape (height, width, 3), not {self.pixels.shape}")
-        object.__setattr__(self, "pixels", np.ascontiguousarray(self.pixels, np.float32))
+        held = self._held
+        if len(held.shape) != 3 or held.shape[2] != 3 or 0 in held.shape:
+            raise ValueError(f"an image has the shape (height, width, 3), not {held.shape}")
+        if not isinstance(held, Deferred):
+            object.__setattr__(self, "pixels", np.ascontiguousarray(held, np.float32))
         if self.alpha is not None:
             if self.alpha.shape != self.shape:
                 raise ValueError(f"alpha is {self.alpha.shape}, but the image is {self.shape}")
@@ -49,43 +66,55 @@ class Image(Value):
         if array.ndim not in (2, 3) or not 1 <= bands.shape[2] <= 4:
             raise ValueError(f"an image has 1 to 4 channels, but the array is {array.shape}")
         grey, has_alpha = bands.shape[2] < 3, bands.shape[2] % 2 == 0
-        pixels = to_unit(bands[..., [0, 0, 0]] if grey else bands[..., :3])
+        rgb = bands[..., [0, 0, 0]] if grey else bands[..., :3]
+        tabulate = rgb.dtype in (np.uint8, np.uint16) and rgb.size >= 3 * deferred.LARGE
+        pixels = Tabulated(rgb) if tabulate else to_unit(rgb)
         alpha = to_unit(bands[..., -1]) if has_alpha else None
         depth = 8 if array.dtype == np.uint8 else 16
         return cls(pixels, alpha, **{"depth": depth, "grey": grey, **rest})
 
     @property
+    def _held(self) -> Array | Deferred:
+        held: Array | Deferred = vars(self)["pixels"]
+        return held
+
+    @property
     def shape(self) -> Shape:
-        return self.pixels.shape[0], self.pixels.shape[1]
+        return self._held.shape[0], self._held.shape[1]
 
     @property
     def diagonal(self) -> float:
         """In pixels. Multiply a length by it to get pixels."""
         return math.hypot(*self.shape)
 
-    def with_pixels(self, pixels: Array) -> Self:
+    def changed(self, **fields: Any) -> Self:
+        """Like `dataclasses.replace`, which would draw all of a large image."""
+        return replace(self, **{"pixels": self._held, **fields})
+
+    def with_pixels(self, pixels: Array | Deferred) -> Self:
         return replace(self, pixels=pixels)
 
     def region(self, window: Window) -> Array:
         """The pixels in a window."""
-        return self.pixels[window]
+        return self._held[window]
 
     def cropped(self, window: Window) -> Self:
         alpha = None if self.alpha is None else self.alpha[window]
         return replace(self, pixels=self.region(window), alpha=alpha)
 
-    def redrawn(self, draw: Callable[[Window], Array]) -> Self:
+    def redrawn(self, draw: Draw) -> Self:
         """With new pixels, from a pure function that gives those of any window."""
-        pixels = np.empty((*self.shape, 3), np.float32)
-        for band in Window.whole(self.shape).bands():
-            pixels[band] = draw(band)
-        return self.with_pixels(pixels)
+        if math.prod(self.shape) < deferred.LARGE:
+            return self.with_pixels(assembled((*self.shape, 3), draw))
+        return self.with_pixels(Deferred(self.shape, draw))
 
     def mapped(self, recolour: Callable[[Array], Array], channelwise: bool = False) -> Self:
         """With each pixel passed through a pure function on arrays of (rows, columns, 3).
 
         Say `channelwise` if no channel of the result depends on another channel.
         """
+        if channelwise and isinstance(self._held, Tabulated):
+            return self.with_pixels(self._held.through(recolour))
         return self.redrawn(lambda window: recolour(self.region(window)))
 
     def filtered(self, linear_filter: Callable[[Array], Array]) -> Self:

@@ -1,0 +1,100 @@
+"""The pixels of a large picture, drawn only when and where they are asked for.
+
+A chain of such pictures is one pass over the photo: each band goes through every operation while
+it is in the processor's cache, and no picture in between is ever held whole.
+"""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeAlias
+
+import cv2
+import numpy as np
+
+from photograft.values.base import Array, Shape, read_only
+from photograft.values.colour_space import to_unit
+from photograft.values.window import Window
+
+Draw: TypeAlias = Callable[[Window], Array]
+
+LARGE = 3_000_000
+"""A picture of fewer pixels, such as a preview, is drawn at once and so can be cached."""
+_LONGEST_CHAIN = 64
+
+
+class _Stack(threading.local):
+    depth = 0
+
+
+_stack = _Stack()
+
+
+def assembled(shape: tuple[int, ...], draw: Draw, dtype: Any = np.float32) -> Array:
+    """An array from a pure function that gives any window of it. A large one is made on threads."""
+    array = np.empty(shape, dtype)
+
+    def fill(band: Window) -> None:
+        array[band] = draw(band)
+
+    bands = Window.whole((shape[0], shape[1])).bands()
+    if shape[0] * shape[1] < LARGE:
+        list(map(fill, bands))
+    else:
+        with ThreadPoolExecutor(max(1, cv2.getNumThreads()), "photograft-bands") as pool:
+            list(pool.map(fill, bands))
+    return array
+
+
+class Deferred:
+    """Stands for a float32 array of (height, width, 3)."""
+
+    def __init__(self, shape: Shape, draw: Draw) -> None:
+        self.shape = (*shape, 3)
+        self._source: Draw | Array = draw
+        self._lock, self._recent = threading.Lock(), threading.local()
+
+    @property
+    def nbytes(self) -> int:
+        """What it takes once it is made whole, as it may be at any time."""
+        return 12 * self.shape[0] * self.shape[1]
+
+    def whole(self) -> Array:
+        with self._lock:
+            if not isinstance(self._source, np.ndarray):
+                self._source = read_only(assembled(self.shape, self._source))
+            return self._source
+
+    def __getitem__(self, window: Window) -> Array:
+        source = self._source
+        if isinstance(source, np.ndarray) or _stack.depth > _LONGEST_CHAIN:
+            return self.whole()[window]  # On other threads, so the stack starts afresh.
+        # An edit and the picture under it both ask for the same band, which is drawn once.
+        drawn, pixels = vars(self._recent).get("band") or (None, None)
+        if drawn is None or window & drawn != window:
+            _stack.depth += 1
+            try:
+                drawn, pixels = window, read_only(np.asarray(source(window), np.float32))
+            finally:
+                _stack.depth -= 1
+            self._recent.band = drawn, pixels
+        part: Array = pixels[window.inside(drawn)]
+        return part
+
+
+class Tabulated(Deferred):
+    """A file's own integers, and the value that each stands for in each channel.
+
+    Any number of operations on single channels then cost one look-up, and give the same values.
+    """
+
+    def __init__(self, integers: Array, table: Array | None = None) -> None:
+        if table is None:
+            levels = np.arange(np.iinfo(integers.dtype).max + 1, dtype=integers.dtype)
+            table = np.dstack([to_unit(levels)] * 3)
+        self.integers, self.table = integers, table
+        shape = integers.shape[0], integers.shape[1]
+        super().__init__(shape, lambda window: cv2.LUT(integers[window], table))
+
+    def through(self, recolour: Callable[[Array], Array]) -> "Tabulated":
+        return Tabulated(self.integers, np.ascontiguousarray(recolour(self.table), np.float32))
