@@ -16,6 +16,7 @@ from photograft_nodes.ranges import Signed
 _ANALYSIS_SIZE = 768
 _FLOOR = 0.03
 """Added to tones before the logarithm, so that noise in the blacks does not count as detail."""
+_WHITE = float(np.log2(1 + _FLOOR))
 _DETAIL = 0.35
 """Differences of the log2 of tones up to about this are detail. Greater ones are edges."""
 
@@ -33,7 +34,7 @@ def tone_map(
     filter (Paris, Hasinoff and Kautz 2011) gives small differences the contrast that they had.
     """
     small = luminosity(image.within(_ANALYSIS_SIZE).pixels)
-    white = max(1.0, float(np.quantile(small, 0.999)))
+    white = max(1.0, float(np.quantile(small, 0.999))) ** 1.15  # With room for its detail.
     if white == 1 and not (shadows or highlights or detail):
         return image
 
@@ -41,9 +42,12 @@ def tone_map(
     dark = shadows * (1.6 if shadows > 0 else 0.8)
     bright = highlights * (1.6 if highlights < 0 else 0.8)
 
+    brightest = _log(np.array(white))
+    squeeze = float((brightest - _WHITE) / _above_middle(brightest))
+
     def curve(logs: Array) -> Array:
-        light = np.maximum(np.exp2(logs) - _FLOOR, 0) ** 2
-        tone = np.sqrt(np.minimum(light * (1 + light / white**4) / (1 + light), 1))  # Reinhard's.
+        logs = logs - squeeze * _above_middle(logs) if white > 1 else logs
+        tone = (np.exp2(logs) - _FLOOR).clip(0, 1)
         rest = 1 - tone
         return _log(tone + tone * rest * (dark * rest**2 + bright * tone**2))
 
@@ -55,7 +59,7 @@ def tone_map(
         logs = _log(luminosity(pixels))
         slope, offset = cv2.split(resize_part(model, image.shape, window))
         mapped, extra = curve(logs), slope * logs + offset
-        room = np.maximum(float(np.log2(1 + _FLOOR)) - mapped, 1e-4)
+        room = np.maximum(_WHITE - mapped, 1e-4)
         mapped += np.minimum(extra, room * np.tanh(extra / room))  # Detail never clips to white.
         tone = (np.exp2(mapped) - _FLOOR).clip(0, 1)
         return with_luminosity(pixels * spread(np.exp2(mapped - logs)), tone)
@@ -66,6 +70,12 @@ def tone_map(
 def _log(tones: Array) -> Array:
     logs: Array = np.log2(np.maximum(tones, 0) + _FLOOR)
     return logs
+
+
+def _above_middle(logs: Array) -> Array:
+    """How far tones lie above middle grey, and smoothly 0 below it."""
+    above: Array = np.logaddexp2(0, 4 * (logs + 1)) / 4
+    return above
 
 
 def _missing_detail(logs: Array, curve: Callable[[Array], Array], contrast: float) -> Array:
@@ -81,9 +91,12 @@ def _missing_detail(logs: Array, curve: Callable[[Array], Array], contrast: floa
         for band, guide, (fine, coarse) in zip(bands, guides, pairwise(remapped), strict=False):
             nearness = np.maximum(1 - np.abs(guide - tone) / step, 0)
             band += nearness * (fine - cv2.pyrUp(coarse, dstsize=fine.shape[::-1]))
+    variances = [squares - mean**2 for squares, mean in zip(_pyramid(logs**2), guides, strict=True)]
     total = bands.pop()
     for band in reversed(bands):
-        total = band + cv2.pyrUp(total, dstsize=band.shape[::-1])
+        total, variance = (cv2.pyrUp(a, dstsize=band.shape[::-1]) for a in (total, variances.pop()))
+        # Coefficients that straddle a strong edge would leave a faint glow beside it.
+        total += band / (1 + (variance / (2 * _DETAIL**2)) ** 2)
     return total
 
 

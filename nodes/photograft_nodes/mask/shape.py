@@ -81,6 +81,8 @@ def _dilated(coverage: Array, radius: float) -> Array:
     """The greatest coverage within a radius, so a soft edge stays as soft as it was."""
     whole = int(radius)
     if whole > _WIDEST_DISC:
+        margin = whole // 2  # Room for the steps that go out of the picture and come back.
+        coverage = np.pad(coverage, margin)
         # A disc is nearly a sum of line segments, and each of those doubles by one comparison.
         for angle in np.arange(8) * np.pi / 8:
             reached, goal = 0.0, (radius - 2) / 5.08
@@ -88,7 +90,7 @@ def _dilated(coverage: Array, radius: float) -> Array:
                 step = min(reached + 1, goal - reached)
                 coverage = _spread_along(coverage, angle, reached, reached + step)
                 reached += step
-        return _dilated(coverage, 2)
+        return _dilated(coverage[margin:-margin, margin:-margin], 2)
     y, x = np.ogrid[-whole - 1 : whole + 2, -whole - 1 : whole + 2]
     inner, outer = (
         cv2.dilate(coverage, (np.hypot(x, y) < size + 0.4).astype(np.uint8))

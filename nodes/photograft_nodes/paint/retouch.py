@@ -54,7 +54,7 @@ def membrane(values: Array, known: Array) -> Array:
     coarse = resize(values * known[..., None], half) / np.maximum(weight, 1e-6)[..., None]
     filled = resize(membrane(coarse, weight > 1e-3), (rows, columns))
     kept = known.astype(np.uint8)
-    for _ in range(12):
+    for _ in range(min(max(12, 500_000 // known.size), 100)):  # Small levels are cheap.
         filled = cv2.blur(cv2.copyTo(values, kept, filled), (3, 3))
     result: Array = cv2.copyTo(values, kept, filled)
     return result

@@ -70,15 +70,15 @@ class Deferred:
         if isinstance(source, np.ndarray) or _stack.depth > _LONGEST_CHAIN:
             return self.whole()[window]  # On other threads, so the stack starts afresh.
         # An edit and the picture under it both ask for the same band, which is drawn once.
-        drawn, pixels = vars(self._recent).get("band") or (None, None)
-        if drawn is None or window & drawn != window:
+        recent = self._recent
+        if not hasattr(recent, "window") or window & recent.window != window:
             _stack.depth += 1
             try:
-                drawn, pixels = window, read_only(np.asarray(source(window), np.float32))
+                recent.pixels = read_only(np.asarray(source(window), np.float32))
+                recent.window = window
             finally:
                 _stack.depth -= 1
-            self._recent.band = drawn, pixels
-        part: Array = pixels[window.inside(drawn)]
+        part: Array = recent.pixels[window.inside(recent.window)]
         return part
 
 

@@ -5,7 +5,8 @@ import numpy as np
 
 from photograft.values.base import Array
 from photograft.values.image import Image
-from photograft.values.resample import blur, resize, shape_within
+from photograft.values.resample import blur, resize, resize_part, shape_within
+from photograft.values.window import Window
 
 _BAND_ROWS = 256
 
@@ -20,7 +21,7 @@ def follow_edges(coverage: Array, image: Image) -> Array:
     enlarged = resize(coverage, image.shape)
     if coverage.size >= enlarged.size or coverage.min() == coverage.max():
         return enlarged
-    small = resize(image.pixels, (coverage.shape[0], coverage.shape[1]))
+    small = image.changed(alpha=None).resized((coverage.shape[0], coverage.shape[1])).pixels
     around = np.ones((3, 3), np.uint8)
     lowest, highest = cv2.erode(coverage, around), cv2.dilate(coverage, around)
     on_edge = cv2.dilate((highest - lowest > 0.02).astype(np.uint8), around) > 0
@@ -34,20 +35,11 @@ def follow_edges(coverage: Array, image: Image) -> Array:
         if not near.size:
             continue
         left, right = int(near[0] / scale[0]), min(int((near[-1] + 1) / scale[0]), image.shape[1])
-        to_small = np.c_[np.diag(scale), (np.array([left, top]) + 0.5) * scale - 0.5]
-        terms, limits = (
-            cv2.warpAffine(
-                planes,
-                to_small,
-                (right - left, bottom - top),
-                flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
-                borderMode=cv2.BORDER_REPLICATE,
-            )
-            for planes in (line, bounds)
-        )
-        pixels = image.pixels[top:bottom, left:right]
+        window = Window(slice(top, bottom), slice(left, right))
+        terms, limits = (resize_part(planes, image.shape, window) for planes in (line, bounds))
+        pixels = image.region(window)
         fine = np.einsum("ijc,ijc->ij", terms[..., :3], pixels) + terms[..., 3]
-        enlarged[top:bottom, left:right] = fine.clip(limits[..., 0], limits[..., 1])
+        enlarged[window] = fine.clip(limits[..., 0], limits[..., 1])
     return enlarged.clip(0, 1, out=enlarged)
 
 

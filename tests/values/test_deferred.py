@@ -1,0 +1,112 @@
+"""Large images are drawn band by band. Here every image counts as large."""
+
+import tracemalloc
+
+import numpy as np
+import pytest
+
+from photograft.files.read import decode_photo
+from photograft.files.write import encode_photo
+from photograft.values import Curve, Image, Mask, Window, codec, deferred, window
+from photograft_nodes.adjust.colour import hue_saturation
+from photograft_nodes.adjust.light import exposure, white_balance
+from photograft_nodes.adjust.local import tone_map
+from photograft_nodes.adjust.tone import curves, levels
+from photograft_nodes.composite.apply import apply
+from photograft_nodes.filter.blur import unsharp_mask
+from photograft_nodes.mask.figures import ellipse
+
+
+@pytest.fixture
+def defer(monkeypatch):
+    def start(band_pixels=500):
+        monkeypatch.setattr(deferred, "LARGE", 0)
+        monkeypatch.setattr(window, "BAND_PIXELS", band_pixels)
+
+    return start
+
+
+def integers(shape=(60, 80, 3), dtype=np.uint8):
+    return np.random.default_rng(0).integers(0, np.iinfo(dtype).max, shape, dtype, endpoint=True)
+
+
+def look(image):
+    toned = curves(white_balance(exposure(image, 0.4), 0.2), Curve(((0, 0.1), (1, 0.9))), "blue")
+    inside = apply(toned, levels(hue_saturation(toned, 20, 0.3), gamma=0.7), ellipse(image), 0.8)
+    return apply(inside, unsharp_mask(inside, radius=0.02), blend="soft-light")
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+@pytest.mark.parametrize("channels", [1, 3, 4])
+def test_one_pass_gives_what_separate_passes_give(defer, dtype, channels):
+    source = integers((60, 80, channels), dtype)
+    separate = look(Image.from_array(source))
+    mapped = tone_map(separate).pixels
+    defer()
+    fused = look(Image.from_array(source))
+    np.testing.assert_allclose(tone_map(fused).pixels, mapped, atol=1e-4)
+    np.testing.assert_allclose(fused.pixels, separate.pixels, atol=1e-5)
+
+
+def test_a_file_comes_back_exactly(defer):
+    source = integers(dtype=np.uint16)
+    expected = Image.from_array(source).pixels
+    defer()
+    again = decode_photo(encode_photo(Image.from_array(source), ".png"), "ramp.png")
+    assert np.array_equal(again.pixels, expected)
+    assert np.array_equal(codec.loads(codec.dumps(Image.from_array(source))).pixels, expected)
+
+
+def test_shrinking_in_bands_is_shrinking(defer):
+    expected = Image.from_array(integers()).within(33).pixels
+    defer()
+    np.testing.assert_allclose(Image.from_array(integers()).within(33).pixels, expected, atol=1e-6)
+
+
+def test_an_edit_is_drawn_only_where_the_mask_is(defer):
+    defer()
+    image, seen = Image.from_array(integers()), []
+    edit = image.mapped(lambda pixels: seen.append(pixels.size // 3) or 1 - pixels)
+    coverage = np.zeros(image.shape)
+    coverage[10:20, 30:50] = 1
+    result = apply(image, edit, Mask(coverage))
+    assert not seen
+    assert np.array_equal(result.pixels[10:20, 30:50], 1 - image.pixels[10:20, 30:50])
+    assert sum(seen) == 200
+
+
+def test_a_ladder_of_edits_draws_each_pixel_once(defer):
+    defer()
+    seen = []
+    image = Image.from_array(integers()).mapped(lambda p: seen.append(p.size // 3) or p)
+    for _ in range(20):
+        image = apply(image, hue_saturation(image, saturation=0.01), opacity=0.5)
+    encode_photo(image, ".png")
+    assert sum(seen) == 60 * 80
+
+
+def test_a_very_long_chain_does_not_overflow_the_stack(defer):
+    defer()
+    image = Image(np.zeros((8, 8, 3)))
+    for _ in range(2000):
+        image = image.mapped(lambda pixels: pixels + 1)
+    assert (image.region(Window.whole((2, 2))) == 2000).all()
+
+
+def test_no_picture_in_between_is_held_whole(defer):
+    defer(4000)
+    source = integers((1000, 1000, 3))
+    tracemalloc.start()
+    image = Image.from_array(source)
+    encode_photo(apply(image, hue_saturation(exposure(image, 1), 10, 0.2), opacity=0.5), ".jpg")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < source.size * 4
+
+
+def test_deferred_pixels_are_read_only_and_count_in_the_cache(defer):
+    defer()
+    image = exposure(Image.from_array(integers()), 1)
+    assert codec.size_in_memory(image) >= 60 * 80 * 12
+    assert not image.region(Window.whole((2, 2))).flags.writeable
+    assert not image.pixels.flags.writeable
