@@ -57,6 +57,12 @@ class Trimap(Value):
     marks: Array
 
     def at(self, shape: Shape) -> Array:
-        """The marks at another size, as uint8."""
+        """The marks at another size, as uint8. Shrinking loses no scribble, however thin."""
+        if shape == self.marks.shape:
+            return self.marks
         marks: Array = cv2.resize(self.marks, shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+        if marks.size < self.marks.size:
+            for mark in (self.BACKGROUND, self.OBJECT):
+                touched = resize((self.marks == mark).astype(np.float32), shape) > 0
+                marks[touched & (marks == self.UNKNOWN)] = mark
         return marks
