@@ -9,6 +9,7 @@ from photograft.values.features import Features
 from photograft.values.image import Image
 from photograft.values.labels import Box, Labels, Region
 from photograft.values.mask import Mask, Trimap
+from photograft.values.placement import Placement
 from photograft.values.settings import Colour, Curve, Point
 from photograft.values.sketch import Match, Matches, Sketch
 from photograft.values.strokes import Stroke, Strokes
@@ -26,6 +27,7 @@ __all__ = [
     "Mask",
     "Match",
     "Matches",
+    "Placement",
     "Point",
     "Region",
     "Setting",

@@ -1,0 +1,163 @@
+"""Conjugate gradients, preconditioned by multigrid, for a Laplacian on a region of any shape.
+
+A level is three arrays with a frame of zeros: each cell's `leak` to the value 0, and its links
+`right` and `down` to its neighbours. A coarser level merges cells two by two. Cells outside the
+region have neither, so no kernel needs the mask, and whole rows go through vector instructions.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeAlias
+
+import numba
+import numpy as np
+
+from photograft.sdk import checkpoint
+from photograft.values import Array
+
+_Kernel: TypeAlias = Callable[..., Any]
+_kernel: Callable[[_Kernel], _Kernel] = numba.njit(
+    cache=True, nogil=True, fastmath=True, error_model="numpy"
+)
+
+_SWEEPS = 2
+_TINY = np.float32(1e-20)
+_TOLERANCE = 0.05 / 255
+"""For the largest error that the preconditioner still sees."""
+
+
+class _Level(NamedTuple):
+    leak: Array
+    right: Array
+    down: Array
+
+
+class Multigrid:
+    """Solves (leak + Laplacian) x = b on a boolean region, in time and memory linear in it."""
+
+    def __init__(self, region: Array, contacts: Array, screening: float) -> None:
+        """`contacts` counts each cell's neighbours that are held at 0."""
+        framed = np.pad(region, 1)
+        right, down = (framed & np.roll(framed, -1, axis) for axis in (1, 0))
+        edge, area = (np.pad(each, 1).astype(np.float32) for each in (contacts, region))
+        right, down = right.astype(np.float32), down.astype(np.float32)
+        self._levels = [_Level(edge + np.float32(screening) * area, right, down)]
+        while edge.size > 9:
+            # A merged cell's centre lies further from its neighbours' and from the boundary.
+            size = 2 ** len(self._levels)
+            edge, area = _merged(edge) * np.float32((size / 2 + 1) / (size + 1)), _merged(area)
+            right, down = _merged(right, left=0) / 2, _merged(down, top=0) / 2
+            self._levels.append(_Level(edge + np.float32(screening) * area, right, down))
+        self._work = [np.zeros((2, *each.leak.shape), np.float32) for each in self._levels]
+
+    def __call__(self, b: Array) -> Array:
+        finest, (scratch, residual) = self._levels[0], self._work[0]
+        residual[1:-1, 1:-1] = b
+        x, direction, before = np.zeros_like(residual), np.zeros_like(residual), np.inf
+        for _ in range(200):
+            checkpoint()
+            self._cycle(0)
+            if max(scratch.max(), -scratch.min()) < _TOLERANCE:
+                break
+            now = _dot(residual, scratch)
+            _combine(direction, now / before, scratch, 1.0)
+            _multiply(*finest, direction, scratch)
+            step, before = now / _dot(direction, scratch), now
+            _combine(x, 1.0, direction, step)
+            _combine(residual, 1.0, scratch, -step)
+        x += scratch
+        return np.asarray(x[1:-1, 1:-1])
+
+    def _cycle(self, depth: int) -> None:
+        """A symmetric V-cycle, as conjugate gradients need."""
+        level, (x, b) = self._levels[depth], self._work[depth]
+        x[:] = 0
+        _relax(*level, x, b, 0)
+        if depth + 1 < len(self._levels):
+            coarse_x, coarse_b = self._work[depth + 1]
+            _restrict(*level, x, b, coarse_b)
+            self._cycle(depth + 1)
+            _prolong(coarse_x, x)
+        _relax(*level, x, b, 1)
+
+
+def _merged(fine: Array, top: int = 1, left: int = 1) -> Array:
+    """The sums of two by two cells, leaving out the top or left ones if told to."""
+    coarse = np.zeros([(size - 1) // 2 + 2 for size in fine.shape], np.float32)
+    rows, columns = (size - 2 for size in coarse.shape)
+    for i in range(2 - top, 3):
+        for j in range(2 - left, 3):
+            coarse[1:-1, 1:-1] += fine[i::2, j::2][:rows, :columns]
+    return coarse
+
+
+@_kernel
+def _row_product(leak: Array, right: Array, down: Array, x: Array, i: int, out: Array) -> None:
+    """In differences, so that a tiny leak is not rounded away beside the links."""
+    for j in range(x.shape[1] - 2):
+        here = x[i, j + 1]
+        out[j + 1] = (
+            leak[i, j + 1] * here
+            + right[i, j] * (here - x[i, j])
+            + right[i, j + 1] * (here - x[i, j + 2])
+            + down[i - 1, j + 1] * (here - x[i - 1, j + 1])
+            + down[i, j + 1] * (here - x[i + 1, j + 1])
+        )
+
+
+@_kernel
+def _multiply(leak: Array, right: Array, down: Array, x: Array, out: Array) -> None:
+    for i in range(1, len(x) - 1):
+        _row_product(leak, right, down, x, i, out[i])
+
+
+@_kernel
+def _relax(leak: Array, right: Array, down: Array, x: Array, b: Array, first: int) -> None:
+    """Red-black Gauss-Seidel. Each sweep trails the last by a row, while that is in the cache."""
+    product = np.zeros(x.shape[1], np.float32)
+    for front in range(1, len(x) + 2 * _SWEEPS):
+        for sweep in range(2 * _SWEEPS):
+            i = front - sweep
+            if 0 < i < len(x) - 1:
+                _row_product(leak, right, down, x, i, product)
+                for j in range(x.shape[1] - 2):
+                    links = right[i, j] + right[i, j + 1] + down[i - 1, j + 1] + down[i, j + 1]
+                    total = links + leak[i, j + 1]
+                    due = np.float32((i + j + sweep + first) & 1)
+                    moved = x[i, j + 1] + due * (b[i, j + 1] - product[j + 1]) / max(total, _TINY)
+                    x[i, j + 1] = moved if total > 0 else np.float32(0)
+
+
+@_kernel
+def _restrict(leak: Array, right: Array, down: Array, x: Array, b: Array, coarse: Array) -> None:
+    coarse[:] = 0
+    product = np.zeros(x.shape[1], np.float32)
+    for i in range(1, len(x) - 1):
+        _row_product(leak, right, down, x, i, product)
+        row = coarse[(i + 1) // 2]
+        for j in range(coarse.shape[1] - 2):
+            one, two = 2 * j + 1, 2 * j + 2
+            row[j + 1] += b[i, one] - product[one] + b[i, two] - product[two]
+
+
+@_kernel
+def _prolong(coarse: Array, x: Array) -> None:
+    for i in range(1, len(x) - 1):
+        row = coarse[(i + 1) // 2]
+        for j in range(x.shape[1] - 2):
+            x[i, j + 1] += row[(j >> 1) + 1]
+
+
+@_kernel
+def _dot(a: Array, b: Array) -> float:
+    total = 0.0
+    for i in range(len(a)):
+        for j in range(a.shape[1]):
+            total += a[i, j] * b[i, j]
+    return total
+
+
+@_kernel
+def _combine(a: Array, keep: float, b: Array, add: float) -> None:
+    for i in range(len(a)):
+        for j in range(a.shape[1]):
+            a[i, j] = np.float32(keep) * a[i, j] + np.float32(add) * b[i, j]

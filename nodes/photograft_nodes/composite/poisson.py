@@ -1,0 +1,104 @@
+"""Blending in the gradient domain (Photosketcher, equation 5; Pérez et al. 2003).
+
+The unknown is the correction to add to the part, which is smooth and so converges quickly. The
+canvas's own border holds nothing: a region that reaches it is free there.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from typing import Literal, TypeAlias
+
+import cv2
+import numpy as np
+
+from photograft.sdk import checkpoint
+from photograft.values import Array, Shape
+
+Solver: TypeAlias = Literal["multigrid", "factorised"]
+
+_NEIGHBOURS = np.array([[0, 1, 0], [1, 0, 1], [0, 1, 0]], np.float32)
+_PAIRS = (np.s_[:, :-1], np.s_[:, 1:]), (np.s_[:-1], np.s_[1:])
+
+
+def corrections(
+    part: Array,
+    canvas: Array,
+    region: Array,
+    mixed: bool = False,
+    keep_colour: float = 0.0,
+    solver: Solver = "multigrid",
+) -> Iterator[Array]:
+    """For each channel, what to add to the part in a boolean region so that it meets the canvas.
+
+    `mixed` takes the canvas's gradient wherever that is the stronger (Pérez, equation 13).
+    `keep_colour` makes the correction fade inwards: never at 0, and at once at 1.
+    """
+    screening = _screening(region, keep_colour)
+    if solver == "factorised":
+        solve = _factorised(np.packbits(region).tobytes(), region.shape, screening)
+    else:
+        from photograft_nodes.composite._multigrid import Multigrid
+
+        solve = Multigrid(region, _contacts(region), screening)
+    for channel in range(3):
+        yield solve(_demand(part[..., channel], canvas[..., channel], region, mixed))
+
+
+def _screening(region: Array, keep_colour: float) -> float:
+    """The weight of a term that pulls the correction to 0: one over the square of its reach."""
+    area = np.count_nonzero(region)
+    reach = 0.1 * np.sqrt(area) * (1 - keep_colour) / max(keep_colour, 1e-9)
+    # With no boundary at all, only this term fixes the mean colour.
+    return float(max(1 / max(reach, 1e-2) ** 2, 1 / area if area == region.size else 0))
+
+
+def _around(values: Array) -> Array:
+    """The sum over each pixel's four neighbours."""
+    total: Array = cv2.filter2D(values, -1, _NEIGHBOURS, borderType=cv2.BORDER_CONSTANT)
+    return total
+
+
+def _contacts(region: Array) -> Array:
+    """How many neighbours outside the region each of its pixels has."""
+    return np.asarray(_around((~region).view(np.uint8)) * region)
+
+
+def _demand(part: Array, canvas: Array, region: Array, mixed: bool) -> Array:
+    """The right-hand side."""
+    demand = _around((canvas - part) * ~region)
+    for a, b in _PAIRS if mixed else ():
+        ours, theirs = part[a] - part[b], canvas[a] - canvas[b]
+        change = (theirs - ours) * (np.abs(theirs) > np.abs(ours))
+        demand[a] += change
+        demand[b] -= change
+    demand *= region
+    return demand
+
+
+@lru_cache(1)
+def _factorised(packed: bytes, shape: Shape, screening: float) -> Callable[[Array], Array]:
+    """The paper's solver: factor once, and reuse that for every channel until the region changes.
+
+    SuperLU in its symmetric mode, which does not pivot, stands in for Cholesky.
+    """
+    from scipy import sparse
+    from scipy.sparse.linalg import splu
+
+    bits = np.unpackbits(np.frombuffer(packed, np.uint8), count=shape[0] * shape[1])
+    region = bits.reshape(shape).view(bool)
+    numbers, size = np.cumsum(region).reshape(shape) - 1, np.count_nonzero(region)
+    ends = np.hstack(
+        [np.stack([numbers[a], numbers[b]])[:, region[a] & region[b]] for a, b in _PAIRS]
+    )
+    links = sparse.coo_array((np.ones(ends.shape[1]), tuple(ends)), shape=(size, size))
+    diagonal = _around(np.ones(shape))[region] + screening
+    matrix = (sparse.diags_array(diagonal) - links - links.T).tocsc()
+    checkpoint()
+    factors = splu(matrix, "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
+
+    def solve(demand: Array) -> Array:
+        solution = np.zeros(shape, np.float32)
+        solution[region] = factors.solve(demand[region].astype(np.float64))
+        return solution
+
+    return solve

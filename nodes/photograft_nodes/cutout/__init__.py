@@ -1,0 +1,1 @@
+"""Cutting an object out of a photo, from a lasso and scribbles."""

@@ -1,0 +1,125 @@
+"""From what the user draws to a trimap (Photosketcher, section 5 and figure 3)."""
+
+from collections.abc import Iterable
+from typing import TypeAlias
+
+import cv2
+import numpy as np
+
+from photograft.sdk import PhotograftError, node
+from photograft.values import Array, Image, Mask, Shape, Stroke, Strokes, Trimap
+
+BACKGROUND, UNKNOWN, OBJECT = Trimap.BACKGROUND, Trimap.UNKNOWN, Trimap.OBJECT
+
+Window: TypeAlias = tuple[slice, slice]
+
+_FRACTION_BITS = 4
+_THICKEST = 32767  # OpenCV's limit.
+
+
+@node("cutout.lasso")
+def lasso(image: Image, lasso: Strokes = Strokes(), loose: bool = False) -> Trimap:
+    """Trace the object's outline with a thick pen: the cut will run somewhere under the ink.
+
+    The loop closes by itself, and an erasing stroke traces a hole. Switch on `loose` for a loop
+    drawn around the object rather than over its edge.
+    """
+    marks = np.full(image.shape, UNKNOWN, np.uint8)
+    loops = _loops(lasso.strokes)
+    if any(not loop[0].erases for loop in loops):
+        marks[:] = BACKGROUND
+    for loop in loops:
+        outline = np.vstack([_fixed_point(stroke, image.shape) for stroke in loop])
+        inside = BACKGROUND if loop[0].erases else UNKNOWN if loose else OBJECT
+        cv2.fillPoly(marks, [outline], inside, shift=_FRACTION_BITS)
+        _draw(marks, outline, max(stroke.diameter for stroke in loop), UNKNOWN, closed=True)
+    return Trimap(marks)
+
+
+def marks_at(shape: Shape, trimap: Trimap | None, scribbles: Strokes = Strokes()) -> Array:
+    """A trimap's marks with scribbles on top. Those that erase mark background."""
+    marks = trimap.at(shape).copy() if trimap else np.full(shape, UNKNOWN, np.uint8)
+    for stroke in scribbles.strokes:
+        mark = BACKGROUND if stroke.erases else OBJECT
+        _draw(marks, _fixed_point(stroke, shape), stroke.diameter, mark)
+    return marks
+
+
+def window_around(region: Array, margin: int = 0) -> Window:
+    """The rows and columns that hold a boolean region and a margin, within the array."""
+    x, y, width, height = cv2.boundingRect(region.view(np.uint8))
+    return (
+        slice(max(y - margin, 0), min(y + height + margin, region.shape[0])),
+        slice(max(x - margin, 0), min(x + width + margin, region.shape[1])),
+    )
+
+
+def workplace(marks: Array) -> Window:
+    """The window in which to cut: all that is not background, and some of its surroundings."""
+    rows, columns = window_around(marks != BACKGROUND)
+    size = max(rows.stop - rows.start, columns.stop - columns.start)
+    return window_around(marks != BACKGROUND, margin=4 + round(0.15 * size))
+
+
+def with_both_sides(marks: Array) -> Array:
+    """The marks, with a guess for the side that has none.
+
+    Without object marks, the object is what lies deepest inside the background. Without background
+    marks, the background is the stretch of the picture's border that is far from the object.
+    """
+    has_object, has_background = OBJECT in marks, BACKGROUND in marks
+    if UNKNOWN not in marks or (has_object and has_background):
+        return marks
+    if not (has_object or has_background):
+        raise PhotograftError("Nothing is marked. Draw a lasso on the object, or scribble on it.")
+    distance = distance_from(marks != UNKNOWN)
+    if has_object:
+        rim = max(1, round(0.01 * max(marks.shape)))
+        on_border = distance.copy()
+        on_border[rim:-rim, rim:-rim] = 0
+        distance = on_border if on_border.any() else distance
+    far = distance >= 0.5 * distance.max()
+    return np.where(far, np.uint8(BACKGROUND if has_object else OBJECT), marks)
+
+
+def around_outline(inside: Array, inward: float, outward: float, marks: Array) -> Array:
+    """The marks, with the unknown narrowed to so many pixels on each side of an outline."""
+    sure = (distance_from(~inside) > inward) | (distance_from(inside) > outward)
+    return np.where(sure & (marks == UNKNOWN), inside * np.uint8(OBJECT), marks)
+
+
+def distance_from(region: Array) -> Array:
+    """In pixels, from a boolean region."""
+    distance: Array = cv2.distanceTransform((~region).view(np.uint8), cv2.DIST_L2, 5)
+    return distance
+
+
+def held(coverage: Array, marks: Array) -> Mask:
+    """The coverage, overruled wherever there is a mark."""
+    return Mask(np.where(marks == UNKNOWN, coverage, marks == OBJECT))
+
+
+def _loops(strokes: Iterable[Stroke]) -> list[list[Stroke]]:
+    """A stroke that starts where an unfinished loop was left off continues it."""
+    loops: list[list[Stroke]] = []
+    for stroke in strokes:
+        if loops and loops[-1][0].erases == stroke.erases:
+            start, end = loops[-1][0].points[0], np.array(loops[-1][-1].points[-1])
+            gap, step = np.linalg.norm(end - (start, stroke.points[0]), axis=1)
+            if step < min(gap, 3 * stroke.diameter):
+                loops[-1].append(stroke)
+                continue
+        loops.append([stroke])
+    return loops
+
+
+def _fixed_point(stroke: Stroke, shape: Shape) -> Array:
+    points = np.clip(stroke.in_pixels(shape)[0], -4 * max(shape), 5 * max(shape))
+    fixed: Array = np.round(points * 2**_FRACTION_BITS).astype(np.int32)
+    return fixed
+
+
+def _draw(marks: Array, points: Array, diameter: float, mark: int, closed: bool = False) -> None:
+    thickness = int(np.clip(round(diameter * np.hypot(*marks.shape)), 1, _THICKEST))
+    line = np.vstack([points, points[-1:]])  # OpenCV draws nothing for a single point.
+    cv2.polylines(marks, [line], closed, mark, thickness, shift=_FRACTION_BITS)

@@ -1,0 +1,137 @@
+"""Soft edges for hair and fur, and the object's own colours within them."""
+
+from typing import Annotated, TypeAlias
+
+import cv2
+import numpy as np
+
+from photograft.sdk import WORKING_SIZE, Length, checkpoint, node
+from photograft.values import Array, Image, Mask, Trimap
+from photograft.values.edges import follow_edges
+from photograft.values.resample import blur, resize, sample
+from photograft_nodes.cutout.marks import (
+    OBJECT,
+    UNKNOWN,
+    around_outline,
+    held,
+    marks_at,
+    window_around,
+)
+
+Softness: TypeAlias = Annotated[float, Length(0, 0.05, (0, 0.02))]
+SOFTNESS = 0.006
+
+_FLATNESS = 1e-5
+"""The epsilon of Levin et al. Colours that vary less than its root say nothing of coverage."""
+_TRUST_IN_OUTLINE = 0.02
+_NOISE = 0.06
+
+
+@node("cutout.matte")
+def matte(
+    image: Image, mask: Mask, softness: Softness = SOFTNESS, trimap: Trimap | None = None
+) -> Mask:
+    """Find hair, fur and blur within the length `softness` of a mask's outline."""
+    return soft_matte(image, mask, softness, marks_at(image.shape, trimap))
+
+
+@node("cutout.defringe")
+def defringe(image: Image, mask: Mask) -> Image:
+    """Take the old background's colour out of the pixels that a soft matte covers in part.
+
+    This is blur fusion (Forte and Pitié, 2021).
+    """
+    coverage = mask.at(image.shape)
+    partly = (coverage > 0) & (coverage < 1)
+    if not partly.any():
+        return image
+    window = window_around(partly, margin=round(0.02 * image.diagonal) + 1)
+    small = Image(image.pixels[window]).within(WORKING_SIZE)
+    share = resize(coverage[window], small.shape)[..., None]
+    front = back = small.pixels
+    for reach in (0.03, 0.003):
+        smooth = [
+            _weighted_blur(colours, weight, reach * small.diagonal)
+            for colours, weight in ((front, share), (back, 1 - share))
+        ]
+        front, back = _unmixed(small.pixels, share, *smooth), smooth[1]
+    pixels, places = image.pixels.copy(), np.argwhere(partly[window])
+    for chunk in np.array_split(places, 1 + len(places) // 2**20):
+        at, positions = tuple(chunk.T), ((chunk + 0.5) / partly[window].shape)[:, ::-1]
+        nearby = (sample(each, positions) for each in smooth)
+        own = _unmixed(pixels[window][at], coverage[window][at][:, None], *nearby)
+        pixels[window][at] = own.clip(0, None if image.depth == 32 else 1)
+    return image.with_pixels(pixels)
+
+
+def soft_matte(image: Image, mask: Mask, softness: float, marks: Array) -> Mask:
+    """The mask at the image's size, matted near its outline. The marks hold."""
+    if softness == 0:
+        return held(follow_edges(mask.coverage, image), marks)
+    coverage, reach = np.array(mask.at(image.shape)), softness * image.diagonal
+    window = window_around(coverage > 0, margin=round(reach) + 2)
+    part = Image(image.pixels[window], profile=image.profile)
+    small = part.within(WORKING_SIZE)
+    reach = max(reach * small.diagonal / part.diagonal, 1)
+    inside = resize(coverage[window], small.shape) > 0.5
+    band = around_outline(inside, reach, reach, Trimap(marks[window]).at(small.shape))
+    coverage[window] = follow_edges(closed_form_matte(small.srgb(), band, inside), part)
+    return held(coverage, marks)
+
+
+def closed_form_matte(pixels: Array, marks: Array, inside: Array) -> Array:
+    """Levin, Lischinski and Weiss (2008): in each 3 x 3 window, coverage is linear in colour.
+
+    A weak pull towards the hard outline keeps an edge crisp where the two sides look alike.
+    """
+    from scipy import sparse
+    from scipy.sparse.linalg import cg
+
+    unknown = marks == UNKNOWN
+    coverage = np.where(unknown, inside, marks == OBJECT).astype(np.float32)
+    near = cv2.dilate(unknown.view(np.uint8), np.ones((3, 3), np.uint8))
+    corners = np.ravel_multi_index(np.nonzero(near[1:-1, 1:-1]), marks.shape)
+    if not corners.size:
+        return coverage
+    members = corners[:, None] + (np.arange(3)[:, None] * marks.shape[1] + np.arange(3)).ravel()
+    # Each window's Laplacian is the identity less the projection on these four rows.
+    basis = _orthonormal_rows(pixels.reshape(-1, 3)[members])
+    columns = np.broadcast_to(members[:, None], basis.shape).ravel()
+    rows = sparse.csr_array(
+        (basis.ravel(), columns, np.arange(0, basis.size + 1, 9)), (basis.size // 9, marks.size)
+    )
+    places, hard = np.flatnonzero(unknown), coverage[unknown]
+    free, windows = rows[:, places], np.bincount(members.ravel(), minlength=marks.size)[places]
+    diagonal = (windows + _TRUST_IN_OUTLINE).astype(np.float32)
+    system = sparse.diags_array(diagonal) - free.T @ free
+    misfit = free.T @ (rows @ coverage.ravel()) - windows.astype(np.float32) * hard
+    jacobi = sparse.diags_array(1 / system.diagonal())
+    change, _ = cg(
+        system, misfit, rtol=3e-3, maxiter=150, M=jacobi, callback=lambda _: checkpoint()
+    )
+    coverage[unknown] = np.clip((hard + change - _NOISE) / (1 - 2 * _NOISE), 0, 1)
+    return coverage
+
+
+def _orthonormal_rows(colours: Array) -> Array:
+    """For windows (n, 9, 3): a constant and the whitened channels, as (n, 4, 9)."""
+    rows = np.ones((4, 9, len(colours)), np.float32)
+    rows[1:] = colours.T
+    # Gram-Schmidt on each channel, lengthened by a place of its own that holds epsilon's root.
+    extra = np.eye(4, dtype=np.float32)[:, 1:, None] * np.float32(np.sqrt(_FLATNESS))
+    rows = np.concatenate([rows, np.broadcast_to(extra, (4, 3, len(colours)))], axis=1)
+    for index, row in enumerate(rows):
+        for earlier in rows[:index]:
+            row -= earlier * (row * earlier).sum(0)
+        row /= np.sqrt(np.square(row).sum(0))
+    return rows[:, :9].transpose(2, 0, 1)
+
+
+def _weighted_blur(colours: Array, weight: Array, sigma: float) -> Array:
+    weight = weight + 1e-5
+    return np.asarray(blur(colours * weight, sigma) / blur(weight, sigma))
+
+
+def _unmixed(pixels: Array, share: Array, front: Array, back: Array) -> Array:
+    """The colour in front, given guesses at it and at the colour behind."""
+    return np.asarray(front + share * (pixels - share * front - (1 - share) * back))
