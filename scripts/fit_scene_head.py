@@ -13,12 +13,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 from PIL import Image as Picture
 from scipy.optimize import minimize
 
 from photograft.sdk import WORKING_SIZE, read_photo
-from photograft.values import Array, Image
+from photograft.values import Array, Box, Image
 from photograft.values.resample import resize
 from photograft_nodes.features.deep import deep_features
 from photograft_nodes.label.scene import HEAD, KINDS, REGIONS, kind_chances, scene_regions
@@ -48,6 +49,16 @@ def bits(*kinds: str) -> int:
 ANYTHING = bits(*KINDS)
 
 
+def surely(allowed: Array, *kinds: str) -> Array:
+    """Where the marks leave no other kinds than these."""
+    inside: Array = allowed & (ANYTHING - bits(*kinds)) == 0
+    return inside
+
+
+def share(seen: Example, *kinds: str) -> float:
+    return float(surely(seen.allowed, *kinds).mean())
+
+
 def sidecar(photo: Path, folder: str) -> Array:
     return np.asarray(Picture.open(photo.parent.parent / folder / f"{photo.stem}.png"))
 
@@ -69,7 +80,7 @@ def marked_photos(data: Path) -> dict[Path, list[str]]:
 
 def example(photo: Path, marks: list[str]) -> Example:
     height, width = read_photo(photo).shape
-    allowed, collection = np.full((height, width), ANYTHING, np.uint8), photo.parent.parent.name
+    allowed, collection = np.full((height, width), ANYTHING, np.uint16), photo.parent.parent.name
     if collection == "streets":
         for kind, values in STREET_KINDS.items():
             allowed[np.isin(sidecar(photo, "masks"), values)] = bits(kind)
@@ -107,12 +118,60 @@ def relit(seen: Example, random: np.random.Generator) -> Example:
     return Example(Image(changed.clip(0, 1)), seen.allowed)
 
 
+def with_falls(seen: Example, random: np.random.Generator) -> Example:
+    """A waterfall drawn over the scene's rocks or trees: the data to fit on has no real one."""
+    height, width = shape = seen.image.shape
+    allowed = cv2.resize(seen.allowed, shape[::-1], interpolation=cv2.INTER_NEAREST)
+    behind = np.argwhere(surely(allowed[: height * 2 // 3], "solid", "tree"))
+    top, middle = behind[random.integers(len(behind) // 3)]
+
+    def noise(rows: int, columns: int) -> Array:
+        cells = random.standard_normal((rows, columns)).astype(np.float32)
+        smooth: Array = cv2.resize(cells, shape[::-1], interpolation=cv2.INTER_CUBIC)
+        return smooth
+
+    y, x = np.indices(shape, np.float32)
+    down = (y - top + 3 * noise(3, 30)) / (random.uniform(0.4, 0.65) * height)
+    sway = random.uniform(-0.12, 0.12) * np.sqrt(down.clip(0)) + 0.004 * noise(10, 2)
+    half_width = random.uniform(0.02, 0.09) * (1 + random.uniform(0.3, 1.5) * down.clip(0))
+    across = ((x - np.clip(middle, 0.2 * width, 0.8 * width)) / width - sway) / half_width
+    streaks = noise(8, 40) + 0.7 * noise(14, 160) + random.uniform(0, 0.7) * noise(90, 220)
+    streaks = cv2.remap(streaks, np.float32(width * (0.5 + across / 8)), y, cv2.INTER_LINEAR)
+    sheet = (2.2 * (1 - across**2) + 0.3 * streaks).clip(0, 1) * (down * 20).clip(0, 1)
+    spray = np.exp(-((across / 1.4) ** 2) - ((down - 1) / 0.07) ** 2) * (1.3 + 0.2 * noise(60, 40))
+    cover = np.maximum(sheet * ((1.05 - down) * 10).clip(0, 1), spray.clip(0, 1))[..., None]
+    tint = np.array([random.uniform(0.8, 1), 0.97, 1]) * random.uniform(0.8, 1)
+    water = (0.88 + 0.08 * streaks * (1 - spray.clip(0, 1)))[..., None] * tint
+    wet = 1 - 0.6 * np.exp(-((across / 3) ** 2) - (1.6 * down - 0.8) ** 4)[..., None]
+    allowed[cover[..., 0] > 0.5] = bits("foam")
+    pixels = cover * water + (1 - cover) * seen.image.pixels * wet
+    return Example(Image(pixels.clip(0, 1)), allowed)
+
+
+def close_up(seen: Example, kind: str) -> Example:
+    """The part of the photo around what is marked as one kind."""
+    box = Box.around(seen.allowed == bits(kind))
+    margin = np.maximum(box.size * 0.2, 0.2 - box.size / 2)
+    corners = (box.corners[::2] + np.array([-margin, margin])).clip(0, 1)
+
+    def cut(array: Array) -> Array:
+        (left, top), (right, bottom) = (corners * array.shape[1::-1]).astype(int)
+        return array[top:bottom, left:right]
+
+    return Example(Image(cut(seen.image.pixels)), cut(seen.allowed))
+
+
 def training_examples(photos: dict[Path, list[str]]) -> Iterator[Example]:
     random = np.random.default_rng(0)
     for number, (photo, marks) in enumerate(photos.items()):
         yield (seen := example(photo, marks))
         if photo.parent.parent.name in ("landscapes", "streets") and number % 3 == 0:
             yield relit(seen, random)
+        if share(seen, "solid", "tree") > 0.3 and share(seen, "water", "foam") > 0.02:
+            yield from (with_falls(seen, np.random.default_rng([number, n])) for n in range(2))
+        for kind in ("car", "foam"):
+            if share(seen, kind) > 0.01:
+                yield close_up(seen, kind)
 
 
 def patches_of(image: Image) -> Array:
@@ -123,13 +182,13 @@ def rows(seen: Example, random: np.random.Generator) -> tuple[Array, Array, Arra
     """Features, allowed kinds and weights. A patch has a row for each mark that touches it."""
     patches = patches_of(seen.image)
     codes = np.setdiff1d(seen.allowed, [ANYTHING])
-    shares = np.stack([resize(np.float32(seen.allowed == c), patches.shape[:2]) for c in codes])
+    parts = np.stack([resize(np.float32(seen.allowed == c), patches.shape[:2]) for c in codes])
     found = []
-    for code, share in zip(codes, shares, strict=True):
-        places = np.argwhere(share > 0.05)
+    for code, part in zip(codes, parts, strict=True):
+        places = np.argwhere(part > 0.05)
         # Small regions keep all their patches: cars and narrow rivers are rare enough already.
         chosen = tuple(random.permutation(places)[: PATCHES_PER_PHOTO // len(codes) + 40].T)
-        weight = share[chosen] * (len(places) / max(len(chosen[0]), 1)) ** 0.5
+        weight = part[chosen] * (len(places) / max(len(chosen[0]), 1)) ** 0.5
         found.append((patches[chosen], np.full(len(weight), code), weight))
     features, allowed, weights = map(np.concatenate, zip(*found, strict=True))
     return features, allowed, weights
@@ -162,9 +221,9 @@ def score(head: Array, photos: dict[Path, list[str]]) -> None:
     overlaps, strays = defaultdict(list), defaultdict(list)
     for photo, marks in photos.items():
         image, allowed = example(photo, marks)
-        labels = scene_regions(kind_chances(patches_of(image), head))
+        labels = scene_regions(image, kind_chances(patches_of(image), head))
         for name, kinds in REGIONS.items():
-            inside, outside = allowed & (ANYTHING - bits(*kinds)) == 0, allowed & bits(*kinds) == 0
+            inside, outside = surely(allowed, *kinds), allowed & bits(*kinds) == 0
             found = labels.mask(allowed.shape, name).coverage > 0.5
             key = photo.parent.parent.name, name
             if inside.sum() > 100:
