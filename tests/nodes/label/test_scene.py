@@ -1,0 +1,75 @@
+import numpy as np
+import PIL.Image
+import pytest
+
+import photograft
+from photograft.samples import sample_photos
+from photograft.values import Image
+from photograft_nodes.label.scene import KINDS, scene_regions
+from tests.support import DATA, iou, needs_data, photos
+
+
+def labels_of(photo):
+    return photograft.load("parts/scene").run(photo).value
+
+
+def mask_of(photo, name, shape=(100, 150)):
+    return labels_of(photo).mask(shape, name).coverage > 0.5
+
+
+@pytest.mark.parametrize(
+    ("name", "sky_above", "land_below"), [("peaks", 13, 55), ("sunset", 38, 55), ("bridge", 70, 90)]
+)
+def test_the_sky_is_found_with_its_clouds_and_its_sun(name, sky_above, land_below):
+    sky = mask_of(sample_photos()[name], "sky")
+    assert sky[:sky_above].mean() > 0.9
+    assert not sky[land_below:].any()
+
+
+def test_a_night_sky_is_sky():
+    assert mask_of(sample_photos()["rocket"], "sky")[:60, 40:110].mean() > 0.9
+
+
+@pytest.mark.parametrize("name", ["astronaut", "coffee", "dogs"])
+def test_nothing_of_a_landscape_is_found_where_there_is_none(name):
+    assert set(labels_of(sample_photos()[name]).names) <= {"vertical"}
+
+
+def test_a_meadow_is_both_ground_and_vegetation():
+    photo = sample_photos()["meadow"]
+    assert mask_of(photo, "ground")[80:].mean() > 0.95
+    assert mask_of(photo, "vegetation")[80:].mean() > 0.95
+    assert mask_of(photo, "vertical")[25:45].mean() > 0.95
+    assert not {"water", "car"} & set(labels_of(photo).names)
+
+
+def test_rapids_are_water_and_whitewater():
+    photo = sample_photos()["stream"]
+    rapids = mask_of(photo, "whitewater")
+    assert rapids[60:90, 55:80].mean() > 0.6
+    assert not rapids[:, :25].any()
+    assert mask_of(photo, "water")[rapids].all()
+
+
+@needs_data
+def test_the_sky_mirrored_in_a_river_is_water():
+    photo = photos("landscapes/images")[71]
+    assert not mask_of(photo, "sky")[45:].any()
+    assert mask_of(photo, "water")[50:].mean() > 0.95
+
+
+@needs_data
+def test_cars_are_found_in_a_street_that_the_head_never_saw():
+    photo = photos("streets/images")[7]
+    truth = np.asarray(PIL.Image.open(DATA / "streets/masks" / f"{photo.stem}.png")) == 8
+    assert iou(mask_of(photo, "car", truth.shape), truth) > 0.6
+
+
+def test_a_speck_in_a_plain_sky_goes_but_a_bird_stays():
+    chances = np.zeros((9, 9, len(KINDS)), np.float32)
+    chances[..., KINDS.index("sky")] = 1
+    chances[4, [2, 6]] = np.eye(len(KINDS))[KINDS.index("solid")]
+    pixels = np.full((9, 9, 3), 0.8, np.float32)
+    pixels[4, 6] = 0.1
+    [sky] = scene_regions(Image(pixels), chances).named("sky")
+    assert np.argwhere(sky.coverage < 0.5).tolist() == [[4, 6]]
