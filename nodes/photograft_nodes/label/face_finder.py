@@ -38,6 +38,11 @@ class Face(NamedTuple):
     def window(self) -> "Window":
         return _around(self.mesh)
 
+    @property
+    def about_eyes(self) -> "Window":
+        """Stays in place if the face is mistaken for one upside down."""
+        return Window(self.mesh[168], self.window.side)
+
 
 class Window(NamedTuple):
     """A square in the photo, at any angle."""
@@ -92,7 +97,7 @@ def find_faces(srgb: Array) -> list[Face]:
             seen.append(face)
     faces: list[Face] = []
     for face in sorted(seen, key=lambda face: -face.confidence):
-        if not any(_overlap(face.window, other.window) for other in faces):
+        if not any(_overlap(face.about_eyes, other.about_eyes) for other in faces):
             faces.append(face)
     return sorted(faces, key=lambda face: -abs(face.window.side))
 
