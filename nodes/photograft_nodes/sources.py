@@ -49,3 +49,9 @@ def amount(value: Annotated[float, Range(0, 1)] = 1.0) -> float:
 def number(value: float = 0.0) -> float:
     """A number, to drive several settings at once."""
     return value
+
+
+@node("value.text")
+def text(value: str = "") -> str:
+    """Some text, to drive several settings at once."""
+    return value

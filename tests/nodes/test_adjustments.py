@@ -7,8 +7,9 @@ from skimage.color import rgb2xyz
 
 from photograft.samples import sample_photos
 from photograft.sdk import read_photo
-from photograft.values import Colour, Curve, Image
+from photograft.values import Colour, Curve, Image, Mask
 from photograft.values.resample import resize
+from photograft_nodes.adjust.automatic import auto_levels
 from photograft_nodes.adjust.colour import colour_balance, hue_saturation, monochrome, vibrance
 from photograft_nodes.adjust.light import exposure, white_balance
 from photograft_nodes.adjust.local import tone_map
@@ -162,3 +163,11 @@ def test_tone_mapping_looks_the_same_in_a_preview():
     small = tone_map(photo.within(400), 0.8, -0.8, 0.5)
     large = tone_map(photo, 0.8, -0.8, 0.5)
     assert np.abs(resize(large.pixels, small.shape) - small.pixels).mean() < 0.01
+
+
+def test_auto_levels_spread_a_dull_photo_and_leave_a_good_one():
+    assert np.array_equal(auto_levels(RAMP).pixels, RAMP.pixels)
+    dull = Image(RAMP.pixels * 0.5 + 0.1)
+    np.testing.assert_allclose(auto_levels(dull).pixels, RAMP.pixels, atol=0.1)
+    assert auto_levels(RAMP, Mask(RAMP.pixels[..., 0] < 0.5)).pixels[0, 127, 0] > 0.85
+    assert auto_levels(dull, Mask.empty((1, 1))) is dull
