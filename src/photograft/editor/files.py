@@ -1,0 +1,140 @@
+"""The window's dealings with files: dialogs, prompts, recent files and recovery."""
+
+import os
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import cast
+
+from PySide6.QtCore import QSettings, Qt
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+from photograft.editor.model import export
+from photograft.editor.model.gallery import sample_for
+from photograft.editor.model.recipes import EMPTY_GRAPH
+from photograft.editor.model.session import Change
+from photograft.editor.model.studio import Studio
+from photograft.editor.widgets import Slot, ask
+from photograft.files.decode import PHOTO_SUFFIXES
+from photograft.files.shipped import SUFFIX, shipped_graphs
+from photograft.samples import sample_photos
+
+_GRAPHS = f"Graphs (*{SUFFIX})"
+_PHOTOS = f"Photos ({' '.join(f'*{suffix}' for suffix in sorted(PHOTO_SUFFIXES))})"
+_MOST_RECENT = 12
+
+
+def choose(
+    parent: QWidget,
+    title: str,
+    mode: QFileDialog.FileMode,
+    chosen: Callable[[list[Path]], object],
+    pattern: str = "",
+    suggested: Path | None = None,
+) -> None:
+    """A file dialog that does not block. With a `suggested` name it is one for saving."""
+    dialog = QFileDialog(parent, title)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.setFileMode(mode)
+    dialog.setOption(QFileDialog.Option.ShowDirsOnly, mode == QFileDialog.FileMode.Directory)
+    dialog.setNameFilters([*filter(None, [pattern]), "All files (*)"])
+    if suggested:
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        dialog.setDefaultSuffix(suggested.suffix)
+        dialog.selectFile(str(suggested))
+    dialog.filesSelected.connect(lambda names: chosen([*map(Path, names)]))
+    dialog.open()
+
+
+class Files:
+    def __init__(self, window: QWidget, studio: Studio, settings: QSettings) -> None:
+        self.window, self.studio, self.session = window, studio, studio.session
+        self._settings = settings
+        self.session.on(Change.FILE, self._remember)
+
+    @property
+    def recent(self) -> list[str]:
+        return cast(list[str], self._settings.value("recent", [], list))
+
+    def open(self, graph: str, photos: Sequence[Path] = ()) -> None:
+        """A shipped graph with no photo to work on gets the samples."""
+
+        def proceed() -> None:
+            self.studio.open(graph)
+            if photos:
+                self.studio.add_photos(photos)
+            elif graph in shipped_graphs() and set(self.session.photos) <= set(samples):
+                self.studio.add_photos([sample_for(graph), *samples])
+
+        samples = sample_photos().values()
+        self.after_saving(proceed)
+
+    def open_paths(self, paths: Sequence[Path]) -> None:
+        """Photos, folders and a graph, in any mixture."""
+        graphs = [path for path in paths if path.suffix.lower() == SUFFIX]
+        photos = [path for path in paths if path not in graphs]
+        if graphs:
+            self.open(str(graphs[0]), photos)
+        elif photos and not self.session.document.graph.nodes and not self.session.is_modified:
+            self.open(EMPTY_GRAPH, photos)
+        elif photos:
+            self.studio.add_photos(photos)
+
+    def choose_graph(self) -> None:
+        mode = QFileDialog.FileMode.ExistingFile
+        choose(self.window, "Open a graph", mode, lambda paths: self.open(str(paths[0])), _GRAPHS)
+
+    def choose_photos(self) -> None:
+        mode = QFileDialog.FileMode.ExistingFiles
+        choose(self.window, "Add photos", mode, self.open_paths, _PHOTOS)
+
+    def choose_folder(self) -> None:
+        choose(self.window, "Add a folder", QFileDialog.FileMode.Directory, self.open_paths)
+
+    def save(self, then: Slot = lambda: None) -> None:
+        if self.session.path:
+            self.studio.save(self.session.path, then)
+        else:
+            self.save_as(then)
+
+    def save_as(self, then: Slot = lambda: None) -> None:
+        self._choose_target("Save the graph", "", lambda path: self.studio.save(path, then))
+
+    def export_macro(self) -> None:
+        write = partial(export.export_macro, self.studio)
+        self._choose_target("Export the macro without its photos", "-shared", write)
+
+    def after_saving(self, proceed: Slot) -> None:
+        """Go on once unsaved changes are saved or given up."""
+        if not self.session.is_modified:
+            proceed()
+            return
+        ask(
+            self.window,
+            f"Save the changes to {self.session.name}?",
+            "Lessons and corrections are saved with the graph.",
+            {"Save": partial(self.save, proceed), "Discard": proceed, "Cancel": None},
+        )
+
+    def offer_recovery(self) -> None:
+        for leftover in self.studio.autosave.leftovers()[:1]:
+            recover = partial(self.after_saving, partial(self.studio.recover, leftover))
+            ask(
+                self.window,
+                f"Recover the unsaved changes to {os.fsdecode(leftover.note.name)}?",
+                "The editor was stopped before they were saved.",
+                {"Recover": recover, "Discard": leftover.discard, "Later": None},
+            )
+
+    def _choose_target(self, title: str, ending: str, write: Callable[[Path], object]) -> None:
+        folder = self.session.path.parent if self.session.path else Path.cwd()
+        suggested, mode = (
+            folder / f"{self.session.name}{ending}{SUFFIX}",
+            QFileDialog.FileMode.AnyFile,
+        )
+        choose(self.window, title, mode, lambda paths: write(paths[0]), _GRAPHS, suggested)
+
+    def _remember(self) -> None:
+        if self.session.path:
+            paths = dict.fromkeys([str(self.session.path), *self.recent])
+            self._settings.setValue("recent", list(paths)[:_MOST_RECENT])

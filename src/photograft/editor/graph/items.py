@@ -1,0 +1,227 @@
+"""How nodes, ports, wires and backdrops are drawn. NodeGraphQt's items give them their handling."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from NodeGraphQt.qgraphics.node_abstract import AbstractNodeItem
+from NodeGraphQt.qgraphics.node_backdrop import BackdropNodeItem
+from NodeGraphQt.qgraphics.pipe import PipeItem
+from NodeGraphQt.qgraphics.port import PortItem
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QColor, QPainter
+from PySide6.QtWidgets import QGraphicsItem
+
+from photograft.editor import theme
+from photograft.editor.model.edits import Backdrop
+from photograft.editor.model.previews import Run
+from photograft.editor.model.snapshot import Summary
+from photograft.editor.painting import CENTRE, RIGHT, draw_box, draw_text, draw_thumbnail, pen
+from photograft.editor.widgets import tip
+from photograft.engine import layout
+from photograft.engine.graph import Graph, Socket
+from photograft.engine.layout import FOOTER, HEADER, ROW, THUMBNAIL, WIDTH
+from photograft.engine.ports import type_name
+
+_DETAILED_ZOOM = 0.55
+
+
+@dataclass(frozen=True)
+class Outline:
+    """What decides a node's shape. If it changes, the item is made anew."""
+
+    type_name: str
+    inputs: tuple[tuple[str, Any], ...]
+    outputs: tuple[tuple[str, Any], ...]
+    has_thumbnail: bool
+    height: int
+
+    @classmethod
+    def of(cls, graph: Graph, name: str) -> "Outline":
+        wires = graph[name].wires
+        inputs = [
+            (p, graph.output_type(wires[p]) if p in wires else graph.port(Socket(name, p)).type)
+            for p in layout.shown_inputs(graph, name)
+        ]
+        outputs = [
+            (port, graph.output_type(Socket(name, port)))
+            for port in layout.shown_outputs(graph, name)
+        ]
+        size = layout.has_thumbnail(graph, name), layout.height_of(graph, name)
+        return cls(graph[name].type.name, tuple(inputs), tuple(outputs), *size)
+
+
+@dataclass(frozen=True)
+class Condition:
+    """What a node says of itself."""
+
+    summary: Summary | None = None
+    run: Run | None = None
+    has_failed: bool = False
+    """Whether its summary's error is its own, and not from upstream."""
+    bypassed: bool = False
+    is_result: bool = False
+    learner_state: str = ""
+    help: str = field(default="", repr=False)
+
+    @property
+    def status(self) -> tuple[str, str]:
+        """Words for the footer, and their colour."""
+        if self.run and self.run.is_running:
+            return "running…", theme.ACCENT
+        if self.summary and (error := self.summary.error):
+            return (error.reason, theme.BAD) if self.has_failed else ("blocked", theme.FAINT)
+        if self.bypassed:
+            return "bypassed", theme.WARM
+        if self.run is None:
+            return "cached" if self.summary else "", theme.FAINT
+        seconds = self.run.seconds
+        took = f"{seconds:.1f} s" if seconds >= 1 else f"{max(seconds * 1000, 1):.0f} ms"
+        return (f"ran in {took}", theme.GOOD) if self.run.is_fresh else (took, theme.FAINT)
+
+
+class Plug(PortItem):  # type: ignore[misc]
+    def __init__(self, node: "NodeBox", name: str, kind: Any, side: str, index: int) -> None:
+        super().__init__(node)
+        self._width, self._height = 9, ROW
+        self.name, self.port_type, self.multi_connection = name, side, side == "out"
+        self.kind, self.tint = kind, theme.type_colour(kind)
+        is_main = side == "out" and index == 0
+        self.socket = Socket(node.name, "" if is_main else name)
+        x = (WIDTH if side == "out" else 0) - self.boundingRect().width() / 2
+        self.setPos(x, HEADER + 3 + ROW * index)
+        self.setToolTip(tip(f"{name}: {type_name(kind)}"))
+
+    def add_pipe(self, wire: "Wire") -> None:
+        super().add_pipe(wire)
+        self.update()
+
+    def remove_pipe(self, wire: "Wire") -> None:
+        super().remove_pipe(wire)
+        self.update()
+
+    def paint(self, painter: QPainter, *_: object) -> None:
+        painter.setPen(pen(self.tint, 1.5))
+        painter.setBrush(self.tint if self.connected_pipes or self.hovered else QColor(theme.DEEP))
+        radius = 6 if self.hovered else 4
+        painter.drawEllipse(self.boundingRect().center(), radius, radius)
+
+
+class Wire(PipeItem):  # type: ignore[misc]
+    def __init__(self, source: Plug, target: Plug) -> None:
+        super().__init__()
+        self.setCacheMode(QGraphicsItem.CacheMode.NoCache)
+        self.color = theme.faded(source.tint, 0.6).getRgb()
+        self.set_connections(source, target)
+        self.reset()
+
+    def paint(self, painter: QPainter, *_: object) -> None:
+        painter.setPen(pen(theme.TEXT, 3) if self.isSelected() else self.pen())
+        painter.drawPath(self.path())
+
+    def _draw_direction_pointer(self) -> None:
+        self._dir_pointer.setVisible(False)
+
+    def activate(self) -> None:
+        self.setPen(pen(self.output_port.tint, 3))
+
+    def highlight(self) -> None:
+        self.activate()
+
+
+class NodeBox(AbstractNodeItem):  # type: ignore[misc]
+    def __init__(self, name: str, outline: Outline) -> None:
+        super().__init__(name)
+        self.id, self.outline, self.condition = name, outline, Condition()
+        self.width, self.height = WIDTH, outline.height
+        self.inputs = [Plug(self, *port, "in", i) for i, port in enumerate(outline.inputs)]
+        self.outputs = [Plug(self, *port, "out", i) for i, port in enumerate(outline.outputs)]
+
+    def plug(self, port: str, side: str) -> Plug:
+        plugs = self.inputs if side == "in" else self.outputs
+        return next((plug for plug in plugs if plug.name == port), plugs[0])
+
+    def show_condition(self, condition: Condition) -> None:
+        if condition != self.condition:
+            self.condition = condition
+            error = condition.summary and condition.summary.error
+            self.setToolTip(tip(str(error or condition.help)))
+            self.update()
+
+    def mouseDoubleClickEvent(self, _event: object) -> None:
+        self.viewer().node_double_clicked.emit(self.id)
+
+    def paint(self, painter: QPainter, *_: object) -> None:
+        now, body = self.condition, self.boundingRect().adjusted(1, 1, -1, -1)
+        tint = self.outputs[0].tint
+        draw_box(painter, body, theme.RAISED, radius=8)
+        painter.setOpacity(0.4 if now.bypassed else 1)
+        painter.save()
+        painter.setClipRect(QRectF(0, 0, WIDTH, HEADER))
+        draw_box(painter, body, theme.faded(tint, 0.17), radius=8)
+        painter.restore()
+        if self.outline.has_thumbnail:
+            frame = QRectF(8, self.height - FOOTER - THUMBNAIL, WIDTH - 16, THUMBNAIL)
+            draw_thumbnail(painter, now.summary.picture if now.summary else None, frame, cover=True)
+        if painter.worldTransform().m11() >= _DETAILED_ZOOM:
+            self._write(painter)
+        else:
+            self._write_large(painter)
+        edge = theme.ACCENT if self.isSelected() else theme.BAD if now.has_failed else None
+        draw_box(painter, body, None, pen(edge, 2) if edge else pen(theme.LINE), 8)
+
+    def _write_large(self, painter: QPainter) -> None:
+        """From afar, only the name, a value, and a dot for the state."""
+        now, line = self.condition, QRectF(10, 0, WIDTH - 40, HEADER)
+        draw_text(painter, line, self.name, size=23, bold=True)
+        draw_box(painter, QRectF(WIDTH - 24, 15, 13, 13), now.status[1], radius=7)
+        if now.summary and not self.outline.has_thumbnail:
+            line = QRectF(10, HEADER, WIDTH - 20, self.height - HEADER)
+            colour = theme.STATE_COLOURS.get(now.learner_state, theme.TEXT)
+            draw_text(painter, line, now.summary.caption, colour, 24, align=CENTRE)
+
+    def _write(self, painter: QPainter) -> None:
+        now = self.condition
+        draw_text(painter, QRectF(10, 5, WIDTH - 20, 19), self.name, size=14, bold=True)
+        line = QRectF(10, 23, WIDTH - 20, 15)
+        mark = "result" if now.is_result else now.learner_state
+        room = line.adjusted(0, 0, -6.5 * len(mark), 0)
+        draw_text(painter, room, self.outline.type_name, theme.MUTED, 10)
+        draw_text(painter, line, mark, theme.STATE_COLOURS.get(mark, theme.TEXT), 10, True, RIGHT)
+        for plug in self.inputs:
+            draw_text(painter, QRectF(11, plug.y(), WIDTH / 2, ROW), plug.name, theme.MUTED, 11)
+        for plug in self.outputs:
+            line = QRectF(WIDTH / 2, plug.y(), WIDTH / 2 - 11, ROW)
+            draw_text(painter, line, plug.name, theme.MUTED, 11, align=RIGHT)
+        painter.setOpacity(1)
+        line = QRectF(10, self.height - FOOTER, WIDTH - 20, FOOTER - 2)
+        draw_text(painter, line, *now.status, size=10)
+        if now.summary and not self.outline.has_thumbnail:
+            value = line.adjusted(WIDTH / 2 - 10, 0, 0, 0)
+            draw_text(painter, value, now.summary.caption, size=12, bold=True, align=RIGHT)
+
+
+class BackdropBox(BackdropNodeItem):  # type: ignore[misc]
+    ItemIsMovable = QGraphicsItem.GraphicsItemFlag.ItemIsMovable
+    """NodeGraphQt reads this from the instance, where Qt 6 no longer has it."""
+
+    def __init__(self, index: int, backdrop: Backdrop) -> None:
+        super().__init__(backdrop.title)
+        self.id, self.index, self.color = f"/{index}", index, (90, 110, 140, 255)
+        self.setCacheMode(QGraphicsItem.CacheMode.NoCache)
+        self._sizer.set_pos(*backdrop.size)
+        self.setPos(QPointF(*backdrop.position))
+
+    @property
+    def backdrop(self) -> Backdrop:
+        return Backdrop(self.name, (self.x(), self.y()), (self._width, self._height))
+
+    def on_sizer_pos_changed(self, corner: QPointF) -> None:
+        self.prepareGeometryChange()
+        super().on_sizer_pos_changed(corner)
+
+    def paint(self, painter: QPainter, *_: object) -> None:
+        body = self.boundingRect().adjusted(1, 1, -1, -1)
+        edge = pen(theme.ACCENT if self.isSelected() else theme.LINE)
+        draw_box(painter, body, theme.faded(theme.ACCENT, 0.06), edge, 8)
+        title = QRectF(14, 6, body.width() - 28, 28)
+        draw_text(painter, title, self.name, theme.MUTED, 18, bold=True)

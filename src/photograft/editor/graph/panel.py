@@ -1,0 +1,276 @@
+"""The canvas with its commands."""
+
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QPoint, QRectF, Qt
+from PySide6.QtGui import QAction, QCursor
+from PySide6.QtWidgets import QApplication, QInputDialog, QMenu, QWidget
+
+from photograft.editor.graph.canvas import Canvas
+from photograft.editor.graph.items import NodeBox, Plug
+from photograft.editor.graph.search import NodeSearch
+from photograft.editor.model import edits
+from photograft.editor.model.arrange import placed
+from photograft.editor.model.paths import join, split
+from photograft.editor.model.session import Change
+from photograft.editor.model.studio import Studio
+from photograft.editor.widgets import (
+    action,
+    column,
+    holding,
+    label,
+    menu_text,
+    row,
+    shrinking,
+    tool_button,
+)
+from photograft.engine.declare import NodeType
+from photograft.engine.graph import Graph, Socket
+from photograft.engine.groups import GroupType
+from photograft.engine.layout import WIDTH, laid_out
+from photograft.engine.registry import installed
+from photograft.errors import PhotograftError
+from photograft.values import Point
+
+
+class GraphPanel(QWidget):
+    def __init__(self, studio: Studio) -> None:
+        super().__init__()
+        self.session, self.canvas = studio.session, Canvas(studio)
+        does = partial(action, self)
+        self.add = does("Add node…", self._search, "Tab", "add")
+        self.swap = does("Swap for…", self._swap, "S")
+        self.result = does("Make the result", self._make_result, "Ctrl+R")
+        self.enter = does("Enter group", self._enter, "Return")
+        self.leave = does("Leave group", self._leave, "Esc", "undo")
+        self.ungroup = does("Ungroup", self._ungroup, "Ctrl+Shift+G")
+        self.arrange = does("Tidy up", self._arrange, "Shift+L", "arrange")
+        self.frame = does("Frame", self._frame, "F", "fit", "Frame the selection, or everything")
+        self._need_nodes = [
+            does("Cut", self._cut, "Ctrl+X"),
+            does("Copy", self._copy, "Ctrl+C"),
+            does("Duplicate", self._duplicate, "Ctrl+D"),
+            does("Bypass", self._bypass, "D"),
+            does("Group", self._group, "Ctrl+G"),
+        ]
+        cut, copy, duplicate, bypass, group = self._need_nodes
+        self.menu = QMenu("&Graph", self)
+        for section in (
+            [self.add, self.swap, bypass, self.result],
+            [cut, copy, does("Paste", self._paste, "Ctrl+V"), duplicate],
+            [does("Delete", self._delete, "Del; Backspace")],
+            [
+                group,
+                self.ungroup,
+                self.enter,
+                self.leave,
+                does("Backdrop", self._backdrop, "Ctrl+B"),
+            ],
+            [does("Select all", self._choose_all, "Ctrl+A"), self.arrange, self.frame],
+        ):
+            self.menu.addSeparator()
+            self.menu.addActions(section)
+            self.addActions(section)
+        for each in self.actions():
+            each.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
+        self._place, self._back = shrinking(label(role="muted")), tool_button(self.leave, True)
+        buttons = [tool_button(each, True) for each in (self.add, self.arrange, self.frame)]
+        bar = row(self._back, self._place, *buttons)
+        bar.setStretch(1, 1)
+        self.bar = holding(bar)
+        self.setLayout(column(self.canvas))
+        queued = Qt.ConnectionType.QueuedConnection  # Until the canvas is done with the mouse.
+        self.canvas.menu_wanted.connect(self.menu.popup)
+        self.canvas.wire_dropped.connect(self._wire_dropped, queued)
+        self.canvas.node_double_clicked.connect(self._double_clicked, queued)
+        self.canvas.node_selection_changed.connect(self._enable)
+        self.menu.aboutToShow.connect(self._enable)
+        self.session.on(Change.DOCUMENT | Change.FOCUS, self._enable)
+
+    @property
+    def _one(self) -> str:
+        """The selected node, if there is just one."""
+        chosen = self.canvas.chosen
+        return chosen[0] if len(chosen) == 1 and chosen[0] in self.session.graph.nodes else ""
+
+    @property
+    def _pointer(self) -> QPoint:
+        """Where the mouse is, if that is on the canvas, and else the canvas's middle."""
+        at, bounds = self.canvas.mapFromGlobal(QCursor.pos()), self.canvas.rect()
+        inside: QPoint = at if bounds.contains(at) else bounds.center()
+        return inside
+
+    def _scene_point(self, at: QPoint) -> Point:
+        point = self.canvas.mapToScene(at)
+        return point.x(), point.y()
+
+    def _enable(self, *_: object) -> None:
+        session, one = self.session, self._one
+        is_group = bool(one) and isinstance(session.graph[one].type, GroupType)
+        enabled: dict[QAction, object] = dict.fromkeys(self._need_nodes, self.canvas.chosen)
+        enabled |= {self.enter: is_group, self.ungroup: is_group, self.leave: session.inside}
+        enabled |= {self.swap: one and not is_group, self.result: one and not session.inside}
+        for each, condition in enabled.items():
+            each.setEnabled(bool(condition))
+        self._back.setVisible(bool(session.inside))
+        self._place.setText(join(session.name, session.inside).strip("/").replace("/", "  /  "))
+
+    def _offer(self, types: Iterable[NodeType], chosen: "partial[None]") -> None:
+        NodeSearch(self, types, chosen).pop_up(self.canvas.mapToGlobal(self._pointer))
+
+    def _search(self) -> None:
+        after = Socket(self._one) if self._one else None
+        at = self._scene_point(self._pointer)
+        self._offer(installed().types.values(), partial(self._add, at=at, after=after))
+
+    def _add(
+        self, kind: NodeType, at: Point, after: Socket | None = None, **ends: Socket | None
+    ) -> None:
+        name = edits.new_name(self.session.graph, kind.name)
+
+        def add(graph: Graph) -> Graph:
+            if after and edits.inputs_for(kind, graph.output_type(after)):
+                return edits.insert_after(graph, name, kind, after)
+            return edits.add(graph, name, kind, at, **ends)
+
+        if self.session.edit_graph(f"Add {name}", add):
+            self.session.select_member(name)
+
+    def _wire_dropped(self, start: Plug, box: NodeBox | None) -> None:
+        """Offer what fits: a node's ports if the wire was dropped on one, or else new nodes."""
+        graph, outward = self.session.graph, start.port_type == "out"
+        kind = start.kind if outward else graph.port(start.socket).type
+        ports_of = edits.inputs_for if outward else edits.outputs_for
+        if box is None:
+            x, y = self._scene_point(self.canvas._previous_pos)
+            end: dict[str, Any] = {"source" if outward else "target": start.socket}
+            add = partial(self._add, at=(x - WIDTH * (not outward), y - 50), after=None, **end)
+            return self._offer((k for k in installed().types.values() if ports_of(k, kind)), add)
+
+        def connect(port: str) -> None:
+            ends = start.socket, Socket(box.name, port)
+            self.session.edit_graph("Wire", lambda g: g.connect(*ends[:: 1 if outward else -1]))
+
+        ports = ports_of(graph[box.name].type, kind)
+        if not ports:
+            return self.session.say(f"'{box.name}' has no port that fits this wire.", True)
+        if len(ports) == 1:
+            return connect(ports[0])
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.addActions([action(menu, menu_text(port), partial(connect, port)) for port in ports])
+        return menu.popup(self.canvas.mapToGlobal(self._pointer))
+
+    def _swap(self) -> None:
+        others = edits.alternatives(self.session.graph, self._one, installed().types.values())
+        self._offer(others, partial(self.session.swap, join(self.session.inside, self._one)))
+
+    def _make_result(self) -> None:
+        self.session.edit_graph("Make the result", lambda graph: graph.with_output(self._one))
+
+    def _bypass(self) -> None:
+        def toggle(graph: Graph) -> Graph:
+            bypassed = not all(graph[name].bypassed for name in self.canvas.chosen)
+            for name in self.canvas.chosen:
+                graph = graph.bypass(name, bypassed)
+            return graph
+
+        self.session.edit_graph("Bypass", toggle)
+
+    def _delete(self) -> None:
+        canvas = self.canvas
+        names, wires = canvas.chosen, [wire.input_port.socket for wire in canvas.selected_pipes()]
+        kept = [box.backdrop for box in canvas.backdrops if not box.isSelected()]
+
+        def delete(graph: Graph) -> Graph:
+            graph = edits.remove(placed(graph), names) if names else edits.disconnect(graph, wires)
+            return edits.with_backdrops(graph, kept)
+
+        if names or wires or len(kept) < len(canvas.backdrops):
+            self.session.edit_graph("Delete", delete)
+
+    def _copy(self) -> None:
+        QApplication.clipboard().setText(edits.copy(self.session.graph, self.canvas.chosen))
+
+    def _cut(self) -> None:
+        self._copy()
+        self._delete()
+
+    def _paste(self) -> None:
+        self._paste_text(QApplication.clipboard().text())
+
+    def _duplicate(self) -> None:
+        self._paste_text(edits.copy(self.session.graph, self.canvas.chosen))
+
+    def _paste_text(self, text: str) -> None:
+        before, at = set(self.session.graph.nodes), self._scene_point(self._pointer)
+        try:
+            part = edits.read_copy(text)
+        except PhotograftError as error:
+            return self.session.complain(error)
+        self.session.select(None)
+        self.session.edit_graph("Paste", lambda graph: edits.paste(graph, part, at))
+        self.canvas.choose(set(self.session.graph.nodes) - before)
+        return self._enable()
+
+    def _group(self) -> None:
+        session, members = self.session, self.canvas.chosen
+        name = edits.new_name(session.graph, "group")
+        if session.apply("Group", lambda document: document.group(members, name, session.inside)):
+            session.select_member(name)
+
+    def _ungroup(self) -> None:
+        path = join(self.session.inside, self._one)
+        self.session.apply("Ungroup", lambda document: document.ungroup(path))
+
+    def _enter(self) -> None:
+        self.session.enter(join(self.session.inside, self._one))
+
+    def _leave(self) -> None:
+        self.session.enter(split(self.session.inside)[0])
+
+    def _backdrop(self) -> None:
+        bounds = QRectF()
+        for name in self.canvas.chosen:
+            bounds |= self.canvas.boxes[name].sceneBoundingRect().adjusted(-28, -52, 28, 28)
+        bounds = QRectF(*self._scene_point(self._pointer), 420, 300) if bounds.isNull() else bounds
+        new = edits.Backdrop(
+            "Backdrop", (bounds.x(), bounds.y()), (bounds.width(), bounds.height())
+        )
+        self.session.edit_graph(
+            "Add backdrop",
+            lambda graph: edits.with_backdrops(graph, [*edits.backdrops(graph), new]),
+        )
+
+    def _double_clicked(self, identity: str) -> None:
+        if identity in self.canvas.boxes:
+            return self.enter.trigger()
+        index, kept = int(identity[1:]), edits.backdrops(self.session.graph)
+
+        def retitle(title: str) -> None:
+            kept[index] = edits.Backdrop(title, kept[index].position, kept[index].size)
+            self.session.edit_graph("Rename backdrop", lambda g: edits.with_backdrops(g, kept))
+
+        dialog = QInputDialog(self)
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.setWindowTitle("Backdrop")
+        dialog.setLabelText("Title")
+        dialog.setTextValue(kept[index].title)
+        dialog.textValueSelected.connect(retitle)
+        return dialog.open()
+
+    def _choose_all(self) -> None:
+        self.canvas.choose(self.canvas.boxes)
+        self._enable()
+
+    def _arrange(self) -> None:
+        self.session.edit_graph("Tidy up", laid_out)
+        self.canvas.frame_all()
+
+    def _frame(self) -> None:
+        if chosen := self.canvas.selected_nodes():
+            self.canvas.frame_items(chosen)
+        else:
+            self.canvas.frame_all()

@@ -1,0 +1,80 @@
+"""Choosing a type of node by typing."""
+
+from collections.abc import Callable, Iterable
+
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QFrame, QLineEdit, QListWidget, QListWidgetItem, QWidget
+
+from photograft.editor import theme
+from photograft.editor.icons import dot
+from photograft.editor.widgets import column, label
+from photograft.engine.declare import NodeType
+
+
+def matching(types: Iterable[NodeType], query: str) -> list[NodeType]:
+    """Those whose name or help has every word, with the best names first."""
+    words = query.lower().split()
+
+    def rank(kind: NodeType) -> tuple[int, int, str]:
+        short = kind.name.rpartition(".")[2]
+        starts, named = map(sum, (map(short.startswith, words), map(kind.name.__contains__, words)))
+        return -named, -starts, kind.name
+
+    found = (k for k in types if all(word in f"{k.name} {k.summary}".lower() for word in words))
+    return sorted(found, key=rank)
+
+
+class NodeSearch(QFrame):
+    def __init__(
+        self, parent: QWidget, types: Iterable[NodeType], chosen: Callable[[NodeType], object]
+    ) -> None:
+        super().__init__(parent, Qt.WindowType.Popup)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setObjectName("popup")
+        self._types, self._chosen = list(types), chosen
+        self.found: list[NodeType] = []
+        self.query, self._list = QLineEdit(placeholderText="Search for a node"), QListWidget()
+        self._help = label(role="muted", wrap=True)
+        self._help.setFixedHeight(48)
+        self._help.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self._list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setLayout(column(self.query, self._list, self._help, margin=8))
+        self.query.textChanged.connect(self._filter)
+        self.query.returnPressed.connect(self._accept)
+        self._list.itemClicked.connect(self._accept)
+        self._list.currentRowChanged.connect(self._explain)
+        self.resize(340, 380)
+        self._filter("")
+
+    def pop_up(self, at: QPoint) -> None:
+        screen = self.screen().availableGeometry()
+        x, y = (
+            min(at.x(), screen.right() - self.width()),
+            min(at.y(), screen.bottom() - self.height()),
+        )
+        self.move(x, y)
+        self.show()
+        self.query.setFocus()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown):
+            self._list.keyPressEvent(event)
+        else:
+            super().keyPressEvent(event)
+
+    def _filter(self, query: str) -> None:
+        self._list.clear()
+        self.found = matching(self._types, query)
+        for kind in self.found:
+            colour = theme.type_colour(kind.outputs.get(kind.main_output))
+            self._list.addItem(QListWidgetItem(dot(colour.name()), kind.name))
+        self._list.setCurrentRow(0)
+
+    def _explain(self, index: int) -> None:
+        self._help.setText(self.found[index].summary if index >= 0 else "No node matches.")
+
+    def _accept(self, *_: object) -> None:
+        if (index := self._list.currentRow()) >= 0:
+            self.close()
+            self._chosen(self.found[index])

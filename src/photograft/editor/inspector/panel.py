@@ -1,0 +1,128 @@
+"""The inspector, built from the selected node's signature."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLineEdit, QMenu, QPushButton, QScrollArea, QWidget
+
+from photograft.editor.inspector.curve import GradientBar
+from photograft.editor.inspector.fields import ColourField
+from photograft.editor.inspector.row import ControlRow
+from photograft.editor.model import edits
+from photograft.editor.model.controls import Control, controls_of
+from photograft.editor.model.paths import join, node_at, split
+from photograft.editor.model.session import Change
+from photograft.editor.model.snapshot import Summary
+from photograft.editor.model.studio import Studio
+from photograft.editor.widgets import action, button, column, holding, label, row, tip
+from photograft.engine.groups import inner_graph
+from photograft.engine.registry import installed
+
+
+class Inspector(QScrollArea):
+    def __init__(self, studio: Studio) -> None:
+        super().__init__()
+        self.studio, self.session = studio, studio.session
+        self.rows: dict[str, ControlRow] = {}
+        self._shown: tuple[str | None, list[Control]] = (None, [])
+        self.gradient: GradientBar | None = None
+        self.name = QLineEdit()
+        self.name.setProperty("role", "title")
+        self.name.setToolTip(tip("Click to rename."))
+        self.name.editingFinished.connect(self._rename)
+        self.swap, self._swaps = QPushButton("Swap for…"), QMenu(self)
+        self.swap.setMenu(self._swaps)
+        self._swaps.setToolTipsVisible(True)
+        self._swaps.aboutToShow.connect(self._offer_swaps)
+        self.bypass = button("Bypass", self._bypass, "Pass the input on unchanged.")
+        self.bypass.setCheckable(True)
+        self._type, self._help = label(role="heading"), label(role="muted", wrap=True)
+        self.problem, self.verdict = label(role="error", wrap=True), label(wrap=True)
+        self._header = holding(
+            column(self.name, self._type, self._help, row(self.swap, self.bypass, None))
+        )
+        self._hint = label(role="muted", wrap=True)
+        self._list = column(spacing=10)
+        parts = self._hint, self._header, self.problem, self.verdict, self._list, None
+        self.setWidget(holding(column(*parts, margin=12, spacing=12)))
+        self.setWidgetResizable(True)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setMinimumWidth(280)
+        self.session.on(Change.DOCUMENT | Change.FOCUS | Change.SUMMARIES, self._refresh)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        document, path = self.session.document, self.session.selected
+        wanted = path, controls_of(document, path) if path else []
+        if wanted != self._shown:
+            self._shown = wanted
+            self._rebuild(wanted[1])
+            self.name.setText(split(path or "")[1])
+        self._header.setVisible(bool(path))
+        self._hint.setVisible(not path)
+        self._hint.setText(f"{document.graph.description}\n\nSelect a node or a step.".strip())
+        if path:
+            node = node_at(document, path)
+            self._type.setText(node.type.name)
+            self._help.setText(node.type.summary)
+            self.bypass.setChecked(node.bypassed)
+        summary = self.studio.previews.summaries.get(path or "", Summary())
+        verdict = ""
+        if said := summary.prediction:
+            parts = f"{said.confidence:.0%} confident", said.flag, said.reason
+            verdict = "  ·  ".join(filter(None, parts))
+        for line, text in ((self.problem, str(summary.error or "")), (self.verdict, verdict)):
+            line.setText(text)
+            line.setVisible(bool(text))
+        for each in self.rows.values():
+            each.refresh()
+        if self.gradient:
+            self.gradient.show_colours(*(field.colour for field in self._gradient_ends))
+
+    def _rebuild(self, controls: list[Control]) -> None:
+        while item := self._list.takeAt(0):
+            if widget := item.widget():
+                widget.hide()
+                widget.deleteLater()
+        self.rows = {
+            control.target.port if control.target else str(control.learner): ControlRow(
+                self.studio, control
+            )
+            for control in controls
+        }
+        ends = self._gradient_ends
+        self.gradient = GradientBar() if len(ends) == 2 else None
+        if self.gradient:
+            self.gradient.stop_clicked.connect(lambda index: ends[index].swatch.click())
+        parts: list[QWidget] = [*filter(None, [self.gradient]), *self.rows.values()]
+        for part in parts:
+            self._list.addWidget(part)
+
+    @property
+    def _gradient_ends(self) -> list[ColourField]:
+        """Colours named "start" and "end" are those of a gradient."""
+        fields = (self.rows[name].field for name in ("start", "end") if name in self.rows)
+        return [field for field in fields if isinstance(field, ColourField)]
+
+    def _rename(self) -> None:
+        path, name = self.session.selected, self.name.text().strip()
+        if path and name != split(path)[1]:
+            if self.session.apply("Rename", lambda document: document.rename(path, name)):
+                self.session.select(join(split(path)[0], name))
+            else:
+                self.name.setText(split(path)[1])
+
+    def _bypass(self) -> None:
+        (inside, name), bypassed = split(self.session.selected or ""), self.bypass.isChecked()
+        self.session.apply("Bypass", lambda d: d.edit(lambda g: g.bypass(name, bypassed), inside))
+
+    def _offer_swaps(self) -> None:
+        path = self.session.selected or ""
+        inside, name = split(path)
+        graph = inner_graph(self.session.document.graph, inside)
+        self._swaps.clear()
+        for kind in edits.alternatives(graph, name, installed().types.values()):
+            swap = partial(self.session.swap, path, kind)
+            self._swaps.addAction(action(self._swaps, kind.name, swap, hint=kind.summary))
+        if self._swaps.isEmpty():
+            self._swaps.addAction("Nothing else fits here").setEnabled(False)

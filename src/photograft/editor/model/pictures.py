@@ -1,0 +1,239 @@
+"""A value as something to look at, chosen by its type. This runs on worker threads."""
+
+import colorsys
+import io
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+import PIL.Image
+from PIL import ImageCms
+
+from photograft.console import count
+from photograft.engine.ports import to_json, type_name
+from photograft.values import (
+    Array,
+    Colour,
+    Curve,
+    Features,
+    Image,
+    Labels,
+    Mask,
+    Matches,
+    Point,
+    Shape,
+    Sketch,
+    Strokes,
+    Trimap,
+    Value,
+)
+from photograft.values.colour_space import quantise
+from photograft.values.resample import resize, sample, shape_within
+
+Layer = tuple[Array, ...]
+"""Premultiplied BGRA bytes in sRGB: at full size, then at half that, and so on."""
+Rgb = tuple[int, int, int]
+
+_SMALLEST_LEVEL = 512
+_LABEL_SIZE = 1024
+
+
+class Tag(NamedTuple):
+    """A label's name, where to write it, and its landmarks."""
+
+    name: str
+    colour: Rgb
+    centre: Point
+    points: Array | None
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    base: Layer = ()
+    overlay: Layer = ()
+    strokes: Strokes = field(default_factory=Strokes)
+    tags: tuple[Tag, ...] = ()
+
+    @property
+    def shape(self) -> Shape | None:
+        layer = self.base or self.overlay
+        return (layer[0].shape[0], layer[0].shape[1]) if layer else None
+
+
+def is_drawn_on_photo(kind: Any) -> bool:
+    return kind in (Mask, Trimap, Labels, Strokes, Features, Sketch)
+
+
+def picture_of(
+    value: Any, under: Image | None = None, long_side: int | None = None, channel: str = ""
+) -> Picture:
+    """`under` is the image that the value belongs to. `channel` picks one map of Features."""
+    if isinstance(value, Image):
+        return Picture(layer_of(value.within(long_side)))
+    base = layer_of(under.within(long_side)) if under else ()
+    match value:
+        case Mask():
+            levels = quantise(value.at(shape_within(value.shape, long_side)))
+            return Picture(base, _tinted(levels, _SELECTED if base else _GREYS))
+        case Trimap():
+            marks = value.at(shape_within((len(value.marks), value.marks.shape[1]), long_side))
+            return Picture(base, _tinted(marks, _MARKED if base else _GREYS))
+        case Sketch():
+            ink = resize(value.ink, shape_within(value.shape, long_side))
+            return Picture(base, _tinted(quantise(ink), _INKED))
+        case Strokes():
+            return Picture(base, strokes=value)
+        case Labels():
+            shape = shape_within(under.shape if under else (768, 1024), long_side or _LABEL_SIZE)
+            return Picture(base, *_labelled(value, shape))
+        case Features() if value.maps:
+            return Picture(base, _false_colours(value.maps, channel))
+    return Picture(base)
+
+
+def layer_of(image: Image) -> Layer:
+    pixels = quantise(image.pixels)
+    if image.profile:
+        pixels = np.asarray(_to_srgb(image.profile).apply(PIL.Image.fromarray(pixels)))
+    bgra = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGRA)
+    if image.alpha is not None:
+        bgra[..., 3] = quantise(image.alpha)
+        bgra = cv2.cvtColor(bgra, cv2.COLOR_RGBA2mRGBA)
+    return _pyramid(bgra)
+
+
+def histogram(layer: Layer) -> Array:
+    """(red, green, blue) by 64 bins, scaled so that a spike at either end flattens nothing."""
+    counts = np.array([cv2.calcHist([layer[-1]], [c], None, [64], [0, 256]) for c in (2, 1, 0)])
+    counts = counts.reshape(3, 64)
+    heights: Array = np.minimum(counts / max(counts[:, 1:-1].max(), 1), 1)
+    return heights
+
+
+def label_colour(name: str) -> Rgb:
+    """The same for a name everywhere."""
+    hue = zlib.crc32(name.encode(errors="replace")) % 360 / 360
+    red, green, blue = (round(255 * part) for part in colorsys.hsv_to_rgb(hue, 0.62, 1))
+    return red, green, blue
+
+
+def caption_of(value: Any) -> str:
+    match value:
+        case Image():
+            return ""
+        case Mask():
+            return "nothing selected" if value.is_empty else f"{value.coverage.mean():.1%} selected"
+        case Strokes():
+            return count(len(value.strokes), "stroke")
+        case Labels():
+            return count(len(value.names), "label")
+        case Features():
+            return count(len(value.maps), "feature map")
+        case Matches():
+            return f"{len(value.found)} found"
+        case Curve():
+            return count(len(value.points), "point")
+        case Colour():
+            return "#" + bytes(round(255 * part) for part in value.rgb).hex()
+        case Value():
+            return type_name(type(value))
+        case float():
+            return f"{value:.3g}"
+        case bool() | int() | str() | tuple():
+            return str(to_json(value))
+    return type(value).__name__
+
+
+def readout(value: Any, position: Point) -> str:
+    """What a value holds at one place."""
+
+    def at(array: Array, place: Any = position) -> Any:
+        row, column = (np.clip(place[::-1], 0, 1 - 1e-9) * array.shape[:2]).astype(int)
+        return array[row, column]
+
+    match value:
+        case Image():
+            parts = [*at(value.pixels), *([] if value.alpha is None else [at(value.alpha)])]
+            return "  ".join(f"{n} {255 * v:3.0f}" for n, v in zip("RGBA", parts, strict=False))
+        case Mask():
+            return f"{at(value.coverage):.0%} selected"
+        case Trimap():
+            return {Trimap.OBJECT: "object", Trimap.BACKGROUND: "background"}.get(
+                at(value.marks), "unknown"
+            )
+        case Labels():
+            names = []
+            for region in value.regions:
+                corner, end = np.reshape(region.frame, (2, 2))
+                place = (position - corner) / (end - corner)
+                if place.min() >= 0 and place.max() <= 1 and sample(region.coverage, place) > 0.5:
+                    names.append(region.name)
+            return ", ".join(names)
+    return ""
+
+
+def _ramp(*stops: tuple[int, int, int, int]) -> Array:
+    """256 premultiplied BGRA pixels through evenly spaced RGBA colours."""
+    colours = np.array(stops, float)
+    colours[:, :3] *= colours[:, 3:] / 255
+    places = np.linspace(0, 255, len(stops))
+    ramp = [np.interp(range(256), places, colours[:, channel]) for channel in (2, 1, 0, 3)]
+    return np.ascontiguousarray(np.transpose(ramp).round(), np.uint8)
+
+
+_GREYS = _ramp((0, 0, 0, 255), (255, 255, 255, 255))
+_SELECTED = _ramp((8, 8, 12, 150), (60, 230, 160, 70))
+_INKED = _ramp((255, 255, 255, 190), (0, 0, 0, 255))
+_MARKED = _ramp((235, 60, 70, 120), (0, 0, 0, 0), (60, 230, 160, 120))
+
+
+def _tinted(levels: Array, ramp: Array) -> Layer:
+    return _pyramid(cv2.LUT(cv2.merge([levels] * 4), ramp[None]))
+
+
+def _labelled(labels: Labels, shape: Shape) -> tuple[Layer, Strokes, tuple[Tag, ...]]:
+    overlay, tags = np.zeros((*shape, 4), np.uint8), []
+    covered = [(region, region.at(shape) > 0.5) for region in labels.regions]
+    for region, inside in sorted(covered, key=lambda each: -each[1].sum()):  # Small ones on top.
+        colour = label_colour(region.name)
+        overlay[inside] = [*(round(part * 0.4) for part in colour[::-1]), 102]
+        if inside.any():
+            depth = cv2.distanceTransform(np.pad(inside, 1).astype(np.uint8), cv2.DIST_L2, 3)
+            x, y = cv2.minMaxLoc(depth)[3]
+            tags.append(Tag(region.name, colour, (x / shape[1], y / shape[0]), region.points))
+    return _pyramid(overlay), Strokes(), tuple(tags)
+
+
+def _false_colours(maps: Mapping[str, Array], channel: str) -> Layer:
+    """One map's three principal components as colours, or its only channel as a heat map."""
+    values = maps.get(channel, next(iter(maps.values()))).astype(np.float32)
+    rows = np.nan_to_num(values.reshape(values.shape[0] * values.shape[1], -1))
+    rows = rows - rows.mean(axis=0)
+    if rows.shape[1] > 3:
+        rows = rows @ np.linalg.eigh(rows.T @ rows)[1][:, -3:]
+    low, high = np.percentile(rows, [1, 99], axis=0)
+    levels = quantise((rows - low) / np.maximum(high - low, 1e-6)).reshape(*values.shape[:2], -1)
+    if levels.shape[2] == 1:
+        colours = cv2.applyColorMap(levels, cv2.COLORMAP_VIRIDIS)
+    else:
+        colours = np.ascontiguousarray(levels[..., [0, 1, -1]])
+    return _pyramid(cv2.cvtColor(colours, cv2.COLOR_BGR2BGRA))
+
+
+def _pyramid(bgra: Array) -> Layer:
+    levels = [bgra]
+    while max(shape := levels[-1].shape[:2]) > _SMALLEST_LEVEL:
+        levels.append(resize(levels[-1], (max(shape[0] // 2, 1), max(shape[1] // 2, 1))))
+    return tuple(levels)
+
+
+@lru_cache(16)
+def _to_srgb(profile: bytes) -> ImageCms.ImageCmsTransform:
+    """For the screen, 8 bits are enough, and several times as fast as `Image.srgb`."""
+    source, target = ImageCms.ImageCmsProfile(io.BytesIO(profile)), ImageCms.createProfile("sRGB")
+    intent, shared = ImageCms.Intent.RELATIVE_COLORIMETRIC, ImageCms.Flags.NOCACHE
+    return ImageCms.buildTransform(source, target, "RGB", "RGB", intent, shared)

@@ -1,0 +1,87 @@
+"""The start page: ways to begin, recent files, and the gallery of shipped graphs."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QLabel, QListWidget, QListWidgetItem, QWidget
+
+from photograft.editor import theme
+from photograft.editor.icons import icon
+from photograft.editor.model.gallery import descriptions, preview_file
+from photograft.editor.model.session import Change
+from photograft.editor.model.studio import Studio
+from photograft.editor.panels.cards import Card, CardList
+from photograft.editor.widgets import button, column, holding, label, row, tip
+from photograft.samples import sample_photos
+
+
+class StartPage(QWidget):
+    graph_wanted: Any = Signal(object)
+    photo_wanted: Any = Signal(object)
+
+    def __init__(self, studio: Studio, beginnings: Sequence[QAction]) -> None:
+        super().__init__()
+        self._thumbnails, self._descriptions = studio.thumbnails, descriptions()
+        self.gallery = CardList(self._graph_card, "grid", QSize(210, 180), 38)
+        self.gallery.show_keys(list(self._descriptions))
+        self.gallery.picked.connect(self.graph_wanted)
+        self.samples = CardList(self._photo_card, "strip", QSize(104, 88), 14)
+        self.samples.show_keys(list(sample_photos().values()))
+        self.samples.picked.connect(self.photo_wanted)
+        self.recent, self._recent_heading = QListWidget(), label("RECENT", "heading")
+        self.recent.itemClicked.connect(
+            lambda item: self.graph_wanted.emit(item.data(Qt.ItemDataRole.UserRole))
+        )
+        self.recent.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        logo = QLabel()
+        logo.setPixmap(icon("logo", theme.GOOD).pixmap(40, 40))
+        self.buttons = {
+            each.iconText(): button(each.iconText(), each.trigger) for each in beginnings
+        }
+        for made, each in zip(self.buttons.values(), beginnings, strict=True):
+            made.setIcon(each.icon())
+            made.setToolTip(each.toolTip())
+            made.setStyleSheet("QPushButton { text-align: left; padding: 9px 12px; }")
+        pitch = "Edit one photo, correct the next few, then run it on a thousand."
+        side = holding(
+            column(
+                column(
+                    row(logo, label("photograft", "display"), None), label(pitch, "muted", True)
+                ),
+                column(*self.buttons.values()),
+                column(self._recent_heading, self.recent),
+                label("Or drop photos, folders and graphs on this window.", "muted", True),
+                spacing=22,
+            )
+        )
+        side.setFixedWidth(270)
+        shelves = column(
+            label("  START FROM A GRAPH", "heading"),
+            self.gallery,
+            label("  SAMPLE PHOTOS", "heading"),
+            self.samples,
+            spacing=10,
+        )
+        self.setLayout(row(side, shelves, margin=28, spacing=32))
+        for cards in (self.gallery, self.samples):
+            studio.session.on(Change.THUMBNAILS, cards.viewport().update)
+
+    def show_recent(self, paths: Sequence[str]) -> None:
+        self.recent.clear()
+        self._recent_heading.setVisible(bool(paths))
+        for path in paths:
+            item = QListWidgetItem(Path(path).stem, self.recent)
+            item.setData(Qt.ItemDataRole.UserRole, path)
+            item.setToolTip(tip(path))
+
+    def _graph_card(self, name: str) -> Card:
+        words = self._descriptions[name]
+        picture = self._thumbnails[preview_file(name)].picture
+        return Card(picture, name, [(words, theme.MUTED)], hint=words)
+
+    def _photo_card(self, path: Path) -> Card:
+        name = next(name for name, sample in sample_photos().items() if sample == path)
+        return Card(self._thumbnails[path].picture, name)

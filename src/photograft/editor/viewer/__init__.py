@@ -1,0 +1,1 @@
+"""The picture, and the tools that work on it."""

@@ -1,0 +1,110 @@
+"""The viewer: the picture, the choice of what it shows, and what lies under the pointer."""
+
+from PySide6.QtWidgets import QComboBox, QWidget
+
+from photograft.editor.model.paths import node_at, split
+from photograft.editor.model.pictures import readout
+from photograft.editor.model.session import Change
+from photograft.editor.model.studio import Studio
+from photograft.editor.viewer.view import PictureView
+from photograft.editor.widgets import action, column, label, row, shrinking, tip, tool_button
+from photograft.engine.graph import Socket
+from photograft.engine.groups import GroupType
+from photograft.values import Features, Point
+
+
+class ViewerPanel(QWidget):
+    def __init__(self, studio: Studio) -> None:
+        super().__init__()
+        self.session, self.previews, self.view = studio.session, studio.previews, PictureView()
+        view = self.view
+        self._sources: dict[str, Socket | None] = {}
+        self.source, self.channel = QComboBox(), QComboBox()
+        self.source.setToolTip(tip("What to show: the result, or any port of the selected node."))
+        self.source.setFixedWidth(190)
+        self.channel.setFixedWidth(150)
+        self.channel.hide()
+        self.wipe = action(self, "Before / after", self._toggle_wipe, "\\", "wipe")
+        self.wipe.setCheckable(True)
+        fit = action(self, "Fit", view.zoom_to_fit, "Ctrl+0")
+        real = action(self, "1:1", view.zoom_to_real_pixels, "Ctrl+1", hint="Real pixels")
+        self.addActions(
+            [
+                action(self, "Result or selected node", self._toggle_result, "`"),
+                self.wipe,
+                fit,
+                real,
+                action(self, "Zoom in", lambda: view.zoom_by(1.5), "Ctrl++; Ctrl+="),
+                action(self, "Zoom out", lambda: view.zoom_by(1 / 1.5), "Ctrl+-"),
+            ]
+        )
+        self.readout, self.zoom = shrinking(label(role="muted")), label(role="muted")
+        buttons = tool_button(fit), tool_button(real), tool_button(self.wipe, True)
+        bar = row(self.source, self.channel, self.readout, self.zoom, *buttons, margin=4)
+        bar.setStretch(2, 1)
+        self.stage = row(view, spacing=0)
+        self.setLayout(column(bar, self.stage, spacing=0))
+        self.source.textActivated.connect(lambda text: self.session.view(self._sources[text]))
+        self.channel.textActivated.connect(self._choose_channel)
+        view.hovered.connect(self._read_out)
+        view.zoomed.connect(self._show_zoom)
+        self.session.on(Change.DOCUMENT | Change.FOCUS, self._list_sources)
+        self.session.on(Change.FRAME, self._show_frame)
+        self.session.on(Change.PHOTO | Change.OPENED, self._photo_changed)
+
+    def _list_sources(self) -> None:
+        document, path, viewed = self.session.document, self.session.selected, self.session.viewed
+        sources: dict[str, Socket | None] = {"Result": None}
+        if path:
+            node, name = node_at(document, path), split(path)[1]
+            sources[f"Node: {name}"] = Socket(path)
+            sources |= {f"Output: {p}": Socket(path, p) for p in list(node.type.outputs)[1:]}
+            if not isinstance(node.type, GroupType):
+                sources |= {f"Input: {p}": s for p, s in document.flat[path].wires.items()}
+        if viewed not in sources.values():
+            sources[str(viewed)] = viewed
+        if sources != self._sources:
+            self._sources = sources
+            self.source.clear()
+            self.source.addItems(list(sources))
+        self.source.setCurrentIndex(list(sources.values()).index(viewed))
+
+    def _show_frame(self) -> None:
+        frame = self.previews.frame
+        self.view.show_frame(frame)
+        maps = list(frame.value.maps) if isinstance(frame.value, Features) else []
+        self.channel.setVisible(len(maps) > 1)
+        self.channel.clear()
+        self.channel.addItems(maps)
+        self.channel.setCurrentText(self.previews.channel)
+
+    def _photo_changed(self) -> None:
+        self.view.full_width = None
+        self.view.tool.cancel()
+        self.view.zoom_to_fit()
+
+    def _show_zoom(self) -> None:
+        frame, scale = self.view.frame, self.view.magnification
+        parts = ["" if frame.is_full_size else "preview", f"{scale:.0%}" if scale else ""]
+        self.zoom.setText("  ·  ".join(filter(None, parts)) if frame.picture.shape else "")
+
+    def _read_out(self, position: Point | None) -> None:
+        frame, text = self.view.frame, ""
+        if position and (shape := frame.picture.shape):
+            scale = (self.view.full_width or shape[1]) / shape[1]
+            x, y = int(position[0] * shape[1] * scale), int(position[1] * shape[0] * scale)
+            text = f"  {x}, {y}     {readout(frame.value, position)}"
+        self.readout.setText(text)
+
+    def _choose_channel(self, name: str) -> None:
+        self.previews.channel = name
+        self.previews.refresh()
+
+    def _toggle_wipe(self) -> None:
+        self.previews.compare = self.wipe.isChecked()
+        self.view.wipe = 0.5 if self.previews.compare else None
+        self.previews.refresh()
+
+    def _toggle_result(self) -> None:
+        selected = self.session.selected
+        self.session.view(Socket(selected) if selected and not self.session.viewed else None)

@@ -1,0 +1,123 @@
+"""Shorthands for building views. Whatever text they are given stays plain text."""
+
+import html
+from collections.abc import Callable
+from typing import TypeVar
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QMessageBox,
+    QPushButton,
+    QSizePolicy,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from photograft.editor.icons import icon
+
+L = TypeVar("L", bound=QBoxLayout)
+
+Slot = Callable[[], object]
+Part = QWidget | QLayout | None
+"""None is stretchy space."""
+
+
+def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
+    made = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    made.setProperty("role", role)
+    return made
+
+
+def shrinking(widget: QLabel) -> QLabel:
+    """A label whose text, however long, never widens the window."""
+    widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+    return widget
+
+
+def tip(text: str) -> str:
+    return f"<p>{html.escape(text).replace(chr(10), '<br>')}</p>" if text else ""
+
+
+def menu_text(text: str) -> str:
+    return text.replace("&", "&&")
+
+
+def action(
+    parent: QWidget, text: str, slot: Slot, keys: str = "", picture: str = "", hint: str = ""
+) -> QAction:
+    """`keys` are shortcuts, separated by "; "."""
+    made = QAction(text, parent)
+    made.triggered.connect(lambda: slot())
+    made.setShortcuts(QKeySequence.listFromString(keys) if keys else [])
+    shortcut = made.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+    made.setToolTip(tip(f"{hint or made.iconText()}{f'  ({shortcut})' if keys else ''}"))
+    if picture:
+        made.setIcon(icon(picture))
+        made.setIconVisibleInMenu(False)
+    return made
+
+
+def button(text: str, slot: Slot, hint: str = "", primary: bool = False) -> QPushButton:
+    made = QPushButton(text)
+    made.clicked.connect(lambda: slot())
+    made.setToolTip(tip(hint))
+    made.setProperty("primary", primary)
+    return made
+
+
+def tool_button(does: QAction, with_text: bool = False) -> QToolButton:
+    made = QToolButton()
+    made.setDefaultAction(does)
+    if with_text:
+        made.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+    return made
+
+
+def row(*parts: Part, margin: int = 0, spacing: int = 6) -> QHBoxLayout:
+    return _filled(QHBoxLayout(), parts, margin, spacing)
+
+
+def column(*parts: Part, margin: int = 0, spacing: int = 6) -> QVBoxLayout:
+    return _filled(QVBoxLayout(), parts, margin, spacing)
+
+
+def holding(layout: QLayout) -> QWidget:
+    widget = QWidget()
+    widget.setLayout(layout)
+    return widget
+
+
+def ask(parent: QWidget, question: str, detail: str, choices: dict[str, Slot | None]) -> None:
+    """Offer choices, of which the first is the default and the last what Escape does."""
+    box = QMessageBox(parent)
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    box.setWindowTitle("photograft")
+    box.setTextFormat(Qt.TextFormat.RichText)
+    box.setText(f"<b>{html.escape(question)}</b>{tip(detail)}")
+    buttons = [box.addButton(text, QMessageBox.ButtonRole.ActionRole) for text in choices]
+    for made, slot in zip(buttons, choices.values(), strict=True):
+        if slot:
+            made.clicked.connect(lambda _checked=False, chosen=slot: chosen())
+    buttons[0].setProperty("primary", True)
+    box.setDefaultButton(buttons[0])
+    box.setEscapeButton(buttons[-1])
+    box.open()
+
+
+def _filled(layout: L, parts: tuple[Part, ...], margin: int, spacing: int) -> L:
+    layout.setContentsMargins(margin, margin, margin, margin)
+    layout.setSpacing(spacing)
+    for part in parts:
+        if part is None:
+            layout.addStretch()
+        elif isinstance(part, QLayout):
+            layout.addLayout(part)
+        else:
+            layout.addWidget(part)
+    return layout

@@ -1,0 +1,192 @@
+"""The main window: the start page or the workspace, under the menus and the toolbar."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QByteArray, QEvent, QSettings, QSize, Qt, Signal
+from PySide6.QtGui import QAction, QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QMainWindow, QStackedWidget, QToolBar, QToolButton
+
+from photograft.editor import theme
+from photograft.editor.files import Files
+from photograft.editor.icons import icon
+from photograft.editor.model.recipes import EMPTY_GRAPH
+from photograft.editor.model.session import Change
+from photograft.editor.model.studio import Studio
+from photograft.editor.panels.export import ExportDialog
+from photograft.editor.panels.start import StartPage
+from photograft.editor.status import StatusBar
+from photograft.editor.widgets import action, holding, menu_text, row, tool_button
+from photograft.editor.workspace import WORKSPACES, Workspace
+from photograft.engine.evaluator import Evaluator
+
+_USUAL_SIZE = QSize(1600, 1000)
+
+
+class Window(QMainWindow):
+    _posted: Any = Signal(object)
+
+    def __init__(self, evaluator: Evaluator, state_folder: Path) -> None:
+        super().__init__()
+        self._posted.connect(self._call, Qt.ConnectionType.QueuedConnection)
+        self._may_close = False
+        self.studio = studio = Studio(evaluator, self._posted.emit, state_folder)
+        self.session = session = studio.session
+        self.settings = QSettings(str(state_folder / "editor.ini"), QSettings.Format.IniFormat)
+        self.files, self.status = Files(self, studio, self.settings), StatusBar(studio)
+        self.workspace = Workspace(studio, self.settings)
+        self.commands = self._commands()
+        beginnings = "photos", "folder", "open"
+        self.start = StartPage(studio, [self.commands[name] for name in beginnings])
+        self.start.graph_wanted.connect(self.files.open)
+        self.start.photo_wanted.connect(lambda path: self.files.open_paths([path]))
+        self.pages = QStackedWidget()
+        self.pages.addWidget(self.start)
+        self.pages.addWidget(self.workspace)
+        self.setCentralWidget(self.pages)
+        self.setStatusBar(self.status)
+        self._build_menus()
+        self.toolbar = self._build_toolbar()
+        self.setAcceptDrops(True)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
+        self.setWindowIcon(icon("logo", theme.GOOD))
+        self.resize(self.screen().availableSize().boundedTo(_USUAL_SIZE))
+        if isinstance(geometry := self.settings.value("geometry"), QByteArray):
+            self.restoreGeometry(geometry)
+        session.on(Change.OPENED | Change.PHOTO, self.show_workspace)
+        session.on(Change.DOCUMENT | Change.FILE, self._refresh)
+        self._show_start()
+
+    def show_workspace(self, name: str = "") -> None:
+        self.pages.setCurrentWidget(self.workspace)
+        self.toolbar.show()
+        self.workspace.switch_to(name or self.workspace.name or next(iter(WORKSPACES)))
+        self._refresh()
+
+    def _show_start(self) -> None:
+        self.start.show_recent(self.files.recent)
+        self.pages.setCurrentWidget(self.start)
+        self.toolbar.setVisible(bool(self.workspace.name))
+        self._refresh()
+
+    def _call(self, function: Callable[[], object]) -> None:
+        function()
+
+    def _commands(self) -> dict[str, QAction]:
+        does, files, session = partial(action, self), self.files, self.session
+        commands = {
+            "start": does("Start page", self._show_start, "Ctrl+Shift+H", "home"),
+            "new": does("New graph", lambda: files.open(EMPTY_GRAPH), "Ctrl+N"),
+            "open": does("Open a graph…", files.choose_graph, "Ctrl+O", "arrange"),
+            "photos": does("Add photos…", files.choose_photos, "Ctrl+I", "photo"),
+            "folder": does("Add a folder…", files.choose_folder, "Ctrl+Shift+I", "folder"),
+            "save": does("Save", files.save, "Ctrl+S", "save"),
+            "save as": does("Save as…", files.save_as, "Ctrl+Shift+S"),
+            "export": does("Export…", self._export, "Ctrl+E", "export", "Write the results"),
+            "share": does("Export the macro to share…", files.export_macro),
+            "quit": does("Quit", self.close, "Ctrl+Q"),
+            "undo": does("Undo", session.undo, "Ctrl+Z", "undo"),
+            "redo": does("Redo", session.redo, "Ctrl+Shift+Z; Ctrl+Y", "redo"),
+            "accept": does("Accept as a lesson", self.workspace.coach.accept, "Ctrl+Return"),
+            "reset": does("Reset this workspace", self.workspace.reset),
+        }
+        choice = QActionGroup(self)
+        for number, name in enumerate(WORKSPACES, 1):
+            switch = does(name, partial(self.show_workspace, name), f"F{number + 4}")
+            switch.setCheckable(True)
+            commands[name] = choice.addAction(switch)
+        self.workspace.switched.connect(lambda name: commands[name].setChecked(True))
+        return commands
+
+    def _build_menus(self) -> None:
+        def named(*names: str) -> list[QAction]:
+            return [self.commands[name] for name in names]
+
+        space = self.workspace
+        menus = {
+            "&File": [
+                named("start", "new", "open"),
+                named("photos", "folder"),
+                named("save", "save as"),
+                named("export", "share"),
+                named("quit"),
+            ],
+            "&Edit": [named("undo", "redo")],
+            "&Macro": [named("accept"), space.filmstrip.steps],
+            "&View": [
+                space.viewer.actions(),
+                named(*WORKSPACES),
+                [dock.toggleViewAction() for dock in space.docks.values()],
+                named("reset"),
+            ],
+        }
+        for title, sections in menus.items():
+            menu = self.menuBar().addMenu(title)
+            for section in sections:
+                menu.addSeparator()
+                menu.addActions(section)
+        self.menuBar().insertMenu(self.menuBar().actions()[2], space.graph.menu)
+
+    def _build_toolbar(self) -> QToolBar:
+        def buttons(*names: str, with_text: bool = False) -> list[QToolButton]:
+            return [tool_button(self.commands[name], with_text) for name in names]
+
+        bar = self.addToolBar("Main")
+        bar.setObjectName("main")
+        bar.setMovable(False)
+        switches = buttons(*WORKSPACES)
+        for switch in switches:
+            switch.setStyleSheet("padding: 5px 16px")
+        left = buttons("start", "photos", "folder", "save", "undo", "redo")
+        right = buttons("export", with_text=True)
+        parts = row(row(*left, None), row(*switches, spacing=2), row(None, *right))
+        parts.setStretch(0, 1)
+        parts.setStretch(2, 1)
+        bar.addWidget(holding(parts))
+        return bar
+
+    def _export(self) -> None:
+        ExportDialog(self, self.studio).open()
+
+    def _refresh(self) -> None:
+        session, is_open = self.session, bool(self.workspace.name)
+        mark = " •" if session.is_modified else ""
+        self.setWindowTitle(f"{session.name}{mark} - photograft" if is_open else "photograft")
+        for verb, what in (
+            ("undo", session.history.undo_label),
+            ("redo", session.history.redo_label),
+        ):
+            self.commands[verb].setText(menu_text(f"{verb.title()} {what[:1].lower()}{what[1:]}"))
+            self.commands[verb].setEnabled(bool(what))
+        for name in ("save", "save as", "export", "share", "accept", "reset"):
+            self.commands[name].setEnabled(is_open)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        urls = event.mimeData().urls()
+        self.files.open_paths([Path(url.toLocalFile()) for url in urls if url.isLocalFile()])
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow():
+            self.studio.look_again()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if self.session.is_modified and not self._may_close:
+            event.ignore()
+            self.files.after_saving(self.close_now)
+            return
+        self.workspace.remember()
+        self.settings.setValue("geometry", self.saveGeometry())
+        self.settings.sync()
+        self.hide()
+        self.studio.close()
+
+    def close_now(self) -> None:
+        """Close without asking about unsaved changes."""
+        self._may_close = True
+        self.close()

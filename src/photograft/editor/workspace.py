@@ -1,0 +1,77 @@
+"""The viewer and the docks around it. Each workspace remembers its own arrangement of them."""
+
+from PySide6.QtCore import QByteArray, QSettings, Qt, Signal
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QTabWidget, QWidget
+
+from photograft.editor.graph.panel import GraphPanel
+from photograft.editor.inspector.panel import Inspector
+from photograft.editor.model.coach import Coach
+from photograft.editor.model.studio import Studio
+from photograft.editor.panels.filmstrip import Filmstrip
+from photograft.editor.panels.macro import LessonsPanel, StepsPanel
+from photograft.editor.viewer.histogram import Histogram
+from photograft.editor.viewer.panel import ViewerPanel
+from photograft.editor.widgets import column, holding, label, row
+
+WORKSPACES = {
+    "Graph": {"Macro", "Inspector", "Graph", "Photos"},
+    "Macro": {"Macro", "Inspector", "Photos"},
+}
+
+_Area = Qt.DockWidgetArea
+
+
+class Workspace(QMainWindow):
+    switched = Signal(str)
+
+    def __init__(self, studio: Studio, settings: QSettings) -> None:
+        super().__init__()
+        self._settings, self.name = settings, ""
+        self.coach = Coach(studio)
+        self.viewer, self.graph = ViewerPanel(studio), GraphPanel(studio)
+        self.inspector, self.filmstrip = Inspector(studio), Filmstrip(self.coach)
+        self.steps, self.lessons = StepsPanel(self.coach), LessonsPanel(self.coach)
+        self.tabs = QTabWidget(documentMode=True)
+        self.tabs.addTab(self.steps, "Steps")
+        self.tabs.addTab(self.lessons, "Lessons")
+        self.docks: dict[str, QDockWidget] = {}
+        self.setCentralWidget(self.viewer)
+        self.setCorner(Qt.Corner.BottomLeftCorner, _Area.LeftDockWidgetArea)
+        self.setCorner(Qt.Corner.BottomRightCorner, _Area.RightDockWidgetArea)
+        self.setDockNestingEnabled(True)
+        self._dock("Macro", self.tabs)
+        self._dock("Inspector", holding(column(Histogram(studio), self.inspector, spacing=0)))
+        self._dock("Graph", self.graph, self.graph.bar)
+        self._dock("Photos", self.filmstrip, holding(row(None, self.filmstrip.sorting)))
+
+    def switch_to(self, name: str) -> None:
+        if name != self.name:
+            self.remember()
+            self.name = name
+            self.reset()
+            if isinstance(state := self._settings.value(f"workspaces/{name}"), QByteArray):
+                self.restoreState(state)
+            self.switched.emit(name)
+
+    def remember(self) -> None:
+        if self.name:
+            self._settings.setValue(f"workspaces/{self.name}", self.saveState())
+
+    def reset(self) -> None:
+        docks, across, down = self.docks, Qt.Orientation.Horizontal, Qt.Orientation.Vertical
+        areas = {"Inspector": _Area.RightDockWidgetArea, "Macro": _Area.LeftDockWidgetArea}
+        for title, dock in docks.items():
+            dock.setFloating(False)
+            self.addDockWidget(areas.get(title, _Area.BottomDockWidgetArea), dock, down)
+            dock.setVisible(title in WORKSPACES[self.name])
+        self.resizeDocks([docks["Macro"], docks["Inspector"]], [284, 300], across)
+        self.resizeDocks([docks["Graph"]], [round(self.window().height() * 0.33)], down)
+
+    def _dock(self, title: str, content: QWidget, extra: QWidget | None = None) -> None:
+        dock = self.docks[title] = QDockWidget(title, self)
+        dock.setObjectName(title)
+        dock.setWidget(content)
+        bar = row(label(title.upper(), "heading"), extra, spacing=12)
+        bar.setContentsMargins(12, 2 if extra else 9, 8, 2 if extra else 7)
+        bar.setStretch(1, 1)
+        dock.setTitleBarWidget(holding(bar))

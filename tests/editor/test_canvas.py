@@ -1,0 +1,179 @@
+import pytest
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import QInputDialog, QMenu
+
+from photograft.editor.graph.search import NodeSearch
+from photograft.editor.model import edits
+from photograft.engine.graph import Socket
+from photograft.engine.ports import fits
+from photograft.values import Image
+from tests.editor.user import CTRL, SHIFT
+
+Key = Qt.Key
+
+
+@pytest.fixture
+def user(user, photo):
+    """With photo -> levels -> invert on the canvas."""
+    user.open("convert", photo)
+    user.click_node("photo")
+    user.add_node("levels adjust")
+    user.add_node("adjust.invert")
+    return user
+
+
+def wires(graph):
+    return {
+        f"{s} > {name}.{p}" for name, node in graph.nodes.items() for p, s in node.wires.items()
+    }
+
+
+def drawn_wires(canvas):
+    return {f"{p.output_port.socket} > {p.input_port.socket}" for p in canvas.all_pipes()}
+
+
+def empty_spot(user):
+    return user.canvas.rect().bottomLeft() + QPoint(40, -12)
+
+
+def test_a_node_found_with_tab_follows_the_selected_one_and_becomes_the_result(user):
+    assert wires(user.graph) == {"photo > levels.image", "levels > invert.image"}
+    assert user.graph.output == Socket("invert")
+    user.click_node("photo")
+    user.add_node("gaussian")
+    assert user.graph["levels"].wires["image"] == Socket("gaussian_blur")
+    assert drawn_wires(user.canvas) == wires(user.graph)
+
+
+def test_dragging_between_ports_rewires_and_undo_redraws(user):
+    before = wires(user.graph)
+    user.drag_on_canvas(user.on_port("photo", "", "out"), user.on_port("invert", "image", "in"))
+    assert wires(user.graph) == {"photo > levels.image", "photo > invert.image"}
+    assert drawn_wires(user.canvas) == wires(user.graph)
+    user.press(Key.Key_Z, CTRL)
+    assert drawn_wires(user.canvas) == wires(user.graph) == before
+
+
+def test_a_wire_pulled_off_its_input_is_cut_but_a_click_leaves_it(user):
+    user.click(user.canvas.viewport(), user.on_port("invert", "image", "in"))
+    assert len(drawn_wires(user.canvas)) == 2
+    user.drag_on_canvas(user.on_port("invert", "image", "in"), empty_spot(user))
+    assert drawn_wires(user.canvas) == wires(user.graph) == {"photo > levels.image"}
+
+
+def test_a_refused_wire_says_why_and_changes_nothing(user):
+    user.add_node("mask.channel")
+    document = user.session.document
+    user.drag_on_canvas(user.on_port("invert", "", "out"), user.on_port("levels", "image", "in"))
+    assert "cycle" in user.window.status.message.text()
+    user.drag_on_canvas(user.on_port("channel", "", "out"), user.on_port("channel", "image", "in"))
+    assert user.session.notice.is_error
+    assert user.session.document is document
+    assert drawn_wires(user.canvas) == wires(user.graph)
+
+
+def test_dragging_from_a_port_dims_what_does_not_fit_and_offers_what_does(user):
+    user.add_node("composite.apply")
+    box, seen = user.canvas.boxes["apply"], []
+    user.drag_on_canvas(
+        user.on_port("photo", "", "out"),
+        empty_spot(user),
+        between=lambda: seen.append([box.plug(p, "in").opacity() for p in ("edit", "mask")]),
+    )
+    assert seen[0][0] == 1 > seen[0][1]
+    offered = user.shown(NodeSearch).found
+    assert all(any(fits(Image, port.type) for port in kind.inputs.values()) for kind in offered)
+    user.search("mask.channel")
+    assert user.graph["channel"].wires == {"image": Socket("photo")}
+
+
+def test_a_wire_dropped_on_a_node_reaches_its_settings(user):
+    user.click(user.canvas.viewport(), empty_spot(user))
+    user.add_node("value.amount")
+    user.drag_on_canvas(user.on_port("amount", "", "out"), user.on_node("levels"))
+    user.choose(user.shown(QMenu), "gamma")
+    assert "amount > levels.gamma" in wires(user.graph) & drawn_wires(user.canvas)
+
+
+def test_deleting_a_node_joins_its_wires(user):
+    user.click_node("levels")
+    user.press(Key.Key_Delete, on=user.canvas)
+    assert drawn_wires(user.canvas) == wires(user.graph) == {"photo > invert.image"}
+
+
+def test_moving_a_node_is_one_step(user):
+    before, start = user.graph["levels"].position, user.on_node("levels")
+    user.drag_on_canvas(start, start + QPoint(10, 60))
+    assert user.graph["levels"].position[1] > before[1] + 30
+    user.press(Key.Key_Z, CTRL)
+    assert tuple(user.canvas.boxes["levels"].xy_pos) == user.graph["levels"].position == before
+
+
+def test_copy_and_paste_keep_settings_and_inner_wires(user):
+    user.click_node("levels")
+    user.slide("gamma", 0.8)
+    user.click_node("invert", SHIFT)
+    user.press(Key.Key_C, CTRL, on=user.canvas)
+    user.press(Key.Key_V, CTRL, on=user.canvas)
+    assert user.graph["levels_2"].settings == user.graph["levels"].settings != {}
+    assert user.graph["invert_2"].wires == {"image": Socket("levels_2")}
+    assert sorted(user.canvas.chosen) == ["invert_2", "levels_2"]
+
+
+def test_group_enter_and_ungroup(user):
+    before = wires(user.graph)
+    user.click_node("levels", SHIFT)
+    user.press(Key.Key_G, CTRL, on=user.canvas)
+    assert set(user.canvas.boxes) == {"photo", "group"}
+    user.double_click(user.canvas.viewport(), user.on_node("group"))
+    user.click_node("levels")
+    assert user.session.selected == "group/levels"
+    user.press(Key.Key_Escape, on=user.canvas)
+    user.click_node("group")
+    user.press(Key.Key_G, CTRL | SHIFT, on=user.canvas)
+    assert drawn_wires(user.canvas) == wires(user.graph) == before
+
+
+def test_a_backdrop_is_titled_and_carries_its_nodes(user):
+    user.press(Key.Key_B, CTRL, on=user.canvas)
+    user.click(user.canvas.viewport(), empty_spot(user))
+
+    def title():
+        return user.canvas.mapFromScene(user.canvas.backdrops[0].pos()) + QPoint(60, 14)
+
+    user.double_click(user.canvas.viewport(), title())
+    dialog = user.shown(QInputDialog)
+    dialog.setTextValue("<b>Tone</b>")
+    dialog.accept()
+    user.click(user.canvas.viewport(), empty_spot(user))
+    before = user.graph["invert"].position
+    user.drag_on_canvas(title(), title() + QPoint(50, 0))
+    assert [each.title for each in edits.backdrops(user.graph)] == ["<b>Tone</b>"]
+    assert user.graph["invert"].position[0] > before[0] + 30
+
+
+def test_only_what_lies_downstream_shows_as_having_run(user):
+    user.add_node("adjust.exposure")
+    user.wait()
+    user.slide("stops", 0.613)
+    user.wait()
+    ran = {name for name, box in user.canvas.boxes.items() if "ran" in box.condition.status[0]}
+    assert ran == {"exposure"}
+    assert all(box.condition.summary.picture.shape for box in user.canvas.boxes.values())
+
+
+def test_bypass_shows_the_input(user):
+    inverted = user.view.frame.value.pixels
+    user.press(Key.Key_D, on=user.canvas)
+    user.wait_for_preview()
+    assert abs(user.view.frame.value.pixels + inverted - 1).max() < 1e-6
+
+
+def test_a_failing_node_is_marked_and_the_rest_still_shows(user):
+    user.drag_on_canvas(user.on_port("levels", "image", "in"), empty_spot(user))
+    user.wait()
+    boxes = user.canvas.boxes
+    assert "needs a wire" in boxes["levels"].condition.status[0]
+    assert boxes["invert"].condition.status[0] == "blocked"
+    assert boxes["photo"].condition.summary.picture.shape
+    assert "levels" in user.view.frame.error

@@ -1,0 +1,172 @@
+import json
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QDropEvent
+from PySide6.QtWidgets import QMessageBox
+
+from photograft.editor.launch import check_display
+from photograft.files.graph_reader import load_document
+from photograft.macro import Macro
+from photograft.samples import sample_photos
+from tests.editor.user import CTRL, LEFT, NO_KEYS, User
+
+KILLED_EDITOR = """
+import os, signal, sys
+from pathlib import Path
+from photograft.editor.model.recovery import Autosave, Note
+from photograft.files.graph_reader import load_document
+
+saved = load_document("dark-sky")
+autosave = Autosave(Path(sys.argv[1]))
+autosave.write(saved.set("strength", 0.25), saved, Note(b"mine", None, []))
+os.kill(os.getpid(), signal.SIGKILL)
+"""
+
+
+@pytest.fixture
+def edited(user, photo):
+    user.open("convert", photo)
+    user.click_node("photo")
+    user.add_node("adjust.invert")
+    return user
+
+
+def drop(user, *paths):
+    data = QMimeData()
+    data.setUrls([QUrl.fromLocalFile(path) for path in paths])
+    user.window.dropEvent(QDropEvent(QPointF(), Qt.DropAction.CopyAction, data, LEFT, NO_KEYS))
+    user.wait_for_preview()
+
+
+def test_with_no_display_it_says_so(cli, monkeypatch):
+    for name in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"):
+        monkeypatch.delenv(name, raising=False)
+    call = cli("edit")
+    assert (call.status, "needs a display" in call.err) == (2, True)
+
+
+def test_a_qt_that_cannot_start_gives_an_error_and_no_abort(cli, monkeypatch):
+    check_display()
+    monkeypatch.setenv("QT_QPA_PLATFORM", "no-such-platform")
+    call = cli("edit")
+    assert (call.status, "no-such-platform" in call.err) == (2, True)
+
+
+def test_a_wrong_graph_or_photo_is_refused_before_any_window(cli, tmp_path):
+    assert "dark-sky" in cli("edit", "dark-sk").err
+    assert "gone.jpg" in cli("edit", "dark-sky", tmp_path / "gone.jpg").err
+
+
+def test_a_graph_from_the_gallery_opens_on_the_samples(user):
+    user.pick(user.window.start.gallery, "convert")
+    assert user.space.isVisible()
+    assert set(user.session.photos) == set(sample_photos().values())
+    assert user.view.frame.picture.shape
+
+
+def test_save_and_reopen_from_the_recent_files(edited, evaluator, tmp_path):
+    edited.press(Qt.Key.Key_S, CTRL)
+    edited.name_file(tmp_path / "négatif")
+    assert load_document(tmp_path / "négatif.graft").graph == edited.graph
+    assert "•" not in edited.window.windowTitle()
+    edited.window.close()
+    later = User(evaluator, tmp_path / "state")
+    recent = later.window.start.recent
+    later.click(recent.viewport(), recent.visualItemRect(recent.item(0)).center())
+    later.wait_for_preview()
+    assert set(later.graph.nodes) == {"photo", "invert"}
+    later.leave()
+
+
+def test_closing_asks_about_unsaved_changes(edited, tmp_path):
+    edited.window.close()
+    edited.answer("Cancel")
+    assert edited.window.isVisible()
+    edited.window.close()
+    edited.answer("Save")
+    edited.name_file(tmp_path / "kept.graft")
+    edited.wait_until(lambda: not edited.window.isVisible())
+    assert "invert" in load_document(tmp_path / "kept.graft").graph.nodes
+
+
+def test_a_failed_save_keeps_the_window_and_the_changes(edited, photo):
+    original = photo.read_bytes()
+    edited.studio.save(photo, edited.window.close_now)
+    edited.wait_for_preview()
+    assert edited.session.notice.is_error and edited.session.is_modified
+    assert edited.window.isVisible() and photo.read_bytes() == original
+
+
+def test_saving_keeps_a_lesson_that_was_taught_elsewhere(user, photo, tmp_path):
+    file = tmp_path / "mine.graft"
+    Macro.load("select-bayes").save(file)
+    user.open(file)
+    Macro.load(file).teach(photo, {"selection": np.tri(400, 600)}).save()
+    user.session.apply("Set", lambda document: document.set("selection.bins", 9))
+    user.press(Qt.Key.Key_S, CTRL)
+    user.wait_for_preview()
+    saved = load_document(file)
+    assert saved.graph["selection"].settings["bins"] == 9
+    assert len(saved.lessons) == len(user.session.document.lessons) == 1
+
+
+def test_changes_are_autosaved_and_not_offered_while_their_window_lives(edited, tmp_path):
+    folder = tmp_path / "state" / "recovery"
+    edited.wait_until(lambda: list(folder.glob("*/note")))
+    assert "invert" in load_document(next(folder.glob("*/unsaved.graft"))).graph.nodes
+    assert not edited.studio.autosave.leftovers()
+    edited.window.close()
+    edited.answer("Discard")
+    assert not list(folder.iterdir())
+
+
+def test_work_is_recovered_after_a_kill(user, tmp_path):
+    killed = subprocess.run([sys.executable, "-c", KILLED_EDITOR, tmp_path / "state" / "recovery"])
+    assert killed.returncode == -9
+    user.window.files.offer_recovery()
+    assert "mine" in user.shown(QMessageBox).text()
+    user.answer("Recover")
+    user.wait_for_preview()
+    assert user.graph["strength"].settings == {"value": 0.25}
+    assert user.session.is_modified and not user.studio.autosave.leftovers()
+
+
+def test_dropped_folders_and_graphs_open(user, photo, tmp_path):
+    Macro.load("convert").save(tmp_path / "dropped.graft")
+    drop(user, tmp_path)
+    assert user.session.photos == [photo] and user.view.frame.picture.shape == (400, 600)
+    drop(user, tmp_path / "dropped.graft")
+    assert user.session.name == "dropped"
+
+
+def test_bad_files_and_unknown_nodes_leave_the_window_working(user, photo, tmp_path):
+    nodes = {
+        "photo": {"type": "load.photo"},
+        "odd": {"type": "plugin.gone", "wires": {"in": "photo"}, "settings": {"a": 1}},
+        "after": {"type": "adjust.invert", "wires": {"image": "odd.second"}},
+    }
+    graph = {"photograft": 1, "output": "after", "nodes": nodes, "layout": {"backdrops": 7}}
+    (tmp_path / "odd.graft").write_text(json.dumps(graph))
+    (tmp_path / "broken.graft").write_text("{")
+    drop(user, tmp_path / "broken.graft")
+    assert "broken.graft" in user.session.notice.text
+    drop(user, tmp_path / "odd.graft", photo)
+    user.click_node("odd")
+    user.wait()
+    assert "plugin.gone" in user.space.inspector.problem.text()
+    photo.unlink()
+    user.click_node("photo")
+    assert "coffee.png" in user.view.frame.error
+
+
+def test_a_replaced_photo_is_followed(user, photo):
+    user.open("convert", photo)
+    shutil.copy(sample_photos()["cat"], photo)
+    user.studio.look_again()
+    user.wait_for_preview()
+    assert user.view.frame.picture.shape == (300, 451)
