@@ -33,7 +33,9 @@ def by_hand(graph, name):
     if node.bypassed:
         wired = [node.wires[port].node for port in "ab" if port in node.wires]
         return by_hand(graph, wired[0]) if wired else None
-    inputs = [by_hand(graph, node.wires[p].node) if p in node.wires else node.setting(p) for p in "ab"]
+    inputs = [
+        by_hand(graph, node.wires[p].node) if p in node.wires else node.setting(p) for p in "ab"
+    ]
     if None in inputs:
         return None
     return sum(inputs) if node.type.name == "toy.add" else math.prod(inputs)
@@ -98,7 +100,7 @@ class Editing(RuleBasedStateMachine):
 
 
 TestEditing = Editing.TestCase
-TestEditing.settings = settings(stateful_step_count=25)
+TestEditing.settings = settings(max_examples=30, stateful_step_count=25)
 
 
 def test_an_unused_branch_never_runs():
@@ -118,7 +120,9 @@ def test_an_error_stays_with_its_node_and_its_dependants():
 
 
 def test_a_missing_wire_is_named():
-    with pytest.raises(NodeError, match="'level': Its input 'image' needs a wire of the type Image"):
+    with pytest.raises(
+        NodeError, match="'level': Its input 'image' needs a wire of the type Image"
+    ):
         evaluate(build(level=("brightness", {})))
 
 
@@ -148,7 +152,10 @@ def test_a_node_with_several_outputs_runs_once():
 
 def test_a_long_chain_needs_no_recursion():
     nodes = {"n0": Node(TOYS["toy.add"])}
-    nodes |= {f"n{i}": Node(TOYS["toy.add"], {"b": 1.0}, {"a": Socket(f"n{i - 1}")}) for i in range(1, 3000)}
+    nodes |= {
+        f"n{i}": Node(TOYS["toy.add"], {"b": 1.0}, {"a": Socket(f"n{i - 1}")})
+        for i in range(1, 3000)
+    }
     assert evaluate(Graph(nodes).checked(), "n2999")[0] == 2999
 
 

@@ -71,7 +71,9 @@ def test_lessons_follow_their_learners_into_groups_and_out():
 
 
 def test_a_saved_graph_is_a_node_with_all_it_was_taught(tmp_path):
-    save_document(taught(chained_learners(), grey_photo(0), first=3, second=5), tmp_path / "a.graft")
+    save_document(
+        taught(chained_learners(), grey_photo(0), first=3, second=5), tmp_path / "a.graft"
+    )
     (tmp_path / "b.graft").write_text(
         '{"photograft": 1, "output": "twice", "nodes": {'
         '"a": {"type": "group", "include": "a.graft"},'

@@ -132,7 +132,11 @@ def test_an_unknown_node_is_named_kept_and_never_imported(tmp_path):
 
 
 def test_a_file_beside_the_graph_moves_with_it(tmp_path):
-    loader = {"type": "load.mask", "wires": {"image": "photo"}, "settings": {"path": "m/{stem}.png"}}
+    loader = {
+        "type": "load.mask",
+        "wires": {"image": "photo"},
+        "settings": {"path": "m/{stem}.png"},
+    }
     macro = photograft.load(written(tmp_path, small_graph(selection=loader))).save()
     assert macro.document.graph["selection"].settings["path"] == tmp_path / "m/{stem}.png"
     assert '"m/{stem}.png"' in macro.path.read_text()
@@ -142,7 +146,9 @@ def test_a_file_beside_the_graph_moves_with_it(tmp_path):
 def test_a_hand_edited_file_may_have_a_bom_and_crlf(tmp_path, encoding):
     path = tmp_path / "edited.graft"
     path.write_text(json.dumps(small_graph(), indent=1), encoding, newline="\r\n")
-    assert photograft.load(path).set("gamma", 2).save().document.graph["gamma"].setting("guess") == 2
+    assert (
+        photograft.load(path).set("gamma", 2).save().document.graph["gamma"].setting("guess") == 2
+    )
     path.write_text('{"strokes":\n[{"points": [[0, 0]], "diameter": 5}]}', encoding, newline="\r\n")
     assert read_strokes(path, (3, 4)).strokes[0].diameter == 1
 
@@ -175,7 +181,9 @@ def test_a_graph_cannot_name_files_outside_its_lessons(tmp_path):
 
 anything = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=8),
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=5), inner, max_size=3),
+    lambda inner: (
+        st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=5), inner, max_size=3)
+    ),
     max_leaves=5,
 )
 
@@ -183,7 +191,9 @@ anything = st.recursive(
 def with_one_part_replaced(data, content):
     if not content or not isinstance(content, dict | list) or not data.draw(st.integers(0, 9)):
         return data.draw(anything)
-    key = data.draw(st.sampled_from(list(content) if isinstance(content, dict) else range(len(content))))
+    key = data.draw(
+        st.sampled_from(list(content) if isinstance(content, dict) else range(len(content)))
+    )
     content[key] = with_one_part_replaced(data, content[key])
     return content
 

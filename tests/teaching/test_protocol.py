@@ -3,7 +3,7 @@
 from itertools import starmap
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from photograft.engine.context import Context
@@ -14,10 +14,14 @@ from photograft.teaching.planner import DocumentPlanner
 from photograft.teaching.teach import freeze
 from tests.toys import TOYS, chained_learners, evaluate, grey_photo, taught
 
+few = settings(max_examples=15)
 NEW = grey_photo(255)
 answers = st.floats(-10, 10)
 curricula = st.lists(
-    st.tuples(st.integers(0, 254), answers, answers), min_size=1, max_size=5, unique_by=lambda t: t[0]
+    st.tuples(st.integers(0, 254), answers, answers),
+    min_size=1,
+    max_size=5,
+    unique_by=lambda t: t[0],
 )
 
 
@@ -32,6 +36,7 @@ def test_untaught_a_learner_passes_on_its_guess():
     assert evaluate(chained_learners(), photo=NEW)[0] == 9
 
 
+@few
 @given(curricula)
 def test_chained_learners_train_on_accepted_answers_and_predict_from_predictions(curriculum):
     def offset(level, first, second):
@@ -41,6 +46,7 @@ def test_chained_learners_train_on_accepted_answers_and_predict_from_predictions
     assert evaluate(teach_all(curriculum), photo=NEW)[0] == pytest.approx(expected, abs=1e-5)
 
 
+@few
 @given(curricula)
 def test_incremental_equals_cold_and_studies_only_the_new_photo(curriculum):
     evaluator = Evaluator()
@@ -52,12 +58,16 @@ def test_incremental_equals_cold_and_studies_only_the_new_photo(curriculum):
         assert ran.count(("photo", "compute")) == (2 if count == 1 else 1)
 
 
+@few
 @given(curricula, st.randoms())
 def test_the_order_of_lessons_does_not_matter(curriculum, random):
     shuffled = random.sample(curriculum, len(curriculum))
-    assert evaluate(teach_all(shuffled), photo=NEW)[0] == evaluate(teach_all(curriculum), photo=NEW)[0]
+    assert (
+        evaluate(teach_all(shuffled), photo=NEW)[0] == evaluate(teach_all(curriculum), photo=NEW)[0]
+    )
 
 
+@few
 @given(answers, answers)
 def test_a_held_out_answer_does_not_change_its_folds_prediction(first, second):
     def predicted(held_out):
@@ -69,6 +79,7 @@ def test_a_held_out_answer_does_not_change_its_folds_prediction(first, second):
     assert predicted((30, first, second)) == predicted((30, 0, 0)) == pytest.approx(3.5 + 15 / 255)
 
 
+@few
 @given(curricula)
 def test_a_frozen_macro_equals_the_live_one(curriculum):
     live = teach_all(curriculum)

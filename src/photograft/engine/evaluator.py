@@ -5,6 +5,7 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextvars import copy_context
 from dataclasses import dataclass
 from threading import Event
 from typing import Any, Literal
@@ -90,7 +91,9 @@ class _Evaluation:
         with ThreadPoolExecutor(self.threads, "photograft") as pool:
             try:
                 while (self.ready or running) and not self.cancel.is_set():
-                    self._start_ready(pool, running)
+                    if self.ready and len(running) < self.threads:
+                        self._start_next(pool, running)
+                        continue
                     for future in wait(running, return_when=FIRST_COMPLETED).done:
                         self._finished(running.pop(future), *future.result())
             except KeyboardInterrupt:
@@ -120,17 +123,20 @@ class _Evaluation:
                     self._report(task, "cached")
         return to_run
 
-    def _start_ready(
+    def _start_next(
         self, pool: ThreadPoolExecutor, running: dict[Future[tuple[Any, float]], Task]
     ) -> None:
-        while self.ready and len(running) < self.threads:
-            task = self.to_run[heapq.heappop(self.ready)]
-            values = {name: self.results[source.key] for name, source in task.inputs.items()}
-            if error := next((v for v in values.values() if isinstance(v, NodeError)), None):
-                self._finished(task, error, None)
-            else:
-                self._report(task, "running")
-                running[pool.submit(self._compute, task, values)] = task
+        task = self.to_run[heapq.heappop(self.ready)]
+        values = {name: self.results[source.key] for name, source in task.inputs.items()}
+        if error := next((v for v in values.values() if isinstance(v, NodeError)), None):
+            self._finished(task, error, None)
+            return
+        self._report(task, "running")
+        alone = self.threads == 1 or not (self.ready or running)
+        if alone or task.keep is Keep.NEVER:  # Handing it to a thread would gain nothing.
+            self._finished(task, *copy_context().run(self._compute, task, values))
+        else:
+            running[pool.submit(self._compute, task, values)] = task
 
     def _compute(self, task: Task, values: dict[str, Any]) -> tuple[Any, float]:
         cancellation.set(self.cancel)

@@ -44,7 +44,9 @@ def save_document(
         raise FileError(f"{path.stem} is a shipped graph. Copy it with `photograft new` first.")
     with _locked(path):
         existing = read_bytes(path) if path.exists() else b""
-        if existing and not (_holds_export(path) or b'"photograft"' in existing.replace(b"\0", b"")):
+        if existing and not (
+            _holds_export(path) or b'"photograft"' in existing.replace(b"\0", b"")
+        ):
             raise FileError(f"{path} exists and is not a graph, so it is not replaced.")
         if base is not None and existing:
             document = _merged(base, document, load_document(path, registry))
