@@ -4,14 +4,18 @@ from photograft.batch.discover import find_photos
 from photograft.engine.cancel import Cancelled, checkpoint
 from photograft.engine.context import WORKING_SIZE, CurrentPhoto, RenderSize, WorkingImage
 from photograft.engine.declare import node
+from photograft.engine.graph import Graph, Node, Socket
+from photograft.engine.layout import laid_out
 from photograft.engine.ports import AtSize, DerivedBy, Length, Range, Unless
+from photograft.engine.registry import installed
 from photograft.engine.task import file_digest
 from photograft.errors import FileError, PhotograftError
 from photograft.files.atomic import replacing, write_atomically
 from photograft.files.marks import read_drawing, read_mask, read_strokes, read_trimap
 from photograft.files.models import Model, from_hugging_face
-from photograft.files.read import read_photo
+from photograft.files.read import read_bytes, read_photo
 from photograft.files.write import encode_photo
+from photograft.teaching.document import Document
 from photograft.teaching.learner import Prediction, learner
 
 __all__ = [
@@ -20,13 +24,17 @@ __all__ = [
     "Cancelled",
     "CurrentPhoto",
     "DerivedBy",
+    "Document",
     "FileError",
+    "Graph",
     "Length",
     "Model",
+    "Node",
     "PhotograftError",
     "Prediction",
     "Range",
     "RenderSize",
+    "Socket",
     "Unless",
     "WorkingImage",
     "checkpoint",
@@ -34,8 +42,11 @@ __all__ = [
     "file_digest",
     "find_photos",
     "from_hugging_face",
+    "installed",
+    "laid_out",
     "learner",
     "node",
+    "read_bytes",
     "read_drawing",
     "read_mask",
     "read_photo",
