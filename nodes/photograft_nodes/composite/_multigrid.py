@@ -1,6 +1,6 @@
 """Conjugate gradients, preconditioned by multigrid, for a Laplacian on a region of any shape.
 
-A level is three arrays with a frame of zeros: each cell's `leak` to the value 0, and its links
+A level holds arrays with a frame of zeros: each cell's `leak` to the value 0, and its links
 `right` and `down` to its neighbours. A coarser level merges cells two by two. Cells outside the
 region have neither, so no kernel needs the mask, and whole rows go through vector instructions.
 """
@@ -20,15 +20,23 @@ _kernel: Callable[[_Kernel], _Kernel] = numba.njit(
 )
 
 _SWEEPS = 2
-_TINY = np.float32(1e-20)
-_TOLERANCE = 0.05 / 255
-"""For the largest error that the preconditioner still sees."""
+_TOLERANCE = 0.75 / 255
+"""For the largest error that a V-cycle finds. It then removes about nine tenths of that."""
 
 
 class _Level(NamedTuple):
     leak: Array
     right: Array
     down: Array
+    ease: Array
+    """One over the diagonal, and 0 outside the region."""
+
+    @classmethod
+    def of(cls, leak: Array, right: Array, down: Array) -> "_Level":
+        total = leak + right + down
+        total[:, 1:] += right[:, :-1]
+        total[1:] += down[:-1]
+        return cls(leak, right, down, np.reciprocal(total, out=total, where=total > 0))
 
 
 class Multigrid:
@@ -40,19 +48,19 @@ class Multigrid:
         right, down = (framed & np.roll(framed, -1, axis) for axis in (1, 0))
         edge, area = (np.pad(each, 1).astype(np.float32) for each in (contacts, region))
         right, down = right.astype(np.float32), down.astype(np.float32)
-        self._levels = [_Level(edge + np.float32(screening) * area, right, down)]
+        self._levels = [_Level.of(edge + np.float32(screening) * area, right, down)]
         while edge.size > 9:
             # A merged cell's centre lies further from its neighbours' and from the boundary.
             size = 2 ** len(self._levels)
             edge, area = _merged(edge) * np.float32((size / 2 + 1) / (size + 1)), _merged(area)
             right, down = _merged(right, left=0) / 2, _merged(down, top=0) / 2
-            self._levels.append(_Level(edge + np.float32(screening) * area, right, down))
+            self._levels.append(_Level.of(edge + np.float32(screening) * area, right, down))
         self._work = [np.zeros((2, *each.leak.shape), np.float32) for each in self._levels]
 
     def __call__(self, b: Array) -> Array:
         finest, (scratch, residual) = self._levels[0], self._work[0]
         residual[1:-1, 1:-1] = b
-        x, direction, before = np.zeros_like(residual), np.zeros_like(residual), np.inf
+        (x, direction), before = np.zeros((2, *residual.shape), np.float32), np.inf
         for _ in range(200):
             checkpoint()
             self._cycle(0)
@@ -60,7 +68,7 @@ class Multigrid:
                 break
             now = _dot(residual, scratch)
             _combine(direction, now / before, scratch, 1.0)
-            _multiply(*finest, direction, scratch)
+            _multiply(*finest[:3], direction, scratch)
             step, before = now / _dot(direction, scratch), now
             _combine(x, 1.0, direction, step)
             _combine(residual, 1.0, scratch, -step)
@@ -71,13 +79,13 @@ class Multigrid:
         """A symmetric V-cycle, as conjugate gradients need."""
         level, (x, b) = self._levels[depth], self._work[depth]
         x[:] = 0
-        _relax(*level, x, b, 0)
+        _relax(*level[1:], x, b, 0)
         if depth + 1 < len(self._levels):
             coarse_x, coarse_b = self._work[depth + 1]
-            _restrict(*level, x, b, coarse_b)
+            _restrict(*level[:3], x, b, coarse_b)
             self._cycle(depth + 1)
-            _prolong(coarse_x, x)
-        _relax(*level, x, b, 1)
+            _prolong(coarse_x, level.ease, x)
+        _relax(*level[1:], x, b, 1)
 
 
 def _merged(fine: Array, top: int = 1, left: int = 1) -> Array:
@@ -111,20 +119,25 @@ def _multiply(leak: Array, right: Array, down: Array, x: Array, out: Array) -> N
 
 
 @_kernel
-def _relax(leak: Array, right: Array, down: Array, x: Array, b: Array, first: int) -> None:
+def _relax(right: Array, down: Array, ease: Array, x: Array, b: Array, first: int) -> None:
     """Red-black Gauss-Seidel. Each sweep trails the last by a row, while that is in the cache."""
-    product = np.zeros(x.shape[1], np.float32)
+    width = x.shape[1] - 2
+    change, every_other = np.empty(width, np.float32), (np.arange(width + 1) & 1).astype(np.float32)
     for front in range(1, len(x) + 2 * _SWEEPS):
-        for sweep in range(2 * _SWEEPS):
+        due = every_other[(front + first) & 1 :]
+        for sweep in range(max(0, front - len(x) + 2), min(front, 2 * _SWEEPS)):
             i = front - sweep
-            if 0 < i < len(x) - 1:
-                _row_product(leak, right, down, x, i, product)
-                for j in range(x.shape[1] - 2):
-                    links = right[i, j] + right[i, j + 1] + down[i - 1, j + 1] + down[i, j + 1]
-                    total = links + leak[i, j + 1]
-                    due = np.float32((i + j + sweep + first) & 1)
-                    moved = x[i, j + 1] + due * (b[i, j + 1] - product[j + 1]) / max(total, _TINY)
-                    x[i, j + 1] = moved if total > 0 else np.float32(0)
+            for j in range(width):
+                settled = ease[i, j + 1] * (
+                    b[i, j + 1]
+                    + right[i, j] * x[i, j]
+                    + right[i, j + 1] * x[i, j + 2]
+                    + down[i - 1, j + 1] * x[i - 1, j + 1]
+                    + down[i, j + 1] * x[i + 1, j + 1]
+                )
+                change[j] = due[j] * (settled - x[i, j + 1])
+            for j in range(width):
+                x[i, j + 1] += change[j]
 
 
 @_kernel
@@ -140,11 +153,12 @@ def _restrict(leak: Array, right: Array, down: Array, x: Array, b: Array, coarse
 
 
 @_kernel
-def _prolong(coarse: Array, x: Array) -> None:
+def _prolong(coarse: Array, ease: Array, x: Array) -> None:
     for i in range(1, len(x) - 1):
         row = coarse[(i + 1) // 2]
-        for j in range(x.shape[1] - 2):
-            x[i, j + 1] += row[(j >> 1) + 1]
+        for j in range(coarse.shape[1] - 2):
+            for k in (2 * j + 1, 2 * j + 2):
+                x[i, k] += row[j + 1] * np.float32(ease[i, k] > 0)
 
 
 @_kernel

@@ -1,15 +1,16 @@
 """Blending a part into the canvas (Photosketcher, section 5 and figure 5)."""
 
-from dataclasses import replace
-from typing import Annotated, Literal
+from typing import Literal
 
 import cv2
 import numpy as np
 
-from photograft.sdk import Length, Range, node
-from photograft.values import Array, Image, Mask, Placement
-from photograft_nodes.composite.place import Patch, placed
+from photograft.sdk import node
+from photograft.values import Array, Image, Mask, Placement, Window
+from photograft_nodes.composite.apply import over
+from photograft_nodes.composite.place import placed
 from photograft_nodes.composite.poisson import Solver, corrections
+from photograft_nodes.ranges import Fraction, Radius, smoothstep
 
 
 @node("composite.blend")
@@ -19,10 +20,10 @@ def blend(
     mask: Mask | None = None,
     placement: Placement | None = None,
     method: Literal["copy", "feather", "poisson"] = "copy",
-    feather: Annotated[float, Length(0, 0.5, (0, 0.05))] = 0.005,
-    keep_colour: Annotated[float, Range(0, 1)] = 0.5,
+    feather: Radius = 0.005,
+    keep_colour: Fraction = 0.5,
     mixed: bool = False,
-    opacity: Annotated[float, Range(0, 1)] = 1.0,
+    opacity: Fraction = 1.0,
     solver: Solver = "multigrid",
 ) -> Image:
     """Put the masked part of another photo on the image, by copy, feathering or Poisson blending.
@@ -34,42 +35,38 @@ def blend(
     patch = placed(part, mask, placement or Placement(), image)
     if patch is None or opacity == 0:
         return image
-    weight = patch.coverage
+    window, pixels, coverage = patch
+    behind = image.cropped(window)
     if method == "feather":
-        weight *= _rim(weight > 0, feather * image.diagonal)
+        coverage *= _rim(coverage > 0, feather * image.diagonal)
     elif method == "poisson":
-        _match_seam(patch, image, mixed, keep_colour, solver)
-    weight *= opacity
-    return _over(image, patch)
+        target = behind.pixels
+        if behind.alpha is not None:  # Where the canvas is transparent there is nothing to meet.
+            target = pixels + (target - pixels) * behind.alpha[..., None]
+        shifts = corrections(pixels, target, coverage > 0, mixed, keep_colour, solver)
+        for channel, shift in enumerate(shifts):
+            pixels[..., channel] += shift
+        np.clip(pixels, 0, None if image.depth == 32 else 1, out=pixels)
+    layer = Image(pixels, coverage, image.profile)
+    return _with_region(image, window, over(behind, layer, opacity=opacity))
 
 
 def _rim(region: Array, width: float) -> Array:
     """From 0 at the region's outline to 1 at a depth of `width` pixels."""
     depth = cv2.distanceTransform(region.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
-    rise: Array = np.clip((depth - 0.5) / max(width, 0.5), 0, 1)
-    return np.asarray(rise * rise * (3 - 2 * rise))
+    return smoothstep((depth - 0.5) / max(width, 0.5))
 
 
-def _match_seam(patch: Patch, image: Image, mixed: bool, keep: float, solver: Solver) -> None:
-    behind, pixels = image.pixels[patch.window], patch.pixels
-    if image.alpha is not None:  # Where the canvas is transparent there is nothing to meet.
-        behind = pixels + (behind - pixels) * image.alpha[patch.window][..., None]
-    shifts = corrections(pixels, behind, patch.coverage > 0, mixed, keep, solver)
-    for channel, shift in enumerate(shifts):
-        pixels[..., channel] += shift
-    np.clip(pixels, 0, None if image.depth == 32 else 1, out=pixels)
+def _with_region(image: Image, window: Window, region: Image) -> Image:
+    new = region.pixels  # Drawn now, so that a stack of parts keeps one array for each.
 
+    def draw(band: Window) -> Array:
+        pixels, shared = np.array(image.region(band)), band & window
+        if not shared.is_empty:
+            pixels[shared.inside(band)] = new[shared.inside(window)]
+        return pixels
 
-def _over(image: Image, patch: Patch) -> Image:
-    """Porter and Duff's "over", which uses up the patch's arrays."""
-    window, colours, weight = patch
-    pixels, alpha = image.pixels.copy(), None
-    if image.alpha is not None:
-        alpha = image.alpha.copy()
-        alpha[window] += weight * (1 - alpha[window])
-        weight /= np.maximum(alpha[window], 1e-6)
-    share = cv2.merge([weight] * 3)
-    colours *= share
-    pixels[window] *= np.subtract(1, share, out=share)
-    pixels[window] += colours
-    return replace(image, pixels=pixels, alpha=alpha)
+    alpha = None if image.alpha is None else image.alpha.copy()
+    if alpha is not None:
+        alpha[window] = region.alpha
+    return image.redrawn(draw).changed(alpha=alpha)

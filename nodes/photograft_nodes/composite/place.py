@@ -1,16 +1,14 @@
 """Moving, scaling, turning and flipping a part."""
 
-from typing import Annotated, NamedTuple, TypeAlias
+from typing import Annotated, NamedTuple
 
 import cv2
 import numpy as np
 
 from photograft.sdk import Range, node
-from photograft.values import Array, Image, Mask, Placement, Shape
+from photograft.values import Array, Image, Mask, Placement, Shape, Window
 from photograft.values.resample import resize
-from photograft_nodes.cutout.marks import Window, window_around
-
-Position: TypeAlias = Annotated[float, Range(-10, 10, slider=(0, 1))]
+from photograft_nodes.ranges import Angle, Position
 
 _INVISIBLE = 1 / 512
 
@@ -20,7 +18,7 @@ def place(
     x: Position = 0.5,
     y: Position = 0.5,
     scale: Annotated[float, Range(0.001, 100, slider=(0.05, 2))] = 1.0,
-    angle: Annotated[float, Range(-360, 360, slider=(-180, 180))] = 0.0,
+    angle: Angle = 0.0,
     flip: bool = False,
     pivot_x: Position = 0.5,
     pivot_y: Position = 0.5,
@@ -46,38 +44,38 @@ def placed(part: Image, mask: Mask | None, placement: Placement, canvas: Image) 
     coverage = coverage if part.alpha is None else coverage * part.alpha
     matrix = placement.matrix(part.shape, canvas.shape)
     zoom = float(np.hypot(*matrix[:, 0]))
-    source = window_around(coverage > _INVISIBLE, margin=int(3 + 3 / zoom))
-    left, top, right, bottom = source[1].start, source[0].start, source[1].stop, source[0].stop
-    corners = matrix @ [[left, right] * 2, [top, top, bottom, bottom], [1] * 4]
-    reach = 2 + 2 * zoom
-    low = np.clip(corners.min(1) - reach, 0, canvas.shape[::-1]).astype(int)
-    high = np.clip(corners.max(1) + reach, 0, canvas.shape[::-1]).astype(int)
-    if (low == high).any():
+    source = Window.covering(coverage)
+    if source.is_empty:
         return None
-    matrix[:, 2] += matrix[:, :2] @ (left, top) - low
-    shape = int(high[1] - low[1]), int(high[0] - low[0])
-    coverage = coverage[source]
-    landed = _warped(coverage, matrix, shape, cv2.BORDER_CONSTANT)
-    shows = landed > _INVISIBLE
-    if not shows.any():
+    source = source.grown(3 + 3 / zoom, part.shape)
+    (left, top), (height, width) = source.origin, source.shape
+    matrix[:, 2] += matrix[:, :2] @ (left, top)
+    corners = matrix @ [[0, width, 0, width], [0, 0, height, height], [1, 1, 1, 1]]
+    window = Window.around(corners.T, 2 + 2 * zoom, canvas.shape)
+    if window.is_empty:
         return None
-    colours = Image(part.pixels[source], profile=part.profile).in_profile(canvas.profile).pixels
-    pixels = _warped(colours, matrix, shape, cv2.BORDER_REPLICATE)
-    # Inside, resample the object alone, so that its old background does not bleed into its edge.
-    for channel in range(3):
-        weighted = _warped(colours[..., channel] * coverage, matrix, shape, cv2.BORDER_CONSTANT)
-        np.divide(weighted, landed, out=pixels[..., channel], where=shows)
-    window = slice(low[1], high[1]), slice(low[0], high[0])
-    return Patch(window, pixels, np.minimum(landed * shows, 1))
+    matrix[:, 2] -= window.origin
+    coverage, colours = coverage[source], part.cropped(source).in_profile(canvas.profile).pixels
+    pixels, landed = (_warped(each, matrix, window.shape) for each in (colours, coverage))
+    # On the rim, resample the object alone, so that its old background does not bleed into it.
+    rim = (landed > _INVISIBLE) & (landed < 1 - _INVISIBLE)
+    for channel in range(3 if rim.any() else 0):
+        weighted = _warped(colours[..., channel] * coverage, matrix, window.shape)
+        pixels[..., channel][rim] = weighted[rim] / landed[rim]
+    # The photo's own border stays crisp however much it is enlarged.
+    on_photo = _warped(np.ones(source.shape, np.float32), matrix, window.shape, cv2.BORDER_CONSTANT)
+    landed *= np.clip((on_photo - 0.5) * max(zoom * 1.5, 1) + 0.5, 0, 1)
+    landed *= landed > _INVISIBLE
+    return Patch(window, pixels, landed.clip(0, 1, out=landed)) if landed.any() else None
 
 
 def seen_from(shape: Shape, placement: Placement, canvas: Image) -> Image:
     """What lies behind each pixel of a placed photo of this shape."""
     back = cv2.invertAffineTransform(placement.matrix(shape, canvas.shape))
-    return canvas.filtered(lambda array: _warped(array, back, shape, cv2.BORDER_REPLICATE))
+    return canvas.filtered(lambda array: _warped(array, back, shape))
 
 
-def _warped(array: Array, matrix: Array, shape: Shape, border: int) -> Array:
+def _warped(array: Array, matrix: Array, shape: Shape, border: int = cv2.BORDER_REPLICATE) -> Array:
     """An affine warp that first averages what it would otherwise skip over."""
     zoom = np.hypot(*matrix[:, 0])
     if zoom < 0.9:

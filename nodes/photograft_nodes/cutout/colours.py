@@ -1,14 +1,15 @@
 """What colour says about an unknown pixel, and what is kept from one scribble to the next."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Annotated, TypeAlias
 
 import cv2
 import numpy as np
 
 from photograft.sdk import WORKING_SIZE, AtSize, WorkingImage, node
-from photograft.values import Array, Image, Trimap, Value
-from photograft_nodes.cutout.marks import BACKGROUND, OBJECT, UNKNOWN, Window, marks_at, workplace
+from photograft.values import Array, Trimap, Value, Window
+from photograft_nodes.cutout.marks import BACKGROUND, OBJECT, UNKNOWN, marks_at, workplace
 from photograft_nodes.cutout.mixture import SAMPLES, ColourMixture, fit_mixture, sample_colours
 
 WorkingTrimap: TypeAlias = Annotated[Trimap | None, AtSize(WORKING_SIZE)]
@@ -32,7 +33,7 @@ class ColourModels(Value):
     desired: ColourMixture | None
     undesired: ColourMixture | None
 
-    @property
+    @cached_property
     def window(self) -> Window:
         return workplace(self.trimap.marks)
 
@@ -55,7 +56,7 @@ def colour_models(image: WorkingImage, trimap: WorkingTrimap = None) -> ColourMo
     """Two Gaussian mixtures in L*a*b*, of the object and of its surroundings, for a cut."""
     marks = marks_at(image.shape, trimap)
     window = workplace(marks)
-    lab = Image(image.pixels[window], profile=image.profile).lab()
+    lab = image.cropped(window).lab()
     samples = (sample_colours(lab, marks[window] == mark) for mark in (OBJECT, BACKGROUND))
     desired, undesired = (fit_mixture(each) if len(each) else None for each in samples)
     return ColourModels(Trimap(marks), lab, desired, undesired)

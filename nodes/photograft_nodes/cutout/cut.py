@@ -107,7 +107,9 @@ def _boundary(
     if canvas is None:
         return Boundary.contrast(colours.lab, marks == UNKNOWN, weight, diagonals)
     behind = seen_from(colours.trimap.marks.shape, placement or Placement(), canvas)
-    return Boundary.seam(colours.lab, behind.lab()[colours.window], marks == UNKNOWN, weight)
+    return Boundary.seam(
+        colours.lab, behind.cropped(colours.window).lab(), marks == UNKNOWN, weight
+    )
 
 
 def _diagonal(marks: Array) -> float:

@@ -11,7 +11,7 @@ from photograft.sdk import checkpoint
 from photograft.values import Array
 from photograft_nodes.cutout.marks import BACKGROUND, OBJECT, UNKNOWN
 
-_EXACT_UP_TO = 30_000
+_EXACT_UP_TO = 15_000
 """Unknown pixels. A larger problem is first solved at half the size."""
 
 _OFF_THE_PICTURE = 1

@@ -1,17 +1,14 @@
 """From what the user draws to a trimap (Photosketcher, section 5 and figure 3)."""
 
 from collections.abc import Iterable
-from typing import TypeAlias
 
 import cv2
 import numpy as np
 
 from photograft.sdk import PhotograftError, node
-from photograft.values import Array, Image, Mask, Shape, Stroke, Strokes, Trimap
+from photograft.values import Array, Image, Mask, Shape, Stroke, Strokes, Trimap, Window
 
 BACKGROUND, UNKNOWN, OBJECT = Trimap.BACKGROUND, Trimap.UNKNOWN, Trimap.OBJECT
-
-Window: TypeAlias = tuple[slice, slice]
 
 _FRACTION_BITS = 4
 _THICKEST = 32767  # OpenCV's limit.
@@ -45,20 +42,10 @@ def marks_at(shape: Shape, trimap: Trimap | None, scribbles: Strokes = Strokes()
     return marks
 
 
-def window_around(region: Array, margin: int = 0) -> Window:
-    """The rows and columns that hold a boolean region and a margin, within the array."""
-    x, y, width, height = cv2.boundingRect(region.view(np.uint8))
-    return (
-        slice(max(y - margin, 0), min(y + height + margin, region.shape[0])),
-        slice(max(x - margin, 0), min(x + width + margin, region.shape[1])),
-    )
-
-
 def workplace(marks: Array) -> Window:
     """The window in which to cut: all that is not background, and some of its surroundings."""
-    rows, columns = window_around(marks != BACKGROUND)
-    size = max(rows.stop - rows.start, columns.stop - columns.start)
-    return window_around(marks != BACKGROUND, margin=4 + round(0.15 * size))
+    window = Window.covering(marks)
+    return window.grown(4 + 0.15 * max(window.shape), marks.shape)
 
 
 def with_both_sides(marks: Array) -> Array:
@@ -95,8 +82,9 @@ def distance_from(region: Array) -> Array:
 
 
 def held(coverage: Array, marks: Array) -> Mask:
-    """The coverage, overruled wherever there is a mark."""
-    return Mask(np.where(marks == UNKNOWN, coverage, marks == OBJECT))
+    """The coverage, overruled in place wherever there is a mark."""
+    np.copyto(coverage, marks == OBJECT, where=marks != UNKNOWN)
+    return Mask(coverage)
 
 
 def _loops(strokes: Iterable[Stroke]) -> list[list[Stroke]]:

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from photograft.sdk import WORKING_SIZE, Length, checkpoint, node
-from photograft.values import Array, Image, Mask, Trimap
+from photograft.values import Array, Image, Mask, Trimap, Window
 from photograft.values.edges import follow_edges
 from photograft.values.resample import blur, resize, sample
 from photograft_nodes.cutout.marks import (
@@ -15,7 +15,6 @@ from photograft_nodes.cutout.marks import (
     around_outline,
     held,
     marks_at,
-    window_around,
 )
 
 Softness: TypeAlias = Annotated[float, Length(0, 0.05, (0, 0.02))]
@@ -45,8 +44,8 @@ def defringe(image: Image, mask: Mask) -> Image:
     partly = (coverage > 0) & (coverage < 1)
     if not partly.any():
         return image
-    window = window_around(partly, margin=round(0.02 * image.diagonal) + 1)
-    small = Image(image.pixels[window]).within(WORKING_SIZE)
+    window = Window.covering(partly).grown(0.02 * image.diagonal, image.shape)
+    small = image.cropped(window).within(WORKING_SIZE)
     share = resize(coverage[window], small.shape)[..., None]
     front = back = small.pixels
     for reach in (0.03, 0.003):
@@ -55,22 +54,25 @@ def defringe(image: Image, mask: Mask) -> Image:
             for colours, weight in ((front, share), (back, 1 - share))
         ]
         front, back = _unmixed(small.pixels, share, *smooth), smooth[1]
-    pixels, places = image.pixels.copy(), np.argwhere(partly[window])
-    for chunk in np.array_split(places, 1 + len(places) // 2**20):
-        at, positions = tuple(chunk.T), ((chunk + 0.5) / partly[window].shape)[:, ::-1]
-        nearby = (sample(each, positions) for each in smooth)
-        own = _unmixed(pixels[window][at], coverage[window][at][:, None], *nearby)
-        pixels[window][at] = own.clip(0, None if image.depth == 32 else 1)
-    return image.with_pixels(pixels)
+
+    def draw(band: Window) -> Array:
+        pixels, at = np.array(image.region(band)), np.nonzero(partly[band])
+        places = np.transpose(at[::-1]) + band.inside(window).origin
+        nearby = (sample(each, (places + 0.5) / window.shape[::-1]) for each in smooth)
+        own = _unmixed(pixels[at], coverage[band][at][:, None], *nearby)
+        pixels[at] = own.clip(0, None if image.depth == 32 else 1)
+        return pixels
+
+    return image.redrawn(draw)
 
 
 def soft_matte(image: Image, mask: Mask, softness: float, marks: Array) -> Mask:
     """The mask at the image's size, matted near its outline. The marks hold."""
-    if softness == 0:
-        return held(follow_edges(mask.coverage, image), marks)
+    if softness == 0 or mask.is_empty:
+        return held(np.array(follow_edges(mask.coverage, image)), marks)
     coverage, reach = np.array(mask.at(image.shape)), softness * image.diagonal
-    window = window_around(coverage > 0, margin=round(reach) + 2)
-    part = Image(image.pixels[window], profile=image.profile)
+    window = Window.covering(coverage).grown(reach + 2, image.shape)
+    part = image.cropped(window)
     small = part.within(WORKING_SIZE)
     reach = max(reach * small.diagonal / part.diagonal, 1)
     inside = resize(coverage[window], small.shape) > 0.5

@@ -66,7 +66,7 @@ class CloseUp(Value):
 @node("cutout.close_up")
 def close_up(image: WorkingImage, trimap: WorkingTrimap = None) -> CloseUp:
     """What DINOv2 sees around the lasso, or in the whole photo if there is none, for a cut."""
-    pixels = image.srgb()[workplace(marks_at(image.shape, trimap))]
-    patches = embed(pixels, patch_grid((pixels.shape[0], pixels.shape[1]), _PATCHES)).patches
+    part = image.cropped(workplace(marks_at(image.shape, trimap)))
+    patches = embed(part.srgb(), patch_grid(part.shape, _PATCHES)).patches
     patches = patches - patches.mean((0, 1))
     return CloseUp(patches / np.maximum(np.linalg.norm(patches, axis=2, keepdims=True), 1e-9))
