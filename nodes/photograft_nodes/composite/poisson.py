@@ -11,10 +11,13 @@ from typing import Literal, TypeAlias
 import cv2
 import numpy as np
 
-from photograft.sdk import checkpoint
+from photograft.sdk import PhotograftError, checkpoint
 from photograft.values import Array, Shape
 
 Solver: TypeAlias = Literal["multigrid", "factorised"]
+
+MOST_FACTORISED = 2_000_000
+"""Pixels. The factors of a larger region take many gigabytes."""
 
 _NEIGHBOURS = np.array([[0, 1, 0], [1, 0, 1], [0, 1, 0]], np.float32)
 _PAIRS = (np.s_[:, :-1], np.s_[:, 1:]), (np.s_[:-1], np.s_[1:])
@@ -35,6 +38,10 @@ def corrections(
     """
     screening = _screening(region, keep_colour)
     if solver == "factorised":
+        if np.count_nonzero(region) > MOST_FACTORISED:
+            raise PhotograftError(
+                f"The factorised solver takes up to {MOST_FACTORISED:,} pixels. Choose multigrid."
+            )
         solve = _factorised(np.packbits(region).tobytes(), region.shape, screening)
     else:
         from photograft_nodes.composite._multigrid import Multigrid

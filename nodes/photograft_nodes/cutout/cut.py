@@ -12,6 +12,7 @@ from photograft_nodes.composite.place import seen_from
 from photograft_nodes.cutout.colours import ColourModels, colour_models, local_odds
 from photograft_nodes.cutout.graph_cut import Boundary, banded_cut
 from photograft_nodes.cutout.marks import (
+    BACKGROUND,
     OBJECT,
     UNKNOWN,
     around_outline,
@@ -43,7 +44,7 @@ def gmm_cut(
     Scribbles include what lies under them, and erasing ones exclude it. With a canvas wired, the
     outline runs where the seam will show least on it; otherwise along the photo's own edges.
     """
-    marks = _marks(colours, trimap, scribbles)
+    marks = _marks(colours, scribbles)
     inside = marks == OBJECT
     if UNKNOWN in marks:
         boundary = _boundary(colours, marks, canvas, placement, 0.08 * smoothness)
@@ -70,7 +71,7 @@ def deep_cut(
     Scribbles include what lies under them, and erasing ones exclude it. With a canvas wired, the
     outline runs where the seam will show least on it; otherwise along the photo's own edges.
     """
-    marks = _marks(colours, trimap, scribbles)
+    marks = _marks(colours, scribbles)
     inside = marks == OBJECT
     if UNKNOWN in marks:
         mixtures = colours.odds(marks).clip(-4, 4) / 8
@@ -86,11 +87,11 @@ def deep_cut(
     return soft_matte(image, Mask(_in_photo(inside, colours)), softness, final)
 
 
-def _marks(colours: ColourModels, trimap: Trimap | None, scribbles: Strokes) -> Array:
+def _marks(colours: ColourModels, scribbles: Strokes) -> Array:
     """The marks in the window."""
     marks = marks_at(colours.trimap.marks.shape, colours.trimap, scribbles)[colours.window]
-    if trimap is None and scribbles.strokes and OBJECT not in marks:
-        raise PhotograftError("Only background is marked. Scribble on the object too.")
+    if OBJECT not in marks and BACKGROUND not in colours.trimap.marks:
+        raise PhotograftError("The object is not marked. Draw a lasso on it, or scribble on it.")
     return with_both_sides(np.ascontiguousarray(marks))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import cv2
 import numpy as np
 
-from photograft.sdk import PhotograftError, node
+from photograft.sdk import node
 from photograft.values import Array, Image, Mask, Shape, Stroke, Strokes, Trimap, Window
 
 BACKGROUND, UNKNOWN, OBJECT = Trimap.BACKGROUND, Trimap.UNKNOWN, Trimap.OBJECT
@@ -54,11 +54,9 @@ def with_both_sides(marks: Array) -> Array:
     Without object marks, the object is what lies deepest inside the background. Without background
     marks, the background is the stretch of the picture's border that is far from the object.
     """
-    has_object, has_background = OBJECT in marks, BACKGROUND in marks
-    if UNKNOWN not in marks or (has_object and has_background):
+    has_object = OBJECT in marks
+    if UNKNOWN not in marks or (has_object and BACKGROUND in marks):
         return marks
-    if not (has_object or has_background):
-        raise PhotograftError("Nothing is marked. Draw a lasso on the object, or scribble on it.")
     distance = distance_from(marks != UNKNOWN)
     if has_object:
         rim = max(1, round(0.01 * max(marks.shape)))
