@@ -29,7 +29,8 @@ METHODS = ["copy", "feather", "poisson"]
 
 @pytest.fixture(scope="module")
 def pair():
-    return [read_photo(sample_photos()[name], 256).resized(SHAPE) for name in ("peaks", "cat")]
+    photos = (read_photo(sample_photos()[name], 256) for name in ("peaks", "cat"))
+    return [Image(photo.resized(SHAPE).pixels) for photo in photos]
 
 
 def flat(colour, shape=SHAPE):

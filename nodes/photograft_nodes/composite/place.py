@@ -62,9 +62,8 @@ def placed(part: Image, mask: Mask | None, placement: Placement, canvas: Image) 
     for channel in range(3 if rim.any() else 0):
         weighted = _warped(colours[..., channel] * coverage, matrix, window.shape)
         pixels[..., channel][rim] = weighted[rim] / landed[rim]
-    # The photo's own border stays crisp however much it is enlarged.
-    on_photo = _warped(np.ones(source.shape, np.float32), matrix, window.shape, cv2.BORDER_CONSTANT)
-    landed *= np.clip((on_photo - 0.5) * max(zoom * 1.5, 1) + 0.5, 0, 1)
+    if coverage[[0, -1]].any() or coverage[:, [0, -1]].any():
+        _clip_to_photo(landed, matrix, source.shape)
     landed *= landed > _INVISIBLE
     return Patch(window, pixels, landed.clip(0, 1, out=landed)) if landed.any() else None
 
@@ -75,7 +74,17 @@ def seen_from(shape: Shape, placement: Placement, canvas: Image) -> Image:
     return canvas.filtered(lambda array: _warped(array, back, shape))
 
 
-def _warped(array: Array, matrix: Array, shape: Shape, border: int = cv2.BORDER_REPLICATE) -> Array:
+def _clip_to_photo(landed: Array, matrix: Array, shape: Shape) -> None:
+    """End the coverage at the photo's border, within one pixel however much it is enlarged."""
+    (x, y), zoom = Window.whole(landed.shape).grid(), float(np.hypot(*matrix[:, 0]))
+    for (a, b, c), size in zip(
+        cv2.invertAffineTransform(matrix).tolist(), shape[::-1], strict=True
+    ):
+        from_middle = np.abs(a * x + (b * y + (c - (size - 1) / 2)))
+        landed *= np.clip((size / 2 - from_middle) * zoom + 0.5, 0, 1)
+
+
+def _warped(array: Array, matrix: Array, shape: Shape) -> Array:
     """An affine warp that first averages what it would otherwise skip over."""
     zoom = np.hypot(*matrix[:, 0])
     if zoom < 0.9:
@@ -83,5 +92,5 @@ def _warped(array: Array, matrix: Array, shape: Shape, border: int = cv2.BORDER_
         small = np.maximum(np.round(size * zoom), 1).astype(int)
         array, step = resize(array, (int(small[1]), int(small[0]))), size / small
         matrix = np.column_stack([matrix[:, :2] * step, matrix @ [*(step - 1) / 2, 1]])
-    warped: Array = cv2.warpAffine(array, matrix, shape[::-1], borderMode=border)
+    warped: Array = cv2.warpAffine(array, matrix, shape[::-1], borderMode=cv2.BORDER_REPLICATE)
     return warped
