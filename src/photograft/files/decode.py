@@ -46,7 +46,7 @@ def decode(data: bytes, name: str, long_side: int | None = None) -> pyvips.Image
 
 
 def _with_vips(data: bytes, long_side: int | None) -> pyvips.Image:
-    options = {"fail_on": "truncated"}
+    options = {"fail_on": "error"}  # At the level "truncated", half a TIFF would pass.
     if data.startswith(b"\xff\xd8"):
         # Named, because for a JPEG with a gain map libvips would pick another loader.
         image = pyvips.Image.jpegload_buffer(data, **options)
@@ -122,8 +122,8 @@ def _heic(data: bytes) -> pyvips.Image:
 
     heif = pi_heif.open_heif(data, convert_hdr_to_8bit=False)
     _check_size(*heif.size)
-    info = heif.info
-    return _wrap(np.asarray(heif), info.get("icc_profile"), info.get("exif"), info.get("xmp"))
+    info, pixels = heif.info, np.array(heif)  # A copy: the decoder's buffer dies with `heif`.
+    return _wrap(pixels, info.get("icc_profile"), info.get("exif"), info.get("xmp"))
 
 
 def _wrap(

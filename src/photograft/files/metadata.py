@@ -43,21 +43,28 @@ def with_metadata(image: pyvips.Image, metadata: Metadata) -> pyvips.Image:
     return image.copy(**{name: metadata[name] for name in ("xres", "yres") if name in metadata})
 
 
-def with_exif_in_xmp(image: pyvips.Image) -> pyvips.Image:
+def with_exif_in_xmp(metadata: Metadata) -> Metadata:
     """libvips writes no EXIF to a TIFF, so there the date, author and camera go into the XMP."""
-    packet = image.get("xmp-data") if image.get_typeof("xmp-data") else _EMPTY_XMP
-    added = ""
-    for field, (tag, template) in _XMP_FOR_EXIF.items():
-        if image.get_typeof(field) and tag.encode() not in packet:
-            text = re.sub(r" \(.*, ASCII, \d+ components, \d+ bytes\)$", "", image.get(field))
-            text = re.sub(r"^(\d{4}):(\d\d):(\d\d) ", r"\1-\2-\3T", text)
-            added += f"<{tag}>{template.format(escape(text))}</{tag}>"
+    import PIL.Image
+
+    block, packet = metadata.get("exif-data", b""), metadata.get("xmp-data", _EMPTY_XMP)
+    assert isinstance(block, bytes) and isinstance(packet, bytes)
+    exif, added = PIL.Image.Exif(), ""
+    exif.load(block)
+    tags = {**exif, **exif.get_ifd(_EXIF_DIRECTORY)}
+    for number, (name, template) in _XMP_FOR_EXIF.items():
+        if number in tags and name.encode() not in packet:
+            text = re.sub(r"^(\d{4}):(\d\d):(\d\d) ", r"\1-\2-\3T", _exif_text(tags[number]))
+            added += f"<{name}>{template.format(escape(text))}</{name}>"
     if not added:
-        return image
+        return metadata
     description = f'<rdf:Description rdf:about="" {_NAMESPACES}>{added}</rdf:Description></rdf:RDF>'
-    return with_metadata(
-        image, {"xmp-data": packet.replace(b"</rdf:RDF>", description.encode(), 1)}
-    )
+    return {**metadata, "xmp-data": packet.replace(b"</rdf:RDF>", description.encode(), 1)}
+
+
+def _exif_text(value: object) -> str:
+    """Pillow reads EXIF text as Latin-1, where today's programs write UTF-8."""
+    return str(value).encode("latin-1", "replace").decode(errors="replace").replace("\0", " ").strip()
 
 
 def _without_thumbnails(block: bytes) -> bytes:
@@ -81,13 +88,14 @@ _NAMESPACES = (
     'xmlns:dc="http://purl.org/dc/elements/1.1/" xmlns:xmp="http://ns.adobe.com/xap/1.0/" '
     'xmlns:tiff="http://ns.adobe.com/tiff/1.0/" xmlns:exif="http://ns.adobe.com/exif/1.0/"'
 )
+_EXIF_DIRECTORY = 34665
 _XMP_FOR_EXIF = {
-    "exif-ifd0-DateTime": ("xmp:ModifyDate", "{}"),
-    "exif-ifd2-DateTimeOriginal": ("exif:DateTimeOriginal", "{}"),
-    "exif-ifd0-Make": ("tiff:Make", "{}"),
-    "exif-ifd0-Model": ("tiff:Model", "{}"),
-    "exif-ifd0-Artist": ("dc:creator", "<rdf:Seq><rdf:li>{}</rdf:li></rdf:Seq>"),
-    "exif-ifd0-Copyright": (
+    306: ("xmp:ModifyDate", "{}"),
+    36867: ("exif:DateTimeOriginal", "{}"),
+    271: ("tiff:Make", "{}"),
+    272: ("tiff:Model", "{}"),
+    315: ("dc:creator", "<rdf:Seq><rdf:li>{}</rdf:li></rdf:Seq>"),
+    33432: (
         "dc:rights",
         '<rdf:Alt><rdf:li xml:lang="x-default">{}</rdf:li></rdf:Alt>',
     ),

@@ -59,8 +59,8 @@ def encode_photo(image: Image, suffix: str) -> bytes:
         pixels = pixels[..., :1]
     bands = pixels if alpha is None else np.dstack([pixels, alpha])
     profile = {"icc-profile-data": image.profile} if image.profile else {}
-    tagged = with_metadata(_wrap(bands), {**image.metadata, **profile})
-    return _encode(with_exif_in_xmp(tagged) if deepest == 32 else tagged, suffix, options)
+    metadata = with_exif_in_xmp(image.metadata) if deepest == 32 else image.metadata
+    return _encode(with_metadata(_wrap(bands), {**metadata, **profile}), suffix, options)
 
 
 def encode_value(value: Any, suffix: str, shape: Shape | None = None) -> bytes:
