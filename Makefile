@@ -28,5 +28,5 @@ lint: install
 
 # Needs uv. It keeps the present pins where it can; add --upgrade to move them.
 lock:
-	uv pip compile --quiet pyproject.toml --extra dev --universal --python-version 3.11 \
+	uv pip compile --quiet pyproject.toml --all-extras --universal --python-version 3.11 \
 	  --no-header --no-annotate --output-file requirements.lock

@@ -8,6 +8,7 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 
 from photograft.batch.run import Batch, Outcome
+from photograft.batch.workers import Workers
 from photograft.engine.context import Context, Photo
 from photograft.engine.evaluator import Evaluator, Listener
 from photograft.engine.planner import fill_pattern
@@ -142,11 +143,19 @@ class Macro:
         return Result(value, seen.confidence, seen.flags, source)
 
     def run_all(
-        self, sources: Iterable[str | Path], folder: str | Path, **options: Any
+        self,
+        sources: Iterable[str | Path],
+        folder: str | Path,
+        workers: int | None = 0,
+        scheduler: str | None = None,
+        **options: Any,
     ) -> list[Outcome]:
-        """Like `photograft run`. The options are `node`, `format` and `overwrite`."""
+        """Like `photograft run`. The options are `node`, `format` and `overwrite`.
+
+        Workers are spawned, so a script that uses any needs `if __name__ == "__main__":`.
+        """
         batch = Batch(self.document, list(map(Path, sources)), Path(folder), **options)
-        return list(batch.run(self.evaluator))
+        return list(batch.run(self.evaluator, workers=Workers(workers, scheduler)))
 
     def save(self, path: str | Path | None = None) -> Self:
         """Save, keeping any lessons that another process has added to the same file meanwhile."""

@@ -1,6 +1,7 @@
 """All that a plug-in needs besides `photograft.values`. The built-in nodes use nothing else."""
 
 from photograft.batch.discover import find_photos
+from photograft.batch.workers import WorkerCrashError, Workers, spread
 from photograft.engine.cancel import Cancelled, checkpoint
 from photograft.engine.context import WORKING_SIZE, CurrentPhoto, RenderSize, WorkingImage
 from photograft.engine.declare import node
@@ -36,6 +37,8 @@ __all__ = [
     "RenderSize",
     "Socket",
     "Unless",
+    "WorkerCrashError",
+    "Workers",
     "WorkingImage",
     "checkpoint",
     "encode_photo",
@@ -53,5 +56,6 @@ __all__ = [
     "read_strokes",
     "read_trimap",
     "replacing",
+    "spread",
     "write_atomically",
 ]

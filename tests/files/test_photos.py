@@ -62,7 +62,12 @@ def test_a_photo_is_made_upright_once(orientation, format):
 @pytest.mark.parametrize("suffix", [".png", ".tif"])
 @pytest.mark.parametrize("channels", [1, 2, 3, 4])
 def test_every_sixteen_bit_level_comes_out_as_it_went_in(suffix, channels):
-    ramp = np.dstack([np.roll(np.arange(65536, dtype=np.uint16), 7 * c).reshape(256, 256) for c in range(channels)])
+    ramp = np.dstack(
+        [
+            np.roll(np.arange(65536, dtype=np.uint16), 7 * c).reshape(256, 256)
+            for c in range(channels)
+        ]
+    )
     data = converted(encode_photo(Image.from_array(ramp), suffix), suffix)
     assert np.array_equal(np.atleast_3d(pyvips.Image.new_from_buffer(data, "").numpy()), ramp)
 
@@ -77,16 +82,26 @@ def test_floating_point_light_keeps_its_range(suffix):
 
 @pytest.mark.parametrize("suffix", [".png", ".tif", ".jpg", ".webp", ".avif"])
 def test_a_wide_gamut_colour_is_not_clipped(suffix):
-    profile = pyvips.Image.black(1, 1, bands=3).icc_transform("p3", input_profile="srgb").get("icc-profile-data")
+    profile = (
+        pyvips.Image.black(1, 1, bands=3)
+        .icc_transform("p3", input_profile="srgb")
+        .get("icc-profile-data")
+    )
     data = saved(PIL.Image.new("RGB", (16, 16), (0, 255, 0)), icc_profile=profile)
     result = opened(converted(data, suffix))
     assert result.info["icc_profile"] == profile
-    assert np.abs(np.asarray(result.convert("RGB"), int) - (0, 255, 0)).max() <= 4  # Clipped to sRGB, red is 117.
+    assert (
+        np.abs(np.asarray(result.convert("RGB"), int) - (0, 255, 0)).max() <= 4
+    )  # Clipped to sRGB, red is 117.
 
 
 def test_analysis_sees_the_same_colours_in_any_profile():
     image = noise()
-    profile = pyvips.Image.black(1, 1, bands=3).icc_transform("p3", input_profile="srgb").get("icc-profile-data")
+    profile = (
+        pyvips.Image.black(1, 1, bands=3)
+        .icc_transform("p3", input_profile="srgb")
+        .get("icc-profile-data")
+    )
     wide = image.in_profile(profile)
     assert np.abs(wide.pixels - image.pixels).max() > 0.1
     assert np.linalg.norm(wide.lab() - image.lab(), axis=2).max() < 1
@@ -98,7 +113,9 @@ def test_tagged_photos_keep_their_colours_and_embed_a_profile(name):
     data = (FORMATS / name).read_bytes()
     result = converted(data, ".png")
     assert opened(result).info["icc_profile"]
-    assert np.linalg.norm(as_seen(result) - as_seen(data), axis=2).mean() < (3 if "cmyk" in name else 0.3)
+    assert np.linalg.norm(as_seen(result) - as_seen(data), axis=2).mean() < (
+        3 if "cmyk" in name else 0.3
+    )
 
 
 @needs_data
@@ -114,7 +131,9 @@ def test_metadata_is_kept_but_no_thumbnail_of_the_unedited_photo():
 def test_a_tiff_keeps_date_and_copyright_as_xmp():
     exif = PIL.Image.Exif()
     exif[ExifTags.Base.Copyright], exif[ExifTags.Base.DateTime] = "A & B (c)", "2020:01:02 03:04:05"
-    xmp = opened(converted(saved(PIL.Image.fromarray(RANDOM), "JPEG", exif=exif), ".tif")).info["xmp"]
+    xmp = opened(converted(saved(PIL.Image.fromarray(RANDOM), "JPEG", exif=exif), ".tif")).info[
+        "xmp"
+    ]
     assert b">A &amp; B (c)<" in xmp and b">2020-01-02T03:04:05<" in xmp
 
 
@@ -133,7 +152,9 @@ def test_a_photo_is_known_by_its_content_not_its_name(tmp_path):
 
 
 def test_shrinking_leaves_no_fringe_from_transparent_pixels():
-    rgba = np.where(np.arange(33)[:, None] < 15, (255, 0, 0, 255), (0, 255, 0, 0)) * np.ones((33, 1, 1))
+    rgba = np.where(np.arange(33)[:, None] < 15, (255, 0, 0, 255), (0, 255, 0, 0)) * np.ones(
+        (33, 1, 1)
+    )
     small = decode_photo(saved(PIL.Image.fromarray(rgba.astype(np.uint8))), "photo", 8)
     assert small.pixels[small.alpha > 0.01, 1].max() < 1e-3
 
@@ -153,7 +174,12 @@ def test_a_photo_past_the_limit_is_refused_without_being_decoded(tmp_path):
     data[size_at : size_at + 4] = (60000).to_bytes(2) * 2
     (tmp_path / "huge.jpg").write_bytes(data)
     capped = ["sh", "-c", 'ulimit -d 2000000; exec "$@"', "-", sys.executable, "-m", "photograft"]
-    call = subprocess.run([*capped, "run", "convert", "huge.jpg", "-o", "out"], cwd=tmp_path, capture_output=True, text=True)
+    call = subprocess.run(
+        [*capped, "run", "convert", "huge.jpg", "-o", "out"],
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+    )
     assert call.returncode == 1
     assert "huge.jpg: it has 60000 x 60000 pixels, and the limit is 300 megapixels" in call.stderr
 
@@ -162,7 +188,9 @@ CHOSEN = np.pad(np.ones((8, 16), bool), ((4, 12), (4, 12)))
 
 
 def on_transparent(colour):
-    return PIL.Image.fromarray(np.where(CHOSEN[..., None], (*colour, 255), (255, 255, 255, 0)).astype(np.uint8))
+    return PIL.Image.fromarray(
+        np.where(CHOSEN[..., None], (*colour, 255), (255, 255, 255, 0)).astype(np.uint8)
+    )
 
 
 @pytest.mark.parametrize(

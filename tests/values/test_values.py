@@ -59,7 +59,9 @@ def test_curves_with_different_points_can_be_averaged():
 def skyline(shape):
     """A jagged dark ridge under a blue sky, and how much of each pixel is sky."""
     x, y = np.moveaxis(centres((shape[0] * 3, shape[1] * 3)), -1, 0)
-    sky = resize((y < 0.5 + 0.1 * np.sin(9 * x) + 0.015 * np.sin(150 * x)).astype(np.float32), shape)
+    sky = resize(
+        (y < 0.5 + 0.1 * np.sin(9 * x) + 0.015 * np.sin(150 * x)).astype(np.float32), shape
+    )
     grain = np.random.default_rng(0).normal(0, 0.01, (*shape, 3))
     return Image(sky[..., None] * (0.4, 0.5, 0.7) + (0.1, 0.2, 0.1) + grain), sky
 
@@ -74,7 +76,9 @@ def test_a_rough_mask_snaps_to_the_edge():
 def test_an_enlarged_mask_follows_the_edge():
     image, sky = skyline((600, 800))
     small = resize(sky, (100, 133))
-    plain, followed = (np.abs(each - sky).sum() for each in (Mask(small).at(sky.shape), follow_edges(small, image)))
+    plain, followed = (
+        np.abs(each - sky).sum() for each in (Mask(small).at(sky.shape), follow_edges(small, image))
+    )
     assert followed < plain / 8
 
 

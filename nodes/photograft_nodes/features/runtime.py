@@ -1,9 +1,12 @@
 """Running neural networks on onnxruntime."""
 
+import os
 from collections.abc import Callable
 from functools import cache, wraps
 from threading import Lock
 from typing import Any, TypeVar
+
+import cv2
 
 T = TypeVar("T")
 
@@ -22,6 +25,8 @@ def open_session(model: bytes) -> Any:
 
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
+    if cv2.getNumThreads() < (os.cpu_count() or 1):  # A batch worker has only its share.
+        options.intra_op_num_threads = cv2.getNumThreads()
     # Idle threads that spin would take the cores from the nodes that run next.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     providers = [p for p in _LOCAL_PROVIDERS if p in onnxruntime.get_available_providers()]

@@ -17,8 +17,6 @@ from photograft_nodes.select.scorer import Scorer
 from photograft_nodes.select.views import View
 
 _LARGEST_MASK = 4096
-REACH = 1.0
-SUBJECT_REACH = 0.5
 
 
 class ViewSelector(Selector):
@@ -116,8 +114,7 @@ def select_in(
     for view in views:
         plain = likelihood_of(view)
         shifted = plain * (1 - threshold) / (plain * (1 - threshold) + (1 - plain) * threshold)
-        reach = view.patch * (SUBJECT_REACH if view.image.shape != photo else REACH)
-        snapped = snap_to_edges(shifted, view.image, reach)
+        snapped = snap_to_edges(shifted, view.image, view.reach)
         coverage = np.maximum(coverage, view.put(snapped, shape))
         likelihood = np.maximum(likelihood, view.put(shifted, photo))
     return selected(coverage, likelihood)

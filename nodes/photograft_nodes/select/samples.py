@@ -94,13 +94,10 @@ def _sampled(view: View, answer: Mask) -> Samples:
     shape = shape_within(view.image.shape, 400)
     coverage = resize(view.take(answer.coverage), shape)
     inside = coverage > min(0.5, max(answer.coverage.max(), 1e-3) / 2)
-    soft = blur(inside.astype(np.float32), view.patch * shape[0] / view.image.shape[0])
+    soft = blur(inside.astype(np.float32), view.reach * shape[0] / view.image.shape[0])
     odds = np.full(shape, 1 / inside.size)
-    for weight, where in ((INSIDE, inside), (EDGE, soft * (1 - soft))):
+    for weight, where in ((0.2, inside), (0.4, soft * (1 - soft))):
         odds += weight * where.clip(0) / max(where.sum(), 1e-9)
     places = np.random.default_rng(0).choice(inside.size, _PLACES, p=odds.ravel() / odds.sum())
     features = view.features.at(centres(shape).reshape(-1, 2)[places])
     return Samples({n: v.astype(np.float16) for n, v in features.items()}, inside.ravel()[places])
-
-
-INSIDE, EDGE = 0.2, 0.4

@@ -9,7 +9,12 @@ from photograft.values.resample import resize
 from photograft_nodes.select.samples import Layout
 from photograft_nodes.select.views import View, unit
 
-C, KNN, NOVEL, MARGIN, DIFFUSE, COLOUR = 10, 6, 6, 0.28, 0.6, 15
+_ODDS_PER_COSINE = 6
+_FAMILIAR = 0.28
+"""How much less like the lessons than the photo's best patches a patch may be without penalty."""
+_SAY_OF_LIKE_PATCHES = 0.6
+_LIKE_COSINE, _LIKE_COLOUR = 0.1, 15
+"""The differences, in deep features and in Lab, over which two patches cease to be alike."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +42,7 @@ class Scorer(Value):
             return cls(
                 layout, np.zeros(rows.shape[1]), 30.0 if answers[0] else -30.0, inside, outside
             )
-        fit = LogisticRegression(C=C, max_iter=300).fit(rows, answers)
+        fit = LogisticRegression(C=10, max_iter=300).fit(rows, answers)
         return cls(
             layout, fit.coef_[0].astype(np.float32), float(fit.intercept_[0]), inside, outside
         )
@@ -73,7 +78,7 @@ class Scorer(Value):
             for known in (self.inside, self.outside)
         )
         behind = np.sort(like)[-10:].mean() - like
-        odds: Array = KNN * (like - unlike) - NOVEL * np.maximum(behind - MARGIN, 0)
+        odds: Array = _ODDS_PER_COSINE * (like - unlike - np.maximum(behind - _FAMILIAR, 0))
         return odds
 
 
@@ -84,10 +89,10 @@ def _agreed(scores: Array, patches: Array, colours: Array) -> Array:
     """
     squares = (colours**2).sum(axis=1)
     colour_distance = squares[:, None] + squares - 2 * colours @ colours.T
-    affinity = np.exp((patches @ patches.T - 1) / 0.1 - colour_distance / (2 * COLOUR**2))
+    affinity = np.exp((patches @ patches.T - 1) / _LIKE_COSINE - colour_distance / (2 * _LIKE_COLOUR**2))
     np.fill_diagonal(affinity, 1e-4)  # A patch that is like no other keeps its own score.
     affinity /= affinity.sum(axis=1, keepdims=True)
     spread = scores
     for _ in range(4):
-        spread = (1 - DIFFUSE) * scores + DIFFUSE * (affinity @ spread)
+        spread = scores + _SAY_OF_LIKE_PATCHES * (affinity @ spread - scores)
     return spread

@@ -17,7 +17,7 @@ _SUBJECT_SIDE = _SUBJECT_PATCHES * PATCH
 _SUBJECT_RADII = 7.0
 """The side of a subject's view, in root-mean-square distances of its landmarks from their mean."""
 
-LABEL, GUESS, PLACE, LANDMARK, OUTLINE = 0.5, 0.5, 0.1, 0.5, 1.0
+_PLACE, _LABEL, _LANDMARK, _OUTLINE = 0.1, 0.5, 0.5, 1.0
 
 
 @dataclass(frozen=True)
@@ -26,8 +26,8 @@ class View:
     features: Features
     to_photo: Array
     """The affine map (2, 3) from positions in the view to positions in the photo."""
-    patch: float
-    """The side of a patch, in the view's pixels."""
+    reach: float
+    """How far off an outline found in this view may be, in its pixels."""
 
     def take(self, coverage: Array) -> Array:
         """The part of a mask of the photo that is in view."""
@@ -44,10 +44,10 @@ def whole_view(image: Image, features: Features, labels: Labels, guess: Mask | N
     shape = shape_within(image.shape, 256)
     maps = {n: unit(m) if n == "deep" else m for n, m in features.maps.items() if n != "gist"}
     for name in labels.names:
-        maps[f"label/{name}"] = LABEL * labels.mask(shape, name).coverage[..., None]
+        maps[f"label/{name}"] = _LABEL * labels.mask(shape, name).coverage[..., None]
     if guess:
-        maps["guess"] = GUESS * guess.at(shape)[..., None]
-    maps["place"] = PLACE * _bumps(centres((16, 16)), centres((3, 3)).reshape(-1, 2), 0.25)
+        maps["guess"] = _LABEL * guess.at(shape)[..., None]
+    maps["place"] = _PLACE * _bumps(centres((16, 16)), centres((3, 3)).reshape(-1, 2), 0.25)
     rows = features.maps["deep"].shape[0] if "deep" in maps else 32
     return View(image, Features(maps), np.eye(2, 3), image.shape[0] / rows)
 
@@ -73,16 +73,16 @@ def subject_view(image: Image, parts: Labels, guess: Mask | None) -> View:
     for part in parts.regions:
         coverage = _seen(part, window, shape)
         outline = np.dstack([blur(coverage, 2), blur(coverage, 6)])
-        maps[f"label/{part.name}"] = OUTLINE * outline
+        maps[f"label/{part.name}"] = _OUTLINE * outline
         points = part.landmarks @ to_view[:, :2].T + to_view[:, 2]
         spacing = np.sqrt(points.var(axis=0).sum() / len(points))
-        maps[f"landmarks/{part.name}"] = LANDMARK * _bumps(
+        maps[f"landmarks/{part.name}"] = _LANDMARK * _bumps(
             coarse, points, max(1.5 * spacing, 0.015)
         )
     if guess:
-        maps["guess"] = GUESS * _warp(guess.coverage, window, shape)[..., None]
-    maps["place"] = PLACE * _bumps(coarse, centres((6, 6)).reshape(-1, 2), 0.12)
-    return View(close, Features(maps), window, PATCH)
+        maps["guess"] = _LABEL * _warp(guess.coverage, window, shape)[..., None]
+    maps["place"] = _PLACE * _bumps(coarse, centres((6, 6)).reshape(-1, 2), 0.12)
+    return View(close, Features(maps), window, PATCH / 2)
 
 
 def share_in_windows(selection: Mask, labels: Labels, shape: Shape) -> float:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
@@ -10,16 +11,21 @@ from photograft.engine.task import file_digest
 from photograft.errors import FileError
 
 
-class Record(msgspec.Struct, frozen=True):
+@dataclass(frozen=True)
+class Record:
     """All but the review are digests, so the ledger tells nothing of where the photos lie."""
 
     file: str
-    content: str
     key: str
     source_path: str
     source_content: str
-    confidence: float | None
-    flags: tuple[str, ...]
+    content: str = ""
+    confidence: float | None = None
+    flags: tuple[str, ...] = ()
+
+    def same_source(self, other: "Record") -> bool:
+        """The photo may have been edited since, or moved, but not both."""
+        return self.source_path == other.source_path or self.source_content == other.source_content
 
 
 class Ledger:

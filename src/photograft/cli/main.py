@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from photograft.cli import catalogue, check, demo, macros, stores
+from photograft.cli import catalogue, check, demo, macros, run, stores
 from photograft.console import complain, say
 from photograft.errors import PhotograftError
 
@@ -49,7 +49,7 @@ def build_app() -> typer.Typer:
         edit,
         demo.demo,
         macros.new,
-        macros.run,
+        run.run,
         macros.teach,
         check.check,
         macros.export,

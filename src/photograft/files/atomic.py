@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -31,3 +32,11 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_atomically(path: Path, content: bytes) -> None:
     with replacing(path) as partial:
         partial.write_bytes(content)
+
+
+def remove_abandoned(folder: Path) -> None:
+    """Delete the partial files that killed processes left. Recent ones may still be in use."""
+    for partial in folder.glob(f".partial-{'[0-9a-f]' * 16}*"):
+        with suppress(OSError):
+            if time.time() - partial.stat().st_mtime > 600:
+                partial.unlink()

@@ -3,11 +3,15 @@
 import os
 from pathlib import Path
 
+import cv2
 import platformdirs
 
 from photograft.engine.cache import GIGABYTE, Cache, DiskCache
 from photograft.engine.evaluator import Evaluator
 from photograft.errors import PhotograftError
+
+BATCH_MEMORY = 128 * 2**20
+"""In a batch photos pass through once, so memory only has to hold models and one's analysis."""
 
 
 def cache_folder() -> Path:
@@ -24,7 +28,7 @@ def shared_disk_cache() -> DiskCache:
 
 
 def default_evaluator(memory_budget: int = GIGABYTE) -> Evaluator:
-    return Evaluator(Cache(memory_budget, shared_disk_cache()), min(os.cpu_count() or 1, 4))
+    return Evaluator(Cache(memory_budget, shared_disk_cache()), min(max(cv2.getNumThreads(), 1), 4))
 
 
 def models_folder() -> Path:

@@ -31,6 +31,11 @@ def load_document(name: str | Path, registry: Registry | None = None) -> Documen
     return _Reader(registry or installed()).document(find_graph(name), 0)
 
 
+def unpack_document(content: bytes) -> Document:
+    """The inverse of `pack_document`."""
+    return _Reader(installed()).parsed(Path("/macro"), content, 0)
+
+
 def lessons_folder(path: Path) -> Path:
     return path.with_suffix(".lessons")
 
@@ -48,7 +53,7 @@ class _Reader:
         path = path.resolve()
         content = read_bytes(path, MAX_GRAPH_BYTES)
         try:
-            return self._parsed(path, content, depth)
+            return self.parsed(path, content, depth)
         except FileError:
             if read_bytes(path, MAX_GRAPH_BYTES) == content:
                 raise
@@ -57,7 +62,7 @@ class _Reader:
             reason = str(error) if str(error).endswith((".", "?")) else f"{error}."
             raise GraphError(reason if depth else f"Cannot open {path}: {reason}") from error
 
-    def _parsed(self, path: Path, content: bytes, depth: int) -> Document:
+    def parsed(self, path: Path, content: bytes, depth: int) -> Document:
         fetch = _archive(content) if is_export(content) else _folder(path)
         entry = schema.parse(fetch(EXPORTED_GRAPH) if is_export(content) else content)
 

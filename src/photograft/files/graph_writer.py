@@ -16,7 +16,7 @@ from photograft.engine.ports import to_json
 from photograft.engine.registry import Registry
 from photograft.errors import FileError
 from photograft.files import schema, shipped
-from photograft.files.atomic import write_atomically
+from photograft.files.atomic import remove_abandoned, write_atomically
 from photograft.files.graph_reader import (
     EXPORTED_GRAPH,
     STORED_NAME,
@@ -59,6 +59,7 @@ def save_document(
             if not (folder / name).exists():
                 write_atomically(folder / name, data)
         write_atomically(path, text)
+        remove_abandoned(folder)
         for file in folder.glob("*"):
             if STORED_NAME.fullmatch(file.name) and file.name not in stored:
                 file.unlink()
@@ -69,12 +70,17 @@ def export_document(frozen: Document, path: Path) -> None:
     """Write a document as one zip file. An earlier export is replaced, and nothing else is."""
     if path.exists() and not _holds_export(path):
         raise FileError(f"{path} exists and is not an exported macro, so it is not replaced.")
-    text, stored = spell_document(frozen, path.resolve().parent)
+    write_atomically(path, pack_document(frozen, path.resolve().parent))
+
+
+def pack_document(document: Document, folder: Path = Path("/")) -> bytes:
+    """The content of an exported file that lies in `folder`."""
+    text, stored = spell_document(document, folder)
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for name, data in {EXPORTED_GRAPH: text, **stored}.items():
             archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
-    write_atomically(path, buffer.getvalue())
+    return buffer.getvalue()
 
 
 def spell_document(document: Document, folder: Path) -> tuple[bytes, dict[str, bytes]]:

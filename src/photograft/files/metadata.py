@@ -64,7 +64,9 @@ def with_exif_in_xmp(metadata: Metadata) -> Metadata:
 
 def _exif_text(value: object) -> str:
     """Pillow reads EXIF text as Latin-1, where today's programs write UTF-8."""
-    return str(value).encode("latin-1", "replace").decode(errors="replace").replace("\0", " ").strip()
+    return (
+        str(value).encode("latin-1", "replace").decode(errors="replace").replace("\0", " ").strip()
+    )
 
 
 def _without_thumbnails(block: bytes) -> bytes:

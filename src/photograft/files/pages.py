@@ -38,18 +38,20 @@ def write_check_report(path: Path, name: str, steps: Sequence[Step], evaluator: 
         photo = trial.lesson.photo.load(_PICTURE_SIZE)
         values = [photo, *evaluator.values(trial.pictures)]
         captions = ("Photo", "Accepted", "Predicted", "Averaged macro")
-        return {c: _inline(shown(v, photo)) for c, v in zip(captions, values, strict=True)}
+        return {c: inline_picture(shown(v, photo)) for c, v in zip(captions, values, strict=True)}
 
     write_page(path, "check.html", title=f"How robust is {name}?", steps=steps, pictures=pictures)
 
 
 def shown(value: Any, photo: Image) -> Image:
-    """A picture as it is, and anything else as a highlight on its photo, without metadata."""
+    """A picture as it is, and anything else as a highlight on its photo."""
     if isinstance(value, Image):
-        return Image(value.srgb(), value.alpha)
+        return value
     weight = 0.6 * footprint(value, photo.shape)[..., None]
     return Image(photo.srgb() * (1 - weight) + _HIGHLIGHT * weight)
 
 
-def _inline(image: Image) -> str:
-    return "data:image/jpeg;base64," + base64.b64encode(encode_photo(image, ".jpg")).decode()
+def inline_picture(image: Image) -> str:
+    """A data URL, without the photo's metadata."""
+    jpeg = encode_photo(Image(image.srgb(), image.alpha), ".jpg")
+    return "data:image/jpeg;base64," + base64.b64encode(jpeg).decode()

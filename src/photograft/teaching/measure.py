@@ -97,7 +97,7 @@ def _stroke_miss(found: Strokes, truth: Strokes, photo: Image) -> float:
     """The mean distance both ways between the paths. It counts as 5 widths at most."""
     lines = [_drawn(each, photo.shape, thin=True) > 0 for each in (found, truth)]
     if not (lines[0].any() and lines[1].any()):
-        return 5.0 * (lines[0].any() != lines[1].any())
+        return 5.0 if lines[0].any() or lines[1].any() else 0.0
     distances = [
         cv2.distanceTransform((~other).astype(np.uint8), cv2.DIST_L2, 5)[line].mean()
         for line, other in (lines, lines[::-1])

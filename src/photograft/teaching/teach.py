@@ -6,8 +6,9 @@ from threading import Event
 
 from photograft.engine.context import WORKING_SIZE, Context, Photo
 from photograft.engine.evaluator import Evaluator, Listener
+from photograft.engine.graph import Socket
 from photograft.teaching.document import Document
-from photograft.teaching.lessons import Lesson, Packed, WorkingCopy
+from photograft.teaching.lessons import Correction, Lesson, Packed, WorkingCopy
 from photograft.teaching.planner import DocumentPlanner
 
 
@@ -45,14 +46,31 @@ def fit_all(
     evaluator: Evaluator,
     listener: Listener | None = None,
     cancel: Event | None = None,
+    output: Socket | None = None,
 ) -> Mapping[str, object]:
-    """Every taught learner's model."""
+    """The model of every taught learner, or of those that an output needs."""
     planner = DocumentPlanner(document)
-    tasks = {path: task for path in document.learners if (task := planner.model(path))}
+    paths = planner.learners_for(output) if output else document.learners
+    tasks = {path: task for path in paths if (task := planner.model(path))}
     return dict(zip(tasks, evaluator.values([*tasks.values()], listener, cancel), strict=True))
+
+
+def with_models(document: Document, evaluator: Evaluator, output: Socket | None = None) -> Document:
+    """A document that gives the same results with fitted models in place of its lessons."""
+    models = {p: Packed.of(m) for p, m in fit_all(document, evaluator, output=output).items()}
+    corrections = {
+        d: Correction(each.photo.name, each.answers) for d, each in document.lessons.items()
+    }
+    for digest, fix in document.corrections.items():
+        corrections[digest] = Correction(
+            fix.name, {**corrections.get(digest, fix).answers, **fix.answers}
+        )
+    return replace(
+        document, lessons={}, corrections=corrections, models={**document.models, **models}
+    )
 
 
 def freeze(document: Document, evaluator: Evaluator, listener: Listener | None = None) -> Document:
     """The document with fitted models in place of its lessons, and nothing of any photo."""
-    models = {path: Packed.of(m) for path, m in fit_all(document, evaluator, listener).items()}
-    return replace(document, lessons={}, corrections={}, models={**document.models, **models})
+    fit_all(document, evaluator, listener)
+    return replace(with_models(document, evaluator), corrections={})

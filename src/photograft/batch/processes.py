@@ -1,0 +1,91 @@
+"""Local worker processes.
+
+Each has one item at a time, so a crash costs only that item. In the standard library's pools a
+crash fails everything that is pending, and no one can tell which item caused it.
+"""
+
+import multiprocessing
+import signal
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from multiprocessing.connection import Connection, wait
+from typing import Any
+
+import cv2
+import joblib
+import pyvips
+import threadpoolctl
+
+from photograft.batch.workers import WorkerCrashError
+
+_NOTHING = object()
+
+
+def in_processes(
+    function: Callable[[Any, Any], Any], shared: Any, items: Iterable[Any], count: int
+) -> Iterator[tuple[Any, Any]]:
+    crashed = []
+    for item, result in _pool(function, shared, iter(items), count):
+        if isinstance(result, WorkerCrashError):
+            crashed.append(item)
+        else:
+            yield item, result
+    # Once more and alone, in case it was the others that had used up the memory.
+    yield from _pool(function, shared, iter(crashed), 1)
+
+
+def _pool(
+    function: Callable[[Any, Any], Any], shared: Any, items: Iterator[Any], count: int
+) -> Iterator[tuple[Any, Any]]:
+    # Spawned, since a child that is forked after OpenMP has run is killed.
+    context, threads = multiprocessing.get_context("spawn"), max(1, joblib.cpu_count() // count)
+    processes, idle = [], list[Connection]()
+    busy: dict[Any, Any] = {}
+
+    def hand_out() -> None:
+        while len(busy) < count and (item := next(items, _NOTHING)) is not _NOTHING:
+            if not idle:
+                ours, theirs = context.Pipe()
+                arguments = theirs, function, shared, threads
+                processes.append(context.Process(target=_serve, args=arguments, daemon=True))
+                processes[-1].start()
+                theirs.close()
+                idle.append(ours)
+            busy[pipe := idle.pop()] = item
+            with suppress(OSError):  # It has died, which `wait` is about to tell.
+                pipe.send(item)
+
+    try:
+        hand_out()
+        while busy:
+            pipe: Any = wait(list(busy))[0]
+            item = busy.pop(pipe)
+            try:
+                result, error = pipe.recv()
+                idle.append(pipe)
+            except (EOFError, OSError):
+                result, error = WorkerCrashError(), None
+            if error:
+                raise error
+            hand_out()
+            yield item, result
+    finally:
+        for process in processes:
+            process.kill()
+            process.join()
+
+
+def _serve(
+    pipe: Connection, function: Callable[[Any, Any], Any], shared: Any, threads: int
+) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
+    cv2.setNumThreads(threads)  # Our own threads and onnxruntime's follow this number.
+    pyvips.concurrency_set(threads)
+    threadpoolctl.threadpool_limits(threads)
+    with suppress(EOFError, OSError):  # The parent has gone.
+        while True:
+            item = pipe.recv()
+            try:
+                pipe.send((function(shared, item), None))
+            except Exception as error:
+                pipe.send((None, error))

@@ -1,0 +1,57 @@
+"""Spreading one function over many items: in this process, in local workers, or on a cluster."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import TypeVar
+
+from photograft.errors import PhotograftError
+
+S = TypeVar("S")
+T = TypeVar("T")
+R = TypeVar("R")
+
+_MEMORY_OF_A_WORKER = 2 * 2**30
+_ITEMS_THAT_PAY_FOR_A_WORKER = 4
+
+
+@dataclass(frozen=True)
+class Workers:
+    count: int | None = 0
+    """Local processes. 0 works in this one, and None suits the cores, the memory and the job."""
+    scheduler: str | None = None
+    """The address of a Dask scheduler, whose workers are then used instead."""
+
+    def count_for(self, items: int) -> int:
+        if self.count is not None:
+            return min(self.count, items)
+        if items < 2 * _ITEMS_THAT_PAY_FOR_A_WORKER:
+            return 0
+        import joblib
+        import psutil
+
+        room = psutil.virtual_memory().available // _MEMORY_OF_A_WORKER
+        return int(max(1, min(joblib.cpu_count(), room, items // _ITEMS_THAT_PAY_FOR_A_WORKER)))
+
+
+class WorkerCrashError(PhotograftError):
+    def __init__(self) -> None:
+        super().__init__("it crashed its worker each time it was tried. It may need more memory.")
+
+
+def spread(
+    function: Callable[[S, T], R], shared: S, items: Iterable[T], total: int, workers: Workers
+) -> Iterator[tuple[T, R | WorkerCrashError]]:
+    """Each item with `function(shared, item)`, as they finish. There are `total` items at most.
+
+    Items are taken only as workers come free, and `shared` is sent to each worker once. The
+    function must stand at the top level of a module. An error that it raises ends the work.
+    """
+    if workers.scheduler:
+        from photograft.batch.cluster import on_cluster
+
+        return on_cluster(function, shared, items, workers.scheduler)
+    if count := workers.count_for(total):
+        from photograft.batch.processes import in_processes
+
+        return in_processes(function, shared, items, count)
+    return ((item, function(shared, item)) for item in items)

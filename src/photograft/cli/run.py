@@ -1,0 +1,116 @@
+"""The command that runs a graph on photos."""
+
+import json
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from photograft.cli.macros import GraphName, learning, open_macro, pairs
+from photograft.console import Scheduler, WorkerCount, complain, count, progress_bar, say
+
+if TYPE_CHECKING:
+    from photograft.batch.run import Outcome
+
+_INTERRUPTED = 130
+
+
+def run(
+    graph: GraphName,
+    output: Annotated[Path, typer.Option("--output", "-o", help="The folder for the results.")],
+    photos: Annotated[list[Path] | None, typer.Argument(help="Photos and folders.")] = None,
+    format: Annotated[
+        str | None, typer.Option(metavar="EXT", help="jpg, png, tif, webp, avif or exr.")
+    ] = None,
+    settings: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--set",
+            metavar="NODE.PARAM=VALUE",
+            help="Change a setting for this run. In a file's name, {stem} is the photo's.",
+        ),
+    ] = None,
+    save: Annotated[
+        str | None, typer.Option(metavar="NODE", help="Write this node's value instead.")
+    ] = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace files that photograft did not write.")
+    ] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Only say what would be done.")
+    ] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print a summary as JSON.")] = False,
+    report: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE.html", help="Write a page of results, least confident first."),
+    ] = None,
+    workers: WorkerCount = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Run a graph on photos and folders. A repeated run does only what is missing or changed."""
+    from photograft.batch.run import Batch
+    from photograft.batch.summary import summary, write_review_page
+    from photograft.batch.workers import Workers
+    from photograft.files.pages import refuse_foreign_page
+
+    macro, name = open_macro(graph), Path(graph).stem
+    for target, value in pairs("--set", settings).items():
+        macro.set(target, value)
+    if report:
+        refuse_foreign_page(report)
+    batch = Batch(
+        macro.document,
+        photos or [],
+        output,
+        node=save,
+        format=format,
+        overwrite=overwrite,
+        name=name,
+    )
+    if not dry_run:
+        with learning() as listener:
+            batch.fit(macro.evaluator, listener)
+    work = (
+        batch.plan() if dry_run else batch.run(macro.evaluator, workers=Workers(workers, scheduler))
+    )
+    outcomes = follow(work, len(batch.jobs))
+    if as_json:
+        print(json.dumps(summary(outcomes), indent=2))
+    else:
+        conclude(outcomes, output, dry_run)
+    if len(outcomes) < len(batch.jobs):
+        complain("Stopped. The same command goes on from here.", "yellow")
+        raise typer.Exit(_INTERRUPTED)
+    if report and not dry_run:
+        write_review_page(report, name, outcomes)
+    raise typer.Exit(1 if any(outcome.error for outcome in outcomes) else 0)
+
+
+def follow(work: Iterable["Outcome"], total: int) -> list["Outcome"]:
+    """Show progress and name each failed or flagged photo, until the end or Ctrl-C."""
+    outcomes = []
+    with suppress(KeyboardInterrupt), progress_bar("Photos", total) as advance:
+        for outcome in work:
+            outcomes.append(outcome)
+            if outcome.error:
+                complain(outcome.error)
+            if flags := outcome.review.flags:
+                complain(
+                    f"Check {outcome.job.source or 'the result'}: {'; '.join(flags)}", "yellow"
+                )
+            advance()
+    return outcomes
+
+
+def conclude(outcomes: list["Outcome"], folder: Path, dry_run: bool = False) -> None:
+    from photograft.batch.summary import tally
+
+    for outcome in outcomes:
+        if outcome.state == "pending":
+            say(f"{outcome.job.source or 'The graph'} -> {outcome.job.destination}")
+    counts = tally(outcomes)
+    files = count(counts.pop("written") + counts.pop("pending"), "file")
+    others = [f"{number:,} {state}" for state, number in counts.items() if number]
+    say(", ".join([f"{'Would write' if dry_run else 'Wrote'} {files} to {folder}", *others]) + ".")
