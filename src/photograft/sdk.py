@@ -15,6 +15,7 @@ from photograft.files.atomic import replacing, write_atomically
 from photograft.files.marks import read_drawing, read_mask, read_strokes, read_trimap
 from photograft.files.models import Model, from_hugging_face
 from photograft.files.read import read_bytes, read_photo
+from photograft.files.sheet import write_sheet
 from photograft.files.write import encode_photo
 from photograft.teaching.document import Document
 from photograft.teaching.learner import Prediction, learner
@@ -58,4 +59,5 @@ __all__ = [
     "replacing",
     "spread",
     "write_atomically",
+    "write_sheet",
 ]

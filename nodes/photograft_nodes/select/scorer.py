@@ -89,7 +89,9 @@ def _agreed(scores: Array, patches: Array, colours: Array) -> Array:
     """
     squares = (colours**2).sum(axis=1)
     colour_distance = squares[:, None] + squares - 2 * colours @ colours.T
-    affinity = np.exp((patches @ patches.T - 1) / _LIKE_COSINE - colour_distance / (2 * _LIKE_COLOUR**2))
+    affinity = np.exp(
+        (patches @ patches.T - 1) / _LIKE_COSINE - colour_distance / (2 * _LIKE_COLOUR**2)
+    )
     np.fill_diagonal(affinity, 1e-4)  # A patch that is like no other keeps its own score.
     affinity /= affinity.sum(axis=1, keepdims=True)
     spread = scores

@@ -31,7 +31,9 @@ def demo(
         say(f"Teaching dark-sky on {', '.join(_LESSONS)}.")
         macro = open_macro("dark-sky")
         for name, gamma in _LESSONS.items():
-            macro.teach(photos[name], {"selection": samples.FOLDER / "sky/{stem}.png", "gamma": gamma})
+            macro.teach(
+                photos[name], {"selection": samples.FOLDER / "sky/{stem}.png", "gamma": gamma}
+            )
         macro.save(graph)
     macro, pairs = open_macro(graph), []
     batch = Batch(macro.document, [photos[name] for name in _OTHERS], output / "results")
@@ -43,7 +45,10 @@ def demo(
     if len(outcomes) < len(batch.jobs) or any(outcome.error for outcome in outcomes):
         raise typer.Exit(1)
     for name, job in zip(_OTHERS, batch.jobs, strict=True):
-        pairs += [(f"{name}: before", read_photo(photos[name])), ("after", read_photo(job.destination))]
+        pairs += [
+            (f"{name}: before", read_photo(photos[name])),
+            ("after", read_photo(job.destination)),
+        ]
     write_sheet(output / "before-after.jpg", pairs, columns=4)
     say(f"\nBefore and after: {output / 'before-after.jpg'}")
     say(f"Open the macro:   photograft edit {shlex.quote(str(graph))}")
