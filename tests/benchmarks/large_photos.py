@@ -1,0 +1,108 @@
+"""Graphs on large JPEGs, file to file, beside pyvips. Name graphs to measure only those.
+
+Each row is a new process with an empty cache. Its first photo warms it up; the best of the others
+counts, each run in turn with the peer.
+"""
+
+import multiprocessing
+import os
+import resource
+import sys
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pyvips
+
+import photograft
+from photograft.samples import sample_photos
+
+JPEG = {"Q": 95, "subsample_mode": "off"}
+SLIDERS = {
+    "blacks": 0.02, "temperature": 0.1, "tint": 0.05, "exposure": 0.3, "brightness": 0.1,
+    "contrast": 0.2, "saturation": 0.15,
+}  # fmt: skip
+
+
+def copy(source, target):
+    pyvips.Image.new_from_file(source, access="sequential").write_to_file(target, **JPEG)
+
+
+def look(source, target):
+    """The operations of `look`, but for a cheaper saturation, and with nothing to predict."""
+    image = pyvips.Image.new_from_file(source, access="sequential")
+    image = ((image - 5.1) / 0.98).cast("uchar").sRGB2scRGB() * [1.34, 1.2, 1.17]
+    image = image.scRGB2sRGB() / 255
+    image = image * 1.116 / (image * 0.116 + 1)
+    image = image - (image * 360).sin() * (0.2 / 2 / np.pi)
+    saturate = 255 * (1.18 * np.eye(3) - 0.18 * np.array([0.3, 0.59, 0.11]))
+    image.recomb(saturate.tolist()).cast("uchar").write_to_file(target, **JPEG)
+
+
+ROWS = [
+    ("look", "peaks", (4000, 6000), look),
+    ("dark-sky", "peaks", (4000, 6000), copy),
+    ("lip-gloss", "astronaut", (4896, 4896), copy),
+    ("lomo", "peaks", (4000, 6000), copy),
+    ("dark-sky", "peaks", (8160, 12256), copy),
+]
+
+
+def make_photos(folder, sample, shape, count):
+    """A sample enlarged, with a sensor's noise, which is different in each."""
+    image = pyvips.Image.thumbnail(str(sample_photos()[sample]), shape[1], height=shape[0], size="force").copy_memory()
+    paths = [folder / f"{seed}.jpg" for seed in range(count)]
+    for seed, path in enumerate(paths):
+        grain = pyvips.Image.gaussnoise(512, 512, mean=0, sigma=2, seed=seed).copy_memory()
+        grainy = image + grain.embed(0, 0, *shape[::-1], extend="repeat")
+        grainy.cast("uchar").write_to_file(path, Q=92)
+    return paths
+
+
+def timed(function, *arguments):
+    wall, processor = time.perf_counter(), time.process_time()
+    function(*arguments)
+    return time.perf_counter() - wall, time.process_time() - processor
+
+
+def measure(graph, paths, peer):
+    folder = paths[0].parent
+    os.environ["PHOTOGRAFT_CACHE"] = str(folder / "cache")
+    macro = photograft.load(graph)
+    if graph == "look":
+        for share, name in ((0.8, "meadow"), (1, "stream"), (1.2, "bridge")):
+            macro.teach(sample_photos()[name], {n: v * share for n, v in SLIDERS.items()})
+
+    def run(path):
+        [outcome] = macro.run_all([path], folder / "out")
+        assert outcome.state == "written" and not outcome.review.flags, outcome
+
+    times = [(timed(run, path), timed(peer, path, folder / "peer.jpg")) for path in paths]
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return *np.min(times[1:], axis=0), peak / 1e9
+
+
+def alone(function, *arguments):
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def main(graphs):
+    print("| Graph | Megapixels | Seconds | pyvips | Its seconds | Ratio | In processor time | Peak GB |")
+    print("|---|---|---|---|---|---|---|---|")
+    for graph, sample, shape, peer in ROWS:
+        if graphs and graph not in graphs:
+            continue
+        megapixels = round(np.prod(shape) / 1e6)
+        with tempfile.TemporaryDirectory() as folder:
+            paths = alone(make_photos, Path(folder), sample, shape, 5 if megapixels < 50 else 2)
+            ours, theirs, peak = alone(measure, graph, paths, peer)
+        work = "the same operations" if peer is look else "decoding and encoding"
+        ratios = " | ".join(f"{ratio:.2f}" for ratio in ours / theirs)
+        print(f"| `{graph}` | {megapixels} | {ours[0]:.2f} | {work} | {theirs[0]:.2f} | {ratios} | {peak:.2f} |", flush=True)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
