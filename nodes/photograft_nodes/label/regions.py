@@ -13,14 +13,15 @@ _ROUGH_CELL = 0.006
 @node("mask.label")
 def label_mask(image: Image, labels: Labels, names: str = "sky") -> Mask:
     """The regions that bear one of some names, separated by commas, out to the photo's edges."""
-    regions, working = labels.named(*map(str.strip, names.split(","))), image.within(WORKING_SIZE)
+    regions = labels.named(*map(str.strip, names.split(",")))
     rough = [region for region in regions if _cell(region, image.shape) > _ROUGH_CELL]
-    coverage = _union([region for region in regions if region not in rough], image.shape)
-    if rough:
-        reach = max(_cell(region, image.shape) for region in rough) * working.diagonal
-        snapped = snap_to_edges(_union(rough, working.shape), working, reach)
-        coverage = np.minimum(coverage + follow_edges(snapped, image), 1)
-    return Mask(coverage)
+    fine = [region for region in regions if region not in rough]
+    if not rough:
+        return Mask(_union(fine, image.shape))
+    working = image.within(WORKING_SIZE)
+    reach = max(_cell(region, image.shape) for region in rough) * working.diagonal
+    coverage = follow_edges(snap_to_edges(_union(rough, working.shape), working, reach), image)
+    return Mask(np.minimum(coverage + _union(fine, image.shape), 1) if fine else coverage)
 
 
 @node("label.named")
