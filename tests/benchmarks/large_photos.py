@@ -52,7 +52,9 @@ ROWS = [
 
 def make_photos(folder, sample, shape, count):
     """A sample enlarged, with a sensor's noise, which is different in each."""
-    image = pyvips.Image.thumbnail(str(sample_photos()[sample]), shape[1], height=shape[0], size="force").copy_memory()
+    image = pyvips.Image.thumbnail(
+        str(sample_photos()[sample]), shape[1], height=shape[0], size="force"
+    ).copy_memory()
     paths = [folder / f"{seed}.jpg" for seed in range(count)]
     for seed, path in enumerate(paths):
         grain = pyvips.Image.gaussnoise(512, 512, mean=0, sigma=2, seed=seed).copy_memory()
@@ -80,7 +82,9 @@ def measure(graph, paths, peer):
         assert outcome.state == "written" and not outcome.review.flags, outcome
 
     times = [(timed(run, path), timed(peer, path, folder / "peer.jpg")) for path in paths]
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (
+        1 if sys.platform == "darwin" else 1024
+    )
     return *np.min(times[1:], axis=0), peak / 1e9
 
 
@@ -90,7 +94,9 @@ def alone(function, *arguments):
 
 
 def main(graphs):
-    print("| Graph | Megapixels | Seconds | pyvips | Its seconds | Ratio | In processor time | Peak GB |")
+    print(
+        "| Graph | Megapixels | Seconds | pyvips | Its seconds | Ratio | In processor time | Peak GB |"
+    )
     print("|---|---|---|---|---|---|---|---|")
     for graph, sample, shape, peer in ROWS:
         if graphs and graph not in graphs:
@@ -101,7 +107,10 @@ def main(graphs):
             ours, theirs, peak = alone(measure, graph, paths, peer)
         work = "the same operations" if peer is look else "decoding and encoding"
         ratios = " | ".join(f"{ratio:.2f}" for ratio in ours / theirs)
-        print(f"| `{graph}` | {megapixels} | {ours[0]:.2f} | {work} | {theirs[0]:.2f} | {ratios} | {peak:.2f} |", flush=True)
+        print(
+            f"| `{graph}` | {megapixels} | {ours[0]:.2f} | {work} | {theirs[0]:.2f} | {ratios} | {peak:.2f} |",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ import numpy as np
 
 from photograft.values.base import Array, Shape, read_only
 from photograft.values.colour_space import to_unit
+from photograft.values.resample import resize
 from photograft.values.window import Window
 
 Draw: TypeAlias = Callable[[Window], Array]
@@ -53,6 +54,7 @@ class Deferred:
         self.shape = (*shape, 3)
         self._source: Draw | Array = draw
         self._lock, self._recent = threading.Lock(), threading.local()
+        self._small: Array | None = None
 
     @property
     def nbytes(self) -> int:
@@ -64,6 +66,24 @@ class Deferred:
             if not isinstance(self._source, np.ndarray):
                 self._source = read_only(assembled(self.shape, self._source))
             return self._source
+
+    def shrunk(self, shape: Shape) -> Array:
+        """Averaged down, without being made whole. Analysis asks again and again, so one is kept."""
+        if (small := self._small) is not None and small.shape[:2] == shape:
+            return small
+        rows, columns = self.shape[:2]
+
+        def lowered(band: Window) -> Array:
+            edges = np.arange(band.rows.start, band.rows.stop + 1)[:, None] * rows / shape[0]
+            tops = np.arange(int(edges[0, 0]), int(np.ceil(edges[-1, 0])))
+            shares = np.diff((edges - tops).clip(0, 1), axis=0) * (shape[0] / rows)
+            source = self[Window(slice(int(tops[0]), int(tops[-1]) + 1), band.columns)]
+            means: Array = np.tensordot(shares.astype(np.float32), source, 1)
+            return means
+
+        small = resize(assembled((shape[0], columns, 3), lowered), shape)
+        self._small = small if small.size < 3 * LARGE else None
+        return small
 
     def __getitem__(self, window: Window) -> Array:
         source = self._source

@@ -130,13 +130,9 @@ class Image(Value):
         if shape == self.shape:
             return self
         shrinks = shape[0] <= self.shape[0] and shape[1] <= self.shape[1]
-        if self.alpha is not None or not (shrinks and isinstance(self._held, Deferred)):
-            return self.filtered(lambda array: resize(array, shape))
-
-        def narrowed(band: Window) -> Array:
-            return resize(self.region(Window(band.rows, slice(0, self.shape[1]))), band.shape)
-
-        return self.with_pixels(resize(assembled((self.shape[0], shape[1], 3), narrowed), shape))
+        if self.alpha is None and shrinks and isinstance(self._held, Deferred):
+            return self.with_pixels(self._held.shrunk(shape))
+        return self.filtered(lambda array: resize(array, shape))
 
     def within(self, long_side: int | None) -> Self:
         """Shrunk, never enlarged, until its longer side fits."""
