@@ -94,10 +94,8 @@ def alone(function, *arguments):
 
 
 def main(graphs):
-    print(
-        "| Graph | Megapixels | Seconds | pyvips | Its seconds | Ratio | In processor time | Peak GB |"
-    )
-    print("|---|---|---|---|---|---|---|---|")
+    print("| Graph | Megapixels | Seconds | pyvips | Its seconds | Ratio | In CPU time | Peak GB |")
+    print("|---" * 8 + "|")
     for graph, sample, shape, peer in ROWS:
         if graphs and graph not in graphs:
             continue
@@ -107,10 +105,8 @@ def main(graphs):
             ours, theirs, peak = alone(measure, graph, paths, peer)
         work = "the same operations" if peer is look else "decoding and encoding"
         ratios = " | ".join(f"{ratio:.2f}" for ratio in ours / theirs)
-        print(
-            f"| `{graph}` | {megapixels} | {ours[0]:.2f} | {work} | {theirs[0]:.2f} | {ratios} | {peak:.2f} |",
-            flush=True,
-        )
+        times = f"{ours[0]:.2f} | {work} | {theirs[0]:.2f} | {ratios}"
+        print(f"| `{graph}` | {megapixels} | {times} | {peak:.2f} |", flush=True)
 
 
 if __name__ == "__main__":

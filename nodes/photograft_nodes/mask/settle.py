@@ -46,7 +46,8 @@ def bilateral(coverage: Array, lab: Array, reach: float, tolerance: float) -> Ar
         squared = cv2.transform(offset * offset, np.full((1, 3), -0.5 / tolerance**2))
         likeness = cv2.exp(np.maximum(squared, -30))
         count, selected = (
-            cv2.GaussianBlur(resize(plane, grid), (0, 0), sigma) for plane in (likeness, likeness * coverage)
+            cv2.GaussianBlur(resize(plane, grid), (0, 0), sigma)
+            for plane in (likeness, likeness * coverage)
         )
         total += likeness * resize(selected / (count + 1e-20), coverage.shape)
         weight += likeness

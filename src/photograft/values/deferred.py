@@ -68,7 +68,7 @@ class Deferred:
             return self._source
 
     def shrunk(self, shape: Shape) -> Array:
-        """Averaged down, without being made whole. Analysis asks again and again, so one is kept."""
+        """Averaged down without being made whole. Analysis asks repeatedly, so one is kept."""
         if (small := self._small) is not None and small.shape[:2] == shape:
             return small
         rows, columns = self.shape[:2]
