@@ -151,7 +151,10 @@ class Document:
         """Override a learner's answer for one photo, or with None stop doing so."""
         earlier = self.corrections.get(photo.digest, Correction(photo.name, {})).answers
         answers = renamed(earlier, {path: None})
-        if answer is not None:
+        if isinstance(answer, Packed):  # Packing a mask takes long enough to do it beforehand.
+            self.learner(path)
+            answers[path] = answer
+        elif answer is not None:
             answers[path] = Packed.of(self._checked_answer(path, answer))
         corrections = {**self.corrections, photo.digest: Correction(photo.name, answers)}
         return replace(self, corrections={d: c for d, c in corrections.items() if c.answers})
