@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox,
 
 from photograft.editor.graph.search import NodeSearch
 from photograft.editor.painting import place
+from photograft.editor.panels.export import ExportDialog
 from photograft.editor.window import Window
 
 LEFT = Qt.MouseButton.LeftButton
@@ -101,6 +102,7 @@ class User:
 
     def choose(self, menu, text):
         """Click an entry of a menu that is open."""
+        self.wait_until(menu.isVisible)
         entry = next(action for action in menu.actions() if action.iconText() == text)
         self.click(menu, menu.actionGeometry(entry).center())
 
@@ -115,6 +117,30 @@ class User:
         slider = self.space.inspector.rows[name].field.slider
         points = [QPoint(5 + round(share * (slider.width() - 11)), 8) for share in shares]
         self.drag(slider, points, between=between)
+
+    def take_tool(self, name):
+        self.click(self.space.toolbox.buttons[name])
+        self.wait_for_preview()
+
+    def adjust(self, *entries):
+        """Go down the Adjust menu."""
+        menu = self.window.recorder.menu
+        menu.popup(self.window.pos())
+        for text in entries:
+            self.choose(menu, text)
+            menu = next(action for action in menu.actions() if action.iconText() == text).menu()
+        self.wait_for_preview()
+
+    def export(self, folder):
+        self.press(Qt.Key.Key_E, CTRL)
+        dialog = self.shown(ExportDialog)
+        dialog.folder.setText(str(folder))
+        self.click(dialog.start)
+        self.wait_until(lambda: not self.studio.chore)
+
+    def save_as(self, path):
+        self.press(Qt.Key.Key_S, CTRL | SHIFT)
+        self.name_file(path)
 
     def on_picture(self, position):
         return place(position, self.view.picture_rect)

@@ -10,14 +10,16 @@ from PySide6.QtCore import QSettings, Qt
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from photograft.editor.model import export
+from photograft.editor.model.building import with_photo
 from photograft.editor.model.gallery import sample_for
-from photograft.editor.model.recipes import EMPTY_GRAPH
 from photograft.editor.model.session import Change
 from photograft.editor.model.studio import Studio
 from photograft.editor.widgets import Slot, ask
+from photograft.engine.graph import Graph
 from photograft.files.decode import PHOTO_SUFFIXES
 from photograft.files.shipped import SUFFIX, shipped_graphs
 from photograft.samples import sample_photos
+from photograft.teaching.document import Document
 
 _GRAPHS = f"Graphs (*{SUFFIX})"
 _PHOTOS = f"Photos ({' '.join(f'*{suffix}' for suffix in sorted(PHOTO_SUFFIXES))})"
@@ -75,8 +77,9 @@ class Files:
         photos = [path for path in paths if path not in graphs]
         if graphs:
             self.open(str(graphs[0]), photos)
-        elif photos and not self.session.document.graph.nodes and not self.session.is_modified:
-            self.open(EMPTY_GRAPH, photos)
+        elif photos and not self.session.document.graph.nodes:
+            self.session.open(Document(Graph.with_output(*with_photo(Graph()))), "Untitled", None)
+            self.studio.add_photos(photos)
         elif photos:
             self.studio.add_photos(photos)
 

@@ -29,8 +29,12 @@ def place(position: Point, rect: QRectF) -> QPointF:
     return rect.topLeft() + QPointF(position[0] * rect.width(), position[1] * rect.height())
 
 
-def pen(colour: QColor | str, width: float = 1, dashed: bool = False) -> QPen:
-    style = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
+def square(centre: QPointF, radius: float) -> QRectF:
+    return QRectF(centre.x() - radius, centre.y() - radius, 2 * radius, 2 * radius)
+
+
+def pen(colour: QColor | str, width: float = 1) -> QPen:
+    style = Qt.PenStyle.SolidLine
     return QPen(QColor(colour), width, style, Qt.PenCapStyle.RoundCap, Qt.PenJoinStyle.RoundJoin)
 
 
@@ -53,14 +57,14 @@ def draw_picture(painter: QPainter, picture: Picture, rect: QRectF) -> None:
     draw_strokes(painter, picture.strokes.strokes, rect, theme.faded(theme.GOOD, 0.7))
 
 
-def draw_thumbnail(
-    painter: QPainter, picture: Picture | None, within: QRectF, cover: bool = False
-) -> None:
+def draw_thumbnail(painter: QPainter, picture: Picture | None, within: QRectF) -> None:
     painter.fillRect(within, QColor(theme.DEEP))
     if picture and picture.shape:
         painter.save()
         painter.setClipRect(within, Qt.ClipOperation.IntersectClip)
-        draw_picture(painter, picture, fitted(picture.shape, within, cover))
+        rect = fitted(picture.shape, within, cover=True)
+        rect.moveTop(within.top() - (rect.height() - within.height()) / 4)  # Skies and heads.
+        draw_picture(painter, picture, rect)
         painter.restore()
 
 

@@ -1,8 +1,10 @@
 """One dark theme. Its greys are neutral, so that they do not tint the photo."""
 
 import zlib
+from pathlib import Path
 from typing import Any
 
+from PySide6.QtCore import QDir
 from PySide6.QtGui import QColor, QFont, QPalette
 from PySide6.QtWidgets import QApplication
 
@@ -64,16 +66,25 @@ QLineEdit, QAbstractSpinBox {{
 }}
 QLineEdit:focus, QAbstractSpinBox:focus {{ border-color: {ACCENT}; }}
 QLineEdit[role=title] {{ background: {PANEL}; border-color: {PANEL}; padding: 2px 0; }}
-QComboBox {{ min-height: 22px; }}
+QComboBox {{ background: {HOVER}; border: none; border-radius: 5px; padding: 4px 8px; }}
+QComboBox:hover {{ background: {LINE}; }}
+QComboBox::drop-down {{ border: none; width: 20px; }}
+QComboBox::down-arrow {{ image: url(photograft:chevron.svg); width: 14px; height: 14px; }}
+QCheckBox::indicator, QListView::indicator {{
+    width: 13px; height: 13px; border: 1px solid {FAINT}; border-radius: 3px; background: {DEEP};
+}}
+QCheckBox::indicator:checked, QListView::indicator:checked {{
+    image: url(photograft:tick.svg); background: #3778d0; border-color: #3778d0;
+}}
 QSlider {{ min-height: 16px; }}
 QSlider::groove {{ height: 3px; background: {LINE}; border-radius: 1px; }}
 QSlider::handle {{ width: 11px; margin: -4px 0; border-radius: 5px; background: {TEXT}; }}
 QSlider::handle:hover, QSlider::handle:focus {{ background: {ACCENT}; }}
 QSlider::handle:disabled {{ background: {FAINT}; }}
 QScrollArea, QAbstractItemView {{ border: none; background: {PANEL}; outline: none; }}
-QListView::item {{ padding: 3px; }}
+QListView::item {{ padding: 2px; }}
 QListView::item:selected {{ background: #2d435f; color: {TEXT}; }}
-QScrollBar {{ background: none; }}
+QScrollBar {{ background: {PANEL}; border: none; }}
 QScrollBar:vertical {{ width: 10px; }}
 QScrollBar:horizontal {{ height: 10px; }}
 QScrollBar::handle {{
@@ -81,7 +92,7 @@ QScrollBar::handle {{
 }}
 QScrollBar::handle:vertical {{ min-height: 30px; }}
 QScrollBar::handle:horizontal {{ min-width: 30px; }}
-QScrollBar::add-line, QScrollBar::sub-line {{ width: 0; height: 0; }}
+QScrollBar::add-line, QScrollBar::sub-line {{ width: 0; height: 0; border: none; }}
 QScrollBar::add-page, QScrollBar::sub-page {{ background: none; }}
 QTabBar {{ qproperty-drawBase: 0; }}
 QTabBar::tab {{
@@ -116,6 +127,7 @@ def apply_theme(application: QApplication) -> None:
         palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(FAINT))
     application.setPalette(palette)
     application.setFont(font(12))
+    QDir.setSearchPaths("photograft", [str(Path(__file__).with_name("images"))])
     application.setStyleSheet(_STYLE)
 
 

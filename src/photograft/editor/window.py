@@ -12,15 +12,20 @@ from PySide6.QtWidgets import QMainWindow, QStackedWidget, QToolBar, QToolButton
 from photograft.editor import theme
 from photograft.editor.files import Files
 from photograft.editor.icons import icon
+from photograft.editor.model import recording
 from photograft.editor.model.recipes import EMPTY_GRAPH
 from photograft.editor.model.session import Change
 from photograft.editor.model.studio import Studio
 from photograft.editor.panels.export import ExportDialog
+from photograft.editor.panels.recorder import Recorder
 from photograft.editor.panels.start import StartPage
 from photograft.editor.status import StatusBar
 from photograft.editor.widgets import action, holding, menu_text, row, tool_button
 from photograft.editor.workspace import WORKSPACES, Workspace
 from photograft.engine.evaluator import Evaluator
+from photograft.engine.graph import Graph
+from photograft.samples import sample_photos
+from photograft.teaching.document import Document
 
 _USUAL_SIZE = QSize(1600, 1000)
 
@@ -37,8 +42,9 @@ class Window(QMainWindow):
         self.settings = QSettings(str(state_folder / "editor.ini"), QSettings.Format.IniFormat)
         self.files, self.status = Files(self, studio, self.settings), StatusBar(studio)
         self.workspace = Workspace(studio, self.settings)
+        self.recorder = Recorder(studio)
         self.commands = self._commands()
-        beginnings = "photos", "folder", "open"
+        beginnings = "photos", "folder", "open", "new macro", "new sketch"
         self.start = StartPage(studio, [self.commands[name] for name in beginnings])
         self.start.graph_wanted.connect(self.files.open)
         self.start.photo_wanted.connect(lambda path: self.files.open_paths([path]))
@@ -79,6 +85,8 @@ class Window(QMainWindow):
         commands = {
             "start": does("Start page", self._show_start, "Ctrl+Shift+H", "home"),
             "new": does("New graph", lambda: files.open(EMPTY_GRAPH), "Ctrl+N"),
+            "new macro": does("Record a macro", self._new_macro, picture="record"),
+            "new sketch": does("Sketch a picture", self._new_sketch, picture="pencil"),
             "open": does("Open a graph…", files.choose_graph, "Ctrl+O", "arrange"),
             "photos": does("Add photos…", files.choose_photos, "Ctrl+I", "photo"),
             "folder": does("Add a folder…", files.choose_folder, "Ctrl+Shift+I", "folder"),
@@ -107,14 +115,18 @@ class Window(QMainWindow):
         space = self.workspace
         menus = {
             "&File": [
-                named("start", "new", "open"),
+                named("start", "new", "new macro", "new sketch", "open"),
                 named("photos", "folder"),
                 named("save", "save as"),
                 named("export", "share"),
                 named("quit"),
             ],
-            "&Edit": [named("undo", "redo")],
-            "&Macro": [named("accept"), space.filmstrip.steps],
+            "&Edit": [named("undo", "redo"), space.toolbox.actions()],
+            "&Macro": [
+                [self.recorder.record, self.recorder.deselect],
+                named("accept"),
+                space.filmstrip.steps,
+            ],
             "&View": [
                 space.viewer.actions(),
                 named(*WORKSPACES),
@@ -127,7 +139,8 @@ class Window(QMainWindow):
             for section in sections:
                 menu.addSeparator()
                 menu.addActions(section)
-        self.menuBar().insertMenu(self.menuBar().actions()[2], space.graph.menu)
+        for menu in (self.recorder.menu, space.graph.menu):
+            self.menuBar().insertMenu(self.menuBar().actions()[-2], menu)
 
     def _build_toolbar(self) -> QToolBar:
         def buttons(*names: str, with_text: bool = False) -> list[QToolButton]:
@@ -141,11 +154,29 @@ class Window(QMainWindow):
             switch.setStyleSheet("padding: 5px 16px")
         left = buttons("start", "photos", "folder", "save", "undo", "redo")
         right = buttons("export", with_text=True)
-        parts = row(row(*left, None), row(*switches, spacing=2), row(None, *right))
+        parts = row(row(*left, self.recorder, None), row(*switches, spacing=2), row(None, *right))
         parts.setStretch(0, 1)
         parts.setStretch(2, 1)
         bar.addWidget(holding(parts))
         return bar
+
+    def _new_macro(self) -> None:
+        def begin() -> None:
+            self.session.open(Document(recording.started(Graph())), "Untitled", None)
+            self.show_workspace("Macro")
+            self.workspace.toolbox.use("lasso")
+            if not self.session.photos:
+                self.studio.add_photos(list(sample_photos().values()))
+
+        self.files.after_saving(begin)
+
+    def _new_sketch(self) -> None:
+        def begin() -> None:
+            self.session.set_photos([])
+            self.session.open(Document(), "Untitled", None)
+            self.show_workspace("Sketch")
+
+        self.files.after_saving(begin)
 
     def _export(self) -> None:
         ExportDialog(self, self.studio).open()

@@ -43,6 +43,7 @@ class Canvas(NodeViewer):  # type: ignore[misc]
         self.pipe_collision = True
         self.setAcceptDrops(False)  # The window takes dropped files.
         self.setFrameShape(QFrame.Shape.NoFrame)
+        self.scene().selectionChanged.connect(self.viewport().update)
         self.moved_nodes.connect(self._store_places)
         self.node_backdrop_updated.connect(self._backdrop_resized)
         self.connection_sliced.connect(self._cut)
@@ -100,8 +101,6 @@ class Canvas(NodeViewer):  # type: ignore[misc]
         outlines = {name: Outline.of(graph, name) for name in graph.nodes}
         for name, box in list(self.boxes.items()):
             if box.outline != outlines.get(name):
-                for plug in (*box.inputs, *box.outputs):
-                    plug.connect_to(None)
                 self.boxes.pop(name).delete()
         for name, node in graph.nodes.items():
             if name not in self.boxes:

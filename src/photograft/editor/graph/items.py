@@ -110,22 +110,35 @@ class Wire(PipeItem):  # type: ignore[misc]
     def __init__(self, source: Plug, target: Plug) -> None:
         super().__init__()
         self.setCacheMode(QGraphicsItem.CacheMode.NoCache)
-        self.color = theme.faded(source.tint, 0.6).getRgb()
+        self._is_hovered = False
+        self.setPen(pen(source.tint, 8))  # What the mouse can hit.
         self.set_connections(source, target)
-        self.reset()
 
     def paint(self, painter: QPainter, *_: object) -> None:
-        painter.setPen(pen(theme.TEXT, 3) if self.isSelected() else self.pen())
+        """Long wires recede, unless they are a selected node's, so that the flow stands out."""
+        ends = self.input_port, self.output_port
+        if self.isSelected():
+            painter.setPen(pen(theme.TEXT, 3))
+        elif self._is_hovered or any(plug.node.isSelected() for plug in ends):
+            painter.setPen(pen(self.output_port.tint, 2.5))
+        else:
+            is_long = self.boundingRect().width() > 1.5 * layout.COLUMN
+            painter.setPen(pen(theme.faded(self.output_port.tint, 0.22 if is_long else 0.75), 2))
         painter.drawPath(self.path())
 
     def _draw_direction_pointer(self) -> None:
         self._dir_pointer.setVisible(False)
 
-    def activate(self) -> None:
-        self.setPen(pen(self.output_port.tint, 3))
+    def hoverEnterEvent(self, _event: object) -> None:
+        self._is_hovered = True
+        self.update()
 
-    def highlight(self) -> None:
-        self.activate()
+    def hoverLeaveEvent(self, _event: object) -> None:
+        self._is_hovered = False
+        self.update()
+
+    def set_pipe_styling(self, *_: object, **__: object) -> None:
+        """`paint` chooses the pen."""
 
 
 class NodeBox(AbstractNodeItem):  # type: ignore[misc]
@@ -139,6 +152,12 @@ class NodeBox(AbstractNodeItem):  # type: ignore[misc]
     def plug(self, port: str, side: str) -> Plug:
         plugs = self.inputs if side == "in" else self.outputs
         return next((plug for plug in plugs if plug.name == port), plugs[0])
+
+    def delete(self) -> None:
+        plugs = (*self.inputs, *self.outputs)
+        for wire in [wire for plug in plugs for wire in plug.connected_pipes]:
+            wire.delete()
+        super().delete()
 
     def show_condition(self, condition: Condition) -> None:
         if condition != self.condition:
@@ -161,7 +180,7 @@ class NodeBox(AbstractNodeItem):  # type: ignore[misc]
         painter.restore()
         if self.outline.has_thumbnail:
             frame = QRectF(8, self.height - FOOTER - THUMBNAIL, WIDTH - 16, THUMBNAIL)
-            draw_thumbnail(painter, now.summary.picture if now.summary else None, frame, cover=True)
+            draw_thumbnail(painter, now.summary.picture if now.summary else None, frame)
         if painter.worldTransform().m11() >= _DETAILED_ZOOM:
             self._write(painter)
         else:

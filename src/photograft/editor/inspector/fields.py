@@ -24,9 +24,9 @@ from PySide6.QtWidgets import (
 
 from photograft.editor.inspector.curve import CurveEditor
 from photograft.editor.model.pictures import caption_of
-from photograft.editor.widgets import action, button, label, row, shrinking
+from photograft.editor.widgets import action, button, label, row
 from photograft.engine.ports import Length, Port, to_json
-from photograft.values import Colour, Curve, Match, Matches, Strokes
+from photograft.values import Colour, Curve, Labels, Mask, Match, Matches, Strokes
 
 _SLIDER_STEPS = 1000
 
@@ -228,11 +228,12 @@ class DrawnField(Field):
 
     def __init__(self, port: Port) -> None:
         super().__init__(port)
-        self.below = self._caption = shrinking(label(role="muted"))
+        self.below = self._caption = label(role="muted", wrap=True)
+        if port.type in (Mask, Labels):
+            self._caption.setText("Correct it with the tools on the picture.")
 
     def show_value(self, value: Any) -> None:
-        hint = ". Draw on the picture to add more." if isinstance(value, Strokes) else ""
-        self._caption.setText(f"{caption_of(value)}{hint}")
+        self._caption.setText(caption_of(value))
 
 
 _BY_TYPE: dict[Any, type[Field]] = {

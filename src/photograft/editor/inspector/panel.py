@@ -8,13 +8,14 @@ from PySide6.QtWidgets import QLineEdit, QMenu, QPushButton, QScrollArea, QWidge
 from photograft.editor.inspector.curve import GradientBar
 from photograft.editor.inspector.fields import ColourField
 from photograft.editor.inspector.row import ControlRow
-from photograft.editor.model import edits
-from photograft.editor.model.controls import Control, controls_of
+from photograft.editor.model import edits, learning
+from photograft.editor.model.controls import Control, step_controls
 from photograft.editor.model.paths import join, node_at, split
 from photograft.editor.model.session import Change
 from photograft.editor.model.snapshot import Summary
 from photograft.editor.model.studio import Studio
 from photograft.editor.widgets import action, button, column, holding, label, row, tip
+from photograft.engine.graph import Socket, unused_name
 from photograft.engine.groups import inner_graph
 from photograft.engine.registry import installed
 
@@ -36,10 +37,11 @@ class Inspector(QScrollArea):
         self._swaps.aboutToShow.connect(self._offer_swaps)
         self.bypass = button("Bypass", self._bypass, "Pass the input on unchanged.")
         self.bypass.setCheckable(True)
+        self.learn = button("Learn this", self._learn, "Let a learner take this as its guess.")
         self._type, self._help = label(role="heading"), label(role="muted", wrap=True)
         self.problem, self.verdict = label(role="error", wrap=True), label(wrap=True)
         self._header = holding(
-            column(self.name, self._type, self._help, row(self.swap, self.bypass, None))
+            column(self.name, self._type, self._help, row(self.swap, self.bypass, self.learn, None))
         )
         self._hint = label(role="muted", wrap=True)
         self._list = column(spacing=10)
@@ -53,7 +55,7 @@ class Inspector(QScrollArea):
 
     def _refresh(self) -> None:
         document, path = self.session.document, self.session.selected
-        wanted = path, controls_of(document, path) if path else []
+        wanted = path, step_controls(document, path) if path else []
         if wanted != self._shown:
             self._shown = wanted
             self._rebuild(wanted[1])
@@ -65,6 +67,7 @@ class Inspector(QScrollArea):
             node = node_at(document, path)
             self._type.setText(node.type.name)
             self._help.setText(node.type.summary)
+            self.learn.setVisible(learning.can_learn_output(document, path))
             self.bypass.setChecked(node.bypassed)
         summary = self.studio.previews.summaries.get(path or "", Summary())
         verdict = ""
@@ -84,12 +87,9 @@ class Inspector(QScrollArea):
             if widget := item.widget():
                 widget.hide()
                 widget.deleteLater()
-        self.rows = {
-            control.target.port if control.target else str(control.learner): ControlRow(
-                self.studio, control
-            )
-            for control in controls
-        }
+        self.rows = {}
+        for control in controls:
+            self.rows[unused_name(control.port.name, self.rows)] = ControlRow(self.studio, control)
         ends = self._gradient_ends
         self.gradient = GradientBar() if len(ends) == 2 else None
         if self.gradient:
@@ -111,6 +111,9 @@ class Inspector(QScrollArea):
                 self.session.select(join(split(path)[0], name))
             else:
                 self.name.setText(split(path)[1])
+
+    def _learn(self) -> None:
+        learning.learn(self.studio, Socket(self.session.selected or ""))
 
     def _bypass(self) -> None:
         (inside, name), bypassed = split(self.session.selected or ""), self.bypass.isChecked()

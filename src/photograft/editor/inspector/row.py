@@ -5,7 +5,9 @@ from typing import Any
 from PySide6.QtWidgets import QWidget
 
 from photograft.editor import theme
+from photograft.editor.icons import icon
 from photograft.editor.inspector.fields import field_for
+from photograft.editor.model import learning
 from photograft.editor.model.controls import Control
 from photograft.editor.model.studio import Studio
 from photograft.editor.widgets import action, column, label, row, shrinking, tip, tool_button
@@ -30,10 +32,15 @@ class ControlRow(QWidget):
         self.reset = action(self, "Reset", lambda: control.reset(session), picture="reset")
         self._reset_button = tool_button(self.reset)
         self._reset_button.setStyleSheet("padding: 1px")
+        hint = "Learn this: predict it for each photo from those that you accept."
+        self.learn = tool_button(action(self, "Learn this", self._learn, hint=hint))
+        self.learn.defaultAction().setIcon(icon("learn", theme.MUTED))
+        self.learn.setStyleSheet("padding: 1px")
         name = shrinking(label(control.title))
-        top = row(name, self.state, self._reset_button, self.field, spacing=4)
+        top = row(name, self.state, self._reset_button, self.learn, self.field, spacing=4)
         top.setStretch(0, 1)
         self.setLayout(column(top, *filter(None, [self.field.below]), spacing=2))
+        self.learn.setVisible(learning.can_learn_input(control))
         self.field.edited.connect(self._edited)
 
     def refresh(self) -> None:
@@ -51,6 +58,10 @@ class ControlRow(QWidget):
                 part.setEnabled(state != "wired")
         if (value := control.value(session, self.studio.previews.summaries)) is not None:
             self.field.show_value(value)
+
+    def _learn(self) -> None:
+        if self.control.target:
+            learning.learn(self.studio, self.control.target)
 
     def _edited(self, value: Any, gesture: object) -> None:
         self.control.change(self.studio.session, value, gesture)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from photograft.console import count
 from photograft.editor.model.lanes import Job, Lane
+from photograft.editor.model.paths import RECORDING
 from photograft.editor.model.pictures import Picture
 from photograft.editor.model.session import Change, Edit
 from photograft.editor.model.snapshot import Snapshot, photo_at
@@ -40,14 +41,11 @@ class Coach:
     def accept(self) -> None:
         """Make the photo, as it now looks, a lesson for every learner."""
 
-        def work(snapshot: Snapshot, job: Job) -> Edit:
-            return with_lesson_of(snapshot, job, snapshot.document)
-
         def taught() -> None:
             lessons = count(len(self.session.document.lessons), "lesson")
             self.session.say(f"Accepted. The macro has {lessons}.")
 
-        self.studio.compute_edit("Accept", work, taught)
+        self.studio.compute_edit("Accept", with_lesson_of, taught)
 
     def remove_lesson(self, digest: str) -> None:
         self.session.apply("Remove lesson", lambda document: document.with_lesson(digest, None))
@@ -69,7 +67,7 @@ class Coach:
         document = snapshot.document
         if document.lessons:
             lane.submit(partial(_lesson_pictures, snapshot), self._show_lessons)
-        if document.learners and document.graph.output:
+        if document.learners and document.graph.output and RECORDING not in document.graph.layout:
             lane.submit(partial(self._check, snapshot, self._checked))
             lane.submit(partial(self._review, snapshot, self.session.photos, {**self._reviewed}))
         elif self.reviews:
@@ -133,9 +131,9 @@ class Coach:
         self.session.tell(Change.ROBUSTNESS | Change.THUMBNAILS)
 
 
-def with_lesson_of(snapshot: Snapshot, job: Job, document: Document) -> Edit:
-    """The edit that makes the snapshot's photo a lesson, as it looks in a document."""
-    photo = snapshot.require_photo()
+def with_lesson_of(snapshot: Snapshot, job: Job) -> Edit:
+    """The edit that makes the snapshot's photo a lesson."""
+    photo, document = snapshot.require_photo(), snapshot.document
     if not any(kind.learns for kind in document.learners.values()):
         raise PhotograftError("Nothing here learns yet. Use 'Learn this' on a setting, or record.")
     lesson = demonstrate(document, photo, PhotoCopy.of(photo), snapshot.evaluator, True, job.cancel)

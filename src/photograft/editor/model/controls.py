@@ -1,11 +1,13 @@
 """A node's settings as the user meets them: where each value comes from, and how to change it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Literal, TypeVar
 
 from photograft.editor.model.paths import innermost, node_at, origin, outermost, split
-from photograft.editor.model.session import Session
+from photograft.editor.model.recipes import APPLY
+from photograft.editor.model.session import Edit, Session
 from photograft.editor.model.snapshot import Summary
 from photograft.engine.context import Photo
 from photograft.engine.graph import Socket
@@ -42,19 +44,20 @@ class Control:
         document = session.document
         if self.port.is_setting and (given := document.given(session.photo, self.learner or "")):
             return given.unpack()
-        if self.source:
+        if self.source and self.port.is_setting:
             is_main = self.source.port in ("", document.flat[self.source.node].type.main_output)
             return summaries.get(self.source.node, Summary()).setting if is_main else None
         value = self.target and node_at(document, self.target.node).setting(self.target.port)
         return None if value is REQUIRED else value
 
-    def change(self, session: Session, value: Any, gesture: object = None) -> bool:
-        def edit(document: Document) -> Document:
-            if self.learner:
-                return document.correct(session.require_photo(), self.learner, value)
-            return document.set(self.target or "", value)
+    def edit(self, photo: Photo | None, value: Any) -> Edit:
+        if self.learner and photo:
+            return partial(Document.correct, photo=photo, path=self.learner, answer=value)
+        return partial(Document.set, target=self.target or "", value=value)
 
-        return session.apply(f"{'Correct' if self.learner else 'Set'} {self.title}", edit, gesture)
+    def change(self, session: Session, value: Any, gesture: object = None) -> None:
+        verb = "Correct" if self.learner else "Set"
+        change_all(session, f"{verb} {self.title.lower()}", [(self, value)], gesture)
 
     def reset(self, session: Session) -> None:
         """Drop a correction, a wire or a value set by hand."""
@@ -69,6 +72,18 @@ class Control:
             )
 
         session.apply(f"Reset {self.title}", edit)
+
+
+def change_all(
+    session: Session, label: str, values: Iterable[tuple[Control, Any]], gesture: object
+) -> None:
+    def edit(document: Document) -> Document:
+        for control, value in values:
+            photo = session.require_photo() if control.learner else None
+            document = control.edit(photo, value)(document)
+        return document
+
+    session.apply(label, edit, gesture)
 
 
 def learner_state(document: Document, photo: Photo | None, path: str) -> State:
@@ -95,6 +110,23 @@ def controls_of(document: Document, path: str) -> list[Control]:
         inside = [p for p in document.learners if p.startswith(f"{path}/") and p not in shown]
         found += [answer_control(document, learner) for learner in inside]
     return found
+
+
+def applied_by(document: Document, path: str) -> str | None:
+    """The node that shows an edit inside a mask. To a user the two are one step."""
+    consumers = document.flat.consumers(path)
+    if [target.port for target in consumers] != ["edit"]:
+        return None
+    return consumers[0].node if document.flat[consumers[0].node].type.name == APPLY else None
+
+
+def step_controls(document: Document, path: str) -> list[Control]:
+    after = applied_by(document, path)
+    more = controls_of(document, after) if after else []
+    return [
+        *controls_of(document, path),
+        *(replace(c, title=f"Layer {c.title.lower()}") for c in more),
+    ]
 
 
 def answer_control(document: Document, learner: str) -> Control:

@@ -12,7 +12,12 @@ from typing import Any
 import msgspec
 
 from photograft.editor.model.arrange import free_place, moved, placed
-from photograft.editor.model.paths import layout_entry, nearest_upstream, with_layout_entry
+from photograft.editor.model.paths import (
+    BACKDROPS,
+    layout_entry,
+    nearest_upstream,
+    with_layout_entry,
+)
 from photograft.engine.declare import NodeType
 from photograft.engine.graph import Graph, Socket, unused_name
 from photograft.engine.layout import COLUMN
@@ -34,11 +39,11 @@ class Backdrop(msgspec.Struct, frozen=True):
 
 
 def backdrops(graph: Graph) -> list[Backdrop]:
-    return layout_entry(graph, "backdrops", list[Backdrop], [])
+    return layout_entry(graph, BACKDROPS, list[Backdrop], [])
 
 
 def with_backdrops(graph: Graph, all_of_them: Iterable[Backdrop]) -> Graph:
-    return with_layout_entry(graph, "backdrops", list(all_of_them))
+    return with_layout_entry(graph, BACKDROPS, list(all_of_them))
 
 
 def new_name(graph: Graph, wanted: str) -> str:

@@ -7,7 +7,7 @@ from photograft.files import schema
 from photograft.files.shipped import shipped_graphs
 from photograft.samples import sample_photos
 
-PREVIEWS = Path(__file__).parents[1] / "previews"
+PREVIEWS = Path(__file__).parents[1] / "images"
 
 _LANDSCAPES = "meadow", "peaks", "bridge"
 _SUITED = {

@@ -11,6 +11,10 @@ from photograft.teaching.document import Document
 from photograft.values import Image
 
 T = TypeVar("T")
+D = TypeVar("D")
+
+BACKDROPS, RECORDING = "backdrops", "recording"
+"""What the editor keeps in a graph's layout."""
 
 
 def split(path: str) -> tuple[str, str]:
@@ -79,7 +83,7 @@ def picture_under(document: Document, source: Socket) -> Socket | None:
     return nearest_upstream(document.flat, origin(document, source).node, Image)
 
 
-def layout_entry(graph: Graph, key: str, kind: type[T], default: T) -> T:
+def layout_entry(graph: Graph, key: str, kind: type[T], default: D) -> T | D:
     """What the editor keeps in a graph. A hand-edited entry that makes no sense is ignored."""
     try:
         return msgspec.convert(graph.layout[key], kind)

@@ -3,9 +3,10 @@
 import colorsys
 import io
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import cv2
@@ -14,6 +15,7 @@ import PIL.Image
 from PIL import ImageCms
 
 from photograft.console import count
+from photograft.engine.cancel import checkpoint
 from photograft.engine.ports import to_json, type_name
 from photograft.values import (
     Array,
@@ -23,6 +25,7 @@ from photograft.values import (
     Image,
     Labels,
     Mask,
+    Match,
     Matches,
     Point,
     Shape,
@@ -30,6 +33,8 @@ from photograft.values import (
     Strokes,
     Trimap,
     Value,
+    Window,
+    codec,
 )
 from photograft.values.colour_space import quantise
 from photograft.values.resample import resize, sample, shape_within
@@ -49,6 +54,9 @@ class Tag(NamedTuple):
     colour: Rgb
     centre: Point
     points: Array | None
+    subject: int | None
+    fingerprint: str
+    """The digest of what it covers."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,13 +104,18 @@ def picture_of(
 
 
 def layer_of(image: Image) -> Layer:
-    pixels = quantise(image.pixels)
-    if image.profile:
-        pixels = np.asarray(_to_srgb(image.profile).apply(PIL.Image.fromarray(pixels)))
-    bgra = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGRA)
-    if image.alpha is not None:
-        bgra[..., 3] = quantise(image.alpha)
-        bgra = cv2.cvtColor(bgra, cv2.COLOR_RGBA2mRGBA)
+    """Band by band, so that a large image is never whole as floats, and can be given up midway."""
+    bgra = np.empty((*image.shape, 4), np.uint8)
+    to_srgb = _to_srgb(image.profile) if image.profile else None
+    for band in Window.whole(image.shape).bands():
+        checkpoint()
+        pixels = quantise(image.region(band))
+        if to_srgb:
+            pixels = np.asarray(to_srgb.apply(PIL.Image.fromarray(pixels)))
+        part = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGRA, dst=bgra[band])
+        if image.alpha is not None:
+            part[..., 3] = quantise(image.alpha[band])
+            bgra[band] = cv2.cvtColor(part, cv2.COLOR_RGBA2mRGBA)
     return _pyramid(bgra)
 
 
@@ -114,11 +127,15 @@ def histogram(layer: Layer) -> Array:
     return heights
 
 
-def label_colour(name: str) -> Rgb:
-    """The same for a name everywhere."""
-    hue = zlib.crc32(name.encode(errors="replace")) % 360 / 360
-    red, green, blue = (round(255 * part) for part in colorsys.hsv_to_rgb(hue, 0.62, 1))
-    return red, green, blue
+def _label_colours(names: Iterable[str]) -> dict[str, Rgb]:
+    """A name keeps its colour from photo to photo, unless another has taken it."""
+    colours: dict[str, Rgb] = {}
+    for name in names:
+        start = zlib.crc32(name.encode(errors="replace"))
+        hues = (colorsys.hsv_to_rgb((start + 5 * step) % 12 / 12, 0.62, 1) for step in range(12))
+        wheel = [(round(255 * r), round(255 * g), round(255 * b)) for r, g, b in hues]
+        colours[name] = next((each for each in wheel if each not in colours.values()), wheel[0])
+    return colours
 
 
 def caption_of(value: Any) -> str:
@@ -133,6 +150,8 @@ def caption_of(value: Any) -> str:
             return count(len(value.names), "label")
         case Features():
             return count(len(value.maps), "feature map")
+        case Match():
+            return Path(value.path).name or value.digest
         case Matches():
             return f"{len(value.found)} found"
         case Curve():
@@ -151,13 +170,17 @@ def caption_of(value: Any) -> str:
 def readout(value: Any, position: Point) -> str:
     """What a value holds at one place."""
 
-    def at(array: Array, place: Any = position) -> Any:
-        row, column = (np.clip(place[::-1], 0, 1 - 1e-9) * array.shape[:2]).astype(int)
-        return array[row, column]
+    def pixel(shape: tuple[int, ...]) -> Window:
+        row, column = (np.clip(position[::-1], 0, 1 - 1e-9) * shape).astype(int).tolist()
+        return Window(slice(row, row + 1), slice(column, column + 1))
+
+    def at(array: Array) -> Any:
+        return array[pixel(array.shape)].item()
 
     match value:
         case Image():
-            parts = [*at(value.pixels), *([] if value.alpha is None else [at(value.alpha)])]
+            parts = value.region(pixel(value.shape)).ravel().tolist()
+            parts += [] if value.alpha is None else [at(value.alpha)]
             return "  ".join(f"{n} {255 * v:3.0f}" for n, v in zip("RGBA", parts, strict=False))
         case Mask():
             return f"{at(value.coverage):.0%} selected"
@@ -197,14 +220,15 @@ def _tinted(levels: Array, ramp: Array) -> Layer:
 
 def _labelled(labels: Labels, shape: Shape) -> tuple[Layer, Strokes, tuple[Tag, ...]]:
     overlay, tags = np.zeros((*shape, 4), np.uint8), []
+    colours = _label_colours(labels.names)
     covered = [(region, region.at(shape) > 0.5) for region in labels.regions]
     for region, inside in sorted(covered, key=lambda each: -each[1].sum()):  # Small ones on top.
-        colour = label_colour(region.name)
+        colour = colours[region.name]
         overlay[inside] = [*(round(part * 0.4) for part in colour[::-1]), 102]
-        if inside.any():
-            depth = cv2.distanceTransform(np.pad(inside, 1).astype(np.uint8), cv2.DIST_L2, 3)
-            x, y = cv2.minMaxLoc(depth)[3]
-            tags.append(Tag(region.name, colour, (x / shape[1], y / shape[0]), region.points))
+        depth = cv2.distanceTransform(np.pad(inside, 1).astype(np.uint8), cv2.DIST_L2, 3)
+        x, y = cv2.minMaxLoc(depth)[3] if inside.any() else region.box.corners[0] * shape[::-1]
+        centre, fingerprint = (x / shape[1], y / shape[0]), codec.digest(region.coverage)
+        tags.append(Tag(region.name, colour, centre, region.points, region.subject, fingerprint))
     return _pyramid(overlay), Strokes(), tuple(tags)
 
 

@@ -74,12 +74,14 @@ class Previews:
 
     def refresh(self) -> None:
         snapshot = self._latest = self.snapshot()
-        viewed = self.session.viewed
-        render = partial(snapshot.frame, viewed, channel=self.channel, compare=self.compare)
+        viewed, channel, compare, last = self.session.viewed, self.channel, self.compare, self.frame
+        render = partial(snapshot.frame, viewed, channel=channel, compare=compare)
 
         def preview(job: Job) -> Frame:
             try:
                 job.report(self._photo_read, snapshot, snapshot.photo)
+                if last.key == snapshot.frame_key(viewed, channel, compare):
+                    return last
                 return render(PREVIEW_SIZE, job, self._listener(job))
             except PhotograftError as error:
                 return Frame(error=str(error))

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import networkx as nx
+import numpy as np
 
 from photograft.editor.model.lanes import Job
 from photograft.editor.model.paths import picture_under
@@ -32,7 +33,7 @@ from photograft.files.read import PhotoFile
 from photograft.teaching.document import Document
 from photograft.teaching.learner import CONFIDENCE, Prediction
 from photograft.teaching.planner import DocumentPlanner, recall
-from photograft.values import Array, Image
+from photograft.values import Array, Image, Mask, codec
 
 PREVIEW_SIZE = WORKING_SIZE
 """The same, so that a preview and the analysis share their results."""
@@ -51,6 +52,8 @@ class Frame:
     before: Layer = ()
     histogram: Array | None = None
     is_full_size: bool = False
+    key: str = ""
+    """Names what it shows, whatever the size."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +66,8 @@ class Summary:
     """The value itself, if it is of a type that the inspector shows."""
     prediction: Prediction[Any] | None = None
     error: NodeError | None = None
+    fingerprint: str = ""
+    """The digest of what a mask covers."""
 
 
 @dataclass(frozen=True)
@@ -99,6 +104,10 @@ class Snapshot:
     def evaluate(self, task: Task, job: Job) -> Any:
         return self.evaluator.values([task], cancel=job.cancel)[0]
 
+    def frame_key(self, source: Socket | None, *options: object) -> str:
+        tasks = self._frame_tasks(source, self.context(), compare=True)
+        return key_of(str(options), *(task.key for task in tasks if task))
+
     def frame(
         self,
         source: Socket | None,
@@ -109,18 +118,11 @@ class Snapshot:
         compare: bool = False,
     ) -> Frame:
         """The view of an output. What has no picture of its own is a caption on the result."""
-        context, result = self.context(size), self.document.graph.output
-        source = source or result
+        source = source or self.document.graph.output
         if source is None:
-            return Frame(error="The graph has no result yet. Select a node to see it.")
-        kind = self.document.flat.output_type(source)
-        under = self._under(source, context)
-        if kind is not Image and not under and result:
-            under = self.planner.task(result, context)
-        original = self._original(context) if compare else None
-        value, backdrop, before = self._outcomes(
-            [self.planner.task(source, context), under, original], job, listener
-        )
+            return Frame(picture_of(Image(np.ones((768, 1024, 3)))), caption="no result yet")
+        tasks = self._frame_tasks(source, self.context(size), compare)
+        value, backdrop, before = self._outcomes(tasks, job, listener)
         if isinstance(value, NodeError):
             [photo] = self._outcomes([self._original(self.context())], job)
             return Frame(picture_of(_image(photo)), error=str(value))
@@ -133,6 +135,7 @@ class Snapshot:
             before=layer_of(before) if isinstance(before, Image) else (),
             histogram=histogram(picture.base) if picture.base else None,
             is_full_size=size is None or self.lesson is not None,
+            key=self.frame_key(source, channel, compare),
         )
 
     def summaries(self, job: Job, listener: Listener) -> Iterator[dict[str, Summary]]:
@@ -167,6 +170,19 @@ class Snapshot:
             if not found[path].error:
                 memory.put(key, found[path], 8 * THUMBNAIL_SIZE**2)
         return found
+
+    def _frame_tasks(
+        self, source: Socket | None, context: Context, compare: bool
+    ) -> list[Task | None]:
+        """For the value, the image under it, and the original."""
+        result = self.document.graph.output
+        if (source := source or result) is None:
+            return []
+        under = self._under(source, context)
+        if self.document.flat.output_type(source) is not Image and not under and result:
+            under = self.planner.task(result, context)
+        original = self._original(context) if compare else None
+        return [self.planner.task(source, context), under, original]
 
     def _under(self, source: Socket, context: Context) -> Task | None:
         if not is_drawn_on_photo(self.document.flat.output_type(source)):
@@ -213,4 +229,5 @@ def _summary(value: Any, under: Any, prediction: Any) -> Summary:
         caption_of(value),
         value if Port("", type(value)).is_setting else None,
         replace(prediction, answer=None) if isinstance(prediction, Prediction) else None,
+        fingerprint=codec.digest(value.coverage) if isinstance(value, Mask) else "",
     )

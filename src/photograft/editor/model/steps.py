@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import networkx as nx
 
-from photograft.editor.model.controls import controls_of
+from photograft.editor.model.controls import applied_by, step_controls
 from photograft.editor.model.paths import split
+from photograft.editor.model.recording import recording_of
 from photograft.engine.graph import Graph, Socket
 from photograft.engine.groups import GroupType
 from photograft.teaching.document import Document
@@ -19,6 +20,8 @@ class MacroStep:
     """Itself, or those that drive its settings."""
     is_drawn: bool
     """Whether it is a selection or strokes, which are corrected on their own picture."""
+    shown: str
+    """The node whose picture stands for it."""
 
 
 def steps_of(document: Document) -> list[MacroStep]:
@@ -30,14 +33,14 @@ def steps_of(document: Document) -> list[MacroStep]:
         node, kind = flat[path], flat.output_type(Socket(path))
         if path in document.learners:
             if kind in (Mask, Strokes):
-                steps.append(MacroStep(path, (path,), is_drawn=True))
-        elif not isinstance(node.type, GroupType):
-            controls = controls_of(document, path)
+                steps.append(MacroStep(path, (path,), True, path))
+        elif not isinstance(node.type, GroupType) and path not in {each.shown for each in steps}:
+            controls, shown = step_controls(document, path), applied_by(document, path) or path
             sliders = tuple(c.learner for c in controls if c.learner and c.port.type is not Strokes)
-            if (kind is Image and node.wires) or (kind is Mask and (sliders or node.settings)):
-                steps.append(MacroStep(path, sliders, is_drawn=kind is Mask))
+            if (kind is Image and node.wires) or (kind is Mask and controls):
+                steps.append(MacroStep(path, sliders, kind is Mask, shown))
             elif kind is float and not node.wires and not split(path)[0]:
-                amounts.append(MacroStep(path, (), is_drawn=False))
+                amounts.append(MacroStep(path, (), False, path))
     return [*steps, *amounts]
 
 
@@ -52,4 +55,6 @@ def _in_order(flat: Graph, document: Document) -> list[str]:
                 key=lambda wire: (wire[0] != "image", flat.output_type(wire[1]) is Image),
             )
             needs.add_edges_from((path, source.node) for _, source in sources)
-    return list(nx.dfs_postorder_nodes(needs, document.output().node))
+    now = recording_of(document.graph)
+    ends = filter(None, [document.output().node, now.selection if now else ""])
+    return list(dict.fromkeys(path for end in ends for path in nx.dfs_postorder_nodes(needs, end)))

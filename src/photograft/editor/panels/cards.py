@@ -11,6 +11,7 @@ from PySide6.QtCore import (
     QPointF,
     QRectF,
     QSize,
+    QSizeF,
     Qt,
     Signal,
 )
@@ -45,6 +46,7 @@ class Card:
     hint: str = ""
     stand_in: str = ""
     """Shown in the place of a picture."""
+    paragraph: str = ""
 
 
 class CardList(QListView):
@@ -161,7 +163,7 @@ class _Painter(QStyledItemDelegate):
             frame.setWidth(frame.height() * 1.4)
             top = frame.center().y() - _LINE * (1 + len(card.lines)) / 2
             line = QRectF(frame.right() + 10, top, box.right() - frame.right() - 14, _LINE)
-        draw_thumbnail(painter, card.picture, frame, cover=True)
+        draw_thumbnail(painter, card.picture, frame)
         if card.stand_in and not (card.picture and card.picture.shape):
             draw_text(painter, frame, card.stand_in, theme.MUTED, 12, True, CENTRE)
         if card.badge:
@@ -170,6 +172,16 @@ class _Painter(QStyledItemDelegate):
             draw_text(painter, line, card.title, theme.MUTED, 10)
         elif card.title:
             draw_text(painter, line, card.title, bold=True)
+        if card.paragraph:
+            painter.setFont(theme.font(11))
+            painter.setPen(QColor(theme.MUTED))
+            room = QRectF(
+                line.bottomLeft(), QSizeF(line.width(), 2 * painter.fontMetrics().height())
+            )
+            short = painter.fontMetrics().elidedText(
+                card.paragraph, Qt.TextElideMode.ElideRight, int(1.8 * line.width())
+            )
+            painter.drawText(room, Qt.TextFlag.TextWordWrap, short)
         for text, colour in card.lines:
             line.translate(0, _LINE)
             draw_text(painter, line, text, colour, 11)

@@ -7,11 +7,12 @@ from photograft.console import count
 from photograft.editor import theme
 from photograft.editor.model.coach import Coach
 from photograft.editor.model.controls import learner_state, title_of
+from photograft.editor.model.recording import recording_of
 from photograft.editor.model.session import Change
 from photograft.editor.model.snapshot import Summary
 from photograft.editor.model.steps import MacroStep, steps_of
 from photograft.editor.panels.cards import Card, CardList, Words
-from photograft.editor.widgets import button, column, label
+from photograft.editor.widgets import button, column, label, tip
 from photograft.teaching.check import WHOLE_MACRO, Step
 
 _VERDICT_COLOURS = {"robust": theme.GOOD, "usable": theme.WARM}
@@ -37,7 +38,7 @@ class StepsPanel(QWidget):
 
     def card_for(self, path: str) -> Card:
         step, document = self.steps[path], self.session.document
-        summary = self.coach.studio.previews.summaries.get(path, Summary())
+        summary = self.coach.studio.previews.summaries.get(step.shown, Summary())
         states = {learner_state(document, self.session.photo, each) for each in step.learners}
         state = next((each for each in _STATES_BY_INTEREST if each in states), None)
         lines: list[Words] = [(document.flat[path].type.name, theme.MUTED)]
@@ -75,9 +76,12 @@ class StepsPanel(QWidget):
         self.cards.show_keys(list(self.steps), session.selected)
         learns = any(kind.learns for kind in session.document.learners.values())
         lessons = count(len(session.document.lessons), "lesson")
-        self.accept.setEnabled(bool(learns and session.photo))
-        self.verdict.setToolTip(_explained(whole) if whole else "")
-        if whole:
+        is_recording = recording_of(session.document.graph) is not None
+        self.accept.setEnabled(bool(learns and session.photo) and not is_recording)
+        self.verdict.setToolTip(tip(_explained(whole)) if whole else "")
+        if is_recording:
+            self.verdict.setText("Recording. Select, paint and adjust, then finish.")
+        elif whole:
             self.verdict.setText(f"{lessons}. Whole macro: {_judged(whole)[0]}")
         elif len(session.document.lessons) < 2 and learns:
             self.verdict.setText(f"{lessons}. Robustness is measured from the second on.")

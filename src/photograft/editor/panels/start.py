@@ -25,21 +25,22 @@ class StartPage(QWidget):
     def __init__(self, studio: Studio, beginnings: Sequence[QAction]) -> None:
         super().__init__()
         self._thumbnails, self._descriptions = studio.thumbnails, descriptions()
-        self.gallery = CardList(self._graph_card, "grid", QSize(210, 180), 38)
+        self.gallery = CardList(self._graph_card, "grid", QSize(200, 184), 50)
         self.gallery.show_keys(list(self._descriptions))
         self.gallery.picked.connect(self.graph_wanted)
-        self.samples = CardList(self._photo_card, "strip", QSize(104, 88), 14)
+        self.samples = CardList(self._photo_card, "strip", QSize(100, 88), 14)
         self.samples.show_keys(list(sample_photos().values()))
         self.samples.picked.connect(self.photo_wanted)
         self.recent, self._recent_heading = QListWidget(), label("RECENT", "heading")
         self.recent.itemClicked.connect(
             lambda item: self.graph_wanted.emit(item.data(Qt.ItemDataRole.UserRole))
         )
+        self._sample_names = {path: name for name, path in sample_photos().items()}
         self.recent.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         logo = QLabel()
         logo.setPixmap(icon("logo", theme.GOOD).pixmap(40, 40))
         self.buttons = {
-            each.iconText(): button(each.iconText(), each.trigger) for each in beginnings
+            each.iconText(): button(f"  {each.iconText()}", each.trigger) for each in beginnings
         }
         for made, each in zip(self.buttons.values(), beginnings, strict=True):
             made.setIcon(each.icon())
@@ -80,8 +81,7 @@ class StartPage(QWidget):
     def _graph_card(self, name: str) -> Card:
         words = self._descriptions[name]
         picture = self._thumbnails[preview_file(name)].picture
-        return Card(picture, name, [(words, theme.MUTED)], hint=words)
+        return Card(picture, name, paragraph=words, hint=words)
 
     def _photo_card(self, path: Path) -> Card:
-        name = next(name for name, sample in sample_photos().items() if sample == path)
-        return Card(self._thumbnails[path].picture, name)
+        return Card(self._thumbnails[path].picture, self._sample_names[path])

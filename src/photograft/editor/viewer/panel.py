@@ -5,7 +5,9 @@ from PySide6.QtWidgets import QComboBox, QWidget
 from photograft.editor.model.paths import node_at, split
 from photograft.editor.model.pictures import readout
 from photograft.editor.model.session import Change
+from photograft.editor.model.sketching import Sketching
 from photograft.editor.model.studio import Studio
+from photograft.editor.viewer.toolbox import Toolbox
 from photograft.editor.viewer.view import PictureView
 from photograft.editor.widgets import action, column, label, row, shrinking, tip, tool_button
 from photograft.engine.graph import Socket
@@ -14,7 +16,7 @@ from photograft.values import Features, Point
 
 
 class ViewerPanel(QWidget):
-    def __init__(self, studio: Studio) -> None:
+    def __init__(self, studio: Studio, sketching: Sketching) -> None:
         super().__init__()
         self.session, self.previews, self.view = studio.session, studio.previews, PictureView()
         view = self.view
@@ -42,8 +44,10 @@ class ViewerPanel(QWidget):
         buttons = tool_button(fit), tool_button(real), tool_button(self.wipe, True)
         bar = row(self.source, self.channel, self.readout, self.zoom, *buttons, margin=4)
         bar.setStretch(2, 1)
-        self.stage = row(view, spacing=0)
-        self.setLayout(column(bar, self.stage, spacing=0))
+        self.toolbox = Toolbox(view, sketching)
+        stage = row(self.toolbox, view, spacing=0)
+        stage.setStretch(1, 1)
+        self.setLayout(column(self.toolbox.options, stage, bar, spacing=0))
         self.source.textActivated.connect(lambda text: self.session.view(self._sources[text]))
         self.channel.textActivated.connect(self._choose_channel)
         view.hovered.connect(self._read_out)

@@ -1,6 +1,7 @@
 """The picture: zoomed, panned, and wiped against the original."""
 
 import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
@@ -26,6 +27,7 @@ from photograft.editor.painting import (
     fitted,
     pen,
     place,
+    square,
 )
 from photograft.values import Point
 
@@ -75,6 +77,8 @@ class PictureView(QWidget):
         self.frame, self.tool = Frame(), Tool()
         self.wipe: float | None = None
         """How much of the view, from its left edge, shows the original."""
+        self.underlay: Callable[[QPainter, QRectF], None] = lambda *_: None
+        """Draws between the picture and the tool."""
         self.full_width: int | None = None
         self._zoom, self._centre = 1.0, QPointF(0.5, 0.5)
         self._wants_real_pixels = self._space_is_down = False
@@ -110,6 +114,11 @@ class PictureView(QWidget):
             if self._wants_real_pixels:
                 self.zoom_to_real_pixels()
         self.zoomed.emit()
+        self._report_pointer()
+
+    def _report_pointer(self) -> None:
+        at = self._pointer
+        self.hovered.emit(self.position_of(at) if at and self.picture_rect.contains(at) else None)
         self.update()
 
     def set_tool(self, tool: Tool) -> None:
@@ -148,6 +157,7 @@ class PictureView(QWidget):
                 draw_picture(painter, frame.picture, rect)
                 self._draw_tags(painter, rect)
                 self._draw_wipe(painter, rect)
+                self.underlay(painter, rect)
                 self.tool.draw(painter, rect, self._pointer)
             if frame.error:
                 self._draw_message(painter, frame.error)
@@ -159,10 +169,11 @@ class PictureView(QWidget):
         for tag in self.frame.picture.tags:
             colour = QColor(*tag.colour)
             for point in [] if tag.points is None else tag.points.tolist():
-                draw_box(painter, _around(place(point, rect), 2.5), colour, pen(theme.DEEP), 2.5)
+                draw_box(painter, square(place(point, rect), 2.5), colour, pen(theme.DEEP), 2.5)
             at = place(tag.centre, rect)
             room = QRectF(at.x() - 40, at.y() - 9, 80, 18)
-            if not any(room.intersects(other) for other in taken):
+            # A name would hide the landmarks. The readout tells it.
+            if tag.points is None and not any(room.intersects(other) for other in taken):
                 taken.append(draw_badge(painter, at, tag.name, colour, 0.5))
 
     def _draw_wipe(self, painter: QPainter, rect: QRectF) -> None:
@@ -175,7 +186,7 @@ class PictureView(QWidget):
         painter.setClipping(False)
         painter.setPen(pen("white", 1.5))
         painter.drawLine(QPointF(x, visible.top()), QPointF(x, visible.bottom()))
-        draw_box(painter, _around(QPointF(x, visible.center().y()), 7), "white", radius=7)
+        draw_box(painter, square(QPointF(x, visible.center().y()), 7), "white", radius=7)
         draw_badge(painter, QPointF(x - 8, visible.bottom() - 18), "Before", theme.TEXT, 1)
         draw_badge(painter, QPointF(x + 8, visible.bottom() - 18), "After", theme.TEXT)
 
@@ -210,8 +221,7 @@ class PictureView(QWidget):
             self.tool.drag(self._touch(event))
         elif self._holding == "picture":
             self._pan(QPointF(*self.position_of(last)) - QPointF(*position))
-        self.hovered.emit(position if self.picture_rect.contains(self._pointer) else None)
-        self.update()
+        self._report_pointer()
 
     def mouseReleaseEvent(self, event: QSinglePointEvent) -> None:
         if event.buttons() == Qt.MouseButton.NoButton:
@@ -240,8 +250,7 @@ class PictureView(QWidget):
 
     def leaveEvent(self, _event: object) -> None:
         self._pointer = None
-        self.hovered.emit(None)
-        self.update()
+        self._report_pointer()
 
     def resizeEvent(self, _event: object) -> None:
         self.zoomed.emit()
@@ -265,7 +274,3 @@ class PictureView(QWidget):
         pressure = event.pressure() if isinstance(event, QTabletEvent) else None
         erases = event.pointerType() == event.pointingDevice().PointerType.Eraser
         return Touch(self.position_of(event.position()), pressure, event.modifiers(), erases)
-
-
-def _around(centre: QPointF, radius: float) -> QRectF:
-    return QRectF(centre.x() - radius, centre.y() - radius, 2 * radius, 2 * radius)

@@ -1,0 +1,120 @@
+"""Handles on the picture for a node's numbers, found by their names: x and y, scale, angle...
+
+Offsets here are complex numbers in units of the picture's diagonal, so that turning is a product.
+"""
+
+import cmath
+import math
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+from photograft.values import Point, Shape
+
+Changes = dict[str, float]
+
+_CORNERS = {
+    "top_left_": (0, 0),
+    "top_right_": (1, 0),
+    "bottom_right_": (1, 1),
+    "bottom_left_": (0, 1),
+}
+_SIGNS = (-1, -1), (1, -1), (1, 1), (-1, 1)
+_KNOB_DISTANCE = 0.035
+
+
+@dataclass(frozen=True)
+class Handle:
+    position: Point
+    moved: Callable[[Point], Changes]
+    is_round: bool = False
+
+
+@dataclass
+class Handles:
+    """If there is a `body`, dragging inside the outline moves that handle."""
+
+    all: list[Handle] = field(default_factory=list)
+    outline: Sequence[Point] = ()
+    body: Handle | None = None
+
+
+def in_diagonals(position: Point, shape: Shape) -> complex:
+    return complex(position[0] * shape[1], position[1] * shape[0]) / math.hypot(*shape)
+
+
+def handles_for(
+    numbers: Mapping[str, float],
+    positions: Collection[str],
+    shape: Shape,
+    extent: Sequence[complex] | None = None,
+) -> Handles:
+    """`positions` are the numbers that are places, and not moves.
+
+    `extent` is the corners of what is scaled and turned, from its pivot, if not the picture's own.
+    """
+    found = Handles()
+    for prefix in (name[:-1] for name in numbers if name == "x" or name.endswith("_x")):
+        pivot = numbers.get("pivot_x"), numbers.get("pivot_y")
+        base = (0, 0) if f"{prefix}x" in positions else _CORNERS.get(prefix, pivot)
+        is_move = prefix in ("", *_CORNERS) or f"{prefix}x" in positions
+        if f"{prefix}y" in numbers and prefix != "pivot_" and is_move and None not in base:
+            handle = _point(numbers, prefix, (base[0] or 0, base[1] or 0))
+            found.all.append(handle)
+            found.body = found.body if prefix else handle
+    found.outline = [handle.position for handle in found.all]
+    if found.body and "angle" in numbers:
+        _add_frame(found, found.body.position, numbers, shape, extent)
+    return found
+
+
+def _point(numbers: Mapping[str, float], prefix: str, base: Point) -> Handle:
+    x, y = f"{prefix}x", f"{prefix}y"
+    position = base[0] + numbers[x], base[1] + numbers[y]
+    return Handle(position, lambda to: {x: to[0] - base[0], y: to[1] - base[1]}, is_round=True)
+
+
+def _add_frame(
+    found: Handles,
+    centre: Point,
+    numbers: Mapping[str, float],
+    shape: Shape,
+    extent: Sequence[complex] | None,
+) -> None:
+    unit, turn = in_diagonals((1, 1), shape), cmath.rect(1, math.radians(numbers["angle"]))
+
+    def placed(offset: complex) -> Point:
+        turned = offset * turn
+        return centre[0] + turned.real / unit.real, centre[1] + turned.imag / unit.imag
+
+    def offset_of(position: Point) -> complex:
+        return (in_diagonals(position, shape) - in_diagonals(centre, shape)) / turn
+
+    def resized(to: Point) -> Changes:
+        offset = offset_of(to)
+        return {
+            "width": 2 * abs(offset.real) / unit.real,
+            "height": 2 * abs(offset.imag) / unit.imag,
+        }
+
+    def scaled(corner: complex, to: Point) -> Changes:
+        return {"scale": numbers["scale"] * abs(offset_of(to)) / max(abs(corner), 1e-6)}
+
+    def turned(to: Point) -> Changes:
+        angle = numbers["angle"] + math.degrees(cmath.phase(offset_of(to) / knob))
+        return {"angle": (angle + 180) % 360 - 180}
+
+    corners: list[complex] = []
+    if "width" in numbers and "height" in numbers:
+        half = numbers["width"] / 2, numbers["height"] / 2
+        corners = [in_diagonals((x * half[0], y * half[1]), shape) for x, y in _SIGNS]
+        found.all += [Handle(placed(corner), resized) for corner in corners]
+    elif "scale" in numbers:
+        pivot = in_diagonals((numbers.get("pivot_x", 0.5), numbers.get("pivot_y", 0.5)), shape)
+        whole = [in_diagonals(corner, shape) - pivot for corner in _CORNERS.values()]
+        corners = [corner * numbers["scale"] for corner in extent or whole]
+        found.all += [Handle(placed(corner), partial(scaled, corner)) for corner in corners]
+    top = min((corner.imag for corner in corners), default=0)
+    knob = 1j * max(top - _KNOB_DISTANCE, _KNOB_DISTANCE / 2 - unit.imag / 2)  # Within reach.
+    found.all.append(Handle(placed(knob), turned, is_round=True))
+    found.outline = [placed(corner) for corner in corners]

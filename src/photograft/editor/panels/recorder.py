@@ -1,0 +1,67 @@
+"""The commands for recording a macro."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QMenu, QToolButton, QWidget
+
+from photograft.editor import theme
+from photograft.editor.icons import icon
+from photograft.editor.model import recipes, recording
+from photograft.editor.model.controls import title_of
+from photograft.editor.model.session import Change
+from photograft.editor.model.studio import Studio
+from photograft.editor.widgets import action, menu_text, row, tip, tool_button
+from photograft.values import Image, Mask
+
+
+class Recorder(QWidget):
+    def __init__(self, studio: Studio) -> None:
+        super().__init__()
+        self._studio, self.session = studio, studio.session
+        self.record = action(self, "Record", self._toggle, "Ctrl+Shift+R", "record")
+        self.deselect = action(self, "Deselect", self._deselect, "Ctrl+Shift+A", "close")
+        self.deselect.setToolTip(tip("Let the next steps change the whole photo again."))
+        self.menu = QMenu("&Adjust", self)
+        categories = [(title, prefix, Image) for title, prefix in recipes.ADJUSTMENTS.items()]
+        for index, (title, prefix, takes) in enumerate(
+            [*categories, ("Selection", recipes.SELECTION_CHANGES, Mask)]
+        ):
+            menu = self.menu.addMenu(title) if index else self.menu
+            menu.setToolTipsVisible(True)
+            for kind in recording.offered(prefix, takes):
+                add = partial(recording.adjust, self.session, kind)
+                name = title_of(kind.name.removeprefix(prefix))
+                menu.addAction(action(self, menu_text(name), add, hint=kind.summary))
+            if not index:
+                menu.addSeparator()
+        self.adjust = tool_button(action(self, "Adjust", lambda: None, picture="adjust"), True)
+        self.adjust.setMenu(self.menu)
+        self.adjust.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        self.record_button = tool_button(self.record, True)
+        self.deselect_button = tool_button(self.deselect, True)
+        self.setLayout(row(self.record_button, self.adjust, self.deselect_button))
+        self.session.on(Change.DOCUMENT, self._refresh)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        now = recording.recording_of(self.session.document.graph)
+        if self.record.data() != bool(now):
+            self.record.setData(bool(now))
+            self.record.setText("Finish recording" if now else "Record")
+            self.record.setIcon(icon("record", theme.TEXT if now else theme.BAD))
+            finish = "Give the steps their learners, and make this photo the first lesson."
+            start = "Select, paint and adjust the photo. The graph builds itself."
+            self.record.setToolTip(tip(finish if now else start))
+            self.record_button.setStyleSheet("QToolButton { background: #b5403f; }" if now else "")
+        self.deselect.setEnabled(bool(now and now.selection))
+        self.deselect_button.setVisible(self.deselect.isEnabled())
+
+    def _toggle(self) -> None:
+        if recording.recording_of(self.session.document.graph):
+            recording.finish(self._studio)
+        elif self.session.apply("Start recording", lambda d: d.edit(recording.started)):
+            self.session.select(None)
+
+    def _deselect(self) -> None:
+        self.session.apply("Deselect", lambda d: d.edit(lambda g: recording.with_selection(g, "")))
+        self.session.select(None)
