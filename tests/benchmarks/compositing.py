@@ -1,0 +1,159 @@
+"""Cutting out and Poisson blending beside their peers, and the memory of a large composite.
+
+python -m tests.benchmarks.compositing
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import cv2
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import splu
+
+from photograft.samples import sample_photos
+from photograft.sdk import read_photo
+from photograft.values import Image, Mask, Stroke, Strokes
+from photograft.values.colour_space import quantise
+from photograft_nodes.composite import poisson
+from photograft_nodes.composite.paste import blend
+from photograft_nodes.cutout.colours import colour_models
+from photograft_nodes.cutout.cut import deep_cut, gmm_cut
+from photograft_nodes.cutout.marks import BACKGROUND, OBJECT, lasso
+from photograft_nodes.cutout.patches import close_up
+
+SHAPE = (768, 1024)
+ROUNDS = 5
+
+
+def sample(name):
+    return Image(read_photo(sample_photos()[name]).resized(SHAPE).pixels)
+
+
+def ellipse(x, y, across, down, diameter):
+    turn = np.linspace(0, 2 * np.pi, 60)
+    points = np.c_[x + across * np.cos(turn), y + down * np.sin(turn)]
+    return Strokes((Stroke(tuple(map(tuple, points.tolist())), diameter),))
+
+
+def best_times(calls):
+    """Each call's best milliseconds, taking turns so that all meet the same load."""
+    times = {name: [] for name in calls}
+    for _ in range(ROUNDS):
+        for name, call in calls.items():
+            start = time.perf_counter()
+            call()
+            times[name].append(1000 * (time.perf_counter() - start))
+    return {name: min(each) for name, each in times.items()}
+
+
+def row(times, step, peer, target=""):
+    ours, theirs = times[step], times[peer]
+    print(f"| {step} | {ours:.0f} | {peer} | {theirs:.0f} | {theirs / ours:.1f}x | {target} |")
+
+
+def cutting():
+    photo, canvas, loop = sample("coffee"), sample("peaks"), ellipse(0.48, 0.55, 0.31, 0.36, 0.035)
+    trimap, pixels = lasso(photo, loop), quantise(photo.pixels)
+    colours, features = colour_models(photo, trimap), close_up(photo, trimap)
+    scribble = Strokes((Stroke(((0.19, 0.45), (0.19, 0.65)), 0.01),))
+    marks = [trimap.marks == BACKGROUND, trimap.marks == OBJECT]
+    hints = np.select(marks, [cv2.GC_BGD, cv2.GC_FGD], cv2.GC_PR_FGD).astype(np.uint8)
+
+    def from_lasso(**rest):
+        trimap = lasso(photo, loop)
+        return gmm_cut(photo, trimap, colours=colour_models(photo, trimap), **rest)
+
+    def grab_cut():
+        cv2.grabCut(pixels, hints.copy(), None, None, None, 1, cv2.GC_INIT_WITH_MASK)
+
+    steps = {
+        "GMM and cut from a lasso": (from_lasso, "5x"),
+        "The same with the seam term": (lambda: from_lasso(canvas=canvas), "5x"),
+        "One more scribble": (lambda: gmm_cut(photo, trimap, scribble, colours=colours), "15x"),
+        "One more scribble, `cutout.deep`": (
+            lambda: deep_cut(photo, trimap, scribble, colours=colours, features=features),
+            "",
+        ),
+    }
+    times = best_times({"`cv2.grabCut`": grab_cut} | {n: call for n, (call, _) in steps.items()})
+    for name, (_, target) in steps.items():
+        row(times, name, "`cv2.grabCut`", target)
+    return f"The cut-out has {from_lasso().coverage.sum():,.0f} pixels."
+
+
+def blending():
+    canvas, part = sample("peaks"), sample("leaves")
+    y, x = np.indices(SHAPE) - np.array(SHAPE)[:, None, None] / 2
+    region = np.hypot(x / 1.2, y) < 256.1 * (1 + 0.15 * np.sin(5 * np.arctan2(y, x)))
+    mask, inside = Mask(region), np.flatnonzero(region)
+    lines = [sparse.diags_array([-1.0, 2, -1], offsets=[-1, 0, 1], shape=(n, n)) for n in SHAPE]
+    laplacian = sparse.kronsum(*lines[::-1]).tocsr()[inside]
+    matrix, rim = laplacian[:, inside].tocsc(), canvas.pixels * ~region[..., None]
+    demand = laplacian @ (part.pixels - rim).reshape(-1, 3)
+    levels, results = [quantise(each) for each in (part.pixels, canvas.pixels, mask.coverage)], {}
+
+    def ours(solver):
+        poisson._factorised.cache_clear()
+        results[solver] = blend(canvas, part, mask, method="poisson", keep_colour=0, solver=solver)
+
+    times = best_times(
+        {
+            "Poisson, cold": lambda: ours("multigrid"),
+            "Poisson, the paper's solver": lambda: ours("factorised"),
+            "`splu`": lambda: results.update(splu=splu(matrix).solve(demand)),
+            "`cv2.seamlessClone`": lambda: cv2.seamlessClone(
+                *levels[:2], levels[2].copy(), (512, 384), cv2.NORMAL_CLONE
+            ),
+        }
+    )
+    row(times, "Poisson, cold", "`splu`", "10x")
+    row(times, "Poisson, cold", "`cv2.seamlessClone`", "0.5x")
+    row(times, "Poisson, the paper's solver", "`splu`")
+    error = np.abs(results["multigrid"].pixels[region] - results["splu"].clip(0, 1)).max()
+    return f"The region has {len(inside):,} pixels; we are within {255 * error:.2f}/255 of `splu`."
+
+
+def memory():
+    """Three parts from 24-megapixel photos on a canvas of that size, through the command line."""
+    nodes, below = {"photo": {"type": "load.photo"}}, "photo"
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        for photo in ("peaks", "coffee", "cat", "leaves"):
+            large = cv2.resize(cv2.imread(str(sample_photos()[photo])), (6000, 4000))
+            cv2.imwrite(str(folder / f"{photo}.jpg"), large)
+        for photo, settings in {
+            "leaves": {"method": "poisson", "mixed": True},
+            "cat": {"method": "feather", "x": 0.3, "scale": 0.6, "angle": 20},
+            "coffee": {"method": "poisson", "x": 0.7, "scale": 0.5},
+        }.items():
+            nodes[f"{photo} photo"] = {"type": "load.image", "settings": {"path": f"{photo}.jpg"}}
+            nodes[photo] = {
+                "type": "group",
+                "include": "parts/part",
+                "wires": {"image": below, "part": f"{photo} photo"},
+                "settings": {"lasso": ellipse(0.5, 0.5, 0.42, 0.42, 0.035).to_json(), **settings},
+            }
+            below = photo
+        graph = folder / "large.graft"
+        graph.write_text(json.dumps({"photograft": 1, "output": below, "nodes": nodes}))
+        command = [sys.executable, "-m", "photograft", "run", graph, folder / "peaks.jpg"]
+        start, environment = time.perf_counter(), {**os.environ, "PHOTOGRAFT_CACHE": name}
+        child = subprocess.Popen(
+            [*command, "-o", folder / "out"], env=environment, stdout=subprocess.DEVNULL
+        )
+        _, status, usage = os.wait4(child.pid, 0)
+        assert status == 0
+    seconds, peak = time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e9
+    return f"A 24-megapixel composite of three parts: {peak:.2f} GB (limit 3), {seconds:.0f} s."
+
+
+if __name__ == "__main__":
+    large = memory()  # First, because a child's peak starts from its parent's.
+    print("| Step | ms | Peer | ms | Speed | Target |\n|---|---|---|---|---|---|")
+    print("", cutting(), blending(), large, sep="\n")
