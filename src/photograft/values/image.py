@@ -100,7 +100,10 @@ class Image(Value):
 
     def cropped(self, window: Window) -> Self:
         alpha = None if self.alpha is None else self.alpha[window]
-        return replace(self, pixels=self.region(window), alpha=alpha)
+        if math.prod(window.shape) < deferred.LARGE:
+            return replace(self, pixels=self.region(window), alpha=alpha)
+        pixels = Deferred(window.shape, lambda part: self.region(part.moved(*window.origin)))
+        return replace(self, pixels=pixels, alpha=alpha)
 
     def redrawn(self, draw: Draw) -> Self:
         """With new pixels, from a pure function that gives those of any window."""
