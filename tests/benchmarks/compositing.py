@@ -58,7 +58,7 @@ def row(times, step, peer, target=""):
 
 
 def cutting():
-    photo, canvas, loop = sample("coffee"), sample("peaks"), ellipse(0.48, 0.55, 0.31, 0.36, 0.035)
+    photo, canvas, loop = sample("coffee"), sample("peaks"), ellipse(0.48, 0.55, 0.29, 0.33, 0.035)
     trimap, pixels = lasso(photo, loop), quantise(photo.pixels)
     colours, features = colour_models(photo, trimap), close_up(photo, trimap)
     scribble = Strokes((Stroke(((0.19, 0.45), (0.19, 0.65)), 0.01),))
@@ -120,7 +120,7 @@ def blending():
 
 
 def memory():
-    """Three parts from 24-megapixel photos on a canvas of that size, through the command line."""
+    """Three parts of 24-megapixel photos on a canvas of that size, which one nearly fills."""
     nodes, below = {"photo": {"type": "load.photo"}}, "photo"
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -128,7 +128,7 @@ def memory():
             large = cv2.resize(cv2.imread(str(sample_photos()[photo])), (6000, 4000))
             cv2.imwrite(str(folder / f"{photo}.jpg"), large)
         for photo, settings in {
-            "leaves": {"method": "poisson", "mixed": True},
+            "leaves": {"method": "poisson", "mixed": True, "scale": 1.2},
             "cat": {"method": "feather", "x": 0.3, "scale": 0.6, "angle": 20},
             "coffee": {"method": "poisson", "x": 0.7, "scale": 0.5},
         }.items():
@@ -143,14 +143,14 @@ def memory():
         graph = folder / "large.graft"
         graph.write_text(json.dumps({"photograft": 1, "output": below, "nodes": nodes}))
         command = [sys.executable, "-m", "photograft", "run", graph, folder / "peaks.jpg"]
-        start, environment = time.perf_counter(), {**os.environ, "PHOTOGRAFT_CACHE": name}
+        environment = {**os.environ, "PHOTOGRAFT_CACHE": name}
         child = subprocess.Popen(
             [*command, "-o", folder / "out"], env=environment, stdout=subprocess.DEVNULL
         )
         _, status, usage = os.wait4(child.pid, 0)
         assert status == 0
-    seconds, peak = time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e9
-    return f"A 24-megapixel composite of three parts: {peak:.2f} GB (limit 3), {seconds:.0f} s."
+    seconds, peak = usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e9
+    return f"Three parts at 24 megapixels: {peak:.2f} GB (limit 3), {seconds:.0f} CPU s."
 
 
 if __name__ == "__main__":

@@ -19,6 +19,8 @@ _kernel: Callable[[_Kernel], _Kernel] = numba.njit(
     cache=True, nogil=True, fastmath=True, error_model="numpy"
 )
 
+_LINK = 128
+"""A whole link. The system is scaled by this, so that its links fit in bytes."""
 _SWEEPS = 2
 _TOLERANCE = 0.75 / 255
 """For the largest error that a V-cycle finds. It then removes about nine tenths of that."""
@@ -45,21 +47,22 @@ class Multigrid:
     def __init__(self, region: Array, contacts: Array, screening: float) -> None:
         """`contacts` counts each cell's neighbours that are held at 0."""
         framed = np.pad(region, 1)
-        right, down = (framed & np.roll(framed, -1, axis) for axis in (1, 0))
-        edge, area = (np.pad(each, 1).astype(np.float32) for each in (contacts, region))
-        right, down = right.astype(np.float32), down.astype(np.float32)
+        right, down = ((framed & np.roll(framed, -1, axis)) * np.uint8(_LINK) for axis in (1, 0))
+        edge, area = (np.pad(each, 1) * np.float32(_LINK) for each in (contacts, region))
         self._levels = [_Level.of(edge + np.float32(screening) * area, right, down)]
         while edge.size > 9:
             # A merged cell's centre lies further from its neighbours' and from the boundary.
             size = 2 ** len(self._levels)
             edge, area = _merged(edge) * np.float32((size / 2 + 1) / (size + 1)), _merged(area)
-            right, down = _merged(right, left=0) / 2, _merged(down, top=0) / 2
+            links = _merged(right, left=0), _merged(down, top=0)
+            right, down = (np.ceil(each / 2).astype(np.uint8) for each in links)
             self._levels.append(_Level.of(edge + np.float32(screening) * area, right, down))
         self._work = [np.zeros((2, *each.leak.shape), np.float32) for each in self._levels]
 
     def __call__(self, b: Array) -> Array:
         finest, (scratch, residual) = self._levels[0], self._work[0]
-        residual[1:-1, 1:-1] = b
+        np.multiply(b, _LINK, out=residual[1:-1, 1:-1])
+        del b  # At 24 megapixels, each of these arrays takes 100 MB.
         (x, direction), before = np.zeros((2, *residual.shape), np.float32), np.inf
         for _ in range(200):
             checkpoint()

@@ -9,7 +9,7 @@ from photograft.sdk import node
 from photograft.values import Array, Image, Mask, Placement, Window
 from photograft_nodes.composite.apply import over
 from photograft_nodes.composite.place import placed
-from photograft_nodes.composite.poisson import Solver, corrections
+from photograft_nodes.composite.poisson import Solver, meet_canvas
 from photograft_nodes.ranges import Fraction, Radius, smoothstep
 
 
@@ -40,12 +40,7 @@ def blend(
     if method == "feather":
         coverage *= _rim(coverage > 0, feather * image.diagonal)
     elif method == "poisson":
-        target = behind.pixels
-        if behind.alpha is not None:  # Where the canvas is transparent there is nothing to meet.
-            target = pixels + (target - pixels) * behind.alpha[..., None]
-        shifts = corrections(pixels, target, coverage > 0, mixed, keep_colour, solver)
-        for channel, shift in enumerate(shifts):
-            pixels[..., channel] += shift
+        meet_canvas(pixels, behind, coverage > 0, mixed, keep_colour, solver)
         np.clip(pixels, 0, None if image.depth == 32 else 1, out=pixels)
     layer = Image(pixels, coverage, image.profile)
     return _with_region(image, window, over(behind, layer, opacity=opacity))

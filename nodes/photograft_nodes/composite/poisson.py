@@ -4,15 +4,16 @@ The unknown is the correction to add to the part, which is smooth and so converg
 canvas's own border holds nothing: a region that reaches it is free there.
 """
 
-from collections.abc import Callable, Iterator
-from functools import lru_cache
+from collections.abc import Callable
+from functools import lru_cache, partial
 from typing import Literal, TypeAlias
 
 import cv2
 import numpy as np
 
 from photograft.sdk import PhotograftError, checkpoint
-from photograft.values import Array, Shape
+from photograft.values import Array, Image, Shape, Window
+from photograft.values.deferred import assembled
 
 Solver: TypeAlias = Literal["multigrid", "factorised"]
 
@@ -23,15 +24,15 @@ _NEIGHBOURS = np.array([[0, 1, 0], [1, 0, 1], [0, 1, 0]], np.float32)
 _PAIRS = (np.s_[:, :-1], np.s_[:, 1:]), (np.s_[:-1], np.s_[1:])
 
 
-def corrections(
+def meet_canvas(
     part: Array,
-    canvas: Array,
+    canvas: Image,
     region: Array,
     mixed: bool = False,
     keep_colour: float = 0.0,
     solver: Solver = "multigrid",
-) -> Iterator[Array]:
-    """For each channel, what to add to the part in a boolean region so that it meets the canvas.
+) -> None:
+    """Shift the part's pixels within a boolean region, in place, until they meet the canvas.
 
     `mixed` takes the canvas's gradient wherever that is the stronger (Pérez, equation 13).
     `keep_colour` makes the correction fade inwards: never at 0, and at once at 1.
@@ -48,7 +49,8 @@ def corrections(
 
         solve = Multigrid(region, _contacts(region), screening)
     for channel in range(3):
-        yield solve(_demand(part[..., channel], canvas[..., channel], region, mixed))
+        demand = partial(_demand, part, canvas, region, mixed, channel)
+        part[..., channel] += solve(assembled(region.shape, demand))
 
 
 def _screening(region: Array, keep_colour: float) -> float:
@@ -70,16 +72,21 @@ def _contacts(region: Array) -> Array:
     return np.asarray(_around((~region).view(np.uint8)) * region)
 
 
-def _demand(part: Array, canvas: Array, region: Array, mixed: bool) -> Array:
-    """The right-hand side."""
-    demand = _around((canvas - part) * ~region)
+def _demand(
+    part: Array, canvas: Image, region: Array, mixed: bool, channel: int, band: Window
+) -> Array:
+    """A band of one channel's right-hand side."""
+    wider = band.grown(1, canvas.shape)
+    source, target = part[wider][..., channel], canvas.region(wider)[..., channel]
+    if canvas.alpha is not None:  # Where the canvas is transparent there is nothing to meet.
+        target = source + (target - source) * canvas.alpha[wider]
+    demand = _around((target - source) * ~region[wider])
     for a, b in _PAIRS if mixed else ():
-        ours, theirs = part[a] - part[b], canvas[a] - canvas[b]
+        ours, theirs = source[a] - source[b], target[a] - target[b]
         change = (theirs - ours) * (np.abs(theirs) > np.abs(ours))
         demand[a] += change
         demand[b] -= change
-    demand *= region
-    return demand
+    return np.asarray(demand[band.inside(wider)] * region[band])
 
 
 @lru_cache(1)

@@ -41,10 +41,10 @@ def defringe(image: Image, mask: Mask) -> Image:
     This is blur fusion (Forte and Pitié, 2021).
     """
     coverage = mask.at(image.shape)
-    partly = (coverage > 0) & (coverage < 1)
-    if not partly.any():
+    window = Window.covering(_partly(coverage))
+    if window.is_empty:
         return image
-    window = Window.covering(partly).grown(0.02 * image.diagonal, image.shape)
+    window = window.grown(0.02 * image.diagonal, image.shape)
     small = image.cropped(window).within(WORKING_SIZE)
     share = resize(coverage[window], small.shape)[..., None]
     front = back = small.pixels
@@ -56,7 +56,7 @@ def defringe(image: Image, mask: Mask) -> Image:
         front, back = _unmixed(small.pixels, share, *smooth), smooth[1]
 
     def draw(band: Window) -> Array:
-        pixels, at = np.array(image.region(band)), np.nonzero(partly[band])
+        pixels, at = np.array(image.region(band)), np.nonzero(_partly(coverage[band]))
         places = np.transpose(at[::-1]) + band.inside(window).origin
         nearby = (sample(each, (places + 0.5) / window.shape[::-1]) for each in smooth)
         own = _unmixed(pixels[at], coverage[band][at][:, None], *nearby)
@@ -127,6 +127,10 @@ def _orthonormal_rows(colours: Array) -> Array:
             row -= earlier * (row * earlier).sum(0)
         row /= np.sqrt(np.square(row).sum(0))
     return rows[:, :9].transpose(2, 0, 1)
+
+
+def _partly(coverage: Array) -> Array:
+    return (coverage > 0) & (coverage < 1)
 
 
 def _weighted_blur(colours: Array, weight: Array, sigma: float) -> Array:
