@@ -35,3 +35,15 @@ def cli(capsys):
         return Call(stopped.value.code or 0, *capsys.readouterr())
 
     return call
+
+
+@pytest.fixture(scope="session")
+def cluster(private_cache):
+    """A real Dask scheduler and two worker processes, on loopback."""
+    from distributed import LocalCluster
+
+    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    with LocalCluster(
+        n_workers=2, scheduler_kwargs={"dashboard_address": "127.0.0.1:0"}, **options
+    ) as running:
+        yield running

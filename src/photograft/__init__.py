@@ -12,3 +12,10 @@ def load(graph: str | Path) -> "Macro":
     from photograft.macro import Macro  # Late, so that `photograft --help` stays quick.
 
     return Macro.load(graph)
+
+
+def new() -> "Macro":
+    """An empty macro, to build with `add`."""
+    from photograft.macro import Macro
+
+    return Macro()

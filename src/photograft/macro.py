@@ -10,8 +10,11 @@ import numpy as np
 from photograft.batch.run import Batch, Outcome
 from photograft.batch.workers import Workers
 from photograft.engine.context import Context, Photo
+from photograft.engine.declare import NodeType, declared_type
 from photograft.engine.evaluator import Evaluator, Listener
+from photograft.engine.graph import Socket
 from photograft.engine.planner import fill_pattern
+from photograft.engine.registry import installed
 from photograft.errors import FileError, GraphError
 from photograft.files.answers import read_answer
 from photograft.files.atomic import write_atomically
@@ -22,13 +25,14 @@ from photograft.files.read import PhotoCopy, PhotoFile, PhotoInMemory
 from photograft.files.shipped import find_graph
 from photograft.files.write import encode_value
 from photograft.teaching.check import Step, check
+from photograft.teaching.compare import Comparison, compare
 from photograft.teaching.document import Document
 from photograft.teaching.lessons import Lesson
 from photograft.teaching.planner import DocumentPlanner
 from photograft.teaching.recover import recover_sliders
 from photograft.teaching.review import review
 from photograft.teaching.teach import demonstrate, fit_all, freeze
-from photograft.values import Array, Image, Strokes
+from photograft.values import Array, Image, Mask, Strokes, Value
 
 PhotoLike: TypeAlias = str | Path | Array | Image
 
@@ -40,6 +44,20 @@ class Result:
     confidence: float | None
     flags: tuple[str, ...]
     photo: Photo | None
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        """An image as float32 RGB in its own colour space, with alpha if it has any, or a mask."""
+        content = self.value.coverage if isinstance(self.value, Mask) else self.value
+        if isinstance(content, Image):
+            content = (
+                content.pixels
+                if content.alpha is None
+                else np.dstack([content.pixels, content.alpha])
+            )
+        return np.array(content, dtype, copy=copy)
+
+    def _repr_png_(self) -> bytes | None:
+        return self.value._repr_png_() if isinstance(self.value, Value) else None
 
     def save(self, path: str | Path, overwrite: bool = False) -> None:
         """Write the value in the format that the suffix names. The original is never replaced."""
@@ -70,9 +88,29 @@ class Macro:
         macro.path, macro._on_disk = find_graph(graph).resolve(), macro.document
         return macro
 
+    def add(self, name: str, kind: str | Callable[..., Any], /, **inputs: Any) -> Socket:
+        """Add a node and make it the output. Pass what this returns as an input to wire it.
+
+        `kind` is a type's name, or your own declared function or class.
+        """
+        self.document = self.document.edit(
+            lambda g: g.add(name, _node_type(kind)).with_output(name)
+        )
+        for port, value in inputs.items():
+            self.set(f"{name}.{port}", value)
+        return Socket(name)
+
+    def swap(self, name: str, kind: str | Callable[..., Any]) -> Self:
+        """Give a node another type. It keeps its wires and, if of the same kind, its lessons."""
+        self.document = self.document.swap(name, _node_type(kind))
+        return self
+
     def set(self, target: str, value: Any) -> Self:
-        """Set "node.input" by hand. "node" alone stands for its first setting."""
-        self.document = self.document.set(target, value)
+        """Set "node.input". "node" alone stands for its first setting. A Socket wires it."""
+        if isinstance(value, Socket):
+            self.document = self.document.edit(lambda graph: graph.connect(value, target))
+        else:
+            self.document = self.document.set(target, value)
         return self
 
     def correct(self, photo: PhotoLike, answers: Mapping[str, Any]) -> Self:
@@ -116,6 +154,15 @@ class Macro:
     def check(self, after_each_lesson: Callable[[], object] = lambda: None) -> list[Step]:
         """Predict each lesson from the others: a step for each learner, then the whole macro."""
         return check(self.document, self.evaluator, after_each_lesson=after_each_lesson)
+
+    def compare(
+        self,
+        swaps: Mapping[str, Iterable[str | Callable[..., Any]]],
+        advance: Callable[..., object] = lambda *_, **__: None,
+    ) -> Comparison:
+        """Cross-validate other types for some nodes, with more and more of the lessons."""
+        kinds = {name: [*map(_node_type, types)] for name, types in swaps.items()}
+        return compare(self.document, kinds, self.evaluator, advance)
 
     def drivers(self) -> dict[str, str]:
         """For each taught slider, the features that it follows."""
@@ -185,3 +232,10 @@ def as_photo(photo: PhotoLike) -> Photo:
     if isinstance(photo, np.ndarray):
         photo = Image.from_array(photo.copy())
     return PhotoInMemory(photo) if isinstance(photo, Image) else PhotoFile.at(Path(photo))
+
+
+def _node_type(kind: str | Callable[..., Any]) -> NodeType:
+    declared = installed()[kind] if isinstance(kind, str) else declared_type(kind)
+    if declared is None:
+        raise GraphError(f"{kind!r} is not declared with @node or @learner.")
+    return declared

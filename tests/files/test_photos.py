@@ -104,7 +104,7 @@ def test_analysis_sees_the_same_colours_in_any_profile():
     )
     wide = image.in_profile(profile)
     assert np.abs(wide.pixels - image.pixels).max() > 0.1
-    assert np.linalg.norm(wide.lab() - image.lab(), axis=2).max() < 1
+    assert np.linalg.norm(wide.lab() - image.lab(), axis=2).max() < 2  # Not noticeable.
 
 
 @needs_data

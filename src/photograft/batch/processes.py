@@ -6,8 +6,9 @@ crash fails everything that is pending, and no one can tell which item caused it
 
 import multiprocessing
 import signal
+import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection, wait
 from typing import Any
 
@@ -39,21 +40,27 @@ def _pool(
 ) -> Iterator[tuple[Any, Any]]:
     # Spawned, since a child that is forked after OpenMP has run is killed.
     context, threads = multiprocessing.get_context("spawn"), max(1, joblib.cpu_count() // count)
-    processes, idle = [], list[Connection]()
+    processes, idle = list[Any](), list[Connection]()
     busy: dict[Any, Any] = {}
 
+    def start() -> Connection:
+        ours, theirs = context.Pipe()
+        processes.append(context.Process(target=_serve, args=(theirs, threads), daemon=True))
+        with _deaf_to_ctrl_c():
+            processes[-1].start()
+        theirs.close()
+        return ours
+
     def hand_out() -> None:
+        fresh = {}
         while len(busy) < count and (item := next(items, _NOTHING)) is not _NOTHING:
-            if not idle:
-                ours, theirs = context.Pipe()
-                arguments = theirs, function, shared, threads
-                processes.append(context.Process(target=_serve, args=arguments, daemon=True))
-                processes[-1].start()
-                theirs.close()
-                idle.append(ours)
-            busy[pipe := idle.pop()] = item
+            is_new, pipe = not idle, idle.pop() if idle else start()
+            busy[pipe] = item
+            fresh[pipe] = [(function, shared), item] if is_new else [item]
+        for pipe, messages in fresh.items():  # Only now, so that new workers start side by side.
             with suppress(OSError):  # It has died, which `wait` is about to tell.
-                pipe.send(item)
+                for message in messages:
+                    pipe.send(message)
 
     try:
         hand_out()
@@ -75,14 +82,25 @@ def _pool(
             process.join()
 
 
-def _serve(
-    pipe: Connection, function: Callable[[Any, Any], Any], shared: Any, threads: int
-) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
+@contextmanager
+def _deaf_to_ctrl_c() -> Iterator[None]:
+    """A process started in this block ignores Ctrl-C from its first moment. The parent ends it."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+
+
+def _serve(pipe: Connection, threads: int) -> None:
     cv2.setNumThreads(threads)  # Our own threads and onnxruntime's follow this number.
     pyvips.concurrency_set(threads)
     threadpoolctl.threadpool_limits(threads)
     with suppress(EOFError, OSError):  # The parent has gone.
+        function, shared = pipe.recv()
         while True:
             item = pipe.recv()
             try:

@@ -46,6 +46,7 @@ def teach(
 ) -> None:
     """Make photos into lessons. Without --answer or --after, their present results are approved."""
     from photograft.batch.discover import find_photos
+    from photograft.files.models import ModelError
 
     if not file.is_file():
         raise FileError(f"There is no file {file}. Make one with `photograft new TEMPLATE {file}`.")
@@ -60,9 +61,13 @@ def teach(
             try:
                 # All against the macro as it was, so that their order cannot matter.
                 lessons.append(macro.lesson(photo.path, given, after))
-            except GraphError:
-                raise
             except PhotograftError as error:
+                # What does not depend on the photo would fail for every one.
+                by_photo = any("{stem}" in answer for answer in given.values())
+                if isinstance(error.__cause__, ModelError) or (
+                    isinstance(error, GraphError) and not by_photo
+                ):
+                    raise
                 named = str(photo.path) in str(error)
                 complain(str(error) if named else f"{photo.path}: {error}")
             advance()

@@ -1,6 +1,7 @@
 """The `photograft` command."""
 
 import logging
+import os
 import sys
 from importlib.metadata import entry_points, version
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from photograft.cli import catalogue, check, demo, macros, run, stores
+from photograft.cli import catalogue, check, compare, demo, macros, run, stores
 from photograft.console import complain, say
 from photograft.errors import PhotograftError
 
@@ -28,8 +29,15 @@ def edit(
 def start(
     context: typer.Context,
     show_version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+    plugins: Annotated[
+        list[Path] | None,
+        typer.Option(exists=True, file_okay=False, help="Load nodes from this folder's .py files."),
+    ] = None,
 ) -> None:
     """A node-graph photo editor whose graphs learn. With no command, it opens the editor."""
+    if plugins:  # In the environment, so that worker processes load them too.
+        folders = [os.environ.get("PHOTOGRAFT_PLUGINS", ""), *(str(p.resolve()) for p in plugins)]
+        os.environ["PHOTOGRAFT_PLUGINS"] = os.pathsep.join(folders)
     if show_version:
         say(f"photograft {version('photograft')}")
         raise typer.Exit
@@ -52,6 +60,7 @@ def build_app() -> typer.Typer:
         run.run,
         macros.teach,
         check.check,
+        compare.compare,
         macros.export,
         catalogue.nodes,
         catalogue.graphs,

@@ -1,6 +1,7 @@
 """Turning a typed function into a type of node."""
 
 import inspect
+import secrets
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -39,7 +40,9 @@ class Stage:
     @cached_property
     def identity(self) -> str:
         """Goes into keys. With the module's source in it, editing a node outdates its results."""
-        return f"{self.name} {_source_digest(inspect.unwrap(self.function).__code__.co_filename)}"
+        source = _source_digest(inspect.unwrap(self.function).__code__.co_filename)
+        # A function from a notebook has no file, so its results are never taken for another's.
+        return f"{self.name} {source or secrets.token_hex(8)}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,4 +106,4 @@ def declared_type(declaration: object) -> NodeType | None:
 def _source_digest(filename: str) -> str:
     with suppress(OSError):
         return xxhash.xxh3_64_hexdigest(Path(filename).read_bytes())
-    return filename
+    return ""

@@ -2,10 +2,13 @@
 
 import importlib
 import logging
+import os
 import pkgutil
+import sys
 from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib.metadata import entry_points
+from pathlib import Path
 from types import ModuleType
 from typing import TypeVar
 
@@ -15,6 +18,8 @@ from photograft.errors import GraphError, suggestion
 T = TypeVar("T")
 
 ENTRY_POINT_GROUP = "photograft.nodes"
+_FOLDERS = "photograft_plugins"
+"""The package that the named folders make up, so that their files can import each other."""
 
 
 class Registry:
@@ -41,17 +46,24 @@ class Registry:
 
 @cache
 def installed() -> Registry:
-    """The built-in nodes and every plug-in's. A module that fails to import is reported."""
+    """The built-in nodes, every installed plug-in's, and those in the folders that the user names.
+
+    PHOTOGRAFT_PLUGINS lists the folders. A module that fails to load is reported and passed over.
+    """
     points = entry_points(group=ENTRY_POINT_GROUP)
-    ordered = sorted(points, key=lambda point: (point.name != "builtin", point.name))
-    return Registry(module for point in ordered for module in _modules_below(point.module))
+    packages = [p.module for p in sorted(points, key=lambda p: (p.name != "builtin", p.name))]
+    if folders := [*filter(None, os.environ.get("PHOTOGRAFT_PLUGINS", "").split(os.pathsep))]:
+        sys.modules[_FOLDERS] = ModuleType(_FOLDERS)
+        sys.modules[_FOLDERS].__path__ = [str(Path(folder).expanduser()) for folder in folders]
+        packages.append(_FOLDERS)
+    return Registry(module for package in packages for module in _modules_below(package))
 
 
 def _modules_below(name: str) -> Iterator[ModuleType]:
     """A module and its public submodules. Those named with an underscore load only when used."""
     try:
         module = importlib.import_module(name)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         logging.getLogger(__name__).warning("The plug-in %s failed to load: %r", name, error)
         return
     yield module

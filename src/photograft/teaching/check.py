@@ -1,6 +1,6 @@
 """How robust a macro is: leave-one-out, as in section 5.3 of the macros paper."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from threading import Event
 
@@ -70,19 +70,13 @@ def check(
     A step is judged with the accepted answers of all other steps, so that its errors are its own.
     """
     output = document.output()
-    taught = [
-        path
-        for path in DocumentPlanner(document).learners_for(output)
-        if document.learners[path].learns and len(document.lessons_for(path)) > 1
-    ]
-    if not taught:
-        raise GraphError("To be checked, a learner needs at least two lessons.")
+    taught = taught_learners(document)
     shown = {path: _showing(document, path, output) for path in taught} | {WHOLE_MACRO: output}
     trials: dict[str, list[Trial]] = {name: [] for name in shown}
     shapes = {d: lesson.photo.load().shape for d, lesson in document.lessons.items()}
     for digest, lesson in document.lessons.items():
         paths = [path for path in taught if path in lesson.answers]
-        fold = _Fold(document, digest, shapes, evaluator, cancel)
+        fold = HeldOut(document, digest, shapes.keys() - {digest}, shapes, evaluator, cancel)
         for path in paths:
             trials[path].append(fold.trial([path], shown[path]))
         if paths:
@@ -92,23 +86,38 @@ def check(
     return [Step(name, measure_for(kinds[name]), trials[name]) for name in shown]
 
 
-class _Fold:
-    """One lesson held out. Its photo stays in play, and so do its cached features."""
+def taught_learners(document: Document) -> list[str]:
+    """Those of the output's learners that have enough lessons to hold one out."""
+    used = DocumentPlanner(document).learners_for(document.output())
+    taught = [p for p in used if document.learners[p].learns and len(document.lessons_for(p)) > 1]
+    if not taught:
+        raise GraphError("To be checked, a learner needs at least two lessons.")
+    return taught
+
+
+class HeldOut:
+    """One lesson, and the macro as some other lessons teach it."""
 
     def __init__(
         self,
         document: Document,
         digest: str,
+        others: Collection[str],
         shapes: Mapping[str, tuple[int, int]],
         evaluator: Evaluator,
-        cancel: Event | None,
+        cancel: Event | None = None,
     ) -> None:
         self.lesson, self.shapes, self.shape = document.lessons[digest], shapes, shapes[digest]
-        self.rest = replace(document.with_lesson(digest, None), corrections={})
+        self.rest = replace(
+            document, lessons={d: document.lessons[d] for d in others}, corrections={}
+        )
         self.planner, self.evaluator, self.cancel = DocumentPlanner(self.rest), evaluator, cancel
 
     def trial(self, paths: Sequence[str], shown: Socket) -> Trial:
         """With these learners predicting, each from the predictions before it."""
+        paths = [
+            path for path in paths if path in self.lesson.answers and self.rest.lessons_for(path)
+        ]
         photo, predicted, reason = self.lesson.photo, self.lesson, ""
         for path in paths:
             task = self.planner.prediction_in(path, predicted)

@@ -34,6 +34,11 @@ class Value:
         for name, content in vars(self).items():
             object.__setattr__(self, name, read_only(content))
 
+    def _repr_png_(self) -> bytes | None:
+        from photograft.values.notebook import as_png
+
+        return as_png(self)
+
 
 class Setting(Value, ABC):
     """A value that can also be set by hand, and is spelled out in a graph file."""

@@ -37,6 +37,7 @@ from photograft.values import (
     codec,
 )
 from photograft.values.colour_space import quantise
+from photograft.values.notebook import false_colours
 from photograft.values.resample import resize, sample, shape_within
 
 Layer = tuple[Array, ...]
@@ -234,17 +235,11 @@ def _labelled(labels: Labels, shape: Shape) -> tuple[Layer, Strokes, tuple[Tag, 
 
 def _false_colours(maps: Mapping[str, Array], channel: str) -> Layer:
     """One map's three principal components as colours, or its only channel as a heat map."""
-    values = maps.get(channel, next(iter(maps.values()))).astype(np.float32)
-    rows = np.nan_to_num(values.reshape(values.shape[0] * values.shape[1], -1))
-    rows = rows - rows.mean(axis=0)
-    if rows.shape[1] > 3:
-        rows = rows @ np.linalg.eigh(rows.T @ rows)[1][:, -3:]
-    low, high = np.percentile(rows, [1, 99], axis=0)
-    levels = quantise((rows - low) / np.maximum(high - low, 1e-6)).reshape(*values.shape[:2], -1)
+    levels = quantise(false_colours(maps.get(channel, next(iter(maps.values())))))
     if levels.shape[2] == 1:
         colours = cv2.applyColorMap(levels, cv2.COLORMAP_VIRIDIS)
     else:
-        colours = np.ascontiguousarray(levels[..., [0, 1, -1]])
+        colours = np.ascontiguousarray(levels)
     return _pyramid(cv2.cvtColor(colours, cv2.COLOR_BGR2BGRA))
 
 

@@ -1,0 +1,77 @@
+import os
+import signal
+import weakref
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import photograft
+from photograft.batch.run import Batch
+from photograft.batch.workers import WorkerCrashError, Workers, spread
+from photograft.engine.cache import Cache
+from photograft.engine.evaluator import Evaluator
+from photograft.errors import PhotograftError
+from photograft.files.read import PhotoFile
+from photograft.files.write import encode_photo
+from tests.batch.crashing import square_or_crash
+from tests.support import noise
+
+
+def test_a_crash_costs_only_its_item_and_only_if_it_happens_again(tmp_path):
+    found = dict(spread(square_or_crash, tmp_path, ["always", "once", 2, 3], 4, Workers(2)))
+    assert isinstance(found.pop("always"), WorkerCrashError)
+    assert found == {"once": 0, 2: 4, 3: 9}
+
+
+def test_an_error_in_a_worker_ends_the_work(tmp_path):
+    with pytest.raises(TypeError):
+        list(spread(square_or_crash, tmp_path, [None], 1, Workers(1)))
+
+
+@pytest.fixture
+def taught(tmp_path):
+    """A macro with a fitted selection and slider, and a folder of photos of mixed sizes."""
+    (tmp_path / "in").mkdir()
+    for seed in range(16):
+        photo = noise((60 + 8 * seed, 200), seed)
+        (tmp_path / "in" / f"{seed}.png").write_bytes(encode_photo(photo, ".png"))
+    macro = photograft.load(Path(__file__).parents[1] / "files" / "kept" / "format-1.graft")
+    return macro.teach(tmp_path / "in" / "0.png", {"gamma": 2, "selection": np.eye(60, 200)})
+
+
+def contents(folder):
+    return {file.name: file.read_bytes() for file in folder.glob("*.png")}
+
+
+def test_local_workers_give_the_same_pixels(taught, tmp_path):
+    for name, workers in (("here", 0), ("workers", 2)):
+        taught.run_all([tmp_path / "in"], tmp_path / name, workers)
+    assert len(contents(tmp_path / "here")) == 16
+    assert contents(tmp_path / "workers") == contents(tmp_path / "here")
+
+
+def test_a_cluster_gives_the_same_pixels_also_when_a_worker_is_killed(taught, tmp_path, cluster):
+    taught.run_all([tmp_path / "in"], tmp_path / "here")
+    batch, states = Batch(taught.document, [tmp_path / "in"], tmp_path / "cluster"), []
+    for outcome in batch.run(
+        taught.evaluator, workers=Workers(scheduler=cluster.scheduler_address)
+    ):
+        states.append(outcome.state)
+        if len(states) == 3:
+            os.kill(cluster.workers[0].pid, signal.SIGKILL)
+    assert states == ["written"] * 16
+    assert contents(tmp_path / "cluster") == contents(tmp_path / "here")
+
+
+def test_a_wrong_scheduler_address_is_explained(taught, tmp_path):
+    with pytest.raises(PhotograftError, match="Cannot reach a Dask scheduler at nonsense://"):
+        taught.run_all([tmp_path / "in"], tmp_path / "out", scheduler="nonsense://")
+
+
+def test_a_batch_holds_on_to_no_more_photos_than_its_budget(taught, tmp_path, monkeypatch):
+    alive, load = weakref.WeakSet(), PhotoFile.load
+    monkeypatch.setattr(PhotoFile, "load", lambda *a: alive.add(image := load(*a)) or image)
+    batch = Batch(taught.document, [tmp_path / "in"], tmp_path / "out")
+    held = [len(alive) for _ in batch.run(Evaluator(Cache(2**20)))]
+    assert len(held) == 16 and 0 < max(held) <= 6

@@ -1,0 +1,23 @@
+import numpy as np
+import PIL.Image
+import pytest
+
+from photograft.conformance import check_node
+from photograft.engine.registry import installed
+from photograft.samples import sample_photos
+
+
+@pytest.fixture(scope="module")
+def special_inputs(tmp_path_factory):
+    """For the nodes that need what the checks cannot make up."""
+    drawing = tmp_path_factory.mktemp("conformance") / "drawing.png"
+    PIL.Image.fromarray(np.tri(64, dtype=bool)).save(drawing)
+    return {
+        "load.image": {"path": sample_photos()["cat"]},
+        **{name: {"path": drawing} for name in ("load.mask", "load.trimap", "load.sketch")},
+    }
+
+
+@pytest.mark.parametrize("name", sorted(installed().types))
+def test_every_built_in_node_conforms(name, special_inputs):
+    check_node(installed()[name], special_inputs.get(name))

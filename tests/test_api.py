@@ -1,0 +1,50 @@
+import io
+
+import numpy as np
+import PIL.Image
+import pytest
+
+import photograft
+from photograft.errors import FileError
+from photograft.files.write import encode_photo
+from photograft.values import Colour, Features, Labels, Mask, Region, Stroke, Strokes
+from tests.support import noise
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16, np.float64])
+def test_a_graph_is_built_and_run_on_an_array(dtype):
+    unit = np.random.default_rng(0).integers(0, 256, (5, 7, 4)) / 255
+    array = (unit * (1 if dtype is np.float64 else np.iinfo(dtype).max)).round(9).astype(dtype)
+    macro = photograft.new()
+    macro.add("darker", "adjust.levels", image=macro.add("photo", "load.photo"), gamma=0.5)
+    assert np.allclose(macro.run(array), unit ** (2, 2, 2, 1), atol=1e-6)
+
+
+def test_a_result_never_replaces_its_original_or_any_file_unasked(tmp_path):
+    (photo := tmp_path / "a.png").write_bytes(encode_photo(noise(), ".png"))
+    result = photograft.load("convert").run(photo)
+    result.save(tmp_path / "b.png")
+    for path, overwrite in ((photo, True), (tmp_path / "b.png", False)):
+        with pytest.raises(FileError):
+            result.save(path, overwrite)
+
+
+def shown(value):
+    return np.asarray(PIL.Image.open(io.BytesIO(value._repr_png_())))
+
+
+def test_values_show_as_pictures_in_a_notebook():
+    image = noise(alpha=True)
+    assert np.array_equal(
+        shown(photograft.load("convert").run(image)),
+        np.rint(255 * np.dstack([image.pixels, image.alpha])),
+    )
+    assert np.array_equal(shown(Mask(np.eye(3))), 255 * np.eye(3))
+    strokes = Strokes((Stroke(((0.1, 0.1), (0.9, 0.9)), 0.02),))
+    for value in (
+        strokes,
+        Labels((Region("a", np.eye(4)),)),
+        Features({"f": image.pixels[..., :1]}),
+    ):
+        assert np.ptp(shown(value)) > 100
+    assert Colour(1, 0, 0)._repr_png_() is None
