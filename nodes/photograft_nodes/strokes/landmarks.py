@@ -8,7 +8,7 @@ import numpy as np
 
 from photograft.values import Array, Arrays, Labels, Shape, Value
 
-_REACH = 3.5  # In sizes from a subject's centre: a face's hair and neck, but not its surroundings.
+REACH = 3.5  # In sizes from a subject's centre: a face's hair and neck, but not its surroundings.
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +97,7 @@ def owner(points: Array, subjects: dict[int, Landmarks]) -> int | None:
         number: np.linalg.norm(points[:, :2] - subject.centre, axis=1).max() / subject.size
         for number, subject in subjects.items()
     }
-    return min((n for n in reaches if reaches[n] < _REACH), key=lambda n: reaches[n], default=None)
+    return min((n for n in reaches if reaches[n] < REACH), key=lambda n: reaches[n], default=None)
 
 
 def _similarities(here: Array, there: Array, weights: Array) -> tuple[Array, Array]:
