@@ -1,0 +1,64 @@
+import numpy as np
+import pytest
+
+import photograft
+from photograft.samples import sample_photos
+from photograft.sdk import read_photo
+from photograft.values import Image, Mask
+from tests.support import DATA, iou, needs_data, photos
+
+CAT, COFFEE, ROCKET = (read_photo(sample_photos()[n], 200) for n in ("cat", "coffee", "rocket"))
+GREYS = Image(np.tile(np.linspace(0, 1, 90)[None, :, None], (60, 1, 3)))
+PERTURBED = {
+    "black-and-white": {"reds": 1.1, "blues": 0.7, "contrast": 0.6},
+    "cross-process": {"blue_curve": [[0, 0.3], [1, 0.6]], "contrast": 0.5},
+    "lomo": {"centre_x": 0.3, "falloff": -1.0, "saturation": -0.5},
+    "typographic": {"level": 0.6, "size": 0.04, "paper_colour": "#203040"},
+}
+
+
+@pytest.mark.parametrize("graph", PERTURBED)
+def test_a_graph_learns_from_a_perturbed_version_of_itself(graph):
+    teacher, pupil = photograft.load(graph), photograft.load(graph)
+    for learner, value in PERTURBED[graph].items():
+        teacher.set(f"{learner}.guess", value)
+    wanted = teacher.run(ROCKET).value.pixels
+    before = np.abs(pupil.run(ROCKET).value.pixels - wanted).mean()
+    for photo in (CAT, COFFEE):
+        pupil.teach(photo, {name: teacher.run(photo, name).value for name in PERTURBED[graph]})
+    assert np.abs(pupil.run(ROCKET).value.pixels - wanted).mean() < 1e-4 < 0.02 < before
+
+
+@pytest.mark.parametrize("graph", PERTURBED)
+def test_no_strength_is_no_change(graph):
+    assert np.array_equal(
+        photograft.load(graph).set("strength", 0).run(CAT).value.pixels, CAT.pixels
+    )
+
+
+def test_black_and_white_has_no_colour():
+    assert np.ptp(photograft.load("black-and-white").run(COFFEE).value.pixels, axis=2).max() < 1e-6
+
+
+def test_cross_process_has_blue_shadows_and_yellow_highlights():
+    yellowness = photograft.load("cross-process").run(GREYS).value.lab()[0, :, 2]
+    assert yellowness[5] < -5 < 10 < yellowness[-5]
+
+
+def test_lomo_darkens_the_corners():
+    pixels = photograft.load("lomo").run(Image(np.full((60, 90, 3), 0.5))).value.pixels
+    assert pixels[0, 0].mean() < 0.6 * pixels[30, 45].mean()
+
+
+def test_typographic_leaves_a_photo_without_a_subject_as_it_is():
+    macro = photograft.load("typographic").correct(CAT, {"selection": Mask.empty(CAT.shape)})
+    assert np.array_equal(macro.run(CAT).value.pixels, CAT.pixels)
+
+
+@needs_data
+def test_typographic_finds_the_subject_untaught():
+    macro, scores = photograft.load("typographic"), []
+    for photo in photos("cutout_grabcut/images")[1::8]:
+        truth = read_photo(DATA / "cutout_grabcut/masks" / f"{photo.stem}.png").pixels[..., 0]
+        scores.append(iou(macro.run(photo, "selection").value.coverage > 0.5, truth > 0.9))
+    assert np.mean(scores) > 0.65
