@@ -8,12 +8,17 @@ from typing import Any
 
 from photograft.batch.discover import Found
 from photograft.errors import FileError
+from photograft.files.layers import LAYERED_SUFFIXES
 from photograft.files.write import LOSSLESS_SUFFIX, WRITABLE_SUFFIXES, photo_suffix
 from photograft.values import Image, Mask, Setting, Trimap, Value
 
 
 def result_suffix(kind: Any, chosen: str | None) -> str | None:
     """The suffix for values of a type. None means that of each photo."""
+    if (layered := f".{(chosen or '').lower().lstrip('.')}") in LAYERED_SUFFIXES:
+        if kind is not Image:
+            raise FileError(f"Only a picture can be written in layers, as {chosen}.")
+        return layered
     suffix = photo_suffix(chosen) if chosen else None
     if kind is Image or kind is Any:
         return suffix

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from threading import Event, local
 from typing import Any
 
+from photograft.batch.steps import layers_of
 from photograft.engine.context import Context
 from photograft.engine.evaluator import Evaluator, NodeError
 from photograft.engine.graph import Socket
@@ -11,6 +12,7 @@ from photograft.errors import PhotograftError
 from photograft.files.folders import BATCH_MEMORY, default_evaluator
 from photograft.files.graph_reader import unpack_document
 from photograft.files.graph_writer import pack_document
+from photograft.files.layers import LAYERED_SUFFIXES, encode_layers
 from photograft.files.models import ModelError
 from photograft.files.read import PhotoFile
 from photograft.files.write import encode_value
@@ -62,6 +64,11 @@ class Renderer:
                 [planner.task(self._output, Context(photo))], None, self._cancel
             )
             seen = review(planner, self._output, photo, evaluator, self._cancel)
+            if order.suffix in LAYERED_SUFFIXES:
+                layers = layers_of(
+                    self._document, self._output, Context(photo), evaluator, self._cancel
+                )
+                return Rendered(encode_layers(layers, value, order.suffix), seen)
             shape = photo.load().shape if photo and isinstance(value, Strokes) else None
             return Rendered(encode_value(value, order.suffix, shape), seen)
         except PhotograftError as error:

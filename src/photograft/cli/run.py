@@ -22,7 +22,10 @@ def run(
     output: Annotated[Path, typer.Option("--output", "-o", help="The folder for the results.")],
     photos: Annotated[list[Path] | None, typer.Argument(help="Photos and folders.")] = None,
     format: Annotated[
-        str | None, typer.Option(metavar="EXT", help="jpg, png, tif, webp, avif or exr.")
+        str | None,
+        typer.Option(
+            metavar="EXT", help="jpg, png, tif, webp, avif, exr, or in layers psd or ora."
+        ),
     ] = None,
     settings: Annotated[
         list[str] | None,
