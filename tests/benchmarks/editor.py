@@ -1,0 +1,191 @@
+"""How quickly the editor answers. Run with `python -m tests.benchmarks.editor`.
+
+It drives the real window with mouse events, without a screen unless QT_QPA_PLATFORM names one.
+"""
+
+import itertools
+import os
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+from statistics import median
+
+import cv2
+import numpy as np
+from PySide6.QtCore import QEventLoop, QPoint, Qt, QTimer
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from photograft.editor.launch import editor_evaluator, keep_responsive
+from photograft.editor.model.lanes import Job
+from photograft.editor.model.snapshot import Snapshot
+from photograft.editor.theme import apply_theme
+from photograft.engine.graph import Graph
+from photograft.engine.layout import laid_out
+from photograft.engine.registry import installed
+from photograft.samples import sample_photos
+from photograft.teaching.document import Document
+from tests.editor.user import LEFT, NO_KEYS, User
+
+LANDSCAPES = "meadow", "peaks", "sunset"
+
+
+def run_until(condition):
+    """In Qt's own loop, which sleeps and wakes as it does for a user."""
+    loop = QEventLoop()
+    while not condition():
+        loop.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
+
+
+@contextmanager
+def stalls():
+    """The gaps between the beats of a 2 ms timer."""
+    beats, gaps = [time.perf_counter()], []
+    timer = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
+    timer.timeout.connect(lambda: beats.append(time.perf_counter()))
+    timer.start()
+    yield gaps
+    timer.stop()
+    gaps += np.diff(beats).tolist()
+
+
+def timed(work):
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def large_photos(folder):
+    folder.mkdir()
+    for name in LANDSCAPES:
+        large = cv2.resize(cv2.imread(str(sample_photos()[name])), (6000, 4000))
+        grain = np.random.default_rng(0).integers(0, 8, large.shape, np.uint8)
+        cv2.imwrite(str(folder / f"{name}.jpg"), cv2.add(large, grain))
+    return sorted(folder.iterdir())
+
+
+def slider_latencies(user, places, pause):
+    """From a movement of the mouse until its preview has been painted."""
+    slider, seconds = user.space.inspector.rows["gamma"].field.slider, []
+    QTest.mousePress(slider, LEFT, NO_KEYS, QPoint(next(places), 8))
+    for _ in range(8 if pause else 40):
+        resume = time.perf_counter() + pause
+        QTimer.singleShot(round(1000 * pause) + 20, lambda: None)
+        run_until(lambda resume=resume: time.perf_counter() >= resume and user.studio.is_up_to_date)
+        shown, start = user.view.frame.key, time.perf_counter()
+        QTest.mouseMove(slider, QPoint(next(places), 8))
+        run_until(lambda shown=shown: user.view.frame.key != shown)
+        user.view.repaint()
+        seconds.append(time.perf_counter() - start)
+    QTest.mouseRelease(slider, LEFT)
+    return seconds
+
+
+def full_renders(user, gammas, cold):
+    """The same change at 24 megapixels: from the file, or with the photo and its mask at hand."""
+    seconds = []
+    for gamma in gammas:
+        document = user.session.document.correct(user.session.photo, "gamma", gamma)
+        evaluator = editor_evaluator() if cold else user.studio.evaluator
+        snapshot = Snapshot(document, evaluator, user.session.photo_path)
+        seconds.append(timed(lambda s=snapshot: s.frame(None, None, Job(print))))
+    return seconds
+
+
+def teaching(user, photos):
+    with stalls() as gaps:
+        for photo in photos:
+            user.session.show_photo(photo)
+            run_until(lambda: user.studio.is_up_to_date)
+            user.space.steps.accept.click()
+            run_until(lambda: not user.studio.is_busy)
+    assert user.space.coach.robustness
+    return gaps
+
+
+def indexing(user, folder):
+    folder.mkdir()
+    for name, path in sample_photos().items():
+        photo = cv2.resize(cv2.imread(str(path)), (640, 480))
+        for shift in range(5):
+            cv2.imwrite(str(folder / f"{name}{shift}.jpg"), photo[:, 20 * shift :])
+    with stalls() as gaps:
+        user.space.sketching.use_library(folder)
+        run_until(lambda: not user.studio.chore)
+    assert user.space.sketching.library
+    return gaps
+
+
+def large_graph(user):
+    """Seconds for each frame of panning, of dragging a node, and for an edit, with 300 nodes."""
+    graph, last = Graph().add("photo", installed()["load.photo"]), "photo"
+    for number in range(299):
+        name = f"step {number}"
+        graph = graph.add(name, installed()["adjust.levels"], gamma=1 + number / 1e4)
+        graph, last = graph.connect(last if number % 23 else "photo", f"{name}.image"), name
+    user.session.set_photos([sample_photos()["cat"]])
+    user.session.open(Document(laid_out(graph.with_output(last))), "large", None)
+    run_until(lambda: not user.studio.is_busy)
+    canvas = user.canvas.viewport()
+
+    def frames(button, start):
+        QTest.mousePress(canvas, button, NO_KEYS, start)
+        places = [start + QPoint(3 * step, step) for step in range(30)]
+        seconds = [
+            timed(lambda p=p: (QTest.mouseMove(canvas, p), QApplication.processEvents()))
+            for p in places
+        ]
+        QTest.mouseRelease(canvas, button, NO_KEYS, places[-1])
+        return seconds
+
+    panning = frames(Qt.MouseButton.MiddleButton, QPoint(3, 3))
+    dragging = frames(LEFT, user.on_node("step 150"))
+    user.session.select(last)
+    row = user.space.inspector.rows["gamma"]
+    editing = [timed(lambda v=v: row.field.slider.setValue(v)) for v in range(300, 320)]
+    return panning, dragging, editing
+
+
+def main(folder):
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    os.environ["PHOTOGRAFT_CACHE"] = str(folder / "cache")
+    application = QApplication([])
+    apply_theme(application)
+    user, photos = User(editor_evaluator(), folder / "state"), large_photos(folder / "photos")
+    keep_responsive()
+    user.open("dark-sky", *photos)
+    user.session.select(user.session.document.driven_by("gamma")[0].node, view=False)
+    run_until(lambda: not user.studio.is_busy)
+    assert user.view.full_width == 6000
+    places = itertools.count(20, 3)
+    rows = {"Slider to painted preview, in a drag": slider_latencies(user, places, 0)}
+    rows["The same after a pause, with the full size under way"] = slider_latencies(
+        user, places, 0.5
+    )
+    run_until(lambda: not user.studio.is_busy)
+    rows["Full render, with the photo and mask in memory"] = full_renders(
+        user, (0.51, 0.52, 0.53), False
+    )
+    rows["Full render from the file, with the analysis cached"] = full_renders(
+        user, (0.54, 0.55, 0.56), True
+    )
+    preview = median(next(iter(rows.values())))
+    ratios = {name: f"{median(seconds) / preview:.1f}" for name, seconds in rows.items()}
+    rows["Event loop's gaps while teaching 3 photos"] = teaching(user, photos)
+    rows["Event loop's gaps while indexing 60 photos"] = indexing(user, folder / "library")
+    names = (
+        f"300 nodes: {what}"
+        for what in ("a frame of panning", "a frame of dragging one", "an edit")
+    )
+    rows |= dict(zip(names, large_graph(user), strict=True))
+    user.leave()
+    print("| What | Median, ms | Longest, ms | Times the preview |\n|---|--:|--:|--:|")
+    for name, seconds in rows.items():
+        figures = f"{1000 * median(seconds):,.0f} | {1000 * max(seconds):,.0f}"
+        print(f"| {name} | {figures} | {ratios.get(name, '')} |")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        main(Path(scratch))

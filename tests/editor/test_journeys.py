@@ -1,0 +1,189 @@
+"""Three whole jobs, done with the mouse. `photograft run` must then give the same pixels."""
+
+import cv2
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QMenu
+
+from photograft.files.read import read_photo
+from photograft.samples import sample_photos
+from photograft.teaching.check import WHOLE_MACRO
+from photograft.values import Image
+from photograft.values.colour_space import quantise
+from photograft_nodes.label.face import label_faces
+from tests.editor.user import CTRL, SHIFT
+from tests.support import iou
+
+
+def written(folder):
+    return {path.name: read_photo(path).pixels for path in sorted(folder.glob("*.png"))}
+
+
+def assert_headless_run_agrees(user, cli, tmp_path, *photos):
+    """The viewer, the editor's export and the command line."""
+    user.session.select(None)
+    user.wait_until(lambda: user.studio.is_up_to_date and user.view.frame.is_full_size)
+    user.save_as(tmp_path / "saved.graft")
+    user.export(tmp_path / "exported")
+    with pytest.MonkeyPatch.context() as patch:  # Or it would only read the editor's results back.
+        patch.setenv("PHOTOGRAFT_CACHE", str(tmp_path / "empty cache"))
+        assert cli("run", tmp_path / "saved.graft", *photos, "-o", tmp_path / "run").status == 0
+    exported, run = written(tmp_path / "exported"), written(tmp_path / "run")
+    assert exported.keys() == run.keys() and run
+    assert all(np.array_equal(exported[name], run[name]) for name in run)
+    current = user.session.photo_path
+    on_screen = quantise(user.view.frame.value.pixels)
+    assert np.array_equal(on_screen, quantise(run[current.name if current else "saved.png"]))
+    return run
+
+
+def portraits(folder):
+    """The one face that we may publish, turned, scaled and mirrored."""
+    folder.mkdir()
+    original = cv2.imread(str(sample_photos()["astronaut"]))
+    for index, (angle, scale) in enumerate([(0, 2.4), (12, 2.0), (-9, 2.7), (5, 1.8)]):
+        turn = cv2.getRotationMatrix2D((225, 120), angle, scale) + np.array([[0, 0, 0], [0, 0, 70]])
+        turned = cv2.warpAffine(original, turn, (480, 420), borderMode=cv2.BORDER_REPLICATE)
+        cv2.imwrite(str(folder / f"{index}.png"), turned[:, :: -1 if index % 2 else 1])
+    return sorted(folder.iterdir())
+
+
+def lips(path):
+    """Where a person would see them: their outline, and a line along the lower one."""
+    labels = label_faces(read_photo(path))
+    upper, lower = (labels.named(name)[0].points for name in ("upper_lip", "lower_lip"))
+    outline = cv2.convexHull(np.vstack([upper, lower]).astype(np.float32))[:, 0]
+    return outline, lower[2:-2] - (0, 0.012)
+
+
+def test_record_lip_gloss_correct_it_on_two_faces_and_export_the_folder(user, cli, tmp_path):
+    first, *corrected, unseen = portraits(tmp_path / "faces")
+    space, session = user.space, user.session
+    user.click(user.window.start.buttons["Add a folder"])
+    user.name_file(tmp_path / "faces")
+    user.click(user.window.recorder.record_button)
+    user.take_tool("lasso")
+    user.draw(lips(first)[0])
+    user.adjust("Hue saturation")
+    user.slide("saturation", 0.6, 0.9)
+    user.adjust("Hue saturation")
+    user.slide("saturation", 0.8)
+    user.take_tool("brush")
+    for _ in range(4):
+        user.press(Qt.Key.Key_BracketLeft)
+    user.draw(lips(first)[1])
+    user.slide("opacity", 0.4)
+    user.click(user.window.recorder.record_button)
+    user.wait_for_preview()
+    kinds = sorted(kind.name for kind in session.document.learners.values() if kind.learns)
+    assert kinds == [*["parameter.auto"] * 3, "select.deep", "strokes.transfer"]
+    assert len(session.document.lessons) == 1
+
+    for photo in corrected:
+        user.pick(space.filmstrip, photo)
+        user.pick(space.steps.cards, "selection")
+        user.take_tool("lasso")
+        user.draw(lips(photo)[0], SHIFT)
+        user.pick(space.steps.cards, "hue_saturation")
+        row = space.inspector.rows["saturation"]
+        assert row.state.text() == "learned"
+        user.slide("saturation", 0.85)
+        assert row.state.text() == "corrected"
+        user.click(space.steps.accept)
+        user.wait_for_preview()
+        assert row.state.text() == "taught"
+    assert len(session.document.lessons) == 3
+    user.wait()
+    assert session.photos[0] == unseen
+    assert "IoU" in space.steps.card_for("selection").lines[1][0]
+
+    user.pick(space.filmstrip, unseen)
+    results = assert_headless_run_agrees(user, cli, tmp_path, tmp_path / "faces")
+    photo = read_photo(unseen)
+    changed = np.abs(results[unseen.name] - photo.pixels).max(axis=2) > 0.02
+    mouth = (
+        label_faces(photo).mask(photo.shape, "upper_lip", "lower_lip", "inner_mouth").coverage > 0.5
+    )
+    assert iou(changed, mouth) > 0.5
+
+
+def test_swap_the_selector_and_compare_robustness(user, cli, tmp_path):
+    horizons = {"meadow": 0.1, "peaks": 0.12, "sunset": 0.4}
+    (folder := tmp_path / "landscapes").mkdir()
+    for name in horizons:
+        small = quantise(read_photo(sample_photos()[name], 400).pixels)
+        cv2.imwrite(str(folder / f"{name}.png"), small[..., ::-1])
+    user.open("dark-sky", folder)
+    space, coach = user.space, user.space.coach
+    for name, horizon in horizons.items():
+        user.pick(space.filmstrip, folder / f"{name}.png")
+        user.take_tool("rectangle")
+        user.draw([(-0.01, -0.01), (1.01, horizon)])
+        user.press(Qt.Key.Key_Return, CTRL)
+        user.wait_for_preview()
+    user.wait_until(lambda: coach.robustness and len(coach.robustness[WHOLE_MACRO].trials) == 3)
+    lessons, wires = user.session.document.lessons, user.graph["selection"].wires
+
+    user.pick(space.steps.cards, "selection")
+    user.click(space.inspector.swap)
+    user.choose(user.shown(QMenu), "select.bayes")
+    user.wait_until(lambda: len(coach.scores["selection"]) == 2)
+    assert user.graph["selection"].type.name == "select.bayes"
+    assert (user.session.document.lessons, user.graph["selection"].wires) == (lessons, wires)
+    deep, bayes = (coach.scores["selection"][f"select.{name}"] for name in ("deep", "bayes"))
+    shown = " ".join(text for text, _ in space.steps.card_for("selection").lines)
+    assert deep != bayes and f"IoU {bayes:.2f}" in shown and f"select.deep {deep:.2f}" in shown
+
+    (folder / "new.png").write_bytes(sample_photos()["coffee"].read_bytes())
+    user.window.files.open_paths([folder])
+    user.wait_for_preview()
+    assert_headless_run_agrees(user, cli, tmp_path, folder)
+
+
+def ring(x, y, across, down):
+    turns = np.linspace(0, 2 * np.pi, 24)
+    return np.c_[x + across * np.cos(turns), y + down * np.sin(turns)]
+
+
+def test_build_a_composite_of_two_parts_from_sketches(user, cli, tmp_path):
+    (library := tmp_path / "library").mkdir()
+    for name in ("meadow", "coffee", "cat", "rocket", "peaks"):
+        small = quantise(read_photo(sample_photos()[name], 400).pixels)
+        cv2.imwrite(str(library / f"{name}.png"), small[..., ::-1])
+    panel, sketching = user.space.sketch, user.space.sketching
+    user.click(user.window.start.buttons["Sketch a picture"])
+    user.click(panel.folder)
+    user.name_file(library)
+    user.wait_until(lambda: sketching.library == library)
+
+    def sketch_and_pick(name, *strokes):
+        user.click(panel.steps["pencil"])
+        user.wait_for_preview()
+        seen = [panel.matches.keys]
+        for stroke in strokes:
+            user.draw(stroke)
+            user.wait_until(lambda: panel.matches.keys and panel.matches.keys != seen[-1])
+            seen.append(panel.matches.keys)
+        user.pick(panel.matches, next(m for m in seen[-1] if m.path.endswith(f"{name}.png")))
+
+    sketch_and_pick("meadow", [(0, 0.4), (0.4, 0.15), (0.8, 0.2), (1, 0.4)])
+    background = user.view.frame.value.pixels
+    sketch_and_pick("coffee", ring(0.25, 0.7, 0.12, 0.15), ring(0.25, 0.62, 0.06, 0.04))
+    user.draw(ring(0.47, 0.5, 0.34, 0.45))
+    assert user.graph["part"].setting("x") == pytest.approx(0.25, abs=0.02)
+    user.wait()
+    user.draw([(0.25, 0.7), (0.28, 0.72), (0.3, 0.75)])
+    assert user.graph["part"].setting("x") == pytest.approx(0.3, abs=0.02)
+    user.click(panel.steps["exclude"])
+    user.wait_for_preview()
+    user.draw([(0.6, 0.75), (0.62, 0.65)])
+    assert user.view.frame.value.at((100, 100))[70, 61] < 0.1
+    user.click(panel.blends["copy"])
+
+    sketch_and_pick("cat", ring(0.75, 0.6, 0.12, 0.2))
+    user.draw(ring(0.5, 0.5, 0.3, 0.42))
+    user.click(panel.blends["poisson"])
+    [result] = assert_headless_run_agrees(user, cli, tmp_path).values()
+    changed = Image(np.abs(result - background)).resized((20, 20)).pixels.max(axis=2) > 0.02
+    assert changed[14, 5] and changed[12, 15] and not changed[:5].any()
