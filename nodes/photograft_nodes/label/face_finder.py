@@ -59,6 +59,12 @@ class Window(NamedTuple):
         points: Array = self.centre + self.side * (coordinates @ (1, 1j) / pixels - (0.5 + 0.5j))
         return points
 
+    def placement(self, pixels: int) -> Array:
+        """The affine map (2, 3) to the photo from the pixels of a view."""
+        step, origin = self.side / pixels, self.locate(np.array([0.5, 0.5]), pixels)
+        columns = np.array([step, step * 1j, origin])
+        return np.array([columns.real, columns.imag])
+
 
 class Pyramid:
     """A photo at every halving, so that a view of any size is cheap and free of aliasing."""
@@ -70,13 +76,10 @@ class Pyramid:
 
     def view(self, window: Window, pixels: int) -> Array:
         """What a window shows, from 0 to 1, and brightened if it is dark."""
-        step = window.side / pixels
-        level = int(np.clip(math.log2(abs(step)) + 0.25, 0, len(self.levels) - 1))
-        origin = window.locate(np.array([0.5, 0.5]), pixels)
-        placement = np.array([step, step * 1j, origin]) / 2**level
+        level = int(np.clip(math.log2(abs(window.side) / pixels) + 0.25, 0, len(self.levels) - 1))
         view = cv2.warpAffine(
             self.levels[level],
-            np.array([placement.real, placement.imag]),
+            window.placement(pixels) / 2**level,
             (pixels, pixels),
             flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
         )

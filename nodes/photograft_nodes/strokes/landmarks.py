@@ -64,6 +64,11 @@ class Landmarks(Value):
         down: Array = np.array([-across[1], across[0]]) / np.hypot(*across)
         return down
 
+    @property
+    def axes(self) -> Array:
+        """The directions across it and down it, as rows."""
+        return np.array([(self.down[1], -self.down[0]), self.down])
+
     def shared_with(self, other: Self) -> list[str]:
         counts = {name: len(points) for name, points in other.parts.items()}
         return sorted(name for name, own in self.parts.items() if len(own) == counts.get(name))

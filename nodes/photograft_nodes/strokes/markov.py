@@ -140,12 +140,12 @@ class Sheet:
                 (image.shape[0] * _SIDE, image.shape[1] * _SIDE), _SIDE
             )
             self.step, centre = max(image.shape) / _SIDE, (np.array(image.shape[::-1]) - 1) / 2
-            down = np.array([0.0, 1.0])
+            axes = np.eye(2)
         else:
             marks = Landmarks.of(labels, image.shape)[subject]
             self.shape, self.step = (_SIDE, _SIDE), 2 * REACH * marks.size / _SIDE
-            centre, down = marks.centre, marks.down
-        self.axes = self.step * np.array([[down[1], -down[0]], down])
+            centre, axes = marks.centre, marks.axes
+        self.axes = self.step * axes
         self.origin = centre - (np.array(self.shape[::-1]) - 1) / 2 @ self.axes
         self.image = Image(self._seen(image.srgb(), cv2.BORDER_REPLICATE))
         self.labels = Labels(tuple(map(self._region, labels.of(subject).regions)))

@@ -1,0 +1,122 @@
+"""The skin labeler (macros paper, section 2). Each person's own face says what their skin is like.
+
+Colours are compared as logarithms, in which darker skin, less light and a colour cast all move
+every pixel alike. So no fixed idea of the colour of skin is needed, and none is favoured.
+"""
+
+from dataclasses import replace
+from typing import Annotated
+
+import cv2
+import numpy as np
+
+from photograft.sdk import AtSize, DerivedBy, checkpoint, node
+from photograft.values import Array, Box, Image, Labels, Region, Shape
+from photograft.values import Window as Rectangle
+from photograft.values.resample import blur, centres
+from photograft_nodes.label import mediapipe
+from photograft_nodes.label.face import label_faces
+from photograft_nodes.label.face_finder import Pyramid, Window
+from photograft_nodes.strokes.landmarks import Landmarks
+
+_NOT_SKIN = ("left_eye", "right_eye", "left_brow", "right_brow", "upper_lip", "lower_lip", "inner_mouth")
+_BODY = np.array([(-9, -4), (-9, 20), (9, -4), (9, 20)])  # In face sizes, across and down.
+_LONGEST_SIDE = 640
+_BINS = 32
+
+
+@node("label.skin")
+def label_skin(
+    image: Annotated[Image, AtSize(3072)], labels: Annotated[Labels, DerivedBy(label_faces)]
+) -> Labels:
+    """Add the label "skin" for each face: on the face itself, and on the neck, arms and hands.
+
+    Eyes, brows, lips and hair are left out. Where no face shows, no skin is found.
+    """
+    subjects = Landmarks.of(labels, image.shape)
+    faces = [face for face in labels.named("face") if face.subject is not None]
+    found = [_skin(image, labels, face, subjects[face.subject or 0]) for face in faces]
+    return Labels((*labels.regions, *(region for region in found if region)))
+
+
+def _skin(image: Image, labels: Labels, face: Region, marks: Landmarks) -> Region | None:
+    checkpoint()
+    window = Rectangle.around(marks.centre + marks.size * _BODY @ marks.axes, 0, image.shape)
+    if window.is_empty:
+        return None
+    near = image.cropped(window).within(_LONGEST_SIDE)
+    corners = np.array([window.origin, np.add(window.origin, window.shape[::-1])])
+    frame = Box(*(corners / image.shape[::-1]).ravel().tolist())
+    parts = Labels(tuple(_within(region, frame) for region in labels.regions))
+    own = Landmarks.of(parts, near.shape)[face.subject or 0]
+    places = centres(near.shape) * near.shape[::-1] - 0.5 - own.centre
+    across, down = np.moveaxis(places @ own.axes.T / own.size, -1, 0)
+    pixels = near.srgb()
+    oval = parts.of(face.subject).mask(near.shape, "face").coverage
+    features = parts.mask(near.shape, *_NOT_SKIN).coverage
+    person = np.maximum(_person(pixels, own), blur(oval, 0.1 * own.size) ** 4)
+    seeds = (blur(oval, 0.15 * own.size) > 0.9) & (features < 0.01) & (np.abs(down) < 0.9)
+    if seeds.sum() < 20:
+        return None
+    prior = _prior(across, down, blur(oval, 0.1 * own.size)) * person
+    likelihood = skin_likelihood(blur(pixels, 0.01 * own.size), seeds, prior * (1 - features))
+    coverage = np.clip(4 * blur(likelihood, max(0.025 * own.size, 0.7)) - 1.5, 0, 1) * (1 - features)
+    return Region("skin", coverage.astype(np.float32), frame, None, face.subject, face.confidence)
+
+P=dict(body=.25,hair=.08,neck=.7,face=.93,sh=3,sm=1.0)
+def _prior(across: Array, down: Array, oval: Array) -> Array:
+    """How likely each place on a person is to be skin, in face sizes from the face's middle."""
+    prior = np.interp(down, (-0.7, 0.2), (P['hair'], P['body']))
+    neck = np.exp(-((across / 1.0) ** 4) - ((down - 1.7) / 1.2) ** 4)
+    prior += (P['neck'] - prior) * neck
+    on_face = np.interp(down, (-1.7, -0.7), (0.6, P['face']))
+    mixed: Array = prior + (on_face - prior) * oval
+    return mixed
+
+
+def skin_likelihood(srgb: Array, seeds: Array, prior: Array) -> Array:
+    """P(skin) by Bayes' rule on colour histograms (as Jones and Rehg, 2002) of this photo alone."""
+    logs = np.log(srgb + 0.08 * np.median(srgb[seeds], axis=0) + 1 / 255)
+    colours = logs @ np.array([[1, 1, 1], [1, -1, 0], [0.5, 0.5, -1]], np.float32).T
+    colours -= np.median(colours[seeds], axis=0)
+    spread = 1.5 * np.median(np.abs(colours[seeds]), axis=0) + (0.15, 0.01, 0.01)
+    cells = (colours / spread * 2 + _BINS / 2).clip(0, _BINS - 1).astype(np.intp)
+    index = cells @ (_BINS**2, _BINS, 1)
+    skin = _density(index, seeds, (P['sh'], P['sm'], P['sm']))
+    likelihood = prior * skin / (skin + skin[seeds].mean() * 0.05)
+    for _ in range(2):
+        other = _density(index, (1 - likelihood) * (0.02 + (prior > 0.04)), (1, 0.7, 0.7)) + 1e-5
+        likelihood = prior * skin / (prior * skin + (1 - prior) * other)
+    return likelihood.astype(np.float32)
+
+
+def _density(index: Array, weights: Array, smoothing: tuple[float, float, float]) -> Array:
+    from scipy.ndimage import gaussian_filter
+
+    counts = np.bincount(index.ravel(), weights.ravel(), _BINS**3).reshape(_BINS, _BINS, _BINS)
+    density: Array = gaussian_filter(counts / max(counts.sum(), 1e-9), smoothing).ravel()[index]
+    return density
+
+
+def _person(srgb: Array, face: Landmarks) -> Array:
+    """Where people are, from a wide view and a closer one, both turned upright."""
+    photo, turn = Pyramid(srgb), complex(*face.axes[0])
+    person = np.zeros(srgb.shape[:2], np.float32)
+    for side, below in ((20, 7), (8, 1)):
+        view = Window(complex(*face.centre + below * face.size * face.down), side * face.size * turn)
+        [seen] = mediapipe.run("selfie_segmentation", photo.view(view, 256))
+        planes = np.dstack([seen.reshape(256, 256), np.pad(np.ones((240, 240), np.float32), 8)])
+        placed = cv2.warpAffine(blur(planes, 1), view.placement(256), person.shape[::-1])
+        person += (placed[..., 0] - person) * placed[..., 1]
+    return person
+
+
+def _within(region: Region, frame: Box) -> Region:
+    """The same region, in the positions of a crop."""
+
+    def moved(positions: Array) -> Array:
+        inside: Array = (positions - frame.corners[0]) / frame.size
+        return inside
+
+    own = tuple(moved(np.reshape(region.frame, (2, 2))).ravel().tolist())
+    return replace(region, frame=own, points=None if region.points is None else moved(region.points))
