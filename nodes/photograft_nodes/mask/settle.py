@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from photograft.sdk import WORKING_SIZE, AtSize, Length, Range, node
-from photograft.values import Array, Image, Mask
+from photograft.values import Array, Image, Mask, Window
 from photograft.values.edges import follow_edges
 from photograft.values.resample import resize, shape_within
 
@@ -29,7 +29,9 @@ def settle(
     coverage = mask.at(small.shape)
     if not reach or coverage.max() < 0.5 or coverage.min() == coverage.max():
         return Mask(mask.at(image.shape))
-    evened = bilateral(coverage, small.lab(), reach * small.diagonal, tolerance)
+    sigma, evened = reach * small.diagonal, np.zeros_like(coverage)
+    near = Window.covering(coverage).grown(4 * sigma, small.shape)
+    evened[near] = bilateral(coverage[near], small.cropped(near).lab(), sigma, tolerance)
     return Mask(follow_edges(evened, image))
 
 

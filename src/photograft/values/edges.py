@@ -3,12 +3,12 @@
 import cv2
 import numpy as np
 
-from photograft.values.base import Array
+from photograft.values.base import Array, Shape
 from photograft.values.image import Image
 from photograft.values.resample import blur, resize, resize_part, shape_within
 from photograft.values.window import Window
 
-_BAND_ROWS = 256
+_TILE = 128
 
 
 def follow_edges(coverage: Array, image: Image) -> Array:
@@ -28,19 +28,12 @@ def follow_edges(coverage: Array, image: Image) -> Array:
     slope = _slope_on_colour(coverage, small, on_edge)
     line = np.dstack([slope, coverage - (slope * small).sum(axis=2)])
     bounds = np.dstack([lowest, highest])
-    scale = np.array(coverage.shape[::-1]) / image.shape[::-1]
-    for top in range(0, image.shape[0], _BAND_ROWS):
-        bottom = min(top + _BAND_ROWS, image.shape[0])
-        near = np.flatnonzero(on_edge[int(top * scale[1]) : int(bottom * scale[1]) + 1].any(axis=0))
-        if not near.size:
-            continue
-        left, right = int(near[0] / scale[0]), min(int((near[-1] + 1) / scale[0]), image.shape[1])
-        window = Window(slice(top, bottom), slice(left, right))
+    for corner in np.argwhere(_tiles_touching(on_edge, image.shape)) * _TILE:
+        window = Window(*(slice(c, c + _TILE) for c in corner.tolist())) & Window.whole(image.shape)
         terms, limits = (resize_part(planes, image.shape, window) for planes in (line, bounds))
-        pixels = image.region(window)
-        fine = np.einsum("ijc,ijc->ij", terms[..., :3], pixels) + terms[..., 3]
+        fine = np.einsum("ijc,ijc->ij", terms[..., :3], image.region(window)) + terms[..., 3]
         enlarged[window] = fine.clip(limits[..., 0], limits[..., 1])
-    return enlarged.clip(0, 1, out=enlarged)
+    return enlarged
 
 
 def snap_to_edges(likelihood: Array, image: Image, reach: float) -> Array:
@@ -60,6 +53,14 @@ def snap_to_edges(likelihood: Array, image: Image, reach: float) -> Array:
         evidence = _colour_evidence(lab, inside, margin, reach, nearness > 0)
         inside = blur(odds + evidence * nearness, 0.6) > 0
     return _matte(inside, image.srgb())
+
+
+def _tiles_touching(marked: Array, shape: Shape) -> Array:
+    """For each tile of a larger picture, whether a marked pixel of its small version lies in it."""
+    for axis, size in enumerate(shape):
+        starts = np.arange(0, size, _TILE) * marked.shape[axis] // size
+        marked = np.logical_or.reduceat(marked, starts, axis)
+    return marked
 
 
 def _colour_evidence(lab: Array, inside: Array, margin: float, reach: float, where: Array) -> Array:
