@@ -22,7 +22,8 @@ from photograft.sdk import WORKING_SIZE, read_photo
 from photograft.values import Array, Box, Image
 from photograft.values.resample import resize
 from photograft_nodes.features.deep import deep_features
-from photograft_nodes.label.scene import HEAD, KINDS, REGIONS, kind_chances, scene_regions
+from photograft_nodes.label.heads import kind_chances
+from photograft_nodes.label.scene import HEAD, KINDS, REGIONS, scene_regions
 
 MARKS = Path(__file__).with_name("scene_marks.txt")
 PENALTY = 2e-2
@@ -190,28 +191,29 @@ def rows(seen: Example, random: np.random.Generator) -> tuple[Array, Array, Arra
         chosen = tuple(random.permutation(places)[: PATCHES_PER_PHOTO // len(codes) + 40].T)
         weight = part[chosen] * (len(places) / max(len(chosen[0]), 1)) ** 0.5
         found.append((patches[chosen], np.full(len(weight), code), weight))
-    features, allowed, weights = map(np.concatenate, zip(*found, strict=True))
-    return features, allowed, weights
+    features, marks, weights = map(np.concatenate, zip(*found, strict=True))
+    return features, (marks[:, None] >> np.arange(len(KINDS)) & 1).astype(np.float32), weights
 
 
-def fit(features: Array, codes: Array, weights: Array) -> Array:
-    allowed = (codes[:, None] >> np.arange(len(KINDS)) & 1).astype(np.float32)
+def fit(features: Array, allowed: Array, weights: Array, penalty: float = PENALTY) -> Array:
+    """A head, from rows of features and of 1 for each kind that they may be of."""
+    count = allowed.shape[1]
     weights = (weights / weights.sum()).astype(np.float32)
     mean = features.mean(0)
     features = features - mean
 
     def loss(flat: Array) -> tuple[float, Array]:
-        head = flat.reshape(-1, len(KINDS)).astype(np.float32)
+        head = flat.reshape(-1, count).astype(np.float32)
         chances = kind_chances(features, head) + 1e-12
         right = (chances * allowed).sum(1)
         error = (chances - chances * allowed / right[:, None]) * weights[:, None]
-        slope = np.vstack([features.T @ error + PENALTY * head[:-1], error.sum(0)])
-        value = -weights @ np.log(right, dtype=float) + PENALTY / 2 * (head[:-1] ** 2).sum()
+        slope = np.vstack([features.T @ error + penalty * head[:-1], error.sum(0)])
+        value = -weights @ np.log(right, dtype=float) + penalty / 2 * (head[:-1] ** 2).sum()
         return value, slope.ravel().astype(float)
 
-    start = np.zeros((features.shape[1] + 1) * len(KINDS))
+    start = np.zeros((features.shape[1] + 1) * count)
     best = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 150})
-    head: Array = best.x.reshape(-1, len(KINDS))
+    head: Array = best.x.reshape(-1, count)
     head[-1] -= mean @ head[:-1]
     return head
 

@@ -12,7 +12,7 @@ from photograft.sdk import FileError, Range, WorkingImage, checkpoint, file_dige
 from photograft.values import Array, Image, Labels, Region, Shape
 from photograft.values.resample import resize
 from photograft_nodes.features.runtime import open_session
-from photograft_nodes.label.scene import firmed
+from photograft_nodes.label.heads import firmed
 
 Scaling: TypeAlias = Literal["imagenet", "0 to 1", "-1 to 1", "0 to 255"]
 

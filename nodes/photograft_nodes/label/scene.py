@@ -1,6 +1,5 @@
 """The outdoor scene labeler: a linear head on deep features, from scripts/fit_scene_head.py."""
 
-from functools import cache
 from pathlib import Path
 
 import cv2
@@ -10,6 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from photograft.sdk import WorkingImage, node
 from photograft.values import Array, Image, Labels, Region
 from photograft_nodes.features.deep import DeepFeatures
+from photograft_nodes.label.heads import firmed, kind_chances, load_head
 
 HEAD = Path(__file__).with_name("scene_head.txt")
 
@@ -38,23 +38,21 @@ def scene(image: WorkingImage, features: DeepFeatures) -> Labels:
 
     Only those that are there are given, as coarse as the features' patches.
     """
-    return scene_regions(image, kind_chances(features.maps["deep"], _head()))
-
-
-def kind_chances(patches: Array, head: Array) -> Array:
-    """The chance of each kind for deep features (..., n). The head's last row is its bias."""
-    scores = patches @ head[:-1] + head[-1]
-    odds = np.exp(scores - scores.max(-1, keepdims=True))
-    chances: Array = odds / odds.sum(-1, keepdims=True)
-    return chances
+    return scene_regions(image, kind_chances(features.maps["deep"], load_head(HEAD)))
 
 
 def scene_regions(image: Image, chances: Array) -> Labels:
     """Regions from the chances (rows, columns, kinds), without the stray patches."""
     regions, chances = [], _evened(chances, image)
-    for name, kinds in REGIONS.items():
-        chance = chances[..., [KINDS.index(kind) for kind in kinds]].sum(-1)
-        coverage = _around_certain(chance)
+    members = {name: np.isin(KINDS, kinds) for name, kinds in REGIONS.items()}
+    # What one of these gives up goes to the others, so that together they leave no holes.
+    for name in ("sky", "water", "ground", "vertical"):
+        stray = ~_around_certain(chances @ members[name])
+        chances = chances * np.where(stray[..., None] & members[name], 0.01, 1)
+        chances /= chances.sum(axis=-1, keepdims=True)
+    for name, kinds in members.items():
+        chance = chances @ kinds
+        coverage = firmed(chance) * _around_certain(chance)
         if coverage.any():
             confidence = float(chance[coverage > 0.5].mean())
             regions.append(Region(name, coverage, confidence=confidence))
@@ -79,19 +77,8 @@ def _evened(chances: Array, image: Image) -> Array:
 
 
 def _around_certain(chance: Array) -> Array:
-    """Only the blobs that are certain somewhere."""
+    """The blobs that are certain somewhere, and their rims."""
     _, blobs = cv2.connectedComponents((chance > _POSSIBLE).astype(np.uint8))
     kept = np.isin(blobs, blobs[chance > _CERTAIN])
-    near = cv2.dilate(kept.astype(np.uint8), np.ones((3, 3), np.uint8))
-    coverage: Array = near * firmed(chance)
-    return coverage
-
-
-def firmed(chance: Array) -> Array:
-    """A chance as coverage: what is nearly certain either way is wholly in or out."""
-    return np.clip((chance - 0.1) / 0.8, 0, 1).astype(np.float32)
-
-
-@cache
-def _head() -> Array:
-    return np.loadtxt(HEAD, np.float32)
+    near: Array = cv2.dilate(kept.astype(np.uint8), np.ones((3, 3), np.uint8)) > 0
+    return near

@@ -1,0 +1,75 @@
+"""The parts of a car: a linear head on a close-up, from scripts/fit_car_head.py."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from photograft.sdk import WorkingImage, node
+from photograft.values import Array, Box, Image, Labels, Region, Window
+from photograft.values.edges import snap_to_edges
+from photograft.values.resample import blur, resize, shape_within
+from photograft_nodes.features.deep import PATCH, embed, patch_grid
+from photograft_nodes.label.heads import chief_blob, kind_chances, load_head
+from photograft_nodes.ranges import ramp
+
+HEAD = Path(__file__).with_name("car_head.txt")
+KINDS = ("other", "paint", "glass", "trim")
+PATCHES = 1000
+
+_MARGIN = 0.12
+
+
+@node("label.car")
+def car(image: WorkingImage, labels: Labels) -> Labels:
+    """Look closely at the chief car among the labels, and find its paintwork and windows."""
+    cars = labels.mask(shape_within(image.shape, 256), "car").coverage > 0.5
+    if not cars.any():
+        return Labels()
+    chief, size = chief_blob(cars), np.array(image.shape[::-1])
+    box = Box.around(chief)
+    window = Window.around(box.corners * size, _MARGIN * (box.size * size).max(), image.shape)
+    close = close_up(image.cropped(window), PATCHES)
+    chances = kind_chances(patches_of(close), load_head(HEAD))
+    # The margin shows parts of other cars too.
+    rough = resize(resize(chief.astype(np.float32), image.shape)[window], chances.shape[:2])
+    _, blobs = cv2.connectedComponents((chances[..., 0] < 0.5).astype(np.uint8), connectivity=4)
+    own = np.isin(blobs, blobs[rough > 0.5]) & (blobs > 0)
+    near = cv2.dilate(own.astype(np.uint8), np.ones((3, 3), np.uint8))
+    left, top = window.origin / size
+    frame = left, top, window.columns.stop / size[0], window.rows.stop / size[1]
+    paint, glass = (
+        snap_to_edges(chances[..., KINDS.index(kind)] * near, close, 0.7 * PATCH)
+        for kind in ("paint", "glass")
+    )
+    parts = {"paintwork": _by_colour(paint, close), "windows": glass}
+    return Labels(tuple(Region(n, part, frame) for n, part in parts.items() if part.max() > 0.5))
+
+
+def _by_colour(paint: Array, close: Image) -> Array:
+    """Take in fringes of the paint's own hue, and leave out red lamps: patches miss both."""
+    inside = paint > 0.5
+    if not inside.any():
+        return paint
+    tint = close.lab()[..., 1:] @ np.array([1, 1j], np.complex64)
+    usual = complex(np.median(tint[inside].real), np.median(tint[inside].imag))
+    alike = 1 - ramp(np.abs(np.angle(tint * usual.conjugate())), 0.3, 0.6)
+    alike *= ramp(np.array(abs(usual)), 10, 20)
+    reddish = ramp(tint.real, 10, 20) * ramp(tint.imag, -8, 0) * (1 - alike)
+    _, spots = cv2.connectedComponents((reddish > 0).astype(np.uint8))
+    lamps = reddish * (np.bincount(spots.ravel()) < 0.08 * inside.sum())[spots]
+    nearby = ramp(blur(paint, 0.6 * PATCH), 0.05, 0.2)
+    fringes = nearby * alike * ramp(np.abs(tint), 0.2 * abs(usual), 0.45 * abs(usual))
+    refined: Array = np.maximum(paint * (1 - lamps), fringes).astype(np.float32)
+    return refined
+
+
+def close_up(crop: Image, patches: int) -> Image:
+    """At the size that the network sees, and evenly lit, since cars are often in shadow."""
+    rows, columns = patch_grid(crop.shape, patches)
+    pixels = resize(crop.srgb(), (rows * PATCH, columns * PATCH))
+    return Image(pixels ** float(np.log(0.42) / np.log(np.clip(pixels.mean(), 0.05, 0.42))))
+
+
+def patches_of(close: Image) -> Array:
+    return embed(close.pixels, (close.shape[0] // PATCH, close.shape[1] // PATCH)).patches

@@ -1,0 +1,37 @@
+"""What the labelers that are linear heads on deep features share."""
+
+from functools import cache
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from photograft.values import Array
+from photograft.values.resample import centres
+
+
+@cache
+def load_head(path: Path) -> Array:
+    """A column of weights for each kind. The last row is the bias."""
+    return np.loadtxt(path, np.float32)
+
+
+def kind_chances(patches: Array, head: Array) -> Array:
+    """The chance of each kind, for deep features (..., n)."""
+    scores = patches @ head[:-1] + head[-1]
+    odds = np.exp(scores - scores.max(-1, keepdims=True))
+    chances: Array = odds / odds.sum(-1, keepdims=True)
+    return chances
+
+
+def firmed(chance: Array) -> Array:
+    """A chance as coverage: what is nearly certain either way is wholly in or out."""
+    return np.clip((chance - 0.1) / 0.8, 0, 1).astype(np.float32)
+
+
+def chief_blob(inside: Array) -> Array:
+    """The connected part that is largest and nearest the middle. There must be one."""
+    _, blobs = cv2.connectedComponents(inside.astype(np.uint8), connectivity=4)
+    nearness = np.exp(-((centres(blobs.shape) - 0.5) ** 2).sum(axis=-1) / 0.38**2)
+    chief: Array = blobs == 1 + np.bincount(blobs.ravel(), nearness.ravel())[1:].argmax()
+    return chief

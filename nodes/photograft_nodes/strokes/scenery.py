@@ -1,0 +1,98 @@
+"""Strokes laid on a selection: the guesses with which landscape graphs work before any lesson."""
+
+from typing import Annotated, TypeAlias
+
+import numpy as np
+
+from photograft.sdk import WORKING_SIZE, AtSize, Length, Range, node
+from photograft.values import Array, Box, Mask, Stroke, Strokes
+from photograft.values.resample import sample, shape_within
+from photograft_nodes.label.heads import chief_blob
+from photograft_nodes.ranges import Fraction, Signed
+from photograft_nodes.strokes.paths import smoothed
+
+WorkingMask: TypeAlias = Annotated[Mask, AtSize(WORKING_SIZE)]
+Diameter: TypeAlias = Annotated[float, Length(0.001, 2, slider=(0.01, 0.6))]
+
+_SIZE = 256
+_POINTS = 33
+
+
+@node("strokes.across")
+def across(
+    mask: WorkingMask,
+    depth: Fraction = 1.0,
+    level: Fraction = 0.0,
+    down: Signed = 0.0,
+    diameter: Diameter = 0.1,
+) -> Strokes:
+    """A stroke from left to right, at a depth between the selection's top (0) and its bottom (1).
+
+    At the bottom of a sky it is the skyline. `level` flattens it onto its lowest stretch, which
+    there is the horizon. `down` then moves it, by a fraction of the picture's height.
+    """
+    inside = _coarse(mask)
+    columns = np.flatnonzero(inside.sum(axis=0) >= 2)
+    if not columns.size:
+        return Strokes()
+    rows, width = inside.shape
+    top, bottom = inside.argmax(axis=0), rows - inside[::-1].argmax(axis=0)
+    y = (top + depth * (bottom - top))[columns] / rows
+    y += level * (np.quantile(y, 0.98) - y)
+    y = smoothed(np.interp(np.arange(width), columns, y), 0.03, _POINTS) + down
+    return _through(np.c_[np.linspace(0, 1, _POINTS), y], diameter)
+
+
+@node("strokes.band")
+def band(
+    mask: WorkingMask,
+    height: Annotated[float, Range(0.1, 20, slider=(0.5, 4))] = 1.5,
+    least: Diameter = 0.1,
+    most: Diameter = 0.2,
+) -> Strokes:
+    """A level band across the picture, on the chief thing selected and so many times its height.
+
+    Large things near the middle come first. The band's diameter stays between `least` and `most`.
+    """
+    inside = _coarse(mask)
+    if not inside.any():
+        return Strokes()
+    box = Box.around(chief_blob(inside))
+    y, tall = (box.top + box.bottom) / 2, box.size[1] * mask.shape[0] / mask.diagonal
+    # Beyond both edges, so that the round ends do not show.
+    return _through(np.array([[-0.05, y], [1.05, y]]), min(max(height * tall, least), most))
+
+
+@node("strokes.arc")
+def arc(
+    mask: WorkingMask,
+    radius: Annotated[float, Length(0.05, 3, slider=(0.2, 1))] = 0.5,
+    diameter: Diameter = 0.055,
+) -> Strokes:
+    """The bow of a circle, placed so that as much as possible lies in the selection."""
+    inside = _coarse(mask)
+    if not inside.any():
+        return Strokes()
+    box, reach = Box.around(inside), radius * mask.diagonal / np.array(mask.shape[::-1])
+    turn = np.linspace(-1, 1, 6 * _POINTS) * np.radians(80)
+    bow = np.c_[np.sin(turn), 1 - np.cos(turn)] * reach
+    x, depth = np.meshgrid(np.linspace(-0.1, 1.1, 25), np.linspace(-0.5, 0.3, 9))
+    apexes = np.c_[x.ravel(), box.top + depth.ravel() * box.size[1]]
+    paths = apexes[:, None] + bow
+    in_frame = ((paths > 0) & (paths < 1)).all(axis=-1)
+    shown = in_frame * sample(inside.astype(np.float32), paths)
+    # A bow off the middle makes the better picture, and one that hugs the top edge a worse one.
+    worth = (shown * (paths[..., 1] * 12).clip(0.3, 1)).sum(axis=1)
+    best = (worth * (1 + 0.2 * np.exp(-(((apexes[:, 0] - 0.72) / 0.2) ** 2)))).argmax()
+    seen = np.flatnonzero(shown[best] > 0.5)
+    if len(seen) < 2:
+        return Strokes()
+    return _through(paths[best, max(seen[0] - 9, 0) : seen[-1] + 10 : 2], diameter)
+
+
+def _coarse(mask: Mask) -> Array:
+    return mask.at(shape_within(mask.shape, _SIZE)) > 0.5
+
+
+def _through(positions: Array, diameter: float) -> Strokes:
+    return Strokes((Stroke(tuple(map(tuple, positions.tolist())), float(diameter)),))
