@@ -1,0 +1,47 @@
+"""Finding the things in a photo that someone might sketch, from its deep features."""
+
+import numpy as np
+
+from photograft.values import Array, Box
+
+_FEWEST_PATCHES = 3
+_NEARNESS = 0.3
+"""How much lying a whole photo apart adds to the cosine distance of two patches."""
+_MOST_OVERLAP = 0.3
+
+
+def things(patches: Array, most: int) -> list[Array]:
+    """Masks on the grid of patches, the most thing-like first, that hardly overlap.
+
+    Patches are clustered into a tree. A thing is a branch that stays apart from the rest for
+    long, is not tiny, and keeps off the photo's border, as backgrounds do not.
+    """
+    from scipy.cluster.hierarchy import linkage
+    from scipy.spatial.distance import pdist, squareform
+
+    rows, columns, _ = patches.shape
+    unit = normalised(patches.reshape(rows * columns, -1))
+    places = np.indices((rows, columns)).reshape(2, -1).T / max(rows, columns)
+    unlike = np.maximum(squareform(1 - unit @ unit.T, checks=False), 0)
+    tree = linkage(unlike + _NEARNESS * pdist(places), "average")
+    members, parted = list(np.eye(len(unit), dtype=bool)), np.zeros(2 * len(unit) - 1)
+    for first, second, distance, _ in tree:
+        members.append(members[int(first)] | members[int(second)])
+        parted[[int(first), int(second)]] = distance
+    branches = np.array(members[len(unit) : -1]).reshape(-1, rows, columns)
+    apart = parted[len(unit) : -1] - tree[:-1, 2]
+    sizes = branches.sum(axis=(1, 2))
+    rim = np.pad(np.zeros((rows - 2, columns - 2), bool), 1, constant_values=True)
+    on_rim = branches[:, rim].sum(axis=1) / np.sqrt(sizes)
+    scores = (apart+K[0]) * sizes ** K[1] * np.exp(-K[2]*on_rim) * (sizes >= _FEWEST_PATCHES)
+    found: list[Array] = []
+    while len(found) < most and scores.max() > 0:
+        found.append(branches[scores.argmax()])
+        shared = (branches & found[-1]).sum(axis=(1, 2))
+        scores[shared > _MOST_OVERLAP * np.minimum(sizes, found[-1].sum())] = 0
+    return found
+
+K=[0,.5,1]
+def normalised(vectors: Array) -> Array:
+    unit: Array = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
+    return unit
