@@ -36,7 +36,7 @@ def test_an_empty_mask_gets_no_strokes(guess):
 
 
 def test_a_stroke_follows_the_skyline_or_lies_on_the_horizon():
-    sky = Mask(Y < np.minimum(0.2 + 0.6 * X, 0.6))
+    sky = Mask(np.minimum(0.2 + 0.6 * X, 0.6) > Y)
     x, y = points(across(sky)).T
     assert y == pytest.approx(np.minimum(0.2 + 0.6 * x, 0.6), abs=0.02)
     assert points(across(sky, level=1, down=0.1))[:, 1] == pytest.approx(0.7, abs=0.01)

@@ -16,7 +16,9 @@ from photograft.sdk import Model, checkpoint
 from photograft.values import Array
 from photograft_nodes.features.runtime import once
 
-Network: TypeAlias = Literal["face_detection_full_range_sparse", "face_landmark", "iris_landmark", "selfie_segmentation"]
+Network: TypeAlias = Literal[
+    "face_detection_full_range_sparse", "face_landmark", "iris_landmark", "selfie_segmentation"
+]
 
 _PACKAGE = "mediapipe==0.10.21"  # The makers' last wheel that holds the models.
 

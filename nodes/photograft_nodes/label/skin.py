@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from photograft.sdk import AtSize, DerivedBy, checkpoint, node
-from photograft.values import Array, Box, Image, Labels, Region, Shape
+from photograft.values import Array, Box, Image, Labels, Region
 from photograft.values import Window as Rectangle
 from photograft.values.resample import blur, centres
 from photograft_nodes.label import mediapipe
@@ -19,7 +19,15 @@ from photograft_nodes.label.face import label_faces
 from photograft_nodes.label.face_finder import Pyramid, Window
 from photograft_nodes.strokes.landmarks import Landmarks
 
-_NOT_SKIN = ("left_eye", "right_eye", "left_brow", "right_brow", "upper_lip", "lower_lip", "inner_mouth")
+_NOT_SKIN = (
+    "left_eye",
+    "right_eye",
+    "left_brow",
+    "right_brow",
+    "upper_lip",
+    "lower_lip",
+    "inner_mouth",
+)
 _BODY = np.array([(-9, -4), (-9, 20), (9, -4), (9, 20)])  # In face sizes, across and down.
 _LONGEST_SIDE = 640
 _BINS = 32
@@ -60,16 +68,21 @@ def _skin(image: Image, labels: Labels, face: Region, marks: Landmarks) -> Regio
         return None
     prior = _prior(across, down, blur(oval, 0.1 * own.size)) * person
     likelihood = skin_likelihood(blur(pixels, 0.01 * own.size), seeds, prior * (1 - features))
-    coverage = np.clip(4 * blur(likelihood, max(0.025 * own.size, 0.7)) - 1.5, 0, 1) * (1 - features)
+    coverage = np.clip(4 * blur(likelihood, max(0.025 * own.size, 0.7)) - 1.5, 0, 1) * (
+        1 - features
+    )
     return Region("skin", coverage.astype(np.float32), frame, None, face.subject, face.confidence)
 
-P=dict(body=.25,hair=.08,neck=.7,face=.93,sh=3,sm=1.0)
+
+P = dict(body=0.25, hair=0.08, neck=0.7, face=0.93, sh=3, sm=1.0)
+
+
 def _prior(across: Array, down: Array, oval: Array) -> Array:
     """How likely each place on a person is to be skin, in face sizes from the face's middle."""
-    prior = np.interp(down, (-0.7, 0.2), (P['hair'], P['body']))
+    prior = np.interp(down, (-0.7, 0.2), (P["hair"], P["body"]))
     neck = np.exp(-((across / 1.0) ** 4) - ((down - 1.7) / 1.2) ** 4)
-    prior += (P['neck'] - prior) * neck
-    on_face = np.interp(down, (-1.7, -0.7), (0.6, P['face']))
+    prior += (P["neck"] - prior) * neck
+    on_face = np.interp(down, (-1.7, -0.7), (0.6, P["face"]))
     mixed: Array = prior + (on_face - prior) * oval
     return mixed
 
@@ -82,7 +95,7 @@ def skin_likelihood(srgb: Array, seeds: Array, prior: Array) -> Array:
     spread = 1.5 * np.median(np.abs(colours[seeds]), axis=0) + (0.15, 0.01, 0.01)
     cells = (colours / spread * 2 + _BINS / 2).clip(0, _BINS - 1).astype(np.intp)
     index = cells @ (_BINS**2, _BINS, 1)
-    skin = _density(index, seeds, (P['sh'], P['sm'], P['sm']))
+    skin = _density(index, seeds, (P["sh"], P["sm"], P["sm"]))
     likelihood = prior * skin / (skin + skin[seeds].mean() * 0.05)
     for _ in range(2):
         other = _density(index, (1 - likelihood) * (0.02 + (prior > 0.04)), (1, 0.7, 0.7)) + 1e-5
@@ -103,7 +116,9 @@ def _person(srgb: Array, face: Landmarks) -> Array:
     photo, turn = Pyramid(srgb), complex(*face.axes[0])
     person = np.zeros(srgb.shape[:2], np.float32)
     for side, below in ((20, 7), (8, 1)):
-        view = Window(complex(*face.centre + below * face.size * face.down), side * face.size * turn)
+        view = Window(
+            complex(*face.centre + below * face.size * face.down), side * face.size * turn
+        )
         [seen] = mediapipe.run("selfie_segmentation", photo.view(view, 256))
         planes = np.dstack([seen.reshape(256, 256), np.pad(np.ones((240, 240), np.float32), 8)])
         placed = cv2.warpAffine(blur(planes, 1), view.placement(256), person.shape[::-1])
@@ -119,4 +134,6 @@ def _within(region: Region, frame: Box) -> Region:
         return inside
 
     own = tuple(moved(np.reshape(region.frame, (2, 2))).ravel().tolist())
-    return replace(region, frame=own, points=None if region.points is None else moved(region.points))
+    return replace(
+        region, frame=own, points=None if region.points is None else moved(region.points)
+    )

@@ -22,7 +22,10 @@ def centre_lines(sketch: Sketch, long_side: int) -> Array:
     lines = sketch.lines.astype(np.uint8)
     x, y, width, height = cv2.boundingRect(lines)
     scale = long_side / max(width, height)
-    size, drawn = (max(1, round(width * scale)), max(1, round(height * scale))), np.s_[y : y + height, x : x + width]
+    size, drawn = (
+        (max(1, round(width * scale)), max(1, round(height * scale))),
+        np.s_[y : y + height, x : x + width],
+    )
     if scale > 1:
         inked = cv2.resize(sketch.ink[drawn], size, interpolation=cv2.INTER_CUBIC) > 0.25
     else:  # Any trace counts, or fine lines would vanish.

@@ -3,14 +3,10 @@
 Canny edges, SHoG descriptors at 500 random places, and the nearest of 1,000 words for each.
 """
 
-from collections.abc import Iterable
-
 import cv2
 import numpy as np
 
-from photograft.values import Array, Image, Shape, Sketch
-from photograft.values.resample import resize
-from photograft_nodes.search.lines import centre_lines
+from photograft.values import Array
 
 SAMPLES, CELLS, ORIENTATIONS, WORDS = 500, 4, 8, 1000
 NO_WORD = WORDS
@@ -19,7 +15,15 @@ PLACES = np.random.default_rng(0).random((SAMPLES, 2))
 """The same positions in every picture, so that a word's number in the list says where it was."""
 
 SIDE = 256
-WINDOW=.4; SIGMA=1.6; SHARE=.9; LOW=.5; FIT=.9; EMPTY=8; POWER=.5; SOFT=.3; FLOOR=12.
+WINDOW = 0.4
+SIGMA = 1.6
+SHARE = 0.9
+LOW = 0.5
+FIT = 0.9
+EMPTY = 8
+POWER = 0.5
+SOFT = 0.3
+FLOOR = 12.0
 _TRAINING_SAMPLES = 1_000_000
 
 
@@ -43,11 +47,14 @@ def descriptors(lines: Array) -> Array:
     step = cell / 4
     rows, columns = (int(s / step) + 1 + 16 for s in lines.shape)
     at = ((y / step).astype(int) + 8) * columns + (x / step).astype(int) + 8
-    low = np.floor(turn); rest = turn - low; low = low.astype(int)
+    low = np.floor(turn)
+    rest = turn - low
+    low = low.astype(int)
     n = rows * columns * 8
     h = np.bincount(at * 8 + low % 8, 1 - rest, n) + np.bincount(at * 8 + (low + 1) % 8, rest, n)
     h = cv2.blur(h.astype(np.float32).reshape(rows, columns, 8), (4, 4)) * 16
-    if SOFT: h = cv2.GaussianBlur(h, (0, 0), SOFT * 4)
+    if SOFT:
+        h = cv2.GaussianBlur(h, (0, 0), SOFT * 4)
     px, py = (PLACES * lines.shape[::-1] / step).astype(int).T + 8
     o = np.arange(4) * 4 - 6
     d = h[py[:, None, None] + o[:, None], px[:, None, None] + o].reshape(SAMPLES, -1)
