@@ -91,6 +91,20 @@ def mix(
     return image.redrawn(draw)
 
 
+def patched(image: Image, window: Window, pixels: Array, coverage: Array) -> Image:
+    """Blend in pixels that, like their coverage, are given for one window only."""
+
+    def draw(asked: Window) -> Array:
+        before, part = image.region(asked), asked & window
+        if part.is_empty:
+            return before
+        after, here, there = before.copy(), part.inside(asked), part.inside(window)
+        after[here] = _between(before[here], pixels[there], coverage[there].astype(np.float32))
+        return after
+
+    return image.redrawn(draw)
+
+
 def _between(before: Array, after: Array, weight: Array | float) -> Array:
     if np.min(weight) == 1:
         return after

@@ -1,10 +1,13 @@
 """From labels to masks, and back."""
 
+from typing import Annotated
+
 import numpy as np
 
-from photograft.sdk import WORKING_SIZE, node
+from photograft.sdk import WORKING_SIZE, Range, WorkingImage, node
 from photograft.values import Array, Box, Image, Labels, Mask, Region, Shape
 from photograft.values.edges import follow_edges, snap_to_edges
+from photograft_nodes.strokes.landmarks import Landmarks
 
 # A region with coarser pixels than this, such as one found in patches, is snapped to the edges.
 _ROUGH_CELL = 0.006
@@ -28,6 +31,15 @@ def label_mask(image: Image, labels: Labels, names: str = "sky") -> Mask:
 def named(mask: Mask, name: str = "thing") -> Labels:
     """Make a mask a label. After a learned selection, this is a labeler that you can teach."""
     return Labels(() if mask.is_empty else (Region(name, mask.coverage),))
+
+
+@node("label.length")
+def length(
+    image: WorkingImage, labels: Labels, share: Annotated[float, Range(0, 20, slider=(0, 1))] = 0.1
+) -> float:
+    """A share of the faces' usual size, as a length: for a radius that suits near and far faces."""
+    sizes = [subject.size for subject in Landmarks.of(labels, image.shape).values()]
+    return share * float(np.median(sizes or [0])) / image.diagonal
 
 
 def _cell(region: Region, photo: Shape) -> float:

@@ -15,43 +15,38 @@ from photograft.values import Array, Box, Image, Labels, Region
 from photograft.values import Window as Rectangle
 from photograft.values.resample import blur, centres
 from photograft_nodes.label import mediapipe
-from photograft_nodes.label.face import label_faces
+from photograft_nodes.label.face import PARTS, label_faces
 from photograft_nodes.label.face_finder import Pyramid, Window
+from photograft_nodes.ranges import ramp
 from photograft_nodes.strokes.landmarks import Landmarks
 
-_NOT_SKIN = (
-    "left_eye",
-    "right_eye",
-    "left_brow",
-    "right_brow",
-    "upper_lip",
-    "lower_lip",
-    "inner_mouth",
-)
+_NOT_SKIN = [name for name in PARTS if name not in ("face", "nose")]
 _BODY = np.array([(-9, -4), (-9, 20), (9, -4), (9, 20)])  # In face sizes, across and down.
 _LONGEST_SIDE = 640
 _BINS = 32
+_IN_HAIR, _ON_BODY, _ON_FOREHEAD, _ON_NECK, _ON_FACE = 0.08, 0.25, 0.6, 0.7, 0.93
 
 
 @node("label.skin")
 def label_skin(
     image: Annotated[Image, AtSize(3072)], labels: Annotated[Labels, DerivedBy(label_faces)]
 ) -> Labels:
-    """Add the label "skin" for each face: on the face itself, and on the neck, arms and hands.
+    """Add the labels "skin" and "hair" for each face. Where no face shows, neither is found.
 
-    Eyes, brows, lips and hair are left out. Where no face shows, no skin is found.
+    Skin takes in the neck, arms and hands, and not the eyes, brows or lips. Hair is whatever else
+    of the person lies about the top of the head, which may be a hat.
     """
     subjects = Landmarks.of(labels, image.shape)
     faces = [face for face in labels.named("face") if face.subject is not None]
     found = [_skin(image, labels, face, subjects[face.subject or 0]) for face in faces]
-    return Labels((*labels.regions, *(region for region in found if region)))
+    return Labels((*labels.regions, *(region for own in found for region in own)))
 
 
-def _skin(image: Image, labels: Labels, face: Region, marks: Landmarks) -> Region | None:
+def _skin(image: Image, labels: Labels, face: Region, marks: Landmarks) -> list[Region]:
     checkpoint()
     window = Rectangle.around(marks.centre + marks.size * _BODY @ marks.axes, 0, image.shape)
     if window.is_empty:
-        return None
+        return []
     near = image.cropped(window).within(_LONGEST_SIDE)
     corners = np.array([window.origin, np.add(window.origin, window.shape[::-1])])
     frame = Box(*(corners / image.shape[::-1]).ravel().tolist())
@@ -65,24 +60,25 @@ def _skin(image: Image, labels: Labels, face: Region, marks: Landmarks) -> Regio
     person = np.maximum(_person(pixels, own), blur(oval, 0.1 * own.size) ** 4)
     seeds = (blur(oval, 0.15 * own.size) > 0.9) & (features < 0.01) & (np.abs(down) < 0.9)
     if seeds.sum() < 20:
-        return None
+        return []
     prior = _prior(across, down, blur(oval, 0.1 * own.size)) * person
     likelihood = skin_likelihood(blur(pixels, 0.01 * own.size), seeds, prior * (1 - features))
-    coverage = np.clip(4 * blur(likelihood, max(0.025 * own.size, 0.7)) - 1.5, 0, 1) * (
-        1 - features
-    )
-    return Region("skin", coverage.astype(np.float32), frame, None, face.subject, face.confidence)
-
-
-P = dict(body=0.25, hair=0.08, neck=0.7, face=0.93, sh=3, sm=1.0)
+    skin = np.clip(4 * blur(likelihood, max(0.025 * own.size, 0.7)) - 1.5, 0, 1) * (1 - features)
+    crown = (np.hypot(across, down + 0.7) < 2.6) & (down < 0) & ((down < -1.2) | (oval < 0.5))
+    hair = ramp(person, 0.6, 0.9) * (1 - skin) * (1 - features) * crown
+    return [
+        Region(name, coverage.astype(np.float32), frame, None, face.subject, face.confidence)
+        for name, coverage in (("skin", skin), ("hair", hair))
+        if coverage.max() > 0.5
+    ]
 
 
 def _prior(across: Array, down: Array, oval: Array) -> Array:
     """How likely each place on a person is to be skin, in face sizes from the face's middle."""
-    prior = np.interp(down, (-0.7, 0.2), (P["hair"], P["body"]))
-    neck = np.exp(-((across / 1.0) ** 4) - ((down - 1.7) / 1.2) ** 4)
-    prior += (P["neck"] - prior) * neck
-    on_face = np.interp(down, (-1.7, -0.7), (0.6, P["face"]))
+    prior = np.interp(down, (-0.7, 0.2), (_IN_HAIR, _ON_BODY))
+    neck = np.exp(-(across**4) - ((down - 1.7) / 1.2) ** 4)
+    prior += (_ON_NECK - prior) * neck
+    on_face = np.interp(down, (-1.7, -0.7), (_ON_FOREHEAD, _ON_FACE))
     mixed: Array = prior + (on_face - prior) * oval
     return mixed
 
@@ -95,7 +91,7 @@ def skin_likelihood(srgb: Array, seeds: Array, prior: Array) -> Array:
     spread = 1.5 * np.median(np.abs(colours[seeds]), axis=0) + (0.15, 0.01, 0.01)
     cells = (colours / spread * 2 + _BINS / 2).clip(0, _BINS - 1).astype(np.intp)
     index = cells @ (_BINS**2, _BINS, 1)
-    skin = _density(index, seeds, (P["sh"], P["sm"], P["sm"]))
+    skin = _density(index, seeds, (3, 1, 1))  # Shading varies more than colour.
     likelihood = prior * skin / (skin + skin[seeds].mean() * 0.05)
     for _ in range(2):
         other = _density(index, (1 - likelihood) * (0.02 + (prior > 0.04)), (1, 0.7, 0.7)) + 1e-5

@@ -9,6 +9,7 @@ import numpy as np
 from photograft.values.base import Array, Shape, Value
 from photograft.values.mask import Mask
 from photograft.values.resample import resize
+from photograft.values.window import Window
 
 
 class Box(NamedTuple):
@@ -65,16 +66,22 @@ class Region(Value):
 
     def at(self, shape: Shape) -> Array:
         """Its coverage of a whole photo of that shape."""
+        return Labels((self,)).mask(shape, self.name).coverage
+
+    def placed(self, shape: Shape) -> tuple[Window, Array]:
+        """The part of a photo of that shape that its frame spans, and its coverage there."""
         frame = Box(*self.frame)
         if frame == Box():
-            return resize(self.coverage, shape).astype(np.float32)
-        origin, size = frame.corners[0] * shape[::-1], frame.size * shape[::-1]
+            return Window.whole(shape), resize(self.coverage, shape).astype(np.float32)
+        window = Window.around(frame.corners * shape[::-1], 1, shape)
+        if window.is_empty:
+            return window, np.zeros(window.shape, np.float32)
+        origin, size = frame.corners[0] * shape[::-1] - window.origin, frame.size * shape[::-1]
         columns, rows = np.maximum(np.ceil(size), 1).astype(int).tolist()
         patch = resize(self.coverage.astype(np.float32), (rows, columns))
         scale = size / (columns, rows)
         placement = np.c_[np.diag(scale), origin + scale / 2 - 0.5]
-        coverage: Array = cv2.warpAffine(patch, placement, shape[::-1])
-        return coverage
+        return window, cv2.warpAffine(patch, placement, window.shape[::-1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,5 +113,7 @@ class Labels(Value):
         """Everything that bears one of the names."""
         coverage = np.zeros(shape, np.float32)
         for region in self.named(*names):
-            coverage += region.at(shape)  # A sum, so that neighbouring parts leave no seam.
-        return Mask(np.minimum(coverage, 1))
+            window, part = region.placed(shape)
+            # A sum, so that neighbouring parts leave no seam.
+            coverage[window] = np.minimum(coverage[window] + part, 1)
+        return Mask(coverage)

@@ -1,0 +1,116 @@
+"""A brush that grows hair."""
+
+import cv2
+import numpy as np
+
+from photograft.sdk import checkpoint, node
+from photograft.values import Array, Colour, Image, Labels, Mask, Strokes, Window
+from photograft.values.resample import blur, resize
+from photograft_nodes.composite.apply import patched
+from photograft_nodes.composite.modes import luminosity, spread
+from photograft_nodes.ranges import Fraction, Seed
+from photograft_nodes.strokes.landmarks import REACH, Landmarks, owner
+from photograft_nodes.strokes.paths import length, normals, pressed_path, resampled
+
+_DIAMETER = 128
+"""Hairs are drawn one pixel wide, where the stroke is so many."""
+_LONGEST_SIDE = 2048
+_HAIRS = 520
+"""At full density, for each diameter of a stroke's length."""
+_HEAD_SIDE = 128
+_LIGHTEST = 0.65
+"""Of the tone of the skin beneath."""
+
+
+@node("paint.hair")
+def hair(
+    image: Image,
+    strokes: Strokes = Strokes(),
+    labels: Labels = Labels(),
+    own_hair: Mask | None = None,
+    colour: Colour = Colour(0.2, 0.14, 0.1),
+    likeness: Fraction = 0.8,
+    density: Fraction = 0.7,
+    seed: Seed = 0,
+) -> Image:
+    """Grow short hairs along the strokes. On a face they fall down it and away from its middle.
+
+    `likeness` moves the colour towards that of what `own_hair` selects around the same face, so
+    each person gets their own.
+    """
+    subjects, result = Landmarks.of(labels, image.shape), image
+    for index, stroke in enumerate(strokes.strokes):
+        checkpoint()
+        path, diameter = pressed_path(stroke, image.shape), stroke.diameter * image.diagonal
+        window = Window.around(path[:, :2], 1.2 * diameter + 1, image.shape)
+        if window.is_empty:
+            continue
+        number = owner(path, subjects)
+        face = Landmarks({"stroke": path[:, :2]}) if number is None else subjects[number]
+        strands = _strands(path, diameter, face, density, np.random.default_rng([seed, index]))
+        coverage, sheen = _drawn(strands - window.origin, diameter, window)
+        if not coverage.any():
+            continue
+        skin = image.region(window)
+        light = blur(luminosity(skin).clip(0, 1), 0.1 * diameter) + 0.01
+        usual, paint = np.average(light, weights=coverage), image.native(colour)
+        if own_hair and (own := _hair_colour(image, own_hair, face)):
+            # The top of the head is better lit than the lip.
+            dimming = min(_LIGHTEST * usual / max(*own.rgb, 1e-3), 1)
+            paint = paint + likeness * (image.native(own) * dimming - paint)
+        lit = spread((light / usual).clip(0, 1.5) * (0.5 + 1.3 * sheen)) * paint
+        result = patched(result, window, skin if stroke.erases else lit, coverage)
+    return result
+
+
+def _strands(
+    path: Array, diameter: float, face: Landmarks, density: float, random: np.random.Generator
+) -> Array:
+    """Curved hairs, as (hairs, points, 2)."""
+    count = int(min(density * _HAIRS * (length(path) / diameter + 0.3), 50_000))
+    spine = resampled(path, 512)
+    at = random.choice(512, count, p=(spine[:, 2] + 1e-3) / (spine[:, 2] + 1e-3).sum())
+    width = diameter * spine[at, 2:]
+    middles = spine[at, :2] + normals(spine, 0.1)[at] * width * random.uniform(
+        -0.3, 0.3, (count, 1)
+    )
+    middles += width * random.normal(0, 0.075, (count, 2))
+    aside = (middles - face.centre) @ face.axes[0] / face.size
+    lean = 0.7 * np.tanh(2.8 * aside) + random.normal(0, 0.2, count)
+    steps = np.linspace(-0.5, 0.5, 5)
+    angles = lean[:, None] + steps * random.normal(-0.5 * lean, 0.5)[:, None]
+    ways = np.dstack([np.sin(angles), np.cos(angles)]) @ face.axes
+    lengths = (0.3 * diameter + 0.7 * width) * random.uniform(0.25, 0.65, (count, 1))
+    curves = ways.cumsum(axis=1) * lengths[..., None] / (len(steps) - 1)
+    strands: Array = middles[:, None] + curves - curves.mean(axis=1, keepdims=True)
+    return strands
+
+
+def _drawn(strands: Array, diameter: float, window: Window) -> tuple[Array, Array]:
+    """The hairs' coverage of a window, and how much light they catch. The top ones catch most."""
+    zoom = min(_DIAMETER / diameter, _LONGEST_SIDE / max(window.shape))
+    rows, columns = (max(round(side * zoom), 1) for side in window.shape)
+    canvas = np.zeros((rows, columns, 3), np.uint8)
+    scale = np.divide((columns, rows), window.shape[::-1])
+    vertices = np.rint((((strands + 0.5) * scale - 0.5) * 16).clip(-1e8, 1e8)).astype(np.int32)
+    for layer, light in zip(np.array_split(vertices, 8), np.linspace(0, 1, 8) ** 2, strict=True):
+        cv2.polylines(canvas, list(layer), False, (255, 255 * light, 0), 1, cv2.LINE_AA, 4)
+    # No photo is sharper than its pixels, so hair that was would look pasted on.
+    planes = blur(resize(canvas.astype(np.float32) / 255, window.shape), 0.45)
+    return planes[..., 0].clip(0, 1), (planes[..., 1] / np.maximum(planes[..., 0], 1e-3)).clip(0, 1)
+
+
+def _hair_colour(image: Image, selected: Mask, face: Landmarks) -> Colour | None:
+    """The colour of the selection around a face, kept to those of hair: it may hold a hat."""
+    window = Window.around(face.centre[None], REACH * face.size, image.shape)
+    if window.is_empty:
+        return None
+    head = image.cropped(window).within(_HEAD_SIDE)
+    colours = head.lab()[resize(selected.at(image.shape)[window], head.shape) > 0.5]
+    if not colours.size:
+        return None
+    lightness, a, b = np.median(colours[colours[:, 0] <= np.quantile(colours[:, 0], 0.7)], axis=0)
+    hue = np.clip(np.arctan2(b, a), np.radians(45), np.radians(70))
+    chroma = np.clip(a * np.cos(hue) + b * np.sin(hue), 0.15 * lightness, 5 + 0.6 * lightness)
+    lab = np.array([[[lightness, chroma * np.cos(hue), chroma * np.sin(hue)]]], np.float32)
+    return Colour(*cv2.cvtColor(lab, cv2.COLOR_Lab2RGB).ravel().clip(0, 1).tolist())
