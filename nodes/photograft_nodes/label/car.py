@@ -18,6 +18,8 @@ KINDS = ("other", "paint", "glass", "trim")
 PATCHES = 1000
 
 _MARGIN = 0.12
+_NECK = 0.35
+"""Of the thickest car's thickness: anything narrower is where two cars meet."""
 
 
 @node("label.car")
@@ -26,24 +28,32 @@ def car(image: WorkingImage, labels: Labels) -> Labels:
     cars = labels.mask(shape_within(image.shape, 256), "car").coverage > 0.5
     if not cars.any():
         return Labels()
-    chief, size = chief_blob(cars), np.array(image.shape[::-1])
-    box = Box.around(chief)
+    box, size = Box.around(chief_blob(cars)), np.array(image.shape[::-1])
     window = Window.around(box.corners * size, _MARGIN * (box.size * size).max(), image.shape)
     close = close_up(image.cropped(window), PATCHES)
     chances = kind_chances(patches_of(close), load_head(HEAD))
-    # The margin shows parts of other cars too.
-    rough = resize(resize(chief.astype(np.float32), image.shape)[window], chances.shape[:2])
-    _, blobs = cv2.connectedComponents((chances[..., 0] < 0.5).astype(np.uint8), connectivity=4)
-    own = np.isin(blobs, blobs[rough > 0.5]) & (blobs > 0)
-    near = cv2.dilate(own.astype(np.uint8), np.ones((3, 3), np.uint8))
+    near = _without_neighbours(chances[..., KINDS.index("other")] < 0.5)
     left, top = window.origin / size
     frame = left, top, window.columns.stop / size[0], window.rows.stop / size[1]
     paint, glass = (
         snap_to_edges(chances[..., KINDS.index(kind)] * near, close, 0.7 * PATCH)
         for kind in ("paint", "glass")
     )
-    parts = {"paintwork": _by_colour(paint, close), "windows": glass}
+    # Glass and paint often mirror the same sky, so colour alone would take one for the other.
+    glazed = ramp(resize(chances[..., KINDS.index("glass")], close.shape), 0.45, 0.75)
+    parts = {"paintwork": _by_colour(paint, close) * (1 - glazed), "windows": glass}
     return Labels(tuple(Region(n, part, frame) for n, part in parts.items() if part.max() > 0.5))
+
+
+def _without_neighbours(cars: Array) -> Array:
+    """The patches in and around the chief car. Others that it only touches are cut off."""
+    if not cars.any():
+        return cars
+    depth = cv2.distanceTransform(np.pad(cars, 1).astype(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
+    neck = _NECK * depth.max()
+    away = cv2.distanceTransform((~chief_blob(depth > neck)).astype(np.uint8), cv2.DIST_L2, 3)
+    near: Array = away < 1.5 * neck + 2
+    return near
 
 
 def _by_colour(paint: Array, close: Image) -> Array:

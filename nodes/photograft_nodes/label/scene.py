@@ -43,7 +43,7 @@ def scene(image: WorkingImage, features: DeepFeatures) -> Labels:
 
 def scene_regions(image: Image, chances: Array) -> Labels:
     """Regions from the chances (rows, columns, kinds), without the stray patches."""
-    regions, chances = [], _evened(chances, image)
+    regions, chances = [], _evened(_less_water_on_top(chances), image)
     members = {name: np.isin(KINDS, kinds) for name, kinds in REGIONS.items()}
     # What one of these gives up goes to the others, so that together they leave no holes.
     for name in ("sky", "water", "ground", "vertical"):
@@ -57,6 +57,15 @@ def scene_regions(image: Image, chances: Array) -> Labels:
             confidence = float(chance[coverage > 0.5].mean())
             regions.append(Region(name, coverage, confidence=confidence))
     return Labels(tuple(regions))
+
+
+def _less_water_on_top(chances: Array) -> Array:
+    """A burnt-out sky looks like calm water, which seldom lies at the top of a photo."""
+    weighed = chances.copy()
+    prior = np.interp(np.linspace(0, 1, len(chances)), (0.1, 0.35), (0.15, 1))
+    weighed[..., KINDS.index("water")] *= prior[:, None]
+    weighed /= weighed.sum(axis=-1, keepdims=True)
+    return weighed
 
 
 def _evened(chances: Array, image: Image) -> Array:
