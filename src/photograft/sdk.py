@@ -12,6 +12,7 @@ from photograft.engine.registry import installed
 from photograft.engine.task import file_digest
 from photograft.errors import FileError, PhotograftError
 from photograft.files.atomic import replacing, write_atomically
+from photograft.files.folders import cache_folder
 from photograft.files.marks import read_drawing, read_mask, read_strokes, read_trimap
 from photograft.files.models import Model, from_hugging_face
 from photograft.files.read import read_bytes, read_photo
@@ -41,6 +42,7 @@ __all__ = [
     "WorkerCrashError",
     "Workers",
     "WorkingImage",
+    "cache_folder",
     "checkpoint",
     "encode_photo",
     "file_digest",

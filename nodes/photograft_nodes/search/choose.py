@@ -48,3 +48,9 @@ def pick(
 def _places(match: Match, index: Path | None) -> Iterator[Path]:
     yield Path(match.path)
     yield from sample_photos().values()
+    if index:
+        from photograft_nodes.search._catalogue import opened
+
+        with opened(index) as catalogue:
+            paths = catalogue.paths_of(match.digest)
+        yield from map(Path, paths)

@@ -4,10 +4,18 @@ import cv2
 import numpy as np
 
 from photograft.sdk import PhotograftError
-from photograft.values import Array, Sketch
+from photograft.values import Array, Shape, Sketch
+from photograft.values.vectors import normalised
 
 _WIDEST_PEN = 0.05
 """As a fraction of the drawing. Ink that is wider is a filled shape, and counts by its outline."""
+_LAYOUT_CELLS, _LAYOUT_ORIENTATIONS = 12, 6
+
+
+def shape_at(shape: Shape, long_side: int) -> Shape:
+    """Enlarged or shrunk until its longer side is just so."""
+    rows, columns = (max(1, round(side * long_side / max(shape))) for side in shape)
+    return rows, columns
 
 
 def centre_lines(sketch: Sketch, long_side: int) -> Array:
@@ -21,12 +29,8 @@ def centre_lines(sketch: Sketch, long_side: int) -> Array:
         raise PhotograftError("The sketch is empty. Draw the outline of what you are looking for.")
     lines = sketch.lines.astype(np.uint8)
     x, y, width, height = cv2.boundingRect(lines)
-    scale = long_side / max(width, height)
-    size, drawn = (
-        (max(1, round(width * scale)), max(1, round(height * scale))),
-        np.s_[y : y + height, x : x + width],
-    )
-    if scale > 1:
+    size, drawn = shape_at((height, width), long_side)[::-1], np.s_[y : y + height, x : x + width]
+    if long_side > max(width, height):
         inked = cv2.resize(sketch.ink[drawn], size, interpolation=cv2.INTER_CUBIC) > 0.25
     else:  # Any trace counts, or fine lines would vanish.
         inked = cv2.resize(lines[drawn] * np.uint8(255), size, interpolation=cv2.INTER_AREA) > 0
@@ -37,3 +41,36 @@ def centre_lines(sketch: Sketch, long_side: int) -> Array:
     filling = cv2.dilate((depth > reach).astype(np.uint8), disc) & (depth > 2)
     thin: Array = skeletonize(padded > filling)[1:-1, 1:-1]
     return thin
+
+
+def orientation_map(lines: Array, cell: tuple[float, float], bins: int) -> Array:
+    """(rows, columns, bins): the length of line at each angle, in cells of this size."""
+    drawn = cv2.GaussianBlur(lines.astype(np.float32), (0, 0), 1.0)
+    across, down = cv2.Sobel(drawn, cv2.CV_32F, 1, 0), cv2.Sobel(drawn, cv2.CV_32F, 0, 1)
+    y, x = np.nonzero(lines)
+    # The gradients on a line's two sides are opposite, so their doubled angles are averaged.
+    cosine, sine = (cv2.blur(t, (5, 5))[y, x] for t in (across**2 - down**2, 2 * across * down))
+    lower, share = np.divmod(np.arctan2(sine, cosine) * (bins / (2 * np.pi)), 1)
+    rows, columns = np.ceil(np.divide(lines.shape, cell).round(6)).astype(int)
+    first = ((y / cell[0]).astype(int) * columns + (x / cell[1]).astype(int)) * bins
+    lengths = np.zeros(rows * columns * bins, np.float32)
+    np.add.at(lengths, first + lower.astype(int) % bins, 1 - share)
+    np.add.at(lengths, first + (lower.astype(int) + 1) % bins, share)
+    return lengths.reshape(rows, columns, bins)
+
+
+def layout_of(lines: Array) -> Array:
+    """Which way the lines run in each part of a picture, as a row of uint8."""
+    cell = lines.shape[0] / _LAYOUT_CELLS, lines.shape[1] / _LAYOUT_CELLS
+    lengths = cv2.GaussianBlur(orientation_map(lines, cell, _LAYOUT_ORIENTATIONS), (0, 0), 0.5)
+    layout: Array = (255 * np.sqrt(lengths / max(lengths.max(), 1e-9))).astype(np.uint8).ravel()
+    return layout
+
+
+def layout_likeness(layouts: Array, wanted: Array) -> Array:
+    """The correlation of each row with one layout. Clutter, which runs every way, counts little."""
+    cells = np.vstack([wanted, layouts]).reshape(1 + len(layouts), -1, _LAYOUT_ORIENTATIONS)
+    cells = cells - 0.7 * cells.mean(axis=2, keepdims=True, dtype=np.float32)
+    rows = normalised((cells - cells.mean(axis=1, keepdims=True)).reshape(len(cells), -1))
+    likeness: Array = rows[1:] @ rows[0]
+    return likeness

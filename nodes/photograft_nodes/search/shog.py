@@ -3,61 +3,99 @@
 Canny edges, SHoG descriptors at 500 random places, and the nearest of 1,000 words for each.
 """
 
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Self
+
 import cv2
 import numpy as np
 
 from photograft.values import Array
-
-SAMPLES, CELLS, ORIENTATIONS, WORDS = 500, 4, 8, 1000
-NO_WORD = WORDS
-"""What a sample with no line in its window gets."""
-PLACES = np.random.default_rng(0).random((SAMPLES, 2))
-"""The same positions in every picture, so that a word's number in the list says where it was."""
+from photograft.values.vectors import normalised
+from photograft_nodes.search.lines import orientation_map
 
 SIDE = 256
-WINDOW = 0.4
-SIGMA = 1.6
-SHARE = 0.9
-LOW = 0.5
-FIT = 0.9
-EMPTY = 8
-POWER = 0.5
-SOFT = 0.3
-FLOOR = 12.0
-_TRAINING_SAMPLES = 1_000_000
+"""The long side of a picture's edges, and of a sketch's lines."""
+SAMPLES, CELLS, ORIENTATIONS, WORDS = 500, 4, 8, 1000
+TRAINING_SAMPLES = 1_000_000
+
+_PLACES = np.random.default_rng(0).random((SAMPLES, 2))
+_WINDOW = 0.4
+"""A descriptor's width, as a fraction of the diagonal. Sketches are sparse, so it is large."""
+_STEPS = 4
+"""Samples fall on a grid of so many steps to a cell."""
+_LEAST_LINE = 8
 
 
 def canny(grey: Array) -> Array:
     """The main edges of a small uint8 picture. The thresholds follow its contrast."""
-    smooth = cv2.GaussianBlur(grey, (0, 0), SIGMA)
-    across, down = cv2.spatialGradient(smooth)
+    across, down = cv2.spatialGradient(cv2.GaussianBlur(grey, (0, 0), 1.6))
     strength = np.hypot(across[::3, ::3], down[::3, ::3])
-    high = max(float(np.quantile(strength, SHARE)), FLOOR)
-    edges: Array = cv2.Canny(across, down, high * LOW, high, L2gradient=True) > 0
+    high = max(float(np.quantile(strength, 0.9)), 12)
+    edges: Array = cv2.Canny(across, down, high / 2, high, L2gradient=True) > 0
     return edges
 
 
 def descriptors(lines: Array) -> Array:
-    drawn = cv2.GaussianBlur(lines.astype(np.float32), (0, 0), 1.0)
-    across, down = cv2.Sobel(drawn, cv2.CV_32F, 1, 0), cv2.Sobel(drawn, cv2.CV_32F, 0, 1)
-    y, x = np.nonzero(lines)
-    cos, sin = (cv2.blur(t, (5, 5))[y, x] for t in (across**2 - down**2, 2 * across * down))
-    turn = np.arctan2(sin, cos) * (ORIENTATIONS / (2 * np.pi))
-    cell = WINDOW * np.hypot(*lines.shape) / CELLS
-    step = cell / 4
-    rows, columns = (int(s / step) + 1 + 16 for s in lines.shape)
-    at = ((y / step).astype(int) + 8) * columns + (x / step).astype(int) + 8
-    low = np.floor(turn)
-    rest = turn - low
-    low = low.astype(int)
-    n = rows * columns * 8
-    h = np.bincount(at * 8 + low % 8, 1 - rest, n) + np.bincount(at * 8 + (low + 1) % 8, rest, n)
-    h = cv2.blur(h.astype(np.float32).reshape(rows, columns, 8), (4, 4)) * 16
-    if SOFT:
-        h = cv2.GaussianBlur(h, (0, 0), SOFT * 4)
-    px, py = (PLACES * lines.shape[::-1] / step).astype(int).T + 8
-    o = np.arange(4) * 4 - 6
-    d = h[py[:, None, None] + o[:, None], px[:, None, None] + o].reshape(SAMPLES, -1)
-    d[d.sum(1) < EMPTY] = 0
-    d = np.maximum(d, 0) ** POWER
-    return d / np.maximum(np.linalg.norm(d, axis=1, keepdims=True), 1e-6)
+    """Unit rows of 4 x 4 x 8 numbers, one for each sample whose window holds a line."""
+    step, margin = _WINDOW * np.hypot(*lines.shape) / CELLS / _STEPS, CELLS * _STEPS // 2
+    counts = orientation_map(lines, (step, step), ORIENTATIONS)
+    counts = np.pad(counts, ((margin, margin), (margin, margin), (0, 0)))
+    cells = cv2.GaussianBlur(cv2.boxFilter(counts, -1, (_STEPS,) * 2, normalize=False), (0, 0), 1.2)
+    x, y = (_PLACES * lines.shape[::-1] / step).astype(int).T
+    centres = np.arange(CELLS) * _STEPS + _STEPS // 2
+    rows = cells[y[:, None, None] + centres[:, None], x[:, None, None] + centres]
+    rows = rows.reshape(SAMPLES, -1).clip(0)
+    lengths = rows.sum(axis=1, keepdims=True)
+    drawn = lengths[:, 0] >= _LEAST_LINE
+    unit: Array = np.sqrt(rows[drawn] / lengths[drawn])
+    return unit
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    words: Array
+    """(1000, 128)"""
+    rarity: Array
+    """Each word's inverse document frequency."""
+
+    @classmethod
+    def learn(cls, pictures: Iterable[Array], samples_of_each: int) -> Self:
+        """By k-means, from a random sample of the descriptors of some pictures' lines."""
+        import faiss
+
+        random = np.random.default_rng(0)
+        drawn = [random.permutation(descriptors(lines))[:samples_of_each] for lines in pictures]
+        samples = np.vstack(drawn)
+        if len(samples) < WORDS:  # A few pictures, or blank ones: each sample is a word.
+            words = np.pad(samples, ((0, WORDS - len(samples)), (0, 0)))
+        else:
+            clusters = faiss.Kmeans(
+                samples.shape[1],
+                WORDS,
+                niter=6,
+                min_points_per_centroid=1,
+                max_points_per_centroid=TRAINING_SAMPLES // WORDS,
+            )
+            clusters.train(samples)
+            words = clusters.centroids
+        plain = cls(words, np.ones(WORDS))
+        holders = sum(plain.counts(rows) > 0 for rows in drawn)
+        return cls(words, np.log((2 + len(drawn)) / (1 + holders)).astype(np.float32))
+
+    @classmethod
+    def from_array(cls, array: Array) -> Self:
+        return cls(np.ascontiguousarray(array[:, :-1]), array[:, -1])
+
+    def as_array(self) -> Array:
+        return np.c_[self.words, self.rarity].astype(np.float32)
+
+    def counts(self, rows: Array) -> Array:
+        """How many of the descriptors are nearest to each word."""
+        nearness = rows @ self.words.T
+        nearness -= np.einsum("ij,ij->i", self.words, self.words) / 2
+        return np.bincount(nearness.argmax(axis=1), minlength=WORDS)
+
+    def weights(self, lines: Array) -> Array:
+        """The unit tf-idf vector. The root keeps one long line from outweighing the rest."""
+        return normalised(np.sqrt(self.counts(descriptors(lines))) * self.rarity)

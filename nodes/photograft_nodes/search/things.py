@@ -3,6 +3,7 @@
 import numpy as np
 
 from photograft.values import Array
+from photograft.values.vectors import normalised
 
 _FEWEST_PATCHES = 3
 _NEARNESS = 0.3
@@ -33,18 +34,10 @@ def things(patches: Array, most: int) -> list[Array]:
     sizes = branches.sum(axis=(1, 2))
     rim = np.pad(np.zeros((rows - 2, columns - 2), bool), 1, constant_values=True)
     on_rim = branches[:, rim].sum(axis=1) / np.sqrt(sizes)
-    scores = (apart + K[0]) * sizes ** K[1] * np.exp(-K[2] * on_rim) * (sizes >= _FEWEST_PATCHES)
+    scores = apart * np.sqrt(sizes) * np.exp(-on_rim) * (sizes >= _FEWEST_PATCHES)
     found: list[Array] = []
     while len(found) < most and scores.max() > 0:
         found.append(branches[scores.argmax()])
         shared = (branches & found[-1]).sum(axis=(1, 2))
         scores[shared > _MOST_OVERLAP * np.minimum(sizes, found[-1].sum())] = 0
     return found
-
-
-K = [0, 0.5, 1]
-
-
-def normalised(vectors: Array) -> Array:
-    unit: Array = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
-    return unit

@@ -16,6 +16,12 @@ AnySlider = TypeVar("AnySlider", float, Colour, Curve)
 _CURVE_KNOTS = 9
 
 
+def normalised(vectors: Array) -> Array:
+    """Scaled to length 1 along the last axis. Zeros stay zeros."""
+    unit: Array = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
+    return unit
+
+
 def to_rows(sliders: Sequence[Slider]) -> tuple[Array, Slider]:
     """One row for each, and the pattern from which `from_row` makes such a value again."""
     if curves := [slider for slider in sliders if isinstance(slider, Curve)]:

@@ -168,7 +168,7 @@ class Sketching:
         def work(job: Job, advance: Advance) -> str:
             update = entry_points(group=recipes.INDEXERS)["builtin"].load()
             self._indexes.mkdir(mode=0o700, parents=True, exist_ok=True)
-            report = update([folder], index, progress=advance, cancel=job.cancel)
+            report = update([folder], index, progress=advance)
             skipped = (
                 f" {count(len(report.failures), 'file')} skipped: {report.failures[0]}"
                 if report.failures

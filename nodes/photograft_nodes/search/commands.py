@@ -1,0 +1,111 @@
+"""The `index` and `search` commands."""
+
+import json
+from contextlib import suppress
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from photograft.console import Scheduler, WorkerCount, complain, count, progress_bar, say
+from photograft.errors import FileError, PhotograftError
+
+if TYPE_CHECKING:
+    from photograft.values import Image, Matches, Sketch
+
+_INTERRUPTED = 130
+
+
+class Method(StrEnum):
+    deep = "deep"
+    shog = "shog"
+
+
+def index(
+    folders: Annotated[list[Path], typer.Argument(help="Folders and photos.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The index, a folder.")],
+    method: Annotated[
+        Method, typer.Option(help="shog is much faster, and serves only the paper's search.")
+    ] = Method.deep,
+    workers: WorkerCount = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Index photos for sketch search. A repeated run does only what has changed."""
+    from photograft.sdk import Workers
+    from photograft_nodes.search._update import update
+
+    try:
+        with progress_bar("Indexing") as advance:
+            deep, spread = method is Method.deep, Workers(workers, scheduler)
+            report = update(folders, output, deep=deep, workers=spread, progress=advance)
+    except KeyboardInterrupt:
+        complain("Stopped. The same command goes on from here.", "yellow")
+        raise typer.Exit(_INTERRUPTED) from None
+    for failure in report.failures:
+        complain(failure)
+    changes = {state: getattr(report, state) for state in ("added", "changed", "moved", "removed")}
+    told = [
+        f"{n:,} {state}" for state, n in {**changes, "skipped": len(report.failures)}.items() if n
+    ]
+    say(f"{output} holds {count(report.photos, 'photo')}: {', '.join(told) or 'nothing changed'}.")
+    raise typer.Exit(1 if report.failures else 0)
+
+
+def search(
+    index: Annotated[Path, typer.Argument(help="A folder that `index` made.")],
+    sketches: Annotated[list[Path], typer.Argument(help="Dark lines on a light or clear ground.")],
+    top: Annotated[int, typer.Option(min=1, max=1000, help="How many matches for each.")] = 36,
+    method: Annotated[Method, typer.Option(help="shog is the paper's.")] = Method.deep,
+    canvas: Annotated[
+        Path | None, typer.Option(help="Prefer matches that would blend into this picture.")
+    ] = None,
+    sheet: Annotated[
+        Path | None, typer.Option(metavar="FILE.jpg", help="Also write a contact sheet.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print a line for each sketch.")] = False,
+) -> None:
+    """Find the photos that sketches show."""
+    from photograft.sdk import WORKING_SIZE, read_photo, write_sheet
+    from photograft_nodes.search.find import deep_search, shog_search
+    from photograft_nodes.search.rerank import rerank
+    from photograft_nodes.search.sketches import load_sketch
+
+    find = deep_search if method is Method.deep else shog_search
+    backdrop = read_photo(canvas, WORKING_SIZE) if canvas else None
+    pictures, failed = [], False
+    for path in sketches:
+        try:
+            if (sketch := load_sketch(path)).is_empty:
+                raise PhotograftError(f"{path} is empty. Draw what you are looking for.")
+        except PhotograftError as error:
+            complain(str(error))
+            failed = True
+            continue
+        matches = find(sketch, index, top)
+        matches = rerank(matches, backdrop, sketch) if backdrop else matches
+        if as_json:
+            print(json.dumps({"sketch": str(path), "matches": matches.to_json()}), flush=True)
+        else:
+            say("\n".join([str(path), *(f"  {m.score:6.3f}  {m.path}" for m in matches.found)]))
+        if sheet:
+            pictures += _pictures(path, sketch, matches)
+    if sheet and pictures:
+        write_sheet(sheet, pictures, columns=min(top + 1, 8), cell=(160, 200))
+    raise typer.Exit(int(failed))
+
+
+def _pictures(path: Path, sketch: "Sketch", matches: "Matches") -> list[tuple[str, "Image"]]:
+    """The sketch, then each photo, dimmed outside the part that matched."""
+    from photograft.sdk import read_photo
+    from photograft.values import Box, Image, Window
+
+    pictures = [(path.name, Image.from_array(1 - sketch.ink).within(200))]
+    for rank, match in enumerate(matches.found, 1):
+        with suppress(FileError):
+            photo = read_photo(Path(match.path), 200)
+            pixels = photo.pixels / 2
+            part = Window.around(Box(*match.box).corners * photo.shape[::-1], 0, photo.shape)
+            pixels[part] = photo.region(part)
+            pictures.append((f"{rank}  {Path(match.path).name}", photo.with_pixels(pixels)))
+    return pictures
