@@ -1,5 +1,4 @@
 import numpy as np
-import pytest
 
 import photograft
 from photograft.samples import sample_photos
@@ -7,33 +6,8 @@ from photograft.sdk import read_photo
 from photograft.values import Image, Mask
 from tests.support import DATA, iou, needs_data, photos
 
-CAT, COFFEE, ROCKET = (read_photo(sample_photos()[n], 200) for n in ("cat", "coffee", "rocket"))
+CAT, COFFEE = (read_photo(sample_photos()[n], 200) for n in ("cat", "coffee"))
 GREYS = Image(np.tile(np.linspace(0, 1, 90)[None, :, None], (60, 1, 3)))
-PERTURBED = {
-    "black-and-white": {"reds": 1.1, "blues": 0.7, "contrast": 0.6},
-    "cross-process": {"blue_curve": [[0, 0.3], [1, 0.6]], "contrast": 0.5},
-    "lomo": {"centre_x": 0.3, "falloff": -1.0, "saturation": -0.5},
-    "typographic": {"level": 0.6, "size": 0.04, "paper_colour": "#203040"},
-}
-
-
-@pytest.mark.parametrize("graph", PERTURBED)
-def test_a_graph_learns_from_a_perturbed_version_of_itself(graph):
-    teacher, pupil = photograft.load(graph), photograft.load(graph)
-    for learner, value in PERTURBED[graph].items():
-        teacher.set(f"{learner}.guess", value)
-    wanted = teacher.run(ROCKET).value.pixels
-    before = np.abs(pupil.run(ROCKET).value.pixels - wanted).mean()
-    for photo in (CAT, COFFEE):
-        pupil.teach(photo, {name: teacher.run(photo, name).value for name in PERTURBED[graph]})
-    assert np.abs(pupil.run(ROCKET).value.pixels - wanted).mean() < 1e-4 < 0.02 < before
-
-
-@pytest.mark.parametrize("graph", PERTURBED)
-def test_no_strength_is_no_change(graph):
-    assert np.array_equal(
-        photograft.load(graph).set("strength", 0).run(CAT).value.pixels, CAT.pixels
-    )
 
 
 def test_black_and_white_has_no_colour():

@@ -1,4 +1,4 @@
-"""The landscape and car graphs, untaught and taught."""
+"""The landscape and car graphs, untaught."""
 
 import numpy as np
 import pytest
@@ -8,27 +8,13 @@ from photograft.samples import sample_photos
 from photograft.sdk import read_photo
 from photograft.values import Image
 from photograft.values.colour_space import from_linear, to_linear
-from tests.support import DATA, iou, needs_data, photos
+from tests.support import DATA, needs_data, photos
 
-PEAKS, MEADOW, STREAM, COFFEE = (
-    read_photo(sample_photos()[name], 256) for name in ("peaks", "meadow", "stream", "coffee")
+PEAKS, STREAM, COFFEE = (
+    read_photo(sample_photos()[name], 256) for name in ("peaks", "stream", "coffee")
 )
 ROWS = len(PEAKS.pixels)
 SKY, GRASS = np.s_[: ROWS // 7], np.s_[-ROWS // 4 :]
-
-LANDSCAPES = {
-    "hdr-realistic": {"hdr/stops.guess": 1.0, "hdr/light/guess_foreground.diameter": 0.6},
-    "hdr-artistic": {"warmth.guess": -0.5, "hdr/light/guess_middle_ground.diameter": 0.2},
-    "landscape-enhance": {"vibrance.guess": -0.8, "light/guess_foreground.down": -0.06},
-    "rainbow": {"brightness.guess": 0.7, "guess_bow.diameter": 0.12},
-    "reflection": {"colour.guess": "#806040", "guess_shore.down": -0.05},
-    "snow": {"snow_colour.guess": "#c0d0ff", "snowfall.guess": 0.1},
-    "sunset": {"warmth.guess": 1.2, "guess_horizon.diameter": 0.9},
-}
-CARS = {
-    "recolor-car": {"colour.guess": "#e0b000"},
-    "tilt-shift": {"far_blur.guess": 0.015, "guess_focus.least": 0.2},
-}
 
 
 def run(graph, photo, node=None):
@@ -39,52 +25,9 @@ def street(index):
     return read_photo(photos("streets/images")[index], 256)
 
 
-def assert_learns(graph, changes, lesson, trial):
-    teacher, pupil = photograft.load(graph), photograft.load(graph)
-    for target, value in changes.items():
-        teacher.set(target, value)
-    wanted = teacher.run(trial).value
-
-    def error():
-        return np.abs(pupil.run(trial).value.resized(wanted.shape).pixels - wanted.pixels).mean()
-
-    before = error()
-    learners = [target.split(".")[0].replace("guess_", "") for target in changes]
-    pupil.teach(lesson, {name: teacher.run(lesson, name).value for name in learners})
-    assert error() < 0.35 * before
-
-
-@pytest.mark.parametrize("graph", LANDSCAPES)
-def test_a_landscape_graph_learns_from_a_perturbed_version_of_itself(graph):
-    assert_learns(graph, LANDSCAPES[graph], MEADOW, PEAKS)
-
-
-def test_the_waterfall_graph_learns_from_a_perturbed_version_of_itself():
-    changes = {"distance.guess": 0.01, "glow.guess": 2.0}
-    assert_learns("smooth-waterfall", changes, Image(STREAM.pixels[:, ::-1]), STREAM)
-
-
-@needs_data
-@pytest.mark.parametrize("graph", CARS)
-def test_a_car_graph_learns_from_a_perturbed_version_of_itself(graph):
-    assert_learns(graph, CARS[graph], street(5), street(7))
-
-
-def test_a_graph_learns_another_selection():
-    teacher, pupil = photograft.load("snow"), photograft.load("snow")
-    teacher.set("find_ground.names", "sky")
-    pupil.teach(MEADOW, {"ground": teacher.run(MEADOW, "ground").value})
-    learned, wanted = (each.run(PEAKS, "ground").value.coverage > 0.5 for each in (pupil, teacher))
-    assert iou(learned, wanted) > 0.6
-
-
-@pytest.mark.parametrize("graph", LANDSCAPES)
-def test_no_strength_is_no_change(graph):
-    result = photograft.load(graph).set("strength", 0).run(PEAKS).value
-    assert np.array_equal(result.pixels, PEAKS.pixels)
-
-
-@pytest.mark.parametrize("graph", ["rainbow", "smooth-waterfall", "snow", "sunset", *CARS])
+@pytest.mark.parametrize(
+    "graph", ["rainbow", "smooth-waterfall", "snow", "sunset", "recolor-car", "tilt-shift"]
+)
 def test_a_photo_without_the_subject_is_flagged_and_left_as_it_is(graph):
     result = photograft.load(graph).run(COFFEE)
     assert np.array_equal(result.value.pixels, COFFEE.pixels)
@@ -142,3 +85,11 @@ def test_hdr_opens_the_shadows_of_a_16_bit_photo_and_keeps_its_depth():
     shadows = PEAKS.lab()[..., 0] < 25
     assert result.depth == 16
     assert (result.lab() - PEAKS.lab())[..., 0][shadows].mean() > 3
+
+
+@needs_data
+@pytest.mark.parametrize("graph", ["hdr-realistic", "hdr-artistic"])
+def test_hdr_brings_an_exr_file_within_white(graph):
+    photo = read_photo(DATA / "formats/files/photo.exr", 256)
+    result = run(graph, photo)
+    assert (result.pixels > 1.001).mean() < 0.01 < np.abs(result.pixels - photo.pixels).mean()

@@ -13,7 +13,7 @@ _SIZE = 512
 _LUMINANCE = 0.28
 """Skin is judged as if exposed to this, an L* of 60, so its own lightness plays no part."""
 _HUES = np.radians([44, 60])
-_CHROMAS = 18.0, 34.0
+_CHROMAS = 18.0, 36.0
 _STRONGEST_GAIN = 1.8
 
 

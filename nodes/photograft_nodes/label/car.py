@@ -10,7 +10,7 @@ from photograft.values import Array, Box, Image, Labels, Region, Window
 from photograft.values.edges import snap_to_edges
 from photograft.values.resample import blur, resize, shape_within
 from photograft_nodes.features.deep import PATCH, embed, patch_grid
-from photograft_nodes.label.heads import chief_blob, kind_chances, load_head
+from photograft_nodes.label.heads import chief_blob, kind_chances, load_head, without_scraps
 from photograft_nodes.ranges import ramp
 
 HEAD = Path(__file__).with_name("car_head.txt")
@@ -41,7 +41,8 @@ def car(image: WorkingImage, labels: Labels) -> Labels:
     )
     # Glass and paint often mirror the same sky, so colour alone would take one for the other.
     glazed = ramp(resize(chances[..., KINDS.index("glass")], close.shape), 0.45, 0.75)
-    parts = {"paintwork": _by_colour(paint, close) * (1 - glazed), "windows": glass}
+    paint = without_scraps(_by_colour(paint, close) * (1 - glazed), 0.06)
+    parts = {"paintwork": paint, "windows": glass}
     return Labels(tuple(Region(n, part, frame) for n, part in parts.items() if part.max() > 0.5))
 
 

@@ -24,8 +24,8 @@ LEFT_LIDS = (
 )
 
 _SIDE = 192  # Of the pictures that the detector and the mesh take.
-_SMALLEST_TILE = 250  # Pixels. Smaller tiles would show faces of under 20, too few to edit.
-_WORTH_A_LOOK = 0.3
+_SMALLEST_TILE = 200  # Pixels. Smaller tiles would add only faces that are too small to edit.
+_WORTH_A_LOOK = 0.2
 _CERTAIN = 0.5
 
 
@@ -106,11 +106,11 @@ def find_faces(srgb: Array) -> list[Face]:
 
 
 def _tiles(shape: Shape) -> Iterator[Window]:
-    """The whole photo, four ways up, and then its halves and quarters, overlapping."""
+    """The whole photo, four ways up, and then overlapping parts of it at two sizes."""
     height, width = shape
     for turn in (1, 1j, -1, -1j):
         yield Window(complex(width, height) / 2, max(shape) * turn)
-    for side in (max(shape) / 2, max(shape) / 4):
+    for side in (max(shape) / 2.5, max(shape) / 6):
         if side >= _SMALLEST_TILE:
             xs, ys = (_spread(length, side) for length in (width, height))
             yield from (Window(complex(x, y), side) for y in ys for x in xs)

@@ -29,6 +29,14 @@ def firmed(chance: Array) -> Array:
     return np.clip((chance - 0.1) / 0.8, 0, 1).astype(np.float32)
 
 
+def without_scraps(coverage: Array, share: float) -> Array:
+    """Without the connected parts that weigh less than a share of the heaviest."""
+    _, blobs = cv2.connectedComponents((coverage > 0.05).astype(np.uint8))
+    weights = np.bincount(blobs.ravel(), coverage.ravel())
+    kept: Array = coverage * ((weights >= share * weights[1:].max(initial=0))[blobs] & (blobs > 0))
+    return kept
+
+
 def chief_blob(inside: Array) -> Array:
     """The connected part that is largest and nearest the middle. There must be one."""
     _, blobs = cv2.connectedComponents(inside.astype(np.uint8), connectivity=4)

@@ -17,6 +17,7 @@ from photograft.values.resample import blur, centres
 from photograft_nodes.label import mediapipe
 from photograft_nodes.label.face import PARTS, label_faces
 from photograft_nodes.label.face_finder import Pyramid, Window
+from photograft_nodes.label.heads import without_scraps
 from photograft_nodes.ranges import ramp
 from photograft_nodes.strokes.landmarks import Landmarks
 
@@ -27,7 +28,7 @@ _BINS = 32
 _IN_HAIR, _ON_BODY, _ON_FOREHEAD, _ON_NECK, _ON_FACE = 0.08, 0.25, 0.6, 0.7, 0.93
 
 
-@node("label.skin")
+@node("label.skin", version=2)
 def label_skin(
     image: Annotated[Image, AtSize(3072)], labels: Annotated[Labels, DerivedBy(label_faces)]
 ) -> Labels:
@@ -56,14 +57,16 @@ def _skin(image: Image, labels: Labels, face: Region, marks: Landmarks) -> list[
     across, down = np.moveaxis(places @ own.axes.T / own.size, -1, 0)
     pixels = near.srgb()
     oval = parts.of(face.subject).mask(near.shape, "face").coverage
-    features = parts.mask(near.shape, *_NOT_SKIN).coverage
+    other_faces = parts.mask(near.shape, "face").coverage * (1 - oval)
+    features = np.maximum(parts.mask(near.shape, *_NOT_SKIN).coverage, other_faces)
     person = np.maximum(_person(pixels, own), blur(oval, 0.1 * own.size) ** 4)
     seeds = (blur(oval, 0.15 * own.size) > 0.9) & (features < 0.01) & (np.abs(down) < 0.9)
     if seeds.sum() < 20:
         return []
     prior = _prior(across, down, blur(oval, 0.1 * own.size)) * person
     likelihood = skin_likelihood(blur(pixels, 0.01 * own.size), seeds, prior * (1 - features))
-    skin = np.clip(4 * blur(likelihood, max(0.025 * own.size, 0.7)) - 1.5, 0, 1) * (1 - features)
+    skin = np.clip(4 * blur(likelihood, max(0.025 * own.size, 0.7)) - 1.5, 0, 1)
+    skin = without_scraps(skin, 0.02) * (1 - features)
     crown = (np.hypot(across, down + 0.7) < 2.6) & (down < 0) & ((down < -1.2) | (oval < 0.5))
     hair = ramp(person, 0.6, 0.9) * (1 - skin) * (1 - features) * crown
     return [

@@ -1,0 +1,66 @@
+import numpy as np
+import PIL.Image
+import pytest
+
+import photograft
+from photograft.samples import sample_photos
+from photograft.sdk import read_photo
+from photograft.values import Image, Window
+from photograft.values.colour_space import quantise
+from photograft_nodes.label.face import PARTS, label_faces
+from photograft_nodes.strokes.landmarks import Landmarks
+from tests.portraits import PORTRAIT, SIDE, TRIO, turned
+from tests.support import DATA, iou, needs_data, photos
+
+LABELS = label_faces(PORTRAIT)
+UPRIGHT = Landmarks.of(LABELS, PORTRAIT.shape)[0]
+
+
+def test_a_face_has_all_its_parts_in_their_places():
+    assert LABELS.names == sorted(PARTS)
+    assert len(UPRIGHT.points) == 114
+    middles = {name: points.mean(axis=0) for name, points in UPRIGHT.parts.items()}
+    heights = [middles[n][1] for n in ("left_brow", "left_eye", "nose", "upper_lip", "lower_lip")]
+    assert heights == sorted(heights)
+    assert middles["right_eye"][0] < middles["left_eye"][0]
+
+
+@pytest.mark.parametrize("degrees", [35, 90, 180, -120])
+def test_landmarks_follow_a_turned_face(degrees):
+    photo, moved = turned(degrees)
+    [found] = Landmarks.of(label_faces(photo), photo.shape).values()
+    assert np.linalg.norm(found.points - moved(UPRIGHT.points), axis=1).mean() < 0.05 * found.size
+
+
+def test_three_faces_are_three_subjects_with_the_largest_first():
+    subjects = Landmarks.of(label_faces(TRIO), TRIO.shape).values()
+    assert [subject.centre[0] // SIDE for subject in subjects] == [2, 0, 1]
+
+
+@pytest.mark.parametrize("sample", ["cat", "bridge", "leaves"])
+def test_other_things_are_not_faces(sample):
+    assert label_faces(read_photo(sample_photos()[sample], 600)).is_empty
+
+
+def test_a_face_of_150_pixels_in_24_megapixels_is_edited():
+    side = round(150 / LABELS.named("face")[0].box.size[1])
+    scene = read_photo(sample_photos()["meadow"], 1000)
+    pixels = np.array(PIL.Image.fromarray(quantise(scene.pixels)).resize((6000, 4000)))
+    spot = np.s_[2500 : 2500 + side, 4100 : 4100 + side]
+    pixels[spot] = quantise(PORTRAIT.resized((side, side)).pixels)
+    result = photograft.load("lip-gloss").run(Image.from_array(pixels))
+    redder = result.value.cropped(Window(*spot)).lab()[..., 1]
+    redder = redder - Image.from_array(pixels[spot]).lab()[..., 1]
+    assert not result.flags
+    assert iou(redder > 4, LABELS.mask((side, side), "upper_lip", "lower_lip").coverage > 0.5) > 0.6
+
+
+@needs_data
+def test_the_mouth_matches_that_of_the_data_set():
+    scores = []
+    for photo in photos("faces/images")[3::12]:
+        image = read_photo(photo)
+        truth = np.asarray(PIL.Image.open(DATA / "faces/masks" / f"{photo.stem}.png")) == 4
+        mouth = label_faces(image).mask(image.shape, "upper_lip", "lower_lip", "inner_mouth")
+        scores.append(iou(mouth.coverage > 0.5, truth))
+    assert np.mean(scores) > 0.72
