@@ -3,49 +3,63 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Annotated
+from pathlib import Path
 
-import typer
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
-from rich.table import Table
+import click
 
-WorkerCount = Annotated[
-    int | None,
-    typer.Option(
-        "--workers", min=0, help="How many processes. Default: as cores and memory allow."
-    ),
-]
-Scheduler = Annotated[
-    str | None,
-    typer.Option("--scheduler", metavar="ADDRESS", help="Work on this Dask cluster instead."),
-]
+PATH = click.Path(path_type=Path, readable=False)
+"""The type of any path. What is wrong with it is found, and explained, where it is used."""
+FOLDER = click.Path(path_type=Path, exists=True, file_okay=False)
+INTERRUPTED = 130
 
-_out = Console(markup=False, highlight=False, emoji=False)
-_err = Console(stderr=True, markup=False, highlight=False, emoji=False)
+workers_option = click.option(
+    "--workers",
+    type=click.IntRange(min=0),
+    metavar="N",
+    help="How many processes. Default: as cores and memory allow.",
+)
+scheduler_option = click.option(
+    "--scheduler", metavar="ADDRESS", help="Work on this Dask cluster instead."
+)
 
 
+# The streams are named so that a progress bar, which replaces them, can keep below the text.
 def say(text: str) -> None:
-    _out.print(_printable(text), soft_wrap=True)
+    click.echo(_printable(text), sys.stdout)
 
 
-def complain(text: str, style: str = "red") -> None:
-    _err.print(_printable(text), style=style, soft_wrap=True)
+def complain(text: str, colour: str = "red") -> None:
+    click.secho(_printable(text), sys.stderr, fg=colour)
 
 
 def show_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    from rich.console import Console
+    from rich.table import Table
+
     table = Table(*header, box=None, pad_edge=False, header_style="bold")
     table.columns[0].no_wrap = True
     for row in rows:
         table.add_row(*map(_printable, row))
-    _out.print(table)
+    Console(markup=False, highlight=False, emoji=False).print(table)
 
 
 @contextmanager
 def progress_bar(title: str, total: int | None = None) -> Iterator[Callable[..., None]]:
     """Shows a bar on a terminal. Call what it yields after each step, or with `more=` new steps."""
+    if not sys.stderr.isatty():
+        yield lambda *_, **__: None
+        return
+    from rich.console import Console
+    from rich.progress import (
+        BarColumn,
+        MofNCompleteColumn,
+        Progress,
+        TextColumn,
+        TimeRemainingColumn,
+    )
+
     columns = TextColumn(title), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
-    with Progress(*columns, console=_err, transient=True, disable=not sys.stderr.isatty()) as bar:
+    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task(title, total=total)
 
         def advance(steps: int = 1, more: int = 0) -> None:

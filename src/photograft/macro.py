@@ -80,6 +80,7 @@ class Macro:
         self.evaluator = evaluator or default_evaluator()
         self.path: Path | None = None
         self._on_disk: Document | None = None
+        self._last_run: tuple[DocumentPlanner, Photo | None] | None = None
 
     @classmethod
     def load(cls, graph: str | Path, evaluator: Evaluator | None = None) -> Self:
@@ -184,7 +185,7 @@ class Macro:
     ) -> Result:
         """The graph's output, or a node's, for one photo. `size` limits the longer side."""
         source = None if photo is None else as_photo(photo)
-        planner, output = DocumentPlanner(self.document), self.document.output(node)
+        planner, output = self._planner_for(source), self.document.output(node)
         value = self.evaluator.value(planner.task(output, Context(source, size)))
         seen = review(planner, output, source, self.evaluator)
         return Result(value, seen.confidence, seen.flags, source)
@@ -219,6 +220,19 @@ class Macro:
     def export(self, path: str | Path, listener: Listener | None = None) -> None:
         """Write one file to share, with fitted models and no photos."""
         export_document(freeze(self.document, self.evaluator, listener), Path(path))
+
+    def _planner_for(self, photo: Photo | None) -> DocumentPlanner:
+        """That of the last run if nothing has changed, which saves planning every node again."""
+        planner, earlier = self._last_run or (None, None)
+        if not (
+            planner
+            and planner.document is self.document
+            and earlier == photo
+            and planner.files_are_unchanged()
+        ):
+            planner = DocumentPlanner(self.document)
+            self._last_run = planner, photo
+        return planner
 
     def _corrected(self, photo: Photo, answers: Mapping[str, Any]) -> Document:
         document = self.document

@@ -1,15 +1,9 @@
-"""Cutting out and Poisson blending beside their peers, and the memory of a large composite.
+"""Cut-outs and blending.
 
-python -m tests.benchmarks.compositing
+The best of five rounds at 1024 x 768, with a region of 250,000 pixels, in turn with the peer.
 """
 
 import json
-import os
-import subprocess
-import sys
-import tempfile
-import time
-from pathlib import Path
 
 import cv2
 import numpy as np
@@ -26,9 +20,9 @@ from photograft_nodes.cutout.colours import colour_models
 from photograft_nodes.cutout.cut import deep_cut, gmm_cut
 from photograft_nodes.cutout.marks import BACKGROUND, OBJECT, lasso
 from photograft_nodes.cutout.patches import close_up
+from tests.benchmarks.measure import best_times, command, scratch
 
 SHAPE = (768, 1024)
-ROUNDS = 5
 
 
 def sample(name):
@@ -39,17 +33,6 @@ def ellipse(x, y, across, down, diameter):
     turn = np.linspace(0, 2 * np.pi, 60)
     points = np.c_[x + across * np.cos(turn), y + down * np.sin(turn)]
     return Strokes((Stroke(tuple(map(tuple, points.tolist())), diameter),))
-
-
-def best_times(calls):
-    """Each call's best milliseconds, taking turns so that all meet the same load."""
-    times = {name: [] for name in calls}
-    for _ in range(ROUNDS):
-        for name, call in calls.items():
-            start = time.perf_counter()
-            call()
-            times[name].append(1000 * (time.perf_counter() - start))
-    return {name: min(each) for name, each in times.items()}
 
 
 def row(times, step, peer, target=""):
@@ -122,8 +105,7 @@ def blending():
 def memory():
     """Three parts of 24-megapixel photos on a canvas of that size, which one nearly fills."""
     nodes, below = {"photo": {"type": "load.photo"}}, "photo"
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
+    with scratch() as folder:
         for photo in ("peaks", "coffee", "cat", "leaves"):
             large = cv2.resize(cv2.imread(str(sample_photos()[photo])), (6000, 4000))
             cv2.imwrite(str(folder / f"{photo}.jpg"), large)
@@ -142,18 +124,10 @@ def memory():
             below = photo
         graph = folder / "large.graft"
         graph.write_text(json.dumps({"photograft": 1, "output": below, "nodes": nodes}))
-        command = [sys.executable, "-m", "photograft", "run", graph, folder / "peaks.jpg"]
-        environment = {**os.environ, "PHOTOGRAFT_CACHE": name}
-        child = subprocess.Popen(
-            [*command, "-o", folder / "out"], env=environment, stdout=subprocess.DEVNULL
-        )
-        _, status, usage = os.wait4(child.pid, 0)
-        assert status == 0
-    seconds, peak = usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e9
-    return f"Three parts at 24 megapixels: {peak:.2f} GB (limit 3), {seconds:.0f} CPU s."
+        time, peak = command("run", graph, folder / "peaks.jpg", "-o", folder / "out")
+    return f"A composite of three parts at 24 megapixels: {peak:.2f} GB (at most 3), {time:.0f} s."
 
 
 if __name__ == "__main__":
-    large = memory()  # First, because a child's peak starts from its parent's.
     print("| Step | ms | Peer | ms | Speed | Target |\n|---|---|---|---|---|---|")
-    print("", cutting(), blending(), large, sep="\n")
+    print("", cutting(), blending(), memory(), sep="\n")

@@ -1,23 +1,18 @@
-"""Graphs on large JPEGs, file to file, beside pyvips. Name graphs to measure only those.
+"""Large photos.
 
-Each row is a new process with an empty cache. Its first photo warms it up; the best of the others
-counts, each run in turn with the peer.
+Graphs on JPEGs, file to file, beside pyvips. Each row is a new process with an empty cache. Its
+first photo warms it up; the best of the others counts, each run in turn with the peer. `look` is
+taught, so it also predicts its sliders.
 """
 
-import multiprocessing
-import os
-import resource
 import sys
-import tempfile
-import time
-from concurrent.futures import ProcessPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pyvips
 
 import photograft
 from photograft.samples import sample_photos
+from tests.benchmarks.measure import alone, peak_gigabytes, scratch, seconds, table
 
 JPEG = {"Q": 95, "subsample_mode": "off"}
 SLIDERS = {
@@ -42,11 +37,10 @@ def look(source, target):
 
 
 ROWS = [
-    ("look", "peaks", (4000, 6000), look),
-    ("dark-sky", "peaks", (4000, 6000), copy),
-    ("lip-gloss", "astronaut", (4896, 4896), copy),
-    ("lomo", "peaks", (4000, 6000), copy),
-    ("dark-sky", "peaks", (8160, 12256), copy),
+    ("look", "peaks", (4000, 6000), look, "1.5x faster"),
+    ("dark-sky", "peaks", (4000, 6000), copy, "10x, 1.5 GB"),
+    ("lip-gloss", "astronaut", (4896, 4896), copy, "10x, 1.5 GB"),
+    ("dark-sky", "peaks", (8160, 12256), copy, "4 GB"),
 ]
 
 
@@ -63,16 +57,8 @@ def make_photos(folder, sample, shape, count):
     return paths
 
 
-def timed(function, *arguments):
-    wall, processor = time.perf_counter(), time.process_time()
-    function(*arguments)
-    return time.perf_counter() - wall, time.process_time() - processor
-
-
 def measure(graph, paths, peer):
-    folder = paths[0].parent
-    os.environ["PHOTOGRAFT_CACHE"] = str(folder / "cache")
-    macro = photograft.load(graph)
+    folder, macro = paths[0].parent, photograft.load(graph)
     if graph == "look":
         for share, name in ((0.8, "meadow"), (1, "stream"), (1.2, "bridge")):
             macro.teach(sample_photos()[name], {n: v * share for n, v in SLIDERS.items()})
@@ -81,33 +67,20 @@ def measure(graph, paths, peer):
         [outcome] = macro.run_all([path], folder / "out")
         assert outcome.state == "written" and not outcome.review.flags, outcome
 
-    times = [(timed(run, path), timed(peer, path, folder / "peer.jpg")) for path in paths]
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (
-        1 if sys.platform == "darwin" else 1024
-    )
-    return *np.min(times[1:], axis=0), peak / 1e9
+    times = [(seconds(run, path), seconds(peer, path, folder / "peer.jpg")) for path in paths]
+    return *np.min(times[1:], axis=0), peak_gigabytes()
 
 
-def alone(function, *arguments):
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(function, *arguments).result()
-
-
-def main(graphs):
-    print("| Graph | Megapixels | Seconds | pyvips | Its seconds | Ratio | In CPU time | Peak GB |")
-    print("|---" * 8 + "|")
-    for graph, sample, shape, peer in ROWS:
-        if graphs and graph not in graphs:
-            continue
-        megapixels = round(np.prod(shape) / 1e6)
-        with tempfile.TemporaryDirectory() as folder:
-            paths = alone(make_photos, Path(folder), sample, shape, 5 if megapixels < 50 else 2)
-            ours, theirs, peak = alone(measure, graph, paths, peer)
-        work = "the same operations" if peer is look else "decoding and encoding"
-        ratios = " | ".join(f"{ratio:.2f}" for ratio in ours / theirs)
-        times = f"{ours[0]:.2f} | {work} | {theirs[0]:.2f} | {ratios}"
-        print(f"| `{graph}` | {megapixels} | {times} | {peak:.2f} |", flush=True)
+def row(graph, sample, shape, peer, target):
+    megapixels = round(np.prod(shape) / 1e6)
+    with scratch() as folder:
+        paths = alone(make_photos, folder, sample, shape, 5 if megapixels < 50 else 2)
+        ours, theirs, peak = alone(measure, graph, paths, peer)
+    work = f"{'the same operations' if peer is look else 'decoding and encoding'}, {theirs:.2f} s"
+    ratio = f"{theirs / ours:.2f}x faster" if peer is look else f"{ours / theirs:.1f}x"
+    return f"`{graph}`", megapixels, f"{ours:.2f}", work, ratio, f"{peak:.2f}", target
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    rows = (row(*each) for each in ROWS if each[0] in sys.argv[1:] or not sys.argv[1:])
+    table(("Graph", "Megapixels", "Seconds", "pyvips", "Ratio", "Peak GB", "Target"), rows)

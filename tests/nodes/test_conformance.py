@@ -5,6 +5,9 @@ import pytest
 from photograft.conformance import check_node
 from photograft.engine.registry import installed
 from photograft.samples import sample_photos
+from photograft.sdk import file_digest
+from photograft.values import Match, Matches
+from photograft_nodes.search.sketches import load_sketch
 
 
 @pytest.fixture(scope="module")
@@ -12,7 +15,12 @@ def special_inputs(tmp_path_factory):
     """For the nodes that need what the checks cannot make up."""
     drawing = tmp_path_factory.mktemp("conformance") / "drawing.png"
     PIL.Image.fromarray(np.tri(64, dtype=bool)).save(drawing)
+    sketch, cat = load_sketch(drawing), sample_photos()["cat"]
+    matches = Matches((Match(file_digest(cat), str(cat)),))
     return {
+        **{name: {"sketch": sketch} for name in ("search.deep", "search.shog")},
+        "search.pick": {"matches": matches},
+        "search.rerank": {"matches": matches, "sketch": sketch},
         "load.image": {"path": sample_photos()["cat"]},
         **{name: {"path": drawing} for name in ("load.mask", "load.trimap", "load.sketch")},
     }

@@ -98,17 +98,24 @@ def lars_weights(features: Array, answers: Array) -> Array:
     """LARS with a bound on the sum of the weights (Efron et al., 2004), set by cross-validation."""
     from sklearn.linear_model import LassoLarsCV
 
+    none = np.zeros((features.shape[1], answers.shape[1]))
     if len(features) < 4:
-        return np.zeros((features.shape[1], answers.shape[1]))
+        return none
     with warnings.catch_warnings(action="ignore"):  # With more features than lessons it grumbles.
         folds = min(len(features), 10)
-        return np.transpose([LassoLarsCV(cv=folds).fit(features, y).coef_ for y in answers.T])
+        return np.transpose(
+            [
+                LassoLarsCV(cv=folds).fit(features, y).coef_ if np.ptp(y) > 1e-9 else none[:, 0]
+                for y in answers.T
+            ]
+        )
 
 
 def cautious_weights(features: Array, answers: Array) -> Array:
-    """Averaged regressions, scaled by the factor from 0 to 1 that leave-one-out finds best.
+    """Averaged regressions, scaled by the factor from 0 to 1 that leave-one-out bears out.
 
-    A factor of 0 is the mean, so the leave-one-out error is never above the mean's.
+    It is one standard error below the best. A factor of 0 is the mean, so the leave-one-out
+    error is never above the mean's.
     """
     count = len(features)
     if count < 3:
@@ -119,8 +126,10 @@ def cautious_weights(features: Array, answers: Array) -> Array:
         weights = averaged_regressions(x - x.mean(axis=0), y - y.mean(axis=0))
         predicted[held] = (features[held] - x.mean(axis=0)) @ weights
         actual[held] = answers[held] - y.mean(axis=0)
-    factor = np.clip((predicted * actual).sum() / ((predicted**2).sum() + 1e-30), 0, 1)
-    scaled: Array = factor * averaged_regressions(features, answers)
+    energy = (predicted**2).sum() + 1e-30
+    best = (predicted * actual).sum() / energy
+    doubt = np.linalg.norm((predicted * (actual - best * predicted)).sum(axis=1)) / energy
+    scaled: Array = np.clip(best - doubt, 0, 1) * averaged_regressions(features, answers)
     return scaled
 
 

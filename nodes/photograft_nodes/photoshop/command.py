@@ -1,27 +1,30 @@
 """The `import-log` command."""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
+
+from photograft.console import PATH, complain, count, say
+from photograft.errors import FileError
 
 
-def import_log(
-    logs: Annotated[list[Path], typer.Argument(help="ScriptingListenerJS.log files.")],
-    output: Annotated[Path, typer.Option("--output", "-o", help="The new FILE.graft.")],
-    photos: Annotated[
-        list[Path] | None,
-        typer.Option("--photo", help="The unedited photo of each recording, to make it a lesson."),
-    ] = None,
-) -> None:
+@click.command()
+@click.argument("logs", nargs=-1, required=True, type=PATH)
+@click.option("--output", "-o", required=True, type=PATH, help="The new FILE.graft.")
+@click.option(
+    "--photo",
+    "photos",
+    multiple=True,
+    type=PATH,
+    help="The unedited photo of each recording, to make it a lesson.",
+)
+def import_log(logs: tuple[Path, ...], output: Path, photos: tuple[Path, ...]) -> None:
     """Turn Photoshop's ScriptListener logs into a graph and its lessons."""
-    from photograft.console import complain, count, say
-    from photograft.errors import FileError
     from photograft_nodes.photoshop._importer import import_logs
 
     if output.exists():
         raise FileError(f"{output} exists. Choose another name.")
-    imported = import_logs(logs, photos or [])
+    imported = import_logs(logs, photos)
     document = imported.macro.save(output).document
     say("\n".join(imported.summary))
     if imported.not_carried:

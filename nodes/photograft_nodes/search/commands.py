@@ -1,35 +1,44 @@
 """The `index` and `search` commands."""
 
 import json
+import sys
 from contextlib import suppress
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
-from photograft.console import Scheduler, WorkerCount, complain, count, progress_bar, say
+from photograft.console import (
+    INTERRUPTED,
+    PATH,
+    complain,
+    count,
+    progress_bar,
+    say,
+    scheduler_option,
+    workers_option,
+)
 from photograft.errors import FileError, PhotograftError
 
 if TYPE_CHECKING:
     from photograft.values import Image, Matches, Sketch
 
-_INTERRUPTED = 130
+_METHODS = click.Choice(["deep", "shog"])
 
 
-class Method(StrEnum):
-    deep = "deep"
-    shog = "shog"
-
-
+@click.command()
+@click.argument("folders", nargs=-1, required=True, type=PATH)
+@click.option("--output", "-o", required=True, type=PATH, help="The index, a folder.")
+@click.option(
+    "--method",
+    type=_METHODS,
+    default="deep",
+    help="shog is much faster, and serves only the paper's search.",
+)
+@workers_option
+@scheduler_option
 def index(
-    folders: Annotated[list[Path], typer.Argument(help="Folders and photos.")],
-    output: Annotated[Path, typer.Option("--output", "-o", help="The index, a folder.")],
-    method: Annotated[
-        Method, typer.Option(help="shog is much faster, and serves only the paper's search.")
-    ] = Method.deep,
-    workers: WorkerCount = None,
-    scheduler: Scheduler = None,
+    folders: tuple[Path, ...], output: Path, method: str, workers: int | None, scheduler: str | None
 ) -> None:
     """Index photos for sketch search. A repeated run does only what has changed."""
     from photograft.sdk import Workers
@@ -37,11 +46,11 @@ def index(
 
     try:
         with progress_bar("Indexing") as advance:
-            deep, spread = method is Method.deep, Workers(workers, scheduler)
+            deep, spread = method == "deep", Workers(workers, scheduler)
             report = update(folders, output, deep=deep, workers=spread, progress=advance)
     except KeyboardInterrupt:
         complain("Stopped. The same command goes on from here.", "yellow")
-        raise typer.Exit(_INTERRUPTED) from None
+        sys.exit(INTERRUPTED)
     for failure in report.failures:
         complain(failure)
     changes = {state: getattr(report, state) for state in ("added", "changed", "moved", "removed")}
@@ -49,29 +58,33 @@ def index(
         f"{n:,} {state}" for state, n in {**changes, "skipped": len(report.failures)}.items() if n
     ]
     say(f"{output} holds {count(report.photos, 'photo')}: {', '.join(told) or 'nothing changed'}.")
-    raise typer.Exit(1 if report.failures else 0)
+    sys.exit(1 if report.failures else 0)
 
 
+@click.command()
+@click.argument("index", type=PATH)
+@click.argument("sketches", nargs=-1, required=True, type=PATH)
+@click.option("--top", type=click.IntRange(1, 1000), default=36, help="How many matches for each.")
+@click.option("--method", type=_METHODS, default="deep", help="shog is the paper's.")
+@click.option("--canvas", type=PATH, help="Prefer matches that would blend into this picture.")
+@click.option("--sheet", type=PATH, metavar="FILE.jpg", help="Also write a contact sheet.")
+@click.option("--json", "as_json", is_flag=True, help="Print a line for each sketch.")
 def search(
-    index: Annotated[Path, typer.Argument(help="A folder that `index` made.")],
-    sketches: Annotated[list[Path], typer.Argument(help="Dark lines on a light or clear ground.")],
-    top: Annotated[int, typer.Option(min=1, max=1000, help="How many matches for each.")] = 36,
-    method: Annotated[Method, typer.Option(help="shog is the paper's.")] = Method.deep,
-    canvas: Annotated[
-        Path | None, typer.Option(help="Prefer matches that would blend into this picture.")
-    ] = None,
-    sheet: Annotated[
-        Path | None, typer.Option(metavar="FILE.jpg", help="Also write a contact sheet.")
-    ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print a line for each sketch.")] = False,
+    index: Path,
+    sketches: tuple[Path, ...],
+    top: int,
+    method: str,
+    canvas: Path | None,
+    sheet: Path | None,
+    as_json: bool,
 ) -> None:
-    """Find the photos that sketches show."""
+    """Find the photos that sketches show: dark lines on a light or transparent ground."""
     from photograft.sdk import WORKING_SIZE, read_photo, write_sheet
     from photograft_nodes.search.find import deep_search, shog_search
     from photograft_nodes.search.rerank import rerank
     from photograft_nodes.search.sketches import load_sketch
 
-    find = deep_search if method is Method.deep else shog_search
+    find = deep_search if method == "deep" else shog_search
     backdrop = read_photo(canvas, WORKING_SIZE) if canvas else None
     pictures, failed = [], False
     for path in sketches:
@@ -92,7 +105,7 @@ def search(
             pictures += _pictures(path, sketch, matches)
     if sheet and pictures:
         write_sheet(sheet, pictures, columns=min(top + 1, 8), cell=(160, 200))
-    raise typer.Exit(int(failed))
+    sys.exit(int(failed))
 
 
 def _pictures(path: Path, sketch: "Sketch", matches: "Matches") -> list[tuple[str, "Image"]]:

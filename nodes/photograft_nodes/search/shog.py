@@ -88,13 +88,14 @@ class Vocabulary:
         return cls(np.ascontiguousarray(array[:, :-1]), array[:, -1])
 
     def as_array(self) -> Array:
-        return np.c_[self.words, self.rarity].astype(np.float32)
+        return np.column_stack([self.words, self.rarity]).astype(np.float32)
 
     def counts(self, rows: Array) -> Array:
         """How many of the descriptors are nearest to each word."""
         nearness = rows @ self.words.T
         nearness -= np.einsum("ij,ij->i", self.words, self.words) / 2
-        return np.bincount(nearness.argmax(axis=1), minlength=WORDS)
+        counts: Array = np.bincount(nearness.argmax(axis=1), minlength=WORDS)
+        return counts
 
     def weights(self, lines: Array) -> Array:
         """The unit tf-idf vector. The root keeps one long line from outweighing the rest."""

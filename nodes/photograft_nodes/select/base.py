@@ -7,6 +7,7 @@ from photograft.values import Array, Features, Image, Labels, Mask
 from photograft.values.edges import follow_edges
 
 NOTHING_FOUND = "nothing found"
+_HOPELESS, _UNSURE = 0.03, 0.2
 
 
 class Selector:
@@ -33,9 +34,9 @@ class Selector:
 
 def selected(coverage: Array, likelihood: Array) -> Prediction[Mask]:
     """A selection that is as sure as the likelihood behind it is far from a toss-up."""
-    if not (coverage > 0.5).any():
-        return Prediction(Mask(np.zeros_like(coverage)), 0.0, NOTHING_FOUND)
     # The overlap that we would expect with the truth, if the likelihoods were right.
     chosen = likelihood > 0.5
     expected = likelihood[chosen].sum() / max(chosen.sum() + likelihood[~chosen].sum(), 1e-9)
-    return Prediction(Mask(coverage), float(expected))
+    if expected < _HOPELESS or not (coverage > 0.5).any():
+        return Prediction(Mask(np.zeros_like(coverage)), 0.0, NOTHING_FOUND)
+    return Prediction(Mask(coverage), float(expected), "unsure" if expected < _UNSURE else "")

@@ -1,9 +1,9 @@
 """The commands that list nodes and graphs."""
 
 import json
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
+import click
 
 from photograft.console import count, say, show_table
 
@@ -11,10 +11,10 @@ if TYPE_CHECKING:
     from photograft.engine.ports import Port
 
 
-def nodes(
-    name: Annotated[str, typer.Argument(help="A node type to describe, or a word to find.")] = "",
-) -> None:
-    """List the types of node, or describe one."""
+@click.command()
+@click.argument("name", default="")
+def nodes(name: str) -> None:
+    """List the types of node, find those that mention a word, or describe one."""
     from photograft.engine.ports import type_name
     from photograft.engine.registry import installed
 
@@ -30,9 +30,9 @@ def nodes(
     say("\nOutputs: " + ", ".join(f"{n} ({type_name(t)})" for n, t in kind.outputs.items()))
 
 
-def graphs(
-    name: Annotated[str, typer.Argument(help="A graph to describe: a file, or a name.")] = "",
-) -> None:
+@click.command()
+@click.argument("name", default="")
+def graphs(name: str) -> None:
     """List the shipped graphs, or describe one graph's nodes, settings and lessons."""
     from photograft.files.graph_reader import load_document
     from photograft.files.shipped import shipped_graphs

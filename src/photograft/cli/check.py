@@ -2,24 +2,22 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
+import click
 
-from photograft.cli.macros import GraphFile, open_macro
-from photograft.console import progress_bar, say, show_table
+from photograft.cli.macros import open_macro
+from photograft.console import PATH, progress_bar, say, show_table
 
 if TYPE_CHECKING:
     from photograft.teaching.check import Step
 
 
-def check(
-    file: GraphFile,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, with every lesson.")] = False,
-    report: Annotated[
-        Path | None, typer.Option(metavar="FILE.html", help="Write a page with the worst cases.")
-    ] = None,
-) -> None:
+@click.command()
+@click.argument("file", type=PATH)
+@click.option("--json", "as_json", is_flag=True, help="Print JSON, with every lesson.")
+@click.option("--report", type=PATH, metavar="FILE.html", help="Write a page with the worst cases.")
+def check(file: Path, as_json: bool, report: Path | None) -> None:
     """Predict each lesson from the others, and say how well each step does."""
     from photograft.files.pages import refuse_foreign_page, write_check_report
 

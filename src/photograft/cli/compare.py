@@ -1,24 +1,29 @@
 """The command that compares learners and labelers."""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from photograft.cli.macros import GraphFile, open_macro, pairs
-from photograft.console import progress_bar, say, show_table
+from photograft.cli.macros import open_macro, pairs
+from photograft.console import PATH, progress_bar, say, show_table
 from photograft.errors import FileError
 
 
+@click.command()
+@click.argument("file", type=PATH)
+@click.option(
+    "--swap",
+    "swaps",
+    multiple=True,
+    required=True,
+    metavar="NODE=TYPE,TYPE",
+    help="The types to try for a node.",
+)
+@click.option("--csv", "table", type=PATH, help="Write the figures here.")
+@click.option("--plot", type=PATH, help="Plot the curves: .png, .svg or .pdf.")
+@click.option("--overwrite", is_flag=True, help="Replace those files.")
 def compare(
-    file: GraphFile,
-    swaps: Annotated[
-        list[str],
-        typer.Option("--swap", metavar="NODE=TYPE,TYPE", help="The types to try for a node."),
-    ],
-    table: Annotated[Path | None, typer.Option("--csv", help="Write the figures here.")] = None,
-    plot: Annotated[Path | None, typer.Option(help="Plot the curves: .png, .svg or .pdf.")] = None,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace those files.")] = False,
+    file: Path, swaps: tuple[str, ...], table: Path | None, plot: Path | None, overwrite: bool
 ) -> None:
     """Cross-validate other types of node on a macro's lessons, and give their learning curves."""
     from photograft.files.atomic import write_atomically

@@ -1,48 +1,47 @@
-"""The commands that make, teach, run and share a macro."""
+"""The commands that make, teach and share a macro."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
-from photograft.console import complain, count, progress_bar, say
+from photograft.console import PATH, complain, count, progress_bar, say
 from photograft.errors import FileError, GraphError, PhotograftError
 
 if TYPE_CHECKING:
     from photograft.engine.evaluator import Listener, Progress
     from photograft.macro import Macro
 
-GraphName = Annotated[str, typer.Argument(help="A graph file, or the name of a shipped graph.")]
-GraphFile = Annotated[Path, typer.Argument(help="A graph file, such as mine.graft.")]
 
-
-def new(template: GraphName, file: GraphFile) -> None:
-    """Copy a graph to a file of your own, to edit and teach."""
+@click.command()
+@click.argument("template")
+@click.argument("file", type=PATH)
+def new(template: str, file: Path) -> None:
+    """Copy a shipped graph or a graph file to a file of your own, to edit and teach."""
     if file.exists():
         raise FileError(f"{file} exists. Choose another name.")
     open_macro(template).save(file)
     say(f"Wrote {file}.")
 
 
+@click.command()
+@click.argument("file", type=PATH)
+@click.argument("photos", nargs=-1, required=True, type=PATH)
+@click.option(
+    "--answer",
+    "answers",
+    multiple=True,
+    metavar="NODE=VALUE",
+    help="A learner's right answer: a value or a file. {stem} is the photo's name.",
+)
+@click.option(
+    "--after", metavar="PATTERN", help="Each photo as you edited it: sliders are fitted to it."
+)
 def teach(
-    file: GraphFile,
-    photos: Annotated[list[Path], typer.Argument(help="Photos and folders.")],
-    answers: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--answer",
-            metavar="NODE=VALUE",
-            help="A learner's right answer: a value or a file. {stem} is the photo's name.",
-        ),
-    ] = None,
-    after: Annotated[
-        str | None,
-        typer.Option(
-            metavar="PATTERN", help="Each photo as you edited it: sliders are fitted to it."
-        ),
-    ] = None,
+    file: Path, photos: tuple[Path, ...], answers: tuple[str, ...], after: str | None
 ) -> None:
     """Make photos into lessons. Without --answer or --after, their present results are approved."""
     from photograft.batch.discover import find_photos
@@ -80,13 +79,13 @@ def teach(
     total = count(len(macro.document.lessons), "lesson")
     say(f"Taught {count(len(lessons), 'photo')}. {file} has {total}.")
     if len(lessons) < len(found):
-        raise typer.Exit(1)
+        sys.exit(1)
 
 
-def export(
-    file: GraphFile,
-    output: Annotated[Path, typer.Option("--output", "-o", help="The file to write.")],
-) -> None:
+@click.command()
+@click.argument("file", type=PATH)
+@click.option("--output", "-o", required=True, type=PATH, help="The file to write.")
+def export(file: Path, output: Path) -> None:
     """Write a macro as one file to share, with what it has learned and without the photos."""
     with learning() as listener:
         open_macro(file).export(output, listener)
@@ -112,8 +111,8 @@ def learning() -> Iterator["Listener"]:
         yield follow
 
 
-def pairs(option: str, spelled: list[str] | None) -> dict[str, str]:
-    for pair in spelled or []:
+def pairs(option: str, spelled: tuple[str, ...]) -> dict[str, str]:
+    for pair in spelled:
         if "=" not in pair:
             raise GraphError(f"{option} takes NAME=VALUE, and '{pair}' has no '='.")
-    return dict(pair.split("=", 1) for pair in spelled or [])
+    return dict(pair.split("=", 1) for pair in spelled)

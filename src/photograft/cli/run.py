@@ -1,58 +1,74 @@
 """The command that runs a graph on photos."""
 
 import json
+import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
-from photograft.cli.macros import GraphName, learning, open_macro, pairs
-from photograft.console import Scheduler, WorkerCount, complain, count, progress_bar, say
+from photograft.cli.macros import learning, open_macro, pairs
+from photograft.console import (
+    INTERRUPTED,
+    PATH,
+    complain,
+    count,
+    progress_bar,
+    say,
+    scheduler_option,
+    workers_option,
+)
 
 if TYPE_CHECKING:
     from photograft.batch.run import Outcome
 
-_INTERRUPTED = 130
 
-
+@click.command()
+@click.argument("graph")
+@click.argument("photos", nargs=-1, type=PATH)
+@click.option("--output", "-o", required=True, type=PATH, help="The folder for the results.")
+@click.option(
+    "--format", metavar="EXT", help="jpg, png, tif, webp, avif, exr, or in layers psd or ora."
+)
+@click.option(
+    "--set",
+    "settings",
+    multiple=True,
+    metavar="NODE.PARAM=VALUE",
+    help="Change a setting for this run. In a file's name, {stem} is the photo's.",
+)
+@click.option("--save", metavar="NODE", help="Write this node's value instead.")
+@click.option("--overwrite", is_flag=True, help="Replace files that photograft did not write.")
+@click.option("--dry-run", is_flag=True, help="Only say what would be done.")
+@click.option("--json", "as_json", is_flag=True, help="Print a summary as JSON.")
+@click.option(
+    "--report",
+    type=PATH,
+    metavar="FILE.html",
+    help="Write a page of results, least confident first.",
+)
+@workers_option
+@scheduler_option
 def run(
-    graph: GraphName,
-    output: Annotated[Path, typer.Option("--output", "-o", help="The folder for the results.")],
-    photos: Annotated[list[Path] | None, typer.Argument(help="Photos and folders.")] = None,
-    format: Annotated[
-        str | None,
-        typer.Option(
-            metavar="EXT", help="jpg, png, tif, webp, avif, exr, or in layers psd or ora."
-        ),
-    ] = None,
-    settings: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--set",
-            metavar="NODE.PARAM=VALUE",
-            help="Change a setting for this run. In a file's name, {stem} is the photo's.",
-        ),
-    ] = None,
-    save: Annotated[
-        str | None, typer.Option(metavar="NODE", help="Write this node's value instead.")
-    ] = None,
-    overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Replace files that photograft did not write.")
-    ] = False,
-    dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Only say what would be done.")
-    ] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print a summary as JSON.")] = False,
-    report: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE.html", help="Write a page of results, least confident first."),
-    ] = None,
-    workers: WorkerCount = None,
-    scheduler: Scheduler = None,
+    graph: str,
+    photos: tuple[Path, ...],
+    output: Path,
+    format: str | None,
+    settings: tuple[str, ...],
+    save: str | None,
+    overwrite: bool,
+    dry_run: bool,
+    as_json: bool,
+    report: Path | None,
+    workers: int | None,
+    scheduler: str | None,
 ) -> None:
-    """Run a graph on photos and folders. A repeated run does only what is missing or changed."""
+    """Run a graph file or a shipped graph on photos and folders.
+
+    A repeated run does only what is missing or changed.
+    """
     from photograft.batch.run import Batch
     from photograft.batch.summary import summary, write_review_page
     from photograft.batch.workers import Workers
@@ -65,7 +81,7 @@ def run(
         refuse_foreign_page(report)
     batch = Batch(
         macro.document,
-        photos or [],
+        photos,
         output,
         node=save,
         format=format,
@@ -85,10 +101,10 @@ def run(
         conclude(outcomes, output, dry_run)
     if len(outcomes) < len(batch.jobs):
         complain("Stopped. The same command goes on from here.", "yellow")
-        raise typer.Exit(_INTERRUPTED)
+        sys.exit(INTERRUPTED)
     if report and not dry_run:
         write_review_page(report, name, outcomes)
-    raise typer.Exit(1 if any(outcome.error for outcome in outcomes) else 0)
+    sys.exit(1 if any(outcome.error for outcome in outcomes) else 0)
 
 
 def follow(work: Iterable["Outcome"], total: int) -> list["Outcome"]:

@@ -1,22 +1,20 @@
 """The commands for the model store and the cache."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
-from photograft.console import say, show_table
+from photograft.console import FOLDER, say, show_table
 from photograft.errors import PhotograftError, suggestion
 
 if TYPE_CHECKING:
     from photograft.files.models import Model
 
-models = typer.Typer(invoke_without_command=True)
-cache = typer.Typer(invoke_without_command=True)
 
-
-@models.callback()
-def list_models(context: typer.Context) -> None:
+@click.group(invoke_without_command=True)
+@click.pass_context
+def models(context: click.Context) -> None:
     """List the pretrained models, fetch them, or add them from a folder."""
     from photograft.files.folders import models_folder
 
@@ -30,8 +28,9 @@ def list_models(context: typer.Context) -> None:
 
 
 @models.command()
-def fetch(names: Annotated[list[str] | None, typer.Argument(help="Default: all.")] = None) -> None:
-    """Download what is missing or damaged, so that everything works offline."""
+@click.argument("names", nargs=-1)
+def fetch(names: tuple[str, ...]) -> None:
+    """Download all models, or those named, that are missing or damaged."""
     known = _models()
     for name in names or known:
         if name not in known:
@@ -41,7 +40,8 @@ def fetch(names: Annotated[list[str] | None, typer.Argument(help="Default: all."
 
 
 @models.command()
-def add(folder: Annotated[Path, typer.Argument(exists=True, file_okay=False)]) -> None:
+@click.argument("folder", type=FOLDER)
+def add(folder: Path) -> None:
     """Copy models from a folder, for a machine with no network."""
     added = [name for name, model in _models().items() if model.add(folder)]
     if not added:
@@ -50,8 +50,9 @@ def add(folder: Annotated[Path, typer.Argument(exists=True, file_okay=False)]) -
     say(f"Added {', '.join(added)}.")
 
 
-@cache.callback()
-def show_cache(context: typer.Context) -> None:
+@click.group(invoke_without_command=True)
+@click.pass_context
+def cache(context: click.Context) -> None:
     """Show the size of the cache of results, or clear it."""
     from photograft.files.folders import shared_disk_cache
 

@@ -2,16 +2,18 @@
 
 import itertools
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple, Self, TypeVar
-
-import networkx as nx
+from graphlib import CycleError, TopologicalSorter
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
 from photograft.engine.declare import NodeType, UnknownType
 from photograft.engine.ports import REQUIRED, Port, fits, type_name
 from photograft.errors import GraphError, suggestion
+
+if TYPE_CHECKING:
+    import networkx as nx
 
 MAX_NODES = 10_000
 
@@ -39,6 +41,11 @@ class Node:
     bypassed: bool = False
     position: tuple[float, float] | None = None
 
+    @property
+    def sources(self) -> list[str]:
+        """The nodes that feed it."""
+        return [source.node for source in self.wires.values()]
+
     def setting(self, name: str) -> Any:
         """The value set by hand, or else the default, which may be REQUIRED."""
         return self.settings.get(name, self.type.inputs[name].default)
@@ -63,8 +70,10 @@ class Graph:
         return self.nodes[name]
 
     @cached_property
-    def dag(self) -> nx.DiGraph:
+    def dag(self) -> "nx.DiGraph":
         """The nodes' names, with an edge from each to those that it feeds."""
+        import networkx as nx  # It takes twice as long as NumPy, so a mere run does without it.
+
         dag = nx.DiGraph()
         dag.add_nodes_from(self.nodes)
         dag.add_edges_from(
@@ -104,18 +113,33 @@ class Graph:
         """The inputs that a node's outputs are wired to."""
         return [
             Socket(consumer, port)
-            for consumer in self.dag.successors(name)
-            for port, source in self.nodes[consumer].wires.items()
+            for consumer, node in self.nodes.items()
+            for port, source in node.wires.items()
             if source.node == name
         ]
+
+    def upstream(self, name: str, known: Container[str] = ()) -> list[str]:
+        """A node and all that it is wired from, short of the `known`, each after its sources."""
+        found: dict[str, None] = {}
+        pending = [(name, False)]
+        while pending:  # Without recursion, so that a chain may be long.
+            current, sources_found = pending.pop()
+            if sources_found:
+                found[current] = None
+            elif current not in found and current not in known:
+                pending.append((current, True))
+                pending += [(source, False) for source in reversed(self[current].sources)]
+        return [*found]
 
     def checked(self, only: Iterable[str] | None = None) -> Self:
         """The graph itself if it is sound: valid names, no cycle, and wires of fitting types."""
         if len(self.nodes) > MAX_NODES:
             raise GraphError(f"A graph may have {MAX_NODES:,} nodes, not {len(self.nodes):,}.")
-        if not nx.is_directed_acyclic_graph(self.dag):
-            cycle = [source for source, _ in nx.find_cycle(self.dag)]
-            raise GraphError(f"The wires would form a cycle: {' -> '.join([*cycle, cycle[0]])}.")
+        try:
+            TopologicalSorter({name: node.sources for name, node in self.nodes.items()}).prepare()
+        except CycleError as error:
+            cycle = " -> ".join(error.args[1])
+            raise GraphError(f"The wires would form a cycle: {cycle}.") from error
         for name in self.nodes if only is None else only:
             check_name(name)
             for port, source in self[name].wires.items():

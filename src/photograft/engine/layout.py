@@ -4,8 +4,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 from statistics import fmean
 
-import networkx as nx
-
 from photograft.engine.graph import Graph, Socket
 from photograft.engine.ports import REQUIRED, Port
 from photograft.values import Strokes
@@ -47,6 +45,8 @@ def height_of(graph: Graph, name: str) -> int:
 
 
 def laid_out(graph: Graph) -> Graph:
+    import networkx as nx
+
     # Counted from the end, so that a node stands just before the first one that needs it.
     columns = [sorted(c) for c in nx.topological_generations(graph.dag.reverse(copy=False))][::-1]
     heights = {name: height_of(graph, name) for name in graph.nodes}

@@ -5,8 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import networkx as nx
-
 from photograft.engine.context import Context
 from photograft.engine.declare import RESULT, FunctionType, Stage, declared_type
 from photograft.engine.graph import Graph, Socket
@@ -31,17 +29,14 @@ class Planner:
     def task(self, source: str | Socket, context: Context) -> Task:
         """The task that gives one output of a node."""
         name, output = Socket.of(source)
-        plans, pending = self._plans.setdefault(context, {}), [name]
-        while pending:  # Upstream first and without recursion, so that a chain may be long.
-            wires = self.graph[pending[-1]].wires.values()
-            if waiting := [wire.node for wire in wires if wire.node not in plans]:
-                pending += waiting
-            elif (current := pending.pop()) not in plans:
-                try:
-                    bypassed = self.graph[current].bypassed
-                    plans[current] = (self.bypass if bypassed else self.plan)(current, context)
-                except PhotograftError as error:
-                    plans[current] = Task.failing(current, error)
+        plans = self._plans.setdefault(context, {})
+        for each in () if name in plans else self.graph.upstream(name, plans):
+            try:
+                plans[each] = (self.bypass if self.graph[each].bypassed else self.plan)(
+                    each, context
+                )
+            except PhotograftError as error:
+                plans[each] = Task.failing(each, error)
         plan = plans[name]
         if isinstance(plan, Task):
             return plan
@@ -110,10 +105,6 @@ class Planner:
 
         return Task(key_of(*parts), name, run, inputs, keep, label)
 
-    def upstream(self, source: Socket) -> list[str]:
-        """A node and all that it is wired from, each after those that feed it."""
-        return list(nx.dfs_postorder_nodes(self.graph.dag.reverse(copy=False), source.node))
-
     def check_runnable(self, source: Socket, has_photo: bool) -> None:
         """Raise now what is wrong with the graph itself, rather than once for every photo."""
         start = self.task(source, Context(_AnyPhoto() if has_photo else None))
@@ -130,6 +121,13 @@ class Planner:
         """Drop what was planned for earlier photos, so that a long batch does not grow."""
         self._plans.clear()
         self._file_digests.clear()
+
+    def files_are_unchanged(self) -> bool:
+        """Whether what it has planned still holds."""
+        try:
+            return all(file_digest(path) == seen for path, seen in self._file_digests.items())
+        except FileError:
+            return False
 
     def bypass(self, name: str, context: Context) -> Outputs:
         """Each output is the first input of its type, under that input's own key."""
@@ -152,7 +150,7 @@ class Planner:
         return value
 
     def _file_digest(self, path: Path) -> str:
-        if path not in self._file_digests:
+        if not self._file_digests.setdefault(path, ""):  # It stays empty if it cannot be read.
             self._file_digests[path] = file_digest(path)
         return self._file_digests[path]
 

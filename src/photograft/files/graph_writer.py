@@ -8,8 +8,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from filelock import FileLock
-
 from photograft.engine.graph import Graph, Node
 from photograft.engine.groups import GroupType
 from photograft.engine.ports import to_json
@@ -173,6 +171,8 @@ def _holds_export(path: Path) -> bool:
 
 @contextmanager
 def _locked(path: Path) -> Iterator[None]:
+    from filelock import FileLock
+
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(path.with_name(f".{path.name}.lock")):

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import jinja2
 import numpy as np
 
 from photograft.engine.evaluator import Evaluator
@@ -22,6 +21,8 @@ _HIGHLIGHT = np.array([1.0, 0.25, 0.55], np.float32)
 
 
 def write_page(path: Path, template: str, **content: Any) -> None:
+    import jinja2
+
     refuse_foreign_page(path)
     pages = jinja2.Environment(loader=jinja2.PackageLoader("photograft.files"), autoescape=True)
     text = pages.get_template(template).render(content)

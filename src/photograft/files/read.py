@@ -117,14 +117,14 @@ class PhotoCopy:
         return decode_photo(self.data, f"{self.name} (its copy in the lessons)", long_side)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class PhotoInMemory:
-    image: Image
+    image: Image = field(compare=False)
     name: str = "image.png"
+    digest: str = field(init=False)
 
-    @cached_property
-    def digest(self) -> str:
-        return codec.digest(self.image)
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "digest", codec.digest(self.image))
 
     def load(self, long_side: int | None = None) -> Image:
         return self.image.within(long_side)

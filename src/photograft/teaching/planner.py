@@ -66,7 +66,7 @@ class DocumentPlanner(Planner):
 
     def learners_for(self, source: Socket) -> list[str]:
         """The learners at work in an output, each after those that feed it."""
-        used = (name for name in self.upstream(source) if name in self.document.learners)
+        used = (name for name in self.graph.upstream(source.node) if name in self.document.learners)
         return [name for name in used if not self.graph[name].bypassed]
 
     def model(self, name: str) -> Task | None:

@@ -26,7 +26,7 @@ def review(
     cancel: Event | None = None,
 ) -> Review:
     context, graph = Context(photo, WORKING_SIZE), planner.graph
-    used = [name for name in planner.upstream(output) if not graph[name].bypassed]
+    used = [name for name in graph.upstream(output.node) if not graph[name].bypassed]
     learners = planner.learners_for(output)
     predictions = evaluator.values(
         [planner.prediction(n, context) for n in learners], cancel=cancel

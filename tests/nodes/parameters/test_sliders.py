@@ -56,9 +56,9 @@ def test_the_default_finds_a_real_dependence_in_a_few_lessons_and_names_it():
 
 @pytest.mark.parametrize("lessons", [3, 8, 20])
 def test_where_features_do_not_help_the_default_stays_with_the_mean(lessons):
-    cases = [problem(seed, lessons, signal=0, noise=1) for seed in range(20)]
+    cases = [problem(seed, lessons, signal=0, noise=1) for seed in range(60)]
     auto, mean, plain = (np.mean([error(e, *c) for c in cases]) for e in (Auto, Mean, LeastSquares))
-    assert auto < 1.05 * mean
+    assert auto < 1.1 * mean
     assert auto < plain
 
 

@@ -115,6 +115,7 @@ def test_settling_fills_gaps_of_like_colour_and_keeps_real_edges():
     x, y = np.moveaxis(centres((200, 200)), -1, 0)
     gap = (np.abs(x - 0.5) < 0.02) & (np.abs(y - 0.55) < 0.02)
     image = Image(np.where(((y < 0.5) | gap)[..., None], (0.4, 0.6, 0.9), (0.1, 0.3, 0.1)))
-    assert np.abs(settle(image, Mask(y < 0.5)).coverage - ((y < 0.5) | gap)).max() < 0.25
+    settled = settle(image, Mask(y < 0.5)).coverage
+    assert settled[gap].min() > 0.5 and np.abs(settled - (y < 0.5))[~gap].max() < 0.1
     flat = Image(np.full((200, 200, 3), 0.5))
     assert np.abs(np.diff(settle(flat, Mask(y < 0.5)).coverage, axis=0)).max() < 0.05

@@ -1,0 +1,78 @@
+"""Start-up, the engine and deep features.
+
+The best of several rounds, each run in turn with its peer. Python's bytecode is cached, as it is
+after an install. The graph is a chain of `adjust.levels` nodes, run again through `Macro.run`. The
+last row needs `torch` and `transformers`, which photograft itself does not.
+"""
+
+import compileall
+import itertools
+import subprocess
+import sys
+from functools import partial
+from importlib.util import find_spec
+
+import numpy as np
+
+import photograft
+import photograft_nodes
+from photograft.engine.graph import Graph, Node, Socket
+from photograft.macro import Macro
+from photograft.samples import sample_photos
+from photograft.sdk import Document, installed, read_photo
+from photograft_nodes.features.deep import embed
+from tests.benchmarks.measure import PHOTOGRAFT, best_times, scratch, table
+
+
+def start_up(folder):
+    for package in (photograft, photograft_nodes):
+        compileall.compile_dir(package.__path__[0], quiet=1)
+    call, numbers = partial(subprocess.run, check=True, capture_output=True), itertools.count()
+    convert = [*PHOTOGRAFT, "run", "convert", sample_photos()["rocket"], "-o"]
+    calls = {
+        "numpy": lambda: call([sys.executable, "-c", "import numpy"]),
+        "`photograft --help`": lambda: call([*PHOTOGRAFT, "--help"]),
+        "`run convert`, 640 x 427": lambda: call([*convert, folder / str(next(numbers))]),
+    }
+    peer, *ours = best_times(calls, 15).items()
+    for (name, time), target in zip(ours, (2, 5), strict=True):
+        beside = f"`import numpy`, {peer[1]:.0f} ms"
+        yield name, f"{time:.0f} ms", beside, f"{time / peer[1]:.2f}x", f"at most {target}x"
+
+
+def re_evaluation(count):
+    nodes, levels = {"0": Node(installed()["load.photo"])}, installed()["adjust.levels"]
+    for n in range(1, count):
+        nodes[str(n)] = Node(levels, {"gamma": 1 + n / 1e6}, {"image": Socket(str(n - 1))})
+    run = partial(Macro(Document(Graph(nodes, Socket(str(count - 1))))).run, np.zeros((8, 8, 3)))
+    run()
+    time = best_times({"run": run}, 15)["run"]
+    each = f"{1000 * time / count:.1f} µs a node"
+    return f"An unchanged graph of {count:,} nodes", f"{time:.1f} ms", "", each, "under 20 µs"
+
+
+def deep_features():
+    import torch
+    from transformers import AutoModel
+
+    pixels = read_photo(sample_photos()["peaks"]).resized((364, 490)).srgb()
+    model = AutoModel.from_pretrained("facebook/dinov2-small")
+    batch = torch.tensor(pixels).permute(2, 0, 1)[None].contiguous()
+    calls = {"ours": lambda: embed(pixels, (26, 35)), "theirs": lambda: model(batch)}
+    with torch.inference_mode():
+        ours, theirs = best_times(calls, 10).values()
+    beside = f"`transformers`, {theirs:.0f} ms"
+    return (
+        "Deep features, 910 patches",
+        f"{ours:.0f} ms",
+        beside,
+        f"{ours / theirs:.2f}x",
+        "at most 1x",
+    )
+
+
+if __name__ == "__main__":
+    with scratch() as folder:
+        rows = [*start_up(folder), *map(re_evaluation, (1000, 10_000))]
+        rows += [deep_features()] if find_spec("transformers") else []
+    table(("Work", "Time", "Peer", "Ratio", "Target"), rows)
