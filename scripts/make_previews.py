@@ -2,28 +2,23 @@
 
 import sys
 
-import cv2
+import numpy as np
+from showcase import before_and_after, write_jpeg
 
 import photograft
-from photograft.editor.model.gallery import PREVIEWS, sample_for
+from photograft.editor.model.gallery import PREVIEWS
 from photograft.files.shipped import shipped_graphs
 from photograft.values import Image
-from photograft.values.colour_space import quantise
 
-SIZE = 480
+SIZE = 400
 
 for name in sys.argv[1:] or shipped_graphs():
-    macro = photograft.load(name)
-    photo = photograft.load("convert").run(sample_for(name), size=SIZE).value
     try:
-        result = macro.run(sample_for(name), size=SIZE).value
+        photo, result = before_and_after(name)
     except photograft.PhotograftError as error:
         print(f"{name}: none, since it needs more than a photo. {error}")
         continue
-    if not isinstance(result, Image) or (
-        result.shape == photo.shape and (result.pixels == photo.pixels).all()
-    ):
+    if isinstance(result, Image) and not np.array_equal(result.pixels, photo.pixels):
+        write_jpeg(PREVIEWS / f"{name}.jpg", result.within(SIZE))
+    else:
         print(f"{name}: none, since it shows nothing until it is taught or set.")
-        continue
-    bgr = quantise(result.srgb())[..., ::-1]
-    cv2.imwrite(str(PREVIEWS / f"{name}.jpg"), bgr, [cv2.IMWRITE_JPEG_QUALITY, 82])

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import photograft
+from photograft.editor.model.gallery import FACE_GRAPHS
 from photograft.samples import sample_photos
 from photograft.sdk import read_photo
 from photograft.values import Image
@@ -12,15 +13,6 @@ from photograft_nodes.label.face import label_faces
 from photograft_nodes.label.skin import label_skin
 from tests.portraits import PORTRAIT, SIDE, TRIO, side_by_side
 
-GRAPHS = [
-    "bag-removal",
-    "eye-makeup",
-    "face-contrast",
-    "film-noir",
-    "lip-gloss",
-    "mustache",
-    "skin-tone",
-]
 LABELS = label_skin(PORTRAIT, label_faces(PORTRAIT))
 
 
@@ -36,7 +28,7 @@ def relit(image, gains):
     return Image(from_linear(to_linear(image.pixels) * gains))
 
 
-@pytest.mark.parametrize("graph", GRAPHS)
+@pytest.mark.parametrize("graph", FACE_GRAPHS)
 def test_a_photo_without_a_face_is_flagged_and_left_as_it_is(graph):
     photo = read_photo(sample_photos()["coffee"], 256)
     result = photograft.load(graph).run(photo)
@@ -44,7 +36,7 @@ def test_a_photo_without_a_face_is_flagged_and_left_as_it_is(graph):
     assert any("nothing found" in flag for flag in result.flags)
 
 
-@pytest.mark.parametrize("graph", GRAPHS)
+@pytest.mark.parametrize("graph", FACE_GRAPHS)
 def test_three_faces_are_all_edited(graph):
     photo = relit(TRIO, (0.8, 1, 0.8))
     change = np.abs(run(graph, photo).pixels - photo.pixels)

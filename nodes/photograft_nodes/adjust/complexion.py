@@ -14,7 +14,7 @@ _LUMINANCE = 0.28
 """Skin is judged as if exposed to this, an L* of 60, so its own lightness plays no part."""
 _HUES = np.radians([44, 60])
 _CHROMAS = 18.0, 36.0
-_STRONGEST_GAIN = 1.8
+_STRONGEST_GAIN = 1.4
 
 
 @node("adjust.complexion")
@@ -37,7 +37,7 @@ def complexion(
         inside = area > area.max() / 2
         distances = ((places - places[inside].mean(axis=0)) ** 2).sum(axis=2, keepdims=True)
         nearness = (1 + distances / inside.sum()) ** -3
-        total += nearness * np.log(_gains(np.median(light[inside], axis=0)))
+        total += nearness * np.log(_gains(_well_lit(light[inside])))
         weights += nearness
     gains = np.exp(amount * total / weights)
 
@@ -48,6 +48,13 @@ def complexion(
         return from_linear(after * kept[..., None])
 
     return image.redrawn(draw)
+
+
+def _well_lit(colours: Array) -> Array:
+    """The usual colour of the brighter half. Shadows take the colour of whatever is near."""
+    luminance = colours @ LUMA
+    usual: Array = colours[luminance >= np.median(luminance)].mean(axis=0)
+    return usual
 
 
 def _gains(skin: Array) -> Array:

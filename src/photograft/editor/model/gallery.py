@@ -10,8 +10,24 @@ from photograft.samples import sample_photos
 PREVIEWS = Path(__file__).parents[1] / "images"
 
 _LANDSCAPES = "meadow", "peaks", "bridge"
+FACE_GRAPHS = (
+    "bag-removal",
+    "eye-makeup",
+    "face-contrast",
+    "film-noir",
+    "lip-gloss",
+    "mustache",
+    "skin-tone",
+)
 _SUITED = {
-    "astronaut": ("bag-removal", "face-contrast", "eye-makeup", "film-noir", "lip-gloss"),
+    "astronaut": (*FACE_GRAPHS, "recolor-car", "typographic"),
+    "cat": ("lomo",),
+    "coffee": ("cross-process",),
+    "meadow": ("landscape-enhance", "reflection", "snow"),
+    "pagoda": ("rainbow", "sunset", "tilt-shift"),
+    "peaks": ("black-and-white", "dark-sky", "hdr-artistic"),
+    "stream": ("smooth-waterfall",),
+    "sunset": ("hdr-realistic",),
 }
 
 

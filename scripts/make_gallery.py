@@ -1,0 +1,44 @@
+"""Draw the pictures of docs/gallery.md."""
+
+import tempfile
+from pathlib import Path
+
+from showcase import before_and_after, write_jpeg
+
+from photograft.editor.model.gallery import FACE_GRAPHS
+from photograft.sdk import read_photo, write_sheet
+from photograft.values import Image
+
+FOLDER = Path(__file__).parents[1] / "docs" / "images"
+SHEETS = {
+    "faces": FACE_GRAPHS,
+    "landscapes": (
+        "dark-sky",
+        "hdr-realistic",
+        "hdr-artistic",
+        "landscape-enhance",
+        "rainbow",
+        "smooth-waterfall",
+        "snow",
+        "sunset",
+    ),
+    "others": (
+        "black-and-white",
+        "cross-process",
+        "lomo",
+        "reflection",
+        "typographic",
+        "tilt-shift",
+        "recolor-car",
+    ),
+}
+
+with tempfile.TemporaryDirectory() as scratch:
+    for sheet, graphs in SHEETS.items():
+        pictures = []
+        for graph in graphs:
+            photo, result = before_and_after(graph)
+            assert isinstance(result, Image)
+            pictures += [("before", photo), (graph, result)]
+        write_sheet(lossless := Path(scratch, "sheet.png"), pictures, columns=4, cell=(220, 330))
+        write_jpeg(FOLDER / f"gallery-{sheet}.jpg", read_photo(lossless))
