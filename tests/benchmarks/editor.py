@@ -1,6 +1,8 @@
-"""How quickly the editor answers. Run with `python -m tests.benchmarks.editor`.
+"""The editor.
 
-It drives the real window with mouse events, without a screen unless QT_QPA_PLATFORM names one.
+The real window is driven by mouse events, without a screen unless QT_QPA_PLATFORM names one, with
+`dark-sky` open on 24-megapixel photos. The targets are a preview within 50 ms of a slider's move,
+and 20x faster than a full render.
 """
 
 import itertools

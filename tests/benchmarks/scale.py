@@ -33,9 +33,6 @@ if __name__ == "__main__":
     rows = [(*run, f"{time:.1f}", f"{peak:.2f}") for run, (time, peak) in runs.items()]
     table(("Photos", "Workers", "Seconds", "Peak GB"), rows)
     time, memory = runs[1000, 2] / runs[100, 2]
-    print(
-        f"1,000 photos take {time:.1f}x the time of 100 (at most 11x) and {memory:.2f}x the memory"
-    )
-    print(
-        f"(at most 1.1x). Two workers are {runs[300, 1][0] / runs[300, 2][0]:.2f}x one (at least 1.7x)."
-    )
+    doubled = runs[300, 1][0] / runs[300, 2][0]
+    print(f"1,000 photos take {time:.1f}x the time of 100 (at most 11x) and {memory:.2f}x the")
+    print(f"memory (at most 1.1x). Two workers are {doubled:.2f}x one (at least 1.7x).")

@@ -103,7 +103,8 @@ def soak(folder, kills):
         assert process.is_alive()
         process.kill()
         process.join()
-        assert (more := job.steps_done() - done.value) in (0, 1)
+        more = job.steps_done() - done.value
+        assert more in (0, 1)
         killed[type(job).__name__] += 1
         ahead[type(job).__name__] += more
     return [(name, count, count - ahead[name], ahead[name]) for name, count in killed.items()]

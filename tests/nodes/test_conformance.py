@@ -8,6 +8,7 @@ from photograft.samples import sample_photos
 from photograft.sdk import file_digest
 from photograft.values import Match, Matches
 from photograft_nodes.search.sketches import load_sketch
+from tests.nodes.label.test_own_model import PLANES, chain
 
 
 @pytest.fixture(scope="module")
@@ -15,10 +16,14 @@ def special_inputs(tmp_path_factory):
     """For the nodes that need what the checks cannot make up."""
     drawing = tmp_path_factory.mktemp("conformance") / "drawing.png"
     PIL.Image.fromarray(np.tri(64, dtype=bool)).save(drawing)
+    (model := drawing.with_name("mine.onnx")).write_bytes(
+        chain(PLANES, ("Relu", {})).SerializeToString()
+    )
     sketch, cat = load_sketch(drawing), sample_photos()["cat"]
     matches = Matches((Match(file_digest(cat), str(cat)),))
     return {
         **{name: {"sketch": sketch} for name in ("search.deep", "search.shog")},
+        "label.onnx": {"path": model, "classes": "red, green, blue"},
         "search.pick": {"matches": matches},
         "search.rerank": {"matches": matches, "sketch": sketch},
         "load.image": {"path": sample_photos()["cat"]},

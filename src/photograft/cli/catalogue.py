@@ -8,6 +8,7 @@ import click
 from photograft.console import count, say, show_table
 
 if TYPE_CHECKING:
+    from photograft.engine.declare import NodeType
     from photograft.engine.ports import Port
 
 
@@ -15,7 +16,6 @@ if TYPE_CHECKING:
 @click.argument("name", default="")
 def nodes(name: str) -> None:
     """List the types of node, find those that mention a word, or describe one."""
-    from photograft.engine.ports import type_name
     from photograft.engine.registry import installed
 
     types = dict(sorted(installed().types.items()))
@@ -25,9 +25,8 @@ def nodes(name: str) -> None:
         return
     kind = installed()[name]
     say(f"{kind.name}\n\n{kind.doc}\n")
-    rows = [(p.name, type_name(p.type), _default(p), _limits(p)) for p in kind.inputs.values()]
-    show_table(("Input", "Type", "Default", "Range"), rows)
-    say("\nOutputs: " + ", ".join(f"{n} ({type_name(t)})" for n, t in kind.outputs.items()))
+    show_table(("Input", "Type", "Default", "Range"), input_rows(kind))
+    say(f"\n{outputs_of(kind)}")
 
 
 @click.command()
@@ -50,6 +49,18 @@ def graphs(name: str) -> None:
         described.append((path, node.type.name, " ".join(notes)))
     say(f"{document.graph.description}\n")
     show_table(("Node", "Type", "Settings"), described)
+
+
+def input_rows(kind: "NodeType") -> list[tuple[str, str, str, str]]:
+    from photograft.engine.ports import type_name
+
+    return [(p.name, type_name(p.type), _default(p), _limits(p)) for p in kind.inputs.values()]
+
+
+def outputs_of(kind: "NodeType") -> str:
+    from photograft.engine.ports import type_name
+
+    return "Outputs: " + ", ".join(f"{n} ({type_name(t)})" for n, t in kind.outputs.items())
 
 
 def _default(port: "Port") -> str:

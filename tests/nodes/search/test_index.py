@@ -62,7 +62,7 @@ def test_a_second_run_reads_only_what_changed(library, tmp_path, described, trac
     assert sorted(described) == ["cat.jpg", "new [1].JPG"]
     assert found(index, of_cat, search)[0] == "new [1].JPG"
     assert found(index, of_rocket, search)[0] == "cat.jpg"
-    assert set(found(index, of_cat, search)) <= set(os.listdir(library))
+    assert set(found(index, of_cat, search)) <= {path.name for path in library.iterdir()}
 
 
 def test_a_file_replaced_by_one_of_the_same_size_and_date_is_noticed(library, tmp_path, tracing):
