@@ -28,6 +28,7 @@ REGIONS = {
 """The kinds that make up each region. Sky, ground and vertical are those of Hoiem et al. (2005)."""
 
 _POSSIBLE, _CERTAIN = 0.3, 0.8
+_FOAM_ODDS = 4
 _SAME_COLOUR = 3.0
 """A distance in L*a*b*."""
 
@@ -43,7 +44,7 @@ def scene(image: WorkingImage, features: DeepFeatures) -> Labels:
 
 def scene_regions(image: Image, chances: Array) -> Labels:
     """Regions from the chances (rows, columns, kinds), without the stray patches."""
-    regions, chances = [], _evened(_less_water_on_top(chances), image)
+    regions, chances = [], _evened(_with_priors(chances), image)
     members = {name: np.isin(KINDS, kinds) for name, kinds in REGIONS.items()}
     # What one of these gives up goes to the others, so that together they leave no holes.
     for name in ("sky", "water", "ground", "vertical"):
@@ -59,11 +60,14 @@ def scene_regions(image: Image, chances: Array) -> Labels:
     return Labels(tuple(regions))
 
 
-def _less_water_on_top(chances: Array) -> Array:
-    """A burnt-out sky looks like calm water, which seldom lies at the top of a photo."""
-    weighed = chances.copy()
-    prior = np.interp(np.linspace(0, 1, len(chances)), (0.1, 0.35), (0.15, 1))
-    weighed[..., KINDS.index("water")] *= prior[:, None]
+def _with_priors(chances: Array) -> Array:
+    """Correct for what the head cannot know: where a patch lies, and how rare foam was in its fit.
+
+    A burnt-out sky looks like calm water, which seldom lies at the top of a photo.
+    """
+    weighed, heights = chances.copy(), np.linspace(0, 1, len(chances))
+    weighed[..., KINDS.index("water")] *= np.interp(heights, (0.1, 0.35), (0.15, 1))[:, None]
+    weighed[..., KINDS.index("foam")] *= _FOAM_ODDS
     weighed /= weighed.sum(axis=-1, keepdims=True)
     return weighed
 

@@ -16,6 +16,8 @@ Diameter: TypeAlias = Annotated[float, Length(0.001, 2, slider=(0.01, 0.6))]
 
 _SIZE = 256
 _POINTS = 33
+_MOST_DROPPED = 0.6
+"""Of the height. A sea that begins higher up has the subject in front of it."""
 
 
 @node("strokes.across")
@@ -25,13 +27,19 @@ def across(
     level: Fraction = 0.0,
     down: Signed = 0.0,
     diameter: Diameter = 0.1,
+    stop_at: Annotated[Mask | None, AtSize(WORKING_SIZE)] = None,
 ) -> Strokes:
     """A stroke from left to right, at a depth between the selection's top (0) and its bottom (1).
 
     At the bottom of a sky it is the skyline. `level` flattens it onto its lowest stretch, which
-    there is the horizon. `down` then moves it, by a fraction of the picture's height.
+    there is the horizon. `down` then moves it, by a fraction of the picture's height. Nothing
+    counts below where `stop_at`, such as a lake, first spans a quarter of the picture.
     """
     inside = _coarse(mask)
+    if stop_at is not None:
+        beyond = np.logical_or.accumulate(stop_at.at(inside.shape).mean(axis=1) > 0.25)
+        if beyond.mean() < _MOST_DROPPED:
+            inside &= ~beyond[:, None]
     columns = np.flatnonzero(inside.sum(axis=0) >= 2)
     if not columns.size:
         return Strokes()
