@@ -95,7 +95,7 @@ def skin_likelihood(srgb: Array, seeds: Array, prior: Array) -> Array:
     cells = (colours / spread * 2 + _BINS / 2).clip(0, _BINS - 1).astype(np.intp)
     index = cells @ (_BINS**2, _BINS, 1)
     skin = _density(index, seeds, (3, 1, 1))  # Shading varies more than colour.
-    likelihood = prior * skin / (skin + skin[seeds].mean() * 0.05)
+    likelihood: Array = prior * skin / (skin + skin[seeds].mean() * 0.05)
     for _ in range(2):
         other = _density(index, (1 - likelihood) * (0.02 + (prior > 0.04)), (1, 0.7, 0.7)) + 1e-5
         likelihood = prior * skin / (prior * skin + (1 - prior) * other)

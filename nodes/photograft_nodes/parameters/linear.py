@@ -102,12 +102,10 @@ def lars_weights(features: Array, answers: Array) -> Array:
     if len(features) < 4:
         return none
     with warnings.catch_warnings(action="ignore"):  # With more features than lessons it grumbles.
-        folds = min(len(features), 10)
+        # At the default eps, features that are twins but for rounding get enormous weights.
+        lars = LassoLarsCV(cv=min(len(features), 10), eps=1e-6)
         return np.transpose(
-            [
-                LassoLarsCV(cv=folds).fit(features, y).coef_ if np.ptp(y) > 1e-9 else none[:, 0]
-                for y in answers.T
-            ]
+            [lars.fit(features, y).coef_ if np.ptp(y) > 1e-9 else none[:, 0] for y in answers.T]
         )
 
 
