@@ -37,7 +37,7 @@ def cli(capsys):
     return call
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def cluster(private_cache):
     """A real Dask scheduler and two worker processes, on loopback."""
     from distributed import LocalCluster

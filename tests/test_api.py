@@ -5,7 +5,7 @@ import PIL.Image
 import pytest
 
 import photograft
-from photograft.errors import FileError
+from photograft.errors import FileError, PhotograftError
 from photograft.files.write import encode_photo
 from photograft.values import Colour, Features, Labels, Mask, Region, Stroke, Strokes
 from tests.support import noise
@@ -48,3 +48,13 @@ def test_values_show_as_pictures_in_a_notebook():
     ):
         assert np.ptp(shown(value)) > 100
     assert Colour(1, 0, 0)._repr_png_() is None
+
+
+def test_a_repeated_run_follows_a_file_that_appears_or_is_replaced(tmp_path):
+    macro, path = photograft.new(), tmp_path / "grey.tif"
+    macro.add("other", "load.image", path=path)
+    with pytest.raises(PhotograftError, match=r"grey\.tif"):
+        macro.run()
+    for level in (51, 102):
+        PIL.Image.new("L", (4, 4), level).save(path)
+        assert np.allclose(macro.run(), level / 255)

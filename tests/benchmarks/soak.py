@@ -18,10 +18,9 @@ import numpy as np
 
 import photograft
 from photograft.sdk import Workers
-from photograft.values import Sketch
 from photograft_nodes.search._catalogue import opened
+from photograft_nodes.search._query import by_words
 from photograft_nodes.search._update import update
-from photograft_nodes.search.find import shog_search
 from tests.benchmarks.measure import scratch, table
 
 TOKEN = np.tri(32, dtype=bool)
@@ -77,9 +76,11 @@ class Index:
         assert not update([self.photos], self.index, deep=False, workers=Workers(0)).failures
 
     def steps_done(self):
-        assert shog_search(Sketch(np.eye(64)), self.index).found
         with opened(self.index) as catalogue:
-            return max(int(Path(path).stem) for path in catalogue.entries())
+            [(_, findable, seen)] = catalogue.read([catalogue.edition.last_id])
+            latest = max(int(Path(path).stem) for path in catalogue.entries())
+        assert findable in [match.path for match in by_words(self.index, seen.lines, 36).found]
+        return latest
 
 
 def work(job, first, done):

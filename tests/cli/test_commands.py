@@ -113,7 +113,7 @@ def test_a_run_needs_no_display_and_never_imports_qt_or_torch():
         "-m",
         "photograft",
         "run",
-        "lomo",
+        "convert",
         "a.png",
         "-o",
         "out",

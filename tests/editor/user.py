@@ -39,7 +39,7 @@ class User:
     def graph(self):
         return self.session.document.graph
 
-    def wait_until(self, condition, seconds=180):
+    def wait_until(self, condition, seconds=90):
         deadline = time.monotonic() + seconds
         QApplication.processEvents()
         while not condition():

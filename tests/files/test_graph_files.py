@@ -10,11 +10,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import photograft
+from photograft.engine.declare import declared_type, node
 from photograft.engine.evaluator import NodeError
+from photograft.engine.registry import Registry, installed
 from photograft.errors import FileError, GraphError, PhotograftError
 from photograft.files import graph_writer
 from photograft.files.graph_reader import load_document
 from photograft.files.marks import read_strokes
+from photograft.macro import Macro
+from photograft.values import Image
 from tests.support import noise
 
 KEPT = Path(__file__).parent / "kept"
@@ -62,6 +66,22 @@ def test_a_taught_macro_opens_whole_and_saves_to_the_same_bytes(saved):
 @pytest.mark.parametrize("name", ["format-1.graft", "format-1-export.graft"])
 def test_files_of_every_format_so_far_still_open(name):
     assert_squares_the_left_half(KEPT / name)
+
+
+def test_a_graph_gives_the_same_pixels_after_its_node_gains_a_parameter(tmp_path):
+    @node("adjust.dim")
+    def before(image: Image, factor: float = 1.0) -> Image:
+        return image.with_pixels(image.pixels * factor)
+
+    @node("adjust.dim")
+    def after(image: Image, offset: float = 0.0, factor: float = 1.0) -> Image:
+        return image.with_pixels(image.pixels * factor + offset)
+
+    macro, later = photograft.new(), Registry([])
+    macro.add("dim", before, image=macro.add("photo", "load.photo"), factor=0.5)
+    later.types = {**installed().types, "adjust.dim": declared_type(after)}
+    reopened = Macro(load_document(macro.save(tmp_path / "old.graft").path, later))
+    assert np.array_equal(reopened.run(noise()), noise().pixels / 2)
 
 
 def test_missing_or_damaged_lessons_are_an_error(saved):

@@ -5,6 +5,7 @@ import pytest
 
 import photograft
 from photograft.engine.context import Context
+from photograft.macro import Macro
 from photograft.samples import sample_photos
 from photograft.sdk import read_photo
 from photograft.teaching.planner import DocumentPlanner
@@ -15,14 +16,19 @@ def changed(a, b):
 
 
 @pytest.fixture(scope="module")
-def composite():
-    return photograft.load("photosketch").run().value
+def shipped():
+    return photograft.load("photosketch")
+
+
+@pytest.fixture(scope="module")
+def composite(shipped):
+    return shipped.run().value
 
 
 def test_the_parts_stack_in_order(composite):
     backdrop, pixels = read_photo(sample_photos()["peaks"]), composite.pixels
     assert not changed(composite, backdrop)[:250].any()
-    roof, grass = pixels[365:380, 725:750].mean((0, 1)), pixels[850:950, 600:].mean((0, 1))
+    roof, grass = pixels[335:350, 725:750].mean((0, 1)), pixels[850:950, 600:].mean((0, 1))
     assert roof[0] > roof[2] + 0.25
     assert grass[1] > grass[0] + 0.15
     pagoda = photograft.load("photosketch").run(node="pagoda").value
@@ -38,9 +44,10 @@ def test_a_copy_of_the_graph_rebuilds_the_same_picture_anywhere(cli, tmp_path, c
     assert not changed(read_photo(tmp_path / "out" / "mine.png"), composite).any()
 
 
-def test_moving_a_part_under_others_cuts_nothing_again(composite):
-    macro, ran = photograft.load("photosketch"), set()
-    macro.run()
+def test_moving_a_part_under_others_cuts_nothing_again(shipped, composite):
+    macro, ran = Macro(shipped.document, shipped.evaluator), set()
+    for part in ("pagoda", "meadow", "boulder"):
+        macro.run(node=f"{part}/cut")
     macro.set("pagoda.x", 0.3)
     task = DocumentPlanner(macro.document).task(macro.document.output(), Context())
     [moved] = macro.evaluator.values(

@@ -9,14 +9,15 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
 from photograft.sdk import FileError
 from photograft.values import Array
-from photograft_nodes.search.describe import WIDTH, Description
+from photograft_nodes.search.describe import WIDTH, DamagedError, Description
+from photograft_nodes.search.lines import LAYOUT_SIZE
 
 NAME = "catalogue.sqlite"
 VERSION = 1
@@ -75,8 +76,9 @@ class Catalogue:
 
     @property
     def edition(self) -> Edition:
-        [(spelled,)] = self._sql("SELECT json FROM edition")
-        return msgspec.json.decode(spelled, type=Edition)
+        with _trusting():
+            [(spelled,)] = self._sql("SELECT json FROM edition")
+            return msgspec.json.decode(spelled, type=Edition)
 
     @edition.setter
     def edition(self, edition: Edition) -> None:
@@ -84,10 +86,11 @@ class Catalogue:
 
     def entries(self) -> dict[str, Entry]:
         rows = self._sql("SELECT path, id, size, times, digest, length(vectors) FROM photos")
-        return {
-            os.fsdecode(path): Entry(number, Stamp(size, times), digest, bool(deep))
-            for path, number, size, times, digest, deep in rows
-        }
+        with _trusting():
+            return {
+                os.fsdecode(path): Entry(number, Stamp(size, times), digest, bool(deep))
+                for path, number, size, times, digest, deep in rows
+            }
 
     def ids(self) -> Array:
         return np.sort(np.fromiter((n for (n,) in self._sql("SELECT id FROM photos")), np.int64))
@@ -118,7 +121,9 @@ class Catalogue:
         for number in map(int, ids):
             query = "SELECT path, digest, edges, layout, vectors, boxes FROM photos WHERE id = ?"
             for path, *stored in self._sql(query, [number]).fetchall():
-                yield number, os.fsdecode(path), _described(*stored)
+                with _trusting():
+                    row = number, os.fsdecode(path), _described(*stored)
+                yield row
 
 
 @contextmanager
@@ -143,7 +148,7 @@ def opened(folder: Path, writing: bool = False) -> Iterator[Catalogue]:
             yield Catalogue(connection)
     except sqlite3.OperationalError as error:  # Such as a full disk, or no permission.
         raise FileError(f"Cannot use the index {folder}: {error}.") from error
-    except (sqlite3.Error, ValueError, TypeError, IndexError, EOFError) as error:
+    except (sqlite3.Error, UnicodeDecodeError, DamagedError) as error:
         raise FileError(
             f"The index {folder} is damaged: {error}. Delete it and index the photos again."
         ) from error
@@ -153,12 +158,23 @@ def holds_nothing(folder: Path) -> FileError:
     return FileError(f"The index {folder} holds no photos yet. Run `photograft index` to the end.")
 
 
-def _described(digest: str, edges: bytes, *arrays: Any) -> Description:
-    layout, vectors, boxes = arrays
+@contextmanager
+def _trusting() -> Iterator[None]:
+    """SQLite gives whatever a cell holds, so damage shows only when that is used."""
+    try:
+        yield
+    except (ValueError, TypeError) as error:
+        raise DamagedError(error) from error
+
+
+def _described(
+    digest: str, edges: bytes, layout: bytes, vectors: bytes, boxes: bytes
+) -> Description:
+    views = np.frombuffer(vectors, np.float16).reshape(-1, WIDTH)
     return Description(
         digest,
         edges,
-        np.frombuffer(layout, np.uint8),
-        np.frombuffer(vectors, np.float16).reshape(-1, WIDTH),
-        np.frombuffer(boxes, np.float16).reshape(-1, 4),
+        np.frombuffer(layout, np.uint8).reshape(LAYOUT_SIZE),
+        views,
+        np.frombuffer(boxes, np.float16).reshape(len(views), 4),
     )

@@ -13,7 +13,7 @@ import numpy as np
 
 from photograft.values import Array
 from photograft_nodes.search._stored import store, verified
-from photograft_nodes.search.describe import MOST_VIEWS, WIDTH
+from photograft_nodes.search.describe import MOST_VIEWS, WIDTH, DamagedError
 
 _SCANNED_WHOLE = 20_000
 """Up to so many photos, a search reads every vector."""
@@ -65,4 +65,4 @@ def load(folder: Path, name: str, mapped: bool) -> Any:
         flags = faiss.IO_FLAG_MMAP | faiss.IO_FLAG_READ_ONLY if mapped else 0
         return faiss.read_index(str(verified(folder, name)), flags)
     except RuntimeError as error:
-        raise ValueError(f"faiss cannot read {name}") from error
+        raise DamagedError(f"faiss cannot read {name}") from error

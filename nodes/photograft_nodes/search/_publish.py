@@ -10,7 +10,7 @@ from photograft.values import Array
 from photograft_nodes.search import _neighbours, _postings, shog
 from photograft_nodes.search._catalogue import Catalogue, Edition
 from photograft_nodes.search._stored import mapped_array, remove_all_but, store_array, verified
-from photograft_nodes.search.describe import Description
+from photograft_nodes.search.describe import DamagedError, Description
 
 _TRAINING_PHOTOS = 20_000
 _FEWEST_SAMPLES = 40_000
@@ -87,5 +87,5 @@ def _new_neighbours(
 def _is_whole(folder: Path, edition: Edition) -> bool:
     try:
         return all(verified(folder, name) for name in edition.files)
-    except ValueError:
+    except DamagedError:
         return False

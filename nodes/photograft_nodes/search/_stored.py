@@ -11,6 +11,7 @@ import xxhash
 
 from photograft.sdk import replacing
 from photograft.values import Array
+from photograft_nodes.search.describe import DamagedError
 
 NAMES = re.compile(r"(vocabulary|postings|neighbours)-[0-9a-f]{32}\.(npy|faiss)")
 
@@ -27,10 +28,10 @@ def store(folder: Path, kind: str, suffix: str, write: Callable[[BinaryIO], obje
 
 
 def verified(folder: Path, name: str) -> Path:
-    """Raises ValueError unless it is the file that was written."""
+    """Raises DamagedError unless it is the file that was written."""
     path = folder / name
     if not (NAMES.fullmatch(name) and path.is_file() and _digest(path) in name):
-        raise ValueError(f"its file {name} is missing or has changed")
+        raise DamagedError(f"its file {name} is missing or has changed")
     return path
 
 

@@ -23,6 +23,12 @@ MOST_VIEWS = 4
 _SIDE, _PATCHES, _PATCHES_OF_A_THING = 640, 256, 81
 _SMALL_THING = 0.3
 """A thing whose box covers more of the photo is seen well enough in the whole."""
+_SAME_SUBJECT = 0.4
+"""A close-up this like the whole photo shows what that is a photo of."""
+
+
+class DamagedError(Exception):
+    """Part of an index is not as it was written."""
 
 
 class Description(NamedTuple):
@@ -39,7 +45,7 @@ class Description(NamedTuple):
     def lines(self) -> Array:
         lines = cv2.imdecode(np.frombuffer(self.edges, np.uint8), cv2.IMREAD_GRAYSCALE)
         if lines is None:
-            raise ValueError("a photo's edges cannot be read")
+            raise DamagedError("a photo's edges cannot be read")
         return np.asarray(lines > 0)
 
 
@@ -72,7 +78,10 @@ def views(srgb: Array) -> tuple[Array, Array]:
         window = Window.around(corners, 0.12 * np.ptp(corners, axis=0).max(), shape)
         vectors.append(embed(srgb[window], patch_grid(window.shape, _PATCHES_OF_A_THING)).whole)
         boxes.append(box)
-    return normalised(np.array(vectors)), np.array(boxes)
+    unit = normalised(np.array(vectors))
+    if len(unit) > 1 and (alike := unit[1:] @ unit[0]).max() > _SAME_SUBJECT:
+        boxes[0] = boxes[1 + alike.argmax()]
+    return unit, np.array(boxes)
 
 
 def on_grey(photo: Image) -> Array:

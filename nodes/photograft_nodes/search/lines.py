@@ -10,6 +10,7 @@ from photograft.values.vectors import normalised
 _WIDEST_PEN = 0.05
 """As a fraction of the drawing. Ink that is wider is a filled shape, and counts by its outline."""
 _LAYOUT_CELLS, _LAYOUT_ORIENTATIONS = 12, 6
+LAYOUT_SIZE = _LAYOUT_CELLS**2 * _LAYOUT_ORIENTATIONS
 
 
 def shape_at(shape: Shape, long_side: int) -> Shape:

@@ -1,6 +1,7 @@
 """Conversions between ICC profiles, and between gamma-encoded and linear light."""
 
 import tempfile
+from functools import lru_cache
 from pathlib import Path
 
 import cv2
@@ -43,8 +44,21 @@ def to_unit(array: Array) -> Array:
 
 def convert_profile(pixels: Array, source: bytes | None, target: bytes | None) -> Array:
     """RGB pixels from one ICC profile to another, where None is sRGB."""
-    if source == target:
+    if source == target or _are_alike(source, target):
         return pixels
+    return _transformed(pixels, source, target)
+
+
+@lru_cache(maxsize=64)
+def _are_alike(source: bytes | None, target: bytes | None) -> bool:
+    """Most photos carry one of the many spellings of sRGB, which are not worth converting."""
+    probe = (np.indices((9, 9, 9), np.float32) / 8).reshape(3, 27, 27).transpose(1, 2, 0)
+    # In linear light, because near black the curve magnifies the rounding in a profile's matrix.
+    change = to_linear(_transformed(probe, source, target)) - to_linear(probe)
+    return bool(np.abs(change).max() < 0.002)
+
+
+def _transformed(pixels: Array, source: bytes | None, target: bytes | None) -> Array:
     import pyvips
 
     image = pyvips.Image.new_from_array(quantise(pixels, 16), interpretation="rgb16")

@@ -71,6 +71,11 @@ class Deferred:
         """Averaged down without being made whole. Analysis asks repeatedly, so one is kept."""
         if (small := self._small) is not None and small.shape[:2] == shape:
             return small
+        small = self._averaged(shape)
+        self._small = small if small.size < 3 * LARGE else None
+        return small
+
+    def _averaged(self, shape: Shape) -> Array:
         rows, columns = self.shape[:2]
 
         def lowered(band: Window) -> Array:
@@ -81,9 +86,7 @@ class Deferred:
             means: Array = np.tensordot(shares.astype(np.float32), source, 1)
             return means
 
-        small = resize(assembled((shape[0], columns, 3), lowered), shape)
-        self._small = small if small.size < 3 * LARGE else None
-        return small
+        return resize(assembled((shape[0], columns, 3), lowered), shape)
 
     def __getitem__(self, window: Window) -> Array:
         source = self._source
@@ -109,12 +112,19 @@ class Tabulated(Deferred):
     """
 
     def __init__(self, integers: Array, table: Array | None = None) -> None:
+        self._is_unedited = table is None
         if table is None:
             levels = np.arange(np.iinfo(integers.dtype).max + 1, dtype=integers.dtype)
             table = np.dstack([to_unit(levels)] * 3)
         self.integers, self.table = integers, table
         shape = integers.shape[0], integers.shape[1]
         super().__init__(shape, lambda window: cv2.LUT(integers[window], table))
+
+    def _averaged(self, shape: Shape) -> Array:
+        """An unedited photo is shrunk as integers, as it is when it is read at a smaller size."""
+        return (
+            to_unit(resize(self.integers, shape)) if self._is_unedited else super()._averaged(shape)
+        )
 
     def through(self, recolour: Callable[[Array], Array]) -> "Tabulated":
         return Tabulated(self.integers, np.ascontiguousarray(recolour(self.table), np.float32))

@@ -32,10 +32,10 @@ def export_photos(
         batch = Batch(document, named, folder, format=format, overwrite=overwrite, name=name)
         wanted, outcomes = {None, *photos}, []
         batch.jobs = [each for each in batch.jobs if each.source in wanted]
-        advance(0, len(batch.jobs))
+        advance(0, more=len(batch.jobs))
         for outcome in batch.run(studio.evaluator, job.cancel):
             outcomes.append(outcome)
-            advance(len(outcomes), len(batch.jobs))
+            advance()
         return outcomes
 
     def finished(outcomes: list[Outcome]) -> None:

@@ -23,7 +23,8 @@ from photograft.teaching.document import Document
 
 T = TypeVar("T")
 
-Advance = Callable[[int, int], None]
+Advance = Callable[..., None]
+"""Call it after each step, or with `more=` new steps, as a progress bar is called."""
 """Tells how many steps are done, and of how many."""
 
 _PAUSE_BEFORE_AUTOSAVE = 1.0
@@ -114,12 +115,16 @@ class Studio:
             self.session.say(f"{self.chore.title} is still under way.", is_error=True)
             return
 
-        def advanced(steps: int, total: int) -> None:
-            self.chore = Chore(title, steps, total)
-            self.session.tell(Change.WORK)
+        def advanced(steps: int, more: int) -> None:
+            if self.chore:
+                self.chore = Chore(title, self.chore.done + steps, self.chore.total + more)
+                self.session.tell(Change.WORK)
+
+        def begin(job: Job) -> T:
+            return work(job, lambda steps=1, more=0: job.report(advanced, steps, more))
 
         self.chore = Chore(title)
-        self._chores.submit(lambda job: work(job, partial(job.report, advanced)), done)
+        self._chores.submit(begin, done)
 
     def cancel_chore(self) -> None:
         if self.chore:
