@@ -23,7 +23,7 @@ def special_inputs(tmp_path_factory):
     matches = Matches((Match(file_digest(cat), str(cat)),))
     return {
         **{name: {"sketch": sketch} for name in ("search.deep", "search.shog")},
-        "label.onnx": {"path": model, "classes": "red, green, blue"},
+        "label.onnx": {"model": model, "classes": "red, green, blue"},
         "search.pick": {"matches": matches},
         "search.rerank": {"matches": matches, "sketch": sketch},
         "load.image": {"path": sample_photos()["cat"]},

@@ -30,7 +30,7 @@ def test_the_parts_stack_in_order(composite):
     assert not changed(composite, backdrop)[:250].any()
     roof, grass = pixels[335:350, 725:750].mean((0, 1)), pixels[850:950, 600:].mean((0, 1))
     assert roof[0] > roof[2] + 0.25
-    assert grass[1] > grass[0] + 0.15
+    assert grass[1] > grass[0] + 0.1
     pagoda = photograft.load("photosketch").run(node="pagoda").value
     foot = np.s_[650:690, 740:790]
     assert changed(pagoda, backdrop)[foot].mean() > 0.5

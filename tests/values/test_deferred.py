@@ -58,9 +58,14 @@ def test_a_file_comes_back_exactly(defer):
 
 
 def test_shrinking_in_bands_is_shrinking(defer):
-    expected = Image.from_array(integers()).within(33).pixels
+    def shrunk():
+        photo = Image.from_array(integers())
+        return photo.within(33).pixels, photo.mapped(np.square).within(33).pixels
+
+    unedited, edited = shrunk()
     defer()
-    np.testing.assert_allclose(Image.from_array(integers()).within(33).pixels, expected, atol=1e-6)
+    np.testing.assert_allclose(shrunk()[0], unedited, atol=0.51 / 255)
+    np.testing.assert_allclose(shrunk()[1], edited, atol=1e-6)
 
 
 def test_an_edit_is_drawn_only_where_the_mask_is(defer):

@@ -53,6 +53,7 @@ QStatusBar::item {{ border: none; }}
 QToolButton {{ border: none; border-radius: 5px; padding: 4px 6px; background: none; }}
 QToolButton:hover {{ background: {HOVER}; }}
 QToolButton:checked {{ background: #2d435f; }}
+QFileDialog QToolButton {{ background: {MUTED}; }}  /* Qt draws its arrows in black. */
 QToolButton::menu-indicator {{ image: none; }}
 QPushButton {{ background: {HOVER}; border: none; border-radius: 5px; padding: 6px 12px; }}
 QPushButton:hover {{ background: {LINE}; }}

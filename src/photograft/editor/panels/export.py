@@ -20,7 +20,7 @@ from photograft.editor.model.export import export_photos
 from photograft.editor.model.studio import Studio
 from photograft.editor.widgets import ask, button, column, label, row
 
-_FORMATS = "jpg", "png", "tif", "webp", "avif", "exr"
+_FORMATS = "jpg", "png", "tif", "webp", "avif", "exr", "psd", "ora"
 _MOST_LISTED = 8
 
 
