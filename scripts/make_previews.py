@@ -5,9 +5,9 @@ import sys
 import numpy as np
 from showcase import before_and_after, write_jpeg
 
-import photograft
 from photograft.editor.model.gallery import PREVIEWS
 from photograft.files.shipped import shipped_graphs
+from photograft.sdk import PhotograftError
 from photograft.values import Image
 
 SIZE = 400
@@ -15,7 +15,7 @@ SIZE = 400
 for name in sys.argv[1:] or shipped_graphs():
     try:
         photo, result = before_and_after(name)
-    except photograft.PhotograftError as error:
+    except PhotograftError as error:
         print(f"{name}: none, since it needs more than a photo. {error}")
         continue
     if isinstance(result, Image) and not np.array_equal(result.pixels, photo.pixels):

@@ -104,3 +104,8 @@ def test_each_mustache_has_the_colour_of_its_owners_hair():
     above_the_lip = np.roll(part("upper_lip"), -5, axis=0)
     fair, dark = (half[above_the_lip].mean() for half in (result[:, :SIDE], result[:, SIDE:]))
     assert dark + 8 < fair < PORTRAIT.lab()[above_the_lip, 0].mean() - 10
+
+
+def test_skin_tone_leaves_a_grey_photo_grey():
+    grey = Image.from_array(PORTRAIT.pixels.mean(axis=2))
+    assert np.array_equal(run("skin-tone", grey).pixels, grey.pixels)

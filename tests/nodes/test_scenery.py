@@ -35,6 +35,12 @@ def test_an_empty_mask_gets_no_strokes(guess):
     assert guess(Mask.empty(SHAPE)).is_empty
 
 
+@pytest.mark.parametrize(("shore", "expected"), [(0.5, 0.5), (0.2, 1.0)])
+def test_a_stroke_stops_at_a_lake_but_not_at_a_high_horizon(shore, expected):
+    stroke = across(Mask(np.ones(SHAPE)), stop_at=Mask(shore < Y))
+    assert points(stroke)[:, 1] == pytest.approx(expected, abs=0.01)
+
+
 def test_a_stroke_follows_the_skyline_or_lies_on_the_horizon():
     sky = Mask(np.minimum(0.2 + 0.6 * X, 0.6) > Y)
     x, y = points(across(sky)).T

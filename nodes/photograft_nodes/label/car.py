@@ -8,7 +8,7 @@ import numpy as np
 from photograft.sdk import WorkingImage, node
 from photograft.values import Array, Box, Image, Labels, Region, Window
 from photograft.values.edges import snap_to_edges
-from photograft.values.resample import blur, resize, shape_within
+from photograft.values.resample import blur, centres, resize, shape_within
 from photograft_nodes.features.deep import PATCH, embed, patch_grid
 from photograft_nodes.label.heads import chief_blob, kind_chances, load_head, without_scraps
 from photograft_nodes.ranges import ramp
@@ -18,7 +18,7 @@ KINDS = ("other", "paint", "glass", "trim")
 PATCHES = 1000
 
 _MARGIN = 0.12
-_NECK = 0.35
+_NECK = 0.45
 """Of the thickest car's thickness: anything narrower is where two cars meet."""
 
 
@@ -41,7 +41,7 @@ def car(image: WorkingImage, labels: Labels) -> Labels:
     )
     # Glass and paint often mirror the same sky, so colour alone would take one for the other.
     glazed = ramp(resize(chances[..., KINDS.index("glass")], close.shape), 0.45, 0.75)
-    paint = without_scraps(_by_colour(paint, close) * (1 - glazed), 0.06)
+    paint = without_scraps(_by_colour(_without_shadow(paint, close), close) * (1 - glazed), 0.06)
     parts = {"paintwork": paint, "windows": glass}
     return Labels(tuple(Region(n, part, frame) for n, part in parts.items() if part.max() > 0.5))
 
@@ -53,8 +53,21 @@ def _without_neighbours(cars: Array) -> Array:
     depth = cv2.distanceTransform(np.pad(cars, 1).astype(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
     neck = _NECK * depth.max()
     away = cv2.distanceTransform((~chief_blob(depth > neck)).astype(np.uint8), cv2.DIST_L2, 3)
-    near: Array = away < 1.5 * neck + 2
+    near: Array = away < 1.25 * neck + 1.5
     return near
+
+
+def _without_shadow(paint: Array, close: Image) -> Array:
+    """Patches take the shadow between the wheels for paint. It lies lowest, and is far darker."""
+    inside = paint > 0.5
+    if not inside.any():
+        return paint
+    box, lightness = Box.around(inside), close.lab()[..., 0]
+    low = ramp((centres(close.shape)[..., 1] - box.top) / box.size[1], 0.7, 0.8)
+    lit: Array = paint * (
+        1 - low * ramp(-lightness / np.median(lightness[inside] + 1), -0.7, -0.45)
+    )
+    return lit
 
 
 def _by_colour(paint: Array, close: Image) -> Array:

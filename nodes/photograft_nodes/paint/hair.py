@@ -59,7 +59,7 @@ def hair(
             dimming = min(_LIGHTEST * usual / max(*own.rgb, 1e-3), 1)
             paint = paint + likeness * (image.native(own) * dimming - paint)
         lit = spread((light / usual).clip(0, 1.5) * (0.5 + 1.3 * sheen)) * paint
-        lit += spread(0.2 * light * sheen**2)  # Even black hair glints.
+        lit += spread(0.1 * light * sheen**2)  # Even black hair glints.
         result = patched(result, window, skin if stroke.erases else lit, coverage)
     return result
 
