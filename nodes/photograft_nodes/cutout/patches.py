@@ -8,6 +8,7 @@ import numpy as np
 from photograft.sdk import WorkingImage, node
 from photograft.values import Array, Value
 from photograft.values.resample import resize
+from photograft.values.vectors import normalised
 from photograft_nodes.cutout.colours import WorkingTrimap
 from photograft_nodes.cutout.marks import BACKGROUND, OBJECT, marks_at, workplace
 from photograft_nodes.features.deep import embed, patch_grid
@@ -69,4 +70,4 @@ def close_up(image: WorkingImage, trimap: WorkingTrimap = None) -> CloseUp:
     part = image.cropped(workplace(marks_at(image.shape, trimap)))
     patches = embed(part.srgb(), patch_grid(part.shape, _PATCHES)).patches
     patches = patches - patches.mean((0, 1))
-    return CloseUp(patches / np.maximum(np.linalg.norm(patches, axis=2, keepdims=True), 1e-9))
+    return CloseUp(normalised(patches))

@@ -56,7 +56,7 @@ PARTS = {
 }
 
 
-@node("label.face", version=2)
+@node("label.face")
 def label_faces(image: Annotated[Image, AtSize(3072)]) -> Labels:
     """Find every face, with its eyes, brows, nose, lips and the inside of its mouth.
 

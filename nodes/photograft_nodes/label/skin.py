@@ -28,7 +28,7 @@ _BINS = 32
 _IN_HAIR, _ON_BODY, _ON_FOREHEAD, _ON_NECK, _ON_FACE = 0.08, 0.25, 0.6, 0.7, 0.93
 
 
-@node("label.skin", version=2)
+@node("label.skin")
 def label_skin(
     image: Annotated[Image, AtSize(3072)], labels: Annotated[Labels, DerivedBy(label_faces)]
 ) -> Labels:

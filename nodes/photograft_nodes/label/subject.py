@@ -6,6 +6,7 @@ import numpy as np
 from photograft.sdk import WorkingImage, node
 from photograft.values import Array, Labels, Region
 from photograft.values.resample import centres
+from photograft.values.vectors import normalised
 from photograft_nodes.features.deep import DeepFeatures
 from photograft_nodes.ranges import smoothstep
 
@@ -43,8 +44,7 @@ def standing_out(patches: Array) -> Array:
     """
     x, y = centres(patches.shape[:2]).transpose(2, 0, 1) * 2 - 1
     border = (x == x.min()) | (x == x.max()) | (y == y.min()) | ((y == y.max()) & (abs(x) > 0.6))
-    unit = patches.reshape(x.size, -1)
-    unit = unit / np.maximum(np.linalg.norm(unit, axis=1, keepdims=True), 1e-9)
+    unit = normalised(patches.reshape(x.size, -1))
     likeness = unit @ unit.T
     score: Array = 1 - np.sort(likeness[:, border.ravel()])[:, -8:].mean(axis=1)
     score *= 1 - (x**2 + y**2).ravel() / 4

@@ -51,7 +51,7 @@ def update(
 ) -> Report:
     """Index these photos and folders. Photos that were indexed from elsewhere stay.
 
-    Without `deep` only the paper's search will work. `progress` is called as a progress bar is.
+    Without `deep` a new index serves only the paper's search. `progress` is as a progress bar.
     """
     roots = [source.resolve() for source in sources]
     paths = [str(found.path) for found in find_photos(roots)]
@@ -60,7 +60,9 @@ def update(
     report = Report()
     with _locked(folder, wait), _catalogue.opened(folder, writing=True) as catalogue:
         known = catalogue.entries()
+        deep = deep or any(entry.is_deep for entry in known.values())
         waiting = _reconcile(catalogue, known, paths, roots, deep, report)
+        catalogue.commit()
         if waiting and deep:
             DINOV2.fetch()
         progress(0, more=len(waiting))

@@ -6,8 +6,9 @@ import numpy as np
 
 from photograft.values import Array, Value
 from photograft.values.resample import resize
+from photograft.values.vectors import normalised
 from photograft_nodes.select.samples import Layout
-from photograft_nodes.select.views import View, unit
+from photograft_nodes.select.views import View
 
 _ODDS_PER_COSINE = 6
 _FAMILIAR = 0.28
@@ -35,7 +36,7 @@ class Scorer(Value):
         deep = rows[:, layout.columns().get("deep", slice(0))]
         order = np.random.default_rng(0).permutation(len(rows))
         inside, outside = (
-            unit(deep[order[answers[order] == side][:count]]).astype(np.float16)
+            normalised(deep[order[answers[order] == side][:count]]).astype(np.float16)
             for side, count in ((True, 400), (False, 1000))
         )
         if answers.min() == answers.max():

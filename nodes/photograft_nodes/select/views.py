@@ -10,6 +10,7 @@ import numpy as np
 
 from photograft.values import Array, Box, Features, Image, Labels, Mask, Region, Shape
 from photograft.values.resample import blur, centres, resize, shape_within
+from photograft.values.vectors import normalised
 from photograft_nodes.features.deep import PATCH, embed
 
 _SUBJECT_PATCHES = 28
@@ -42,7 +43,7 @@ class View:
 
 def whole_view(image: Image, features: Features, labels: Labels, guess: Mask | None) -> View:
     shape = shape_within(image.shape, 256)
-    maps = {n: unit(m) if n == "deep" else m for n, m in features.maps.items() if n != "gist"}
+    maps = {n: normalised(m) if n == "deep" else m for n, m in features.maps.items() if n != "gist"}
     for name in labels.names:
         maps[f"label/{name}"] = _LABEL * labels.mask(shape, name).coverage[..., None]
     if guess:
@@ -68,7 +69,7 @@ def subject_view(image: Image, parts: Labels, guess: Mask | None) -> View:
     """An upright close-up, in which landmarks say where on the subject each place is."""
     window, shape = subject_window(parts, image.shape), (_SUBJECT_SIDE, _SUBJECT_SIDE)
     close = Image(_warp(image.srgb(), window, shape, cv2.BORDER_REPLICATE))
-    maps = {"deep": unit(embed(close.pixels, (_SUBJECT_PATCHES, _SUBJECT_PATCHES)).patches)}
+    maps = {"deep": normalised(embed(close.pixels, (_SUBJECT_PATCHES, _SUBJECT_PATCHES)).patches)}
     to_view, coarse = cv2.invertAffineTransform(window), centres((64, 64))
     for part in parts.regions:
         coverage = _seen(part, window, shape)
@@ -134,8 +135,3 @@ def _bumps(positions: Array, points: Array, width: float) -> Array:
     squared = ((positions[..., None, :] - points.astype(np.float32)) ** 2).sum(axis=-1)
     bumps: Array = np.exp(squared / np.float32(-2 * width**2))
     return bumps
-
-
-def unit(features: Array) -> Array:
-    scaled: Array = features / np.maximum(np.linalg.norm(features, axis=-1, keepdims=True), 1e-9)
-    return scaled

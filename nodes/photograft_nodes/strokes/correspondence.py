@@ -5,6 +5,7 @@ import numpy as np
 
 from photograft.values import Array, Arrays, Labels, Shape
 from photograft.values.resample import centres, sample
+from photograft.values.vectors import normalised
 from photograft_nodes.strokes.paths import length, normals, smoothed, stretched
 from photograft_nodes.strokes.traces import Trace
 
@@ -24,7 +25,7 @@ class Scene:
         self.grid, self.shape = (patches.shape[0], patches.shape[1]), shape
         # Much of what all patches share is the light and the kind of photo.
         patches = patches - 0.6 * patches.mean(axis=(0, 1))
-        self.maps = {"deep": patches / (np.linalg.norm(patches, axis=-1, keepdims=True) + 1e-6)}
+        self.maps = {"deep": normalised(patches)}
         for name in labels.names:
             coverage = labels.mask(self.grid, name).coverage[..., None]
             self.maps[f"label/{name}"] = _LABEL_WEIGHT * 2 * coverage

@@ -3,6 +3,7 @@
 import numpy as np
 
 from photograft.values import Array, Shape, Stroke
+from photograft.values.vectors import normalised
 
 
 def distances_along(points: Array) -> Array:
@@ -39,8 +40,7 @@ def smoothed(rows: Array, reach: float, count: int | None = None) -> Array:
 def normals(points: Array, reach: float = 0.03) -> Array:
     """Unit vectors to the line's right, as seen on screen: down, if it runs left to right."""
     across = smoothed(np.gradient(points[:, :2], axis=0), reach) @ [[0, 1], [-1, 0]]
-    unit: Array = across / np.maximum(np.linalg.norm(across, axis=1, keepdims=True), 1e-9)
-    return unit
+    return normalised(across)
 
 
 def spline(points: Array, steps: int = 6) -> Array:

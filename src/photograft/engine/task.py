@@ -1,6 +1,7 @@
 """Tasks: pure calls, named by keys that are known before anything is computed."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from pathlib import Path
@@ -65,16 +66,19 @@ def content_digest(content: bytes) -> str:
     return xxhash.xxh3_128_hexdigest(content)
 
 
+def _listing(folder: Path) -> Iterator[str]:
+    """Without hidden files, which are locks and half-written ones, and those that vanish."""
+    for child in sorted(folder.glob("[!.]*")):
+        with suppress(FileNotFoundError):
+            status = child.stat()
+            yield f"{child.name} {status.st_size} {status.st_mtime_ns}"
+
+
 def file_digest(path: Path) -> str:
     """A file enters a key by its content, and a folder by its files' sizes and times."""
     try:
         if path.is_dir():
-            # Hidden files are locks and half-written files, which come and go.
-            shown = [child for child in sorted(path.iterdir()) if not child.name.startswith(".")]
-            stats = {child.name: child.stat() for child in shown}
-            return key_of(
-                str(path), *(f"{n} {s.st_size} {s.st_mtime_ns}" for n, s in stats.items())
-            )
+            return key_of(str(path), *_listing(path))
         if path.exists() and not path.is_file():
             raise FileError(f"Cannot read {path}: it is not an ordinary file.")
         hasher = xxhash.xxh3_128()

@@ -28,9 +28,12 @@ def review(
     context, graph = Context(photo, WORKING_SIZE), planner.graph
     used = [name for name in graph.upstream(output.node) if not graph[name].bypassed]
     learners = planner.learners_for(output)
-    predictions = evaluator.values(
-        [planner.prediction(n, context) for n in learners], cancel=cancel
-    )
+    tasks = [planner.prediction(name, context) for name in learners]
+    predictions = evaluator.values(tasks, cancel=cancel)
+    # A mere guess is equally sure of every photo, and would hide how sure the taught learners are.
+    telling = [
+        p for task, p in zip(tasks, predictions, strict=True) if task.stage != "guess" or p.flag
+    ]
     flags = [f"{name}: {p.flag}" for name, p in zip(learners, predictions, strict=True) if p.flag]
     for name in used:
         kind = graph[name].type
@@ -39,4 +42,4 @@ def review(
             [mask] = evaluator.outcomes([planner.task(name, context)], cancel=cancel)
             if isinstance(mask, Mask) and mask.is_empty:
                 flags.append(f"{name}: the mask is empty")
-    return Review(min((p.confidence for p in predictions), default=None), tuple(flags))
+    return Review(min((p.confidence for p in telling or predictions), default=None), tuple(flags))

@@ -1,4 +1,4 @@
-"""Numbers, colours and curves as rows of numbers, so that they can be averaged and fitted."""
+"""Rows of numbers. As such, sliders, colours and curves can be averaged and fitted."""
 
 from collections.abc import Sequence
 from typing import TypeAlias, TypeVar

@@ -112,7 +112,7 @@ class Sketching:
                 for port in ("lasso", "scribbles") if part.blend else ():
                     graph = graph.reset(Socket(part.blend, port))
                 return graph.set(Socket(part.pick, "chosen"), match)
-            inputs = {"matches": Socket(part.search), "chosen": match, "index": self.index}
+            inputs = {"matches": Socket(part.search), "chosen": match}
             graph, top = built(
                 graph, "pick" if graph.output else "background", recipes.PICK, **inputs
             )
