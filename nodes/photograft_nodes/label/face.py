@@ -61,14 +61,15 @@ def label_faces(image: Annotated[Image, AtSize(3072)]) -> Labels:
     """Find every face, with its eyes, brows, nose, lips and the inside of its mouth.
 
     The labels are face, left_eye, right_eye, left_brow, right_brow, nose, upper_lip, lower_lip and
-    inner_mouth, with 114 landmarks in all. Left and right are the person's own.
+    inner_mouth, with 114 landmarks in all. Left and right are the person's own. A face whose
+    parts cannot be placed, such as a full profile, has only the label face.
     """
     faces = find_faces(image.srgb())
     return Labels(
         tuple(
             _region(name, face, subject, image.shape)
             for subject, face in enumerate(map(_with_forehead, faces))
-            for name in PARTS
+            for name in (PARTS if face.fits else ["face"])
         )
     )
 
@@ -78,7 +79,7 @@ def _with_forehead(face: Face) -> Face:
     mesh, edge = face.mesh.copy(), list(_FOREHEAD)
     arch = np.sin(np.linspace(0, np.pi, len(edge))) ** 1.5
     mesh[edge] += 0.4 * (mesh[10] - mesh[168]) * arch
-    return Face(mesh, face.confidence)
+    return face._replace(mesh=mesh)
 
 
 def _region(name: str, face: Face, subject: int, shape: Shape) -> Region:

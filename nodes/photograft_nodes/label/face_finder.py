@@ -27,12 +27,18 @@ _SIDE = 192  # Of the pictures that the detector and the mesh take.
 _SMALLEST_TILE = 200  # Pixels. Smaller tiles would add only faces that are too small to edit.
 _WORTH_A_LOOK = 0.2
 _CERTAIN = 0.5
+_MISFIT, _NO_FACE = 0.019, 0.03
+"""How far, in windows, the meshes of a face and of its mirror image may lie apart."""
+_CORNERS = (33, 133, 362, 263, 61, 291, 1, 13, 14)
+_MIRRORED_CORNERS = (263, 362, 133, 33, 291, 61, 1, 13, 14)
 
 
 class Face(NamedTuple):
     mesh: Array
     """MediaPipe's 468 points."""
     confidence: float
+    fits: bool
+    """Whether the mesh can be trusted for the eyes, nose and mouth. On a profile it cannot."""
 
     @property
     def window(self) -> "Window":
@@ -153,15 +159,29 @@ def _examine(photo: Pyramid, window: Window) -> Face | None:
         return None
     nudges = (1, 0.93 + 0.06j, 1.07 - 0.06j)
     mesh = np.mean([_mesh(photo, window.scaled(nudge))[0] for nudge in nudges], axis=0)
+    mirrored = _mesh(photo, window, mirrored=True)[0]
+    misfit = np.abs(mesh[[*_CORNERS]] - mirrored[[*_MIRRORED_CORNERS]]).mean() / abs(window.side)
+    if misfit > _NO_FACE:
+        return None
     for upper, lower in (RIGHT_LIDS, LEFT_LIDS):
         contour = [*lower, *upper[1:-1]]
         mesh[contour] = _eye(photo, mesh[lower[0]], mesh[lower[-1]], lower is LEFT_LIDS[1])
-    return Face(mesh, confidence)
+    return Face(mesh, confidence, misfit < _MISFIT)
 
 
-def _mesh(photo: Pyramid, window: Window) -> tuple[Array, float]:
-    points, presence = mediapipe.run("face_landmark", photo.view(window, _SIDE))
-    return window.locate(points.reshape(-1, 3)[:, :2], _SIDE), float(_sigmoid(presence)[0])
+def _mesh(photo: Pyramid, window: Window, mirrored: bool = False) -> tuple[Array, float]:
+    mesh, presence = _points("face_landmark", photo, window, _SIDE, mirrored)
+    return mesh, float(_sigmoid(presence)[0])
+
+
+def _points(
+    network: mediapipe.Network, photo: Pyramid, window: Window, pixels: int, mirrored: bool
+) -> tuple[Array, Array]:
+    """Where a network's points lie in the photo, and its other output."""
+    view = photo.view(window, pixels)
+    points, rest = mediapipe.run(network, view[:, ::-1] if mirrored else view)
+    flat = points.reshape(-1, 3)[:, :2]
+    return window.locate((pixels, 0) + flat * (-1, 1) if mirrored else flat, pixels), rest
 
 
 def _eye(photo: Pyramid, outer: complex, inner: complex, is_left: bool) -> Array:
@@ -169,10 +189,7 @@ def _eye(photo: Pyramid, outer: complex, inner: complex, is_left: bool) -> Array
     side, contours = (outer - inner) if is_left else (inner - outer), []
     for zoom in (2.1, 2.3, 2.5):
         window = Window((outer + inner) / 2, zoom * side)
-        view = photo.view(window, 64)
-        points, _ = mediapipe.run("iris_landmark", view[:, ::-1] if is_left else view)
-        contour = points.reshape(-1, 3)[:16, :2]
-        contours.append(window.locate((64, 0) + contour * (-1, 1) if is_left else contour, 64))
+        contours.append(_points("iris_landmark", photo, window, 64, is_left)[0][:16])
     mean: Array = np.mean(contours, axis=0)
     return mean
 

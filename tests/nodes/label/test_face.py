@@ -37,9 +37,17 @@ def test_three_faces_are_three_subjects_with_the_largest_first():
     assert [subject.centre[0] // SIDE for subject in subjects] == [2, 0, 1]
 
 
-@pytest.mark.parametrize("sample", ["cat", "bridge", "leaves"])
+@pytest.mark.parametrize("sample", ["cat", "bridge", "leaves", "dogs"])
 def test_other_things_are_not_faces(sample):
     assert label_faces(read_photo(sample_photos()[sample], 600)).is_empty
+
+
+@needs_data
+def test_a_profile_gets_no_misplaced_make_up_and_is_flagged():
+    profile = DATA / "natural_photos/photos/145059.jpg"
+    assert label_faces(read_photo(profile)).names == ["face"]
+    result = photograft.load("eye-makeup").run(profile)
+    assert result.flags and np.array_equal(result, read_photo(profile).pixels)
 
 
 def test_a_face_of_150_pixels_in_24_megapixels_is_edited():
