@@ -53,7 +53,7 @@ def bilateral(coverage: Array, lab: Array, reach: float, tolerance: float) -> Ar
         )
         total += likeness * resize(selected / (count + 1e-20), coverage.shape)
         weight += likeness
-    trust = weight / (weight + 0.1)
+    trust = np.minimum(1.2 * weight / (weight + 0.1), 1)
     change = trust * (total / np.maximum(weight, 1e-20) - coverage)
     evened: Array = (coverage + change).clip(0, 1)
     return np.where(evened < 0.01, 0, evened)

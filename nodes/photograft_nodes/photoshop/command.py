@@ -19,7 +19,7 @@ from photograft.errors import FileError
     help="The unedited photo of each recording, to make it a lesson.",
 )
 def import_log(logs: tuple[Path, ...], output: Path, photos: tuple[Path, ...]) -> None:
-    """Turn Photoshop's ScriptListener logs into a graph and its lessons."""
+    """Import Photoshop's ScriptListener logs. They become a graph and its lessons."""
     from photograft_nodes.photoshop._importer import import_logs
 
     if output.exists():

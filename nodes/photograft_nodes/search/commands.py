@@ -78,7 +78,7 @@ def search(
     sheet: Path | None,
     as_json: bool,
 ) -> None:
-    """Find the photos that sketches show: dark lines on a light or transparent ground."""
+    """Find the photos that sketches show. Draw dark lines on a light or transparent ground."""
     from photograft.sdk import WORKING_SIZE, read_photo, write_sheet
     from photograft_nodes.search.find import deep_search, shog_search
     from photograft_nodes.search.rerank import rerank

@@ -13,7 +13,7 @@ from photograft.values.resample import centres
 from photograft_nodes.features.pixel import PixelFeatures
 from photograft_nodes.select.base import Selector, selected
 
-_SAMPLES = 1500
+_SAMPLES, _PENALTY = 1500, 1e-4
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +39,8 @@ class NaiveBayes(Value):
 class Bayes(Selector):
     """Learn a selection as the macros paper does: Naive Bayes on each pixel's features.
 
-    It needs about twenty lessons. `use` names the groups of features that it sees.
+    It needs about twenty lessons. `use` names the groups of features that it sees. With `weigh`
+    off every feature counts in full, as in the paper, and the many offsets drown the rest.
     """
 
     @staticmethod
@@ -50,9 +51,12 @@ class Bayes(Selector):
 
     @staticmethod
     def fit(
-        examples: Sequence[PixelSamples], bins: Annotated[int, Range(2, 256)] = 24
+        examples: Sequence[PixelSamples],
+        bins: Annotated[int, Range(2, 256)] = 24,
+        weigh: bool = True,
     ) -> NaiveBayes:
-        return fit_naive_bayes(examples, bins)
+        model = fit_naive_bayes(examples, bins)
+        return weighed(model, examples) if weigh else model
 
     @staticmethod
     def predict(
@@ -96,18 +100,59 @@ def fit_naive_bayes(examples: Sequence[PixelSamples], bins: int) -> NaiveBayes:
     return NaiveBayes(edges, log_ratios, float(np.log(share / (1 - share))))
 
 
+def weighed(model: NaiveBayes, examples: Sequence[PixelSamples]) -> NaiveBayes:
+    """With each group's evidence scaled by the factor from 0 up that best explains the lessons.
+
+    A face has 228 offsets that all say much the same, and are far from independent.
+    """
+    from scipy.optimize import minimize
+    from scipy.special import expit
+
+    groups = sorted({_group(name) for name in model.edges})
+    rows, signs, shares = [], [], []
+    for example in examples:
+        for side, sign, share in (
+            (example.inside, 1, example.share),
+            (example.outside, -1, 1 - example.share),
+        ):
+            count = max(map(len, side.values()), default=0)
+            evidence = np.zeros((count, len(groups)))
+            for name in sorted(model.edges):
+                values = _known(model, name, side, (count,))
+                if values is not None and len(values) == count:
+                    evidence[:, groups.index(_group(name))] += _evidence(model, name, values)
+            rows.append(evidence)
+            signs += [sign] * count
+            shares += [share / max(count, 1)] * count
+    if not groups:
+        return model
+    evidence, weights = (
+        np.vstack(rows),
+        np.divide(shares, min(expit(model.log_prior), 0.5) * len(examples)),
+    )
+    scale = evidence.std(axis=0) + 1e-9
+    signed = np.c_[evidence / scale, np.ones(len(signs))] * np.array(signs)[:, None]
+
+    def loss(factors: Array) -> tuple[float, Array]:
+        margins = signed @ factors
+        value = weights @ np.logaddexp(0, -margins) + _PENALTY * factors @ factors
+        return value, 2 * _PENALTY * factors - (weights * expit(-margins)) @ signed
+
+    bounds = [(0, None)] * len(groups) + [(None, None)]
+    *factors, bias = minimize(loss, np.zeros(len(bounds)), jac=True, bounds=bounds).x
+    of_group = dict(zip(groups, factors / scale, strict=True))
+    ratios = {name: r * of_group[_group(name)] for name, r in model.log_ratios.items()}
+    return NaiveBayes(model.edges, ratios, float(bias))
+
+
 def posterior(model: NaiveBayes, features: Features) -> Array:
     """P(selected | features) for every pixel (equation 3), for the subject that suits it best."""
     shape, best = grid_of(features), []
     for view in features.by_subject():
         odds = np.full(shape, model.log_prior, np.float32)
         for name in sorted(model.edges):
-            # A label that the photo lacks is absent everywhere. Other features are just unknown.
-            values = view.maps.get(name, np.zeros((1, 1, 1)) if name.startswith("label/") else None)
-            if values is not None and values.shape[2] == len(model.edges[name]):
-                channels = zip(model.edges[name], model.log_ratios[name], values.T, strict=True)
-                evidence = np.sum([r[np.searchsorted(e, plane)] for e, r, plane in channels], 0).T
-                odds += cv2.resize(evidence.astype(np.float32), shape[::-1])
+            if (values := _known(model, name, view.maps, (1, 1))) is not None:
+                odds += cv2.resize(_evidence(model, name, values), shape[::-1])
         best.append(odds)
     likelihood: Array = 1 / (1 + np.exp(-np.max(best, axis=0).clip(-30, 30)))
     return likelihood
@@ -125,6 +170,23 @@ def grid_of(features: Features) -> Shape:
     """The finest resolution among the maps."""
     sizes = [values.shape[:2] for values in features.maps.values()] or [(1, 1)]
     return max(rows for rows, _ in sizes), max(columns for _, columns in sizes)
+
+
+def _group(name: str) -> str:
+    return name.partition("/")[0]
+
+
+def _known(model: NaiveBayes, name: str, features: Arrays, shape: tuple[int, ...]) -> Array | None:
+    """A label that the photo lacks is absent everywhere. Other features are just unknown."""
+    values = features.get(name, np.zeros((*shape, 1)) if _group(name) == "label" else None)
+    return values if values is not None and values.shape[-1] == len(model.edges[name]) else None
+
+
+def _evidence(model: NaiveBayes, name: str, values: Array) -> Array:
+    """The log ratios of one feature's channels, summed."""
+    channels = zip(model.edges[name], model.log_ratios[name], values.T, strict=True)
+    summed: Array = np.sum([r[np.searchsorted(e, plane)] for e, r, plane in channels], 0).T
+    return summed.astype(np.float32)
 
 
 def _remoteness(view: Arrays, count: int) -> Array:

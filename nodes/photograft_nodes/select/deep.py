@@ -114,7 +114,16 @@ def select_in(
     for view in views:
         plain = likelihood_of(view)
         shifted = plain * (1 - threshold) / (plain * (1 - threshold) + (1 - plain) * threshold)
-        snapped = snap_to_edges(shifted, view.image, view.reach)
+        snapped = snap_to_edges(shifted, view.image, view.reach, _trust_in_colour(plain))
         coverage = np.maximum(coverage, view.put(snapped, shape))
         likelihood = np.maximum(likelihood, view.put(shifted, photo))
     return selected(coverage, likelihood)
+
+
+def _trust_in_colour(likelihood: Array) -> float:
+    """An outline that is already sharp is from landmarks, which know a lip better than colour."""
+    outline = np.abs(likelihood - 0.5) < 0.2
+    if not outline.any() or min(likelihood.shape) < 2:
+        return 1.0
+    slope = np.hypot(*np.gradient(likelihood))[outline].mean()
+    return float(np.interp(slope, (0.22, 0.3), (1, 0.1)))

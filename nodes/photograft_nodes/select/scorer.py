@@ -43,7 +43,8 @@ class Scorer(Value):
             return cls(
                 layout, np.zeros(rows.shape[1]), 30.0 if answers[0] else -30.0, inside, outside
             )
-        fit = LogisticRegression(C=10, max_iter=300).fit(rows, answers)
+        # A close-up has hundreds more features, on which a hand's slips would be learned too.
+        fit = LogisticRegression(C=1 if layout.on_subjects else 10, max_iter=300).fit(rows, answers)
         return cls(
             layout, fit.coef_[0].astype(np.float32), float(fit.intercept_[0]), inside, outside
         )

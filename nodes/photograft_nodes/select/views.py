@@ -18,7 +18,7 @@ _SUBJECT_SIDE = _SUBJECT_PATCHES * PATCH
 _SUBJECT_RADII = 7.0
 """The side of a subject's view, in root-mean-square distances of its landmarks from their mean."""
 
-_PLACE, _LABEL, _LANDMARK, _OUTLINE = 0.1, 0.5, 0.5, 1.0
+_PLACE, _LABEL, _LANDMARK, _OUTLINE, _DETAIL = 0.1, 0.5, 0.5, 1.0, 0.5
 
 
 @dataclass(frozen=True)
@@ -71,10 +71,12 @@ def subject_view(image: Image, parts: Labels, guess: Mask | None) -> View:
     close = Image(_warp(image.srgb(), window, shape, cv2.BORDER_REPLICATE))
     maps = {"deep": normalised(embed(close.pixels, (_SUBJECT_PATCHES, _SUBJECT_PATCHES)).patches)}
     to_view, coarse = cv2.invertAffineTransform(window), centres((64, 64))
+    detail = _colour_detail(close)
     for part in parts.regions:
         coverage = _seen(part, window, shape)
         outline = np.dstack([blur(coverage, 2), blur(coverage, 6)])
         maps[f"label/{part.name}"] = _OUTLINE * outline
+        maps[f"detail/{part.name}"] = _DETAIL * detail * np.minimum(8 * outline[..., 1:], 1)
         points = part.landmarks @ to_view[:, :2].T + to_view[:, 2]
         spacing = np.sqrt(points.var(axis=0).sum() / len(points))
         maps[f"landmarks/{part.name}"] = _LANDMARK * _bumps(
@@ -94,6 +96,14 @@ def share_in_windows(selection: Mask, labels: Labels, shape: Shape) -> float:
         to_view = cv2.invertAffineTransform(subject_window(labels.of(subject), shape))
         seen = np.maximum(seen, _warp(np.ones((64, 64), np.float32), to_view, small))
     return float((chosen * seen).sum() / max(chosen.sum(), 1e-9))
+
+
+def _colour_detail(close: Image) -> Array:
+    """How each pixel's Lab differs from its surroundings, from -1 to 1, in any skin or light."""
+    lab = blur(close.lab(), 0.8)
+    detail, middle = lab - blur(lab, 10), slice(_SUBJECT_SIDE // 3, -_SUBJECT_SIDE // 3)
+    scaled: Array = np.tanh(detail / (2 * detail[middle, middle].std(axis=(0, 1)) + 0.3))
+    return scaled
 
 
 def _side_to_side(parts: Labels, size: Array) -> Array:

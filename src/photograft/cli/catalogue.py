@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("name", default="")
 def nodes(name: str) -> None:
-    """List the types of node, find those that mention a word, or describe one."""
+    """List the types of node, or describe one. NAME may also be a word to find."""
     from photograft.engine.registry import installed
 
     types = dict(sorted(installed().types.items()))
@@ -32,7 +32,7 @@ def nodes(name: str) -> None:
 @click.command()
 @click.argument("name", default="")
 def graphs(name: str) -> None:
-    """List the shipped graphs, or describe one graph's nodes, settings and lessons."""
+    """List the shipped graphs, or describe one. NAME may also be a file."""
     from photograft.files.graph_reader import load_document
     from photograft.files.shipped import shipped_graphs
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with every lesson.")
 @click.option("--report", type=PATH, metavar="FILE.html", help="Write a page with the worst cases.")
 def check(file: Path, as_json: bool, report: Path | None) -> None:
-    """Predict each lesson from the others, and say how well each step does."""
+    """Say how robust a macro is. Each lesson is predicted from the others, step by step."""
     from photograft.files.pages import refuse_foreign_page, write_check_report
 
     if report:

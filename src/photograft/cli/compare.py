@@ -25,7 +25,7 @@ from photograft.errors import FileError
 def compare(
     file: Path, swaps: tuple[str, ...], table: Path | None, plot: Path | None, overwrite: bool
 ) -> None:
-    """Cross-validate other types of node on a macro's lessons, and give their learning curves."""
+    """Compare other types of node on a macro's lessons. Each gets a learning curve."""
     from photograft.files.atomic import write_atomically
     from photograft.files.curves import PLOT_SUFFIXES, as_csv, as_plot
 

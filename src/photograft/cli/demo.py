@@ -19,7 +19,7 @@ _PARTS = ("peaks", "pagoda", "meadow")
 @click.command()
 @click.option("--output", "-o", type=PATH, default="photograft-demo", help="The folder to fill.")
 def demo(output: Path) -> None:
-    """Teach dark-sky on three landscapes, run it on others, and build a picture from sketches."""
+    """Show what photograft does. It teaches and runs dark-sky, and builds a sketched picture."""
     graph = output / "demo-dark-sky.graft"
     if not graph.exists():
         _teach(graph)

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 @click.argument("template")
 @click.argument("file", type=PATH)
 def new(template: str, file: Path) -> None:
-    """Copy a shipped graph or a graph file to a file of your own, to edit and teach."""
+    """Copy a graph, to edit and teach. TEMPLATE is a shipped graph or a file."""
     if file.exists():
         raise FileError(f"{file} exists. Choose another name.")
     open_macro(template).save(file)
@@ -86,7 +86,7 @@ def teach(
 @click.argument("file", type=PATH)
 @click.option("--output", "-o", required=True, type=PATH, help="The file to write.")
 def export(file: Path, output: Path) -> None:
-    """Write a macro as one file to share, with what it has learned and without the photos."""
+    """Write a macro as one file to share. It holds what was learned, and no photos."""
     with learning() as listener:
         open_macro(file).export(output, listener)
     say(f"Wrote {output}.")

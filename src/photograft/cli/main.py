@@ -19,7 +19,7 @@ COMMANDS_ENTRY_POINT = "photograft.commands"
 @click.argument("graph", required=False)
 @click.argument("photos", nargs=-1, type=PATH)
 def edit(graph: str | None, photos: tuple[Path, ...]) -> None:
-    """Open the editor, on a graph file or a shipped graph, with photos and folders."""
+    """Open the editor. GRAPH is a file or a shipped graph, and PHOTOS may be folders."""
     from photograft.editor.launch import launch
 
     sys.exit(launch(graph, [*photos]))

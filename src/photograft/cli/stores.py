@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 @click.group(invoke_without_command=True)
 @click.pass_context
 def models(context: click.Context) -> None:
-    """List the pretrained models, fetch them, or add them from a folder."""
+    """List, fetch or add the pretrained models."""
     from photograft.files.folders import models_folder
 
     if context.invoked_subcommand is None:

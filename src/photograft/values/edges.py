@@ -36,11 +36,12 @@ def follow_edges(coverage: Array, image: Image) -> Array:
     return enlarged
 
 
-def snap_to_edges(likelihood: Array, image: Image, reach: float) -> Array:
+def snap_to_edges(likelihood: Array, image: Image, reach: float, trust: float = 1.0) -> Array:
     """A crisp mask at the image's size, from a rough one that may be `reach` pixels off.
 
     Near the rough outline, each pixel goes to the side whose nearby colours it resembles. Pixels
-    that mix both sides, along an edge or among twigs, are then covered in part.
+    that mix both sides, along an edge or among twigs, are then covered in part. With less `trust`
+    in colour, it takes a plainer edge to move the outline.
     """
     prior = resize(likelihood.astype(np.float32), image.shape)
     if prior.min() > 0.5 or prior.max() < 0.5:
@@ -51,8 +52,8 @@ def snap_to_edges(likelihood: Array, image: Image, reach: float) -> Array:
     nearness = np.clip(2 - _distance_to_outline(inside) / (1.5 * reach), 0, 1)
     for margin in (reach / 2, 1.5):
         evidence = _colour_evidence(lab, inside, margin, reach, nearness > 0)
-        inside = blur(odds + evidence * nearness, 0.6) > 0
-    return _matte(inside, image.srgb())
+        inside = blur(odds + trust * evidence * nearness, 0.6) > 0
+    return _matte(inside, image.srgb(), trust)
 
 
 def _tiles_touching(marked: Array, shape: Shape) -> Array:
@@ -95,7 +96,7 @@ def _local_gaussian(lab: Array, weight: Array, grid: tuple[int, int]) -> tuple[A
     return mean.astype(np.float32), covariance
 
 
-def _matte(inside: Array, pixels: Array) -> Array:
+def _matte(inside: Array, pixels: Array, trust: float) -> Array:
     """Near the outline, where each colour lies between those of the two sides."""
     distance = _distance_to_outline(inside)
     near = distance < 4
@@ -109,9 +110,9 @@ def _matte(inside: Array, pixels: Array) -> Array:
     contrast = (span**2).sum(axis=1)
     share = np.clip(((pixels[near] - sides[1]) * span).sum(axis=1) / (contrast + 1e-9), 0, 1)
     # Where the sides look alike, colour says nothing and the edge is only softened.
-    trust = contrast / (contrast + 0.003) * np.clip((4 - distance[near]) / 2, 0, 1)
+    say = trust * contrast / (contrast + 0.003) * np.clip((4 - distance[near]) / 2, 0, 1)
     coverage = np.array(blur(inside.astype(np.float32), 0.8))
-    coverage[near] += trust * (np.clip(share * 1.1 - 0.05, 0, 1) - coverage[near])
+    coverage[near] += say * (np.clip(share * 1.1 - 0.05, 0, 1) - coverage[near])
     return coverage.clip(0, 1)
 
 

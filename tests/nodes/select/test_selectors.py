@@ -119,3 +119,20 @@ def test_settling_fills_gaps_of_like_colour_and_keeps_real_edges():
     assert settled[gap].min() > 0.5 and np.abs(settled - (y < 0.5))[~gap].max() < 0.1
     flat = Image(np.full((200, 200, 3), 0.5))
     assert np.abs(np.diff(settle(flat, Mask(y < 0.5)).coverage, axis=0)).max() < 0.05
+
+
+@needs_data
+def test_naive_bayes_finds_a_mouth_only_if_the_offsets_are_weighed():
+    def mouth(photo):
+        return np.asarray(PIL.Image.open(photo.parents[1] / "masks" / f"{photo.stem}.png")) == 4
+
+    *lessons, new = photos("faces/images")[20:26]
+    macro = photograft.new()
+    photo = macro.add("photo", "load.photo")
+    macro.add(
+        "mouth", "select.bayes", image=photo, labels=macro.add("faces", "label.face", image=photo)
+    )
+    for lesson in lessons:
+        macro.teach(lesson, {"mouth": mouth(lesson)})
+    weighed = iou(chosen(macro, new), mouth(new))
+    assert weighed > 0.68 > 0.4 > iou(chosen(macro.set("mouth.weigh", False), new), mouth(new))
