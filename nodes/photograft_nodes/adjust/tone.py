@@ -7,6 +7,7 @@ import numpy as np
 
 from photograft.sdk import Range, node
 from photograft.values import Array, Curve, Image
+from photograft.values.colour_space import power
 from photograft_nodes.composite.modes import luminosity, spread
 from photograft_nodes.ranges import Fraction, Signed, ramp
 
@@ -34,7 +35,7 @@ def levels(
         tones = tones - black
         tones /= max(white - black, 1e-4)
         np.clip(tones, 0, top, out=tones)
-        tones **= 1 / gamma
+        tones = power(tones, 1 / gamma)
         tones *= output_white - output_black
         tones += output_black
         return tones

@@ -64,7 +64,7 @@ def label_faces(image: Annotated[Image, AtSize(3072)]) -> Labels:
     inner_mouth, with 114 landmarks in all. Left and right are the person's own. A face whose
     parts cannot be placed, such as a full profile, has only the label face.
     """
-    faces = find_faces(image.srgb())
+    faces = find_faces(image.srgb_bytes())
     return Labels(
         tuple(
             _region(name, face, subject, image.shape)

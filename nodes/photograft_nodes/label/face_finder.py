@@ -73,10 +73,10 @@ class Window(NamedTuple):
 
 
 class Pyramid:
-    """A photo at every halving, so that a view of any size is cheap and free of aliasing."""
+    """A uint8 photo at every halving, so that a view of any size is cheap and free of aliasing."""
 
     def __init__(self, srgb: Array) -> None:
-        self.levels = [cv2.convertScaleAbs(srgb, alpha=255)]
+        self.levels = [srgb]
         while max(self.levels[-1].shape) > _SIDE:
             self.levels.append(cv2.pyrDown(self.levels[-1]))
 
@@ -95,7 +95,7 @@ class Pyramid:
 
 
 def find_faces(srgb: Array) -> list[Face]:
-    """Every face in float sRGB pixels, the largest first."""
+    """Every face in uint8 sRGB pixels, the largest first."""
     photo = Pyramid(srgb)
     candidates = [found for tile in _tiles(srgb.shape[:2]) for found in _detect(photo, tile)]
     seen: list[Face] = []

@@ -10,6 +10,7 @@ from pathlib import Path
 from threading import Lock
 from typing import Any, Literal, TypeAlias, get_args
 
+import cv2
 import numpy as np
 
 from photograft.sdk import Model, checkpoint
@@ -73,7 +74,10 @@ def _interpreters() -> dict[Network, Any]:
 
     loaded = {}
     for name in get_args(Network):
-        loaded[name] = Interpreter(model_content=MEDIAPIPE.path(f"{name}.tflite").read_bytes())
+        loaded[name] = Interpreter(
+            model_content=MEDIAPIPE.path(f"{name}.tflite").read_bytes(),
+            num_threads=max(1, cv2.getNumThreads()),
+        )
         with _stderr_hidden():  # LiteRT announces its delegate there, and has no switch for that.
             loaded[name].allocate_tensors()
     return loaded

@@ -13,6 +13,7 @@ import numpy as np
 from photograft.sdk import AtSize, DerivedBy, checkpoint, node
 from photograft.values import Array, Box, Image, Labels, Region
 from photograft.values import Window as Rectangle
+from photograft.values.colour_space import quantise
 from photograft.values.resample import blur, centres
 from photograft_nodes.label import mediapipe
 from photograft_nodes.label.face import PARTS, label_faces
@@ -112,7 +113,7 @@ def _density(index: Array, weights: Array, smoothing: tuple[float, float, float]
 
 def _person(srgb: Array, face: Landmarks) -> Array:
     """Where people are, from a wide view and a closer one, both turned upright."""
-    photo, turn = Pyramid(srgb), complex(*face.axes[0])
+    photo, turn = Pyramid(quantise(srgb)), complex(*face.axes[0])
     person = np.zeros(srgb.shape[:2], np.float32)
     for side, below in ((20, 7), (8, 1)):
         view = Window(

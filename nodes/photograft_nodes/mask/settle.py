@@ -9,6 +9,7 @@ from photograft.sdk import WORKING_SIZE, AtSize, Length, Range, node
 from photograft.values import Array, Image, Mask, Window
 from photograft.values.edges import follow_edges
 from photograft.values.resample import resize, shape_within
+from photograft.values.threads import side_by_side
 
 _COLOURS = 32
 
@@ -42,17 +43,23 @@ def bilateral(coverage: Array, lab: Array, reach: float, tolerance: float) -> Ar
     """
     grid = shape_within(coverage.shape, max(8, round(3 * max(coverage.shape) / max(reach, 12))))
     sigma = reach * grid[0] / coverage.shape[0]
-    total, weight = np.zeros_like(coverage), np.zeros_like(coverage)
-    for colour in _spread_over(lab[::4, ::4][coverage[::4, ::4] > 0.5], tolerance):
-        offset = cv2.subtract(lab, (*colour.tolist(), 0))
-        squared = cv2.transform(offset * offset, np.full((1, 3), -0.5 / tolerance**2))
-        likeness = cv2.exp(np.maximum(squared, -30))
-        count, selected = (
-            cv2.GaussianBlur(resize(plane, grid), (0, 0), sigma)
-            for plane in (likeness, likeness * coverage)
-        )
-        total += likeness * resize(selected / (count + 1e-20), coverage.shape)
-        weight += likeness
+
+    def sums(colours: list[Array]) -> Array:
+        total, weight = both = np.zeros((2, *coverage.shape), np.float32)
+        for colour in colours:
+            offset = cv2.subtract(lab, (*colour.tolist(), 0))
+            squared = cv2.transform(offset * offset, np.full((1, 3), -0.5 / tolerance**2))
+            likeness = cv2.exp(np.maximum(squared, -30))
+            count, selected = (
+                cv2.GaussianBlur(resize(plane, grid), (0, 0), sigma)
+                for plane in (likeness, likeness * coverage)
+            )
+            total += likeness * resize(selected / (count + 1e-20), coverage.shape)
+            weight += likeness
+        return both
+
+    colours = _spread_over(lab[::4, ::4][coverage[::4, ::4] > 0.5], tolerance)
+    total, weight = np.add(*side_by_side(sums, (colours[::2], colours[1::2])))
     trust = np.minimum(1.2 * weight / (weight + 0.1), 1)
     change = trust * (total / np.maximum(weight, 1e-20) - coverage)
     evened: Array = (coverage + change).clip(0, 1)

@@ -13,15 +13,23 @@ LUMA = np.array([0.2126, 0.7152, 0.0722], np.float32)
 """The share of red, green and blue in luminance (ITU-R BT.709)."""
 
 
+def power(base: Array, exponent: float) -> Array:
+    """For floats from 0 up. OpenCV's is ten times as fast as NumPy's."""
+    if not np.size(base):
+        return base
+    raised: Array = cv2.pow(np.reshape(base, (1, -1)), exponent)
+    return raised.reshape(np.shape(base))
+
+
 def to_linear(encoded: Array) -> Array:
     """Undo the sRGB curve. Values outside 0 to 1 pass through its natural extension."""
-    curved = ((np.maximum(encoded, 0.04045) + 0.055) / 1.055) ** 2.4
+    curved = power((np.maximum(encoded, 0.04045) + 0.055) / 1.055, 2.4)
     return np.where(encoded <= 0.04045, encoded / 12.92, curved)
 
 
 def from_linear(linear: Array) -> Array:
     """Apply the sRGB curve: the inverse of `to_linear`."""
-    curved = 1.055 * np.maximum(linear, 0.0031308) ** (1 / 2.4) - 0.055
+    curved = 1.055 * power(np.maximum(linear, 0.0031308), 1 / 2.4) - 0.055
     return np.where(linear <= 0.0031308, linear * 12.92, curved)
 
 
@@ -44,14 +52,14 @@ def to_unit(array: Array) -> Array:
 
 def convert_profile(pixels: Array, source: bytes | None, target: bytes | None) -> Array:
     """RGB pixels from one ICC profile to another, where None is sRGB."""
-    if source == target or _are_alike(source, target):
-        return pixels
-    return _transformed(pixels, source, target)
+    return pixels if are_alike(source, target) else _transformed(pixels, source, target)
 
 
 @lru_cache(maxsize=64)
-def _are_alike(source: bytes | None, target: bytes | None) -> bool:
+def are_alike(source: bytes | None, target: bytes | None) -> bool:
     """Most photos carry one of the many spellings of sRGB, which are not worth converting."""
+    if source == target:
+        return True
     probe = (np.indices((9, 9, 9), np.float32) / 8).reshape(3, 27, 27).transpose(1, 2, 0)
     # In linear light, because near black the curve magnifies the rounding in a profile's matrix.
     change = to_linear(_transformed(probe, source, target)) - to_linear(probe)

@@ -6,7 +6,6 @@ it is in the processor's cache, and no picture in between is ever held whole.
 
 import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeAlias
 
 import cv2
@@ -15,13 +14,14 @@ import numpy as np
 from photograft.values.base import Array, Shape, read_only
 from photograft.values.colour_space import to_unit
 from photograft.values.resample import resize
+from photograft.values.threads import side_by_side
 from photograft.values.window import Window
 
 Draw: TypeAlias = Callable[[Window], Array]
 
 LARGE = 3_000_000
 """A picture of fewer pixels, such as a preview, is drawn at once and so can be cached."""
-_LONGEST_CHAIN = 64
+_WORTH_THREADS, _LONGEST_CHAIN = 400_000, 64
 
 
 class _Stack(threading.local):
@@ -39,11 +39,10 @@ def assembled(shape: tuple[int, ...], draw: Draw, dtype: Any = np.float32) -> Ar
         array[band] = draw(band)
 
     bands = Window.whole((shape[0], shape[1])).bands()
-    if shape[0] * shape[1] < LARGE:
+    if shape[0] * shape[1] < min(_WORTH_THREADS, LARGE):
         list(map(fill, bands))
     else:
-        with ThreadPoolExecutor(max(1, cv2.getNumThreads()), "photograft-bands") as pool:
-            list(pool.map(fill, bands))
+        side_by_side(fill, bands)
     return array
 
 

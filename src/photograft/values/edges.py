@@ -1,11 +1,15 @@
 """Making masks follow a photo's edges."""
 
+import math
+from itertools import chain
+
 import cv2
 import numpy as np
 
 from photograft.values.base import Array, Shape
 from photograft.values.image import Image
 from photograft.values.resample import blur, resize, resize_part, shape_within
+from photograft.values.threads import side_by_side
 from photograft.values.window import Window
 
 _TILE = 128
@@ -18,9 +22,8 @@ def follow_edges(coverage: Array, image: Image) -> Array:
     2010), and the slope is applied to the detail that the small mask could not hold. So a flat
     or softly graded mask stays as it is, and shrinking the result gives the small mask back.
     """
-    enlarged = resize(coverage, image.shape)
-    if coverage.size >= enlarged.size or coverage.min() == coverage.max():
-        return enlarged
+    if coverage.size >= math.prod(image.shape) or coverage.min() == coverage.max():
+        return resize(coverage, image.shape)
     small = image.changed(alpha=None).resized((coverage.shape[0], coverage.shape[1])).pixels
     around = np.ones((3, 3), np.uint8)
     lowest, highest = cv2.erode(coverage, around), cv2.dilate(coverage, around)
@@ -28,11 +31,19 @@ def follow_edges(coverage: Array, image: Image) -> Array:
     slope = _slope_on_colour(coverage, small, on_edge)
     line = np.dstack([slope, coverage - (slope * small).sum(axis=2)])
     bounds = np.dstack([lowest, highest])
-    for corner in np.argwhere(_tiles_touching(on_edge, image.shape)) * _TILE:
-        window = Window(*(slice(c, c + _TILE) for c in corner.tolist())) & Window.whole(image.shape)
+    enlarged, crossed = np.zeros(image.shape, np.float32), _tiles_touching(on_edge, image.shape)
+
+    def fill(tile: Array) -> None:
+        corner = (tile * _TILE).tolist()
+        window = Window(*(slice(c, c + _TILE) for c in corner)) & Window.whole(image.shape)
+        if not crossed[*tile]:
+            enlarged[window] = resize_part(coverage, image.shape, window)
+            return
         terms, limits = (resize_part(planes, image.shape, window) for planes in (line, bounds))
         fine = np.einsum("ijc,ijc->ij", terms[..., :3], image.region(window)) + terms[..., 3]
         enlarged[window] = fine.clip(limits[..., 0], limits[..., 1])
+
+    side_by_side(fill, np.argwhere(crossed | _tiles_touching(highest > 0, image.shape)))
     return enlarged
 
 
@@ -70,14 +81,18 @@ def _colour_evidence(lab: Array, inside: Array, margin: float, reach: float, whe
     grid = shape_within(inside.shape, round(max(inside.shape) * 2 / max(reach, 4)))
     cell = rows * grid[0] // inside.shape[0] * grid[1] + columns * grid[1] // inside.shape[1]
     sure = np.clip(_distance_to_outline(inside) / margin - 0.5, 0.01, 1)
-    colours, scores = lab[rows, columns], []
-    for side in (inside, ~inside):
+    colours = lab[rows, columns]
+
+    def score(side: Array) -> Array:
         mean, covariance = _local_gaussian(lab, sure * side, grid)
         covariance += np.eye(3) * 4
         precision, log_volume = np.linalg.inv(covariance), np.linalg.slogdet(covariance)[1]
         offset = colours - mean[cell]
         distance = np.einsum("ni,nij,nj->n", offset, precision.astype(np.float32)[cell], offset)
-        scores.append(-0.5 * log_volume[cell] - 5.5 * np.log1p(distance / 8))  # Student's t
+        students_t: Array = -0.5 * log_volume[cell] - 5.5 * np.log1p(distance / 8)
+        return students_t
+
+    scores = side_by_side(score, (inside, ~inside))
     evidence = np.zeros(inside.shape, np.float32)
     evidence[rows, columns] = np.clip(scores[0] - scores[1], -6, 6)
     return evidence
@@ -85,8 +100,9 @@ def _colour_evidence(lab: Array, inside: Array, margin: float, reach: float, whe
 
 def _local_gaussian(lab: Array, weight: Array, grid: tuple[int, int]) -> tuple[Array, Array]:
     """The mean and covariance of the weighted colours around each cell of a grid, flattened."""
-    weighted = lab * weight[..., None]
-    planes = [weight, weighted, *(weighted * lab[..., [channel]] for channel in range(3))]
+    channels = cv2.split(lab)
+    weighted = [weight * channel for channel in channels]
+    planes = chain([weight], weighted, (a * b for a in weighted for b in channels))
     cells = np.dstack([resize(plane, grid) for plane in planes]).astype(np.float64)
     moments = cv2.GaussianBlur(cells, (0, 0), 2.5) + 0.01 * cv2.GaussianBlur(cells, (0, 0), 8)
     moments = (moments + 1e-5 * cells.mean(axis=(0, 1))).reshape(-1, 13)
@@ -100,12 +116,15 @@ def _matte(inside: Array, pixels: Array, trust: float) -> Array:
     """Near the outline, where each colour lies between those of the two sides."""
     distance = _distance_to_outline(inside)
     near = distance < 4
-    sides = []
-    for side in (inside, ~inside):
+
+    def local_colour(side: Array) -> Array:
         weight = np.clip(distance - 1, 0.02, 1) ** 2 * side
         planes = np.dstack([pixels * weight[..., None], weight])
         local = (blur(planes, 2) + 0.02 * blur(planes, 8))[near]
-        sides.append(local[:, :3] / np.maximum(local[:, 3:], 1e-9))
+        colour: Array = local[:, :3] / np.maximum(local[:, 3:], 1e-9)
+        return colour
+
+    sides = side_by_side(local_colour, (inside, ~inside))
     span = sides[0] - sides[1]
     contrast = (span**2).sum(axis=1)
     share = np.clip(((pixels[near] - sides[1]) * span).sum(axis=1) / (contrast + 1e-9), 0, 1)

@@ -10,7 +10,7 @@ import numpy as np
 
 from photograft.values import deferred
 from photograft.values.base import Array, Shape, Value
-from photograft.values.colour_space import convert_profile, to_unit
+from photograft.values.colour_space import are_alike, convert_profile, quantise, to_unit
 from photograft.values.deferred import Deferred, Draw, Tabulated, assembled
 from photograft.values.resample import resize, shape_within
 from photograft.values.settings import Colour
@@ -143,8 +143,8 @@ class Image(Value):
 
     def in_profile(self, profile: bytes | None) -> Self:
         """The same colours in another colour space, clipped to its gamut."""
-        if profile == self.profile:
-            return self
+        if are_alike(self.profile, profile):
+            return self.changed(profile=profile) if profile != self.profile else self
         pixels = convert_profile(self.pixels, self.profile, profile)
         return replace(self, pixels=pixels, profile=profile)
 
@@ -155,6 +155,11 @@ class Image(Value):
     def srgb(self) -> Array:
         """The pixels as sRGB from 0 to 1, for analysis and display."""
         return np.clip(self.in_profile(None).pixels, 0, 1)
+
+    def srgb_bytes(self) -> Array:
+        """The same as uint8, for which a large image need not be drawn whole."""
+        image = self.in_profile(None)
+        return assembled((*self.shape, 3), lambda band: quantise(image.region(band)), np.uint8)
 
     def lab(self) -> Array:
         """The pixels as CIE L*a*b*, with L* from 0 to 100."""

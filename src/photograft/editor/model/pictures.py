@@ -246,7 +246,8 @@ def _false_colours(maps: Mapping[str, Array], channel: str) -> Layer:
 def _pyramid(bgra: Array) -> Layer:
     levels = [bgra]
     while max(shape := levels[-1].shape[:2]) > _SMALLEST_LEVEL:
-        levels.append(resize(levels[-1], (max(shape[0] // 2, 1), max(shape[1] // 2, 1))))
+        # At one half, interpolating is averaging, and is fast also for odd sizes.
+        levels.append(cv2.resize(levels[-1], (max(shape[1] // 2, 1), max(shape[0] // 2, 1))))
     return tuple(levels)
 
 

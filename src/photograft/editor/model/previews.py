@@ -38,6 +38,27 @@ class PreviewCache(Cache):
             super().put(key, value, seconds)
 
 
+class _DragCache(Cache):
+    """Keeps the quick results of a drag apart, and only the latest.
+
+    They would push out all else, and memory that is reused is much faster than memory that is new.
+    """
+
+    def __init__(self, lasting: Cache) -> None:
+        self._lasting, self._latest = lasting, MemoryCache(48 * 2**20)
+        self.memory, self.disk = lasting.memory, lasting.disk
+
+    def get(self, key: str) -> Any:
+        value = self._latest.get(key)
+        return self._lasting.get(key) if value is MISSING else value
+
+    def put(self, key: str, value: Any, seconds: float = float("inf")) -> None:
+        if seconds < 0.1 and 2**20 < (size := codec.size_in_memory(value)) < PreviewCache.LARGE:
+            self._latest.put(key, value, size)
+        else:
+            self._lasting.put(key, value, seconds)
+
+
 @dataclass(frozen=True)
 class Run:
     """The last time that a node was computed."""
@@ -64,6 +85,7 @@ class Previews:
         self.when_idle: list[Callable[[Snapshot, Lane], None]] = []
         """Each may queue jobs for when the picture is done. The next change cancels them."""
         self._latest: Snapshot | None = None
+        self._in_a_drag = Evaluator(_DragCache(evaluator.cache), evaluator.threads)
         session.on(Change.OPENED | Change.PHOTO, self._forget)
         session.on(Change.DOCUMENT | Change.PHOTO, self._age_runs)
         session.on(Change.DOCUMENT | Change.PHOTO | Change.FOCUS, self.refresh)
@@ -73,7 +95,14 @@ class Previews:
         return Snapshot(session.document, self.evaluator, session.photo_path, session.lesson)
 
     def refresh(self) -> None:
-        snapshot = self._latest = self.snapshot()
+        snapshot = self.snapshot()
+        if (
+            self.session.dragging
+            and self._latest
+            and self._latest.document is not snapshot.document
+        ):
+            snapshot = replace(snapshot, evaluator=self._in_a_drag)
+        self._latest = snapshot
         viewed, channel, compare, last = self.session.viewed, self.channel, self.compare, self.frame
         render = partial(snapshot.frame, viewed, channel=channel, compare=compare)
 
@@ -128,7 +157,8 @@ class Previews:
         earlier = self.runs.get(progress.task.node, Run())
         seconds = progress.seconds + earlier.seconds * earlier.is_fresh
         self.runs[progress.task.node] = Run(seconds, progress.state == "running")
-        self.session.tell(Change.RUNS)
+        if not (self._latest and self._latest.evaluator is self._in_a_drag):
+            self.session.tell(Change.RUNS)
 
     def _show(self, frame: Frame) -> None:
         self.frame = frame
@@ -139,8 +169,7 @@ class Previews:
         stopped = [p for p in summaries if p in self.runs and self.runs[p].is_running]
         self.runs |= {path: replace(self.runs[path], is_running=False) for path in stopped}
         self.summaries |= changed
-        if changed or stopped:
-            self.session.tell(Change.SUMMARIES)
+        self.session.tell(Change.SUMMARIES if changed or stopped else Change.RUNS)
 
     def _age_runs(self) -> None:
         self.runs = {path: Run(run.seconds, is_fresh=False) for path, run in self.runs.items()}

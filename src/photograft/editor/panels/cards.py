@@ -13,6 +13,7 @@ from PySide6.QtCore import (
     QSize,
     QSizeF,
     Qt,
+    QTimer,
     Signal,
 )
 from PySide6.QtGui import QColor, QKeyEvent, QPainter, QResizeEvent, QWheelEvent
@@ -66,6 +67,8 @@ class CardList(QListView):
         self.card_size, self._least_size = size, size
         self.keys: list[Any] = []
         self.placeholder = ""
+        self._pause = QTimer(self, singleShot=True, interval=80)
+        self._pause.timeout.connect(self.viewport().update)
         self._model = _Model(self)
         self.setModel(self._model)
         self.setItemDelegate(_Painter(self))
@@ -91,7 +94,11 @@ class CardList(QListView):
         index = self.index_of(current)
         if index != self.currentIndex():
             self.setCurrentIndex(index)
-        self.viewport().update()
+        self.update_soon()
+
+    def update_soon(self) -> None:
+        """Repaint once changes pause, so that a drag has the time for its preview."""
+        self._pause.start()
 
     def index_of(self, key: Any) -> QModelIndex:
         return self._model.index(self.keys.index(key)) if key in self.keys else QModelIndex()

@@ -32,7 +32,8 @@ class Filmstrip(CardList):
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self.picked.connect(self.session.show_photo)
         self.session.on(Change.PHOTOS | Change.PHOTO, self._refresh)
-        self.session.on(Change.THUMBNAILS | Change.DOCUMENT, self.viewport().update)
+        self.session.on(Change.THUMBNAILS, self.viewport().update)
+        self.session.on(Change.DOCUMENT, self.update_soon)
 
     def _refresh(self) -> None:
         session = self.session
