@@ -1,16 +1,20 @@
 """Batches.
 
 `photograft run lomo` on 1024 x 768 JPEGs, all different, from an empty cache. Times include
-start-up, and memory is the peak of all the processes together.
+start-up, and memory is the peak of all the processes together. A lone worker spreads its work over
+all the cores that it may use, so it is measured on one core and on two, as the best of two runs.
 """
 
 import shutil
 
 import cv2
 import numpy as np
+import psutil
 
 from photograft.samples import sample_photos
 from tests.benchmarks.measure import command, scratch, table
+
+CORES = psutil.Process().cpu_affinity()
 
 
 def make_photos(folder, count):
@@ -22,17 +26,23 @@ def make_photos(folder, count):
     return sorted(folder.iterdir(), key=lambda path: int(path.stem))
 
 
+def run(folder, photos, workers, cores):
+    for made in ("out", "cache"):
+        shutil.rmtree(folder / made, ignore_errors=True)
+    psutil.Process().cpu_affinity(CORES[:cores])
+    return np.array(command("run", "lomo", *photos, "-o", folder / "out", "--workers", workers))
+
+
 if __name__ == "__main__":
     with scratch() as folder:
         photos, runs = make_photos(folder / "photos", 1000), {}
-        for count, workers in ((100, 2), (1000, 2), (300, 1), (300, 2)):
-            for made in ("out", "cache"):
-                shutil.rmtree(folder / made, ignore_errors=True)
-            options = "-o", folder / "out", "--workers", workers
-            runs[count, workers] = np.array(command("run", "lomo", *photos[:count], *options))
-    rows = [(*run, f"{time:.1f}", f"{peak:.2f}") for run, (time, peak) in runs.items()]
-    table(("Photos", "Workers", "Seconds", "Peak GB"), rows)
-    time, memory = runs[1000, 2] / runs[100, 2]
-    doubled = runs[300, 1][0] / runs[300, 2][0]
+        for case in [(100, 2, 2), (1000, 2, 2), *[(200, 1, 1), (200, 1, 2), (200, 2, 2)] * 2]:
+            found = run(folder, photos[: case[0]], *case[1:])
+            runs[case] = np.minimum(found, runs.get(case, found))
+    rows = [(*case, f"{time:.1f}", f"{peak:.2f}") for case, (time, peak) in runs.items()]
+    table(("Photos", "Workers", "Cores", "Seconds", "Peak GB"), rows)
+    time, memory = runs[1000, 2, 2] / runs[100, 2, 2]
+    narrow, wide = (runs[200, 1, cores][0] / runs[200, 2, 2][0] for cores in (1, 2))
     print(f"1,000 photos take {time:.1f}x the time of 100 (at most 11x) and {memory:.2f}x the")
-    print(f"memory (at most 1.1x). Two workers are {doubled:.2f}x one (at least 1.7x).")
+    print(f"memory (at most 1.1x). Two workers are {narrow:.2f}x one worker on one core (at least")
+    print(f"1.7x), and {wide:.2f}x one that has both.")

@@ -1,5 +1,6 @@
 """Expanding a learner into tasks: examples from each lesson, a fit, and a prediction."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from photograft.engine.context import WORKING_SIZE, Context
@@ -75,6 +76,22 @@ class DocumentPlanner(Planner):
             self._models[name] = None if self.graph[name].bypassed else self._plan_model(name)
         return self._models[name]
 
+    def examples(self, name: str) -> Iterator[tuple[str, Task]]:
+        """What each lesson teaches a learner, with the digest of its photo.
+
+        They come in the order of their content, so that the order of teaching cannot matter.
+        """
+        stage, lessons = self.document.learner(name).examples, self.document.lessons_for(name)
+        if stage is None or name in self.document.models:
+            return
+        for lesson in sorted(lessons, key=lambda e: (e.photo.digest, e.answers[name].digest)):
+            context = recall(lesson)
+            answer = {"answer": self.prediction(name, context).pick("answer")}
+            yield (
+                lesson.photo.digest,
+                self.call(name, stage, context, answer, Keep.ALWAYS, "examples"),
+            )
+
     def bypass(self, name: str, context: Context) -> Outputs:
         """A bypassed learner gives its guess, as if it had never been taught."""
         if name in self.document.learners:
@@ -87,23 +104,13 @@ class DocumentPlanner(Planner):
         return self.document.given(context.photo, name)
 
     def _plan_model(self, name: str) -> Task | None:
-        kind, lessons = self.document.learner(name), self.document.lessons_for(name)
         if frozen := self.document.models.get(name):
             return Task(frozen.digest, name, frozen.unpack, keep=Keep.IF_SLOW)
-        if not (lessons and kind.examples and kind.fit):
+        fit, examples = self.document.learner(name).fit, [task for _, task in self.examples(name)]
+        if not (examples and fit):
             return None
-        examples = []
-        # In the order of their content, so that the order of teaching cannot matter.
-        for lesson in sorted(
-            lessons, key=lambda each: (each.photo.digest, each.answers[name].digest)
-        ):
-            context = recall(lesson)
-            answer = {"answer": self.prediction(name, context).pick("answer")}
-            examples.append(
-                self.call(name, kind.examples, context, answer, Keep.ALWAYS, "examples")
-            )
         gathered = {"examples": Task.gathering(name, examples)}
-        return self.call(name, kind.fit, Context(), gathered, Keep.ALWAYS, "fit")
+        return self.call(name, fit, Context(), gathered, Keep.ALWAYS, "fit")
 
 
 def recall(lesson: Lesson) -> Recall:

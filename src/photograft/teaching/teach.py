@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import chain
 from threading import Event
 
+from photograft.engine.cache import MISSING
 from photograft.engine.context import WORKING_SIZE, Context, Photo
 from photograft.engine.evaluator import Evaluator, Listener
 from photograft.engine.graph import Socket
@@ -52,7 +54,13 @@ def fit_all(
     planner = DocumentPlanner(document)
     paths = planner.learners_for(output) if output else document.learners
     tasks = {path: task for path in paths if (task := planner.model(path))}
-    return dict(zip(tasks, evaluator.values([*tasks.values()], listener, cancel), strict=True))
+    unfitted = [path for path, task in tasks.items() if evaluator.cache.get(task.key) is MISSING]
+    # Photo by photo. Learner by learner, every photo would wait in memory for the last of them.
+    examples = sorted(chain(*map(planner.examples, unfitted)), key=lambda pair: pair[0])
+    targets = [*(task for _, task in examples), *tasks.values()]
+    return dict(
+        zip(tasks, evaluator.values(targets, listener, cancel)[len(examples) :], strict=True)
+    )
 
 
 def with_models(document: Document, evaluator: Evaluator, output: Socket | None = None) -> Document:
