@@ -4,12 +4,17 @@ import signal
 import subprocess
 import sys
 import time
+import tracemalloc
 from html.parser import HTMLParser
 
 import numpy as np
 import PIL.Image
 import pytest
 
+import photograft
+from photograft.batch.run import Batch
+from photograft.engine.cache import Cache
+from photograft.engine.evaluator import Evaluator
 from photograft.files.write import encode_photo
 from tests.support import noise
 
@@ -199,3 +204,14 @@ def test_two_runs_at_once_give_identical_pixels(cli, tmp_path):
     assert process.returncode == 0 and len(results(tmp_path / "out")) == 12
     for name in results(tmp_path / "out"):
         assert (tmp_path / "out" / name).read_bytes() == (tmp_path / "other" / name).read_bytes()
+
+
+def test_memory_levels_off_over_300_photos_of_mixed_sizes(tmp_path):
+    (tmp_path / "in").mkdir()
+    for number, shape in enumerate(np.random.default_rng(0).integers(20, 200, (300, 2)).tolist()):
+        PIL.Image.new("RGB", shape, (number % 256, 90, 20)).save(tmp_path / f"in/{number:03}.png")
+    batch = Batch(photograft.load("convert").document, [tmp_path / "in"], tmp_path / "out")
+    tracemalloc.start()
+    held = [tracemalloc.get_traced_memory()[0] for _ in batch.run(Evaluator(Cache(2**22)))]
+    tracemalloc.stop()
+    assert len(held) == 300 and max(held[200:]) < 1.2 * max(held[:100])

@@ -1,7 +1,7 @@
 """Quality by the number of lessons.
 
 `Macro.compare` on 25 photos of each kind, in five folds: each photo is predicted from 1 to 20 of
-the others. The averaged macro is the paper's baseline, the mean of the lessons' answers.
+the others. The averaged macro is the paper's baseline, which copies a lesson's answer.
 """
 
 from pathlib import Path

@@ -170,3 +170,13 @@ def test_a_replaced_photo_is_followed(user, photo):
     user.studio.look_again()
     user.wait_for_preview()
     assert user.view.frame.picture.shape == (300, 451)
+
+
+def test_the_editor_and_two_runs_at_once_give_the_same_pixels(user, photo, tmp_path):
+    user.open("cross-process", photo)
+    command = [sys.executable, "-m", "photograft", "run", "cross-process", photo, "-o"]
+    runs = [subprocess.Popen([*command, tmp_path / name]) for name in ("first", "second")]
+    user.export(tmp_path / "editor")
+    assert [run.wait() for run in runs] == [0, 0]
+    results = {(tmp_path / n / "coffee.png").read_bytes() for n in ("first", "second", "editor")}
+    assert len(results) == 1
