@@ -44,7 +44,9 @@ class Scorer(Value):
                 layout, np.zeros(rows.shape[1]), 30.0 if answers[0] else -30.0, inside, outside
             )
         # A close-up has hundreds more features, on which a hand's slips would be learned too.
-        fit = LogisticRegression(C=1 if layout.on_subjects else 10, max_iter=300).fit(rows, answers)
+        # The penalty is set through the rows' weight, since scikit-learn 1.10 renames its argument.
+        weights = np.full(len(rows), 1.0 if layout.on_subjects else 10.0)
+        fit = LogisticRegression(max_iter=300).fit(rows, answers, weights)
         return cls(
             layout, fit.coef_[0].astype(np.float32), float(fit.intercept_[0]), inside, outside
         )
