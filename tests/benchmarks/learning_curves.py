@@ -1,7 +1,8 @@
 """Quality by the number of lessons.
 
 `Macro.compare` on 25 photos of each kind, in five folds: each photo is predicted from 1 to 20 of
-the others. The averaged macro is the paper's baseline, which copies a lesson's answer.
+the others. The averaged macro is the paper's baseline, which copies a lesson's answer. These
+landscapes are among those that the scene labeler was fitted on, which flatters both sky selectors.
 """
 
 from pathlib import Path
