@@ -8,7 +8,6 @@ import photograft
 from photograft.editor.model.gallery import FACE_GRAPHS, sample_for
 from photograft.sdk import read_photo
 from photograft.values import Colour, Image, Mask
-from photograft.values.colour_space import quantise
 from photograft_nodes.adjust.light import white_balance
 from photograft_nodes.geometry.frame import crop
 from photograft_nodes.mask.by_colour import colour_range
@@ -33,7 +32,7 @@ def before_and_after(graph: str) -> tuple[Image, object]:
 
 
 def write_jpeg(path: Path, image: Image) -> None:
-    bgr = quantise(image.srgb())[..., ::-1]
+    bgr = image.srgb_bytes()[..., ::-1]
     cv2.imwrite(str(path), bgr, [cv2.IMWRITE_JPEG_QUALITY, 82])
 
 

@@ -7,10 +7,8 @@ and 20x faster than a full render.
 
 import itertools
 import os
-import tempfile
 import time
 from contextlib import contextmanager
-from pathlib import Path
 from statistics import median
 
 import cv2
@@ -28,6 +26,7 @@ from photograft.engine.layout import laid_out
 from photograft.engine.registry import installed
 from photograft.samples import sample_photos
 from photograft.teaching.document import Document
+from tests.benchmarks import measure
 from tests.editor.user import LEFT, NO_KEYS, User
 
 LANDSCAPES = "meadow", "peaks", "sunset"
@@ -50,12 +49,6 @@ def stalls():
     yield gaps
     timer.stop()
     gaps += np.diff(beats).tolist()
-
-
-def timed(work):
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
 
 
 def large_photos(folder):
@@ -91,7 +84,7 @@ def full_renders(user, gammas, cold):
         document = user.session.document.correct(user.session.photo, "gamma", gamma)
         evaluator = editor_evaluator() if cold else user.studio.evaluator
         snapshot = Snapshot(document, evaluator, user.session.photo_path)
-        seconds.append(timed(lambda s=snapshot: s.frame(None, None, Job(print))))
+        seconds.append(measure.seconds(lambda s=snapshot: s.frame(None, None, Job(print))))
     return seconds
 
 
@@ -135,7 +128,7 @@ def large_graph(user):
         QTest.mousePress(canvas, button, NO_KEYS, start)
         places = [start + QPoint(3 * step, step) for step in range(30)]
         seconds = [
-            timed(lambda p=p: (QTest.mouseMove(canvas, p), QApplication.processEvents()))
+            measure.seconds(lambda p=p: (QTest.mouseMove(canvas, p), QApplication.processEvents()))
             for p in places
         ]
         QTest.mouseRelease(canvas, button, NO_KEYS, places[-1])
@@ -145,13 +138,12 @@ def large_graph(user):
     dragging = frames(LEFT, user.on_node("step 150"))
     user.session.select(last)
     row = user.space.inspector.rows["gamma"]
-    editing = [timed(lambda v=v: row.field.slider.setValue(v)) for v in range(300, 320)]
+    editing = [measure.seconds(lambda v=v: row.field.slider.setValue(v)) for v in range(300, 320)]
     return panning, dragging, editing
 
 
 def main(folder):
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
-    os.environ["PHOTOGRAFT_CACHE"] = str(folder / "cache")
     application = QApplication([])
     apply_theme(application)
     user, photos = User(editor_evaluator(), folder / "state"), large_photos(folder / "photos")
@@ -189,5 +181,5 @@ def main(folder):
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        main(Path(scratch))
+    with measure.scratch() as folder:
+        main(folder)

@@ -30,11 +30,10 @@ class Planner:
         """The task that gives one output of a node."""
         name, output = Socket.of(source)
         plans = self._plans.setdefault(context, {})
-        for each in () if name in plans else self.graph.upstream(name, plans):
+        for each in self.graph.upstream(name, known=plans):
+            make_plan = self.bypass if self.graph[each].bypassed else self.plan
             try:
-                plans[each] = (self.bypass if self.graph[each].bypassed else self.plan)(
-                    each, context
-                )
+                plans[each] = make_plan(each, context)
             except PhotograftError as error:
                 plans[each] = Task.failing(each, error)
         plan = plans[name]

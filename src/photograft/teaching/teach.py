@@ -57,15 +57,19 @@ def fit_all(
     unfitted = [path for path, task in tasks.items() if evaluator.cache.get(task.key) is MISSING]
     # Photo by photo. Learner by learner, every photo would wait in memory for the last of them.
     examples = sorted(chain(*map(planner.examples, unfitted)), key=lambda pair: pair[0])
-    targets = [*(task for _, task in examples), *tasks.values()]
-    return dict(
-        zip(tasks, evaluator.values(targets, listener, cancel)[len(examples) :], strict=True)
-    )
+    values = evaluator.values([*(task for _, task in examples), *tasks.values()], listener, cancel)
+    return dict(zip(tasks, values[len(examples) :], strict=True))
 
 
-def with_models(document: Document, evaluator: Evaluator, output: Socket | None = None) -> Document:
+def with_models(
+    document: Document,
+    evaluator: Evaluator,
+    output: Socket | None = None,
+    listener: Listener | None = None,
+) -> Document:
     """A document that gives the same results with fitted models in place of its lessons."""
-    models = {p: Packed.of(m) for p, m in fit_all(document, evaluator, output=output).items()}
+    fitted = fit_all(document, evaluator, listener, output=output)
+    models = {path: Packed.of(model) for path, model in fitted.items()}
     corrections = {
         d: Correction(each.photo.name, each.answers) for d, each in document.lessons.items()
     }
@@ -80,5 +84,4 @@ def with_models(document: Document, evaluator: Evaluator, output: Socket | None 
 
 def freeze(document: Document, evaluator: Evaluator, listener: Listener | None = None) -> Document:
     """The document with fitted models in place of its lessons, and nothing of any photo."""
-    fit_all(document, evaluator, listener)
-    return replace(with_models(document, evaluator), corrections={})
+    return replace(with_models(document, evaluator, listener=listener), corrections={})
