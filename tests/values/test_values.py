@@ -1,10 +1,23 @@
+from dataclasses import dataclass
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
 
-from photograft.values import Colour, Curve, Image, Labels, Mask, Region, Stroke, Strokes, codec
+from photograft.values import (
+    Colour,
+    Curve,
+    Image,
+    Labels,
+    Mask,
+    Region,
+    Stroke,
+    Strokes,
+    Value,
+    codec,
+)
 from photograft.values.edges import follow_edges, snap_to_edges
 from photograft.values.resample import blur, centres, resize, sample
 from photograft.values.vectors import from_row, to_rows
@@ -86,3 +99,33 @@ def test_a_graded_mask_stays_graded_across_an_edge():
     image, _ = skyline((600, 800))
     small = centres((100, 133))[..., 1]
     assert np.abs(follow_edges(small, image) - resize(small, image.shape)).max() < 0.02
+
+
+def test_a_plug_in_may_name_a_class_like_one_of_ours():
+    @dataclass(frozen=True, eq=False)
+    class Mask(Value):
+        holes: int
+
+    assert codec.loads(codec.dumps(Mask(3))).holes == 3
+    assert Value.type_tagged("Mask").type_tag == "photograft.mask"
+
+
+def test_a_renamed_and_changed_class_reads_what_the_old_one_stored():
+    @dataclass(frozen=True, eq=False)
+    class Before(Value, tag="test.glow"):
+        percent: float
+
+    old = codec.dumps(Before(50))
+
+    @dataclass(frozen=True, eq=False)
+    class After(Value, tag="test.glow", version=2):
+        share: float
+
+        @classmethod
+        def migrate(cls, fields, version):
+            return {"share": fields["percent"] / 100}
+
+    assert codec.loads(old).share == 0.5
+    assert codec.loads(codec.dumps(After(0.25))).share == 0.25
+    with pytest.raises(ValueError, match="newer release"):
+        codec.unflatten({"test.glow@3": {}}, [])

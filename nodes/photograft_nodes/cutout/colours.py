@@ -20,7 +20,7 @@ _NEARBY = 0.04
 
 
 @dataclass(frozen=True, eq=False)
-class ColourModels(Value):
+class ColourModels(Value, tag="photograft.cutout.colour_models", formerly="ColourModels"):
     """The object's and the background's colours as the trimap alone shows them.
 
     Scribbles always start from these, not from the last scribble's models. That is as quick, and

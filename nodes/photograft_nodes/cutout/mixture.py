@@ -21,7 +21,7 @@ _CHUNK = 8192  # Pixels whose monomials fit the processor's cache.
 
 
 @dataclass(frozen=True, eq=False)
-class ColourMixture(Value):
+class ColourMixture(Value, tag="photograft.cutout.colour_mixture", formerly="ColourMixture"):
     weights: Array
     means: Array
     covariances: Array

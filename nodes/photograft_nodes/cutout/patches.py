@@ -17,7 +17,7 @@ _PATCHES = 900
 
 
 @dataclass(frozen=True, eq=False)
-class CloseUp(Value):
+class CloseUp(Value, tag="photograft.cutout.close_up", formerly="CloseUp"):
     """Deep features of the window in which a cut is made."""
 
     patches: Array

@@ -14,7 +14,7 @@ from photograft.values import Array, Value
 
 
 @dataclass(frozen=True, eq=False)
-class Refitted(Value):
+class Refitted(Value, tag="photograft.features.refitted", formerly="Refitted"):
     kind: str
     """"classifier" or "regressor"."""
     name: str

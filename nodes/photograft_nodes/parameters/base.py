@@ -17,7 +17,7 @@ PAPER_FEATURES = "colour, contrast, histogram, size"
 
 
 @dataclass(frozen=True, eq=False)
-class Table(Value):
+class Table(Value, tag="photograft.parameters.table", formerly="Table"):
     """The lessons as rows: standardised features, and the answers."""
 
     names: tuple[str, ...]

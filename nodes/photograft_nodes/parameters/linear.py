@@ -15,7 +15,7 @@ from photograft_nodes.parameters.base import PAPER_FEATURES, Example, SliderLear
 
 
 @dataclass(frozen=True, eq=False)
-class LinearModel(Value):
+class LinearModel(Value, tag="photograft.parameters.linear_model", formerly="LinearModel"):
     table: Table
     weights: Array
     """(features, outputs): what each feature adds to the mean answer."""

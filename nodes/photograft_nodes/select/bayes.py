@@ -17,7 +17,7 @@ _SAMPLES, _PENALTY = 1500, 1e-4
 
 
 @dataclass(frozen=True, eq=False)
-class PixelSamples(Value):
+class PixelSamples(Value, tag="photograft.select.pixel_samples", formerly="PixelSamples"):
     """The features of some selected and some unselected pixels of a lesson."""
 
     inside: Arrays
@@ -27,7 +27,7 @@ class PixelSamples(Value):
 
 
 @dataclass(frozen=True, eq=False)
-class NaiveBayes(Value):
+class NaiveBayes(Value, tag="photograft.select.naive_bayes", formerly="NaiveBayes"):
     edges: Mapping[str, Array]
     """For each feature, the edges between its bins: (channels, bins - 1)."""
     log_ratios: Mapping[str, Array]

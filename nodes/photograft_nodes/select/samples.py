@@ -15,7 +15,7 @@ _MOST_SUBJECTS = 6
 
 
 @dataclass(frozen=True, eq=False)
-class Samples(Value):
+class Samples(Value, tag="photograft.select.samples", formerly="Samples"):
     """In random order, so that the first few stand for all."""
 
     features: Arrays
@@ -23,7 +23,7 @@ class Samples(Value):
 
 
 @dataclass(frozen=True, eq=False)
-class Example(Value):
+class Example(Value, tag="photograft.select.example", formerly="Example"):
     whole: Samples
     subjects: tuple[Samples, ...]
     """From close-ups, if the selection is a part of the photo's subjects."""
@@ -31,7 +31,7 @@ class Example(Value):
 
 
 @dataclass(frozen=True, eq=False)
-class Layout(Value):
+class Layout(Value, tag="photograft.select.layout", formerly="Layout"):
     """Which features make up a row, and which kind of view they come from."""
 
     widths: Mapping[str, int]

@@ -19,7 +19,7 @@ _LIKE_COSINE, _LIKE_COLOUR = 0.1, 15
 
 
 @dataclass(frozen=True, eq=False)
-class Scorer(Value):
+class Scorer(Value, tag="photograft.select.scorer", formerly="Scorer"):
     """Logistic regression on all features, and a comparison with remembered patches."""
 
     layout: Layout

@@ -24,7 +24,7 @@ _HOMOGENEOUS_STEPS = 5
 
 
 @dataclass(frozen=True, eq=False)
-class Walk(Value):
+class Walk(Value, tag="photograft.strokes.walk", formerly="Walk"):
     """A demonstrated stroke, pixel by pixel."""
 
     features: Arrays
@@ -42,7 +42,7 @@ class Walk(Value):
 
 
 @dataclass(frozen=True, eq=False)
-class Chain(Value):
+class Chain(Value, tag="photograft.strokes.chain", formerly="Chain"):
     names: tuple[str, ...]
     """The feature to which each column belongs."""
     lowest: Array

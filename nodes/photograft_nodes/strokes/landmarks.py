@@ -12,7 +12,7 @@ REACH = 3.5  # In sizes from a subject's centre: a face's hair and neck, but not
 
 
 @dataclass(frozen=True, eq=False)
-class Landmarks(Value):
+class Landmarks(Value, tag="photograft.strokes.landmarks", formerly="Landmarks"):
     parts: Arrays
     """For each label, its points in pixels."""
 

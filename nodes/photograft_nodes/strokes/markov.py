@@ -42,7 +42,7 @@ _MOST_WALKS = 40
 
 
 @dataclass(frozen=True, eq=False)
-class Demonstration(Value):
+class Demonstration(Value, tag="photograft.strokes.demonstration", formerly="Demonstration"):
     """The strokes on one subject, or on the scene."""
 
     on_subject: bool
@@ -54,7 +54,7 @@ class Demonstration(Value):
 
 
 @dataclass(frozen=True, eq=False)
-class Generator(Value):
+class Generator(Value, tag="photograft.strokes.generator", formerly="Generator"):
     on_subject: bool
     region: NaiveBayes
     chain: Chain

@@ -14,7 +14,7 @@ _MOST_CANDIDATES = 24
 
 
 @dataclass(frozen=True, eq=False)
-class Trace(Value):
+class Trace(Value, tag="photograft.strokes.trace", formerly="Trace"):
     path: Array
     """Rows of two coordinates and the pressure."""
     diameter: float

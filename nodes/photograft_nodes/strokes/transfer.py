@@ -36,7 +36,7 @@ _IN_SCENE = Snapping(0.002, 16, 0.04)
 
 
 @dataclass(frozen=True, eq=False)
-class Painted(Value):
+class Painted(Value, tag="photograft.strokes.painted", formerly="Painted"):
     """The strokes on one subject, in the coordinates of its landmarks."""
 
     landmarks: Landmarks
@@ -44,7 +44,7 @@ class Painted(Value):
 
 
 @dataclass(frozen=True, eq=False)
-class Placements(Value):
+class Placements(Value, tag="photograft.strokes.placements", formerly="Placements"):
     """Strokes, sorted by what they follow. One lesson makes one, and so do all together."""
 
     on_subjects: tuple[Painted, ...]

@@ -17,7 +17,7 @@ _SUPPLIED = {"answer", "examples", "model"}
 
 
 @dataclass(frozen=True, eq=False)
-class Prediction(Value, Generic[A]):
+class Prediction(Value, Generic[A], tag="photograft.prediction", formerly="Prediction"):
     answer: A
     confidence: float
     """From 0 to 1."""

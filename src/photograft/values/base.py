@@ -1,5 +1,6 @@
 """What all values share."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -13,22 +14,62 @@ Arrays: TypeAlias = Mapping[str, Array]
 Shape: TypeAlias = tuple[int, int]
 """Height and width, in pixels."""
 
+_TYPES: dict[str, type["Value"]] = {}
+
 
 @dataclass(frozen=True, eq=False)
 class Value:
     """Subclass this as a frozen dataclass, and the type can be cached on disk and saved.
 
     Fields may hold numbers, text, bytes, arrays, other values, and tuples or dicts of those.
+
+    Parameters
+    ----------
+    tag
+        The name that it is stored under, which begins with its package's. The class can then be
+        renamed or moved. The default is the class's module and name.
+    version
+        Raise it when the fields change, and convert the old ones in `migrate`.
+    formerly
+        A tag that it was once stored under.
+
+    Examples
+    --------
+    >>> @dataclass(frozen=True, eq=False)
+    ... class Palette(Value, tag="shade.palette"):
+    ...     colours: Array
+    >>> Value.type_tagged("shade.palette") is Palette
+    True
     """
 
-    types: ClassVar[dict[str, type["Value"]]] = {}
+    type_tag: ClassVar[str]
+    type_version: ClassVar[int]
 
-    def __init_subclass__(cls) -> None:
+    def __init_subclass__(cls, tag: str = "", version: int = 1, formerly: str = "") -> None:
         super().__init_subclass__()
-        known = Value.types.get(cls.__name__, cls)
-        if known.__module__ != cls.__module__:
-            raise TypeError(f"{known.__module__} already has a value type named {cls.__name__}")
-        Value.types[cls.__name__] = cls
+        if tag and not re.fullmatch(r"\w+(\.\w+)+", tag):
+            raise TypeError(f"The tag '{tag}' must have the form 'package.name'.")
+        cls.type_tag, cls.type_version = tag or f"{cls.__module__}.{cls.__name__}", version
+        for name in filter(None, (cls.type_tag, formerly)):
+            if (known := _TYPES.get(name, cls)).__module__ != cls.__module__:
+                raise TypeError(f"{known.__module__} already has a value type tagged '{name}'.")
+            _TYPES[name] = cls
+
+    @staticmethod
+    def type_tagged(tag: str) -> type["Value"]:
+        """The type that is stored under a tag. Raises ValueError if no loaded plug-in has it."""
+        if tag in _TYPES:
+            return _TYPES[tag]
+        # Format 1 stored the bare name of the class. Our own types claim theirs with `formerly`.
+        for kind in _TYPES.values():
+            if kind.__name__ == tag and not kind.type_tag.startswith("photograft."):
+                return kind
+        raise ValueError(f"no installed plug-in knows values of the type '{tag}'")
+
+    @classmethod
+    def migrate(cls, fields: dict[str, Any], version: int) -> dict[str, Any]:
+        """The fields that were stored at `version`, as the next version has them."""
+        return fields
 
     def __post_init__(self) -> None:
         for name, content in vars(self).items():

@@ -33,10 +33,10 @@ def flatten(content: Any, arrays: list[Array]) -> Any:
         case Mapping() if all(isinstance(name, str) for name in content):
             return {"dict": {name: flatten(item, arrays) for name, item in content.items()}}
         case Setting():
-            return {type(content).__name__: content.to_json()}
+            return {_versioned_tag(content): content.to_json()}
         case Value():
             parts = {f.name: flatten(getattr(content, f.name), arrays) for f in fields(content)}
-            return {type(content).__name__: parts}
+            return {_versioned_tag(content): parts}
     raise TypeError(f"a {type(content).__name__} cannot be stored")
 
 
@@ -53,12 +53,20 @@ def unflatten(tree: Any, arrays: list[Array]) -> Any:
         return unflatten(body, arrays).tobytes()
     if tag == "dict":
         return {name: unflatten(item, arrays) for name, item in body.items()}
-    if tag not in Value.types:
-        raise ValueError(f"no installed plug-in knows values of the type '{tag}'")
-    kind = Value.types[tag]
+    tag, _, spelled_version = tag.partition("@")
+    kind, version = Value.type_tagged(tag), int(spelled_version or 1)
+    if version > kind.type_version:
+        raise ValueError(f"its '{tag}' is of version {version}, from a newer release. Upgrade")
     if issubclass(kind, Setting):
         return kind.from_json(body)
-    return kind(**unflatten({"dict": body}, arrays))
+    stored = unflatten({"dict": body}, arrays)
+    for step in range(version, kind.type_version):
+        stored = kind.migrate(stored, step)
+    return kind(**stored)
+
+
+def _versioned_tag(value: Value) -> str:
+    return value.type_tag if value.type_version == 1 else f"{value.type_tag}@{value.type_version}"
 
 
 def dumps(content: Any, compress: bool = False) -> bytes:

@@ -8,7 +8,7 @@ from photograft.values.resample import sample
 
 
 @dataclass(frozen=True, eq=False)
-class Features(Value):
+class Features(Value, tag="photograft.features", formerly="Features"):
     """Named maps of (height, width, channels). Each spans the photo, at a size of its own.
 
     A name is a group, such as "colour", or a member of one, such as "label/sky".

@@ -30,7 +30,7 @@ class _Pixels:
 
 
 @dataclass(frozen=True, eq=False)
-class Image(Value):
+class Image(Value, tag="photograft.image", formerly="Image"):
     """Gamma-encoded RGB in the photo's own colour space, as float32 of (height, width, 3).
 
     White is 1; a high-dynamic-range photo goes beyond it. Alpha is straight, not premultiplied.

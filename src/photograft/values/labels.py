@@ -39,7 +39,7 @@ class Box(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Region(Value):
+class Region(Value, tag="photograft.region", formerly="Region"):
     """One named part of a photo."""
 
     name: str
@@ -85,7 +85,7 @@ class Region(Value):
 
 
 @dataclass(frozen=True, eq=False)
-class Labels(Value):
+class Labels(Value, tag="photograft.labels", formerly="Labels"):
     """The regions found in a photo. A name occurs once for each subject that has that part."""
 
     regions: tuple[Region, ...] = ()

@@ -13,7 +13,7 @@ from photograft.values.resample import resize
 
 @final
 @dataclass(frozen=True, eq=False)
-class Mask(Value):
+class Mask(Value, tag="photograft.mask", formerly="Mask"):
     """How far each pixel is selected, as float32 from 0 to 1. It spans the photo at any size."""
 
     coverage: Array
@@ -47,7 +47,7 @@ class Mask(Value):
 
 
 @dataclass(frozen=True, eq=False)
-class Trimap(Value):
+class Trimap(Value, tag="photograft.trimap", formerly="Trimap"):
     """What is known of an object's outline: each pixel is object, background or unknown."""
 
     BACKGROUND: ClassVar[int] = 0

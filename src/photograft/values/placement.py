@@ -9,7 +9,7 @@ from photograft.values.base import Array, Shape, Value
 
 
 @dataclass(frozen=True)
-class Placement(Value):
+class Placement(Value, tag="photograft.placement", formerly="Placement"):
     """The photo's position (pivot_x, pivot_y) lands on the canvas at (x, y)."""
 
     x: float = 0.5

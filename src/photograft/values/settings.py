@@ -15,7 +15,7 @@ Point: TypeAlias = tuple[float, float]
 
 
 @dataclass(frozen=True)
-class Colour(Setting):
+class Colour(Setting, tag="photograft.colour", formerly="Colour"):
     """An sRGB colour with channels from 0 to 1. Spelled "#rrggbb" or [red, green, blue]."""
 
     red: float
@@ -45,7 +45,7 @@ class Colour(Setting):
 
 
 @dataclass(frozen=True)
-class Curve(Setting):
+class Curve(Setting, tag="photograft.curve", formerly="Curve"):
     """A smooth tone curve through points (input, output). Spelled [[0, 0], [0.5, 0.6], [1, 1]]."""
 
     points: tuple[Point, ...] = ((0.0, 0.0), (1.0, 1.0))

@@ -15,7 +15,7 @@ _SUBPIXEL_BITS = 4
 
 
 @dataclass(frozen=True, eq=False)
-class Sketch(Value):
+class Sketch(Value, tag="photograft.sketch", formerly="Sketch"):
     """Lines on a canvas, as float32 of (height, width): 1 is ink and 0 is paper."""
 
     ink: Array
@@ -60,7 +60,7 @@ class Sketch(Value):
 
 
 @dataclass(frozen=True)
-class Match(Setting):
+class Match(Setting, tag="photograft.match", formerly="Match"):
     """A photo that a search found. As a setting, it records a choice."""
 
     digest: str
@@ -81,7 +81,7 @@ class Match(Setting):
 
 
 @dataclass(frozen=True)
-class Matches(Setting):
+class Matches(Setting, tag="photograft.matches", formerly="Matches"):
     """What a search found, best first."""
 
     found: tuple[Match, ...] = ()

@@ -12,7 +12,7 @@ from photograft.values.settings import Point
 
 
 @dataclass(frozen=True)
-class Stroke(Value):
+class Stroke(Value, tag="photograft.stroke", formerly="Stroke"):
     """The path of a brush, as positions, and its diameter, as a length."""
 
     points: tuple[Point, ...]
@@ -42,7 +42,7 @@ class Stroke(Value):
 
 
 @dataclass(frozen=True)
-class Strokes(Setting):
+class Strokes(Setting, tag="photograft.strokes", formerly="Strokes"):
     """Strokes in the order in which they are painted."""
 
     strokes: tuple[Stroke, ...] = ()
