@@ -12,9 +12,9 @@ from fit_scene_head import fit
 from PIL import Image as Picture
 from PIL import ImageDraw
 
+from photograft.imaging.resample import resize
 from photograft.sdk import read_photo
 from photograft.values import Array
-from photograft.values.resample import resize
 from photograft_nodes.geometry.frame import crop, flip
 from photograft_nodes.label.car import HEAD, KINDS, PATCHES, close_up, patches_of
 from photograft_nodes.label.heads import kind_chances

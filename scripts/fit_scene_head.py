@@ -18,9 +18,9 @@ import numpy as np
 from PIL import Image as Picture
 from scipy.optimize import minimize
 
+from photograft.imaging.resample import resize
 from photograft.sdk import WORKING_SIZE, read_photo
 from photograft.values import Array, Box, Image
-from photograft.values.resample import resize
 from photograft_nodes.features.deep import deep_features
 from photograft_nodes.label.heads import kind_chances
 from photograft_nodes.label.scene import HEAD, KINDS, REGIONS, scene_regions

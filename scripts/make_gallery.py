@@ -5,7 +5,7 @@ from pathlib import Path
 
 from showcase import before_and_after, write_jpeg
 
-from photograft.editor.model.gallery import FACE_GRAPHS
+from photograft.editor.model.display.gallery import FACE_GRAPHS
 from photograft.sdk import read_photo, write_sheet
 from photograft.values import Image
 

@@ -5,8 +5,8 @@ import sys
 import numpy as np
 from showcase import before_and_after, write_jpeg
 
-from photograft.editor.model.gallery import PREVIEWS
-from photograft.files.shipped import shipped_graphs
+from photograft.editor.model.display.gallery import PREVIEWS
+from photograft.io.graphs.shipped import shipped_graphs
 from photograft.sdk import PhotograftError
 from photograft.values import Image
 

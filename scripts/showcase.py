@@ -5,7 +5,7 @@ from pathlib import Path
 import cv2
 
 import photograft
-from photograft.editor.model.gallery import FACE_GRAPHS, sample_for
+from photograft.editor.model.display.gallery import FACE_GRAPHS, sample_for
 from photograft.sdk import read_photo
 from photograft.values import Colour, Image, Mask
 from photograft_nodes.adjust.light import white_balance

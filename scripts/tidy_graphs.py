@@ -3,9 +3,9 @@
 import sys
 from pathlib import Path
 
-from photograft.engine.layout import laid_out
-from photograft.files import schema, shipped
-from photograft.files.graph_reader import load_document
+from photograft.io.graphs import schema, shipped
+from photograft.io.graphs.layout import laid_out
+from photograft.io.graphs.reader import load_document
 
 
 def tidy(path: Path) -> None:

@@ -6,7 +6,7 @@ import pytest
 
 import photograft
 from photograft.errors import FileError, PhotograftError
-from photograft.files.write import encode_photo
+from photograft.io.photos.write import encode_photo
 from photograft.values import Colour, Features, Labels, Mask, Region, Stroke, Strokes
 from tests.support import noise
 

@@ -13,9 +13,9 @@ import pytest
 
 import photograft
 from photograft.conformance import ConformanceError, check_node
+from photograft.imaging.resample import blur
 from photograft.sdk import node
 from photograft.values import Image
-from photograft.values.resample import blur
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "plugin"
 

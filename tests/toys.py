@@ -12,7 +12,7 @@ from photograft.engine.context import Context
 from photograft.engine.evaluator import Evaluator
 from photograft.engine.graph import Graph
 from photograft.engine.registry import Registry
-from photograft.files.read import PhotoCopy, PhotoInMemory
+from photograft.io.photos.read import PhotoCopy, PhotoInMemory
 from photograft.sdk import Prediction, Range, checkpoint, learner, node
 from photograft.teaching.document import Document
 from photograft.teaching.planner import DocumentPlanner

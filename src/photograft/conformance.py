@@ -20,9 +20,10 @@ from photograft.engine.evaluator import Evaluator
 from photograft.engine.graph import Graph, Socket
 from photograft.engine.ports import REQUIRED, Port
 from photograft.engine.registry import Registry
-from photograft.files.graph_reader import load_document
-from photograft.files.graph_writer import save_document
-from photograft.files.read import PhotoCopy, PhotoInMemory, read_photo
+from photograft.imaging.resample import centres, resize, shape_within
+from photograft.io.graphs.reader import load_document
+from photograft.io.graphs.writer import save_document
+from photograft.io.photos.read import PhotoCopy, PhotoInMemory, read_photo
 from photograft.samples import sample_photos
 from photograft.teaching.document import Document
 from photograft.teaching.learner import LearnerType
@@ -30,7 +31,6 @@ from photograft.teaching.lessons import Lesson, Packed
 from photograft.teaching.planner import DocumentPlanner
 from photograft.teaching.teach import freeze
 from photograft.values import Image, Labels, Mask, Region, Stroke, Strokes, Trimap, codec
-from photograft.values.resample import centres, resize, shape_within
 
 _SIZE = 384
 _TOLERANCE = 0.02

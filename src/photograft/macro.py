@@ -16,14 +16,14 @@ from photograft.engine.graph import Socket
 from photograft.engine.planner import fill_pattern
 from photograft.engine.registry import installed
 from photograft.errors import FileError, GraphError
-from photograft.files.answers import read_answer
-from photograft.files.atomic import write_atomically
-from photograft.files.folders import default_evaluator
-from photograft.files.graph_reader import load_document
-from photograft.files.graph_writer import export_document, save_document
-from photograft.files.read import PhotoCopy, PhotoFile, PhotoInMemory
-from photograft.files.shipped import find_graph
-from photograft.files.write import encode_value
+from photograft.io.atomic import write_atomically
+from photograft.io.folders import default_evaluator
+from photograft.io.graphs.answers import read_answer
+from photograft.io.graphs.reader import load_document
+from photograft.io.graphs.shipped import find_graph
+from photograft.io.graphs.writer import export_document, save_document
+from photograft.io.photos.read import PhotoCopy, PhotoFile, PhotoInMemory
+from photograft.io.photos.write import encode_value
 from photograft.teaching.check import Step, check
 from photograft.teaching.compare import Comparison, compare
 from photograft.teaching.document import Document

@@ -6,18 +6,18 @@ from photograft.engine.cancel import Cancelled, checkpoint
 from photograft.engine.context import WORKING_SIZE, CurrentPhoto, RenderSize, WorkingImage
 from photograft.engine.declare import node
 from photograft.engine.graph import Graph, Node, Socket
-from photograft.engine.layout import laid_out
 from photograft.engine.ports import AtSize, DerivedBy, Length, Range, Unless
 from photograft.engine.registry import installed
 from photograft.engine.task import file_digest
 from photograft.errors import FileError, PhotograftError
-from photograft.files.atomic import replacing, write_atomically
-from photograft.files.folders import cache_folder
-from photograft.files.marks import read_drawing, read_mask, read_strokes, read_trimap
-from photograft.files.models import Model, from_hugging_face
-from photograft.files.read import read_bytes, read_photo
-from photograft.files.sheet import write_sheet
-from photograft.files.write import encode_photo
+from photograft.io.atomic import replacing, write_atomically
+from photograft.io.folders import cache_folder
+from photograft.io.graphs.layout import laid_out
+from photograft.io.photos.marks import read_drawing, read_mask, read_strokes, read_trimap
+from photograft.io.photos.read import read_bytes, read_photo
+from photograft.io.photos.write import encode_photo
+from photograft.io.reports.sheet import write_sheet
+from photograft.io.weights import Model, from_hugging_face
 from photograft.teaching.document import Document
 from photograft.teaching.learner import Prediction, learner
 

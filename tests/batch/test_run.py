@@ -15,7 +15,7 @@ import photograft
 from photograft.batch.run import Batch
 from photograft.engine.cache import Cache
 from photograft.engine.evaluator import Evaluator
-from photograft.files.write import encode_photo
+from photograft.io.photos.write import encode_photo
 from tests.support import noise
 
 

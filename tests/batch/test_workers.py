@@ -12,8 +12,8 @@ from photograft.batch.workers import WorkerCrashError, Workers, spread
 from photograft.engine.cache import Cache
 from photograft.engine.evaluator import Evaluator
 from photograft.errors import PhotograftError
-from photograft.files.read import PhotoFile
-from photograft.files.write import encode_photo
+from photograft.io.photos.read import PhotoFile
+from photograft.io.photos.write import encode_photo
 from tests.batch.crashing import square_or_crash
 from tests.support import noise
 

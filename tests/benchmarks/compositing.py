@@ -10,10 +10,10 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import splu
 
+from photograft.imaging.colour_space import quantise
 from photograft.samples import sample_photos
 from photograft.sdk import read_photo
 from photograft.values import Image, Mask, Stroke, Strokes
-from photograft.values.colour_space import quantise
 from photograft_nodes.composite import poisson
 from photograft_nodes.composite.paste import blend
 from photograft_nodes.cutout.colours import colour_models

@@ -18,12 +18,12 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from photograft.editor.launch import editor_evaluator, keep_responsive
-from photograft.editor.model.lanes import Job
-from photograft.editor.model.snapshot import Snapshot
+from photograft.editor.model.jobs.lanes import Job
+from photograft.editor.model.jobs.snapshot import Snapshot
 from photograft.editor.theme import apply_theme
 from photograft.engine.graph import Graph
-from photograft.engine.layout import laid_out
 from photograft.engine.registry import installed
+from photograft.io.graphs.layout import laid_out
 from photograft.samples import sample_photos
 from photograft.teaching.document import Document
 from tests.benchmarks import measure

@@ -12,9 +12,9 @@ import cv2
 import numpy as np
 import PIL.Image
 
+from photograft.imaging.colour_space import from_linear, quantise, to_linear
+from photograft.imaging.resample import blur
 from photograft.sdk import read_photo
-from photograft.values.colour_space import from_linear, quantise, to_linear
-from photograft.values.resample import blur
 from photograft_nodes.label.face import label_faces
 from photograft_nodes.label.skin import label_skin
 from tests.support import DATA, iou, photos

@@ -9,7 +9,7 @@ import PIL.Image
 import pytest
 
 import photograft
-from photograft.files.write import encode_photo
+from photograft.io.photos.write import encode_photo
 from photograft.samples import sample_photos
 from tests.support import noise
 

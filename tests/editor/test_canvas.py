@@ -3,7 +3,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QInputDialog, QMenu
 
 from photograft.editor.graph.search import NodeSearch
-from photograft.editor.model import edits
+from photograft.editor.model.edits import wiring
 from photograft.engine.graph import Socket
 from photograft.engine.ports import fits
 from photograft.values import Image
@@ -148,7 +148,7 @@ def test_a_backdrop_is_titled_and_carries_its_nodes(user):
     user.click(user.canvas.viewport(), empty_spot(user))
     before = user.graph["invert"].position
     user.drag_on_canvas(title(), title() + QPoint(50, 0))
-    assert [each.title for each in edits.backdrops(user.graph)] == ["<b>Tone</b>"]
+    assert [each.title for each in wiring.backdrops(user.graph)] == ["<b>Tone</b>"]
     assert user.graph["invert"].position[0] > before[0] + 30
 
 

@@ -10,7 +10,7 @@ from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QMessageBox
 
 from photograft.editor.launch import check_display
-from photograft.files.graph_reader import load_document
+from photograft.io.graphs.reader import load_document
 from photograft.macro import Macro
 from photograft.samples import sample_photos
 from tests.editor.user import CTRL, LEFT, NO_KEYS, User
@@ -18,8 +18,8 @@ from tests.editor.user import CTRL, LEFT, NO_KEYS, User
 KILLED_EDITOR = """
 import os, signal, sys
 from pathlib import Path
-from photograft.editor.model.recovery import Autosave, Note
-from photograft.files.graph_reader import load_document
+from photograft.editor.model.state.recovery import Autosave, Note
+from photograft.io.graphs.reader import load_document
 
 saved = load_document("dark-sky")
 autosave = Autosave(Path(sys.argv[1]))

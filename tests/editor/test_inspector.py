@@ -6,7 +6,7 @@ from PySide6.QtGui import QColor
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QColorDialog
 
-from photograft.editor.model import edits
+from photograft.editor.model.edits import wiring
 from photograft.engine.declare import declared_type, node
 from photograft.engine.registry import installed
 from photograft.values import Colour, Image
@@ -76,7 +76,7 @@ def test_the_window_answers_while_a_node_computes(user):
 
     source = user.graph.output
     user.session.edit_graph(
-        "Add", lambda g: edits.insert_after(g, "slow", declared_type(slow), source)
+        "Add", lambda g: wiring.insert_after(g, "slow", declared_type(slow), source)
     )
     user.session.select("slow")
     user.wait_until(started.is_set)
@@ -89,7 +89,7 @@ def test_the_window_answers_while_a_node_computes(user):
 def test_every_type_of_node_can_be_drawn_and_inspected(user):
     user.session.set_photos([])
     for kind in installed().types.values():
-        assert user.session.edit_graph("Add", lambda g, k=kind: edits.add(g, "new", k, (300, 0)))
+        assert user.session.edit_graph("Add", lambda g, k=kind: wiring.add(g, "new", k, (300, 0)))
         user.session.select("new")
         settings = {name for name, port in kind.inputs.items() if port.is_setting}
         assert settings <= set(user.space.inspector.rows)

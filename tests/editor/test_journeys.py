@@ -6,11 +6,11 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu
 
-from photograft.files.read import read_photo
+from photograft.imaging.colour_space import quantise
+from photograft.io.photos.read import read_photo
 from photograft.samples import sample_photos
 from photograft.teaching.check import WHOLE_MACRO
 from photograft.values import Image
-from photograft.values.colour_space import quantise
 from photograft_nodes.label.face import label_faces
 from tests.editor.user import CTRL, SHIFT
 from tests.support import iou

@@ -4,9 +4,9 @@ from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
 from PySide6.QtGui import QInputDevice, QPointingDevice, QTabletEvent
 from PySide6.QtWidgets import QApplication
 
-from photograft.editor.model.recording import recording_of
+from photograft.editor.model.workflows.recording import recording_of
+from photograft.imaging.resample import centres
 from photograft.values import Mask
-from photograft.values.resample import centres
 from tests.editor.user import ALT, CTRL, LEFT, NO_KEYS
 from tests.support import iou
 

@@ -18,7 +18,7 @@ from photograft.engine.evaluator import Evaluator, NodeError
 from photograft.engine.graph import Graph, Node, Socket
 from photograft.engine.planner import Planner
 from photograft.errors import GraphError
-from photograft.files.write import encode_photo
+from photograft.io.photos.write import encode_photo
 from tests.support import noise
 from tests.toys import TOYS, build, evaluate, grey_photo
 

@@ -1,8 +1,8 @@
 import pytest
 
-from photograft.engine.layout import laid_out
 from photograft.engine.registry import installed
 from photograft.errors import GraphError
+from photograft.io.graphs.layout import laid_out
 from photograft.values import Colour
 from tests.toys import TOYS, build, evaluate
 

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from photograft.engine.evaluator import Evaluator
 from photograft.engine.groups import expose, promote
 from photograft.errors import GraphError
-from photograft.files.graph_reader import load_document
-from photograft.files.graph_writer import save_document
+from photograft.io.graphs.reader import load_document
+from photograft.io.graphs.writer import save_document
 from photograft.teaching.document import Document
 from tests.toys import TOYS, build, chained_learners, evaluate, grey_photo, taught
 

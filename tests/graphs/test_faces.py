@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 import photograft
-from photograft.editor.model.gallery import FACE_GRAPHS
+from photograft.editor.model.display.gallery import FACE_GRAPHS
+from photograft.imaging.colour_space import LUMA, from_linear, to_linear
 from photograft.samples import sample_photos
 from photograft.sdk import read_photo
 from photograft.values import Image
-from photograft.values.colour_space import LUMA, from_linear, to_linear
 from photograft_nodes.label.face import label_faces
 from photograft_nodes.label.skin import label_skin
 from tests.portraits import PORTRAIT, SIDE, TRIO, side_by_side

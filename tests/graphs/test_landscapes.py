@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 import photograft
+from photograft.imaging.colour_space import from_linear, to_linear
 from photograft.samples import sample_photos
 from photograft.sdk import read_photo
 from photograft.values import Image
-from photograft.values.colour_space import from_linear, to_linear
 from tests.support import DATA, needs_data, photos
 
 PEAKS, STREAM, COFFEE = (

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 from skimage.color import rgb2xyz
 
+from photograft.imaging.resample import resize
 from photograft.samples import sample_photos
 from photograft.sdk import read_photo
 from photograft.values import Colour, Curve, Image, Mask
-from photograft.values.resample import resize
 from photograft_nodes.adjust.automatic import auto_levels
 from photograft_nodes.adjust.colour import colour_balance, hue_saturation, monochrome, vibrance
 from photograft_nodes.adjust.light import exposure, white_balance

@@ -7,8 +7,8 @@ import pytest
 import pyvips
 from psd_tools.composite import blend as photoshop
 
+from photograft.imaging.colour_space import quantise
 from photograft.values import Image, Mask
-from photograft.values.colour_space import quantise
 from photograft_nodes.composite.apply import apply, over
 from photograft_nodes.composite.modes import Blend
 from tests.support import noise

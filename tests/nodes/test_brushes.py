@@ -4,8 +4,8 @@ from scipy.sparse import diags, kronsum
 from scipy.sparse.linalg import spsolve
 from scipy.spatial import KDTree
 
+from photograft.imaging.resample import resize
 from photograft.values import Colour, Image, Mask, Stroke, Strokes
-from photograft.values.resample import resize
 from photograft_nodes.geometry.frame import flip, turn
 from photograft_nodes.paint.brushes import blur_brush, burn, dodge, paint_colour, paint_mask
 from photograft_nodes.paint.retouch import clone, heal, membrane

@@ -8,8 +8,8 @@ import pytest
 from scipy import ndimage
 
 from photograft.errors import PhotograftError
+from photograft.imaging.resample import resize
 from photograft.values import Colour, Image, Window
-from photograft.values.resample import resize
 from photograft_nodes.filter.blur import gaussian_blur, motion_blur, unsharp_mask
 from photograft_nodes.filter.noise import noise as grain
 from photograft_nodes.generate.noise import noise as clouds

@@ -3,9 +3,10 @@ import numpy as np
 import pytest
 
 from photograft.errors import PhotograftError
+from photograft.imaging import deferred
 from photograft.samples import sample_photos
 from photograft.sdk import read_photo
-from photograft.values import Image, Mask, Placement, deferred
+from photograft.values import Image, Mask, Placement
 from photograft_nodes.composite import poisson
 from photograft_nodes.composite.paste import blend
 from photograft_nodes.composite.place import place, seen_from
@@ -186,5 +187,5 @@ def test_a_canvas_drawn_in_bands_gives_the_same_pixels(pair, monkeypatch):
     options = {"mask": Mask(DISC), "placement": Placement(0.8, 0.7, 0.7), "method": "poisson"}
     whole = blend(*pair, **options).pixels
     monkeypatch.setattr(deferred, "LARGE", 1)
-    monkeypatch.setattr("photograft.values.window.BAND_PIXELS", 2000)
+    monkeypatch.setattr("photograft.imaging.window.BAND_PIXELS", 2000)
     np.testing.assert_array_equal(blend(*pair, **options).pixels, whole)

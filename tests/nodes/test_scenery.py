@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 import pytest
 
+from photograft.imaging.colour_space import from_linear, to_linear
+from photograft.imaging.resample import centres, sample
 from photograft.values import Colour, Image, Mask, Stroke, Strokes
-from photograft.values.colour_space import from_linear, to_linear
-from photograft.values.resample import centres, sample
 from photograft_nodes.adjust.meter import meter
 from photograft_nodes.adjust.repaint import repaint
 from photograft_nodes.filter.flow import flow_blur

@@ -5,9 +5,10 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from photograft.files.read import decode_photo
-from photograft.files.write import encode_photo
-from photograft.values import Curve, Image, Mask, Window, codec, deferred, window
+from photograft.imaging import deferred, window
+from photograft.io.photos.read import decode_photo
+from photograft.io.photos.write import encode_photo
+from photograft.values import Curve, Image, Mask, Window, codec
 from photograft_nodes.adjust.colour import hue_saturation
 from photograft_nodes.adjust.light import exposure, white_balance
 from photograft_nodes.adjust.local import tone_map

@@ -6,6 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
 
+from photograft.imaging.edges import follow_edges, snap_to_edges
+from photograft.imaging.resample import blur, centres, resize, sample
 from photograft.values import (
     Colour,
     Curve,
@@ -18,8 +20,6 @@ from photograft.values import (
     Value,
     codec,
 )
-from photograft.values.edges import follow_edges, snap_to_edges
-from photograft.values.resample import blur, centres, resize, sample
 from photograft.values.vectors import from_row, to_rows
 from tests.support import noise
 

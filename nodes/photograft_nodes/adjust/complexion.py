@@ -3,10 +3,10 @@
 import cv2
 import numpy as np
 
+from photograft.imaging.colour_space import LUMA, from_linear, to_linear
+from photograft.imaging.resample import centres, resize_part
 from photograft.sdk import node
 from photograft.values import Array, Image, Labels, Mask, Window
-from photograft.values.colour_space import LUMA, from_linear, to_linear
-from photograft.values.resample import centres, resize_part
 from photograft_nodes.ranges import Fraction
 
 _SIZE = 512

@@ -6,9 +6,9 @@ from typing import Annotated, TypeAlias
 
 import numpy as np
 
+from photograft.imaging.colour_space import LUMA, convert_profile, from_linear, to_linear
 from photograft.sdk import Range, node
 from photograft.values import Array, Image
-from photograft.values.colour_space import LUMA, convert_profile, from_linear, to_linear
 
 Shift: TypeAlias = Annotated[float, Range(-3, 3, slider=(-1, 1))]
 

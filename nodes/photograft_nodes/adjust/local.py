@@ -7,9 +7,9 @@ from typing import Annotated
 import cv2
 import numpy as np
 
+from photograft.imaging.resample import resize_part
 from photograft.sdk import Range, checkpoint, node
 from photograft.values import Array, Image, Window
-from photograft.values.resample import resize_part
 from photograft_nodes.composite.modes import luminosity, spread, with_luminosity
 from photograft_nodes.ranges import Signed
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from photograft.imaging.colour_space import LUMA, to_linear
 from photograft.sdk import node
 from photograft.values import Image
-from photograft.values.colour_space import LUMA, to_linear
 from photograft_nodes.adjust.light import exposure
 
 _MIDDLE_GREY = 0.18

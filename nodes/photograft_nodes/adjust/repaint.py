@@ -4,9 +4,9 @@ from typing import Annotated
 
 import numpy as np
 
+from photograft.imaging.resample import blur, resize_part
 from photograft.sdk import Range, node
 from photograft.values import Array, Colour, Image, Mask, Window
-from photograft.values.resample import blur, resize_part
 from photograft_nodes.composite.modes import luminosity, spread
 from photograft_nodes.ranges import Fraction, Radius
 

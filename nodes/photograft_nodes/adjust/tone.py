@@ -5,9 +5,9 @@ from typing import Annotated, Literal, TypeAlias
 
 import numpy as np
 
+from photograft.imaging.colour_space import power
 from photograft.sdk import Range, node
 from photograft.values import Array, Curve, Image
-from photograft.values.colour_space import power
 from photograft_nodes.composite.modes import luminosity, spread
 from photograft_nodes.ranges import Fraction, Signed, ramp
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from photograft.imaging.deferred import Draw
 from photograft.sdk import node
 from photograft.values import Array, Image, Mask, Window
-from photograft.values.deferred import Draw
 from photograft_nodes.composite.modes import Blend, blended, spread
 from photograft_nodes.ranges import Fraction
 

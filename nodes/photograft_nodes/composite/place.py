@@ -5,9 +5,9 @@ from typing import Annotated, NamedTuple
 import cv2
 import numpy as np
 
+from photograft.imaging.resample import resize
 from photograft.sdk import Range, node
 from photograft.values import Array, Image, Mask, Placement, Shape, Window
-from photograft.values.resample import resize
 from photograft_nodes.ranges import Angle, Position
 
 _INVISIBLE = 1 / 512

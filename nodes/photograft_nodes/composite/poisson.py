@@ -11,9 +11,9 @@ from typing import Literal, TypeAlias
 import cv2
 import numpy as np
 
+from photograft.imaging.deferred import assembled
 from photograft.sdk import PhotograftError, checkpoint
 from photograft.values import Array, Image, Shape, Window
-from photograft.values.deferred import assembled
 
 Solver: TypeAlias = Literal["multigrid", "factorised"]
 

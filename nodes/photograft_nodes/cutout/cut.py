@@ -5,9 +5,9 @@ from typing import Annotated, TypeAlias
 import cv2
 import numpy as np
 
+from photograft.imaging.edges import follow_edges
 from photograft.sdk import WORKING_SIZE, AtSize, DerivedBy, PhotograftError, Range, node
 from photograft.values import Array, Image, Mask, Placement, Strokes, Trimap
-from photograft.values.edges import follow_edges
 from photograft_nodes.composite.place import seen_from
 from photograft_nodes.cutout.colours import ColourModels, colour_models, local_odds
 from photograft_nodes.cutout.graph_cut import Boundary, banded_cut

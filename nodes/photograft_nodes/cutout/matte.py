@@ -5,10 +5,10 @@ from typing import Annotated, TypeAlias
 import cv2
 import numpy as np
 
+from photograft.imaging.edges import follow_edges
+from photograft.imaging.resample import blur, resize, sample
 from photograft.sdk import WORKING_SIZE, Length, checkpoint, node
 from photograft.values import Array, Image, Mask, Trimap, Window
-from photograft.values.edges import follow_edges
-from photograft.values.resample import blur, resize, sample
 from photograft_nodes.cutout.marks import (
     OBJECT,
     UNKNOWN,

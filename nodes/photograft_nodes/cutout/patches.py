@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from photograft.imaging.resample import resize
 from photograft.sdk import WorkingImage, node
 from photograft.values import Array, Value
-from photograft.values.resample import resize
 from photograft.values.vectors import normalised
 from photograft_nodes.cutout.colours import WorkingTrimap
 from photograft_nodes.cutout.marks import BACKGROUND, OBJECT, marks_at, workplace

@@ -6,6 +6,7 @@ from typing import Annotated, Any, NamedTuple, TypeAlias
 import cv2
 import numpy as np
 
+from photograft.imaging.resample import resize
 from photograft.sdk import (
     DerivedBy,
     Model,
@@ -16,8 +17,7 @@ from photograft.sdk import (
     node,
 )
 from photograft.values import Array, Arrays, Features, Shape
-from photograft.values.resample import resize
-from photograft_nodes.features.runtime import once, open_session
+from photograft_nodes.backbones.runtime import once, open_session
 
 DINOV2 = Model(
     name="dinov2-small",
@@ -73,7 +73,7 @@ def embed(srgb: Array, grid: Shape) -> Embedding:
 def _network() -> tuple[Any, Arrays]:
     from safetensors.numpy import load_file
 
-    from photograft_nodes.features._dinov2_graph import build
+    from photograft_nodes.backbones._dinov2_graph import build
 
     weights = load_file(DINOV2.path("model.safetensors"))
     embeddings = {n.removeprefix("embeddings."): w for n, w in weights.items() if "embed" in n}

@@ -6,9 +6,9 @@ from typing import Annotated
 import cv2
 import numpy as np
 
+from photograft.imaging.resample import blur
 from photograft.sdk import Length, Range, node
 from photograft.values import Array, Image, Window
-from photograft.values.resample import blur
 from photograft_nodes.ranges import Angle, Radius, ramp
 
 

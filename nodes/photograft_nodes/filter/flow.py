@@ -6,9 +6,9 @@ from typing import Annotated
 import cv2
 import numpy as np
 
+from photograft.imaging.resample import blur, resize, resize_part, shape_within
 from photograft.sdk import Length, checkpoint, node
 from photograft.values import Array, Image, Mask, Window
-from photograft.values.resample import blur, resize, resize_part, shape_within
 from photograft_nodes.composite.apply import mix
 from photograft_nodes.composite.modes import luminosity
 from photograft_nodes.ranges import Angle, Fraction

@@ -5,9 +5,9 @@ from typing import Annotated
 import cv2
 import numpy as np
 
+from photograft.imaging.deferred import Draw
 from photograft.sdk import Length, node
 from photograft.values import Array, Colour, Image, Mask
-from photograft.values.deferred import Draw
 from photograft_nodes.mask import figures
 from photograft_nodes.ranges import Angle, Fraction, Position
 

@@ -3,10 +3,10 @@
 import cv2
 import numpy as np
 
+from photograft.imaging.colour_space import convert_profile
+from photograft.imaging.resample import resize_part, shape_within
 from photograft.sdk import checkpoint, node
 from photograft.values import Array, Image, Shape, Stroke, Strokes
-from photograft.values.colour_space import convert_profile
-from photograft.values.resample import resize_part, shape_within
 from photograft_nodes.generate.patterns import canvas
 from photograft_nodes.ranges import Fraction, smoothstep
 from photograft_nodes.strokes.paths import length, normals, resampled, smoothed

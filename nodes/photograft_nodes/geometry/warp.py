@@ -6,9 +6,9 @@ from typing import Annotated, TypeAlias
 import cv2
 import numpy as np
 
+from photograft.imaging.resample import resize
 from photograft.sdk import Length, PhotograftError, Range, node
 from photograft.values import Array, Box, Image, Mask, Window
-from photograft.values.resample import resize
 from photograft_nodes.geometry.frame import BORDERS, Edges, Picture, ready_for
 from photograft_nodes.ranges import Angle, Position
 

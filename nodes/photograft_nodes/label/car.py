@@ -5,10 +5,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from photograft.imaging.edges import snap_to_edges
+from photograft.imaging.resample import blur, centres, resize, shape_within
 from photograft.sdk import WorkingImage, node
 from photograft.values import Array, Box, Image, Labels, Region, Window
-from photograft.values.edges import snap_to_edges
-from photograft.values.resample import blur, centres, resize, shape_within
 from photograft_nodes.features.deep import PATCH, embed, patch_grid
 from photograft_nodes.label.heads import chief_blob, kind_chances, load_head, without_scraps
 from photograft_nodes.ranges import ramp

@@ -6,9 +6,9 @@ from typing import Annotated, NamedTuple
 import cv2
 import numpy as np
 
+from photograft.imaging.resample import resize
 from photograft.sdk import AtSize, node
 from photograft.values import Array, Image, Labels, Region, Shape
-from photograft.values.resample import resize
 from photograft_nodes.label.face_finder import LEFT_LIDS, RIGHT_LIDS, Face, find_faces
 from photograft_nodes.strokes.paths import spline
 

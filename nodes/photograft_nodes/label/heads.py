@@ -6,8 +6,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from photograft.imaging.resample import centres
 from photograft.values import Array
-from photograft.values.resample import centres
 
 
 @cache

@@ -15,7 +15,7 @@ import numpy as np
 
 from photograft.sdk import Model, checkpoint
 from photograft.values import Array
-from photograft_nodes.features.runtime import once
+from photograft_nodes.backbones.runtime import once
 
 Network: TypeAlias = Literal[
     "face_detection_full_range_sparse", "face_landmark", "iris_landmark", "selfie_segmentation"

@@ -8,10 +8,10 @@ from typing import Annotated, Any, Literal, TypeAlias
 import cv2
 import numpy as np
 
+from photograft.imaging.resample import resize
 from photograft.sdk import FileError, Range, WorkingImage, checkpoint, file_digest, node
 from photograft.values import Array, Image, Labels, Region, Shape
-from photograft.values.resample import resize
-from photograft_nodes.features.runtime import open_session
+from photograft_nodes.backbones.runtime import open_session
 from photograft_nodes.label.heads import firmed
 
 Scaling: TypeAlias = Literal["imagenet", "0 to 1", "-1 to 1", "0 to 255"]

@@ -4,9 +4,9 @@ from typing import Annotated
 
 import numpy as np
 
+from photograft.imaging.edges import follow_edges, snap_to_edges
 from photograft.sdk import WORKING_SIZE, Range, WorkingImage, node
 from photograft.values import Array, Box, Image, Labels, Mask, Region, Shape
-from photograft.values.edges import follow_edges, snap_to_edges
 from photograft_nodes.strokes.landmarks import Landmarks
 
 # A region with coarser pixels than this, such as one found in patches, is snapped to the edges.

@@ -10,11 +10,11 @@ from typing import Annotated
 import cv2
 import numpy as np
 
+from photograft.imaging.colour_space import quantise
+from photograft.imaging.resample import blur, centres
 from photograft.sdk import AtSize, DerivedBy, checkpoint, node
 from photograft.values import Array, Box, Image, Labels, Region
 from photograft.values import Window as Rectangle
-from photograft.values.colour_space import quantise
-from photograft.values.resample import blur, centres
 from photograft_nodes.label import mediapipe
 from photograft_nodes.label.face import PARTS, label_faces
 from photograft_nodes.label.face_finder import Pyramid, Window

@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
+from photograft.imaging.resample import centres
 from photograft.sdk import WorkingImage, node
 from photograft.values import Array, Labels, Region
-from photograft.values.resample import centres
 from photograft.values.vectors import normalised
 from photograft_nodes.features.deep import DeepFeatures
 from photograft_nodes.ranges import smoothstep

@@ -6,9 +6,9 @@ from typing import Literal
 import cv2
 import numpy as np
 
+from photograft.imaging.deferred import assembled
 from photograft.sdk import node
 from photograft.values import Array, Colour, Image, Mask
-from photograft.values.deferred import assembled
 from photograft_nodes.composite.modes import luminosity
 from photograft_nodes.ranges import Fraction, ramp
 

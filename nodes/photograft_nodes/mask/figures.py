@@ -7,9 +7,9 @@ from typing import Annotated, Literal, TypeAlias
 import cv2
 import numpy as np
 
+from photograft.imaging.resample import resize
 from photograft.sdk import Range, node
 from photograft.values import Array, Image, Mask, Shape, Strokes, Window
-from photograft.values.resample import resize
 from photograft_nodes.ranges import Angle, Position, smoothstep
 
 Extent: TypeAlias = Annotated[float, Range(0, 20, slider=(0, 2))]

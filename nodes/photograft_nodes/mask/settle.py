@@ -5,11 +5,11 @@ from typing import Annotated
 import cv2
 import numpy as np
 
+from photograft.imaging.edges import follow_edges
+from photograft.imaging.resample import resize, shape_within
+from photograft.imaging.threads import side_by_side
 from photograft.sdk import WORKING_SIZE, AtSize, Length, Range, node
 from photograft.values import Array, Image, Mask, Window
-from photograft.values.edges import follow_edges
-from photograft.values.resample import resize, shape_within
-from photograft.values.threads import side_by_side
 
 _COLOURS = 32
 

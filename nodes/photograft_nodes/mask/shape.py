@@ -6,9 +6,9 @@ from typing import Annotated, Literal
 import cv2
 import numpy as np
 
+from photograft.imaging.resample import blur
 from photograft.sdk import Length, node
 from photograft.values import Array, Mask, Window
-from photograft.values.resample import blur
 from photograft_nodes.ranges import Fraction, Radius
 
 _WIDEST_DISC = 8

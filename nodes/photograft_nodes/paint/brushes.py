@@ -5,9 +5,9 @@ from typing import Annotated, TypeAlias
 
 import numpy as np
 
+from photograft.imaging.resample import blur
 from photograft.sdk import Length, Range, node
 from photograft.values import Array, Colour, Image, Mask, Strokes, Window
-from photograft.values.resample import blur
 from photograft_nodes.adjust.tone import between_black_and_white
 from photograft_nodes.composite.apply import mix
 from photograft_nodes.composite.modes import Blend

@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
+from photograft.imaging.resample import blur, resize
 from photograft.sdk import checkpoint, node
 from photograft.values import Array, Colour, Image, Labels, Mask, Strokes, Window
-from photograft.values.resample import blur, resize
 from photograft_nodes.composite.apply import patched
 from photograft_nodes.composite.modes import luminosity, spread
 from photograft_nodes.ranges import Fraction, Seed

@@ -5,9 +5,9 @@ from typing import Annotated
 
 import numpy as np
 
+from photograft.imaging.resample import blur
 from photograft.sdk import Range, node
 from photograft.values import Array, Image, Mask, Strokes, Window
-from photograft.values.resample import blur
 from photograft_nodes.adjust.repaint import surrounding_mean
 from photograft_nodes.composite.apply import patched
 from photograft_nodes.composite.modes import blended, luminosity, spread

@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
+from photograft.imaging.resample import resize
 from photograft.sdk import node
 from photograft.values import Array, Image, Strokes, Window
-from photograft.values.resample import resize
 from photograft_nodes.composite.apply import mix
 from photograft_nodes.paint.engine import Brush
 from photograft_nodes.ranges import Fraction, Offset

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from photograft.imaging.colour_space import quantise
+from photograft.imaging.resample import resize
 from photograft.sdk import FileError, file_digest, read_photo
 from photograft.values import Array, Box, Image, Window
-from photograft.values.colour_space import quantise
-from photograft.values.resample import resize
 from photograft.values.vectors import normalised
 from photograft_nodes.features.deep import embed, patch_grid
 from photograft_nodes.search import shog

@@ -7,9 +7,9 @@ from typing import Annotated
 
 import numpy as np
 
+from photograft.imaging.resample import blur, sample
 from photograft.sdk import FileError, Range, WorkingImage, checkpoint, node, read_photo
 from photograft.values import Array, Box, Image, Matches, Sketch
-from photograft.values.resample import blur, sample
 
 _SIDE, _MARGIN = 128, 0.15
 _ROUND = np.exp(2j * np.pi * np.arange(16) / 16)

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from photograft.imaging.resample import nearest_shape
 from photograft.sdk import Prediction, learner
 from photograft.values import Image, Mask, Shape
-from photograft.values.resample import nearest_shape
 from photograft_nodes.select.base import Selector
 
 

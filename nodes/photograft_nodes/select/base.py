@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from photograft.imaging.edges import follow_edges
 from photograft.sdk import Prediction
 from photograft.values import Array, Features, Image, Labels, Mask
-from photograft.values.edges import follow_edges
 
 NOTHING_FOUND = "nothing found"
 _HOPELESS, _UNSURE = 0.03, 0.2

@@ -7,9 +7,9 @@ from typing import Annotated
 import cv2
 import numpy as np
 
+from photograft.imaging.resample import centres
 from photograft.sdk import Prediction, Range, learner
 from photograft.values import Array, Arrays, Features, Mask, Shape, Value
-from photograft.values.resample import centres
 from photograft_nodes.features.pixel import PixelFeatures
 from photograft_nodes.select.base import Selector, selected
 

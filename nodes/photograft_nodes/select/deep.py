@@ -5,10 +5,10 @@ from typing import Annotated
 
 import numpy as np
 
+from photograft.imaging.edges import snap_to_edges
+from photograft.imaging.resample import centres, shape_within
 from photograft.sdk import Prediction, Range, learner
 from photograft.values import Array, Features, Image, Labels, Mask, Shape
-from photograft.values.edges import snap_to_edges
-from photograft.values.resample import centres, shape_within
 from photograft_nodes.features.deep import DeepFeatures
 from photograft_nodes.features.estimators import Refitted
 from photograft_nodes.select.base import Selector, selected

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from photograft.imaging.resample import blur, centres, resize, shape_within
 from photograft.values import Array, Arrays, Features, Image, Labels, Mask, Value
-from photograft.values.resample import blur, centres, resize, shape_within
 from photograft_nodes.select.views import View, share_in_windows, subject_view, whole_view
 
 _PLACES = 1200

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from photograft.imaging.resample import resize
 from photograft.values import Array, Value
-from photograft.values.resample import resize
 from photograft.values.vectors import normalised
 from photograft_nodes.select.samples import Layout
 from photograft_nodes.select.views import View

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from photograft.imaging.resample import blur, centres, resize, shape_within
 from photograft.values import Array, Box, Features, Image, Labels, Mask, Region, Shape
-from photograft.values.resample import blur, centres, resize, shape_within
 from photograft.values.vectors import normalised
 from photograft_nodes.features.deep import PATCH, embed
 

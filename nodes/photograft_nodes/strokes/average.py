@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from photograft.imaging.resample import nearest_shape
 from photograft.sdk import Prediction, learner
 from photograft.values import Image, Shape, Strokes
-from photograft.values.resample import nearest_shape
 from photograft_nodes.strokes.base import StrokeLearner
 
 

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
+from photograft.imaging.resample import centres, sample
 from photograft.values import Array, Arrays, Labels, Shape
-from photograft.values.resample import centres, sample
 from photograft.values.vectors import normalised
 from photograft_nodes.strokes.paths import length, normals, smoothed, stretched
 from photograft_nodes.strokes.traces import Trace

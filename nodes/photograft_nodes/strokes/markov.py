@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
+from photograft.imaging.resample import blur, shape_within
 from photograft.sdk import Prediction, learner
 from photograft.values import (
     Array,
@@ -19,7 +20,6 @@ from photograft.values import (
     Strokes,
     Value,
 )
-from photograft.values.resample import blur, shape_within
 from photograft_nodes.features.pixel import pixel_features
 from photograft_nodes.features.region import region_features
 from photograft_nodes.parameters.linear import Lars, LinearModel

@@ -4,9 +4,9 @@ from typing import Annotated, TypeAlias
 
 import numpy as np
 
+from photograft.imaging.resample import sample, shape_within
 from photograft.sdk import WORKING_SIZE, AtSize, Length, Range, node
 from photograft.values import Array, Box, Mask, Stroke, Strokes
-from photograft.values.resample import sample, shape_within
 from photograft_nodes.label.heads import chief_blob
 from photograft_nodes.ranges import Fraction, Signed
 from photograft_nodes.strokes.paths import smoothed

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from photograft.imaging.resample import blur, sample
 from photograft.values import Array
-from photograft.values.resample import blur, sample
 from photograft_nodes.strokes.paths import normals, smoothed, stretched
 
 _HALF_WIDTH = 6  # Steps to each side of a path that a profile shows.

@@ -8,8 +8,8 @@ from typing import Any
 
 from photograft.batch.discover import Found
 from photograft.errors import FileError
-from photograft.files.layers import LAYERED_SUFFIXES
-from photograft.files.write import LOSSLESS_SUFFIX, WRITABLE_SUFFIXES, photo_suffix
+from photograft.io.photos.layers import LAYERED_SUFFIXES
+from photograft.io.photos.write import LOSSLESS_SUFFIX, WRITABLE_SUFFIXES, photo_suffix
 from photograft.values import Image, Mask, Setting, Trimap, Value
 
 

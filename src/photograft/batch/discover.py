@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from photograft.errors import FileError
-from photograft.files.decode import PHOTO_SUFFIXES
+from photograft.io.photos.decode import PHOTO_SUFFIXES
 
 
 @dataclass(frozen=True)

@@ -9,13 +9,13 @@ from photograft.engine.context import Context
 from photograft.engine.evaluator import Evaluator, NodeError
 from photograft.engine.graph import Socket
 from photograft.errors import PhotograftError
-from photograft.files.folders import BATCH_MEMORY, default_evaluator
-from photograft.files.graph_reader import unpack_document
-from photograft.files.graph_writer import pack_document
-from photograft.files.layers import LAYERED_SUFFIXES, encode_layers
-from photograft.files.models import ModelError
-from photograft.files.read import PhotoFile
-from photograft.files.write import encode_value
+from photograft.io.folders import BATCH_MEMORY, default_evaluator
+from photograft.io.graphs.reader import unpack_document
+from photograft.io.graphs.writer import pack_document
+from photograft.io.photos.layers import LAYERED_SUFFIXES, encode_layers
+from photograft.io.photos.read import PhotoFile
+from photograft.io.photos.write import encode_value
+from photograft.io.weights import ModelError
 from photograft.teaching.document import Document
 from photograft.teaching.planner import DocumentPlanner
 from photograft.teaching.review import Review, review

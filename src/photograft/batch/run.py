@@ -16,9 +16,9 @@ from photograft.engine.context import Context
 from photograft.engine.evaluator import Evaluator, Listener
 from photograft.engine.task import content_digest, key_of
 from photograft.errors import FileError
-from photograft.files.atomic import remove_abandoned, write_atomically
-from photograft.files.read import PhotoFile
-from photograft.files.write import LOSSLESS_SUFFIX
+from photograft.io.atomic import remove_abandoned, write_atomically
+from photograft.io.photos.read import PhotoFile
+from photograft.io.photos.write import LOSSLESS_SUFFIX
 from photograft.teaching.document import Document
 from photograft.teaching.planner import DocumentPlanner
 from photograft.teaching.review import Review

@@ -16,11 +16,11 @@ from photograft.engine.declare import declared_type, node
 from photograft.engine.evaluator import Evaluator
 from photograft.engine.graph import Graph, Socket, unused_name
 from photograft.engine.task import Task
-from photograft.files.layers import Layer
+from photograft.imaging.deferred import assembled
+from photograft.io.photos.layers import Layer
 from photograft.teaching.document import Document
 from photograft.teaching.planner import DocumentPlanner
 from photograft.values import Array, Image, Window
-from photograft.values.deferred import assembled
 
 _UNSEEN = 0.5 / 255
 

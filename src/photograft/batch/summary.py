@@ -7,8 +7,8 @@ from typing import Any
 
 from photograft.batch.run import Outcome
 from photograft.errors import FileError
-from photograft.files.pages import inline_picture, write_page
-from photograft.files.read import read_photo
+from photograft.io.photos.read import read_photo
+from photograft.io.reports.pages import inline_picture, write_page
 
 MOST_PICTURED = 300
 

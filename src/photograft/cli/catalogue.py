@@ -33,8 +33,8 @@ def nodes(name: str) -> None:
 @click.argument("name", default="")
 def graphs(name: str) -> None:
     """List the shipped graphs, or describe one. NAME may also be a file."""
-    from photograft.files.graph_reader import load_document
-    from photograft.files.shipped import shipped_graphs
+    from photograft.io.graphs.reader import load_document
+    from photograft.io.graphs.shipped import shipped_graphs
 
     if not name:
         rows = [(n, load_document(path).graph.description) for n, path in shipped_graphs().items()]

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 @click.option("--report", type=PATH, metavar="FILE.html", help="Write a page with the worst cases.")
 def check(file: Path, as_json: bool, report: Path | None) -> None:
     """Say how robust a macro is. Each lesson is predicted from the others, step by step."""
-    from photograft.files.pages import refuse_foreign_page, write_check_report
+    from photograft.io.reports.pages import refuse_foreign_page, write_check_report
 
     if report:
         refuse_foreign_page(report)

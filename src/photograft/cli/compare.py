@@ -26,8 +26,8 @@ def compare(
     file: Path, swaps: tuple[str, ...], table: Path | None, plot: Path | None, overwrite: bool
 ) -> None:
     """Compare other types of node on a macro's lessons. Each gets a learning curve."""
-    from photograft.files.atomic import write_atomically
-    from photograft.files.curves import PLOT_SUFFIXES, as_csv, as_plot
+    from photograft.io.atomic import write_atomically
+    from photograft.io.reports.curves import PLOT_SUFFIXES, as_csv, as_plot
 
     for path in (table, plot):
         if path and path.exists() and not overwrite:

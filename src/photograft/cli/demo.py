@@ -42,8 +42,8 @@ def _teach(graph: Path) -> None:
 
 def _run(graph: Path, output: Path) -> None:
     from photograft.batch.run import Batch
-    from photograft.files.read import read_photo
-    from photograft.files.sheet import write_sheet
+    from photograft.io.photos.read import read_photo
+    from photograft.io.reports.sheet import write_sheet
     from photograft.samples import sample_photos
 
     macro, photos = open_macro(graph), [sample_photos()[name] for name in _OTHERS]
@@ -62,7 +62,7 @@ def _run(graph: Path, output: Path) -> None:
 
 
 def _sketch(sheet: Path) -> None:
-    from photograft.files.sheet import write_sheet
+    from photograft.io.reports.sheet import write_sheet
     from photograft.values import Image
 
     say("Building a picture from sketches.")

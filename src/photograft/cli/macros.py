@@ -45,7 +45,7 @@ def teach(
 ) -> None:
     """Make photos into lessons. Without --answer or --after, their present results are approved."""
     from photograft.batch.discover import find_photos
-    from photograft.files.models import ModelError
+    from photograft.io.weights import ModelError
 
     if not file.is_file():
         raise FileError(f"There is no file {file}. Make one with `photograft new TEMPLATE {file}`.")
@@ -93,7 +93,7 @@ def export(file: Path, output: Path) -> None:
 
 
 def open_macro(graph: str | Path, memory_budget: int | None = None) -> "Macro":
-    from photograft.files.folders import BATCH_MEMORY, default_evaluator
+    from photograft.io.folders import BATCH_MEMORY, default_evaluator
     from photograft.macro import Macro
 
     return Macro.load(graph, default_evaluator(memory_budget or BATCH_MEMORY))

@@ -72,7 +72,7 @@ def run(
     from photograft.batch.run import Batch
     from photograft.batch.summary import summary, write_review_page
     from photograft.batch.workers import Workers
-    from photograft.files.pages import refuse_foreign_page
+    from photograft.io.reports.pages import refuse_foreign_page
 
     macro, name = open_macro(graph), Path(graph).stem
     for target, value in pairs("--set", settings).items():

@@ -9,14 +9,14 @@ from photograft.console import FOLDER, say, show_table
 from photograft.errors import PhotograftError, suggestion
 
 if TYPE_CHECKING:
-    from photograft.files.models import Model
+    from photograft.io.weights import Model
 
 
 @click.group(invoke_without_command=True)
 @click.pass_context
 def models(context: click.Context) -> None:
     """List, fetch or add the pretrained models."""
-    from photograft.files.folders import models_folder
+    from photograft.io.folders import models_folder
 
     if context.invoked_subcommand is None:
         rows = [
@@ -54,7 +54,7 @@ def add(folder: Path) -> None:
 @click.pass_context
 def cache(context: click.Context) -> None:
     """Show the size of the cache of results, or clear it."""
-    from photograft.files.folders import shared_disk_cache
+    from photograft.io.folders import shared_disk_cache
 
     if context.invoked_subcommand is None:
         disk = shared_disk_cache()
@@ -65,7 +65,7 @@ def cache(context: click.Context) -> None:
 @cache.command()
 def clear() -> None:
     """Empty the cache. Nothing is lost: results are computed again when needed."""
-    from photograft.files.folders import shared_disk_cache
+    from photograft.io.folders import shared_disk_cache
 
     shared_disk_cache().clear()
     say("The cache is empty.")
@@ -73,6 +73,6 @@ def clear() -> None:
 
 def _models() -> dict[str, "Model"]:
     from photograft.engine.registry import installed
-    from photograft.files.models import Model
+    from photograft.io.weights import Model
 
     return {model.name: model for model in installed().instances(Model)}

@@ -9,15 +9,15 @@ from typing import cast
 from PySide6.QtCore import QSettings, Qt
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from photograft.editor.model import export
-from photograft.editor.model.building import with_photo
-from photograft.editor.model.gallery import sample_for
-from photograft.editor.model.session import Change
-from photograft.editor.model.studio import Studio
+from photograft.editor.model.display.gallery import sample_for
+from photograft.editor.model.edits.building import with_photo
+from photograft.editor.model.jobs.studio import Studio
+from photograft.editor.model.state.session import Change
+from photograft.editor.model.workflows import export
 from photograft.editor.widgets import Slot, ask
 from photograft.engine.graph import Graph
-from photograft.files.decode import PHOTO_SUFFIXES
-from photograft.files.shipped import SUFFIX, shipped_graphs
+from photograft.io.graphs.shipped import SUFFIX, shipped_graphs
+from photograft.io.photos.decode import PHOTO_SUFFIXES
 from photograft.samples import sample_photos
 from photograft.teaching.document import Document
 

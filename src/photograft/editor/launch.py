@@ -11,13 +11,13 @@ from types import TracebackType
 
 import platformdirs
 
-from photograft.editor.model.previews import PreviewCache
-from photograft.editor.model.recipes import EMPTY_GRAPH
+from photograft.editor.model.edits.recipes import EMPTY_GRAPH
+from photograft.editor.model.jobs.previews import PreviewCache
 from photograft.engine.evaluator import Evaluator
 from photograft.errors import FileError, PhotograftError
-from photograft.files.decode import PHOTO_SUFFIXES
-from photograft.files.folders import shared_disk_cache
-from photograft.files.shipped import find_graph, shipped_graphs
+from photograft.io.folders import shared_disk_cache
+from photograft.io.graphs.shipped import find_graph, shipped_graphs
+from photograft.io.photos.decode import PHOTO_SUFFIXES
 
 _QT_PROBE = "from PySide6.QtGui import QGuiApplication; import PySide6.QtWidgets; QGuiApplication()"
 _QT_LIBRARIES = (

@@ -9,7 +9,7 @@ from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QPen, QPolygonF
 
 from photograft.editor import theme
-from photograft.editor.model.pictures import Layer, Picture
+from photograft.editor.model.display.pictures import Layer, Picture
 from photograft.values import Point, Shape, Stroke
 
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter

@@ -4,8 +4,8 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QProgressBar, QStatusBar
 
 from photograft.editor import theme
-from photograft.editor.model.session import Change
-from photograft.editor.model.studio import Studio
+from photograft.editor.model.jobs.studio import Studio
+from photograft.editor.model.state.session import Change
 from photograft.editor.widgets import action, holding, label, row, shrinking, tip, tool_button
 
 _MESSAGE_MILLISECONDS = 15_000

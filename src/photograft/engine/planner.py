@@ -12,8 +12,8 @@ from photograft.engine.groups import GroupType, flatten
 from photograft.engine.ports import REQUIRED, Port, fits, type_name
 from photograft.engine.task import Keep, Task, file_digest, key_of
 from photograft.errors import FileError, GraphError, PhotograftError
+from photograft.imaging.arrays import read_only
 from photograft.values import Image, Value, codec
-from photograft.values.base import read_only
 
 Outputs = Mapping[str, Task]
 

@@ -10,11 +10,11 @@ from photograft.engine.evaluator import Evaluator
 from photograft.engine.graph import Socket
 from photograft.engine.task import Task
 from photograft.errors import GraphError
+from photograft.imaging.resample import nearest_shape
 from photograft.teaching.document import Document
 from photograft.teaching.lessons import Lesson, Packed
 from photograft.teaching.measure import Measure, Score, measure_for, squared_error
 from photograft.teaching.planner import DocumentPlanner, recall
-from photograft.values.resample import nearest_shape
 from photograft.values.vectors import from_row, to_rows
 
 WHOLE_MACRO = "(whole macro)"

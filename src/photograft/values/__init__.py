@@ -4,7 +4,9 @@ Positions are fractions of the photo's width and height, from its top left corne
 of pixel (x, y) is ((x + 0.5) / width, (y + 0.5) / height). Lengths are fractions of its diagonal.
 """
 
-from photograft.values.base import Array, Arrays, Setting, Shape, Value
+from photograft.imaging.arrays import Array, Arrays, Shape
+from photograft.imaging.window import Window
+from photograft.values.base import Setting, Value
 from photograft.values.features import Features
 from photograft.values.image import Image
 from photograft.values.labels import Box, Labels, Region
@@ -13,7 +15,6 @@ from photograft.values.placement import Placement
 from photograft.values.settings import Colour, Curve, Point
 from photograft.values.sketch import Match, Matches, Sketch
 from photograft.values.strokes import Stroke, Strokes
-from photograft.values.window import Window
 
 __all__ = [
     "Array",

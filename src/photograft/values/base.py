@@ -2,17 +2,10 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self, TypeAlias
+from typing import Any, ClassVar, Self
 
-import numpy as np
-from numpy.typing import NDArray
-
-Array: TypeAlias = NDArray[Any]
-Arrays: TypeAlias = Mapping[str, Array]
-Shape: TypeAlias = tuple[int, int]
-"""Height and width, in pixels."""
+from photograft.imaging.arrays import read_only
 
 _TYPES: dict[str, type["Value"]] = {}
 
@@ -35,6 +28,7 @@ class Value:
 
     Examples
     --------
+    >>> from photograft.values import Array
     >>> @dataclass(frozen=True, eq=False)
     ... class Palette(Value, tag="shade.palette"):
     ...     colours: Array
@@ -92,13 +86,3 @@ class Setting(Value, ABC):
     @abstractmethod
     def to_json(self) -> Any:
         """The spelling that `from_json` reads."""
-
-
-def read_only(content: Any) -> Any:
-    """The same content behind views that cannot be written to."""
-    if isinstance(content, np.ndarray) and content.flags.writeable:
-        content = content.view()
-        content.flags.writeable = False
-    elif isinstance(content, dict):
-        return {name: read_only(item) for name, item in content.items()}
-    return content

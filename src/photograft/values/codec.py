@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 import xxhash
 
-from photograft.values.base import Array, Setting, Value, read_only
-from photograft.values.deferred import Deferred
+from photograft.imaging.arrays import Array, read_only
+from photograft.imaging.deferred import Deferred
+from photograft.values.base import Setting, Value
 
 MAX_UNPACKED_BYTES = 4 * 2**30
 

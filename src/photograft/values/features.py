@@ -3,8 +3,9 @@
 import re
 from dataclasses import dataclass
 
-from photograft.values.base import Array, Arrays, Value
-from photograft.values.resample import sample
+from photograft.imaging.arrays import Array, Arrays
+from photograft.imaging.resample import sample
+from photograft.values.base import Value
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,13 +8,14 @@ from typing import Any, Self
 import cv2
 import numpy as np
 
-from photograft.values import deferred
-from photograft.values.base import Array, Shape, Value
-from photograft.values.colour_space import are_alike, convert_profile, quantise, to_unit
-from photograft.values.deferred import Deferred, Draw, Tabulated, assembled
-from photograft.values.resample import resize, shape_within
+from photograft.imaging import deferred
+from photograft.imaging.arrays import Array, Shape
+from photograft.imaging.colour_space import are_alike, convert_profile, quantise, to_unit
+from photograft.imaging.deferred import Deferred, Draw, Tabulated, assembled
+from photograft.imaging.resample import resize, shape_within
+from photograft.imaging.window import Window
+from photograft.values.base import Value
 from photograft.values.settings import Colour
-from photograft.values.window import Window
 
 
 class _Pixels:

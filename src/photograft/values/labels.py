@@ -6,10 +6,11 @@ from typing import NamedTuple, Self
 import cv2
 import numpy as np
 
-from photograft.values.base import Array, Shape, Value
+from photograft.imaging.arrays import Array, Shape
+from photograft.imaging.resample import resize
+from photograft.imaging.window import Window
+from photograft.values.base import Value
 from photograft.values.mask import Mask
-from photograft.values.resample import resize
-from photograft.values.window import Window
 
 
 class Box(NamedTuple):

@@ -7,8 +7,9 @@ from typing import ClassVar, Self, final
 import cv2
 import numpy as np
 
-from photograft.values.base import Array, Shape, Value
-from photograft.values.resample import resize
+from photograft.imaging.arrays import Array, Shape
+from photograft.imaging.resample import resize
+from photograft.values.base import Value
 
 
 @final

@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
+from photograft.imaging.colour_space import quantise
+from photograft.imaging.resample import resize, shape_within
 from photograft.values import Array, Features, Image, Labels, Mask, Sketch, Strokes, Trimap, Value
-from photograft.values.colour_space import quantise
-from photograft.values.resample import resize, shape_within
 
 _LONG_SIDE = 768
 _CANVAS = (384, 512)

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from photograft.values.base import Array, Shape, Value
+from photograft.imaging.arrays import Array, Shape
+from photograft.values.base import Value
 
 
 @dataclass(frozen=True)

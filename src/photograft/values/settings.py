@@ -9,7 +9,8 @@ from typing import Any, Self, TypeAlias
 import msgspec
 import numpy as np
 
-from photograft.values.base import Array, Setting
+from photograft.imaging.arrays import Array
+from photograft.values.base import Setting
 
 Point: TypeAlias = tuple[float, float]
 

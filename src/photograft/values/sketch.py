@@ -7,7 +7,8 @@ import cv2
 import msgspec
 import numpy as np
 
-from photograft.values.base import Array, Setting, Shape, Value
+from photograft.imaging.arrays import Array, Shape
+from photograft.values.base import Setting, Value
 from photograft.values.labels import Box
 from photograft.values.strokes import Strokes
 

@@ -7,7 +7,8 @@ from typing import Any, Self
 import msgspec
 import numpy as np
 
-from photograft.values.base import Array, Setting, Shape, Value
+from photograft.imaging.arrays import Array, Shape
+from photograft.values.base import Setting, Value
 from photograft.values.settings import Point
 
 

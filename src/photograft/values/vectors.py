@@ -6,7 +6,7 @@ from typing import TypeAlias, TypeVar
 import numpy as np
 
 from photograft.errors import GraphError
-from photograft.values.base import Array
+from photograft.imaging.arrays import Array
 from photograft.values.settings import Colour, Curve
 
 Slider: TypeAlias = float | Colour | Curve

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from photograft.files.read import read_photo
+from photograft.io.photos.read import read_photo
 from photograft.samples import sample_photos
 from photograft_nodes.features.deep import deep_features, embed
 from tests.support import noise

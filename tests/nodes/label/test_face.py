@@ -3,10 +3,10 @@ import PIL.Image
 import pytest
 
 import photograft
+from photograft.imaging.colour_space import quantise
 from photograft.samples import sample_photos
 from photograft.sdk import read_photo
 from photograft.values import Image, Window
-from photograft.values.colour_space import quantise
 from photograft_nodes.label.face import PARTS, label_faces
 from photograft_nodes.strokes.landmarks import Landmarks
 from tests.portraits import PORTRAIT, SIDE, TRIO, turned

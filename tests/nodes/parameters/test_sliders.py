@@ -6,7 +6,7 @@ from sklearn.linear_model import LassoLarsCV
 
 import photograft
 from photograft.errors import PhotograftError
-from photograft.files.read import read_photo
+from photograft.io.photos.read import read_photo
 from photograft.samples import sample_photos
 from photograft.values import Colour, Curve, Features, Image, Mask
 from photograft_nodes.features.region import region_features

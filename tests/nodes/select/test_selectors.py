@@ -4,11 +4,11 @@ import pytest
 from sklearn.naive_bayes import CategoricalNB
 
 import photograft
-from photograft.files.read import read_photo
+from photograft.imaging.resample import centres
+from photograft.io.photos.read import read_photo
 from photograft.macro import Macro
 from photograft.samples import FOLDER, sample_photos
 from photograft.values import Features, Image, Labels, Mask, Region
-from photograft.values.resample import centres
 from photograft_nodes.features.pixel import pixel_features
 from photograft_nodes.mask.settle import settle
 from photograft_nodes.select.bayes import PixelSamples, fit_naive_bayes, posterior

@@ -10,13 +10,13 @@ from PySide6.QtWidgets import QFrame, QGraphicsItem, QGraphicsSceneMouseEvent, Q
 
 from photograft.editor import theme
 from photograft.editor.graph.items import BackdropBox, Condition, NodeBox, Outline, Plug, Wire
-from photograft.editor.model import edits
-from photograft.editor.model.arrange import moved, placed
-from photograft.editor.model.controls import learner_state
-from photograft.editor.model.paths import join, member_of
-from photograft.editor.model.previews import Run
-from photograft.editor.model.session import Change
-from photograft.editor.model.studio import Studio
+from photograft.editor.model.edits import wiring
+from photograft.editor.model.edits.arrange import moved, placed
+from photograft.editor.model.edits.controls import learner_state
+from photograft.editor.model.jobs.previews import Run
+from photograft.editor.model.jobs.studio import Studio
+from photograft.editor.model.state.paths import join, member_of
+from photograft.editor.model.state.session import Change
 from photograft.editor.widgets import tip
 from photograft.engine.graph import Graph, Socket
 from photograft.engine.ports import fits
@@ -108,7 +108,7 @@ class Canvas(NodeViewer):  # type: ignore[misc]
                 self.scene().addItem(self.boxes[name])
                 self.boxes[name].setSelected(name in chosen)
             self.boxes[name].xy_pos = node.position
-        if (wanted := edits.backdrops(graph)) != [box.backdrop for box in self.backdrops]:
+        if (wanted := wiring.backdrops(graph)) != [box.backdrop for box in self.backdrops]:
             for old in self.backdrops:
                 old.delete()
             self.backdrops = [BackdropBox(*each) for each in enumerate(wanted)]
@@ -162,7 +162,7 @@ class Canvas(NodeViewer):  # type: ignore[misc]
 
     def _with_places(self, graph: Graph) -> Graph:
         graph = moved(graph, {name: (box.x(), box.y()) for name, box in self.boxes.items()})
-        return edits.with_backdrops(graph, (box.backdrop for box in self.backdrops))
+        return wiring.with_backdrops(graph, (box.backdrop for box in self.backdrops))
 
     def _store_places(self, *_: object) -> None:
         self.session.edit_graph("Move", self._with_places)
@@ -175,14 +175,14 @@ class Canvas(NodeViewer):  # type: ignore[misc]
     def _cut(self, wires: list[list[Plug]]) -> None:
         targets = [target.socket for target, _ in wires]
         if targets:
-            self.session.edit_graph("Cut wires", lambda graph: edits.disconnect(graph, targets))
+            self.session.edit_graph("Cut wires", lambda graph: wiring.disconnect(graph, targets))
 
     def _splice(self, wire: Wire, name: str, *_: object) -> None:
         """Only a node without wires of its own drops into one: any other is just passing by."""
         wire.setSelected(False)
         target, loose = wire.input_port.socket, not self.session.graph.dag.degree(name)
         if not loose or not self.session.edit_graph(
-            f"Insert {name}", lambda graph: edits.splice(self._with_places(graph), name, target)
+            f"Insert {name}", lambda graph: wiring.splice(self._with_places(graph), name, target)
         ):
             self._store_places()
 
@@ -215,11 +215,11 @@ class Canvas(NodeViewer):  # type: ignore[misc]
         elif end:
             source, target = (start, end) if start.port_type == "out" else (end, start)
             if not self.session.edit_graph(
-                "Wire", lambda g: edits.disconnect(g, cut).connect(source.socket, target.socket)
+                "Wire", lambda g: wiring.disconnect(g, cut).connect(source.socket, target.socket)
             ):
                 QToolTip.showText(event.screenPos(), tip(self.session.notice.text))
         elif lifted:
-            self.session.edit_graph("Cut wire", lambda graph: edits.disconnect(graph, cut))
+            self.session.edit_graph("Cut wire", lambda graph: wiring.disconnect(graph, cut))
         elif box is not start.node:
             self.wire_dropped.emit(start, box)
         self._redraw_wires(self.session.graph)

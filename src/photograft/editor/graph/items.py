@@ -12,15 +12,15 @@ from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QGraphicsItem
 
 from photograft.editor import theme
-from photograft.editor.model.edits import Backdrop
-from photograft.editor.model.previews import Run
-from photograft.editor.model.snapshot import Summary
+from photograft.editor.model.edits.wiring import Backdrop
+from photograft.editor.model.jobs.previews import Run
+from photograft.editor.model.jobs.snapshot import Summary
 from photograft.editor.painting import CENTRE, RIGHT, draw_box, draw_text, draw_thumbnail, pen
 from photograft.editor.widgets import tip
-from photograft.engine import layout
 from photograft.engine.graph import Graph, Socket
-from photograft.engine.layout import FOOTER, HEADER, ROW, THUMBNAIL, WIDTH
 from photograft.engine.ports import type_name
+from photograft.io.graphs import layout
+from photograft.io.graphs.layout import FOOTER, HEADER, ROW, THUMBNAIL, WIDTH
 
 _DETAILED_ZOOM = 0.55
 

@@ -11,11 +11,11 @@ from PySide6.QtWidgets import QApplication, QInputDialog, QMenu, QWidget
 from photograft.editor.graph.canvas import Canvas
 from photograft.editor.graph.items import NodeBox, Plug
 from photograft.editor.graph.search import NodeSearch
-from photograft.editor.model import edits
-from photograft.editor.model.arrange import placed
-from photograft.editor.model.paths import join, split
-from photograft.editor.model.session import Change
-from photograft.editor.model.studio import Studio
+from photograft.editor.model.edits import wiring
+from photograft.editor.model.edits.arrange import placed
+from photograft.editor.model.jobs.studio import Studio
+from photograft.editor.model.state.paths import join, split
+from photograft.editor.model.state.session import Change
 from photograft.editor.widgets import (
     action,
     column,
@@ -29,9 +29,9 @@ from photograft.editor.widgets import (
 from photograft.engine.declare import NodeType
 from photograft.engine.graph import Graph, Socket
 from photograft.engine.groups import GroupType
-from photograft.engine.layout import WIDTH, laid_out
 from photograft.engine.registry import installed
 from photograft.errors import PhotograftError
+from photograft.io.graphs.layout import WIDTH, laid_out
 from photograft.values import Point
 
 
@@ -128,12 +128,12 @@ class GraphPanel(QWidget):
     def _add(
         self, kind: NodeType, at: Point, after: Socket | None = None, **ends: Socket | None
     ) -> None:
-        name = edits.new_name(self.session.graph, kind.name)
+        name = wiring.new_name(self.session.graph, kind.name)
 
         def add(graph: Graph) -> Graph:
-            if after and edits.inputs_for(kind, graph.output_type(after)):
-                return edits.insert_after(graph, name, kind, after)
-            return edits.add(graph, name, kind, at, **ends)
+            if after and wiring.inputs_for(kind, graph.output_type(after)):
+                return wiring.insert_after(graph, name, kind, after)
+            return wiring.add(graph, name, kind, at, **ends)
 
         if self.session.edit_graph(f"Add {name}", add):
             self.session.select_member(name)
@@ -142,7 +142,7 @@ class GraphPanel(QWidget):
         """Offer what fits: a node's ports if the wire was dropped on one, or else new nodes."""
         graph, outward = self.session.graph, start.port_type == "out"
         kind = start.kind if outward else graph.port(start.socket).type
-        ports_of = edits.inputs_for if outward else edits.outputs_for
+        ports_of = wiring.inputs_for if outward else wiring.outputs_for
         if box is None:
             x, y = self._scene_point(self.canvas._previous_pos)
             end: dict[str, Any] = {"source" if outward else "target": start.socket}
@@ -164,7 +164,7 @@ class GraphPanel(QWidget):
         return menu.popup(self.canvas.mapToGlobal(self._pointer))
 
     def _swap(self) -> None:
-        others = edits.alternatives(self.session.graph, self._one, installed().types.values())
+        others = wiring.alternatives(self.session.graph, self._one, installed().types.values())
         self._offer(others, partial(self.session.swap, join(self.session.inside, self._one)))
 
     def _make_result(self) -> None:
@@ -185,14 +185,16 @@ class GraphPanel(QWidget):
         kept = [box.backdrop for box in canvas.backdrops if not box.isSelected()]
 
         def delete(graph: Graph) -> Graph:
-            graph = edits.remove(placed(graph), names) if names else edits.disconnect(graph, wires)
-            return edits.with_backdrops(graph, kept)
+            graph = (
+                wiring.remove(placed(graph), names) if names else wiring.disconnect(graph, wires)
+            )
+            return wiring.with_backdrops(graph, kept)
 
         if names or wires or len(kept) < len(canvas.backdrops):
             self.session.edit_graph("Delete", delete)
 
     def _copy(self) -> None:
-        QApplication.clipboard().setText(edits.copy(self.session.graph, self.canvas.chosen))
+        QApplication.clipboard().setText(wiring.copy(self.session.graph, self.canvas.chosen))
 
     def _cut(self) -> None:
         self._copy()
@@ -202,22 +204,22 @@ class GraphPanel(QWidget):
         self._paste_text(QApplication.clipboard().text())
 
     def _duplicate(self) -> None:
-        self._paste_text(edits.copy(self.session.graph, self.canvas.chosen))
+        self._paste_text(wiring.copy(self.session.graph, self.canvas.chosen))
 
     def _paste_text(self, text: str) -> None:
         before, at = set(self.session.graph.nodes), self._scene_point(self._pointer)
         try:
-            part = edits.read_copy(text)
+            part = wiring.read_copy(text)
         except PhotograftError as error:
             return self.session.complain(error)
         self.session.select(None)
-        self.session.edit_graph("Paste", lambda graph: edits.paste(graph, part, at))
+        self.session.edit_graph("Paste", lambda graph: wiring.paste(graph, part, at))
         self.canvas.choose(set(self.session.graph.nodes) - before)
         return self._enable()
 
     def _group(self) -> None:
         session, members = self.session, self.canvas.chosen
-        name = edits.new_name(session.graph, "group")
+        name = wiring.new_name(session.graph, "group")
         if session.apply("Group", lambda document: document.group(members, name, session.inside)):
             session.select_member(name)
 
@@ -236,22 +238,22 @@ class GraphPanel(QWidget):
         for name in self.canvas.chosen:
             bounds |= self.canvas.boxes[name].sceneBoundingRect().adjusted(-28, -52, 28, 28)
         bounds = QRectF(*self._scene_point(self._pointer), 420, 300) if bounds.isNull() else bounds
-        new = edits.Backdrop(
+        new = wiring.Backdrop(
             "Backdrop", (bounds.x(), bounds.y()), (bounds.width(), bounds.height())
         )
         self.session.edit_graph(
             "Add backdrop",
-            lambda graph: edits.with_backdrops(graph, [*edits.backdrops(graph), new]),
+            lambda graph: wiring.with_backdrops(graph, [*wiring.backdrops(graph), new]),
         )
 
     def _double_clicked(self, identity: str) -> None:
         if identity in self.canvas.boxes:
             return self.enter.trigger()
-        index, kept = int(identity[1:]), edits.backdrops(self.session.graph)
+        index, kept = int(identity[1:]), wiring.backdrops(self.session.graph)
 
         def retitle(title: str) -> None:
-            kept[index] = edits.Backdrop(title, kept[index].position, kept[index].size)
-            self.session.edit_graph("Rename backdrop", lambda g: edits.with_backdrops(g, kept))
+            kept[index] = wiring.Backdrop(title, kept[index].position, kept[index].size)
+            self.session.edit_graph("Rename backdrop", lambda g: wiring.with_backdrops(g, kept))
 
         dialog = QInputDialog(self)
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)

@@ -23,7 +23,7 @@ from PySide6.QtWidgets import (
 )
 
 from photograft.editor.inspector.curve import CurveEditor
-from photograft.editor.model.pictures import caption_of
+from photograft.editor.model.display.pictures import caption_of
 from photograft.editor.widgets import action, button, label, row
 from photograft.engine.ports import Length, Port, to_json
 from photograft.values import Colour, Curve, Labels, Mask, Match, Matches, Strokes

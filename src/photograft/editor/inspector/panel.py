@@ -8,12 +8,13 @@ from PySide6.QtWidgets import QLineEdit, QMenu, QPushButton, QScrollArea, QWidge
 from photograft.editor.inspector.curve import GradientBar
 from photograft.editor.inspector.fields import ColourField
 from photograft.editor.inspector.row import ControlRow
-from photograft.editor.model import edits, learning
-from photograft.editor.model.controls import Control, step_controls
-from photograft.editor.model.paths import join, node_at, split
-from photograft.editor.model.session import Change
-from photograft.editor.model.snapshot import Summary
-from photograft.editor.model.studio import Studio
+from photograft.editor.model.edits import wiring
+from photograft.editor.model.edits.controls import Control, step_controls
+from photograft.editor.model.jobs.snapshot import Summary
+from photograft.editor.model.jobs.studio import Studio
+from photograft.editor.model.state.paths import join, node_at, split
+from photograft.editor.model.state.session import Change
+from photograft.editor.model.workflows import learning
 from photograft.editor.widgets import action, button, column, holding, label, row, tip
 from photograft.engine.graph import Socket, unused_name
 from photograft.engine.groups import inner_graph
@@ -124,7 +125,7 @@ class Inspector(QScrollArea):
         inside, name = split(path)
         graph = inner_graph(self.session.document.graph, inside)
         self._swaps.clear()
-        for kind in edits.alternatives(graph, name, installed().types.values()):
+        for kind in wiring.alternatives(graph, name, installed().types.values()):
             swap = partial(self.session.swap, path, kind)
             self._swaps.addAction(action(self._swaps, kind.name, swap, hint=kind.summary))
         if self._swaps.isEmpty():

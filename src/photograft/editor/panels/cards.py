@@ -20,7 +20,7 @@ from PySide6.QtGui import QColor, QKeyEvent, QPainter, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from photograft.editor import theme
-from photograft.editor.model.pictures import Picture
+from photograft.editor.model.display.pictures import Picture
 from photograft.editor.painting import (
     CENTRE,
     draw_badge,

@@ -16,8 +16,8 @@ from PySide6.QtWidgets import (
 from photograft.batch.run import Outcome
 from photograft.console import count
 from photograft.editor.files import choose
-from photograft.editor.model.export import export_photos
-from photograft.editor.model.studio import Studio
+from photograft.editor.model.jobs.studio import Studio
+from photograft.editor.model.workflows.export import export_photos
 from photograft.editor.widgets import ask, button, column, label, row
 
 _FORMATS = "jpg", "png", "tif", "webp", "avif", "exr", "psd", "ora"

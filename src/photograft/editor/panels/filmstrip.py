@@ -6,8 +6,8 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QCheckBox
 
 from photograft.editor import theme
-from photograft.editor.model.coach import Coach
-from photograft.editor.model.session import Change
+from photograft.editor.model.state.session import Change
+from photograft.editor.model.workflows.coach import Coach
 from photograft.editor.panels.cards import Card, CardList, Words
 from photograft.editor.widgets import action, tip
 from photograft.teaching.review import Review

@@ -8,11 +8,11 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QWidget
 
 from photograft.editor.icons import dot
-from photograft.editor.model import labelling
-from photograft.editor.model.session import Change
-from photograft.editor.model.snapshot import Summary
-from photograft.editor.model.steps import steps_of
-from photograft.editor.model.studio import Studio
+from photograft.editor.model.display.steps import steps_of
+from photograft.editor.model.jobs.snapshot import Summary
+from photograft.editor.model.jobs.studio import Studio
+from photograft.editor.model.state.session import Change
+from photograft.editor.model.workflows import labelling
 from photograft.editor.panels.cards import Card, CardList
 from photograft.editor.widgets import Slot, action, button, column, holding, label
 from photograft.engine.graph import Socket

@@ -6,10 +6,11 @@ from PySide6.QtWidgets import QMenu, QToolButton, QWidget
 
 from photograft.editor import theme
 from photograft.editor.icons import icon
-from photograft.editor.model import recipes, recording
-from photograft.editor.model.controls import title_of
-from photograft.editor.model.session import Change
-from photograft.editor.model.studio import Studio
+from photograft.editor.model.edits import recipes
+from photograft.editor.model.edits.controls import title_of
+from photograft.editor.model.jobs.studio import Studio
+from photograft.editor.model.state.session import Change
+from photograft.editor.model.workflows import recording
 from photograft.editor.widgets import action, menu_text, row, tip, tool_button
 from photograft.values import Image, Mask
 

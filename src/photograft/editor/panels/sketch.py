@@ -7,9 +7,9 @@ from PySide6.QtCore import QSettings, QSize
 from PySide6.QtWidgets import QFileDialog, QPushButton, QWidget
 
 from photograft.editor.files import choose
-from photograft.editor.model.session import Change
-from photograft.editor.model.sketching import Sketching
-from photograft.editor.model.snapshot import Summary
+from photograft.editor.model.jobs.snapshot import Summary
+from photograft.editor.model.state.session import Change
+from photograft.editor.model.workflows.sketching import Sketching
 from photograft.editor.panels.cards import Card, CardList
 from photograft.editor.viewer.toolbox import Toolbox
 from photograft.editor.widgets import button, column, label, row, shrinking, tip

@@ -6,12 +6,12 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPolygonF
 
 from photograft.editor import theme
-from photograft.editor.model import labelling
-from photograft.editor.model.building import same_frame
-from photograft.editor.model.controls import Control, change_all, controls_of
-from photograft.editor.model.handles import Handle, Handles, handles_for
-from photograft.editor.model.pictures import Tag
-from photograft.editor.model.sketching import Sketching
+from photograft.editor.model.display.handles import Handle, Handles, handles_for
+from photograft.editor.model.display.pictures import Tag
+from photograft.editor.model.edits.building import same_frame
+from photograft.editor.model.edits.controls import Control, change_all, controls_of
+from photograft.editor.model.workflows import labelling
+from photograft.editor.model.workflows.sketching import Sketching
 from photograft.editor.painting import draw_box, pen, place, square
 from photograft.editor.viewer.pens import draw_guide
 from photograft.editor.viewer.view import PictureView, Tool, Touch

@@ -2,11 +2,11 @@
 
 from PySide6.QtWidgets import QComboBox, QWidget
 
-from photograft.editor.model.paths import node_at, split
-from photograft.editor.model.pictures import readout
-from photograft.editor.model.session import Change
-from photograft.editor.model.sketching import Sketching
-from photograft.editor.model.studio import Studio
+from photograft.editor.model.display.pictures import readout
+from photograft.editor.model.jobs.studio import Studio
+from photograft.editor.model.state.paths import node_at, split
+from photograft.editor.model.state.session import Change
+from photograft.editor.model.workflows.sketching import Sketching
 from photograft.editor.viewer.toolbox import Toolbox
 from photograft.editor.viewer.view import PictureView
 from photograft.editor.widgets import action, column, label, row, shrinking, tip, tool_button

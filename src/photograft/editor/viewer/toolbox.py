@@ -10,12 +10,13 @@ from PySide6.QtWidgets import QComboBox, QWidget
 
 from photograft.editor import theme
 from photograft.editor.inspector.fields import ColourField, Slider
-from photograft.editor.model import drawing, recipes
-from photograft.editor.model.building import same_frame
-from photograft.editor.model.controls import Control, controls_of
-from photograft.editor.model.drawing import SELECTION_BRUSH, Drawing, Mark, Pen
-from photograft.editor.model.session import Change
-from photograft.editor.model.sketching import LASSO_DIAMETER, PENCIL_DIAMETER, Sketching
+from photograft.editor.model.edits import recipes
+from photograft.editor.model.edits.building import same_frame
+from photograft.editor.model.edits.controls import Control, controls_of
+from photograft.editor.model.state.session import Change
+from photograft.editor.model.workflows import drawing
+from photograft.editor.model.workflows.drawing import SELECTION_BRUSH, Drawing, Mark, Pen
+from photograft.editor.model.workflows.sketching import LASSO_DIAMETER, PENCIL_DIAMETER, Sketching
 from photograft.editor.painting import draw_strokes, place
 from photograft.editor.viewer.mover import Mover
 from photograft.editor.viewer.pens import Boxed, Freehand, Polygon

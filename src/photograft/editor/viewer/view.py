@@ -17,7 +17,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QWidget
 
 from photograft.editor import theme
-from photograft.editor.model.snapshot import Frame
+from photograft.editor.model.jobs.snapshot import Frame
 from photograft.editor.painting import (
     CENTRE,
     draw_badge,

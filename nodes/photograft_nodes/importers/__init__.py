@@ -1,0 +1,1 @@
+"""Turning other programs' records of an edit into graphs."""

@@ -1,0 +1,1 @@
+"""Documents and values in the form in which views show them."""

@@ -1,0 +1,53 @@
+"""The shipped graphs as the start page shows them. scripts/make_previews.py draws the previews."""
+
+import zlib
+from pathlib import Path
+
+from photograft.io.graphs import schema
+from photograft.io.graphs.shipped import shipped_graphs
+from photograft.samples import sample_photos
+
+PREVIEWS = Path(__file__).parents[2] / "images"
+
+_LANDSCAPES = "meadow", "peaks", "bridge"
+FACE_GRAPHS = (
+    "bag-removal",
+    "eye-makeup",
+    "face-contrast",
+    "film-noir",
+    "lip-gloss",
+    "mustache",
+    "skin-tone",
+)
+_SUITED = {
+    "astronaut": (*FACE_GRAPHS, "recolor-car", "typographic"),
+    "cat": ("lomo",),
+    "coffee": ("cross-process",),
+    "meadow": ("landscape-enhance", "reflection", "snow"),
+    "pagoda": ("rainbow", "sunset", "tilt-shift"),
+    "peaks": ("black-and-white", "dark-sky", "hdr-artistic"),
+    "stream": ("smooth-waterfall",),
+    "sunset": ("hdr-realistic",),
+}
+
+
+def descriptions() -> dict[str, str]:
+    """Those that have a preview come first: the rest are tools rather than looks."""
+    graphs = sorted(shipped_graphs().items(), key=lambda each: not _preview(each[0]).exists())
+    return {name: schema.parse(path.read_bytes()).description for name, path in graphs}
+
+
+def sample_for(name: str) -> Path:
+    """The sample photo that shows a shipped graph best."""
+    any_landscape = _LANDSCAPES[zlib.crc32(name.encode()) % len(_LANDSCAPES)]
+    return sample_photos()[
+        next((s for s, names in _SUITED.items() if name in names), any_landscape)
+    ]
+
+
+def preview_file(name: str) -> Path:
+    return _preview(name) if _preview(name).exists() else sample_for(name)
+
+
+def _preview(name: str) -> Path:
+    return PREVIEWS / f"{name}.jpg"

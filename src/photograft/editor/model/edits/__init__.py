@@ -1,0 +1,1 @@
+"""Changes to a graph, as a user means them."""

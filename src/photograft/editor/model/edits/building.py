@@ -1,0 +1,73 @@
+"""What recording, "Learn this" and sketching share: adding nodes that are wired and placed."""
+
+from dataclasses import replace
+from typing import Any
+
+import networkx as nx
+
+from photograft.editor.model.edits import recipes
+from photograft.editor.model.edits.arrange import free_place, moved, placed
+from photograft.editor.model.edits.wiring import new_name
+from photograft.editor.model.state.paths import nearest_upstream, origin
+from photograft.engine.declare import NodeType
+from photograft.engine.graph import Graph, Socket
+from photograft.io.graphs.layout import COLUMN
+from photograft.teaching.document import Document
+from photograft.values import Image
+
+
+def built(
+    graph: Graph, wanted: str, kind: str | NodeType, /, **inputs: Any
+) -> tuple[Graph, Socket]:
+    """Add a node after its sources. An input is a Socket to wire, a value to set, or None."""
+    graph, name = placed(graph), new_name(graph, wanted)
+    graph = graph.add(name, recipes.kind(kind) if isinstance(kind, str) else kind)
+    for port, given in inputs.items():
+        if isinstance(given, Socket):
+            graph = graph.connect(given, Socket(name, port))
+        elif given is not None:
+            graph = graph.set(Socket(name, port), given)
+    sources = [graph[source.node].position or (0, 0) for source in graph[name].wires.values()]
+    x, y = max(sources, default=(-COLUMN, 0))
+    return moved(graph, {name: free_place(graph, name, (x + COLUMN, y))}), Socket(name)
+
+
+def with_photo(graph: Graph) -> tuple[Graph, Socket]:
+    """The graph's node for the photo, which is added if there is none."""
+    for name, node in graph.nodes.items():
+        if node.type.name == recipes.PHOTO:
+            return graph, Socket(name)
+    return built(graph, "photo", recipes.PHOTO)
+
+
+def frame_of(graph: Graph, name: str) -> str:
+    """The node whose picture a node's positions refer to: a photo, or the last to reframe it."""
+    while not graph[name].type.name.startswith(recipes.REFRAMING):
+        source = nearest_upstream(graph, name, Image)
+        is_image = graph.output_type(Socket(name)) is Image
+        if source is None or (is_image and source not in graph[name].wires.values()):
+            break
+        name = source.node
+    return name
+
+
+def same_frame(document: Document, a: Socket, b: Socket) -> bool:
+    """Whether what is drawn on one output's picture lands in the same place on the other's."""
+    flat = document.flat
+    frames = {frame_of(flat, origin(document, source).node) for source in (a, b)}
+    return len(frames) == 1 or all(flat[name].type.name == recipes.PHOTO for name in frames)
+
+
+def last_of_type(graph: Graph, kind: Any) -> Socket | None:
+    """The node furthest downstream that gives a type of value."""
+    order = reversed(list(nx.topological_sort(graph.dag)))
+    return next((Socket(n) for n in order if graph.output_type(Socket(n)) is kind), None)
+
+
+def rewired(graph: Graph, old: Socket, new: Socket) -> Graph:
+    """With all that used one node's main output using another's, except that node itself."""
+    for target in graph.consumers(old.node):
+        if target.node != new.node and graph[target.node].wires[target.port] == old:
+            graph = graph.connect(new, target)
+    outputs = {port: new if source == old else source for port, source in graph.outputs.items()}
+    return replace(graph, outputs=outputs, output=new if graph.output == old else graph.output)

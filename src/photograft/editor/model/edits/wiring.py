@@ -1,0 +1,190 @@
+"""Edits of a graph as a user means them: nodes arrive wired, and leave no gap behind."""
+
+import re
+import tempfile
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from dataclasses import replace
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from photograft.editor.model.edits.arrange import free_place, moved, placed
+from photograft.editor.model.state.paths import (
+    BACKDROPS,
+    layout_entry,
+    nearest_upstream,
+    with_layout_entry,
+)
+from photograft.engine.declare import NodeType
+from photograft.engine.graph import Graph, Socket, unused_name
+from photograft.engine.ports import REQUIRED, fits
+from photograft.errors import GraphError, PhotograftError
+from photograft.io.graphs.layout import COLUMN
+from photograft.io.graphs.reader import load_document
+from photograft.io.graphs.writer import spell_document
+from photograft.teaching.document import Document
+from photograft.teaching.learner import LearnerType
+from photograft.values import Point
+
+
+class Backdrop(msgspec.Struct, frozen=True):
+    """A titled rectangle behind some nodes."""
+
+    title: str
+    position: Point
+    size: Point
+
+
+def backdrops(graph: Graph) -> list[Backdrop]:
+    return layout_entry(graph, BACKDROPS, list[Backdrop], [])
+
+
+def with_backdrops(graph: Graph, all_of_them: Iterable[Backdrop]) -> Graph:
+    return with_layout_entry(graph, BACKDROPS, list(all_of_them))
+
+
+def new_name(graph: Graph, wanted: str) -> str:
+    """A free and valid name from any text, such as a type's name."""
+    plain = re.sub(r"[^\w -]+", " ", wanted.rpartition(".")[2])[:80].strip(" -")
+    return unused_name(plain or "node", graph.nodes)
+
+
+def inputs_for(kind: NodeType, given: Any) -> list[str]:
+    """The inputs that take a type of value."""
+    return [name for name, port in kind.inputs.items() if fits(given, port.type)]
+
+
+def outputs_for(kind: NodeType, wanted: Any) -> list[str]:
+    return [name for name, given in kind.outputs.items() if fits(given, wanted)]
+
+
+def add(
+    graph: Graph,
+    name: str,
+    kind: NodeType,
+    at: Point,
+    source: Socket | None = None,
+    target: Socket | None = None,
+) -> Graph:
+    """Add a node that is fed by `source`, or feeds `target`, and wire what else it must have."""
+    graph = placed(graph).add(name, kind)
+    if source and (ports := inputs_for(kind, graph.output_type(source))):
+        graph = graph.connect(source, Socket(name, ports[0]))
+    if target and (outputs := outputs_for(kind, graph.port(target).type)):
+        graph = graph.connect(Socket(name, outputs[0]), target)
+    for port in kind.inputs.values():
+        needed = port.default is REQUIRED and not (port.is_setting or port.derived_by)
+        neighbour = target.node if target else name
+        if needed and port.name not in graph[name].wires:
+            found = nearest_upstream(graph, neighbour, port.type)
+            if found and found.node != name and found not in graph[name].wires.values():
+                graph = graph.connect(found, Socket(name, port.name))
+    if graph.output is None or (source == graph.output and _passes_on(graph, name) == source):
+        graph = graph.with_output(name)
+    return moved(graph, {name: free_place(graph, name, at)})
+
+
+def insert_after(graph: Graph, name: str, kind: NodeType, source: Socket) -> Graph:
+    """Add a node after another. If it gives the type that it takes, it goes into the stream."""
+    graph = placed(graph)
+    x, y = graph[source.node].position or (0, 0)
+    fed = [t for t in graph.consumers(source.node) if graph[t.node].wires[t.port] == source]
+    joins = bool(inputs_for(kind, given := graph.output_type(source)))
+    in_stream = joins and fits(kind.outputs.get(kind.main_output), given)
+    if fed and in_stream:
+        graph = with_room_after(graph, x)
+    graph = add(graph, name, kind, (x + COLUMN, y), source)
+    for target in fed if in_stream else ():
+        graph = graph.connect(name, target)
+    return graph
+
+
+def with_room_after(graph: Graph, x: float) -> Graph:
+    """With everything to the right of a place moved on by one column."""
+    places = {name: node.position for name, node in graph.nodes.items() if node.position}
+    return moved(graph, {n: (p[0] + COLUMN, p[1]) for n, p in places.items() if p[0] > x + 1})
+
+
+def splice(graph: Graph, name: str, target: Socket) -> Graph:
+    """Put a node on the wire that leads to an input."""
+    source = graph[target.node].wires[target.port]
+    ports = inputs_for(graph[name].type, graph.output_type(source))
+    if not ports:
+        raise GraphError(f"'{name}' has no input for what '{source}' gives.")
+    return graph.connect(source, Socket(name, ports[0])).connect(name, target)
+
+
+def disconnect(graph: Graph, targets: Iterable[Socket]) -> Graph:
+    return reduce(Graph.disconnect, targets, graph)
+
+
+def remove(graph: Graph, names: Collection[str]) -> Graph:
+    """Remove nodes, joining the wires that ran through them."""
+    for name in names:
+        if through := _passes_on(graph, name):
+            for target in graph.consumers(name):
+                if not graph[target.node].wires[target.port].port:
+                    graph = graph.connect(through, target)
+            outputs = {p: through if s == Socket(name) else s for p, s in graph.outputs.items()}
+            output = through if graph.output == Socket(name) else graph.output
+            graph = replace(graph, output=output, outputs=outputs)
+        graph = graph.remove(name)
+    return graph
+
+
+def alternatives(graph: Graph, name: str, types: Iterable[NodeType]) -> list[NodeType]:
+    """The types that can take a node's place and keep its wires, and a learner's lessons."""
+    node, found = graph[name], []
+    gives = node.type.outputs.get(node.type.main_output)
+    for kind in types:
+        if kind is node.type or kind.outputs.get(kind.main_output) != gives:
+            continue
+        if isinstance(node.type, LearnerType):
+            alike = isinstance(kind, LearnerType) and kind.answer_type == node.type.answer_type
+        else:
+            alike = _category(kind) == _category(node.type) and set(node.wires) <= set(kind.inputs)
+        with suppress(GraphError):
+            if alike and graph.swap(name, kind):
+                found.append(kind)
+    return sorted(found, key=lambda kind: kind.name)
+
+
+def copy(graph: Graph, names: Collection[str]) -> str:
+    """Nodes and the wires between them, as the text of a graph file."""
+    part = Graph(placed(graph).nodes).remove(*(name for name in graph.nodes if name not in names))
+    with tempfile.TemporaryDirectory() as nowhere:  # So that no file's name is made relative.
+        return spell_document(Document(part), Path(nowhere))[0].decode()
+
+
+def read_copy(text: str) -> Graph:
+    with tempfile.TemporaryDirectory() as folder:
+        (file := Path(folder, "clipboard")).write_text(text, "utf-8", "replace")
+        try:
+            return placed(load_document(file).graph)
+        except PhotograftError as error:
+            raise GraphError("The clipboard holds no nodes.") from error
+
+
+def paste(graph: Graph, part: Graph, at: Point) -> Graph:
+    """Add copied nodes under free names, with their top left corner at a point."""
+    names: dict[str, str] = {}
+    for name in part.nodes:
+        names[name] = unused_name(name, {*graph.nodes, *names.values()})
+    places = {name: node.position or (0, 0) for name, node in part.nodes.items()}
+    left, top = (min((place[axis] for place in places.values()), default=0) for axis in (0, 1))
+    part = moved(part, {n: (x - left + at[0], y - top + at[1]) for n, (x, y) in places.items()})
+    return replace(graph, nodes={**placed(graph).nodes, **part.renamed(names).nodes}).checked()
+
+
+def _passes_on(graph: Graph, name: str) -> Socket | None:
+    """The source of a node's first input of the type that it gives."""
+    node, kind = graph[name], graph.output_type(Socket(name))
+    wired = (node.wires[port] for port in node.type.inputs if port in node.wires)
+    return next((source for source in wired if graph.output_type(source) is kind), None)
+
+
+def _category(kind: NodeType) -> str:
+    return kind.name.partition(".")[0]

@@ -1,0 +1,1 @@
+"""Work off the UI thread, and what schedules it."""

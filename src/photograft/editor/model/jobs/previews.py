@@ -1,0 +1,179 @@
+"""Keeping what the views show up to date: a quick preview first, the rest when the user pauses."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from photograft.editor.model.jobs.lanes import Job, Lane
+from photograft.editor.model.jobs.snapshot import PREVIEW_SIZE, Frame, Snapshot, Summary
+from photograft.editor.model.state.session import Change, Session
+from photograft.engine.cache import GIGABYTE, MISSING, Cache, DiskCache, MemoryCache
+from photograft.engine.context import Photo
+from photograft.engine.evaluator import Evaluator, Listener, Progress
+from photograft.errors import PhotograftError
+from photograft.values import codec
+
+_PAUSE_BEFORE_THUMBNAILS = 0.12
+_PAUSE_BEFORE_FULL_SIZE = 0.3
+
+
+class PreviewCache(Cache):
+    """Full-size results have a budget of their own, so that they never push out the previews."""
+
+    LARGE = 32 * 2**20
+
+    def __init__(self, disk: DiskCache | None) -> None:
+        super().__init__(GIGABYTE, disk)
+        self._large = MemoryCache(GIGABYTE)
+
+    def get(self, key: str) -> Any:
+        value = self._large.get(key)
+        return super().get(key) if value is MISSING else value
+
+    def put(self, key: str, value: Any, seconds: float = float("inf")) -> None:
+        if (size := codec.size_in_memory(value)) > self.LARGE:
+            self._large.put(key, value, size)
+        else:
+            super().put(key, value, seconds)
+
+
+class _DragCache(Cache):
+    """Keeps the quick results of a drag apart, and only the latest.
+
+    They would push out all else, and memory that is reused is much faster than memory that is new.
+    """
+
+    def __init__(self, lasting: Cache) -> None:
+        self._lasting, self._latest = lasting, MemoryCache(48 * 2**20)
+        self.memory, self.disk = lasting.memory, lasting.disk
+
+    def get(self, key: str) -> Any:
+        value = self._latest.get(key)
+        return self._lasting.get(key) if value is MISSING else value
+
+    def put(self, key: str, value: Any, seconds: float = float("inf")) -> None:
+        if seconds < 0.1 and 2**20 < (size := codec.size_in_memory(value)) < PreviewCache.LARGE:
+            self._latest.put(key, value, size)
+        else:
+            self._lasting.put(key, value, seconds)
+
+
+@dataclass(frozen=True)
+class Run:
+    """The last time that a node was computed."""
+
+    seconds: float = 0.0
+    is_running: bool = False
+    is_fresh: bool = True
+    """Whether the latest change made it run."""
+
+    def __add__(self, other: "Run") -> "Run":
+        """Those of a group's nodes add up."""
+        running, fresh = self.is_running or other.is_running, self.is_fresh or other.is_fresh
+        return Run(self.seconds + other.seconds, running, fresh)
+
+
+class Previews:
+    def __init__(self, session: Session, evaluator: Evaluator, quick: Lane, slow: Lane) -> None:
+        self.session, self.evaluator, self._quick, self._slow = session, evaluator, quick, slow
+        self.frame = Frame()
+        self.runs: dict[str, Run] = {}
+        self.summaries: dict[str, Summary] = {}
+        self.compare = False
+        self.channel = ""
+        self.when_idle: list[Callable[[Snapshot, Lane], None]] = []
+        """Each may queue jobs for when the picture is done. The next change cancels them."""
+        self._latest: Snapshot | None = None
+        self._in_a_drag = Evaluator(_DragCache(evaluator.cache), evaluator.threads)
+        session.on(Change.OPENED | Change.PHOTO, self._forget)
+        session.on(Change.DOCUMENT | Change.PHOTO, self._age_runs)
+        session.on(Change.DOCUMENT | Change.PHOTO | Change.FOCUS, self.refresh)
+
+    def snapshot(self) -> Snapshot:
+        session = self.session
+        return Snapshot(session.document, self.evaluator, session.photo_path, session.lesson)
+
+    def refresh(self) -> None:
+        snapshot = self.snapshot()
+        if (
+            self.session.dragging
+            and self._latest
+            and self._latest.document is not snapshot.document
+        ):
+            snapshot = replace(snapshot, evaluator=self._in_a_drag)
+        self._latest = snapshot
+        viewed, channel, compare, last = self.session.viewed, self.channel, self.compare, self.frame
+        render = partial(snapshot.frame, viewed, channel=channel, compare=compare)
+
+        def preview(job: Job) -> Frame:
+            try:
+                job.report(self._photo_read, snapshot, snapshot.photo)
+                if last.key == snapshot.frame_key(viewed, channel, compare):
+                    return last
+                return render(PREVIEW_SIZE, job, self._listener(job))
+            except PhotograftError as error:
+                return Frame(error=str(error))
+
+        def shown(frame: Frame) -> None:
+            self._show(frame)
+            if snapshot is self._latest:
+                self._slow.submit(partial(self._summarise, snapshot))
+                if not (frame.error or frame.is_full_size):
+                    self._slow.submit(refine, self._show)
+                for queue in self.when_idle:
+                    queue(snapshot, self._slow)
+
+        def refine(job: Job) -> Frame:
+            job.pause(_PAUSE_BEFORE_FULL_SIZE)
+            return render(None, job)
+
+        self._slow.cancel()
+        # Were each movement to cancel the last, a drag would show nothing until it ended.
+        self._quick.cancel(spare_running=self.session.dragging)
+        self._quick.submit(preview, shown)
+
+    def _summarise(self, snapshot: Snapshot, job: Job) -> None:
+        job.pause(_PAUSE_BEFORE_THUMBNAILS)
+        try:
+            for some in snapshot.summaries(job, self._listener(job)):
+                job.report(self._summarised, some)
+        except PhotograftError:
+            return  # The photo cannot be read, which the viewer already says.
+
+    def _listener(self, job: Job) -> Listener:
+        def follow(progress: Progress) -> None:
+            if progress.state in ("running", "done", "failed"):
+                job.report(self._progressed, progress)
+
+        return follow
+
+    def _photo_read(self, snapshot: Snapshot, photo: Photo | None) -> None:
+        if not snapshot.lesson and photo != self.session.photo:
+            self.session.photo = photo
+            self.session.tell(Change.SUMMARIES)
+
+    def _progressed(self, progress: Progress) -> None:
+        earlier = self.runs.get(progress.task.node, Run())
+        seconds = progress.seconds + earlier.seconds * earlier.is_fresh
+        self.runs[progress.task.node] = Run(seconds, progress.state == "running")
+        if not (self._latest and self._latest.evaluator is self._in_a_drag):
+            self.session.tell(Change.RUNS)
+
+    def _show(self, frame: Frame) -> None:
+        self.frame = frame
+        self.session.tell(Change.FRAME)
+
+    def _summarised(self, summaries: dict[str, Summary]) -> None:
+        changed = {p: s for p, s in summaries.items() if s is not self.summaries.get(p)}
+        stopped = [p for p in summaries if p in self.runs and self.runs[p].is_running]
+        self.runs |= {path: replace(self.runs[path], is_running=False) for path in stopped}
+        self.summaries |= changed
+        self.session.tell(Change.SUMMARIES if changed or stopped else Change.RUNS)
+
+    def _age_runs(self) -> None:
+        self.runs = {path: Run(run.seconds, is_fresh=False) for path, run in self.runs.items()}
+
+    def _forget(self) -> None:
+        self.summaries, self.runs = {}, {}
+        self.session.tell(Change.SUMMARIES)

@@ -1,0 +1,233 @@
+"""The session at one moment, as a worker thread evaluates it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import networkx as nx
+import numpy as np
+
+from photograft.editor.model.display.pictures import (
+    Layer,
+    Picture,
+    caption_of,
+    histogram,
+    is_drawn_on_photo,
+    layer_of,
+    picture_of,
+)
+from photograft.editor.model.jobs.lanes import Job
+from photograft.editor.model.state.paths import picture_under
+from photograft.editor.model.state.session import correctable
+from photograft.engine.cache import MISSING
+from photograft.engine.context import WORKING_SIZE, Context, Photo
+from photograft.engine.evaluator import Evaluator, Listener, NodeError
+from photograft.engine.graph import Socket
+from photograft.engine.ports import Port
+from photograft.engine.task import Keep, Task, key_of
+from photograft.errors import FileError
+from photograft.io.photos.read import PhotoFile
+from photograft.teaching.document import Document
+from photograft.teaching.learner import CONFIDENCE, Prediction
+from photograft.teaching.planner import DocumentPlanner, recall
+from photograft.values import Array, Image, Mask, codec
+
+PREVIEW_SIZE = WORKING_SIZE
+"""The same, so that a preview and the analysis share their results."""
+THUMBNAIL_SIZE = 320
+_NODES_AT_ONCE = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """What the viewer shows."""
+
+    picture: Picture = field(default_factory=Picture)
+    value: Any = None
+    caption: str = ""
+    error: str = ""
+    before: Layer = ()
+    histogram: Array | None = None
+    is_full_size: bool = False
+    key: str = ""
+    """Names what it shows, whatever the size."""
+
+
+@dataclass(frozen=True, eq=False)
+class Summary:
+    """What a node gave, in small."""
+
+    picture: Picture = field(default_factory=Picture)
+    caption: str = ""
+    setting: Any = None
+    """The value itself, if it is of a type that the inspector shows."""
+    prediction: Prediction[Any] | None = None
+    error: NodeError | None = None
+    fingerprint: str = ""
+    """The digest of what a mask covers."""
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    document: Document
+    evaluator: Evaluator
+    photo_path: Path | None = None
+    lesson: str | None = None
+
+    @cached_property
+    def planner(self) -> DocumentPlanner:
+        return DocumentPlanner(self.document)
+
+    @cached_property
+    def photo(self) -> Photo | None:
+        if self.lesson:
+            return self.document.lessons[self.lesson].photo
+        return photo_at(self.photo_path) if self.photo_path else None
+
+    def require_photo(self) -> Photo:
+        return correctable(self.photo, self.lesson)
+
+    def context(self, size: int | None = PREVIEW_SIZE) -> Context:
+        if self.lesson:
+            return recall(self.document.lessons[self.lesson])
+        return Context(self.photo, size)
+
+    def value(self, source: Socket | str, job: Job) -> Any:
+        return self.evaluate(self.planner.task(source, self.context()), job)
+
+    def answer(self, learner: str, job: Job) -> Any:
+        return self.evaluate(self.planner.prediction(learner, self.context()), job).answer
+
+    def evaluate(self, task: Task, job: Job) -> Any:
+        return self.evaluator.values([task], cancel=job.cancel)[0]
+
+    def frame_key(self, source: Socket | None, *options: object) -> str:
+        tasks = self._frame_tasks(source, self.context(), compare=True)
+        return key_of(str(options), *(task.key for task in tasks if task))
+
+    def frame(
+        self,
+        source: Socket | None,
+        size: int | None,
+        job: Job,
+        listener: Listener | None = None,
+        channel: str = "",
+        compare: bool = False,
+    ) -> Frame:
+        """The view of an output. What has no picture of its own is a caption on the result."""
+        source = source or self.document.graph.output
+        if source is None:
+            return Frame(picture_of(Image(np.ones((768, 1024, 3)))), caption="no result yet")
+        tasks = self._frame_tasks(source, self.context(size), compare)
+        value, backdrop, before = self._outcomes(tasks, job, listener)
+        if isinstance(value, NodeError):
+            [photo] = self._outcomes([self._original(self.context())], job)
+            return Frame(picture_of(_image(photo)), error=str(value))
+        picture = picture_of(value, _image(backdrop), channel=channel)
+        caption = f"{value:.0%} confident" if source.port == CONFIDENCE else caption_of(value)
+        return Frame(
+            picture,
+            value,
+            caption,
+            before=layer_of(before) if isinstance(before, Image) else (),
+            histogram=histogram(picture.base) if picture.base else None,
+            is_full_size=size is None or self.lesson is not None,
+            key=self.frame_key(source, channel, compare),
+        )
+
+    def summaries(self, job: Job, listener: Listener) -> Iterator[dict[str, Summary]]:
+        """Every node's, upstream first, and a few at a time so that memory stays level."""
+        paths = iter(nx.topological_sort(self.document.flat.dag))
+        while some := list(islice(paths, _NODES_AT_ONCE)):
+            yield self.summarise(some, job, listener)
+
+    def summarise(
+        self, paths: Sequence[str], job: Job, listener: Listener | None = None
+    ) -> dict[str, Summary]:
+        context, memory = self.context(), self.evaluator.cache.memory
+        found: dict[str, Summary] = {}
+        missing: dict[str, tuple[str, list[Task | None]]] = {}
+        for path in paths:
+            learns = path in self.document.learners
+            tasks = [
+                self.planner.task(path, context),
+                self._under(Socket(path), context),
+                self.planner.prediction(path, context) if learns else None,
+            ]
+            key = key_of("summary", *(task.key for task in tasks if task))
+            if (known := memory.get(key)) is MISSING:
+                missing[path] = key, tasks
+            else:
+                found[path] = known
+        wanted = [task for _, tasks in missing.values() for task in tasks]
+        outcomes = iter(self._outcomes(wanted, job, listener))
+        for path, (key, _) in missing.items():
+            job.pause()
+            found[path] = _summary(*islice(outcomes, 3))
+            if not found[path].error:
+                memory.put(key, found[path], 8 * THUMBNAIL_SIZE**2)
+        return found
+
+    def _frame_tasks(
+        self, source: Socket | None, context: Context, compare: bool
+    ) -> list[Task | None]:
+        """For the value, the image under it, and the original."""
+        result = self.document.graph.output
+        if (source := source or result) is None:
+            return []
+        under = self._under(source, context)
+        if self.document.flat.output_type(source) is not Image and not under and result:
+            under = self.planner.task(result, context)
+        original = self._original(context) if compare else None
+        return [self.planner.task(source, context), under, original]
+
+    def _under(self, source: Socket, context: Context) -> Task | None:
+        if not is_drawn_on_photo(self.document.flat.output_type(source)):
+            return None
+        image = picture_under(self.document, source)
+        return self.planner.task(image, context) if image else self._original(context)
+
+    def _original(self, context: Context) -> Task | None:
+        if (photo := context.photo) is None:
+            return None
+        key = key_of("original", photo.digest, str(context.size))
+        return Task(key, photo.name, lambda: photo.load(context.size), keep=Keep.IF_SLOW)
+
+    def _outcomes(
+        self, tasks: Sequence[Task | None], job: Job, listener: Listener | None = None
+    ) -> list[Any]:
+        outcomes = iter(self.evaluator.outcomes([*filter(None, tasks)], listener, job.cancel))
+        return [task and next(outcomes) for task in tasks]
+
+
+def photo_at(path: Path) -> PhotoFile:
+    """The photo as it is now. Its digest is remembered until the file changes."""
+    try:
+        stat = path.stat()
+    except OSError as error:
+        raise FileError(f"Cannot read {path}: {error.strerror}.") from error
+    return _photo_at(path, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
+
+
+@lru_cache(100_000)
+def _photo_at(path: Path, *_version: int) -> PhotoFile:
+    return PhotoFile.at(path)
+
+
+def _image(outcome: Any) -> Image | None:
+    return outcome if isinstance(outcome, Image) else None
+
+
+def _summary(value: Any, under: Any, prediction: Any) -> Summary:
+    if isinstance(value, NodeError):
+        return Summary(error=value)
+    return Summary(
+        picture_of(value, _image(under), THUMBNAIL_SIZE),
+        caption_of(value),
+        value if Port("", type(value)).is_setting else None,
+        replace(prediction, answer=None) if isinstance(prediction, Prediction) else None,
+        fingerprint=codec.digest(value.coverage) if isinstance(value, Mask) else "",
+    )

@@ -1,0 +1,1 @@
+"""What is open, how it came to be so, and how it is recovered after a crash."""

@@ -1,0 +1,209 @@
+"""What is open: one document with its history, the photos, and where the user is looking."""
+
+from collections.abc import Callable, Iterable
+from enum import Flag, auto
+from pathlib import Path
+from typing import NamedTuple
+
+from photograft.editor.model.state.history import History
+from photograft.editor.model.state.paths import join
+from photograft.engine.context import Photo
+from photograft.engine.declare import NodeType
+from photograft.engine.graph import Graph, Socket
+from photograft.engine.groups import GroupType, inner_graph
+from photograft.errors import PhotograftError
+from photograft.teaching.document import Document
+
+Edit = Callable[[Document], Document]
+
+
+class Change(Flag):
+    """What a view can ask to be told of."""
+
+    DOCUMENT = auto()
+    OPENED = auto()
+    """It is another document altogether."""
+    FILE = auto()
+    FOCUS = auto()
+    PHOTO = auto()
+    PHOTOS = auto()
+    FRAME = auto()
+    RUNS = auto()
+    SUMMARIES = auto()
+    THUMBNAILS = auto()
+    ROBUSTNESS = auto()
+    SKETCH = auto()
+    WORK = auto()
+    NOTICE = auto()
+
+
+class Notice(NamedTuple):
+    text: str = ""
+    is_error: bool = False
+
+
+class Session:
+    """Only the UI thread touches it. Workers get its immutable document."""
+
+    def __init__(self) -> None:
+        self.history = History(Document())
+        self.name = "Untitled"
+        self.path: Path | None = None
+        self.saved = self.document
+        """The document as it was last read or written."""
+        self.photos: list[Path] = []
+        self.sources: list[Path] = []
+        """The files and folders that the photos were found in."""
+        self.photo_path: Path | None = None
+        self.photo: Photo | None = None
+        """The photo at `photo_path`, once a worker has read its digest."""
+        self.lesson: str | None = None
+        """The digest of a lesson that is being looked at in place of a photo."""
+        self.inside = ""
+        """The group that the canvas shows."""
+        self.selected: str | None = None
+        self.viewed: Socket | None = None
+        """What the viewer shows. None is the result."""
+        self.dragging = False
+        self.notice = Notice()
+        self._slots: list[tuple[Change, Callable[[], object]]] = []
+
+    def on(self, changes: Change, slot: Callable[[], object]) -> None:
+        self._slots.append((changes, slot))
+
+    def tell(self, change: Change) -> None:
+        for wanted, slot in self._slots:
+            if wanted & change:
+                slot()
+
+    def say(self, text: str, is_error: bool = False) -> None:
+        self.notice = Notice(text, is_error)
+        self.tell(Change.NOTICE)
+
+    def complain(self, error: BaseException) -> None:
+        plain = isinstance(error, PhotograftError)
+        self.say(str(error) if plain else f"{type(error).__name__}: {error}", is_error=True)
+
+    @property
+    def document(self) -> Document:
+        return self.history.document
+
+    @property
+    def graph(self) -> Graph:
+        """The graph that the canvas shows."""
+        return inner_graph(self.document.graph, self.inside)
+
+    @property
+    def is_modified(self) -> bool:
+        return self.document is not self.saved
+
+    def open(
+        self, document: Document, name: str, path: Path | None, saved: Document | None = None
+    ) -> None:
+        self.history, self.name, self.path = History(document), name, path
+        self.saved = saved or document
+        self.inside, self.selected, self.viewed, self.lesson = "", None, None, None
+        self.tell(Change.OPENED | Change.DOCUMENT | Change.FILE | Change.FOCUS)
+
+    def apply(self, label: str, edit: Edit, gesture: object = None) -> bool:
+        """Make an undoable change. If it is refused, say why and return False."""
+        try:
+            document = edit(self.document)
+        except PhotograftError as error:
+            self.complain(error)
+            self.tell(Change.DOCUMENT)  # A view may be showing what was attempted.
+            return False
+        if document is not self.document:
+            self.history.push(document, label, gesture)
+        self._document_changed(dragging=gesture is not None)
+        return True
+
+    def edit_graph(self, label: str, edit: Callable[[Graph], Graph]) -> bool:
+        """Change the graph that the canvas shows."""
+        return self.apply(label, lambda document: document.edit(edit, self.inside))
+
+    def swap(self, path: str, kind: NodeType) -> None:
+        self.apply(f"Swap for {kind.name}", lambda document: document.swap(path, kind))
+
+    def undo(self) -> None:
+        self.history.undo()
+        self._document_changed()
+
+    def redo(self) -> None:
+        self.history.redo()
+        self._document_changed()
+
+    def select(self, path: str | None, view: bool = True) -> None:
+        """Inspect a node, and view it, or with `view=False` view the result."""
+        viewed = Socket(path) if path and view else None
+        if (path, viewed) != (self.selected, self.viewed):
+            self.selected, self.viewed = path, viewed
+            self.tell(Change.FOCUS)
+
+    def select_member(self, name: str | None) -> None:
+        self.select(name and join(self.inside, name))
+
+    def view(self, source: Socket | None) -> None:
+        if source != self.viewed:
+            self.viewed = source
+            self.tell(Change.FOCUS)
+
+    def enter(self, inside: str) -> None:
+        self.inside, self.selected, self.viewed = inside, None, None
+        self.tell(Change.FOCUS)
+
+    def add_photos(self, paths: Iterable[Path]) -> None:
+        """Put photos in the filmstrip, and show the first of them."""
+        paths = list(paths)
+        self.set_photos(list(dict.fromkeys([*self.photos, *paths])))
+        if paths:
+            self.show_photo(paths[0])
+
+    def set_photos(self, paths: list[Path]) -> None:
+        self.photos = paths
+        self.tell(Change.PHOTOS)
+        if self.photo_path not in paths:
+            self.show_photo(paths[0] if paths else None)
+
+    def show_photo(self, path: Path | None) -> None:
+        if path != self.photo_path or self.lesson:
+            self.photo_path, self.photo, self.lesson = path, None, None
+            self.tell(Change.PHOTO)
+
+    def show_lesson(self, digest: str) -> None:
+        self.lesson, self.photo = digest, None
+        self.tell(Change.PHOTO)
+
+    def require_photo(self) -> Photo:
+        if self.photo_path and not (self.photo or self.lesson):
+            raise PhotograftError("The photo has not been read yet.")
+        return correctable(self.photo, self.lesson)
+
+    def _document_changed(self, dragging: bool = False) -> None:
+        """Let go of what is no longer in the document, then tell the views."""
+        nodes, change = self.document.flat.nodes, Change.DOCUMENT
+        focus = self.inside, self.selected, self.viewed
+        if self.inside not in nodes or not isinstance(nodes[self.inside].type, GroupType):
+            self.inside = ""
+        if self.selected not in nodes:
+            self.selected = None
+        if self.viewed and not (
+            self.viewed.node in nodes
+            and self.viewed.port in ("", *nodes[self.viewed.node].type.outputs)
+        ):
+            self.viewed = None
+        if focus != (self.inside, self.selected, self.viewed):
+            change |= Change.FOCUS
+        if self.lesson and self.lesson not in self.document.lessons:
+            self.lesson, change = None, change | Change.PHOTO
+        self.dragging = dragging
+        self.tell(change)
+        self.dragging = False
+
+
+def correctable(photo: Photo | None, lesson: str | None) -> Photo:
+    if lesson:
+        raise PhotograftError("This is a lesson's copy. Open its photo to correct it.")
+    if photo is None:
+        raise PhotograftError("Add a photo first.")
+    return photo

@@ -1,0 +1,1 @@
+"""What a user does in several steps: recording, teaching, sketching and exporting."""

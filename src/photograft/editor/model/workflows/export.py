@@ -1,0 +1,57 @@
+"""Writing results, and macros to share, as chores with progress."""
+
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+
+from photograft.batch.run import Batch, Outcome
+from photograft.console import count
+from photograft.editor.model.jobs.lanes import Job
+from photograft.editor.model.jobs.studio import Advance, Studio
+from photograft.io.graphs.writer import export_document
+from photograft.teaching.teach import freeze
+
+
+def export_photos(
+    studio: Studio,
+    folder: Path,
+    done: Callable[[list[Outcome]], object],
+    format: str | None = None,
+    overwrite: bool = False,
+    only_current: bool = False,
+) -> None:
+    """Run the graph on the filmstrip's photos, just as `photograft run` does."""
+    session = studio.session
+    document, name, sources = session.document, session.name, session.sources
+    photos = [*filter(None, [session.photo_path])] if only_current else session.photos
+
+    def work(job: Job, advance: Advance) -> list[Outcome]:
+        # Whole folders are named where they can be, so that their sub-folders are kept.
+        folders = [s for s in sources if s.is_dir() and any(s in p.parents for p in photos)]
+        named = [*folders, *photos]
+        batch = Batch(document, named, folder, format=format, overwrite=overwrite, name=name)
+        wanted, outcomes = {None, *photos}, []
+        batch.jobs = [each for each in batch.jobs if each.source in wanted]
+        advance(0, more=len(batch.jobs))
+        for outcome in batch.run(studio.evaluator, job.cancel):
+            outcomes.append(outcome)
+            advance()
+        return outcomes
+
+    def finished(outcomes: list[Outcome]) -> None:
+        tally = Counter(outcome.state for outcome in outcomes)
+        others = [f"{tally[state]:,} {state}" for state in ("unchanged", "failed") if tally[state]]
+        wrote = f"Wrote {count(tally['written'], 'file')} to {folder}"
+        session.say(", ".join([wrote, *others]) + ".", is_error=bool(tally["failed"]))
+        done(outcomes)
+
+    studio.start_chore("Exporting", work, finished)
+
+
+def export_macro(studio: Studio, path: Path) -> None:
+    document = studio.session.document
+    studio.start_chore(
+        "Exporting the macro",
+        lambda *_: export_document(freeze(document, studio.evaluator), path),
+        lambda _: studio.session.say(f"Wrote {path}, with what it has learned and no photos."),
+    )

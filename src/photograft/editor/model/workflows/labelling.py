@@ -1,0 +1,137 @@
+"""Correcting a photo's labels and landmarks (macros paper, section 5.2)."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from photograft.editor.model.edits import recipes
+from photograft.editor.model.edits.building import built, last_of_type, rewired, with_photo
+from photograft.editor.model.jobs.lanes import Job
+from photograft.editor.model.jobs.snapshot import Snapshot
+from photograft.editor.model.jobs.studio import Studio
+from photograft.editor.model.state.paths import join, origin, split
+from photograft.editor.model.state.session import Edit
+from photograft.editor.model.workflows.learning import labeler_for, with_labels
+from photograft.engine.graph import Graph, Socket
+from photograft.engine.groups import inner_graph
+from photograft.errors import PhotograftError
+from photograft.teaching.document import Document
+from photograft.teaching.lessons import Packed
+from photograft.values import Labels, Mask, Point, Region
+
+Fix = Callable[[Snapshot, Job, Labels, Labels], Iterable[Region]]
+"""From the labels as they are, and the corrections so far, to the new corrections."""
+
+
+def labels_node(document: Document) -> str | None:
+    """The node that has the last word on the labels."""
+    found = last_of_type(document.flat, Labels)
+    return origin(document, found).node if found else None
+
+
+def add_labeler(studio: Studio) -> None:
+    def work(snapshot: Snapshot, _job: Job) -> Edit:
+        labeler = labeler_for(snapshot)
+
+        def add(graph: Graph) -> Graph:
+            graph, labels = with_labels(*with_photo(graph), labeler)
+            for name in snapshot.document.learners.keys() & graph.nodes.keys():
+                if "labels" in graph[name].type.inputs.keys() - graph[name].wires.keys():
+                    graph = graph.connect(labels, Socket(name, "labels"))
+            return graph
+
+        return lambda document: document.edit(add)
+
+    studio.compute_edit("Add a labeler", work)
+
+
+def mark(studio: Studio, name: str, selection: str) -> None:
+    """Say that a selection is what a label names: on the nearest face, if several have it."""
+
+    def fix(snapshot: Snapshot, job: Job, labels: Labels, fixes: Labels) -> list[Region]:
+        mask: Mask = snapshot.value(selection, job)
+        if mask.is_empty:
+            raise PhotograftError("Nothing is selected. Select the region first.")
+        new = Region(name, mask.coverage)
+
+        def distance(region: Region) -> float:
+            return float(np.abs(np.subtract(region.box, new.box)).sum())
+
+        if nearest := min(labels.named(name), key=distance, default=None):
+            new = replace(new, subject=nearest.subject, points=nearest.points)
+        return _with(fixes, new)
+
+    _correct(studio, f"Label as {name}", fix, keep=selection)
+
+
+def unmark(studio: Studio, name: str) -> None:
+    """Go back to what the labeler found."""
+    _correct(studio, f"Reset {name}", lambda *a: (r for r in a[3].regions if r.name != name))
+
+
+def remove(studio: Studio, name: str) -> None:
+    """Say that the photo has no such thing."""
+
+    def fix(_snapshot: Snapshot, _job: Job, labels: Labels, fixes: Labels) -> list[Region]:
+        nothing = np.zeros((1, 1), np.float32)
+        return _with(fixes, *(Region(name, nothing, subject=r.subject) for r in labels.named(name)))
+
+    _correct(studio, f"Remove {name}", fix)
+
+
+def move_landmark(studio: Studio, name: str, subject: int | None, index: int, to: Point) -> None:
+    def fix(_snapshot: Snapshot, _job: Job, labels: Labels, fixes: Labels) -> list[Region]:
+        region = labels.of(subject).named(name)[0]
+        points = region.landmarks.copy()
+        points[index] = to
+        return _with(fixes, replace(region, points=points))
+
+    _correct(studio, "Move landmark", fix)
+
+
+def _with(fixes: Labels, *new: Region) -> list[Region]:
+    replaced = {(region.name, region.subject) for region in new}
+    return [*(r for r in fixes.regions if (r.name, r.subject) not in replaced), *new]
+
+
+def _correct(studio: Studio, label: str, fix: Fix, keep: str = "") -> None:
+    """`keep` is a learner that must go on giving what it does, though its labels change."""
+
+    def work(snapshot: Snapshot, job: Job) -> Edit:
+        photo = snapshot.require_photo()
+        document, path = _correctable(snapshot.document)
+        snapshot = replace(snapshot, document=document)
+        regions = tuple(fix(snapshot, job, snapshot.value(path, job), snapshot.answer(path, job)))
+        answers = {path: Packed.of(Labels(regions))}
+        if keep in document.learners and not document.given(photo, keep):
+            answers[keep] = Packed.of(snapshot.value(keep, job))
+
+        def edit(document: Document) -> Document:
+            document = _correctable(document)[0]
+            for learner, answer in answers.items():
+                document = document.correct(photo, learner, answer)
+            return document
+
+        return edit
+
+    def follow() -> None:
+        session = studio.session
+        if session.viewed and session.document.flat.output_type(session.viewed) is Labels:
+            session.view(Socket(labels_node(session.document) or ""))
+
+    studio.compute_edit(label, work, follow)
+
+
+def _correctable(document: Document) -> tuple[Document, str]:
+    """The node that takes corrections of labels. It is put after the labeler if there is none."""
+    path = labels_node(document)
+    if path is None:
+        raise PhotograftError("The graph has no labeler.")
+    if path in document.learners:
+        return document, path
+    inside, name = split(path)
+    graph = inner_graph(document.graph, inside)
+    graph, added = built(graph, "corrected labels", recipes.LABEL_CORRECTIONS, first=Socket(name))
+    document = document.edit(lambda _: rewired(graph, Socket(name), added), inside)
+    return document, join(inside, added.node)

@@ -1,0 +1,200 @@
+"""Recording a macro by doing it (macros paper, section 3).
+
+Each selection, brush and adjustment becomes nodes at the end of the graph. Finishing drops the
+steps that did nothing, gives a learner to all that was drawn or set, and makes the first lesson.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import msgspec
+import networkx as nx
+import numpy as np
+
+from photograft.console import count
+from photograft.editor.model.edits import recipes, wiring
+from photograft.editor.model.edits.building import built, frame_of, with_photo
+from photograft.editor.model.jobs.lanes import Job
+from photograft.editor.model.jobs.snapshot import Snapshot
+from photograft.editor.model.jobs.studio import Studio
+from photograft.editor.model.state.paths import RECORDING, layout_entry, with_layout_entry
+from photograft.editor.model.state.session import Edit, Session
+from photograft.editor.model.workflows.coach import with_lesson_of
+from photograft.editor.model.workflows.learning import labeler_for, with_labels, with_learner
+from photograft.engine.declare import NodeType
+from photograft.engine.graph import Graph, Socket
+from photograft.engine.ports import REQUIRED, fits
+from photograft.engine.registry import installed
+from photograft.errors import GraphError, PhotograftError
+from photograft.io.graphs.layout import laid_out
+from photograft.teaching.document import Document
+from photograft.values import Image, Mask
+
+
+class Recording(msgspec.Struct, frozen=True):
+    """It lies in the graph, so that undo, saving and recovery all include it."""
+
+    before: tuple[str, ...] = ()
+    """The nodes that are not a part of it."""
+    selection: str = ""
+    """The node of the selection that limits the next step."""
+
+
+def recording_of(graph: Graph) -> Recording | None:
+    found = layout_entry(graph, RECORDING, Recording, None)
+    return found and (found if found.selection in graph.nodes else Recording(found.before))
+
+
+def started(graph: Graph) -> Graph:
+    if recording_of(graph):
+        return graph
+    before = tuple(graph.nodes)
+    if graph.output is None:
+        graph, photo = with_photo(graph)
+        graph = graph.with_output(photo)
+    if graph.output_type(_tip(graph)) is not Image:
+        raise GraphError("Steps can only be recorded onto a graph whose result is an image.")
+    return with_layout_entry(graph, RECORDING, Recording(before))
+
+
+def with_selection(graph: Graph, name: str) -> Graph:
+    """The empty name selects everything."""
+    now = recording_of(graph) or Recording()
+    return with_layout_entry(graph, RECORDING, Recording(now.before, name))
+
+
+def new_selection(graph: Graph) -> tuple[Graph, str]:
+    graph = started(graph)
+    image = Socket(frame_of(graph, _tip(graph).node))
+    graph, selection = built(graph, "selection", recipes.LEARNERS[Mask], image=image)
+    return with_selection(graph, selection.node), selection.node
+
+
+def step(graph: Graph, kind: NodeType, wanted: str, **settings: Any) -> tuple[Graph, str]:
+    """Add an edit inside the selection. If the last step is just that, it serves again."""
+    graph = started(graph)
+    now, tip = recording_of(graph) or Recording(), _tip(graph)
+    reframes = kind.name.startswith(recipes.REFRAMING)
+    mask = Socket(now.selection) if now.selection and not reframes else None
+    is_masked = graph[tip.node].type.name == recipes.APPLY
+    last = graph[tip.node].wires.get("edit", tip).node if is_masked else tip.node
+    if (
+        graph[last].type is kind
+        and last not in now.before
+        and (graph[tip.node].wires.get("mask") if is_masked else None) == mask
+        and any(port.is_setting for port in kind.inputs.values())
+        and all(graph[last].setting(port) == value for port, value in settings.items())
+    ):
+        return graph, last
+    graph, edit = built(graph, wanted, kind, **{next(iter(kind.inputs)): tip}, **settings)
+    shown = edit
+    if mask:
+        graph, shown = built(
+            graph, f"apply {edit.node}", recipes.APPLY, image=tip, edit=edit, mask=mask
+        )
+    graph = with_selection(graph, "") if reframes else graph
+    return graph.with_output(shown), edit.node
+
+
+def adjust(session: Session, kind: NodeType) -> None:
+    """Record an adjustment of the picture, or a change to the selection, and inspect it."""
+    changes_selection, names = kind.name.startswith(recipes.SELECTION_CHANGES), []
+
+    def edit(graph: Graph) -> Graph:
+        now = recording_of(graph)
+        if not changes_selection:
+            graph, name = step(graph, kind, kind.name)
+        elif not (now and now.selection):
+            raise GraphError("Select a part of the photo first.")
+        elif graph[name := now.selection].type is not kind or graph.consumers(name):
+            graph, changed = built(graph, kind.name, kind, mask=Socket(name))
+            graph = with_selection(graph, name := changed.node)
+        names.append(name)
+        return graph
+
+    if session.apply(f"Add {kind.name}", lambda document: document.edit(edit)):
+        session.select(names[0], view=changes_selection)
+
+
+def offered(category: str, takes: Any) -> Iterator[NodeType]:
+    """The nodes of a category that change one type of value, and need nothing else."""
+    for name, kind in sorted(installed().types.items()):
+        needed = [
+            p.type for p in kind.inputs.values() if p.default is REQUIRED and not p.derived_by
+        ]
+        gives = kind.outputs.get(kind.main_output)
+        suits = len(needed) == 1 and fits(takes, needed[0]) and fits(gives, takes)
+        if suits and name.startswith(category):
+            yield kind
+
+
+def finish(studio: Studio) -> None:
+    def work(snapshot: Snapshot, job: Job) -> Edit:
+        result = _finished(snapshot, job)
+
+        def edit(document: Document) -> Document:
+            if document is not snapshot.document:
+                raise PhotograftError("The graph changed while it was being finished. Try again.")
+            return result
+
+        return edit
+
+    def done() -> None:
+        session = studio.session
+        session.select(None)
+        if session.document.lessons:
+            learners = sum(kind.learns for kind in session.document.learners.values())
+            session.say(
+                f"Recorded, with {count(learners, 'learner')} and this photo as a lesson. "
+                "Go to the next photo, correct what is wrong, and accept it."
+            )
+
+    studio.compute_edit("Finish recording", work, done)
+
+
+def _finished(snapshot: Snapshot, job: Job) -> Document:
+    document = snapshot.document
+    before = (recording_of(document.graph) or Recording(tuple(document.graph.nodes))).before
+    graph = with_layout_entry(document.graph, RECORDING, None)
+    recorded = [name for name in graph.nodes if name not in before]
+    graph = wiring.remove(graph, [name for name in recorded if _is_idle(snapshot, name, job)])
+    used = {_tip(graph).node, *nx.ancestors(graph.dag, _tip(graph).node)}
+    graph = graph.remove(*(n for n in recorded if n in graph.nodes and n not in used))
+    recorded = [name for name in recorded if name in graph.nodes]
+    document, labeler = document.edit(lambda _: graph), labeler_for(snapshot)
+    for name in recorded:
+        if name in document.learners:
+            document = document.edit(partial(_with_labels_for, name, labeler))
+            continue
+        for port, value in graph[name].settings.items():
+            if type(value) in recipes.LEARNERS and port not in graph[name].wires:
+                document = with_learner(document, Socket(name, port), labeler, snapshot.photo)
+    if not recorded:
+        return document
+    document = document.edit(laid_out)
+    if not document.learners:
+        return document
+    return with_lesson_of(replace(snapshot, document=document), job)(document)
+
+
+def _with_labels_for(learner: str, labeler: str, graph: Graph) -> Graph:
+    node = graph[learner]
+    if "labels" in node.wires or "labels" not in node.type.inputs or "image" not in node.wires:
+        return graph
+    graph, labels = with_labels(graph, node.wires["image"], labeler)
+    return graph.connect(labels, Socket(learner, "labels"))
+
+
+def _is_idle(snapshot: Snapshot, name: str, job: Job) -> bool:
+    """Whether a node gives just the image that it is given."""
+    source = snapshot.document.graph[name].wires.get("image")
+    if source is None or snapshot.document.graph.output_type(Socket(name)) is not Image:
+        return False
+    given, made = snapshot.value(source, job), snapshot.value(name, job)
+    return all(np.array_equal(getattr(given, f), getattr(made, f)) for f in ("pixels", "alpha"))
+
+
+def _tip(graph: Graph) -> Socket:
+    return Document(graph).output()

@@ -1,0 +1,172 @@
+"""Making masks follow a photo's edges."""
+
+import math
+from itertools import chain
+from typing import Any, Protocol, Self
+
+import cv2
+import numpy as np
+
+from photograft.imaging.arrays import Array, Shape
+from photograft.imaging.resample import blur, resize, resize_part, shape_within
+from photograft.imaging.threads import side_by_side
+from photograft.imaging.window import Window
+
+_TILE = 128
+
+
+class Picture(Protocol):
+    """What is needed here of `photograft.values.Image`, which is built on this package."""
+
+    @property
+    def shape(self) -> Shape: ...
+    @property
+    def pixels(self) -> Array: ...
+    def changed(self, **fields: Any) -> Self: ...
+    def resized(self, shape: Shape) -> Self: ...
+    def region(self, window: Window) -> Array: ...
+    def lab(self) -> Array: ...
+    def srgb(self) -> Array: ...
+
+
+def follow_edges(coverage: Array, image: Picture) -> Array:
+    """A mask at the image's size. An enlarged one gains the detail of the edges that it lies on.
+
+    Around each edge the mask is regressed on colour, as in the guided filter (He, Sun and Tang,
+    2010), and the slope is applied to the detail that the small mask could not hold. So a flat
+    or softly graded mask stays as it is, and shrinking the result gives the small mask back.
+    """
+    if coverage.size >= math.prod(image.shape) or coverage.min() == coverage.max():
+        return resize(coverage, image.shape)
+    small = image.changed(alpha=None).resized((coverage.shape[0], coverage.shape[1])).pixels
+    around = np.ones((3, 3), np.uint8)
+    lowest, highest = cv2.erode(coverage, around), cv2.dilate(coverage, around)
+    on_edge = cv2.dilate((highest - lowest > 0.02).astype(np.uint8), around) > 0
+    slope = _slope_on_colour(coverage, small, on_edge)
+    line = np.dstack([slope, coverage - (slope * small).sum(axis=2)])
+    bounds = np.dstack([lowest, highest])
+    enlarged, crossed = np.zeros(image.shape, np.float32), _tiles_touching(on_edge, image.shape)
+
+    def fill(tile: Array) -> None:
+        corner = (tile * _TILE).tolist()
+        window = Window(*(slice(c, c + _TILE) for c in corner)) & Window.whole(image.shape)
+        if not crossed[*tile]:
+            enlarged[window] = resize_part(coverage, image.shape, window)
+            return
+        terms, limits = (resize_part(planes, image.shape, window) for planes in (line, bounds))
+        fine = np.einsum("ijc,ijc->ij", terms[..., :3], image.region(window)) + terms[..., 3]
+        enlarged[window] = fine.clip(limits[..., 0], limits[..., 1])
+
+    side_by_side(fill, np.argwhere(crossed | _tiles_touching(highest > 0, image.shape)))
+    return enlarged
+
+
+def snap_to_edges(likelihood: Array, image: Picture, reach: float, trust: float = 1.0) -> Array:
+    """A crisp mask at the image's size, from a rough one that may be `reach` pixels off.
+
+    Near the rough outline, each pixel goes to the side whose nearby colours it resembles. Pixels
+    that mix both sides, along an edge or among twigs, are then covered in part. With less `trust`
+    in colour, it takes a plainer edge to move the outline.
+    """
+    prior = resize(likelihood.astype(np.float32), image.shape)
+    if prior.min() > 0.5 or prior.max() < 0.5:
+        return (prior > 0.5).astype(np.float32)
+    lab = image.lab()
+    odds = np.log(prior.clip(0.02, 0.98) / (1 - prior.clip(0.02, 0.98)))
+    inside = prior > 0.5
+    nearness = np.clip(2 - _distance_to_outline(inside) / (1.5 * reach), 0, 1)
+    for margin in (reach / 2, 1.5):
+        evidence = _colour_evidence(lab, inside, margin, reach, nearness > 0)
+        inside = blur(odds + trust * evidence * nearness, 0.6) > 0
+    return _matte(inside, image.srgb(), trust)
+
+
+def _tiles_touching(marked: Array, shape: Shape) -> Array:
+    """For each tile of a larger picture, whether a marked pixel of its small version lies in it."""
+    for axis, size in enumerate(shape):
+        starts = np.arange(0, size, _TILE) * marked.shape[axis] // size
+        marked = np.logical_or.reduceat(marked, starts, axis)
+    return marked
+
+
+def _colour_evidence(lab: Array, inside: Array, margin: float, reach: float, where: Array) -> Array:
+    """The log ratio of each colour's likelihood under the two sides' local Gaussians."""
+    rows, columns = np.nonzero(where)
+    grid = shape_within(inside.shape, round(max(inside.shape) * 2 / max(reach, 4)))
+    cell = rows * grid[0] // inside.shape[0] * grid[1] + columns * grid[1] // inside.shape[1]
+    sure = np.clip(_distance_to_outline(inside) / margin - 0.5, 0.01, 1)
+    colours = lab[rows, columns]
+
+    def score(side: Array) -> Array:
+        mean, covariance = _local_gaussian(lab, sure * side, grid)
+        covariance += np.eye(3) * 4
+        precision, log_volume = np.linalg.inv(covariance), np.linalg.slogdet(covariance)[1]
+        offset = colours - mean[cell]
+        distance = np.einsum("ni,nij,nj->n", offset, precision.astype(np.float32)[cell], offset)
+        students_t: Array = -0.5 * log_volume[cell] - 5.5 * np.log1p(distance / 8)
+        return students_t
+
+    scores = side_by_side(score, (inside, ~inside))
+    evidence = np.zeros(inside.shape, np.float32)
+    evidence[rows, columns] = np.clip(scores[0] - scores[1], -6, 6)
+    return evidence
+
+
+def _local_gaussian(lab: Array, weight: Array, grid: tuple[int, int]) -> tuple[Array, Array]:
+    """The mean and covariance of the weighted colours around each cell of a grid, flattened."""
+    channels = cv2.split(lab)
+    weighted = [weight * channel for channel in channels]
+    planes = chain([weight], weighted, (a * b for a in weighted for b in channels))
+    cells = np.dstack([resize(plane, grid) for plane in planes]).astype(np.float64)
+    moments = cv2.GaussianBlur(cells, (0, 0), 2.5) + 0.01 * cv2.GaussianBlur(cells, (0, 0), 8)
+    moments = (moments + 1e-5 * cells.mean(axis=(0, 1))).reshape(-1, 13)
+    moments /= np.maximum(moments[:, :1], 1e-12)
+    mean = moments[:, 1:4]
+    covariance = moments[:, 4:].reshape(-1, 3, 3) - mean[:, :, None] * mean[:, None, :]
+    return mean.astype(np.float32), covariance
+
+
+def _matte(inside: Array, pixels: Array, trust: float) -> Array:
+    """Near the outline, where each colour lies between those of the two sides."""
+    distance = _distance_to_outline(inside)
+    near = distance < 4
+
+    def local_colour(side: Array) -> Array:
+        weight = np.clip(distance - 1, 0.02, 1) ** 2 * side
+        planes = np.dstack([pixels * weight[..., None], weight])
+        local = (blur(planes, 2) + 0.02 * blur(planes, 8))[near]
+        colour: Array = local[:, :3] / np.maximum(local[:, 3:], 1e-9)
+        return colour
+
+    sides = side_by_side(local_colour, (inside, ~inside))
+    span = sides[0] - sides[1]
+    contrast = (span**2).sum(axis=1)
+    share = np.clip(((pixels[near] - sides[1]) * span).sum(axis=1) / (contrast + 1e-9), 0, 1)
+    # Where the sides look alike, colour says nothing and the edge is only softened.
+    say = trust * contrast / (contrast + 0.003) * np.clip((4 - distance[near]) / 2, 0, 1)
+    coverage = np.array(blur(inside.astype(np.float32), 0.8))
+    coverage[near] += say * (np.clip(share * 1.1 - 0.05, 0, 1) - coverage[near])
+    return coverage.clip(0, 1)
+
+
+def _slope_on_colour(coverage: Array, pixels: Array, where: Array) -> Array:
+    def local_mean(plane: Array) -> Array:
+        mean: Array = cv2.blur(plane, (5, 5))[where]
+        return mean
+
+    colour, amount = local_mean(pixels), local_mean(coverage)
+    products = np.stack([local_mean(pixels * pixels[..., [c]]) for c in range(3)], axis=1)
+    covariance = products - colour[:, :, None] * colour[:, None, :] + 3e-4 * np.eye(3)
+    with_mask = local_mean(pixels * coverage[..., None]) - colour * amount[:, None]
+    slope = np.zeros_like(pixels)
+    slope[where] = np.linalg.solve(covariance, with_mask[..., None])[..., 0]
+    return slope
+
+
+def _distance_to_outline(inside: Array) -> Array:
+    """In pixels, for both sides. The pixels beside the outline are at 1."""
+    inward, outward = (
+        cv2.distanceTransform(side.astype(np.uint8), cv2.DIST_L2, 3) for side in (inside, ~inside)
+    )
+    distance: Array = np.minimum(inward + outward, sum(inside.shape))
+    return distance

@@ -1,0 +1,85 @@
+"""Rectangles of whole pixels, for working on only a part of a large picture."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from photograft.imaging.arrays import Array, Shape
+
+BAND_PIXELS = 2**16
+"""So many pixels, with the temporaries of a few operations, stay in the processor's cache."""
+
+
+class Window(NamedTuple):
+    """Rows and columns. It indexes an array: `pixels[window]`."""
+
+    rows: slice
+    columns: slice
+
+    @classmethod
+    def whole(cls, shape: Shape) -> Self:
+        return cls(slice(0, shape[0]), slice(0, shape[1]))
+
+    @classmethod
+    def around(cls, points: Array, margin: float, shape: Shape) -> Self:
+        """The pixels of a picture within `margin` of the box around pixel coordinates (x, y)."""
+        low = np.clip(np.floor(points.min(axis=0) - margin), 0, shape[::-1]).astype(int)
+        high = np.clip(np.ceil(points.max(axis=0) + margin) + 1, 0, shape[::-1]).astype(int)
+        (left, top), (right, bottom) = low.tolist(), high.tolist()
+        return cls(slice(top, bottom), slice(left, right))
+
+    @classmethod
+    def covering(cls, coverage: Array) -> Self:
+        """The bounds of all that is above 0."""
+        rows = np.flatnonzero(coverage.max(axis=1, initial=0))
+        if not rows.size:
+            return cls.whole((0, 0))
+        top, bottom = int(rows[0]), int(rows[-1]) + 1
+        columns = np.flatnonzero(coverage[top:bottom].max(axis=0))
+        return cls(slice(top, bottom), slice(int(columns[0]), int(columns[-1]) + 1))
+
+    @property
+    def shape(self) -> Shape:
+        return self.rows.stop - self.rows.start, self.columns.stop - self.columns.start
+
+    @property
+    def origin(self) -> tuple[int, int]:
+        """The x and y of its first pixel."""
+        return self.columns.start, self.rows.start
+
+    @property
+    def is_empty(self) -> bool:
+        return min(self.shape) <= 0
+
+    def grown(self, margin: float, shape: Shape) -> "Window":
+        """With a margin on every side, as far as a picture of that shape reaches."""
+        by = math.ceil(margin)
+        return Window(*(slice(s.start - by, s.stop + by) for s in self)) & Window.whole(shape)
+
+    def moved(self, right: int, down: int) -> "Window":
+        pairs = zip(self, (down, right), strict=True)
+        return Window(*(slice(s.start + by, s.stop + by) for s, by in pairs))
+
+    def inside(self, outer: "Window") -> "Window":
+        """The same pixels, counted from the corner of another window."""
+        return self.moved(-outer.columns.start, -outer.rows.start)
+
+    def __and__(self, other: "Window") -> "Window":
+        def overlap(a: slice, b: slice) -> slice:
+            start = max(a.start, b.start)
+            return slice(start, max(start, min(a.stop, b.stop)))
+
+        return Window(*map(overlap, self, other))
+
+    def bands(self) -> Iterator["Window"]:
+        """Itself in strips, from the top."""
+        step = max(1, BAND_PIXELS // max(1, self.shape[1]))
+        for top in range(self.rows.start, self.rows.stop, step):
+            yield Window(slice(top, min(top + step, self.rows.stop)), self.columns)
+
+    def grid(self) -> tuple[Array, Array]:
+        """The x of its columns as a row, and the y of its rows as a column."""
+        y, x = (np.arange(s.start, s.stop, dtype=np.float32) for s in self)
+        return x[None], y[:, None]

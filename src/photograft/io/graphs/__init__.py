@@ -1,0 +1,1 @@
+"""Graph files, their lessons, and exports."""

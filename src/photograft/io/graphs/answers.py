@@ -1,0 +1,40 @@
+"""A learner's answer from what a user gives: a file, an array, typed text, or the value itself."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from photograft.engine.context import WORKING_SIZE, Photo
+from photograft.engine.planner import fill_pattern
+from photograft.errors import FileError
+from photograft.imaging.colour_space import to_unit
+from photograft.imaging.resample import same_proportions
+from photograft.io.photos.marks import read_mask, read_strokes
+from photograft.io.photos.read import read_bytes
+from photograft.values import Mask, Strokes, Value, codec
+
+
+def read_answer(given: Any, kind: Any, photo: Photo) -> Any:
+    """In a file's name, `{stem}` stands for the photo's. A setting may be in a file, too."""
+    if kind is Mask and isinstance(given, np.ndarray):
+        given = Mask(np.clip(to_unit(given), 0, 1))
+    if isinstance(given, Mask) and not same_proportions(
+        given.shape, photo.load(WORKING_SIZE).shape
+    ):
+        raise FileError(f"The mask for {photo.name} does not have the shape of that photo.")
+    if not isinstance(given, str | Path):
+        return given
+    path = fill_pattern(str(given), photo.name).expanduser()
+    if kind is Mask:
+        return read_mask(path, photo.load(WORKING_SIZE).shape)
+    if kind is Strokes:
+        return read_strokes(path, photo.load().shape)
+    if path.suffix == ".npz" and isinstance(kind, type) and issubclass(kind, Value):
+        try:
+            return codec.loads(read_bytes(path))
+        except ValueError as error:
+            raise FileError(f"Cannot read {path}: {error}.") from error
+    if "{stem}" in str(given) or path.suffix in (".json", ".txt"):
+        return read_bytes(path, 2**20).decode("utf-8-sig", "replace").strip().strip('"')
+    return given

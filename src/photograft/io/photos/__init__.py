@@ -1,0 +1,1 @@
+"""Reading and writing photos, and what users draw on them."""

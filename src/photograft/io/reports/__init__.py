@@ -1,0 +1,1 @@
+"""Pages, tables, plots and contact sheets for people to look at."""

@@ -1,0 +1,44 @@
+"""Contact sheets: captioned pictures in a grid."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from photograft.errors import FileError
+from photograft.imaging.colour_space import quantise
+from photograft.io.atomic import write_atomically
+from photograft.io.photos.read import read_photo
+from photograft.io.photos.write import encode_photo
+from photograft.values import Image, Shape
+
+_SIGNATURE = b'<x:xmpmeta xmlns:x="adobe:ns:meta/" x:xmptk="photograft contact sheet"/>'
+_GAP, _CAPTION = 10, 26
+_GROUND, _INK = (29, 31, 35), (205, 208, 214)
+
+
+def write_sheet(
+    path: Path, pictures: Sequence[tuple[str, Image]], columns: int, cell: Shape = (340, 480)
+) -> None:
+    """Each picture is fitted into a cell. An earlier sheet is replaced, and nothing else is."""
+    import PIL.Image
+    from PIL import ImageDraw, ImageFont, ImageOps
+
+    if path.exists() and read_photo(path, 8).metadata.get("xmp-data") != _SIGNATURE:
+        raise FileError(f"{path} exists and is not a contact sheet, so it is not replaced.")
+    across, down = cell[1] + _GAP, cell[0] + _CAPTION + _GAP
+    rows = -(-len(pictures) // columns)
+    sheet = PIL.Image.new("RGB", (columns * across + _GAP, rows * down + _GAP), _GROUND)
+    pen, font = ImageDraw.Draw(sheet), ImageFont.load_default(15)
+    for index, (caption, image) in enumerate(pictures):
+        image = image.within(max(cell))
+        opacity = np.ones(image.shape) if image.alpha is None else image.alpha
+        tile = PIL.Image.fromarray(quantise(np.dstack([image.srgb(), opacity])))
+        tile = ImageOps.contain(tile, cell[::-1], PIL.Image.Resampling.LANCZOS)
+        left, bottom = _GAP + index % columns * across, _GAP + index // columns * down + cell[0]
+        sheet.paste(tile, (left, bottom - tile.height), tile)
+        while pen.textlength(caption := caption.replace("\n", " "), font) > cell[1]:
+            caption = caption[:-4] + "..."
+        pen.text((left, bottom + 5), caption, _INK, font)
+    signed = Image.from_array(np.asarray(sheet), metadata={"xmp-data": _SIGNATURE})
+    write_atomically(path, encode_photo(signed, path.suffix))

@@ -1,0 +1,115 @@
+"""The model store: pretrained files, fetched once, verified, and then used offline."""
+
+import hashlib
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from photograft.errors import PhotograftError
+from photograft.io.atomic import replacing
+from photograft.io.folders import models_folder
+
+
+class ModelError(PhotograftError):
+    """A model is not there and cannot be fetched."""
+
+
+@dataclass(frozen=True)
+class Model:
+    """Pretrained files that nodes need. Declare one at the top level of a plug-in's module."""
+
+    name: str
+    purpose: str
+    licence: str
+    source: str
+    """Where a person can get the files by hand."""
+    files: Mapping[str, str]
+    """Each file's name and SHA-256."""
+    download: Callable[[Path], object]
+    """Puts the files anywhere below the folder that it is given."""
+
+    @property
+    def folder(self) -> Path:
+        return models_folder() / self.name
+
+    @property
+    def is_installed(self) -> bool:
+        return all((self.folder / name).is_file() for name in self.files)
+
+    def path(self, name: str) -> Path:
+        """One of the files, fetched if need be, and verified."""
+        self.fetch()
+        if not self._is_intact(self.folder / name):
+            raise ModelError(
+                f"{self.folder / name} is damaged. Run `photograft models fetch` to replace it."
+            )
+        return self.folder / name
+
+    def fetch(self, repair: bool = False) -> None:
+        """Download the files unless they are there. With `repair`, also if they are damaged."""
+        if self.is_installed and (
+            not repair or all(self._is_intact(self.folder / name) for name in self.files)
+        ):
+            return
+        with self._locked(), tempfile.TemporaryDirectory(dir=self.folder) as scratch:
+            if self.is_installed and not repair:
+                return  # Another process fetched it while we waited.
+            try:
+                self.download(Path(scratch))
+            except Exception as error:  # Each client has its own errors for "no network".
+                cause = str(error).strip().partition("\n")[0] or type(error).__name__
+                raise ModelError(
+                    f"Cannot fetch the model {self.name}: {cause}\n"
+                    f"Connect and run `photograft models fetch`. Or get {', '.join(self.files)} "
+                    f"from {self.source} on another machine, and run "
+                    "`photograft models add FOLDER` on the folder that holds the copy."
+                ) from error
+            if not self.add(Path(scratch)):
+                raise ModelError(
+                    f"The download of {self.name} from {self.source} does not have the expected "
+                    "SHA-256, and was discarded. Run `photograft models fetch` to try again."
+                )
+
+    def add(self, folder: Path) -> bool:
+        """Copy the files from anywhere below a folder, if all are there and intact."""
+        found = [next(filter(self._is_intact, folder.rglob(name)), None) for name in self.files]
+        intact = [file for file in found if file is not None]
+        if len(intact) < len(self.files):
+            return False
+        for file in intact:
+            with replacing(self.folder / file.name) as partial:
+                shutil.copyfile(file, partial)
+        return True
+
+    def _is_intact(self, path: Path) -> bool:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest() == self.files[path.name]
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        from filelock import FileLock
+
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            with FileLock(self.folder / ".lock"):
+                yield
+        except OSError as error:
+            raise ModelError(
+                f"Cannot store the model {self.name} in {self.folder}: {error.strerror}. "
+                "Set PHOTOGRAFT_MODELS to a folder that you can write to."
+            ) from error
+
+
+def from_hugging_face(repository: str, *names: str) -> Callable[[Path], None]:
+    """A `download` for files of a model on the Hugging Face Hub, with its progress bar."""
+
+    def download(folder: Path) -> None:
+        from huggingface_hub import hf_hub_download
+
+        for name in names:
+            hf_hub_download(repository, name, local_dir=folder)
+
+    return download
