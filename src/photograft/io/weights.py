@@ -103,13 +103,18 @@ class Model:
             ) from error
 
 
-def from_hugging_face(repository: str, *names: str) -> Callable[[Path], None]:
-    """A `download` for files of a model on the Hugging Face Hub, with its progress bar."""
+def from_hugging_face(
+    repository: str, *names: str, revision: str | None = None
+) -> Callable[[Path], None]:
+    """A `download` for files of a model on the Hugging Face Hub, with its progress bar.
+
+    `revision` is the hash of a commit there. Give it, so that later uploads do not matter.
+    """
 
     def download(folder: Path) -> None:
         from huggingface_hub import hf_hub_download
 
         for name in names:
-            hf_hub_download(repository, name, local_dir=folder)
+            hf_hub_download(repository, name, revision=revision, local_dir=folder)
 
     return download

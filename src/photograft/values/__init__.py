@@ -6,6 +6,7 @@ of pixel (x, y) is ((x + 0.5) / width, (y + 0.5) / height). Lengths are fraction
 
 from photograft.imaging.arrays import Array, Arrays, Shape
 from photograft.imaging.window import Window
+from photograft.values.backbone import Backbone, Embedding, patch_grid
 from photograft.values.base import Setting, Value
 from photograft.values.features import Features
 from photograft.values.image import Image
@@ -19,9 +20,11 @@ from photograft.values.strokes import Stroke, Strokes
 __all__ = [
     "Array",
     "Arrays",
+    "Backbone",
     "Box",
     "Colour",
     "Curve",
+    "Embedding",
     "Features",
     "Image",
     "Labels",
@@ -39,4 +42,5 @@ __all__ = [
     "Trimap",
     "Value",
     "Window",
+    "patch_grid",
 ]

@@ -14,9 +14,26 @@ class Features(Value, tag="photograft.features", formerly="Features"):
 
     A name is a group, such as "colour", or a member of one, such as "label/sky".
     A map that holds for one subject only, such as the second face, ends in "@1".
+
+    Parameters
+    ----------
+    maps
+        The arrays, by name. One of (1, 1, channels) describes the photo as a whole.
+    backbone
+        The identity of the backbone that made the map "deep", if one did. A head that was fitted
+        on another refuses these features.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> ramp = np.array([[[0.0], [1.0]]], np.float32)
+    >>> features = Features({"place/x": ramp, "colour": np.zeros((4, 4, 3), np.float32)})
+    >>> features.chosen("place").at(np.array([[0.5, 0.5]]))["place/x"].tolist()
+    [[0.5]]
     """
 
     maps: Arrays
+    backbone: str = ""
 
     def at(self, positions: Array) -> dict[str, Array]:
         """Each map's channels at positions (..., 2)."""
@@ -31,7 +48,8 @@ class Features(Value, tag="photograft.features", formerly="Features"):
             if not wanted or set(wanted) & {name, *re.split("[/@]", name)}
         }
         more = extra.maps if extra else {}
-        return Features({**maps, **{f"extra/{name}": values for name, values in more.items()}})
+        maps |= {f"extra/{name}": values for name, values in more.items()}
+        return Features(maps, self.backbone)
 
     def by_subject(self) -> list["Features"]:
         """The features as each subject sees them, under names without the subject."""
