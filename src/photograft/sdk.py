@@ -6,7 +6,8 @@ from photograft.engine.cancel import Cancelled, checkpoint
 from photograft.engine.context import WORKING_SIZE, CurrentPhoto, RenderSize, WorkingImage
 from photograft.engine.declare import node
 from photograft.engine.graph import Graph, Node, Socket
-from photograft.engine.ports import AtSize, DerivedBy, Length, Range, Unless
+from photograft.engine.migration import SavedNode
+from photograft.engine.ports import AtSize, DerivedBy, Length, Range, Role, Unless
 from photograft.engine.registry import installed
 from photograft.engine.task import file_digest
 from photograft.errors import FileError, PhotograftError
@@ -37,6 +38,8 @@ __all__ = [
     "Prediction",
     "Range",
     "RenderSize",
+    "Role",
+    "SavedNode",
     "Socket",
     "Unless",
     "WorkerCrashError",

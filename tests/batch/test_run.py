@@ -137,7 +137,7 @@ def test_a_missing_or_empty_mask_never_edits_the_whole_photo(cli, tmp_path):
         },
     }
     (tmp_path / "g.graft").write_text(
-        json.dumps({"photograft": 1, "output": "result", "nodes": nodes})
+        json.dumps({"photograft": 2, "output": "result", "nodes": nodes})
     )
     empty, _ = (put(tmp_path / "in" / name) for name in ("empty.png", "missing.png"))
     PIL.Image.new("L", (32, 24)).save("empty.tif")

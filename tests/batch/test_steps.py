@@ -64,7 +64,7 @@ def layered(request, cli, tmp_path):
 
     def run(nodes, photo=CAT):
         graph = tmp_path / "steps.graft"
-        graph.write_text(json.dumps({"photograft": 1, "output": [*nodes][-1], "nodes": nodes}))
+        graph.write_text(json.dumps({"photograft": 2, "output": [*nodes][-1], "nodes": nodes}))
         for format in ("png", request.param):
             assert cli("run", graph, photo, "-o", tmp_path / "out", "--format", format).status == 0
         file = tmp_path / "out" / f"{photo.stem}.{request.param}"

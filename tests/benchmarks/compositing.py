@@ -123,7 +123,7 @@ def memory():
             }
             below = photo
         graph = folder / "large.graft"
-        graph.write_text(json.dumps({"photograft": 1, "output": below, "nodes": nodes}))
+        graph.write_text(json.dumps({"photograft": 2, "output": below, "nodes": nodes}))
         time, peak = command("run", graph, folder / "peaks.jpg", "-o", folder / "out")
     return f"A composite of three parts at 24 megapixels: {peak:.2f} GB (at most 3), {time:.0f} s."
 

@@ -150,7 +150,7 @@ def test_bad_files_and_unknown_nodes_leave_the_window_working(user, photo, tmp_p
         "odd": {"type": "plugin.gone", "wires": {"in": "photo"}, "settings": {"a": 1}},
         "after": {"type": "adjust.invert", "wires": {"image": "odd.second"}},
     }
-    graph = {"photograft": 1, "output": "after", "nodes": nodes, "layout": {"backdrops": 7}}
+    graph = {"photograft": 2, "output": "after", "nodes": nodes, "layout": {"backdrops": 7}}
     (tmp_path / "odd.graft").write_text(json.dumps(graph))
     (tmp_path / "broken.graft").write_text("{")
     drop(user, tmp_path / "broken.graft")

@@ -75,7 +75,7 @@ def test_a_saved_graph_is_a_node_with_all_it_was_taught(tmp_path):
         taught(chained_learners(), grey_photo(0), first=3, second=5), tmp_path / "a.graft"
     )
     (tmp_path / "b.graft").write_text(
-        '{"photograft": 1, "output": "twice", "nodes": {'
+        '{"photograft": 2, "output": "twice", "nodes": {'
         '"a": {"type": "group", "include": "a.graft"},'
         '"twice": {"type": "toy.multiply", "wires": {"a": "a"}, "settings": {"b": 2}}}}'
     )

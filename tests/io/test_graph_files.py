@@ -36,7 +36,7 @@ def small_graph(**changes):
             "wires": {"image": "photo", "edit": "levels", "mask": "selection"},
         },
     }
-    return {"photograft": 1, "output": "result", "nodes": nodes | changes}
+    return {"photograft": 2, "output": "result", "nodes": nodes | changes}
 
 
 def written(folder, content, name="macro.graft"):
@@ -181,7 +181,7 @@ def test_a_hand_edited_file_may_have_a_bom_and_crlf(tmp_path, encoding):
         ('"settings"', '"setings"', r"\$\.nodes.*Did you mean 'settings'"),
         ('"guess": 1', '"guess": 1,', r"line \d+ column \d+"),
         ('"levels": {', '"gamma": {', "'gamma' is given twice"),
-        ('"photograft": 1', '"photograft": 99', "newer photograft"),
+        ('"photograft": 2', '"photograft": 99', "newer photograft"),
         ('"gamma": "gamma"', '"gamma": "result"', "cycle"),
         ('"type": "load.photo"', '"type": "group", "include": "bad.graft"', "16 deep"),
     ],

@@ -14,14 +14,14 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it caps memory 
 
 def many_nodes(path):
     nodes = {str(number): {"type": "load.photo"} for number in range(10_001)}
-    path.write_text(json.dumps({"photograft": 1, "nodes": nodes}))
+    path.write_text(json.dumps({"photograft": 2, "nodes": nodes}))
 
 
 def doubling_groups(path):
     """15 small files that would unfold into 10 ** 14 nodes."""
     for level in range(15):
         node = {"type": "group", "include": str(level - 1)} if level else {"type": "value.number"}
-        graph = {"photograft": 1, "output": "0", "nodes": {str(n): node for n in range(10)}}
+        graph = {"photograft": 2, "output": "0", "nodes": {str(n): node for n in range(10)}}
         (path if level == 14 else path.with_name(str(level))).write_text(json.dumps(graph))
 
 

@@ -4,13 +4,14 @@ import inspect
 import secrets
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, TypeVar, get_type_hints
 
 import xxhash
 
+from photograft.engine.migration import Lineage, Migration
 from photograft.engine.ports import Port
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -52,6 +53,11 @@ class NodeType:
     inputs: Mapping[str, Port]
     outputs: Mapping[str, Any]
     """Each output's type. The first is the main one."""
+    lineage: Lineage = field(default=Lineage(), kw_only=True)
+
+    def input_for(self, role: str) -> str | None:
+        """The name of the first input that has a role."""
+        return next((name for name, port in self.inputs.items() if port.role == role), None)
 
     @property
     def summary(self) -> str:
@@ -71,16 +77,43 @@ class FunctionType(NodeType):
 class UnknownType(NodeType):
     """Stands in for a type that no installed plug-in has, so that its node survives a save."""
 
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    """Those that the file recorded, as JSON."""
+
     @classmethod
-    def named(cls, name: str) -> "UnknownType":
-        return cls(name, f"No installed plug-in has the node type '{name}'.", {}, {})
+    def named(cls, name: str, version: int, defaults: Mapping[str, Any]) -> "UnknownType":
+        problem = f"No installed plug-in has the node type '{name}'."
+        return cls(name, problem, {}, {}, defaults, lineage=Lineage(version))
 
 
-def node(name: str, version: int = 1) -> Callable[[F], F]:
+def node(
+    name: str,
+    version: int = 1,
+    migrations: Mapping[int, Migration] | None = None,
+    formerly: str = "",
+) -> Callable[[F], F]:
     """Declare a typed function as a node. It stays an ordinary function.
 
-    Return a NamedTuple for several outputs. Cached results are outdated by any edit to the
-    function's own module; raise `version` when a change elsewhere alters them.
+    Its parameters are its inputs. Return a NamedTuple for several outputs.
+
+    Parameters
+    ----------
+    name
+        The type's name in graph files, such as "adjust.invert".
+    version
+        Raise it when saved nodes must change to keep their results.
+    migrations
+        By version, a function that turns a `SavedNode` of that version into one of the next.
+    formerly
+        The type's earlier name, which saved graphs may still use.
+
+    Examples
+    --------
+    >>> @node("value.double", version=2, migrations={1: lambda saved: saved.rename("x", "number")})
+    ... def double(number: float = 0.0) -> float:
+    ...     return 2 * number
+    >>> double(4)
+    8
     """
 
     def declare(function: F) -> F:
@@ -88,7 +121,8 @@ def node(name: str, version: int = 1) -> Callable[[F], F]:
         several = hasattr(stage.returns, "_fields")
         outputs = get_type_hints(stage.returns) if several else {RESULT: stage.returns}
         inputs = {name: port for name, port in stage.ports.items() if not port.from_context}
-        declared = FunctionType(name, inspect.getdoc(function) or "", inputs, outputs, stage)
+        doc, lineage = inspect.getdoc(function) or "", Lineage(version, migrations or {}, formerly)
+        declared = FunctionType(name, doc, inputs, outputs, stage, lineage=lineage)
         function.__node_type__ = declared  # type: ignore[attr-defined]
         return function
 

@@ -176,7 +176,7 @@ def _outer_port(inner: Graph, name: str, target: Socket) -> Port:
     default = node.settings.get(target.port, port.default)
     if default is REQUIRED and (target.port in node.wires or port.derived_by):
         default = None
-    return Port(name, port.type, default, port.limits)
+    return Port(name, port.type, default, port.limits, role=port.role)
 
 
 def _reads_photo(kind: NodeType) -> bool:

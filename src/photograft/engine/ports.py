@@ -5,7 +5,7 @@ import json
 import math
 import types
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 
@@ -56,6 +56,24 @@ class Unless:
 
 
 @dataclass(frozen=True)
+class Role:
+    """What an input is for, so that the editor and the engine need not go by its name.
+
+    "guess" is what a learner passes on until it is taught. docs/writing-nodes.md lists the others.
+
+    Examples
+    --------
+    >>> Port.declared("start", Annotated[float, Role("guess")], 0.5).role
+    'guess'
+    """
+
+    name: str
+
+
+GUESS = Role("guess")
+
+
+@dataclass(frozen=True)
 class FromContext:
     """Not a port: the engine passes this field of the context."""
 
@@ -72,6 +90,7 @@ class Port:
     derived_by: DerivedBy | None = None
     from_context: FromContext | None = None
     unless: Unless | None = None
+    role: str = ""
 
     @classmethod
     def declared(cls, name: str, hint: Any, default: Any = REQUIRED) -> "Port":
@@ -81,7 +100,8 @@ class Port:
             return next((each for each in markers if isinstance(each, kind)), None)
 
         kinds = Range, AtSize, DerivedBy, FromContext, Unless
-        return cls(name, hint, default, *map(marker, kinds))
+        port = cls(name, hint, default, *map(marker, kinds))
+        return replace(port, role=role.name) if (role := marker(Role)) else port
 
     @property
     def is_setting(self) -> bool:
@@ -89,6 +109,11 @@ class Port:
         if isinstance(self.type, TypeVar):
             return any(Port(self.name, kind).is_setting for kind in self.type.__constraints__)
         return not _is_a(self.type, Value) or _is_a(self.type, Setting)
+
+    @property
+    def default_as_json(self) -> Any:
+        """The default as a graph file spells it, or None if there is none."""
+        return None if self.default is REQUIRED else json.loads(json.dumps(to_json(self.default)))
 
     @property
     def choices(self) -> tuple[Any, ...]:

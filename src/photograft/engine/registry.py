@@ -36,9 +36,14 @@ class Registry:
                 )
 
     def __getitem__(self, name: str) -> NodeType:
-        if name not in self.types:
-            raise GraphError(f"There is no node type '{name}'.{suggestion(name, self.types)}")
-        return self.types[name]
+        if kind := self.get(name):
+            return kind
+        raise GraphError(f"There is no node type '{name}'.{suggestion(name, self.types)}")
+
+    def get(self, name: str) -> NodeType | None:
+        """The type that has this name, or once had it."""
+        renamed = (kind for kind in self.types.values() if name and kind.lineage.formerly == name)
+        return self.types.get(name) or next(renamed, None)
 
     def instances(self, kind: type[T]) -> list[T]:
         return [item for item in self._declarations if isinstance(item, kind)]

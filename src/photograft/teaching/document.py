@@ -140,7 +140,7 @@ class Document:
         for digest, new in other.lessons.items():
             old = lessons.get(digest, new)
             answers, assumed = {**old.answers, **new.answers}, {**old.assumed, **new.assumed}
-            lessons[digest] = Lesson(old.photo, answers, assumed)
+            lessons[digest] = replace(old, answers=answers, assumed=assumed)
         for digest, fix in other.corrections.items():
             earlier = corrections.get(digest, fix).answers
             corrections[digest] = Correction(fix.name, {**earlier, **fix.answers})

@@ -1,12 +1,13 @@
 """The learner protocol: a class of pure static functions, declared as a type of node."""
 
 import inspect
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar, get_args
 
 from photograft.engine.declare import RESULT, NodeType, Stage
-from photograft.engine.ports import Port
+from photograft.engine.migration import Lineage, Migration
+from photograft.engine.ports import GUESS, Port
 from photograft.values import Value
 
 A = TypeVar("A", covariant=True)
@@ -42,7 +43,12 @@ class LearnerType(NodeType):
         return self.fit is not None
 
 
-def learner(name: str, version: int = 1) -> Callable[[C], C]:
+def learner(
+    name: str,
+    version: int = 1,
+    migrations: Mapping[int, Migration] | None = None,
+    formerly: str = "",
+) -> Callable[[C], C]:
     """Declare a class of static functions as a learner.
 
     - `ports(...)` is never called: it lists the ports that all learners of a kind share.
@@ -55,6 +61,11 @@ def learner(name: str, version: int = 1) -> Callable[[C], C]:
     Every other parameter is a port, and a function's results depend only on the ports it names.
     All but `deliver` see the photo at working size. Examples and models are values, arrays, or
     dicts and tuples of those. Without `examples`, `fit` and `predict`, it only takes corrections.
+
+    Parameters
+    ----------
+    name, version, migrations, formerly
+        As for `node`.
     """
 
     def declare(cls: C) -> C:
@@ -72,6 +83,8 @@ def learner(name: str, version: int = 1) -> Callable[[C], C]:
                 if argument not in _SUPPLIED and not port.from_context:
                     inputs.setdefault(argument, port)
         [answer_type] = get_args(stages["untaught"].returns)
+        if guess := _guess_of(stages["untaught"], answer_type):
+            inputs[guess] = replace(inputs[guess], role=GUESS.name)
         result = stages["deliver"].returns if "deliver" in stages else answer_type
         cls.__node_type__ = LearnerType(  # type: ignore[attr-defined]
             name,
@@ -81,7 +94,16 @@ def learner(name: str, version: int = 1) -> Callable[[C], C]:
             answer_type,
             stages["untaught"],
             *map(stages.get, ("examples", "fit", "predict", "deliver")),
+            lineage=Lineage(version, migrations or {}, formerly),
         )
         return cls
 
     return declare
+
+
+def _guess_of(untaught: Stage, answer_type: Any) -> str | None:
+    """The input that is declared the guess, or else the only one that has the answer's type."""
+    ports = untaught.ports.values()
+    guesses = [port for port in ports if port.role == GUESS.name]
+    guesses = guesses or [port for port in ports if port.type == answer_type and not port.role]
+    return guesses[0].name if len(guesses) == 1 else None

@@ -74,6 +74,8 @@ class Lesson:
     """Those that the user gave or approved. They teach their learners."""
     assumed: Answers = field(default_factory=dict)
     """What the other learners said then. It is input for those downstream, and teaches nothing."""
+    after: WorkingCopy | None = None
+    """The photo as the user edited it elsewhere, if the answers were fitted to that."""
 
     def renamed(self, paths: Mapping[str, str | None]) -> Self:
         return replace(

@@ -7,6 +7,7 @@ from photograft.engine.context import WORKING_SIZE, Context
 from photograft.engine.declare import RESULT
 from photograft.engine.graph import Socket
 from photograft.engine.planner import Outputs, Planner
+from photograft.engine.ports import GUESS
 from photograft.engine.task import Keep, Task, key_of
 from photograft.errors import PhotograftError
 from photograft.teaching.document import Document
@@ -33,8 +34,9 @@ class DocumentPlanner(Planner):
         kind, node = self.document.learners[name], self.graph[name]
         prediction = self.prediction(name, context)
         result = prediction.pick("answer")
-        if prediction.stage == "guess" and "guess" in node.wires:
-            result = self.task(node.wires["guess"], context)
+        guess = node.wires.get(kind.input_for(GUESS.name) or "")
+        if prediction.stage == "guess" and guess:
+            result = self.task(guess, context)
         elif kind.deliver:
             result = self.call(name, kind.deliver, context, {"answer": result})
         return {RESULT: result, CONFIDENCE: prediction.pick(CONFIDENCE)}

@@ -19,7 +19,7 @@ TOP = np.repeat(np.float32([[1], [1], [0], [0]]), 4, axis=1)
 def graph(folder, output, **nodes):
     nodes = {"photo": {"type": "load.photo"}, **nodes}
     path = folder / "labels.graft"
-    path.write_text(json.dumps({"photograft": 1, "output": output, "nodes": nodes}))
+    path.write_text(json.dumps({"photograft": 2, "output": output, "nodes": nodes}))
     return photograft.load(path)
 
 

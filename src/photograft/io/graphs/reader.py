@@ -3,7 +3,7 @@
 import io
 import re
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from photograft.engine.task import content_digest
 from photograft.errors import FileError, GraphError
 from photograft.io.graphs import schema
 from photograft.io.graphs.shipped import find_graph
+from photograft.io.graphs.versions import type_of, update_nodes
 from photograft.io.photos.read import PhotoCopy, read_bytes
 from photograft.teaching.document import Document
 from photograft.teaching.lessons import Answers, Correction, Lesson, Packed
@@ -82,12 +83,16 @@ class _Reader:
                 for learner, tree in spelled.items()
             }
 
+        update_nodes(entry, entry.types, self.registry)
         included: dict[str, Document] = {}
         document = Document(
-            self._graph(entry, path.parent, depth, "", included),
+            self._graph(entry, entry.types, path.parent, depth, "", included),
             {
                 digest: Lesson(
-                    PhotoCopy(e.name, stored(e.photo)), packed(e.answers), packed(e.assumed)
+                    PhotoCopy(e.name, stored(e.photo)),
+                    packed(e.answers),
+                    packed(e.assumed),
+                    PhotoCopy(e.name, stored(e.after)) if e.after else None,
                 )
                 for digest, e in entry.lessons.items()
             },
@@ -104,6 +109,7 @@ class _Reader:
     def _graph(
         self,
         entry: schema.GraphEntry,
+        types: Mapping[str, schema.TypeEntry],
         folder: Path,
         depth: int,
         prefix: str,
@@ -114,12 +120,14 @@ class _Reader:
             raise GraphError(f"A graph may have {MAX_NODES:,} nodes, in groups {MAX_NESTING} deep.")
         nodes = {}
         for name, node in entry.nodes.items():
-            kind: NodeType = self.registry.types.get(node.type) or UnknownType.named(node.type)
+            kind: NodeType = type_of(node, types, self.registry)
             if node.include:
                 other = self.document(find_graph(node.include, folder), depth + 1)
                 included[prefix + name], kind = other, GroupType.of(other.graph)
             elif node.graph:
-                inner = self._graph(node.graph, folder, depth + 1, f"{prefix}{name}/", included)
+                inner = self._graph(
+                    node.graph, types, folder, depth + 1, f"{prefix}{name}/", included
+                )
                 kind = GroupType.of(inner)
             wires = {port: Socket.of(source) for port, source in node.wires.items()}
             nodes[name] = Node(kind, node.settings, wires, node.bypassed, node.position)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import msgspec
@@ -10,9 +10,20 @@ from msgspec import Struct
 
 from photograft.errors import suggestion
 
-VERSION = 1
+VERSION = 2
 
-MIGRATIONS: dict[int, Callable[[dict[str, Any]], dict[str, Any]]] = {}
+
+def _with_first_versions(spelled: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 recorded no versions of types, so each counts as its first."""
+
+    def types_in(graph: "GraphEntry") -> Iterator[str]:
+        for node in graph.nodes.values():
+            yield from types_in(node.graph) if node.graph else [node.type]
+
+    return {**spelled, "types": {name: {} for name in types_in(_converted(spelled))}}
+
+
+MIGRATIONS: dict[int, Callable[[dict[str, Any]], dict[str, Any]]] = {1: _with_first_versions}
 """By version: what turns a file of that version into one of the next."""
 
 
@@ -48,6 +59,14 @@ class CorrectionEntry(Entry):
 class LessonEntry(CorrectionEntry):
     photo: str
     assumed: dict[str, Any] = {}
+    after: str | None = None
+
+
+class TypeEntry(Entry):
+    """A type of node as it was when the file was saved."""
+
+    version: int = 1
+    defaults: dict[str, Any] = {}
 
 
 class FileEntry(GraphEntry, kw_only=True):
@@ -55,6 +74,8 @@ class FileEntry(GraphEntry, kw_only=True):
     lessons: dict[str, LessonEntry] = {}
     corrections: dict[str, CorrectionEntry] = {}
     models: dict[str, Any] = {}
+    types: dict[str, TypeEntry] = {}
+    """A type that is not listed, as in a file written by hand, is taken as it is now."""
 
 
 def parse(text: bytes) -> FileEntry:
@@ -67,6 +88,10 @@ def parse(text: bytes) -> FileEntry:
         raise ValueError(f"it has format {version}, from a newer photograft. Upgrade to open it")
     for step in range(version, VERSION):
         spelled = MIGRATIONS[step](spelled)
+    return _converted(spelled)
+
+
+def _converted(spelled: dict[str, Any]) -> FileEntry:
     try:
         return msgspec.convert(spelled, FileEntry)
     except msgspec.ValidationError as error:

@@ -22,9 +22,10 @@ from photograft.io.graphs.reader import (
     lessons_folder,
     load_document,
 )
+from photograft.io.graphs.versions import types_in
 from photograft.io.photos.read import read_bytes
 from photograft.teaching.document import Document
-from photograft.teaching.lessons import Answers, Lesson
+from photograft.teaching.lessons import Answers, Lesson, WorkingCopy
 
 T = TypeVar("T")
 
@@ -97,14 +98,17 @@ def spell_document(document: Document, folder: Path) -> tuple[bytes, dict[str, b
             for learner, packed in sorted(answers.items())
         }
 
-    def lesson_entry(lesson: Lesson) -> schema.LessonEntry:
-        photo = lesson.photo
+    def stored_copy(photo: WorkingCopy) -> str:
         suffix = ".png" if photo.data.startswith(b"\x89PNG") else ".tif"
+        return store(photo.digest + suffix, photo.data)
+
+    def lesson_entry(lesson: Lesson) -> schema.LessonEntry:
         return schema.LessonEntry(
-            name=photo.name,
-            photo=store(photo.digest + suffix, photo.data),
+            name=lesson.photo.name,
+            photo=stored_copy(lesson.photo),
             answers=spelled(lesson.answers),
             assumed=spelled(lesson.assumed),
+            after=stored_copy(lesson.after) if lesson.after else None,
         )
 
     entry = schema.FileEntry(
@@ -116,6 +120,7 @@ def spell_document(document: Document, folder: Path) -> tuple[bytes, dict[str, b
             for digest, fix in sorted(document.corrections.items())
         },
         models=spelled(document.models),
+        types=types_in(document.flat),
     )
     return schema.spell(entry), stored
 

@@ -1,0 +1,75 @@
+"""Recording in a file what its types of node were like, and updating nodes by that record."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from photograft.engine.declare import NodeType, UnknownType
+from photograft.engine.graph import Graph, Socket
+from photograft.engine.groups import GroupType
+from photograft.engine.migration import SavedNode, migrate
+from photograft.engine.registry import Registry
+from photograft.errors import GraphError
+from photograft.io.graphs.schema import GraphEntry, NodeEntry, TypeEntry
+
+
+def types_in(graph: Graph) -> dict[str, TypeEntry]:
+    """The version and the defaults of each type in a flat graph."""
+    kinds = {node.type.name: node.type for node in graph.nodes.values()}
+    return {
+        name: TypeEntry(version=kind.lineage.version, defaults=_defaults(kind))
+        for name, kind in sorted(kinds.items())
+        if not isinstance(kind, GroupType)
+    }
+
+
+def type_of(node: NodeEntry, types: Mapping[str, TypeEntry], registry: Registry) -> NodeType:
+    """The installed type, or else a stand-in that keeps the file's record of it."""
+    recorded = types.get(node.type, TypeEntry())
+    return registry.get(node.type) or UnknownType.named(
+        node.type, recorded.version, recorded.defaults
+    )
+
+
+def update_nodes(graph: GraphEntry, types: Mapping[str, TypeEntry], registry: Registry) -> None:
+    """Migrate, in place, the nodes of a graph and of the groups in it."""
+    for name, node in graph.nodes.items():
+        if node.graph:
+            update_nodes(node.graph, types, registry)
+        elif (recorded := types.get(node.type)) and (kind := registry.get(node.type)):
+            _update_node(graph, name, recorded, kind)
+
+
+def _update_node(graph: GraphEntry, name: str, recorded: TypeEntry, kind: NodeType) -> None:
+    if recorded.version > kind.lineage.version:
+        raise GraphError(
+            f"Node '{name}' was saved by version {recorded.version} of '{kind.name}', and version "
+            f"{kind.lineage.version} is installed. Upgrade to open it."
+        )
+    node = graph.nodes[name]
+    saved = SavedNode(dict(node.settings), dict(node.wires))
+    for outer, fed in graph.inputs.items():
+        for target in [*fed]:
+            if (socket := Socket.of(target)).node == name:
+                saved.promoted.setdefault(socket.port, []).append(outer)
+                fed.remove(target)
+    try:
+        migrate(name, saved, recorded.version, recorded.defaults, kind.lineage, kind.inputs)
+    except Exception as error:  # A plug-in's migration may raise anything.
+        raise GraphError(
+            f"Node '{name}' cannot be updated from version {recorded.version} of "
+            f"'{kind.name}': {error!r}."
+        ) from error
+    node.settings, node.wires = saved.settings, saved.wires
+    for port, outers in saved.promoted.items():
+        for outer in outers:
+            graph.inputs[outer].append(str(Socket(name, port)))
+
+
+def _defaults(kind: NodeType) -> dict[str, object]:
+    if isinstance(kind, UnknownType):
+        return dict(kind.defaults)
+    return {
+        name: None if port.type is Path else port.default_as_json  # A default file is the type's.
+        for name, port in kind.inputs.items()
+        if port.is_setting
+    }
