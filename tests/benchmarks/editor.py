@@ -18,7 +18,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from photograft.editor.launch import editor_evaluator, keep_responsive
-from photograft.editor.model.jobs.lanes import Job
+from photograft.editor.model.jobs.queues import Job
 from photograft.editor.model.jobs.snapshot import Snapshot
 from photograft.editor.theme import apply_theme
 from photograft.engine.graph import Graph

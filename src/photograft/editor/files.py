@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 
 from photograft.editor.model.display.gallery import sample_for
 from photograft.editor.model.edits.building import with_photo
-from photograft.editor.model.jobs.studio import Studio
+from photograft.editor.model.jobs.controller import Studio
 from photograft.editor.model.state.session import Change
 from photograft.editor.model.workflows import export
 from photograft.editor.widgets import Slot, ask

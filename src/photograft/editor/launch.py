@@ -11,7 +11,7 @@ from types import TracebackType
 
 import platformdirs
 
-from photograft.editor.model.edits.recipes import EMPTY_GRAPH
+from photograft.editor.model.edits.node_types import EMPTY_GRAPH
 from photograft.editor.model.jobs.previews import PreviewCache
 from photograft.engine.evaluator import Evaluator
 from photograft.errors import FileError, PhotograftError

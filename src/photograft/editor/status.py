@@ -4,7 +4,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QProgressBar, QStatusBar
 
 from photograft.editor import theme
-from photograft.editor.model.jobs.studio import Studio
+from photograft.editor.model.jobs.controller import Studio
 from photograft.editor.model.state.session import Change
 from photograft.editor.widgets import action, holding, label, row, shrinking, tip, tool_button
 

@@ -12,8 +12,8 @@ from PySide6.QtWidgets import QMainWindow, QStackedWidget, QToolBar, QToolButton
 from photograft.editor import theme
 from photograft.editor.files import Files
 from photograft.editor.icons import icon
-from photograft.editor.model.edits.recipes import EMPTY_GRAPH
-from photograft.editor.model.jobs.studio import Studio
+from photograft.editor.model.edits.node_types import EMPTY_GRAPH
+from photograft.editor.model.jobs.controller import Studio
 from photograft.editor.model.state.session import Change
 from photograft.editor.model.workflows import recording
 from photograft.editor.panels.export import ExportDialog

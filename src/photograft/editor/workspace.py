@@ -7,9 +7,9 @@ from PySide6.QtWidgets import QDockWidget, QMainWindow, QTabWidget, QWidget
 
 from photograft.editor.graph.panel import GraphPanel
 from photograft.editor.inspector.panel import Inspector
-from photograft.editor.model.jobs.studio import Studio
-from photograft.editor.model.workflows.coach import Coach
+from photograft.editor.model.jobs.controller import Studio
 from photograft.editor.model.workflows.sketching import Sketching
+from photograft.editor.model.workflows.teaching import Coach
 from photograft.editor.panels.filmstrip import Filmstrip
 from photograft.editor.panels.labels import LabelsPanel
 from photograft.editor.panels.macro import LessonsPanel, StepsPanel

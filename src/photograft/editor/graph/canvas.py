@@ -13,8 +13,8 @@ from photograft.editor.graph.items import BackdropBox, Condition, NodeBox, Outli
 from photograft.editor.model.edits import wiring
 from photograft.editor.model.edits.arrange import moved, placed
 from photograft.editor.model.edits.controls import learner_state
+from photograft.editor.model.jobs.controller import Studio
 from photograft.editor.model.jobs.previews import Run
-from photograft.editor.model.jobs.studio import Studio
 from photograft.editor.model.state.paths import join, member_of
 from photograft.editor.model.state.session import Change
 from photograft.editor.widgets import tip

@@ -13,7 +13,7 @@ from photograft.editor.graph.items import NodeBox, Plug
 from photograft.editor.graph.search import NodeSearch
 from photograft.editor.model.edits import wiring
 from photograft.editor.model.edits.arrange import placed
-from photograft.editor.model.jobs.studio import Studio
+from photograft.editor.model.jobs.controller import Studio
 from photograft.editor.model.state.paths import join, split
 from photograft.editor.model.state.session import Change
 from photograft.editor.widgets import (

@@ -10,8 +10,8 @@ from photograft.editor.inspector.fields import ColourField
 from photograft.editor.inspector.row import ControlRow
 from photograft.editor.model.edits import wiring
 from photograft.editor.model.edits.controls import Control, step_controls
+from photograft.editor.model.jobs.controller import Studio
 from photograft.editor.model.jobs.snapshot import Summary
-from photograft.editor.model.jobs.studio import Studio
 from photograft.editor.model.state.paths import join, node_at, split
 from photograft.editor.model.state.session import Change
 from photograft.editor.model.workflows import learning

@@ -8,7 +8,7 @@ from photograft.editor import theme
 from photograft.editor.icons import icon
 from photograft.editor.inspector.fields import field_for
 from photograft.editor.model.edits.controls import Control
-from photograft.editor.model.jobs.studio import Studio
+from photograft.editor.model.jobs.controller import Studio
 from photograft.editor.model.workflows import learning
 from photograft.editor.widgets import action, column, label, row, shrinking, tip, tool_button
 

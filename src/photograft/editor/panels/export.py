@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
 from photograft.batch.run import Outcome
 from photograft.console import count
 from photograft.editor.files import choose
-from photograft.editor.model.jobs.studio import Studio
+from photograft.editor.model.jobs.controller import Studio
 from photograft.editor.model.workflows.export import export_photos
 from photograft.editor.widgets import ask, button, column, label, row
 

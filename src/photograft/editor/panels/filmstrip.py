@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QCheckBox
 
 from photograft.editor import theme
 from photograft.editor.model.state.session import Change
-from photograft.editor.model.workflows.coach import Coach
+from photograft.editor.model.workflows.teaching import Coach
 from photograft.editor.panels.cards import Card, CardList, Words
 from photograft.editor.widgets import action, tip
 from photograft.teaching.review import Review

@@ -8,9 +8,9 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QWidget
 
 from photograft.editor.icons import dot
-from photograft.editor.model.display.steps import steps_of
+from photograft.editor.model.edits.steps import steps_of
+from photograft.editor.model.jobs.controller import Studio
 from photograft.editor.model.jobs.snapshot import Summary
-from photograft.editor.model.jobs.studio import Studio
 from photograft.editor.model.state.session import Change
 from photograft.editor.model.workflows import labelling
 from photograft.editor.panels.cards import Card, CardList

@@ -5,12 +5,12 @@ from PySide6.QtWidgets import QWidget
 
 from photograft.console import count
 from photograft.editor import theme
-from photograft.editor.model.display.steps import MacroStep, steps_of
 from photograft.editor.model.edits.controls import learner_state, title_of
+from photograft.editor.model.edits.steps import MacroStep, steps_of
 from photograft.editor.model.jobs.snapshot import Summary
 from photograft.editor.model.state.session import Change
-from photograft.editor.model.workflows.coach import Coach
 from photograft.editor.model.workflows.recording import recording_of
+from photograft.editor.model.workflows.teaching import Coach
 from photograft.editor.panels.cards import Card, CardList, Words
 from photograft.editor.widgets import button, column, label, tip
 from photograft.teaching.check import WHOLE_MACRO, Step

@@ -6,9 +6,9 @@ from PySide6.QtWidgets import QMenu, QToolButton, QWidget
 
 from photograft.editor import theme
 from photograft.editor.icons import icon
-from photograft.editor.model.edits import recipes
+from photograft.editor.model.edits import node_types as recipes
 from photograft.editor.model.edits.controls import title_of
-from photograft.editor.model.jobs.studio import Studio
+from photograft.editor.model.jobs.controller import Studio
 from photograft.editor.model.state.session import Change
 from photograft.editor.model.workflows import recording
 from photograft.editor.widgets import action, menu_text, row, tip, tool_button

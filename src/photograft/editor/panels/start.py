@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QLabel, QListWidget, QListWidgetItem, QWidget
 from photograft.editor import theme
 from photograft.editor.icons import icon
 from photograft.editor.model.display.gallery import descriptions, preview_file
-from photograft.editor.model.jobs.studio import Studio
+from photograft.editor.model.jobs.controller import Studio
 from photograft.editor.model.state.session import Change
 from photograft.editor.panels.cards import Card, CardList
 from photograft.editor.widgets import button, column, holding, label, row, tip

@@ -5,7 +5,7 @@ from PySide6.QtGui import QColor, QPainter, QPolygonF
 from PySide6.QtWidgets import QWidget
 
 from photograft.editor import theme
-from photograft.editor.model.jobs.studio import Studio
+from photograft.editor.model.jobs.controller import Studio
 from photograft.editor.model.state.session import Change
 from photograft.editor.painting import draw_box, place
 

@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from photograft.editor.model.display.pictures import readout
-from photograft.editor.model.jobs.studio import Studio
+from photograft.editor.model.jobs.controller import Studio
 from photograft.editor.model.state.paths import node_at, split
 from photograft.editor.model.state.session import Change
 from photograft.editor.model.workflows.sketching import Sketching

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QComboBox, QWidget
 
 from photograft.editor import theme
 from photograft.editor.inspector.fields import ColourField, Slider
-from photograft.editor.model.edits import recipes
+from photograft.editor.model.edits import node_types as recipes
 from photograft.editor.model.edits.building import same_frame
 from photograft.editor.model.edits.controls import Control, controls_of
 from photograft.editor.model.state.session import Change
@@ -18,7 +18,7 @@ from photograft.editor.model.workflows import drawing
 from photograft.editor.model.workflows.drawing import SELECTION_BRUSH, Drawing, Mark, Pen
 from photograft.editor.model.workflows.sketching import LASSO_DIAMETER, PENCIL_DIAMETER, Sketching
 from photograft.editor.painting import draw_strokes, place
-from photograft.editor.viewer.mover import Mover
+from photograft.editor.viewer.move_tool import Mover
 from photograft.editor.viewer.pens import Boxed, Freehand, Polygon
 from photograft.editor.viewer.view import PictureView, Tool
 from photograft.editor.widgets import action, column, holding, label, row, shrinking, tool_button

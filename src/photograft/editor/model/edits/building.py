@@ -5,7 +5,7 @@ from typing import Any
 
 import networkx as nx
 
-from photograft.editor.model.edits import recipes
+from photograft.editor.model.edits import node_types as recipes
 from photograft.editor.model.edits.arrange import free_place, moved, placed
 from photograft.editor.model.edits.wiring import new_name
 from photograft.editor.model.state.paths import nearest_upstream, origin

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from photograft.editor.model.jobs.lanes import Job, Lane
+from photograft.editor.model.jobs.queues import Job, Lane
 from photograft.editor.model.jobs.snapshot import PREVIEW_SIZE, Frame, Snapshot, Summary
 from photograft.editor.model.state.session import Change, Session
 from photograft.engine.cache import GIGABYTE, MISSING, Cache, DiskCache, MemoryCache

@@ -19,7 +19,7 @@ from photograft.editor.model.display.pictures import (
     layer_of,
     picture_of,
 )
-from photograft.editor.model.jobs.lanes import Job
+from photograft.editor.model.jobs.queues import Job
 from photograft.editor.model.state.paths import picture_under
 from photograft.editor.model.state.session import correctable
 from photograft.engine.cache import MISSING

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from photograft.editor.model.display.pictures import Picture, picture_of
-from photograft.editor.model.jobs.lanes import Job, Lane
+from photograft.editor.model.jobs.queues import Job, Lane
 from photograft.editor.model.jobs.snapshot import photo_at
 from photograft.editor.model.state.session import Change, Session
 from photograft.errors import PhotograftError

@@ -6,12 +6,12 @@ from typing import Literal
 
 import numpy as np
 
-from photograft.editor.model.edits import recipes
+from photograft.editor.model.edits import node_types as recipes
 from photograft.editor.model.edits.building import built, with_photo
 from photograft.editor.model.edits.controls import Control, answer_control, controls_of
-from photograft.editor.model.jobs.lanes import Job
+from photograft.editor.model.jobs.controller import Studio
+from photograft.editor.model.jobs.queues import Job
 from photograft.editor.model.jobs.snapshot import PREVIEW_SIZE, Snapshot
-from photograft.editor.model.jobs.studio import Studio
 from photograft.editor.model.state.paths import innermost, node_at, picture_under
 from photograft.editor.model.state.session import Edit
 from photograft.editor.model.workflows import recording

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from photograft.batch.run import Batch, Outcome
 from photograft.console import count
-from photograft.editor.model.jobs.lanes import Job
-from photograft.editor.model.jobs.studio import Advance, Studio
+from photograft.editor.model.jobs.controller import Advance, Studio
+from photograft.editor.model.jobs.queues import Job
 from photograft.io.graphs.writer import export_document
 from photograft.teaching.teach import freeze
 

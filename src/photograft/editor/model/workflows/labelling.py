@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from photograft.editor.model.edits import recipes
+from photograft.editor.model.edits import node_types as recipes
 from photograft.editor.model.edits.building import built, last_of_type, rewired, with_photo
-from photograft.editor.model.jobs.lanes import Job
+from photograft.editor.model.jobs.controller import Studio
+from photograft.editor.model.jobs.queues import Job
 from photograft.editor.model.jobs.snapshot import Snapshot
-from photograft.editor.model.jobs.studio import Studio
 from photograft.editor.model.state.paths import join, origin, split
 from photograft.editor.model.state.session import Edit
 from photograft.editor.model.workflows.learning import labeler_for, with_labels

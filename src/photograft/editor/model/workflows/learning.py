@@ -4,7 +4,7 @@ from typing import Any
 
 import networkx as nx
 
-from photograft.editor.model.edits import recipes
+from photograft.editor.model.edits import node_types as recipes
 from photograft.editor.model.edits.building import (
     built,
     frame_of,
@@ -13,9 +13,9 @@ from photograft.editor.model.edits.building import (
     with_photo,
 )
 from photograft.editor.model.edits.controls import Control
-from photograft.editor.model.jobs.lanes import Job
+from photograft.editor.model.jobs.controller import Studio
+from photograft.editor.model.jobs.queues import Job
 from photograft.editor.model.jobs.snapshot import Snapshot
-from photograft.editor.model.jobs.studio import Studio
 from photograft.editor.model.state.paths import join, nearest_upstream, split
 from photograft.editor.model.state.session import Edit
 from photograft.engine.context import WORKING_SIZE, Photo

@@ -14,15 +14,16 @@ import networkx as nx
 import numpy as np
 
 from photograft.console import count
-from photograft.editor.model.edits import recipes, wiring
+from photograft.editor.model.edits import node_types as recipes
+from photograft.editor.model.edits import wiring
 from photograft.editor.model.edits.building import built, frame_of, with_photo
-from photograft.editor.model.jobs.lanes import Job
+from photograft.editor.model.jobs.controller import Studio
+from photograft.editor.model.jobs.queues import Job
 from photograft.editor.model.jobs.snapshot import Snapshot
-from photograft.editor.model.jobs.studio import Studio
 from photograft.editor.model.state.paths import RECORDING, layout_entry, with_layout_entry
 from photograft.editor.model.state.session import Edit, Session
-from photograft.editor.model.workflows.coach import with_lesson_of
 from photograft.editor.model.workflows.learning import labeler_for, with_labels, with_learner
+from photograft.editor.model.workflows.teaching import with_lesson_of
 from photograft.engine.declare import NodeType
 from photograft.engine.graph import Graph, Socket
 from photograft.engine.ports import REQUIRED, fits

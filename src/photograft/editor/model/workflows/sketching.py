@@ -12,11 +12,11 @@ import numpy as np
 
 from photograft.console import count
 from photograft.editor.model.display.handles import in_diagonals
-from photograft.editor.model.edits import recipes
+from photograft.editor.model.edits import node_types as recipes
 from photograft.editor.model.edits.building import built, frame_of
-from photograft.editor.model.jobs.lanes import Job
+from photograft.editor.model.jobs.controller import Advance, Studio
+from photograft.editor.model.jobs.queues import Job
 from photograft.editor.model.jobs.snapshot import Snapshot
-from photograft.editor.model.jobs.studio import Advance, Studio
 from photograft.editor.model.state.paths import nearest_upstream
 from photograft.editor.model.state.session import Change, Edit
 from photograft.engine.graph import Graph, Socket

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from photograft.batch.discover import find_photos
-from photograft.editor.model.jobs.lanes import Job, Lane, Post
 from photograft.editor.model.jobs.previews import Previews
+from photograft.editor.model.jobs.queues import Job, Lane, Post
 from photograft.editor.model.jobs.snapshot import Snapshot
 from photograft.editor.model.jobs.thumbnails import Thumbnails
 from photograft.editor.model.state.recovery import Autosave, Leftover, Note

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from photograft.console import count
 from photograft.editor.model.display.pictures import Picture
-from photograft.editor.model.jobs.lanes import Job, Lane
+from photograft.editor.model.jobs.controller import Studio
+from photograft.editor.model.jobs.queues import Job, Lane
 from photograft.editor.model.jobs.snapshot import Snapshot, photo_at
-from photograft.editor.model.jobs.studio import Studio
 from photograft.editor.model.state.paths import RECORDING
 from photograft.editor.model.state.session import Change, Edit
 from photograft.engine.context import Context
