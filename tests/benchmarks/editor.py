@@ -67,7 +67,9 @@ def slider_latencies(user, places, pause):
     for _ in range(8 if pause else 40):
         resume = time.perf_counter() + pause
         QTimer.singleShot(round(1000 * pause) + 20, lambda: None)
-        run_until(lambda resume=resume: time.perf_counter() >= resume and user.studio.is_up_to_date)
+        run_until(
+            lambda resume=resume: time.perf_counter() >= resume and user.controller.is_up_to_date
+        )
         shown, start = user.view.frame.key, time.perf_counter()
         QTest.mouseMove(slider, QPoint(next(places), 8))
         run_until(lambda shown=shown: user.view.frame.key != shown)
@@ -82,7 +84,7 @@ def full_renders(user, gammas, cold):
     seconds = []
     for gamma in gammas:
         document = user.session.document.correct(user.session.photo, "gamma", gamma)
-        evaluator = editor_evaluator() if cold else user.studio.evaluator
+        evaluator = editor_evaluator() if cold else user.controller.evaluator
         snapshot = Snapshot(document, evaluator, user.session.photo_path)
         seconds.append(measure.seconds(lambda s=snapshot: s.frame(None, None, Job(print))))
     return seconds
@@ -92,10 +94,10 @@ def teaching(user, photos):
     with stalls() as gaps:
         for photo in photos:
             user.session.show_photo(photo)
-            run_until(lambda: user.studio.is_up_to_date)
+            run_until(lambda: user.controller.is_up_to_date)
             user.space.steps.accept.click()
-            run_until(lambda: not user.studio.is_busy)
-    assert user.space.coach.robustness
+            run_until(lambda: not user.controller.is_busy)
+    assert user.space.teaching.robustness
     return gaps
 
 
@@ -107,7 +109,7 @@ def indexing(user, folder):
             cv2.imwrite(str(folder / f"{name}{shift}.jpg"), photo[:, 20 * shift :])
     with stalls() as gaps:
         user.space.sketching.use_library(folder)
-        run_until(lambda: not user.studio.chore)
+        run_until(lambda: not user.controller.operation)
     assert user.space.sketching.library
     return gaps
 
@@ -121,7 +123,7 @@ def large_graph(user):
         graph, last = graph.connect(last if number % 23 else "photo", f"{name}.image"), name
     user.session.set_photos([sample_photos()["cat"]])
     user.session.open(Document(laid_out(graph.with_output(last))), "large", None)
-    run_until(lambda: not user.studio.is_busy)
+    run_until(lambda: not user.controller.is_busy)
     canvas = user.canvas.viewport()
 
     def frames(button, start):
@@ -150,14 +152,14 @@ def main(folder):
     keep_responsive()
     user.open("dark-sky", *photos)
     user.session.select(user.session.document.driven_by("gamma")[0].node, view=False)
-    run_until(lambda: not user.studio.is_busy)
+    run_until(lambda: not user.controller.is_busy)
     assert user.view.full_width == 6000
     places = itertools.count(20, 3)
     rows = {"Slider to painted preview, in a drag": slider_latencies(user, places, 0)}
     rows["The same after a pause, with the full size under way"] = slider_latencies(
         user, places, 0.5
     )
-    run_until(lambda: not user.studio.is_busy)
+    run_until(lambda: not user.controller.is_busy)
     rows["Full render, with the photo and mask in memory"] = full_renders(
         user, (0.51, 0.52, 0.53), False
     )

@@ -67,7 +67,7 @@ def test_a_refused_wire_says_why_and_changes_nothing(user):
     user.drag_on_canvas(user.on_port("invert", "", "out"), user.on_port("levels", "image", "in"))
     assert "cycle" in user.window.status.message.text()
     user.drag_on_canvas(user.on_port("channel", "", "out"), user.on_port("channel", "image", "in"))
-    assert user.session.notice.is_error
+    assert user.session.message.is_error
     assert user.session.document is document
     assert drawn_wires(user.canvas) == wires(user.graph)
 

@@ -18,12 +18,12 @@ from tests.editor.user import CTRL, LEFT, NO_KEYS, User
 KILLED_EDITOR = """
 import os, signal, sys
 from pathlib import Path
-from photograft.editor.model.state.recovery import Autosave, Note
+from photograft.editor.model.state.recovery import Autosave, Manifest
 from photograft.io.graphs.reader import load_document
 
 saved = load_document("dark-sky")
 autosave = Autosave(Path(sys.argv[1]))
-autosave.write(saved.set("strength", 0.25), saved, Note(b"mine", None, []))
+autosave.write(saved.set("strength", 0.25), saved, Manifest(b"mine", None, []))
 os.kill(os.getpid(), signal.SIGKILL)
 """
 
@@ -96,9 +96,9 @@ def test_closing_asks_about_unsaved_changes(edited, tmp_path):
 
 def test_a_failed_save_keeps_the_window_and_the_changes(edited, photo):
     original = photo.read_bytes()
-    edited.studio.save(photo, edited.window.close_now)
+    edited.controller.save(photo, edited.window.close_now)
     edited.wait_for_preview()
-    assert edited.session.notice.is_error and edited.session.is_modified
+    assert edited.session.message.is_error and edited.session.is_modified
     assert edited.window.isVisible() and photo.read_bytes() == original
 
 
@@ -119,7 +119,7 @@ def test_changes_are_autosaved_and_not_offered_while_their_window_lives(edited, 
     folder = tmp_path / "state" / "recovery"
     edited.wait_until(lambda: list(folder.glob("*/note")))
     assert "invert" in load_document(next(folder.glob("*/unsaved.graft"))).graph.nodes
-    assert not edited.studio.autosave.leftovers()
+    assert not edited.controller.autosave.recoverable()
     edited.window.close()
     edited.answer("Discard")
     assert not list(folder.iterdir())
@@ -133,7 +133,7 @@ def test_work_is_recovered_after_a_kill(user, tmp_path):
     user.answer("Recover")
     user.wait_for_preview()
     assert user.graph["strength"].settings == {"value": 0.25}
-    assert user.session.is_modified and not user.studio.autosave.leftovers()
+    assert user.session.is_modified and not user.controller.autosave.recoverable()
 
 
 def test_dropped_folders_and_graphs_open(user, photo, tmp_path):
@@ -154,7 +154,7 @@ def test_bad_files_and_unknown_nodes_leave_the_window_working(user, photo, tmp_p
     (tmp_path / "odd.graft").write_text(json.dumps(graph))
     (tmp_path / "broken.graft").write_text("{")
     drop(user, tmp_path / "broken.graft")
-    assert "broken.graft" in user.session.notice.text
+    assert "broken.graft" in user.session.message.text
     drop(user, tmp_path / "odd.graft", photo)
     user.click_node("odd")
     user.wait()
@@ -167,7 +167,7 @@ def test_bad_files_and_unknown_nodes_leave_the_window_working(user, photo, tmp_p
 def test_a_replaced_photo_is_followed(user, photo):
     user.open("convert", photo)
     shutil.copy(sample_photos()["cat"], photo)
-    user.studio.look_again()
+    user.controller.reload()
     user.wait_for_preview()
     assert user.view.frame.picture.shape == (300, 451)
 

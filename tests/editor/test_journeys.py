@@ -23,7 +23,7 @@ def written(folder):
 def assert_headless_run_agrees(user, cli, tmp_path, *photos):
     """The viewer, the editor's export and the command line."""
     user.session.select(None)
-    user.wait_until(lambda: user.studio.is_up_to_date and user.view.frame.is_full_size)
+    user.wait_until(lambda: user.controller.is_up_to_date and user.view.frame.is_full_size)
     user.save_as(tmp_path / "saved.graft")
     user.export(tmp_path / "exported")
     with pytest.MonkeyPatch.context() as patch:  # Or it would only read the editor's results back.
@@ -115,23 +115,25 @@ def test_swap_the_selector_and_compare_robustness(user, cli, tmp_path):
         small = quantise(read_photo(sample_photos()[name], 400).pixels)
         cv2.imwrite(str(folder / f"{name}.png"), small[..., ::-1])
     user.open("dark-sky", folder)
-    space, coach = user.space, user.space.coach
+    space, teaching = user.space, user.space.teaching
     for name, horizon in horizons.items():
         user.pick(space.filmstrip, folder / f"{name}.png")
         user.take_tool("rectangle")
         user.draw([(-0.01, -0.01), (1.01, horizon)])
         user.press(Qt.Key.Key_Return, CTRL)
         user.wait_for_preview()
-    user.wait_until(lambda: coach.robustness and len(coach.robustness[WHOLE_MACRO].trials) == 3)
+    user.wait_until(
+        lambda: teaching.robustness and len(teaching.robustness[WHOLE_MACRO].trials) == 3
+    )
     lessons, wires = user.session.document.lessons, user.graph["selection"].wires
 
     user.pick(space.steps.cards, "selection")
     user.click(space.inspector.swap)
     user.choose(user.shown(QMenu), "select.bayes")
-    user.wait_until(lambda: len(coach.scores["selection"]) == 2)
+    user.wait_until(lambda: len(teaching.scores["selection"]) == 2)
     assert user.graph["selection"].type.name == "select.bayes"
     assert (user.session.document.lessons, user.graph["selection"].wires) == (lessons, wires)
-    deep, bayes = (coach.scores["selection"][f"select.{name}"] for name in ("deep", "bayes"))
+    deep, bayes = (teaching.scores["selection"][f"select.{name}"] for name in ("deep", "bayes"))
     shown = " ".join(text for text, _ in space.steps.card_for("selection").lines)
     assert deep != bayes and f"IoU {bayes:.2f}" in shown and f"select.deep {deep:.2f}" in shown
 

@@ -129,7 +129,7 @@ def test_export_keeps_sub_folders_names_bad_photos_and_spares_originals(user, ph
     (folder / "empty.jpg").touch()
     user.open("convert", folder.parent)
     user.export(folder.parent)
-    assert "originals" in user.session.notice.text
+    assert "originals" in user.session.message.text
     user.export(tmp_path / "out")
     assert (tmp_path / "out" / "trip" / "coffee.png").exists()
     assert "empty.jpg" in user.shown(QMessageBox).text()
@@ -147,5 +147,5 @@ def test_an_export_shows_progress_and_can_be_cancelled(user, photo, tmp_path):
     user.click(dialog.start)
     user.wait_until(lambda: user.window.status.progress.value() > 0)
     user.click(user.window.status.cancel)
-    user.wait_until(lambda: not user.studio.chore)
+    user.wait_until(lambda: not user.controller.operation)
     assert 0 < len(list((tmp_path / "out").glob("*.png"))) < 200

@@ -4,7 +4,7 @@ from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
 from PySide6.QtGui import QInputDevice, QPointingDevice, QTabletEvent
 from PySide6.QtWidgets import QApplication
 
-from photograft.editor.model.workflows.recording import recording_of
+from photograft.editor.model.state.recording import recording_of
 from photograft.imaging.resample import centres
 from photograft.values import Mask
 from tests.editor.user import ALT, CTRL, LEFT, NO_KEYS
@@ -111,7 +111,7 @@ def test_handles_move_resize_and_turn_a_shape_in_one_step_each(user):
     user.draw([(0.55, 0.55), (0.5, 0.55), (0.45, 0.55)])
     user.draw([(0.65, 0.75), (0.6, 0.8)])
     assert iou(selected(user), np.hypot((X - 0.4) / 0.2, (Y - 0.5) / 0.3) < 1) > 0.96
-    user.draw([user.space.toolbox.mover.handles.all[-1].position, (0.9, 0.5)])
+    user.draw([user.space.toolbox.move_tool.handles.all[-1].position, (0.9, 0.5)])
     assert user.graph["ellipse"].setting("angle") == pytest.approx(90, abs=1)
     for _ in range(3):
         user.press(Qt.Key.Key_Z, CTRL)

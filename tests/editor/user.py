@@ -25,8 +25,8 @@ class User:
         self.window.resize(1600, 1000)
         self.window.show()
         self.window.activateWindow()
-        self.session, self.studio = self.window.session, self.window.studio
-        self.space, self.previews = self.window.workspace, self.studio.previews
+        self.session, self.controller = self.window.session, self.window.controller
+        self.space, self.previews = self.window.workspace, self.controller.previews
         self.canvas, self.view = self.space.graph.canvas, self.space.viewer.view
 
     def leave(self):
@@ -43,16 +43,16 @@ class User:
         deadline = time.monotonic() + seconds
         QApplication.processEvents()
         while not condition():
-            assert time.monotonic() < deadline, f"waited in vain; last said: {self.session.notice}"
+            assert time.monotonic() < deadline, f"waited in vain; last said: {self.session.message}"
             time.sleep(0.002)
             QApplication.processEvents()
 
     def wait(self):
         """Until all work is done."""
-        self.wait_until(lambda: not self.studio.is_busy)
+        self.wait_until(lambda: not self.controller.is_busy)
 
     def wait_for_preview(self):
-        self.wait_until(lambda: self.studio.is_up_to_date)
+        self.wait_until(lambda: self.controller.is_up_to_date)
 
     def open(self, graph, *photos):
         self.window.files.open(str(graph), photos)
@@ -136,7 +136,7 @@ class User:
         dialog = self.shown(ExportDialog)
         dialog.folder.setText(str(folder))
         self.click(dialog.start)
-        self.wait_until(lambda: not self.studio.chore)
+        self.wait_until(lambda: not self.controller.operation)
 
     def save_as(self, path):
         self.press(Qt.Key.Key_S, CTRL | SHIFT)

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 
 from photograft.editor.model.display.gallery import sample_for
 from photograft.editor.model.edits.building import with_photo
-from photograft.editor.model.jobs.controller import Studio
+from photograft.editor.model.jobs.controller import Controller
 from photograft.editor.model.state.session import Change
 from photograft.editor.model.workflows import export
 from photograft.editor.widgets import Slot, ask
@@ -49,10 +49,10 @@ def choose(
 
 
 class Files:
-    def __init__(self, window: QWidget, studio: Studio, settings: QSettings) -> None:
-        self.window, self.studio, self.session = window, studio, studio.session
+    def __init__(self, window: QWidget, controller: Controller, settings: QSettings) -> None:
+        self.window, self.controller, self.session = window, controller, controller.session
         self._settings = settings
-        self.session.on(Change.FILE, self._remember)
+        self.session.subscribe(Change.FILE, self._remember)
 
     @property
     def recent(self) -> list[str]:
@@ -62,11 +62,11 @@ class Files:
         """A shipped graph with no photo to work on gets the samples."""
 
         def proceed() -> None:
-            self.studio.open(graph)
+            self.controller.open(graph)
             if photos:
-                self.studio.add_photos(photos)
+                self.controller.add_photos(photos)
             elif graph in shipped_graphs() and set(self.session.photos) <= set(samples):
-                self.studio.add_photos([sample_for(graph), *samples])
+                self.controller.add_photos([sample_for(graph), *samples])
 
         samples = sample_photos().values()
         self.after_saving(proceed)
@@ -79,9 +79,9 @@ class Files:
             self.open(str(graphs[0]), photos)
         elif photos and not self.session.document.graph.nodes:
             self.session.open(Document(Graph.with_output(*with_photo(Graph()))), "Untitled", None)
-            self.studio.add_photos(photos)
+            self.controller.add_photos(photos)
         elif photos:
-            self.studio.add_photos(photos)
+            self.controller.add_photos(photos)
 
     def choose_graph(self) -> None:
         mode = QFileDialog.FileMode.ExistingFile
@@ -96,15 +96,15 @@ class Files:
 
     def save(self, then: Slot = lambda: None) -> None:
         if self.session.path:
-            self.studio.save(self.session.path, then)
+            self.controller.save(self.session.path, then)
         else:
             self.save_as(then)
 
     def save_as(self, then: Slot = lambda: None) -> None:
-        self._choose_target("Save the graph", "", lambda path: self.studio.save(path, then))
+        self._choose_target("Save the graph", "", lambda path: self.controller.save(path, then))
 
     def export_macro(self) -> None:
-        write = partial(export.export_macro, self.studio)
+        write = partial(export.export_macro, self.controller)
         self._choose_target("Export the macro without its photos", "-shared", write)
 
     def after_saving(self, proceed: Slot) -> None:
@@ -120,13 +120,13 @@ class Files:
         )
 
     def offer_recovery(self) -> None:
-        for leftover in self.studio.autosave.leftovers()[:1]:
-            recover = partial(self.after_saving, partial(self.studio.recover, leftover))
+        for recoverable in self.controller.autosave.recoverable()[:1]:
+            recover = partial(self.after_saving, partial(self.controller.recover, recoverable))
             ask(
                 self.window,
-                f"Recover the unsaved changes to {os.fsdecode(leftover.note.name)}?",
+                f"Recover the unsaved changes to {os.fsdecode(recoverable.manifest.name)}?",
                 "The editor was stopped before they were saved.",
-                {"Recover": recover, "Discard": leftover.discard, "Later": None},
+                {"Recover": recover, "Discard": recoverable.discard, "Later": None},
             )
 
     def _choose_target(self, title: str, ending: str, write: Callable[[Path], object]) -> None:

@@ -49,7 +49,7 @@ def launch(graph: str | None, photos: Sequence[Path]) -> int:
     ) -> None:
         if not isinstance(error, PhotograftError):
             sys.__excepthook__(kind, error, trace)
-        window.session.complain(error)
+        window.session.show_error(error)
 
     sys.excepthook = report
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Autosave has what Ctrl-C would lose.

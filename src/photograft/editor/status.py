@@ -4,7 +4,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QProgressBar, QStatusBar
 
 from photograft.editor import theme
-from photograft.editor.model.jobs.controller import Studio
+from photograft.editor.model.jobs.controller import Controller
 from photograft.editor.model.state.session import Change
 from photograft.editor.widgets import action, holding, label, row, shrinking, tip, tool_button
 
@@ -12,13 +12,13 @@ _MESSAGE_MILLISECONDS = 15_000
 
 
 class StatusBar(QStatusBar):
-    def __init__(self, studio: Studio) -> None:
+    def __init__(self, controller: Controller) -> None:
         super().__init__()
-        self._studio = studio
+        self._controller = controller
         self.message, self._activity = shrinking(label()), label(role="muted")
         self.progress = QProgressBar(textVisible=False)
         self.progress.setFixedWidth(180)
-        self.cancel = tool_button(action(self, "Cancel", studio.cancel_chore))
+        self.cancel = tool_button(action(self, "Cancel", controller.cancel_operation))
         self.cancel.setStyleSheet("padding: 0 6px")
         self._fade = QTimer(self, singleShot=True, interval=_MESSAGE_MILLISECONDS)
         self._fade.timeout.connect(self.message.clear)
@@ -26,25 +26,25 @@ class StatusBar(QStatusBar):
         self.setContentsMargins(8, 0, 8, 2)
         self.addPermanentWidget(self.message, 1)
         self.addPermanentWidget(holding(row(self._activity, self.progress, self.cancel)))
-        studio.session.on(Change.NOTICE, self._show_notice)
-        studio.session.on(Change.WORK, self._show_work)
+        controller.session.subscribe(Change.MESSAGE, self._show_message)
+        controller.session.subscribe(Change.WORK, self._show_work)
         self._show_work()
 
-    def _show_notice(self) -> None:
-        text, is_error = self._studio.session.notice
+    def _show_message(self) -> None:
+        text, is_error = self._controller.session.message
         self.message.setText(" ".join(text.split()))
         self.message.setToolTip(tip(text))
         self.message.setStyleSheet(f"QLabel {{ color: {theme.BAD if is_error else theme.TEXT}; }}")
         self._fade.start()
 
     def _show_work(self) -> None:
-        chore = self._studio.chore
-        self.progress.setVisible(bool(chore))
-        self.cancel.setVisible(bool(chore))
-        if chore:
-            self.progress.setRange(0, chore.total)
-            self.progress.setValue(chore.done)
-            steps = f" {chore.done:,} of {chore.total:,}" if chore.total else ""
-            self._activity.setText(chore.title + steps)
+        operation = self._controller.operation
+        self.progress.setVisible(bool(operation))
+        self.cancel.setVisible(bool(operation))
+        if operation:
+            self.progress.setRange(0, operation.total)
+            self.progress.setValue(operation.done)
+            steps = f" {operation.done:,} of {operation.total:,}" if operation.total else ""
+            self._activity.setText(operation.title + steps)
         else:
-            self._activity.setText("Working…" if self._studio.is_busy else "")
+            self._activity.setText("Working…" if self._controller.is_busy else "")

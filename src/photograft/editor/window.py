@@ -13,7 +13,7 @@ from photograft.editor import theme
 from photograft.editor.files import Files
 from photograft.editor.icons import icon
 from photograft.editor.model.edits.node_types import EMPTY_GRAPH
-from photograft.editor.model.jobs.controller import Studio
+from photograft.editor.model.jobs.controller import Controller
 from photograft.editor.model.state.session import Change
 from photograft.editor.model.workflows import recording
 from photograft.editor.panels.export import ExportDialog
@@ -37,15 +37,15 @@ class Window(QMainWindow):
         super().__init__()
         self._posted.connect(self._call, Qt.ConnectionType.QueuedConnection)
         self._may_close = False
-        self.studio = studio = Studio(evaluator, self._posted.emit, state_folder)
-        self.session = session = studio.session
+        self.controller = controller = Controller(evaluator, self._posted.emit, state_folder)
+        self.session = session = controller.session
         self.settings = QSettings(str(state_folder / "editor.ini"), QSettings.Format.IniFormat)
-        self.files, self.status = Files(self, studio, self.settings), StatusBar(studio)
-        self.workspace = Workspace(studio, self.settings)
-        self.recorder = Recorder(studio)
+        self.files, self.status = Files(self, controller, self.settings), StatusBar(controller)
+        self.workspace = Workspace(controller, self.settings)
+        self.recorder = Recorder(controller)
         self.commands = self._commands()
         beginnings = "photos", "folder", "open", "new macro", "new sketch"
-        self.start = StartPage(studio, [self.commands[name] for name in beginnings])
+        self.start = StartPage(controller, [self.commands[name] for name in beginnings])
         self.start.graph_wanted.connect(self.files.open)
         self.start.photo_wanted.connect(lambda path: self.files.open_paths([path]))
         self.pages = QStackedWidget()
@@ -61,8 +61,8 @@ class Window(QMainWindow):
         self.resize(self.screen().availableSize().boundedTo(_USUAL_SIZE))
         if isinstance(geometry := self.settings.value("geometry"), QByteArray):
             self.restoreGeometry(geometry)
-        session.on(Change.OPENED | Change.PHOTO, self.show_workspace)
-        session.on(Change.DOCUMENT | Change.FILE, self._refresh)
+        session.subscribe(Change.OPENED | Change.PHOTO, self.show_workspace)
+        session.subscribe(Change.DOCUMENT | Change.FILE, self._refresh)
         self._show_start()
 
     def show_workspace(self, name: str = "") -> None:
@@ -97,7 +97,7 @@ class Window(QMainWindow):
             "quit": does("Quit", self.close, "Ctrl+Q"),
             "undo": does("Undo", session.undo, "Ctrl+Z", "undo"),
             "redo": does("Redo", session.redo, "Ctrl+Shift+Z; Ctrl+Y", "redo"),
-            "accept": does("Accept as a lesson", self.workspace.coach.accept, "Ctrl+Return"),
+            "accept": does("Accept as a lesson", self.workspace.teaching.accept, "Ctrl+Return"),
             "reset": does("Reset this workspace", self.workspace.reset),
         }
         choice = QActionGroup(self)
@@ -166,7 +166,7 @@ class Window(QMainWindow):
             self.show_workspace("Macro")
             self.workspace.toolbox.use("lasso")
             if not self.session.photos:
-                self.studio.add_photos(list(sample_photos().values()))
+                self.controller.add_photos(list(sample_photos().values()))
 
         self.files.after_saving(begin)
 
@@ -179,7 +179,7 @@ class Window(QMainWindow):
         self.files.after_saving(begin)
 
     def _export(self) -> None:
-        ExportDialog(self, self.studio).open()
+        ExportDialog(self, self.controller).open()
 
     def _refresh(self) -> None:
         session, is_open = self.session, bool(self.workspace.name)
@@ -204,7 +204,7 @@ class Window(QMainWindow):
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow():
-            self.studio.look_again()
+            self.controller.reload()
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if self.session.is_modified and not self._may_close:
@@ -215,7 +215,7 @@ class Window(QMainWindow):
         self.settings.setValue("geometry", self.saveGeometry())
         self.settings.sync()
         self.hide()
-        self.studio.close()
+        self.controller.close()
 
     def close_now(self) -> None:
         """Close without asking about unsaved changes."""

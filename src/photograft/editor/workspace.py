@@ -7,9 +7,9 @@ from PySide6.QtWidgets import QDockWidget, QMainWindow, QTabWidget, QWidget
 
 from photograft.editor.graph.panel import GraphPanel
 from photograft.editor.inspector.panel import Inspector
-from photograft.editor.model.jobs.controller import Studio
+from photograft.editor.model.jobs.controller import Controller
 from photograft.editor.model.workflows.sketching import Sketching
-from photograft.editor.model.workflows.teaching import Coach
+from photograft.editor.model.workflows.teaching import Teaching
 from photograft.editor.panels.filmstrip import Filmstrip
 from photograft.editor.panels.labels import LabelsPanel
 from photograft.editor.panels.macro import LessonsPanel, StepsPanel
@@ -30,17 +30,17 @@ _Area = Qt.DockWidgetArea
 class Workspace(QMainWindow):
     switched = Signal(str)
 
-    def __init__(self, studio: Studio, settings: QSettings) -> None:
+    def __init__(self, controller: Controller, settings: QSettings) -> None:
         super().__init__()
         self._settings, self.name = settings, ""
-        self.coach = Coach(studio)
-        self.sketching = Sketching(studio, Path(settings.fileName()).with_name("indexes"))
-        self.viewer, self.graph = ViewerPanel(studio, self.sketching), GraphPanel(studio)
+        self.teaching = Teaching(controller)
+        self.sketching = Sketching(controller, Path(settings.fileName()).with_name("indexes"))
+        self.viewer, self.graph = ViewerPanel(controller, self.sketching), GraphPanel(controller)
         self.toolbox = self.viewer.toolbox
-        self.labels = LabelsPanel(studio, lambda: self.toolbox.use("move"))
+        self.labels = LabelsPanel(controller, lambda: self.toolbox.use("move"))
         self.sketch = SketchPanel(self.sketching, self.toolbox, settings)
-        self.inspector, self.filmstrip = Inspector(studio), Filmstrip(self.coach)
-        self.steps, self.lessons = StepsPanel(self.coach), LessonsPanel(self.coach)
+        self.inspector, self.filmstrip = Inspector(controller), Filmstrip(self.teaching)
+        self.steps, self.lessons = StepsPanel(self.teaching), LessonsPanel(self.teaching)
         self.tabs = QTabWidget(documentMode=True)
         self.tabs.addTab(self.steps, "Steps")
         self.tabs.addTab(self.lessons, "Lessons")
@@ -52,7 +52,7 @@ class Workspace(QMainWindow):
         self.setDockNestingEnabled(True)
         self._dock("Macro", self.tabs)
         self._dock("Sketch", self.sketch)
-        self._dock("Inspector", holding(column(Histogram(studio), self.inspector, spacing=0)))
+        self._dock("Inspector", holding(column(Histogram(controller), self.inspector, spacing=0)))
         self._dock("Graph", self.graph, self.graph.bar)
         self._dock("Photos", self.filmstrip, holding(row(None, self.filmstrip.sorting)))
 

@@ -9,11 +9,11 @@ from PySide6.QtGui import QColor, QContextMenuEvent, QMouseEvent, QPainter, QRes
 from PySide6.QtWidgets import QFrame, QGraphicsItem, QGraphicsSceneMouseEvent, QToolTip
 
 from photograft.editor import theme
-from photograft.editor.graph.items import BackdropBox, Condition, NodeBox, Outline, Plug, Wire
+from photograft.editor.graph.items import BackdropBox, NodeBox, NodeShape, NodeStatus, PortDot, Wire
 from photograft.editor.model.edits import wiring
 from photograft.editor.model.edits.arrange import moved, placed
 from photograft.editor.model.edits.controls import learner_state
-from photograft.editor.model.jobs.controller import Studio
+from photograft.editor.model.jobs.controller import Controller
 from photograft.editor.model.jobs.previews import Run
 from photograft.editor.model.state.paths import join, member_of
 from photograft.editor.model.state.session import Change
@@ -27,13 +27,13 @@ _ZOOM_LIMITS = 0.04, 2.5
 class Canvas(NodeViewer):  # type: ignore[misc]
     menu_wanted = Signal(QPoint)
     wire_dropped: Any = Signal(object, object)
-    """A wire from a Plug ended on a NodeBox, or on None, rather than on a port."""
+    """A wire from a PortDot ended on a NodeBox, or on None, rather than on a port."""
     _start_port: Any
     _detached_port: Any
 
-    def __init__(self, studio: Studio) -> None:
+    def __init__(self, controller: Controller) -> None:
         super().__init__()
-        self.session, self.previews = studio.session, studio.previews
+        self.session, self.previews = controller.session, controller.previews
         self.boxes: dict[str, NodeBox] = {}
         self.wires: dict[tuple[Socket, Socket], Wire] = {}
         self.backdrops: list[BackdropBox] = []
@@ -48,9 +48,9 @@ class Canvas(NodeViewer):  # type: ignore[misc]
         self.node_backdrop_updated.connect(self._backdrop_resized)
         self.connection_sliced.connect(self._cut)
         self.insert_node.connect(self._splice)
-        self.session.on(Change.DOCUMENT | Change.FOCUS, self._redraw)
-        self.session.on(Change.RUNS | Change.SUMMARIES, self._show_conditions)
-        self.session.on(Change.OPENED, self.frame_all)
+        self.session.subscribe(Change.DOCUMENT | Change.FOCUS, self._redraw)
+        self.session.subscribe(Change.RUNS | Change.SUMMARIES, self._show_statuses)
+        self.session.subscribe(Change.OPENED, self.frame_all)
 
     @property
     def chosen(self) -> list[str]:
@@ -88,7 +88,7 @@ class Canvas(NodeViewer):  # type: ignore[misc]
             self._drawn = session.graph
             self._redraw_nodes(placed(session.graph))
         self._redraw_wires(session.graph)
-        self._show_conditions()
+        self._show_statuses()
         member = session.selected and member_of(session.inside, session.selected)
         if member and member not in self.chosen:
             self.choose([member])
@@ -98,7 +98,7 @@ class Canvas(NodeViewer):  # type: ignore[misc]
 
     def _redraw_nodes(self, graph: Graph) -> None:
         chosen, count = self.chosen, len(self.boxes)
-        outlines = {name: Outline.of(graph, name) for name in graph.nodes}
+        outlines = {name: NodeShape.of(graph, name) for name in graph.nodes}
         for name, box in list(self.boxes.items()):
             if box.outline != outlines.get(name):
                 self.boxes.pop(name).delete()
@@ -135,7 +135,7 @@ class Canvas(NodeViewer):  # type: ignore[misc]
             self.scene().addItem(wire)
             wire.draw_path(end, start)
 
-    def _show_conditions(self) -> None:
+    def _show_statuses(self) -> None:
         session, graph = self.session, self.session.graph
         runs: dict[str | None, Run] = {}
         for path, run in self.previews.runs.items():
@@ -146,8 +146,8 @@ class Canvas(NodeViewer):  # type: ignore[misc]
             summary = self.previews.summaries.get(path)
             error = summary and summary.error
             learns = path in session.document.learners
-            self.boxes[name].show_condition(
-                Condition(
+            self.boxes[name].show_status(
+                NodeStatus(
                     summary,
                     runs.get(name),
                     bool(error and member_of(session.inside, error.node) == name),
@@ -172,7 +172,7 @@ class Canvas(NodeViewer):  # type: ignore[misc]
         box.xy_pos, box.width, box.height = size["pos"], size["width"], size["height"]
         self._store_places()
 
-    def _cut(self, wires: list[list[Plug]]) -> None:
+    def _cut(self, wires: list[list[PortDot]]) -> None:
         targets = [target.socket for target, _ in wires]
         if targets:
             self.session.edit_graph("Cut wires", lambda graph: wiring.disconnect(graph, targets))
@@ -204,36 +204,36 @@ class Canvas(NodeViewer):  # type: ignore[misc]
         self._dim_what_does_not_fit(None)
         start.hovered = False
         under = self.scene().items(event.scenePos())
-        end = next((item for item in under if isinstance(item, Plug)), None)
+        end = next((item for item in under if isinstance(item, PortDot)), None)
         box = next((item for item in under if isinstance(item, NodeBox)), None)
         dragged = (self.mapFromScene(event.scenePos()) - self._origin_pos).manhattanLength() > 6
         cut = [plug.socket for plug in (start, lifted) if lifted and plug.port_type == "in"]
         if not dragged or end is start or (end and end is lifted):
             pass
         elif end and end.port_type == start.port_type:
-            self.session.say("A wire runs from an output to an input.", is_error=True)
+            self.session.show_message("A wire runs from an output to an input.", is_error=True)
         elif end:
             source, target = (start, end) if start.port_type == "out" else (end, start)
             if not self.session.edit_graph(
                 "Wire", lambda g: wiring.disconnect(g, cut).connect(source.socket, target.socket)
             ):
-                QToolTip.showText(event.screenPos(), tip(self.session.notice.text))
+                QToolTip.showText(event.screenPos(), tip(self.session.message.text))
         elif lifted:
             self.session.edit_graph("Cut wire", lambda graph: wiring.disconnect(graph, cut))
         elif box is not start.node:
             self.wire_dropped.emit(start, box)
         self._redraw_wires(self.session.graph)
 
-    def _validate_accept_connection(self, start: Plug, end: Plug) -> bool:
+    def _validate_accept_connection(self, start: PortDot, end: PortDot) -> bool:
         source, target = (start, end) if start.port_type == "out" else (end, start)
         return start.port_type != end.port_type and fits(
             source.kind, self.session.graph.port(target.socket).type
         )
 
-    def _validate_reject_connection(self, *_: Plug) -> bool:
+    def _validate_reject_connection(self, *_: PortDot) -> bool:
         return False
 
-    def _dim_what_does_not_fit(self, start: Plug | None) -> None:
+    def _dim_what_does_not_fit(self, start: PortDot | None) -> None:
         for box in self.boxes.values():
             for plug in (*box.inputs, *box.outputs):
                 bright = start in (None, plug) or self._validate_accept_connection(start, plug)

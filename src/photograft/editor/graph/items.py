@@ -12,9 +12,9 @@ from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QGraphicsItem
 
 from photograft.editor import theme
+from photograft.editor.model.display.results import Summary
 from photograft.editor.model.edits.wiring import Backdrop
 from photograft.editor.model.jobs.previews import Run
-from photograft.editor.model.jobs.snapshot import Summary
 from photograft.editor.painting import CENTRE, RIGHT, draw_box, draw_text, draw_thumbnail, pen
 from photograft.editor.widgets import tip
 from photograft.engine.graph import Graph, Socket
@@ -26,7 +26,7 @@ _DETAILED_ZOOM = 0.55
 
 
 @dataclass(frozen=True)
-class Outline:
+class NodeShape:
     """What decides a node's shape. If it changes, the item is made anew."""
 
     type_name: str
@@ -36,7 +36,7 @@ class Outline:
     height: int
 
     @classmethod
-    def of(cls, graph: Graph, name: str) -> "Outline":
+    def of(cls, graph: Graph, name: str) -> "NodeShape":
         wires = graph[name].wires
         inputs = [
             (p, graph.output_type(wires[p]) if p in wires else graph.port(Socket(name, p)).type)
@@ -51,7 +51,7 @@ class Outline:
 
 
 @dataclass(frozen=True)
-class Condition:
+class NodeStatus:
     """What a node says of itself."""
 
     summary: Summary | None = None
@@ -79,7 +79,7 @@ class Condition:
         return (f"ran in {took}", theme.GOOD) if self.run.is_fresh else (took, theme.FAINT)
 
 
-class Plug(PortItem):  # type: ignore[misc]
+class PortDot(PortItem):  # type: ignore[misc]
     def __init__(self, node: "NodeBox", name: str, kind: Any, side: str, index: int) -> None:
         super().__init__(node)
         self._width, self._height = 9, ROW
@@ -107,7 +107,7 @@ class Plug(PortItem):  # type: ignore[misc]
 
 
 class Wire(PipeItem):  # type: ignore[misc]
-    def __init__(self, source: Plug, target: Plug) -> None:
+    def __init__(self, source: PortDot, target: PortDot) -> None:
         super().__init__()
         self.setCacheMode(QGraphicsItem.CacheMode.NoCache)
         self._is_hovered = False
@@ -142,14 +142,14 @@ class Wire(PipeItem):  # type: ignore[misc]
 
 
 class NodeBox(AbstractNodeItem):  # type: ignore[misc]
-    def __init__(self, name: str, outline: Outline) -> None:
+    def __init__(self, name: str, outline: NodeShape) -> None:
         super().__init__(name)
-        self.id, self.outline, self.condition = name, outline, Condition()
+        self.id, self.outline, self.condition = name, outline, NodeStatus()
         self.width, self.height = WIDTH, outline.height
-        self.inputs = [Plug(self, *port, "in", i) for i, port in enumerate(outline.inputs)]
-        self.outputs = [Plug(self, *port, "out", i) for i, port in enumerate(outline.outputs)]
+        self.inputs = [PortDot(self, *port, "in", i) for i, port in enumerate(outline.inputs)]
+        self.outputs = [PortDot(self, *port, "out", i) for i, port in enumerate(outline.outputs)]
 
-    def plug(self, port: str, side: str) -> Plug:
+    def plug(self, port: str, side: str) -> PortDot:
         plugs = self.inputs if side == "in" else self.outputs
         return next((plug for plug in plugs if plug.name == port), plugs[0])
 
@@ -159,7 +159,7 @@ class NodeBox(AbstractNodeItem):  # type: ignore[misc]
             wire.delete()
         super().delete()
 
-    def show_condition(self, condition: Condition) -> None:
+    def show_status(self, condition: NodeStatus) -> None:
         if condition != self.condition:
             self.condition = condition
             error = condition.summary and condition.summary.error

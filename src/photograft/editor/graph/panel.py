@@ -9,11 +9,11 @@ from PySide6.QtGui import QAction, QCursor
 from PySide6.QtWidgets import QApplication, QInputDialog, QMenu, QWidget
 
 from photograft.editor.graph.canvas import Canvas
-from photograft.editor.graph.items import NodeBox, Plug
+from photograft.editor.graph.items import NodeBox, PortDot
 from photograft.editor.graph.search import NodeSearch
 from photograft.editor.model.edits import wiring
 from photograft.editor.model.edits.arrange import placed
-from photograft.editor.model.jobs.controller import Studio
+from photograft.editor.model.jobs.controller import Controller
 from photograft.editor.model.state.paths import join, split
 from photograft.editor.model.state.session import Change
 from photograft.editor.widgets import (
@@ -36,9 +36,9 @@ from photograft.values import Point
 
 
 class GraphPanel(QWidget):
-    def __init__(self, studio: Studio) -> None:
+    def __init__(self, controller: Controller) -> None:
         super().__init__()
-        self.session, self.canvas = studio.session, Canvas(studio)
+        self.session, self.canvas = controller.session, Canvas(controller)
         does = partial(action, self)
         self.add = does("Add node…", self._search, "Tab", "add")
         self.swap = does("Swap for…", self._swap, "S")
@@ -87,7 +87,7 @@ class GraphPanel(QWidget):
         self.canvas.node_double_clicked.connect(self._double_clicked, queued)
         self.canvas.node_selection_changed.connect(self._enable)
         self.menu.aboutToShow.connect(self._enable)
-        self.session.on(Change.DOCUMENT | Change.FOCUS, self._enable)
+        self.session.subscribe(Change.DOCUMENT | Change.FOCUS, self._enable)
 
     @property
     def _one(self) -> str:
@@ -138,7 +138,7 @@ class GraphPanel(QWidget):
         if self.session.edit_graph(f"Add {name}", add):
             self.session.select_member(name)
 
-    def _wire_dropped(self, start: Plug, box: NodeBox | None) -> None:
+    def _wire_dropped(self, start: PortDot, box: NodeBox | None) -> None:
         """Offer what fits: a node's ports if the wire was dropped on one, or else new nodes."""
         graph, outward = self.session.graph, start.port_type == "out"
         kind = start.kind if outward else graph.port(start.socket).type
@@ -155,7 +155,7 @@ class GraphPanel(QWidget):
 
         ports = ports_of(graph[box.name].type, kind)
         if not ports:
-            return self.session.say(f"'{box.name}' has no port that fits this wire.", True)
+            return self.session.show_message(f"'{box.name}' has no port that fits this wire.", True)
         if len(ports) == 1:
             return connect(ports[0])
         menu = QMenu(self)
@@ -211,7 +211,7 @@ class GraphPanel(QWidget):
         try:
             part = wiring.read_copy(text)
         except PhotograftError as error:
-            return self.session.complain(error)
+            return self.session.show_error(error)
         self.session.select(None)
         self.session.edit_graph("Paste", lambda graph: wiring.paste(graph, part, at))
         self.canvas.choose(set(self.session.graph.nodes) - before)

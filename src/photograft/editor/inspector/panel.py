@@ -8,10 +8,10 @@ from PySide6.QtWidgets import QLineEdit, QMenu, QPushButton, QScrollArea, QWidge
 from photograft.editor.inspector.curve import GradientBar
 from photograft.editor.inspector.fields import ColourField
 from photograft.editor.inspector.row import ControlRow
+from photograft.editor.model.display.results import Summary
 from photograft.editor.model.edits import wiring
 from photograft.editor.model.edits.controls import Control, step_controls
-from photograft.editor.model.jobs.controller import Studio
-from photograft.editor.model.jobs.snapshot import Summary
+from photograft.editor.model.jobs.controller import Controller
 from photograft.editor.model.state.paths import join, node_at, split
 from photograft.editor.model.state.session import Change
 from photograft.editor.model.workflows import learning
@@ -22,9 +22,9 @@ from photograft.engine.registry import installed
 
 
 class Inspector(QScrollArea):
-    def __init__(self, studio: Studio) -> None:
+    def __init__(self, controller: Controller) -> None:
         super().__init__()
-        self.studio, self.session = studio, studio.session
+        self.controller, self.session = controller, controller.session
         self.rows: dict[str, ControlRow] = {}
         self._shown: tuple[str | None, list[Control]] = (None, [])
         self.gradient: GradientBar | None = None
@@ -51,7 +51,7 @@ class Inspector(QScrollArea):
         self.setWidgetResizable(True)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setMinimumWidth(280)
-        self.session.on(Change.DOCUMENT | Change.FOCUS | Change.SUMMARIES, self._refresh)
+        self.session.subscribe(Change.DOCUMENT | Change.FOCUS | Change.SUMMARIES, self._refresh)
         self._refresh()
 
     def _refresh(self) -> None:
@@ -70,7 +70,7 @@ class Inspector(QScrollArea):
             self._help.setText(node.type.summary)
             self.learn.setVisible(learning.can_learn_output(document, path))
             self.bypass.setChecked(node.bypassed)
-        summary = self.studio.previews.summaries.get(path or "", Summary())
+        summary = self.controller.previews.summaries.get(path or "", Summary())
         verdict = ""
         if said := summary.prediction:
             parts = f"{said.confidence:.0%} confident", said.flag, said.reason
@@ -90,7 +90,9 @@ class Inspector(QScrollArea):
                 widget.deleteLater()
         self.rows = {}
         for control in controls:
-            self.rows[unused_name(control.port.name, self.rows)] = ControlRow(self.studio, control)
+            self.rows[unused_name(control.port.name, self.rows)] = ControlRow(
+                self.controller, control
+            )
         ends = self._gradient_ends
         self.gradient = GradientBar() if len(ends) == 2 else None
         if self.gradient:
@@ -114,7 +116,7 @@ class Inspector(QScrollArea):
                 self.name.setText(split(path)[1])
 
     def _learn(self) -> None:
-        learning.learn(self.studio, Socket(self.session.selected or ""))
+        learning.learn(self.controller, Socket(self.session.selected or ""))
 
     def _bypass(self) -> None:
         (inside, name), bypassed = split(self.session.selected or ""), self.bypass.isChecked()

@@ -8,7 +8,7 @@ from photograft.editor import theme
 from photograft.editor.icons import icon
 from photograft.editor.inspector.fields import field_for
 from photograft.editor.model.edits.controls import Control
-from photograft.editor.model.jobs.controller import Studio
+from photograft.editor.model.jobs.controller import Controller
 from photograft.editor.model.workflows import learning
 from photograft.editor.widgets import action, column, label, row, shrinking, tip, tool_button
 
@@ -24,10 +24,10 @@ _EXPLAINED = {
 
 
 class ControlRow(QWidget):
-    def __init__(self, studio: Studio, control: Control) -> None:
+    def __init__(self, controller: Controller, control: Control) -> None:
         super().__init__()
-        self.studio, self.control, self.field = studio, control, field_for(control.port)
-        session = studio.session
+        self.controller, self.control, self.field = controller, control, field_for(control.port)
+        session = controller.session
         self.state = label()
         self.reset = action(self, "Reset", lambda: control.reset(session), picture="reset")
         self._reset_button = tool_button(self.reset)
@@ -44,7 +44,7 @@ class ControlRow(QWidget):
         self.field.edited.connect(self._edited)
 
     def refresh(self) -> None:
-        session, control = self.studio.session, self.control
+        session, control = self.controller.session, self.control
         state = control.state(session.document, session.photo)
         if self.state.property("state") != state:
             self.state.setProperty("state", state)
@@ -56,12 +56,12 @@ class ControlRow(QWidget):
             self._reset_button.setVisible(state in ("set", "corrected"))
             for part in filter(None, [self.field, self.field.below]):
                 part.setEnabled(state != "wired")
-        if (value := control.value(session, self.studio.previews.summaries)) is not None:
+        if (value := control.value(session, self.controller.previews.summaries)) is not None:
             self.field.show_value(value)
 
     def _learn(self) -> None:
         if self.control.target:
-            learning.learn(self.studio, self.control.target)
+            learning.learn(self.controller, self.control.target)
 
     def _edited(self, value: Any, gesture: object) -> None:
-        self.control.change(self.studio.session, value, gesture)
+        self.control.change(self.controller.session, value, gesture)

@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
 from photograft.batch.run import Outcome
 from photograft.console import count
 from photograft.editor.files import choose
-from photograft.editor.model.jobs.controller import Studio
+from photograft.editor.model.jobs.controller import Controller
 from photograft.editor.model.workflows.export import export_photos
 from photograft.editor.widgets import ask, button, column, label, row
 
@@ -25,9 +25,9 @@ _MOST_LISTED = 8
 
 
 class ExportDialog(QDialog):
-    def __init__(self, window: QWidget, studio: Studio) -> None:
+    def __init__(self, window: QWidget, controller: Controller) -> None:
         super().__init__(window)
-        self._window, self._studio, session = window, studio, studio.session
+        self._window, self._controller, session = window, controller, controller.session
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle("Export")
         self.setMinimumWidth(480)
@@ -58,7 +58,7 @@ class ExportDialog(QDialog):
     def _export(self) -> None:
         window = self._window
         export_photos(
-            self._studio,
+            self._controller,
             Path(self.folder.text()).expanduser(),
             lambda outcomes: _report(window, outcomes),
             self.format.currentText() if self.format.currentIndex() else None,

@@ -7,21 +7,21 @@ from PySide6.QtWidgets import QCheckBox
 
 from photograft.editor import theme
 from photograft.editor.model.state.session import Change
-from photograft.editor.model.workflows.teaching import Coach
+from photograft.editor.model.workflows.teaching import Teaching
 from photograft.editor.panels.cards import Card, CardList, Words
 from photograft.editor.widgets import action, tip
 from photograft.teaching.review import Review
 
 
 class Filmstrip(CardList):
-    def __init__(self, coach: Coach) -> None:
+    def __init__(self, teaching: Teaching) -> None:
         super().__init__(self._card, "strip", QSize(116, 92), 14)
-        self.coach, self.session = coach, coach.session
+        self.teaching, self.session = teaching, teaching.session
         self.placeholder = "Drop photos or folders here."
         self.sorting = QCheckBox("Least confident first")
         self.sorting.setToolTip(tip("A correction teaches most where the macro is least sure."))
-        self.sorting.setChecked(coach.sorts)
-        self.sorting.toggled.connect(coach.set_sorting)
+        self.sorting.setChecked(teaching.sorts)
+        self.sorting.toggled.connect(teaching.set_sorting)
         self.steps = [
             action(self, "Previous photo", lambda: self._step(-1), "PgUp; ,"),
             action(self, "Next photo", lambda: self._step(1), "PgDown; ."),
@@ -31,17 +31,17 @@ class Filmstrip(CardList):
         self.addActions([remove, action(self, "Take all out", lambda: self.session.set_photos([]))])
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self.picked.connect(self.session.show_photo)
-        self.session.on(Change.PHOTOS | Change.PHOTO, self._refresh)
-        self.session.on(Change.THUMBNAILS, self.viewport().update)
-        self.session.on(Change.DOCUMENT, self.update_soon)
+        self.session.subscribe(Change.PHOTOS | Change.PHOTO, self._refresh)
+        self.session.subscribe(Change.THUMBNAILS, self.viewport().update)
+        self.session.subscribe(Change.DOCUMENT, self.update_soon)
 
     def _refresh(self) -> None:
         session = self.session
         self.show_keys(session.photos, None if session.lesson else session.photo_path)
 
     def _card(self, path: Path) -> Card:
-        document, thumbnail = self.session.document, self.coach.studio.thumbnails[path]
-        seen = self.coach.reviews.get(path, Review())
+        document, thumbnail = self.session.document, self.teaching.controller.thumbnails[path]
+        seen = self.teaching.reviews.get(path, Review())
         badge: Words | None = None
         if thumbnail.error:
             badge = "unreadable", theme.BAD

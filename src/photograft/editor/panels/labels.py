@@ -8,9 +8,9 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QWidget
 
 from photograft.editor.icons import dot
+from photograft.editor.model.display.results import Summary
 from photograft.editor.model.edits.steps import steps_of
-from photograft.editor.model.jobs.controller import Studio
-from photograft.editor.model.jobs.snapshot import Summary
+from photograft.editor.model.jobs.controller import Controller
 from photograft.editor.model.state.session import Change
 from photograft.editor.model.workflows import labelling
 from photograft.editor.panels.cards import Card, CardList
@@ -20,9 +20,13 @@ from photograft.values import Mask
 
 
 class LabelsPanel(QWidget):
-    def __init__(self, studio: Studio, take_move_tool: Slot) -> None:
+    def __init__(self, controller: Controller, take_move_tool: Slot) -> None:
         super().__init__()
-        self.studio, self.session, self._take_move_tool = studio, studio.session, take_move_tool
+        self.controller, self.session, self._take_move_tool = (
+            controller,
+            controller.session,
+            take_move_tool,
+        )
         self._labels: str | None = None
         self._selection: str | None = None
         self.pictures = CardList(self._card, "strip", QSize(134, 112), 14)
@@ -35,18 +39,18 @@ class LabelsPanel(QWidget):
         self.new = QLineEdit(placeholderText="Or type another name for the selection")
         self.new.returnPressed.connect(self._add)
         self.landmarks = button("Move landmarks", lambda: self._show("Labels"))
-        self.add = button("Add a labeler", lambda: labelling.add_labeler(studio))
+        self.add = button("Add a labeler", lambda: labelling.add_labeler(controller))
         self._body = holding(column(self.list, self.new, self.landmarks))
         below = column(self.hint, self.add, self._body, None, margin=8, spacing=8)
         below.setStretch(2, 1)
         self.setLayout(column(self.pictures, below, margin=2, spacing=0))
-        self.session.on(Change.DOCUMENT | Change.FOCUS | Change.SUMMARIES, self._refresh)
+        self.session.subscribe(Change.DOCUMENT | Change.FOCUS | Change.SUMMARIES, self._refresh)
 
     def showEvent(self, _event: object) -> None:
         self._refresh()
 
     def _summary(self, path: str | None) -> Summary:
-        return self.studio.previews.summaries.get(path or "", Summary())
+        return self.controller.previews.summaries.get(path or "", Summary())
 
     def _card(self, title: str) -> Card:
         path = self._labels if title == "Labels" else self._selection
@@ -76,12 +80,15 @@ class LabelsPanel(QWidget):
         self._list_labels()
 
     def _list_labels(self) -> None:
-        tags, selected = self._summary(self._labels).picture.tags, self._summary(self._selection)
+        markers, selected = (
+            self._summary(self._labels).picture.markers,
+            self._summary(self._selection),
+        )
         colours = {
-            tag.name: QColor(*tag.colour).name() for tag in sorted(tags, key=lambda t: t.name)
+            tag.name: QColor(*tag.colour).name() for tag in sorted(markers, key=lambda t: t.name)
         }
-        ticked = {tag.name for tag in tags if tag.fingerprint == selected.fingerprint}
-        self.landmarks.setEnabled(any(tag.points is not None for tag in tags))
+        ticked = {tag.name for tag in markers if tag.fingerprint == selected.fingerprint}
+        self.landmarks.setEnabled(any(tag.points is not None for tag in markers))
         with QSignalBlocker(self.list):
             if list(colours) != [self.list.item(i).text() for i in range(self.list.count())]:
                 self.list.clear()
@@ -100,18 +107,18 @@ class LabelsPanel(QWidget):
 
     def _ticked(self, item: QListWidgetItem) -> None:
         if item.checkState() == Qt.CheckState.Unchecked:
-            labelling.unmark(self.studio, item.text())
+            labelling.unmark(self.controller, item.text())
         elif self._selection:
-            labelling.mark(self.studio, item.text(), self._selection)
+            labelling.mark(self.controller, item.text(), self._selection)
         else:
-            self.session.say("Select a region on the picture first.", is_error=True)
+            self.session.show_message("Select a region on the picture first.", is_error=True)
             self._list_labels()
 
     def _add(self) -> None:
         if self._selection and (name := self.new.text().strip()):
-            labelling.mark(self.studio, name, self._selection)
+            labelling.mark(self.controller, name, self._selection)
             self.new.clear()
 
-    def _for_current(self, does: Callable[[Studio, str], None]) -> None:
+    def _for_current(self, does: Callable[[Controller, str], None]) -> None:
         if item := self.list.currentItem():
-            does(self.studio, item.text())
+            does(self.controller, item.text())

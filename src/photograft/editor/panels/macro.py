@@ -5,12 +5,12 @@ from PySide6.QtWidgets import QWidget
 
 from photograft.console import count
 from photograft.editor import theme
+from photograft.editor.model.display.results import Summary
 from photograft.editor.model.edits.controls import learner_state, title_of
 from photograft.editor.model.edits.steps import MacroStep, steps_of
-from photograft.editor.model.jobs.snapshot import Summary
+from photograft.editor.model.state.recording import recording_of
 from photograft.editor.model.state.session import Change
-from photograft.editor.model.workflows.recording import recording_of
-from photograft.editor.model.workflows.teaching import Coach
+from photograft.editor.model.workflows.teaching import Teaching
 from photograft.editor.panels.cards import Card, CardList, Words
 from photograft.editor.widgets import button, column, label, tip
 from photograft.teaching.check import WHOLE_MACRO, Step
@@ -21,36 +21,38 @@ _STATES_BY_INTEREST = "corrected", "taught", "learned", "guess"
 
 
 class StepsPanel(QWidget):
-    def __init__(self, coach: Coach) -> None:
+    def __init__(self, teaching: Teaching) -> None:
         super().__init__()
-        self.coach, self.session = coach, coach.session
+        self.teaching, self.session = teaching, teaching.session
         self.steps: dict[str, MacroStep] = {}
         self.cards = CardList(self.card_for, "rows", QSize(200, 74))
         self.cards.placeholder = "No steps yet. Select, paint or adjust the photo to record some."
         self.cards.picked.connect(self._open)
         self.verdict = label(role="muted", wrap=True)
         hint = "The photo looks right: make it a lesson for every learner.  (Ctrl+Return)"
-        self.accept = button("Accept as a lesson", coach.accept, hint, primary=True)
+        self.accept = button("Accept as a lesson", teaching.accept, hint, primary=True)
         self.setLayout(column(self.cards, column(self.verdict, self.accept, margin=8), margin=2))
-        self.session.on(Change.DOCUMENT, self._list_steps)
+        self.session.subscribe(Change.DOCUMENT, self._list_steps)
         news = Change.FOCUS | Change.PHOTO | Change.SUMMARIES | Change.ROBUSTNESS
-        self.session.on(Change.DOCUMENT | news, self._refresh)
+        self.session.subscribe(Change.DOCUMENT | news, self._refresh)
 
     def card_for(self, path: str) -> Card:
         step, document = self.steps[path], self.session.document
-        summary = self.coach.studio.previews.summaries.get(step.shown, Summary())
+        summary = self.teaching.controller.previews.summaries.get(step.shown, Summary())
         states = {learner_state(document, self.session.photo, each) for each in step.learners}
         state = next((each for each in _STATES_BY_INTEREST if each in states), None)
         lines: list[Words] = [(document.flat[path].type.name, theme.MUTED)]
         if summary.error:
             lines = [(summary.error.reason, theme.BAD)]
-        checked = [self.coach.robustness[p] for p in step.learners if p in self.coach.robustness]
+        checked = [
+            self.teaching.robustness[p] for p in step.learners if p in self.teaching.robustness
+        ]
         worst = max(checked, key=lambda s: s.measure.badness(s.learned.value), default=None)
         hint = [document.flat[path].type.summary]
         if worst:
             lines.append(_judged(worst))
             hint.append(_explained(worst))
-            tried = self.coach.scores.get(worst.name, {})
+            tried = self.teaching.scores.get(worst.name, {})
             present = document.learners[worst.name].name
             if others := [
                 f"{name} {score:.2f}" for name, score in tried.items() if name != present
@@ -72,7 +74,7 @@ class StepsPanel(QWidget):
         self.steps = {step.path: step for step in steps_of(self.session.document)}
 
     def _refresh(self) -> None:
-        session, whole = self.session, self.coach.robustness.get(WHOLE_MACRO)
+        session, whole = self.session, self.teaching.robustness.get(WHOLE_MACRO)
         self.cards.show_keys(list(self.steps), session.selected)
         learns = any(kind.learns for kind in session.document.learners.values())
         lessons = count(len(session.document.lessons), "lesson")
@@ -90,20 +92,20 @@ class StepsPanel(QWidget):
 
 
 class LessonsPanel(QWidget):
-    def __init__(self, coach: Coach) -> None:
+    def __init__(self, teaching: Teaching) -> None:
         super().__init__()
-        self.coach, self.session = coach, coach.session
+        self.teaching, self.session = teaching, teaching.session
         self.cards = CardList(self._card, "rows", QSize(200, 74))
         self.cards.placeholder = (
             "No lessons yet. Correct a photo until it looks right, and accept it."
         )
         self.cards.picked.connect(self.session.show_lesson)
         self.remove = button(
-            "Remove lesson", lambda: coach.remove_lesson(self.session.lesson or "")
+            "Remove lesson", lambda: teaching.remove_lesson(self.session.lesson or "")
         )
         self.setLayout(column(self.cards, column(self.remove, margin=8), margin=2))
-        self.session.on(Change.DOCUMENT | Change.PHOTO, self._refresh)
-        self.session.on(Change.THUMBNAILS | Change.ROBUSTNESS, self.cards.viewport().update)
+        self.session.subscribe(Change.DOCUMENT | Change.PHOTO, self._refresh)
+        self.session.subscribe(Change.THUMBNAILS | Change.ROBUSTNESS, self.cards.viewport().update)
 
     def _refresh(self) -> None:
         self.cards.show_keys(list(self.session.document.lessons), self.session.lesson)
@@ -112,12 +114,12 @@ class LessonsPanel(QWidget):
     def _card(self, digest: str) -> Card:
         lesson = self.session.document.lessons[digest]
         lines: list[Words] = [(f"teaches {count(len(lesson.answers), 'learner')}", theme.MUTED)]
-        whole = self.coach.robustness.get(WHOLE_MACRO)
+        whole = self.teaching.robustness.get(WHOLE_MACRO)
         if whole and (own := [t for t in whole.trials if t.lesson.photo is lesson.photo]):
             text, colour = _judged(Step(whole.name, whole.measure, own), "unlike the others")
             lines.append((text, colour))
         hint = f"It teaches {', '.join(lesson.answers)}."
-        return Card(self.coach.lesson_pictures.get(digest), lesson.photo.name, lines, hint=hint)
+        return Card(self.teaching.lesson_pictures.get(digest), lesson.photo.name, lines, hint=hint)
 
 
 def _name(path: str) -> str:

@@ -6,9 +6,10 @@ from PySide6.QtWidgets import QMenu, QToolButton, QWidget
 
 from photograft.editor import theme
 from photograft.editor.icons import icon
-from photograft.editor.model.edits import node_types as recipes
+from photograft.editor.model.edits import node_types
 from photograft.editor.model.edits.controls import title_of
-from photograft.editor.model.jobs.controller import Studio
+from photograft.editor.model.jobs.controller import Controller
+from photograft.editor.model.state.recording import recording_of
 from photograft.editor.model.state.session import Change
 from photograft.editor.model.workflows import recording
 from photograft.editor.widgets import action, menu_text, row, tip, tool_button
@@ -16,16 +17,16 @@ from photograft.values import Image, Mask
 
 
 class Recorder(QWidget):
-    def __init__(self, studio: Studio) -> None:
+    def __init__(self, controller: Controller) -> None:
         super().__init__()
-        self._studio, self.session = studio, studio.session
+        self._controller, self.session = controller, controller.session
         self.record = action(self, "Record", self._toggle, "Ctrl+Shift+R", "record")
         self.deselect = action(self, "Deselect", self._deselect, "Ctrl+Shift+A", "close")
         self.deselect.setToolTip(tip("Let the next steps change the whole photo again."))
         self.menu = QMenu("&Adjust", self)
-        categories = [(title, prefix, Image) for title, prefix in recipes.ADJUSTMENTS.items()]
+        categories = [(title, prefix, Image) for title, prefix in node_types.ADJUSTMENTS.items()]
         for index, (title, prefix, takes) in enumerate(
-            [*categories, ("Selection", recipes.SELECTION_CHANGES, Mask)]
+            [*categories, ("Selection", node_types.SELECTION_CHANGES, Mask)]
         ):
             menu = self.menu.addMenu(title) if index else self.menu
             menu.setToolTipsVisible(True)
@@ -41,11 +42,11 @@ class Recorder(QWidget):
         self.record_button = tool_button(self.record, True)
         self.deselect_button = tool_button(self.deselect, True)
         self.setLayout(row(self.record_button, self.adjust, self.deselect_button))
-        self.session.on(Change.DOCUMENT, self._refresh)
+        self.session.subscribe(Change.DOCUMENT, self._refresh)
         self._refresh()
 
     def _refresh(self) -> None:
-        now = recording.recording_of(self.session.document.graph)
+        now = recording_of(self.session.document.graph)
         if self.record.data() != bool(now):
             self.record.setData(bool(now))
             self.record.setText("Finish recording" if now else "Record")
@@ -58,8 +59,8 @@ class Recorder(QWidget):
         self.deselect_button.setVisible(self.deselect.isEnabled())
 
     def _toggle(self) -> None:
-        if recording.recording_of(self.session.document.graph):
-            recording.finish(self._studio)
+        if recording_of(self.session.document.graph):
+            recording.finish(self._controller)
         elif self.session.apply("Start recording", lambda d: d.edit(recording.started)):
             self.session.select(None)
 

@@ -7,7 +7,7 @@ from PySide6.QtCore import QSettings, QSize
 from PySide6.QtWidgets import QFileDialog, QPushButton, QWidget
 
 from photograft.editor.files import choose
-from photograft.editor.model.jobs.snapshot import Summary
+from photograft.editor.model.display.results import Summary
 from photograft.editor.model.state.session import Change
 from photograft.editor.model.workflows.sketching import Sketching
 from photograft.editor.panels.cards import Card, CardList
@@ -52,9 +52,9 @@ class SketchPanel(QWidget):
         blends = row(label("Blend", "muted"), *self.blends.values(), spacing=4)
         parts = top, row(*self.steps.values(), spacing=4), hint, self.matches, blends
         self.setLayout(column(*parts, margin=10, spacing=8))
-        self.session.on(Change.DOCUMENT | Change.FOCUS | Change.SUMMARIES, self._refresh)
-        self.session.on(Change.SKETCH, self._library_changed)
-        self.session.on(Change.THUMBNAILS, self.matches.viewport().update)
+        self.session.subscribe(Change.DOCUMENT | Change.FOCUS | Change.SUMMARIES, self._refresh)
+        self.session.subscribe(Change.SKETCH, self._library_changed)
+        self.session.subscribe(Change.THUMBNAILS, self.matches.viewport().update)
         toolbox.chosen.connect(self._refresh)
 
     def showEvent(self, _event: object) -> None:
@@ -70,7 +70,7 @@ class SketchPanel(QWidget):
         )
         self.library.setText(library.name if library else "Sample photos")
         self.library.setToolTip(tip(str(library or "")))
-        search = self.sketching.studio.previews.summaries.get(part.search, Summary())
+        search = self.sketching.controller.previews.summaries.get(part.search, Summary())
         found = search.setting.found if isinstance(search.setting, Matches) else ()
         chosen = graph[part.pick].settings.get("chosen") if part.pick else None
         self.matches.placeholder = (
@@ -101,7 +101,7 @@ class SketchPanel(QWidget):
             self.hint.setText("Sketch a thing where you want it." if graph.output else first)
 
     def _card(self, match: Match) -> Card:
-        thumbnail = self.sketching.studio.thumbnails[Path(match.path)]
+        thumbnail = self.sketching.controller.thumbnails[Path(match.path)]
         return Card(thumbnail.picture, hint=thumbnail.error or match.path)
 
     def _choose(self) -> None:

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QLabel, QListWidget, QListWidgetItem, QWidget
 from photograft.editor import theme
 from photograft.editor.icons import icon
 from photograft.editor.model.display.gallery import descriptions, preview_file
-from photograft.editor.model.jobs.controller import Studio
+from photograft.editor.model.jobs.controller import Controller
 from photograft.editor.model.state.session import Change
 from photograft.editor.panels.cards import Card, CardList
 from photograft.editor.widgets import button, column, holding, label, row, tip
@@ -22,9 +22,9 @@ class StartPage(QWidget):
     graph_wanted: Any = Signal(object)
     photo_wanted: Any = Signal(object)
 
-    def __init__(self, studio: Studio, beginnings: Sequence[QAction]) -> None:
+    def __init__(self, controller: Controller, beginnings: Sequence[QAction]) -> None:
         super().__init__()
-        self._thumbnails, self._descriptions = studio.thumbnails, descriptions()
+        self._thumbnails, self._descriptions = controller.thumbnails, descriptions()
         self.gallery = CardList(self._graph_card, "grid", QSize(200, 184), 50)
         self.gallery.show_keys(list(self._descriptions))
         self.gallery.picked.connect(self.graph_wanted)
@@ -68,7 +68,7 @@ class StartPage(QWidget):
         )
         self.setLayout(row(side, shelves, margin=28, spacing=32))
         for cards in (self.gallery, self.samples):
-            studio.session.on(Change.THUMBNAILS, cards.viewport().update)
+            controller.session.subscribe(Change.THUMBNAILS, cards.viewport().update)
 
     def show_recent(self, paths: Sequence[str]) -> None:
         self.recent.clear()

@@ -5,17 +5,17 @@ from PySide6.QtGui import QColor, QPainter, QPolygonF
 from PySide6.QtWidgets import QWidget
 
 from photograft.editor import theme
-from photograft.editor.model.jobs.controller import Studio
+from photograft.editor.model.jobs.controller import Controller
 from photograft.editor.model.state.session import Change
 from photograft.editor.painting import draw_box, place
 
 
 class Histogram(QWidget):
-    def __init__(self, studio: Studio) -> None:
+    def __init__(self, controller: Controller) -> None:
         super().__init__()
-        self._previews = studio.previews
+        self._previews = controller.previews
         self.setFixedHeight(84)
-        studio.session.on(Change.FRAME, self.update)
+        controller.session.subscribe(Change.FRAME, self.update)
 
     def paintEvent(self, _event: object) -> None:
         heights, box = self._previews.frame.histogram, QRectF(self.rect()).adjusted(12, 2, -12, -6)

@@ -7,30 +7,30 @@ from PySide6.QtGui import QPainter, QPolygonF
 
 from photograft.editor import theme
 from photograft.editor.model.display.handles import Handle, Handles, handles_for
-from photograft.editor.model.display.pictures import Tag
+from photograft.editor.model.display.pictures import LabelMarker
 from photograft.editor.model.edits.building import same_frame
 from photograft.editor.model.edits.controls import Control, change_all, controls_of
 from photograft.editor.model.workflows import labelling
 from photograft.editor.model.workflows.sketching import Sketching
 from photograft.editor.painting import draw_box, pen, place, square
 from photograft.editor.viewer.pens import draw_guide
-from photograft.editor.viewer.view import PictureView, Tool, Touch
+from photograft.editor.viewer.view import PictureView, PointerEvent, Tool
 from photograft.engine.graph import Socket
 from photograft.values import Point
 
 _REACH = 9
 
 
-class Mover(Tool):
+class MoveTool(Tool):
     cursor = Qt.CursorShape.ArrowCursor
 
     def __init__(self, view: PictureView, sketching: Sketching) -> None:
-        self._view, self._sketching, self._studio = view, sketching, sketching.studio
+        self._view, self._sketching, self._controller = view, sketching, sketching.controller
         self._session = sketching.session
         self._controls: dict[str, Control] = {}
         self.handles = Handles()
         self._follow: Callable[[Point], None] | None = None
-        self._landmark: tuple[Tag, int] | None = None
+        self._landmark: tuple[LabelMarker, int] | None = None
         self._dragged_to: Point | None = None
 
     def refresh(self) -> None:
@@ -45,23 +45,23 @@ class Mover(Tool):
             for control in controls_of(document, selected)
             if control.port.type is float and (control.learner or not control.source)
         }
-        summaries, controls = self._studio.previews.summaries, self._controls.items()
+        summaries, controls = self._controller.previews.summaries, self._controls.items()
         values = {name: control.value(session, summaries) for name, control in controls}
         numbers = {name: value for name, value in values.items() if value is not None}
         places = [n for n, c in controls if c.port.limits and c.port.limits.usual[0] >= 0]
         self.handles = handles_for(numbers, places, shape, self._sketching.extent())
 
-    def press(self, touch: Touch) -> bool:
+    def press(self, event: PointerEvent) -> bool:
         rect = self._view.picture_rect
-        at = place(touch.position, rect)
+        at = place(event.position, rect)
 
         def gap(position: Point) -> float:
             return (place(position, rect) - at).manhattanLength()
 
         landmarks = [
-            (gap(point), tag, index)
-            for tag in self._view.frame.picture.tags
-            for index, point in enumerate([] if tag.points is None else tag.points.tolist())
+            (gap(point), marker, index)
+            for marker in self._view.frame.picture.markers
+            for index, point in enumerate([] if marker.points is None else marker.points.tolist())
         ]
         if landmarks and (nearest := min(landmarks, key=lambda each: each[0]))[0] < _REACH:
             self._landmark = nearest[1:]
@@ -70,7 +70,7 @@ class Mover(Tool):
         inside = self._outline(rect).containsPoint(at, Qt.FillRule.OddEvenFill)
         handle = near[-1] if near else self.handles.body if inside else None
         if handle:
-            self._hold(handle, touch.position)
+            self._hold(handle, event.position)
         return handle is not None
 
     def _hold(self, handle: Handle, start: Point) -> None:
@@ -84,16 +84,18 @@ class Mover(Tool):
 
         self._follow = follow
 
-    def drag(self, touch: Touch) -> None:
+    def drag(self, event: PointerEvent) -> None:
         if self._follow:
-            self._follow(touch.position)
+            self._follow(event.position)
         elif self._landmark:
-            self._dragged_to = touch.position
+            self._dragged_to = event.position
 
     def release(self) -> None:
         if self._landmark and self._dragged_to:
-            tag, index = self._landmark
-            labelling.move_landmark(self._studio, tag.name, tag.subject, index, self._dragged_to)
+            marker, index = self._landmark
+            labelling.move_landmark(
+                self._controller, marker.name, marker.subject, index, self._dragged_to
+            )
         self.cancel()
 
     def cancel(self) -> None:

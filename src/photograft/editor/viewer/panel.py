@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from photograft.editor.model.display.pictures import readout
-from photograft.editor.model.jobs.controller import Studio
+from photograft.editor.model.jobs.controller import Controller
 from photograft.editor.model.state.paths import node_at, split
 from photograft.editor.model.state.session import Change
 from photograft.editor.model.workflows.sketching import Sketching
@@ -16,9 +16,13 @@ from photograft.values import Features, Point
 
 
 class ViewerPanel(QWidget):
-    def __init__(self, studio: Studio, sketching: Sketching) -> None:
+    def __init__(self, controller: Controller, sketching: Sketching) -> None:
         super().__init__()
-        self.session, self.previews, self.view = studio.session, studio.previews, PictureView()
+        self.session, self.previews, self.view = (
+            controller.session,
+            controller.previews,
+            PictureView(),
+        )
         view = self.view
         self._sources: dict[str, Socket | None] = {}
         self.source, self.channel = QComboBox(), QComboBox()
@@ -52,9 +56,9 @@ class ViewerPanel(QWidget):
         self.channel.textActivated.connect(self._choose_channel)
         view.hovered.connect(self._read_out)
         view.zoomed.connect(self._show_zoom)
-        self.session.on(Change.DOCUMENT | Change.FOCUS, self._list_sources)
-        self.session.on(Change.FRAME, self._show_frame)
-        self.session.on(Change.PHOTO | Change.OPENED, self._photo_changed)
+        self.session.subscribe(Change.DOCUMENT | Change.FOCUS, self._list_sources)
+        self.session.subscribe(Change.FRAME, self._show_frame)
+        self.session.subscribe(Change.PHOTO | Change.OPENED, self._photo_changed)
 
     def _list_sources(self) -> None:
         document, path, viewed = self.session.document, self.session.selected, self.session.viewed

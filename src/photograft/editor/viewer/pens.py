@@ -10,15 +10,15 @@ from PySide6.QtGui import QColor, QPainter, QPolygonF
 
 from photograft.editor import theme
 from photograft.editor.painting import draw_strokes, pen, place
-from photograft.editor.viewer.view import Tool, Touch
+from photograft.editor.viewer.view import PointerEvent, Tool
 from photograft.values import Box, Point, Stroke
 
 _DECIMALS = 5
 _LIGHTEST_PRESSURE = 0.02
 
 
-class Desk(Protocol):
-    """What a pen draws on."""
+class PenHost(Protocol):
+    """What a pen needs from the toolbox that owns it."""
 
     def may_draw(self) -> bool: ...
 
@@ -36,67 +36,64 @@ class Desk(Protocol):
 class Freehand(Tool):
     cursor = Qt.CursorShape.CrossCursor
 
-    def __init__(self, desk: Desk, erases: bool = False, closed: bool = False) -> None:
-        self.desk, self._erases, self._closed = desk, erases, closed
-        self._touches: list[Touch] = []
+    def __init__(self, host: PenHost, erases: bool = False, closed: bool = False) -> None:
+        self.host, self._erases, self._closed = host, erases, closed
+        self._events: list[PointerEvent] = []
 
-    def press(self, touch: Touch) -> bool:
-        self._touches = [touch] if self.desk.may_draw() else []
-        return bool(self._touches)
+    def press(self, event: PointerEvent) -> bool:
+        self._events = [event] if self.host.may_draw() else []
+        return bool(self._events)
 
-    def drag(self, touch: Touch) -> None:
-        if (
-            self._touches
-            and self.desk.pixels_between(touch.position, self._touches[-1].position) > 2
-        ):
-            self._touches.append(touch)
+    def drag(self, event: PointerEvent) -> None:
+        if self._events and self.host.pixels_between(event.position, self._events[-1].position) > 2:
+            self._events.append(event)
 
     def release(self) -> None:
-        if self._touches:
-            stroke, keys = self.stroke(), self._touches[0].keys
+        if self._events:
+            stroke, keys = self.stroke(), self._events[0].keys
             self.cancel()
             if not self._closed or (len(stroke.points) > 2 and np.ptp(stroke.points, axis=0).all()):
-                self.desk.take(stroke, keys)
+                self.host.take(stroke, keys)
 
     def cancel(self) -> None:
-        self._touches = []
+        self._events = []
 
     def stroke(self) -> Stroke:
-        first = self._touches[0]
-        erases = self._erases or first.erases or self.desk.subtracts(first.keys)
+        first = self._events[0]
+        erases = self._erases or first.erases or self.host.subtracts(first.keys)
         pressures = [
-            round(max(touch.pressure, _LIGHTEST_PRESSURE), 3)
-            for touch in self._touches
-            if touch.pressure is not None and not self._closed
+            round(max(event.pressure, _LIGHTEST_PRESSURE), 3)
+            for event in self._events
+            if event.pressure is not None and not self._closed
         ]
         points = tuple((round(x, _DECIMALS), round(y, _DECIMALS)) for x, y in self.path())
         felt = len(pressures) == len(points)
-        return Stroke(points, self.desk.diameter(), tuple(pressures) if felt else (), erases)
+        return Stroke(points, self.host.diameter(), tuple(pressures) if felt else (), erases)
 
     def path(self) -> list[Point]:
-        return [touch.position for touch in self._touches]
+        return [event.position for event in self._events]
 
     def draw(self, painter: QPainter, rect: QRectF, pointer: QPointF | None) -> None:
-        ink = self.desk.ink()
-        if self._touches and ink.alpha():
+        ink = self.host.ink()
+        if self._events and ink.alpha():
             draw_strokes(painter, [self.stroke()], rect, ink)
-        if self._touches and self._closed:
+        if self._events and self._closed:
             line = QPolygonF([place(point, rect) for point in self.path()])
             draw_guide(painter, lambda: painter.drawPolygon(line))
         if pointer and ink.alpha():
-            radius = self.desk.diameter() * math.hypot(rect.width(), rect.height()) / 2
+            radius = self.host.diameter() * math.hypot(rect.width(), rect.height()) / 2
             draw_guide(painter, lambda: painter.drawEllipse(pointer, radius, radius))
 
 
 class Boxed(Freehand):
     """A rectangle, or the ellipse inside it."""
 
-    def __init__(self, desk: Desk, is_round: bool) -> None:
-        super().__init__(desk, closed=True)
+    def __init__(self, host: PenHost, is_round: bool) -> None:
+        super().__init__(host, closed=True)
         self._is_round = is_round
 
     def path(self) -> list[Point]:
-        box = Box(*self._touches[0].position, *self._touches[-1].position)
+        box = Box(*self._events[0].position, *self._events[-1].position)
         turns = np.linspace(0, 2 * np.pi, 96, endpoint=False)
         ring = box.corners.mean(axis=0) + np.c_[np.cos(turns), np.sin(turns)] * box.size / 2
         return [(x, y) for x, y in (ring if self._is_round else box.corners).tolist()]
@@ -105,21 +102,21 @@ class Boxed(Freehand):
 class Polygon(Freehand):
     """Each click is a corner. Clicking the first again, a double click or Enter closes it."""
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk, closed=True)
+    def __init__(self, host: PenHost) -> None:
+        super().__init__(host, closed=True)
 
-    def press(self, touch: Touch) -> bool:
-        if not self._touches:
-            return super().press(touch)
-        if self.desk.pixels_between(touch.position, self._touches[0].position) < 8:
+    def press(self, event: PointerEvent) -> bool:
+        if not self._events:
+            return super().press(event)
+        if self.host.pixels_between(event.position, self._events[0].position) < 8:
             self.finish()
         else:
-            super().drag(touch)
+            super().drag(event)
         return True
 
-    def drag(self, touch: Touch) -> None:
-        if self._touches:
-            self._touches[-1] = self._touches[-1]._replace(position=touch.position)
+    def drag(self, event: PointerEvent) -> None:
+        if self._events:
+            self._events[-1] = self._events[-1]._replace(position=event.position)
 
     def release(self) -> None:
         pass

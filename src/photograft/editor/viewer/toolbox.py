@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QComboBox, QWidget
 
 from photograft.editor import theme
 from photograft.editor.inspector.fields import ColourField, Slider
-from photograft.editor.model.edits import node_types as recipes
+from photograft.editor.model.edits import node_types
 from photograft.editor.model.edits.building import same_frame
 from photograft.editor.model.edits.controls import Control, controls_of
 from photograft.editor.model.state.session import Change
@@ -18,7 +18,7 @@ from photograft.editor.model.workflows import drawing
 from photograft.editor.model.workflows.drawing import SELECTION_BRUSH, Drawing, Mark, Pen
 from photograft.editor.model.workflows.sketching import LASSO_DIAMETER, PENCIL_DIAMETER, Sketching
 from photograft.editor.painting import draw_strokes, place
-from photograft.editor.viewer.move_tool import Mover
+from photograft.editor.viewer.move_tool import MoveTool
 from photograft.editor.viewer.pens import Boxed, Freehand, Polygon
 from photograft.editor.viewer.view import PictureView, Tool
 from photograft.editor.widgets import action, column, holding, label, row, shrinking, tool_button
@@ -58,12 +58,12 @@ class Toolbox(QWidget):
     def __init__(self, view: PictureView, sketching: Sketching) -> None:
         super().__init__()
         self.view, self.sketching, self.session = view, sketching, sketching.session
-        self.name, self._drawing = "move", Drawing(sketching.studio)
-        self._aim: Control | None = None
+        self.name, self._drawing = "move", Drawing(sketching.controller)
+        self._target: Control | None = None
         self._unfinished: list[tuple[Stroke, QColor]] = []
-        self.mover = Mover(view, sketching)
+        self.move_tool = MoveTool(view, sketching)
         self._tools: dict[str, Tool] = {
-            "move": self.mover,
+            "move": self.move_tool,
             "eraser": Freehand(self, erases=True),
             "lasso": Freehand(self, closed=True),
             "polygon": Polygon(self),
@@ -83,9 +83,9 @@ class Toolbox(QWidget):
         self.addActions(group.actions())
         self.options = self._build_options()
         view.underlay = self._draw_marks
-        self.session.on(Change.DOCUMENT | Change.FOCUS, self._refresh)
-        self.session.on(Change.FRAME | Change.SUMMARIES, self._refresh_handles)
-        self.session.on(Change.WORK, self._clear_finished)
+        self.session.subscribe(Change.DOCUMENT | Change.FOCUS, self._refresh)
+        self.session.subscribe(Change.FRAME | Change.SUMMARIES, self._refresh_handles)
+        self.session.subscribe(Change.WORK, self._clear_finished)
         self.use("move")
 
     def _build_options(self) -> QWidget:
@@ -96,7 +96,7 @@ class Toolbox(QWidget):
         for text, key, by in ("Smaller brush", "[", -4), ("Larger brush", "]", 4):
             self.addAction(action(self, text, partial(self._resize, by), key))
         self.brush, self.mode, self.polarity = QComboBox(), QComboBox(), QComboBox()
-        self.brush.addItems([*recipes.BRUSHES, SELECTION_BRUSH])
+        self.brush.addItems([*node_types.BRUSHES, SELECTION_BRUSH])
         self.mode.addItems(["add", "subtract", "replace"])
         self.polarity.addItems(["include", "exclude"])
         self.colour = ColourField(Port("colour", Colour))
@@ -120,56 +120,62 @@ class Toolbox(QWidget):
         self.choices[name].setChecked(True)
         self.view.set_tool(self._tools.get(name) or Freehand(self))
         self._refresh()
-        self._turn_to_aim()
+        self._show_target()
         self.chosen.emit(name)
 
     def _refresh(self, *_: object) -> None:
         session, entry, erases = self.session, _TOOLS[self.name], self.name == "eraser"
-        aim = entry.pen and drawing.aim(session.document, session.selected, entry.pen, erases)
-        self._aim = aim
-        records = self.name == "brush" and aim is None
+        target = entry.pen and drawing.target_of(
+            session.document, session.selected, entry.pen, erases
+        )
+        self._target = target
+        records = self.name == "brush" and target is None
         for widget, shown in {
             self.brush: records,
             self.colour: records and self.brush.currentIndex() == 0,
             self.mode: entry.pen == "outline" and not self._outlines_part,
             self.polarity: entry.pen == "scribble",
             self._sized: entry.pen in ("brush", "scribble"),
-            self._softened: entry.pen == "brush" and (aim is None or aim.port.type is Mask),
+            self._softened: entry.pen == "brush" and (target is None or target.port.type is Mask),
         }.items():
             widget.setVisible(shown)
         effect = "" if entry.pen is None or erases else "Records a step. "
-        if aim:
-            name = aim.learner or (aim.target.node if aim.target else "")
-            effect = f"Corrects '{name}' on this photo. " if aim.learner else f"Draws in '{name}'. "
+        if target:
+            name = target.learner or (target.target.node if target.target else "")
+            effect = (
+                f"Corrects '{name}' on this photo. " if target.learner else f"Draws in '{name}'. "
+            )
         outlining = "Trace the object's outline, roughly: the thick line should cover its edge."
         self.hint.setText(outlining if self._outlines_part else effect + entry.help)
         self._refresh_handles()
 
     def _refresh_handles(self) -> None:
-        self.mover.refresh()
+        self.move_tool.refresh()
         self.view.update()
 
-    def _turn_to_aim(self) -> bool:
+    def _show_target(self) -> bool:
         """Show the step that a mark would change. False if that takes another picture."""
         session, document = self.session, self.session.document
         viewed = session.viewed or document.graph.output
-        wanted = drawing.drawn_on(document, self._aim) if self._aim else document.graph.output
+        wanted = drawing.drawn_on(document, self._target) if self._target else document.graph.output
         if self.name == "move" or wanted is None:
             return True
         if self._outlines_part:
             wanted = Socket(self.sketching.part.pick)
         lands_right = viewed is not None and same_frame(document, viewed, wanted)
         own = controls_of(document, session.selected) if session.selected else []
-        if self._aim and self._aim not in own:
+        if self._target and self._target not in own:
             session.select(wanted.node)
-        elif not lands_right or (self._aim and self._aim.port.name in recipes.SCRIBBLE_PORTS):
-            session.view(wanted if self._aim else None)
+        elif not lands_right or (
+            self._target and self._target.port.name in node_types.SCRIBBLE_PORTS
+        ):
+            session.view(wanted if self._target else None)
         return lands_right
 
     @property
     def _outlines_part(self) -> bool:
-        aim, blend = self._aim, self.sketching.part.blend
-        return bool(aim and aim.target == Socket(blend, "lasso"))
+        target, blend = self._target, self.sketching.part.blend
+        return bool(target and target.target == Socket(blend, "lasso"))
 
     def _resize(self, by: int) -> None:
         self.width_slider.setValue(self.width_slider.value() + by)
@@ -182,20 +188,20 @@ class Toolbox(QWidget):
             sketch = session.document.graph[part.sketch].setting("strokes")
             painter.fillRect(rect, theme.faded("white", 0.55))
             draw_strokes(painter, sketch.strokes, rect, QColor("black"))
-        if self._aim and not self._aim.source and _TOOLS[self.name].pen != "brush":
-            draw_strokes(painter, self._aim.value(session, {}).strokes, rect, self.ink())
+        if self._target and not self._target.source and _TOOLS[self.name].pen != "brush":
+            draw_strokes(painter, self._target.value(session, {}).strokes, rect, self.ink())
         for stroke, ink in self._unfinished:
             draw_strokes(painter, [stroke], rect, ink)
 
     def _clear_finished(self) -> None:
-        if self._unfinished and self.sketching.studio.is_up_to_date:
+        if self._unfinished and self.sketching.controller.is_up_to_date:
             self._unfinished.clear()
             self.view.update()
 
-    # What the pens ask of their desk.
+    # What the pens ask of their host.
 
     def may_draw(self) -> bool:
-        return self._turn_to_aim()
+        return self._show_target()
 
     def diameter(self) -> float:
         if self.name == "pencil" or _TOOLS[self.name].pen == "outline":

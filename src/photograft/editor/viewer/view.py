@@ -17,7 +17,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QWidget
 
 from photograft.editor import theme
-from photograft.editor.model.jobs.snapshot import Frame
+from photograft.editor.model.display.results import Frame
 from photograft.editor.painting import (
     CENTRE,
     draw_badge,
@@ -35,7 +35,7 @@ _MARGIN = 14
 _ZOOM_LIMITS = 0.25, 200
 
 
-class Touch(NamedTuple):
+class PointerEvent(NamedTuple):
     """The mouse or the pen on the picture."""
 
     position: Point
@@ -51,11 +51,11 @@ class Tool:
 
     cursor = Qt.CursorShape.OpenHandCursor
 
-    def press(self, touch: Touch) -> bool:
+    def press(self, event: PointerEvent) -> bool:
         """Whether the tool takes this drag."""
         return False
 
-    def drag(self, touch: Touch) -> None: ...
+    def drag(self, event: PointerEvent) -> None: ...
 
     def release(self) -> None: ...
 
@@ -155,7 +155,7 @@ class PictureView(QWidget):
             painter.fillRect(self.rect(), QColor(theme.DEEP))
             if frame.picture.shape:
                 draw_picture(painter, frame.picture, rect)
-                self._draw_tags(painter, rect)
+                self._draw_markers(painter, rect)
                 self._draw_wipe(painter, rect)
                 self.underlay(painter, rect)
                 self.tool.draw(painter, rect, self._pointer)
@@ -164,17 +164,17 @@ class PictureView(QWidget):
             elif frame.caption:
                 draw_badge(painter, QPointF(12, 20), frame.caption, theme.TEXT)
 
-    def _draw_tags(self, painter: QPainter, rect: QRectF) -> None:
+    def _draw_markers(self, painter: QPainter, rect: QRectF) -> None:
         taken: list[QRectF] = []
-        for tag in self.frame.picture.tags:
-            colour = QColor(*tag.colour)
-            for point in [] if tag.points is None else tag.points.tolist():
+        for marker in self.frame.picture.markers:
+            colour = QColor(*marker.colour)
+            for point in [] if marker.points is None else marker.points.tolist():
                 draw_box(painter, square(place(point, rect), 2.5), colour, pen(theme.DEEP), 2.5)
-            at = place(tag.centre, rect)
+            at = place(marker.centre, rect)
             room = QRectF(at.x() - 40, at.y() - 9, 80, 18)
             # A name would hide the landmarks. The readout tells it.
-            if tag.points is None and not any(room.intersects(other) for other in taken):
-                taken.append(draw_badge(painter, at, tag.name, colour, 0.5))
+            if marker.points is None and not any(room.intersects(other) for other in taken):
+                taken.append(draw_badge(painter, at, marker.name, colour, 0.5))
 
     def _draw_wipe(self, painter: QPainter, rect: QRectF) -> None:
         if self.wipe is None or not (before := self.frame.before):
@@ -206,7 +206,7 @@ class PictureView(QWidget):
             return
         if left and self.wipe is not None and abs(self.wipe * self.width() - self._pointer.x()) < 9:
             self._holding = "wipe"
-        elif left and not self._space_is_down and self.tool.press(self._touch(event)):
+        elif left and not self._space_is_down and self.tool.press(self._pointer_event(event)):
             self._holding = "tool"
         else:
             self._holding = "picture"
@@ -218,7 +218,7 @@ class PictureView(QWidget):
         if self._holding == "wipe":
             self.wipe = min(max(self._pointer.x() / self.width(), 0.01), 0.99)
         elif self._holding == "tool":
-            self.tool.drag(self._touch(event))
+            self.tool.drag(self._pointer_event(event))
         elif self._holding == "picture":
             self._pan(QPointF(*self.position_of(last)) - QPointF(*position))
         self._report_pointer()
@@ -270,7 +270,7 @@ class PictureView(QWidget):
     def focusOutEvent(self, _event: object) -> None:
         self._space_is_down = False
 
-    def _touch(self, event: QSinglePointEvent) -> Touch:
+    def _pointer_event(self, event: QSinglePointEvent) -> PointerEvent:
         pressure = event.pressure() if isinstance(event, QTabletEvent) else None
         erases = event.pointerType() == event.pointingDevice().PointerType.Eraser
-        return Touch(self.position_of(event.position()), pressure, event.modifiers(), erases)
+        return PointerEvent(self.position_of(event.position()), pressure, event.modifiers(), erases)

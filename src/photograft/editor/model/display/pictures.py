@@ -48,7 +48,7 @@ _SMALLEST_LEVEL = 512
 _LABEL_SIZE = 1024
 
 
-class Tag(NamedTuple):
+class LabelMarker(NamedTuple):
     """A label's name, where to write it, and its landmarks."""
 
     name: str
@@ -65,7 +65,7 @@ class Picture:
     base: Layer = ()
     overlay: Layer = ()
     strokes: Strokes = field(default_factory=Strokes)
-    tags: tuple[Tag, ...] = ()
+    markers: tuple[LabelMarker, ...] = ()
 
     @property
     def shape(self) -> Shape | None:
@@ -219,8 +219,8 @@ def _tinted(levels: Array, ramp: Array) -> Layer:
     return _pyramid(cv2.LUT(cv2.merge([levels] * 4), ramp[None]))
 
 
-def _labelled(labels: Labels, shape: Shape) -> tuple[Layer, Strokes, tuple[Tag, ...]]:
-    overlay, tags = np.zeros((*shape, 4), np.uint8), []
+def _labelled(labels: Labels, shape: Shape) -> tuple[Layer, Strokes, tuple[LabelMarker, ...]]:
+    overlay, markers = np.zeros((*shape, 4), np.uint8), []
     colours = _label_colours(labels.names)
     covered = [(region, region.at(shape) > 0.5) for region in labels.regions]
     for region, inside in sorted(covered, key=lambda each: -each[1].sum()):  # Small ones on top.
@@ -229,8 +229,10 @@ def _labelled(labels: Labels, shape: Shape) -> tuple[Layer, Strokes, tuple[Tag, 
         depth = cv2.distanceTransform(np.pad(inside, 1).astype(np.uint8), cv2.DIST_L2, 3)
         x, y = cv2.minMaxLoc(depth)[3] if inside.any() else region.box.corners[0] * shape[::-1]
         centre, fingerprint = (x / shape[1], y / shape[0]), codec.digest(region.coverage)
-        tags.append(Tag(region.name, colour, centre, region.points, region.subject, fingerprint))
-    return _pyramid(overlay), Strokes(), tuple(tags)
+        markers.append(
+            LabelMarker(region.name, colour, centre, region.points, region.subject, fingerprint)
+        )
+    return _pyramid(overlay), Strokes(), tuple(markers)
 
 
 def _false_colours(maps: Mapping[str, Array], channel: str) -> Layer:

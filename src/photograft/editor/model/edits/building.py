@@ -5,7 +5,7 @@ from typing import Any
 
 import networkx as nx
 
-from photograft.editor.model.edits import node_types as recipes
+from photograft.editor.model.edits import node_types
 from photograft.editor.model.edits.arrange import free_place, moved, placed
 from photograft.editor.model.edits.wiring import new_name
 from photograft.editor.model.state.paths import nearest_upstream, origin
@@ -21,7 +21,7 @@ def built(
 ) -> tuple[Graph, Socket]:
     """Add a node after its sources. An input is a Socket to wire, a value to set, or None."""
     graph, name = placed(graph), new_name(graph, wanted)
-    graph = graph.add(name, recipes.kind(kind) if isinstance(kind, str) else kind)
+    graph = graph.add(name, node_types.kind(kind) if isinstance(kind, str) else kind)
     for port, given in inputs.items():
         if isinstance(given, Socket):
             graph = graph.connect(given, Socket(name, port))
@@ -35,14 +35,14 @@ def built(
 def with_photo(graph: Graph) -> tuple[Graph, Socket]:
     """The graph's node for the photo, which is added if there is none."""
     for name, node in graph.nodes.items():
-        if node.type.name == recipes.PHOTO:
+        if node.type.name == node_types.PHOTO:
             return graph, Socket(name)
-    return built(graph, "photo", recipes.PHOTO)
+    return built(graph, "photo", node_types.PHOTO)
 
 
 def frame_of(graph: Graph, name: str) -> str:
     """The node whose picture a node's positions refer to: a photo, or the last to reframe it."""
-    while not graph[name].type.name.startswith(recipes.REFRAMING):
+    while not graph[name].type.name.startswith(node_types.REFRAMING):
         source = nearest_upstream(graph, name, Image)
         is_image = graph.output_type(Socket(name)) is Image
         if source is None or (is_image and source not in graph[name].wires.values()):
@@ -55,7 +55,7 @@ def same_frame(document: Document, a: Socket, b: Socket) -> bool:
     """Whether what is drawn on one output's picture lands in the same place on the other's."""
     flat = document.flat
     frames = {frame_of(flat, origin(document, source).node) for source in (a, b)}
-    return len(frames) == 1 or all(flat[name].type.name == recipes.PHOTO for name in frames)
+    return len(frames) == 1 or all(flat[name].type.name == node_types.PHOTO for name in frames)
 
 
 def last_of_type(graph: Graph, kind: Any) -> Socket | None:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Literal, TypeVar
 
+from photograft.editor.model.display.results import Summary
 from photograft.editor.model.edits.node_types import APPLY
-from photograft.editor.model.jobs.snapshot import Summary
 from photograft.editor.model.state.paths import innermost, node_at, origin, outermost, split
 from photograft.editor.model.state.session import Edit, Session
 from photograft.engine.context import Photo

@@ -6,7 +6,7 @@ import networkx as nx
 
 from photograft.editor.model.edits.controls import applied_by, step_controls
 from photograft.editor.model.state.paths import split
-from photograft.editor.model.workflows.recording import recording_of
+from photograft.editor.model.state.recording import recording_of
 from photograft.engine.graph import Graph, Socket
 from photograft.engine.groups import GroupType
 from photograft.teaching.document import Document

@@ -9,10 +9,10 @@ from typing import NamedTuple, TypeVar
 
 from photograft.batch.discover import find_photos
 from photograft.editor.model.jobs.previews import Previews
-from photograft.editor.model.jobs.queues import Job, Lane, Post
+from photograft.editor.model.jobs.queues import CallSoon, Job, JobQueue
 from photograft.editor.model.jobs.snapshot import Snapshot
 from photograft.editor.model.jobs.thumbnails import Thumbnails
-from photograft.editor.model.state.recovery import Autosave, Leftover, Note
+from photograft.editor.model.state.recovery import Autosave, Manifest, Recoverable
 from photograft.editor.model.state.session import Change, Edit, Session
 from photograft.engine.evaluator import Evaluator
 from photograft.errors import FileError, PhotograftError
@@ -23,14 +23,13 @@ from photograft.teaching.document import Document
 
 T = TypeVar("T")
 
-Advance = Callable[..., None]
+ProgressCallback = Callable[..., None]
 """Call it after each step, or with `more=` new steps, as a progress bar is called."""
-"""Tells how many steps are done, and of how many."""
 
 _PAUSE_BEFORE_AUTOSAVE = 1.0
 
 
-class Chore(NamedTuple):
+class Operation(NamedTuple):
     """Long work that the user asked for, and may cancel."""
 
     title: str
@@ -38,60 +37,62 @@ class Chore(NamedTuple):
     total: int = 0
 
 
-class Studio:
-    def __init__(self, evaluator: Evaluator, post: Post, state_folder: Path) -> None:
-        self.session, self.evaluator, self._post = Session(), evaluator, post
-        self._lanes: list[Lane] = []
-        self._quick = self.lane()
-        self.previews = Previews(self.session, evaluator, self._quick, self.lane())
-        self.thumbnails = Thumbnails(self.session, self.lane())
+class Controller:
+    """Owns the session and the job queues, and applies the results of jobs to the session."""
+
+    def __init__(self, evaluator: Evaluator, call_soon: CallSoon, state_folder: Path) -> None:
+        self.session, self.evaluator, self._call_soon = Session(), evaluator, call_soon
+        self._queues: list[JobQueue] = []
+        self._quick = self.new_queue()
+        self.previews = Previews(self.session, evaluator, self._quick, self.new_queue())
+        self.thumbnails = Thumbnails(self.session, self.new_queue())
         self.autosave = Autosave(state_folder / "recovery")
-        self.chore: Chore | None = None
-        self._turns: deque[Callable[[], None]] = deque()
-        self._in_turn = self.lane(self._next_turn)
-        self._chores = self.lane(self._chore_changed)
-        self._autosaves = self.lane()
-        self.session.on(Change.DOCUMENT | Change.FILE, self._queue_autosave)
+        self.operation: Operation | None = None
+        self._waiting: deque[Callable[[], None]] = deque()
+        self._serial = self.new_queue(self._start_next)
+        self._operations = self.new_queue(self._operation_changed)
+        self._autosaves = self.new_queue()
+        self.session.subscribe(Change.DOCUMENT | Change.FILE, self._queue_autosave)
 
     @property
     def is_busy(self) -> bool:
-        return any(lane.is_busy for lane in self._lanes if lane is not self._autosaves)
+        return any(queue.is_busy for queue in self._queues if queue is not self._autosaves)
 
     @property
     def is_up_to_date(self) -> bool:
         """Whether the viewer shows all that the user has done, if only as a preview."""
-        return not (self._in_turn.is_busy or self._quick.is_busy)
+        return not (self._serial.is_busy or self._quick.is_busy)
 
-    def lane(self, also: Callable[[], None] = lambda: None) -> Lane:
+    def new_queue(self, also: Callable[[], None] = lambda: None) -> JobQueue:
         def busy_changed() -> None:
             also()
-            self.session.tell(Change.WORK)
+            self.session.notify(Change.WORK)
 
-        self._lanes.append(Lane(self._post, self.session.complain, busy_changed))
-        return self._lanes[-1]
+        self._queues.append(JobQueue(self._call_soon, self.session.show_error, busy_changed))
+        return self._queues[-1]
 
     def close(self) -> None:
-        for lane in self._lanes:
-            lane.cancel()
-        for lane in self._lanes:
-            lane.close()
+        for queue in self._queues:
+            queue.cancel()
+        for queue in self._queues:
+            queue.close()
         self.autosave.clear()
 
-    def look_again(self) -> None:
+    def reload(self) -> None:
         """Follow files that were changed while the user was in another program."""
-        self.thumbnails.look_again()
+        self.thumbnails.reload()
         self.previews.refresh()
 
-    def in_turn(self, work: Callable[[Snapshot, Job], T], done: Callable[[T], object]) -> None:
+    def enqueue(self, work: Callable[[Snapshot, Job], T], done: Callable[[T], object]) -> None:
         """Work on the present photo, and on the document as all earlier such work leaves it."""
         photo, lesson = self.session.photo_path, self.session.lesson
 
         def start() -> None:
             snapshot = Snapshot(self.session.document, self.evaluator, photo, lesson)
-            self._in_turn.submit(partial(work, snapshot), done)
+            self._serial.submit(partial(work, snapshot), done)
 
-        self._turns.append(start)
-        self._next_turn()
+        self._waiting.append(start)
+        self._start_next()
 
     def compute_edit(
         self,
@@ -106,30 +107,34 @@ class Studio:
             if self.session.history is history and self.session.apply(label, edit):
                 then()
 
-        self.in_turn(work, done)
+        self.enqueue(work, done)
 
-    def start_chore(
-        self, title: str, work: Callable[[Job, Advance], T], done: Callable[[T], object]
+    def start_operation(
+        self, title: str, work: Callable[[Job, ProgressCallback], T], done: Callable[[T], object]
     ) -> None:
-        if self.chore:
-            self.session.say(f"{self.chore.title} is still under way.", is_error=True)
+        if self.operation:
+            self.session.show_message(f"{self.operation.title} is still under way.", is_error=True)
             return
 
         def advanced(steps: int, more: int) -> None:
-            if self.chore:
-                self.chore = Chore(title, self.chore.done + steps, self.chore.total + more)
-                self.session.tell(Change.WORK)
+            if self.operation:
+                self.operation = Operation(
+                    title, self.operation.done + steps, self.operation.total + more
+                )
+                self.session.notify(Change.WORK)
 
         def begin(job: Job) -> T:
             return work(job, lambda steps=1, more=0: job.report(advanced, steps, more))
 
-        self.chore = Chore(title)
-        self._chores.submit(begin, done)
+        self.operation = Operation(title)
+        self._operations.submit(begin, done)
 
-    def cancel_chore(self) -> None:
-        if self.chore:
-            self._chores.cancel()
-            self.session.say(f"{self.chore.title} was cancelled. What was finished is kept.")
+    def cancel_operation(self) -> None:
+        if self.operation:
+            self._operations.cancel()
+            self.session.show_message(
+                f"{self.operation.title} was cancelled. What was finished is kept."
+            )
 
     def open(self, graph: str | Path) -> None:
         """Open a file, or an unsaved copy of a shipped graph."""
@@ -139,7 +144,7 @@ class Studio:
             is_shipped = path.is_relative_to(shipped.FOLDER.resolve())
             return load_document(path), path.stem, None if is_shipped else path
 
-        self.in_turn(read, lambda found: self.session.open(*found))
+        self.enqueue(read, lambda found: self.session.open(*found))
 
     def add_photos(self, sources: Sequence[Path]) -> None:
         def find(*_: object) -> list[Path]:
@@ -152,7 +157,7 @@ class Studio:
             self.session.add_photos(photos)
             self.previews.refresh()
 
-        self.in_turn(find, add)
+        self.enqueue(find, add)
 
     def save(self, path: Path, then: Callable[[], object] = lambda: None) -> None:
         session, path = self.session, path.resolve()
@@ -167,35 +172,35 @@ class Studio:
             if merged != ours and session.document is ours:
                 session.saved = merged
                 session.apply("Take in changes made elsewhere", lambda _: merged)
-            session.tell(Change.FILE)
-            session.say(f"Saved {path}.")
+            session.notify(Change.FILE)
+            session.show_message(f"Saved {path}.")
             then()
 
-        self.in_turn(write, written)
+        self.enqueue(write, written)
 
-    def recover(self, leftover: Leftover) -> None:
-        note = leftover.note
+    def recover(self, recoverable: Recoverable) -> None:
+        manifest = recoverable.manifest
 
         def read(*_: object) -> tuple[Document, Document]:
-            documents = leftover.read()
-            self.autosave.write(*documents, note)
-            leftover.discard()
+            documents = recoverable.read()
+            self.autosave.write(*documents, manifest)
+            recoverable.discard()
             return documents
 
         def restore(documents: tuple[Document, Document]) -> None:
-            path = Path(os.fsdecode(note.path)) if note.path else None
-            self.session.open(documents[0], os.fsdecode(note.name), path, documents[1])
-            self.session.add_photos(Path(os.fsdecode(photo)) for photo in note.photos)
+            path = Path(os.fsdecode(manifest.path)) if manifest.path else None
+            self.session.open(documents[0], os.fsdecode(manifest.name), path, documents[1])
+            self.session.add_photos(Path(os.fsdecode(photo)) for photo in manifest.photos)
 
-        self.in_turn(read, restore)
+        self.enqueue(read, restore)
 
-    def _next_turn(self) -> None:
-        if self._turns and not self._in_turn.is_busy:
-            self._turns.popleft()()
+    def _start_next(self) -> None:
+        if self._waiting and not self._serial.is_busy:
+            self._waiting.popleft()()
 
-    def _chore_changed(self) -> None:
-        if not self._chores.is_busy:
-            self.chore = None
+    def _operation_changed(self) -> None:
+        if not self._operations.is_busy:
+            self.operation = None
 
     def _queue_autosave(self) -> None:
         session = self.session
@@ -206,9 +211,11 @@ class Studio:
             if document is saved:
                 return self.autosave.clear()
             job.pause(_PAUSE_BEFORE_AUTOSAVE)
-            note = Note(os.fsencode(name), bytes(path) if path else None, list(map(bytes, photos)))
+            manifest = Manifest(
+                os.fsencode(name), bytes(path) if path else None, list(map(bytes, photos))
+            )
             try:
-                return self.autosave.write(document, saved, note)
+                return self.autosave.write(document, saved, manifest)
             except (OSError, PhotograftError) as error:
                 raise FileError(f"Autosave failed. {error}") from error
 

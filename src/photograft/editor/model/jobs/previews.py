@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from photograft.editor.model.jobs.queues import Job, Lane
-from photograft.editor.model.jobs.snapshot import PREVIEW_SIZE, Frame, Snapshot, Summary
+from photograft.editor.model.display.results import Frame, Summary
+from photograft.editor.model.jobs.queues import Job, JobQueue
+from photograft.editor.model.jobs.snapshot import PREVIEW_SIZE, Snapshot
 from photograft.editor.model.state.session import Change, Session
 from photograft.engine.cache import GIGABYTE, MISSING, Cache, DiskCache, MemoryCache
 from photograft.engine.context import Photo
@@ -75,20 +76,22 @@ class Run:
 
 
 class Previews:
-    def __init__(self, session: Session, evaluator: Evaluator, quick: Lane, slow: Lane) -> None:
+    def __init__(
+        self, session: Session, evaluator: Evaluator, quick: JobQueue, slow: JobQueue
+    ) -> None:
         self.session, self.evaluator, self._quick, self._slow = session, evaluator, quick, slow
         self.frame = Frame()
         self.runs: dict[str, Run] = {}
         self.summaries: dict[str, Summary] = {}
         self.compare = False
         self.channel = ""
-        self.when_idle: list[Callable[[Snapshot, Lane], None]] = []
+        self.when_idle: list[Callable[[Snapshot, JobQueue], None]] = []
         """Each may queue jobs for when the picture is done. The next change cancels them."""
         self._latest: Snapshot | None = None
         self._in_a_drag = Evaluator(_DragCache(evaluator.cache), evaluator.threads)
-        session.on(Change.OPENED | Change.PHOTO, self._forget)
-        session.on(Change.DOCUMENT | Change.PHOTO, self._age_runs)
-        session.on(Change.DOCUMENT | Change.PHOTO | Change.FOCUS, self.refresh)
+        session.subscribe(Change.OPENED | Change.PHOTO, self._forget)
+        session.subscribe(Change.DOCUMENT | Change.PHOTO, self._age_runs)
+        session.subscribe(Change.DOCUMENT | Change.PHOTO | Change.FOCUS, self.refresh)
 
     def snapshot(self) -> Snapshot:
         session = self.session
@@ -121,8 +124,8 @@ class Previews:
                 self._slow.submit(partial(self._summarise, snapshot))
                 if not (frame.error or frame.is_full_size):
                     self._slow.submit(refine, self._show)
-                for queue in self.when_idle:
-                    queue(snapshot, self._slow)
+                for submit in self.when_idle:
+                    submit(snapshot, self._slow)
 
         def refine(job: Job) -> Frame:
             job.pause(_PAUSE_BEFORE_FULL_SIZE)
@@ -151,29 +154,29 @@ class Previews:
     def _photo_read(self, snapshot: Snapshot, photo: Photo | None) -> None:
         if not snapshot.lesson and photo != self.session.photo:
             self.session.photo = photo
-            self.session.tell(Change.SUMMARIES)
+            self.session.notify(Change.SUMMARIES)
 
     def _progressed(self, progress: Progress) -> None:
         earlier = self.runs.get(progress.task.node, Run())
         seconds = progress.seconds + earlier.seconds * earlier.is_fresh
         self.runs[progress.task.node] = Run(seconds, progress.state == "running")
         if not (self._latest and self._latest.evaluator is self._in_a_drag):
-            self.session.tell(Change.RUNS)
+            self.session.notify(Change.RUNS)
 
     def _show(self, frame: Frame) -> None:
         self.frame = frame
-        self.session.tell(Change.FRAME)
+        self.session.notify(Change.FRAME)
 
     def _summarised(self, summaries: dict[str, Summary]) -> None:
         changed = {p: s for p, s in summaries.items() if s is not self.summaries.get(p)}
         stopped = [p for p in summaries if p in self.runs and self.runs[p].is_running]
         self.runs |= {path: replace(self.runs[path], is_running=False) for path in stopped}
         self.summaries |= changed
-        self.session.tell(Change.SUMMARIES if changed or stopped else Change.RUNS)
+        self.session.notify(Change.SUMMARIES if changed or stopped else Change.RUNS)
 
     def _age_runs(self) -> None:
         self.runs = {path: Run(run.seconds, is_fresh=False) for path, run in self.runs.items()}
 
     def _forget(self) -> None:
         self.summaries, self.runs = {}, {}
-        self.session.tell(Change.SUMMARIES)
+        self.session.notify(Change.SUMMARIES)

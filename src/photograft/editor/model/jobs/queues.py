@@ -1,4 +1,4 @@
-"""Work off the UI thread. A lane is one thread that takes its jobs in order."""
+"""Work off the UI thread. Each queue has one thread, which takes its jobs in order."""
 
 import logging
 from collections.abc import Callable
@@ -13,19 +13,19 @@ from photograft.errors import PhotograftError
 
 T = TypeVar("T")
 
-Post = Callable[[Callable[[], object]], None]
+CallSoon = Callable[[Callable[[], object]], None]
 """Has a function called on the UI thread, soon."""
 
 
 @dataclass(eq=False)
 class Job:
-    post: Post
+    call_soon: CallSoon
     cancel: Event = field(default_factory=Event)
     started: bool = False
 
     def report(self, slot: Callable[..., object], *arguments: Any) -> None:
         """Call a function on the UI thread, unless the job has been cancelled by then."""
-        self.post(lambda: None if self.cancel.is_set() else slot(*arguments))
+        self.call_soon(lambda: None if self.cancel.is_set() else slot(*arguments))
 
     def pause(self, seconds: float = 0) -> None:
         """Wait, to see whether the job is still wanted."""
@@ -33,16 +33,16 @@ class Job:
             raise Cancelled
 
 
-class Lane:
+class JobQueue:
     """Its methods are for the UI thread, which is also where `done` and `failed` are called."""
 
     def __init__(
         self,
-        post: Post,
+        call_soon: CallSoon,
         failed: Callable[[Exception], object],
         busy_changed: Callable[[], object] = lambda: None,
     ) -> None:
-        self._post, self._failed, self._busy_changed = post, failed, busy_changed
+        self._call_soon, self._failed, self._busy_changed = call_soon, failed, busy_changed
         self._thread = ThreadPoolExecutor(1, "photograft-editor")
         self._jobs: list[Job] = []
         self._closed = False
@@ -53,7 +53,7 @@ class Lane:
 
     def submit(self, work: Callable[[Job], T], done: Callable[[T], object] | None = None) -> None:
         if not self._closed:
-            self._jobs.append(job := Job(self._post))
+            self._jobs.append(job := Job(self._call_soon))
             self._thread.submit(self._run, job, work, done)
             self._busy_changed()
 
@@ -83,7 +83,7 @@ class Lane:
                 logging.getLogger(__name__).exception("A job of the editor failed.")
             job.report(self._failed, error)
         finally:
-            self._post(partial(self._finished, job))
+            self._call_soon(partial(self._finished, job))
 
     def _finished(self, job: Job) -> None:
         self._jobs.remove(job)

@@ -1,7 +1,7 @@
 """The session at one moment, as a worker thread evaluates it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import islice
 from pathlib import Path
@@ -11,14 +11,13 @@ import networkx as nx
 import numpy as np
 
 from photograft.editor.model.display.pictures import (
-    Layer,
-    Picture,
     caption_of,
     histogram,
     is_drawn_on_photo,
     layer_of,
     picture_of,
 )
+from photograft.editor.model.display.results import Frame, Summary
 from photograft.editor.model.jobs.queues import Job
 from photograft.editor.model.state.paths import picture_under
 from photograft.editor.model.state.session import correctable
@@ -33,41 +32,12 @@ from photograft.io.photos.read import PhotoFile
 from photograft.teaching.document import Document
 from photograft.teaching.learner import CONFIDENCE, Prediction
 from photograft.teaching.planner import DocumentPlanner, recall
-from photograft.values import Array, Image, Mask, codec
+from photograft.values import Image, Mask, codec
 
 PREVIEW_SIZE = WORKING_SIZE
 """The same, so that a preview and the analysis share their results."""
 THUMBNAIL_SIZE = 320
 _NODES_AT_ONCE = 12
-
-
-@dataclass(frozen=True, eq=False)
-class Frame:
-    """What the viewer shows."""
-
-    picture: Picture = field(default_factory=Picture)
-    value: Any = None
-    caption: str = ""
-    error: str = ""
-    before: Layer = ()
-    histogram: Array | None = None
-    is_full_size: bool = False
-    key: str = ""
-    """Names what it shows, whatever the size."""
-
-
-@dataclass(frozen=True, eq=False)
-class Summary:
-    """What a node gave, in small."""
-
-    picture: Picture = field(default_factory=Picture)
-    caption: str = ""
-    setting: Any = None
-    """The value itself, if it is of a type that the inspector shows."""
-    prediction: Prediction[Any] | None = None
-    error: NodeError | None = None
-    fingerprint: str = ""
-    """The digest of what a mask covers."""
 
 
 @dataclass(frozen=True)

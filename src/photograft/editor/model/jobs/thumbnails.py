@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from photograft.editor.model.display.pictures import Picture, picture_of
-from photograft.editor.model.jobs.queues import Job, Lane
+from photograft.editor.model.jobs.queues import Job, JobQueue
 from photograft.editor.model.jobs.snapshot import photo_at
 from photograft.editor.model.state.session import Change, Session
 from photograft.errors import PhotograftError
@@ -21,8 +21,8 @@ class Thumbnail(NamedTuple):
 
 
 class Thumbnails:
-    def __init__(self, session: Session, lane: Lane) -> None:
-        self._session, self._lane = session, lane
+    def __init__(self, session: Session, queue: JobQueue) -> None:
+        self._session, self._queue = session, queue
         self._known: dict[Path, Thumbnail] = {}
         self._stale: set[Path] = set()
 
@@ -31,19 +31,19 @@ class Thumbnails:
         if path not in self._known or path in self._stale:
             self._stale.discard(path)
             known = self._known.setdefault(path, Thumbnail())
-            self._lane.submit(partial(_read, path, known), partial(self._arrived, path))
+            self._queue.submit(partial(_read, path, known), partial(self._arrived, path))
         return self._known[path]
 
-    def look_again(self) -> None:
+    def reload(self) -> None:
         """Files may have been replaced."""
         self._stale = set(self._known)
-        self._session.tell(Change.THUMBNAILS)
+        self._session.notify(Change.THUMBNAILS)
 
     def _arrived(self, path: Path, thumbnail: Thumbnail) -> None:
         self._known[path] = thumbnail
         while len(self._known) > _MOST_KEPT:
             del self._known[next(iter(self._known))]
-        self._session.tell(Change.THUMBNAILS)
+        self._session.notify(Change.THUMBNAILS)
 
 
 def _read(path: Path, known: Thumbnail, _job: Job) -> Thumbnail:

@@ -14,10 +14,10 @@ from photograft.io.graphs.reader import load_document
 from photograft.io.graphs.writer import save_document
 from photograft.teaching.document import Document
 
-_UNSAVED, _SAVED, _NOTE = "unsaved.graft", "saved.graft", "note"
+_UNSAVED, _SAVED, _MANIFEST = "unsaved.graft", "saved.graft", "note"
 
 
-class Note(msgspec.Struct, frozen=True):
+class Manifest(msgspec.Struct, frozen=True):
     """Paths are bytes, since a file's name need not be text."""
 
     name: bytes
@@ -26,11 +26,11 @@ class Note(msgspec.Struct, frozen=True):
 
 
 @dataclass(frozen=True)
-class Leftover:
+class Recoverable:
     """The work of a window that was killed."""
 
     folder: Path
-    note: Note
+    manifest: Manifest
 
     def read(self) -> tuple[Document, Document]:
         """The document as it was, and as it had last been saved."""
@@ -45,26 +45,26 @@ class Autosave:
         self._parent, self._folder = parent, parent / secrets.token_hex(8)
         self._lock = _lock_of(self._folder)
 
-    def write(self, document: Document, saved: Document, note: Note) -> None:
+    def write(self, document: Document, saved: Document, manifest: Manifest) -> None:
         if not self._lock.is_locked:
             self._parent.mkdir(mode=0o700, parents=True, exist_ok=True)  # Lessons hold photos.
             self._lock.acquire()
         save_document(saved, self._folder / _SAVED)
         save_document(document, self._folder / _UNSAVED)
-        write_atomically(self._folder / _NOTE, msgspec.msgpack.encode(note))
+        write_atomically(self._folder / _MANIFEST, msgspec.msgpack.encode(manifest))
 
     def clear(self) -> None:
         if self._lock.is_locked:
-            (self._folder / _NOTE).unlink(missing_ok=True)
+            (self._folder / _MANIFEST).unlink(missing_ok=True)
             self._lock.release()
             shutil.rmtree(self._folder, ignore_errors=True)
 
-    def leftovers(self) -> list[Leftover]:
+    def recoverable(self) -> list[Recoverable]:
         found = []
-        for file in sorted(self._parent.glob(f"*/{_NOTE}")):
+        for file in sorted(self._parent.glob(f"*/{_MANIFEST}")):
             with suppress(Timeout, OSError, msgspec.DecodeError), _lock_of(file.parent):
-                note = msgspec.msgpack.decode(file.read_bytes(), type=Note)
-                found.append(Leftover(file.parent, note))
+                manifest = msgspec.msgpack.decode(file.read_bytes(), type=Manifest)
+                found.append(Recoverable(file.parent, manifest))
         return found
 
 

@@ -34,10 +34,10 @@ class Change(Flag):
     ROBUSTNESS = auto()
     SKETCH = auto()
     WORK = auto()
-    NOTICE = auto()
+    MESSAGE = auto()
 
 
-class Notice(NamedTuple):
+class Message(NamedTuple):
     text: str = ""
     is_error: bool = False
 
@@ -65,24 +65,26 @@ class Session:
         self.viewed: Socket | None = None
         """What the viewer shows. None is the result."""
         self.dragging = False
-        self.notice = Notice()
-        self._slots: list[tuple[Change, Callable[[], object]]] = []
+        self.message = Message()
+        self._subscribers: list[tuple[Change, Callable[[], object]]] = []
 
-    def on(self, changes: Change, slot: Callable[[], object]) -> None:
-        self._slots.append((changes, slot))
+    def subscribe(self, changes: Change, slot: Callable[[], object]) -> None:
+        self._subscribers.append((changes, slot))
 
-    def tell(self, change: Change) -> None:
-        for wanted, slot in self._slots:
+    def notify(self, change: Change) -> None:
+        for wanted, slot in self._subscribers:
             if wanted & change:
                 slot()
 
-    def say(self, text: str, is_error: bool = False) -> None:
-        self.notice = Notice(text, is_error)
-        self.tell(Change.NOTICE)
+    def show_message(self, text: str, is_error: bool = False) -> None:
+        self.message = Message(text, is_error)
+        self.notify(Change.MESSAGE)
 
-    def complain(self, error: BaseException) -> None:
+    def show_error(self, error: BaseException) -> None:
         plain = isinstance(error, PhotograftError)
-        self.say(str(error) if plain else f"{type(error).__name__}: {error}", is_error=True)
+        self.show_message(
+            str(error) if plain else f"{type(error).__name__}: {error}", is_error=True
+        )
 
     @property
     def document(self) -> Document:
@@ -103,15 +105,15 @@ class Session:
         self.history, self.name, self.path = History(document), name, path
         self.saved = saved or document
         self.inside, self.selected, self.viewed, self.lesson = "", None, None, None
-        self.tell(Change.OPENED | Change.DOCUMENT | Change.FILE | Change.FOCUS)
+        self.notify(Change.OPENED | Change.DOCUMENT | Change.FILE | Change.FOCUS)
 
     def apply(self, label: str, edit: Edit, gesture: object = None) -> bool:
         """Make an undoable change. If it is refused, say why and return False."""
         try:
             document = edit(self.document)
         except PhotograftError as error:
-            self.complain(error)
-            self.tell(Change.DOCUMENT)  # A view may be showing what was attempted.
+            self.show_error(error)
+            self.notify(Change.DOCUMENT)  # A view may be showing what was attempted.
             return False
         if document is not self.document:
             self.history.push(document, label, gesture)
@@ -138,7 +140,7 @@ class Session:
         viewed = Socket(path) if path and view else None
         if (path, viewed) != (self.selected, self.viewed):
             self.selected, self.viewed = path, viewed
-            self.tell(Change.FOCUS)
+            self.notify(Change.FOCUS)
 
     def select_member(self, name: str | None) -> None:
         self.select(name and join(self.inside, name))
@@ -146,11 +148,11 @@ class Session:
     def view(self, source: Socket | None) -> None:
         if source != self.viewed:
             self.viewed = source
-            self.tell(Change.FOCUS)
+            self.notify(Change.FOCUS)
 
     def enter(self, inside: str) -> None:
         self.inside, self.selected, self.viewed = inside, None, None
-        self.tell(Change.FOCUS)
+        self.notify(Change.FOCUS)
 
     def add_photos(self, paths: Iterable[Path]) -> None:
         """Put photos in the filmstrip, and show the first of them."""
@@ -161,18 +163,18 @@ class Session:
 
     def set_photos(self, paths: list[Path]) -> None:
         self.photos = paths
-        self.tell(Change.PHOTOS)
+        self.notify(Change.PHOTOS)
         if self.photo_path not in paths:
             self.show_photo(paths[0] if paths else None)
 
     def show_photo(self, path: Path | None) -> None:
         if path != self.photo_path or self.lesson:
             self.photo_path, self.photo, self.lesson = path, None, None
-            self.tell(Change.PHOTO)
+            self.notify(Change.PHOTO)
 
     def show_lesson(self, digest: str) -> None:
         self.lesson, self.photo = digest, None
-        self.tell(Change.PHOTO)
+        self.notify(Change.PHOTO)
 
     def require_photo(self) -> Photo:
         if self.photo_path and not (self.photo or self.lesson):
@@ -197,7 +199,7 @@ class Session:
         if self.lesson and self.lesson not in self.document.lessons:
             self.lesson, change = None, change | Change.PHOTO
         self.dragging = dragging
-        self.tell(change)
+        self.notify(change)
         self.dragging = False
 
 

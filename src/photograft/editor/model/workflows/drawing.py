@@ -6,13 +6,14 @@ from typing import Literal
 
 import numpy as np
 
-from photograft.editor.model.edits import node_types as recipes
+from photograft.editor.model.edits import node_types
 from photograft.editor.model.edits.building import built, with_photo
 from photograft.editor.model.edits.controls import Control, answer_control, controls_of
-from photograft.editor.model.jobs.controller import Studio
+from photograft.editor.model.jobs.controller import Controller
 from photograft.editor.model.jobs.queues import Job
 from photograft.editor.model.jobs.snapshot import PREVIEW_SIZE, Snapshot
 from photograft.editor.model.state.paths import innermost, node_at, picture_under
+from photograft.editor.model.state.recording import recording_of
 from photograft.editor.model.state.session import Edit
 from photograft.editor.model.workflows import recording
 from photograft.engine.context import Context
@@ -37,14 +38,16 @@ class Mark:
     replaces: bool = False
     """Whether an outline takes the place of the selection, rather than changing it."""
     hardness: float = 0.5
-    brush: str = next(iter(recipes.BRUSHES))
+    brush: str = next(iter(node_types.BRUSHES))
     """Which brush a recording gets, or SELECTION_BRUSH."""
     colour: Colour = Colour(1, 1, 1)
 
 
-def aim(document: Document, selected: str | None, pen: Pen, erases: bool = False) -> Control | None:
+def target_of(
+    document: Document, selected: str | None, pen: Pen, erases: bool = False
+) -> Control | None:
     """The mask or strokes that a pen would change. None means that it records a new step."""
-    is_recording = recording.recording_of(document.graph) is not None
+    is_recording = recording_of(document.graph) is not None
     if is_recording and pen == "brush" and not erases:
         return None
     own = controls_of(document, selected) if selected else []
@@ -65,8 +68,8 @@ def drawn_on(document: Document, control: Control) -> Socket:
 
 
 class Drawing:
-    def __init__(self, studio: Studio) -> None:
-        self.studio, self.session = studio, studio.session
+    def __init__(self, controller: Controller) -> None:
+        self.controller, self.session = controller, controller.session
         self._scribbled: dict[str, tuple[Mask, Strokes]] = {}
         """By a scribbled mask's digest: the mask before the scribbles, and the scribbles."""
 
@@ -76,7 +79,7 @@ class Drawing:
         touched: list[str] = []
 
         def work(snapshot: Snapshot, job: Job) -> Edit:
-            control = aim(snapshot.document, selected, mark.pen, mark.stroke.erases)
+            control = target_of(snapshot.document, selected, mark.pen, mark.stroke.erases)
             prepare = _preparation(mark, touched) if control is None else lambda graph: graph
             snapshot = replace(snapshot, document=snapshot.document.edit(prepare))
             control = control or _recorded_control(snapshot.document, touched[0])
@@ -88,7 +91,7 @@ class Drawing:
                 session.select(touched[0], view=touched[0] in session.document.learners)
 
         label = {"brush": "Brush", "outline": "Outline", "scribble": "Scribble"}[mark.pen]
-        self.studio.compute_edit("Erase" if mark.stroke.erases else label, work, done)
+        self.controller.compute_edit("Erase" if mark.stroke.erases else label, work, done)
 
     def _change(self, snapshot: Snapshot, job: Job, control: Control, mark: Mark) -> Edit:
         learner = control.learner
@@ -124,7 +127,7 @@ def _takes(control: Control, pen: Pen) -> bool:
     if control.port.type is not Strokes:
         return control.port.type is Mask
     name = control.target.port if control.target else ""
-    is_outline, is_scribbles = name in recipes.OUTLINE_PORTS, name in recipes.SCRIBBLE_PORTS
+    is_outline, is_scribbles = name in node_types.OUTLINE_PORTS, name in node_types.SCRIBBLE_PORTS
     return pen == ("outline" if is_outline else "scribble" if is_scribbles else "brush")
 
 
@@ -132,11 +135,11 @@ def _preparation(mark: Mark, touched: list[str]) -> Callable[[Graph], Graph]:
     """The edit that records the step for a mark. It leaves that step's name in `touched`."""
 
     def prepare(graph: Graph) -> Graph:
-        now = recording.recording_of(graph)
+        now = recording_of(graph)
         if mark.stroke.erases:
             raise GraphError("There is nothing to erase here. Choose a selection or a brush step.")
         if mark.pen == "brush" and mark.brush != SELECTION_BRUSH:
-            kind = recipes.kind(recipes.BRUSHES[mark.brush])
+            kind = node_types.kind(node_types.BRUSHES[mark.brush])
             settings = {"colour": mark.colour, "hardness": mark.hardness}
             ports = kind.inputs
             chosen = {n: v for n, v in settings.items() if n in ports and v != ports[n].default}
@@ -174,10 +177,10 @@ def _corrected_strokes(strokes: Strokes, stroke: Stroke, image: Image) -> Stroke
 def _marked(mask: Mask, mark: Mark, image: Image) -> Mask:
     strokes = Strokes((replace(mark.stroke, erases=False),))
     if mark.pen == "outline":
-        drawn = recipes.call(recipes.FILL_OUTLINE, image=image, outline=strokes)
+        drawn = node_types.call(node_types.FILL_OUTLINE, image=image, outline=strokes)
     else:
-        drawn = recipes.call(
-            recipes.PAINT_MASK, image=image, strokes=strokes, hardness=mark.hardness
+        drawn = node_types.call(
+            node_types.PAINT_MASK, image=image, strokes=strokes, hardness=mark.hardness
         )
     if mark.stroke.erases:
         return Mask(np.minimum(mask.coverage, 1 - drawn.coverage))
@@ -190,7 +193,7 @@ def _scribbled(snapshot: Snapshot, job: Job, mask: Mask, scribbles: Strokes, ima
     def cut(strokes: Iterable[Stroke]) -> Array:
         graph, photo = with_photo(Graph())
         graph, cut_out = built(
-            graph, "cut", recipes.CUT_OUT, image=photo, scribbles=Strokes(tuple(strokes))
+            graph, "cut", node_types.CUT_OUT, image=photo, scribbles=Strokes(tuple(strokes))
         )
         task = Planner(graph).task(cut_out, Context(PhotoInMemory(image), PREVIEW_SIZE))
         coverage: Array = snapshot.evaluate(task, job).at(image.shape)

@@ -1,4 +1,4 @@
-"""Writing results, and macros to share, as chores with progress."""
+"""Writing results, and macros to share, as operations with progress."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -6,14 +6,14 @@ from pathlib import Path
 
 from photograft.batch.run import Batch, Outcome
 from photograft.console import count
-from photograft.editor.model.jobs.controller import Advance, Studio
+from photograft.editor.model.jobs.controller import Controller, ProgressCallback
 from photograft.editor.model.jobs.queues import Job
 from photograft.io.graphs.writer import export_document
 from photograft.teaching.teach import freeze
 
 
 def export_photos(
-    studio: Studio,
+    controller: Controller,
     folder: Path,
     done: Callable[[list[Outcome]], object],
     format: str | None = None,
@@ -21,11 +21,11 @@ def export_photos(
     only_current: bool = False,
 ) -> None:
     """Run the graph on the filmstrip's photos, just as `photograft run` does."""
-    session = studio.session
+    session = controller.session
     document, name, sources = session.document, session.name, session.sources
     photos = [*filter(None, [session.photo_path])] if only_current else session.photos
 
-    def work(job: Job, advance: Advance) -> list[Outcome]:
+    def work(job: Job, advance: ProgressCallback) -> list[Outcome]:
         # Whole folders are named where they can be, so that their sub-folders are kept.
         folders = [s for s in sources if s.is_dir() and any(s in p.parents for p in photos)]
         named = [*folders, *photos]
@@ -33,7 +33,7 @@ def export_photos(
         wanted, outcomes = {None, *photos}, []
         batch.jobs = [each for each in batch.jobs if each.source in wanted]
         advance(0, more=len(batch.jobs))
-        for outcome in batch.run(studio.evaluator, job.cancel):
+        for outcome in batch.run(controller.evaluator, job.cancel):
             outcomes.append(outcome)
             advance()
         return outcomes
@@ -42,16 +42,18 @@ def export_photos(
         tally = Counter(outcome.state for outcome in outcomes)
         others = [f"{tally[state]:,} {state}" for state in ("unchanged", "failed") if tally[state]]
         wrote = f"Wrote {count(tally['written'], 'file')} to {folder}"
-        session.say(", ".join([wrote, *others]) + ".", is_error=bool(tally["failed"]))
+        session.show_message(", ".join([wrote, *others]) + ".", is_error=bool(tally["failed"]))
         done(outcomes)
 
-    studio.start_chore("Exporting", work, finished)
+    controller.start_operation("Exporting", work, finished)
 
 
-def export_macro(studio: Studio, path: Path) -> None:
-    document = studio.session.document
-    studio.start_chore(
+def export_macro(controller: Controller, path: Path) -> None:
+    document = controller.session.document
+    controller.start_operation(
         "Exporting the macro",
-        lambda *_: export_document(freeze(document, studio.evaluator), path),
-        lambda _: studio.session.say(f"Wrote {path}, with what it has learned and no photos."),
+        lambda *_: export_document(freeze(document, controller.evaluator), path),
+        lambda _: controller.session.show_message(
+            f"Wrote {path}, with what it has learned and no photos."
+        ),
     )

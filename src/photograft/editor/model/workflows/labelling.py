@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from photograft.editor.model.edits import node_types as recipes
+from photograft.editor.model.edits import node_types
 from photograft.editor.model.edits.building import built, last_of_type, rewired, with_photo
-from photograft.editor.model.jobs.controller import Studio
+from photograft.editor.model.jobs.controller import Controller
 from photograft.editor.model.jobs.queues import Job
 from photograft.editor.model.jobs.snapshot import Snapshot
 from photograft.editor.model.state.paths import join, origin, split
@@ -30,7 +30,7 @@ def labels_node(document: Document) -> str | None:
     return origin(document, found).node if found else None
 
 
-def add_labeler(studio: Studio) -> None:
+def add_labeler(controller: Controller) -> None:
     def work(snapshot: Snapshot, _job: Job) -> Edit:
         labeler = labeler_for(snapshot)
 
@@ -43,10 +43,10 @@ def add_labeler(studio: Studio) -> None:
 
         return lambda document: document.edit(add)
 
-    studio.compute_edit("Add a labeler", work)
+    controller.compute_edit("Add a labeler", work)
 
 
-def mark(studio: Studio, name: str, selection: str) -> None:
+def mark(controller: Controller, name: str, selection: str) -> None:
     """Say that a selection is what a label names: on the nearest face, if several have it."""
 
     def fix(snapshot: Snapshot, job: Job, labels: Labels, fixes: Labels) -> list[Region]:
@@ -62,32 +62,34 @@ def mark(studio: Studio, name: str, selection: str) -> None:
             new = replace(new, subject=nearest.subject, points=nearest.points)
         return _with(fixes, new)
 
-    _correct(studio, f"Label as {name}", fix, keep=selection)
+    _correct(controller, f"Label as {name}", fix, keep=selection)
 
 
-def unmark(studio: Studio, name: str) -> None:
+def unmark(controller: Controller, name: str) -> None:
     """Go back to what the labeler found."""
-    _correct(studio, f"Reset {name}", lambda *a: (r for r in a[3].regions if r.name != name))
+    _correct(controller, f"Reset {name}", lambda *a: (r for r in a[3].regions if r.name != name))
 
 
-def remove(studio: Studio, name: str) -> None:
+def remove(controller: Controller, name: str) -> None:
     """Say that the photo has no such thing."""
 
     def fix(_snapshot: Snapshot, _job: Job, labels: Labels, fixes: Labels) -> list[Region]:
         nothing = np.zeros((1, 1), np.float32)
         return _with(fixes, *(Region(name, nothing, subject=r.subject) for r in labels.named(name)))
 
-    _correct(studio, f"Remove {name}", fix)
+    _correct(controller, f"Remove {name}", fix)
 
 
-def move_landmark(studio: Studio, name: str, subject: int | None, index: int, to: Point) -> None:
+def move_landmark(
+    controller: Controller, name: str, subject: int | None, index: int, to: Point
+) -> None:
     def fix(_snapshot: Snapshot, _job: Job, labels: Labels, fixes: Labels) -> list[Region]:
         region = labels.of(subject).named(name)[0]
         points = region.landmarks.copy()
         points[index] = to
         return _with(fixes, replace(region, points=points))
 
-    _correct(studio, "Move landmark", fix)
+    _correct(controller, "Move landmark", fix)
 
 
 def _with(fixes: Labels, *new: Region) -> list[Region]:
@@ -95,7 +97,7 @@ def _with(fixes: Labels, *new: Region) -> list[Region]:
     return [*(r for r in fixes.regions if (r.name, r.subject) not in replaced), *new]
 
 
-def _correct(studio: Studio, label: str, fix: Fix, keep: str = "") -> None:
+def _correct(controller: Controller, label: str, fix: Fix, keep: str = "") -> None:
     """`keep` is a learner that must go on giving what it does, though its labels change."""
 
     def work(snapshot: Snapshot, job: Job) -> Edit:
@@ -116,11 +118,11 @@ def _correct(studio: Studio, label: str, fix: Fix, keep: str = "") -> None:
         return edit
 
     def follow() -> None:
-        session = studio.session
+        session = controller.session
         if session.viewed and session.document.flat.output_type(session.viewed) is Labels:
             session.view(Socket(labels_node(session.document) or ""))
 
-    studio.compute_edit(label, work, follow)
+    controller.compute_edit(label, work, follow)
 
 
 def _correctable(document: Document) -> tuple[Document, str]:
@@ -132,6 +134,8 @@ def _correctable(document: Document) -> tuple[Document, str]:
         return document, path
     inside, name = split(path)
     graph = inner_graph(document.graph, inside)
-    graph, added = built(graph, "corrected labels", recipes.LABEL_CORRECTIONS, first=Socket(name))
+    graph, added = built(
+        graph, "corrected labels", node_types.LABEL_CORRECTIONS, first=Socket(name)
+    )
     document = document.edit(lambda _: rewired(graph, Socket(name), added), inside)
     return document, join(inside, added.node)

@@ -4,7 +4,7 @@ from typing import Any
 
 import networkx as nx
 
-from photograft.editor.model.edits import node_types as recipes
+from photograft.editor.model.edits import node_types
 from photograft.editor.model.edits.building import (
     built,
     frame_of,
@@ -13,7 +13,7 @@ from photograft.editor.model.edits.building import (
     with_photo,
 )
 from photograft.editor.model.edits.controls import Control
-from photograft.editor.model.jobs.controller import Studio
+from photograft.editor.model.jobs.controller import Controller
 from photograft.editor.model.jobs.queues import Job
 from photograft.editor.model.jobs.snapshot import Snapshot
 from photograft.editor.model.state.paths import join, nearest_upstream, split
@@ -27,7 +27,7 @@ from photograft.values import Image, Labels, Mask, Strokes
 
 def can_learn_input(control: Control) -> bool:
     is_guess = control.target is not None and control.target.port == "guess"
-    return control.port.type in recipes.LEARNERS and not (control.learner or is_guess)
+    return control.port.type in node_types.LEARNERS and not (control.learner or is_guess)
 
 
 def can_learn_output(document: Document, path: str) -> bool:
@@ -35,9 +35,9 @@ def can_learn_output(document: Document, path: str) -> bool:
     return kind in (Mask, Strokes) and path not in document.learners
 
 
-def learn(studio: Studio, socket: Socket) -> None:
+def learn(controller: Controller, socket: Socket) -> None:
     """Insert a learner before an input, or, for a socket without a port, after a node."""
-    session, before = studio.session, set(studio.session.document.learners)
+    session, before = controller.session, set(controller.session.document.learners)
 
     def work(snapshot: Snapshot, _job: Job) -> Edit:
         labeler, photo = labeler_for(snapshot), snapshot.photo
@@ -47,17 +47,19 @@ def learn(studio: Studio, socket: Socket) -> None:
         added = [p for p in session.document.learners if p not in before]
         if not socket.port:
             session.select(added[-1])
-        session.say(f"'{added[-1]}' now learns this. Correct photos and accept them to teach it.")
+        session.show_message(
+            f"'{added[-1]}' now learns this. Correct photos and accept them to teach it."
+        )
 
-    studio.compute_edit("Learn this", work, done)
+    controller.compute_edit("Learn this", work, done)
 
 
 def labeler_for(snapshot: Snapshot) -> str:
-    """That of faces if the photo has one, and else that of scenes."""
+    """The face labeler if the photo shows a face, and otherwise the scene labeler."""
     if snapshot.photo is None or last_of_type(snapshot.document.flat, Labels):
-        return recipes.SCENE_LABELER
-    faces = recipes.call(recipes.FACE_LABELER, image=snapshot.photo.load(WORKING_SIZE))
-    return recipes.SCENE_LABELER if faces.is_empty else recipes.FACE_LABELER
+        return node_types.SCENE_LABELER
+    faces = node_types.call(node_types.FACE_LABELER, image=snapshot.photo.load(WORKING_SIZE))
+    return node_types.SCENE_LABELER if faces.is_empty else node_types.FACE_LABELER
 
 
 def with_labels(graph: Graph, image: Socket, labeler: str) -> tuple[Graph, Socket]:
@@ -66,7 +68,7 @@ def with_labels(graph: Graph, image: Socket, labeler: str) -> tuple[Graph, Socke
     if found and frame_of(graph, found.node) in (image.node, found.node):
         return graph, found
     graph, found = built(graph, f"find {labeler.rpartition('.')[2]}", labeler, image=image)
-    return built(graph, "labels", recipes.LABEL_CORRECTIONS, first=found)
+    return built(graph, "labels", node_types.LABEL_CORRECTIONS, first=found)
 
 
 def with_learner(document: Document, socket: Socket, labeler: str, photo: Photo | None) -> Document:
@@ -88,7 +90,7 @@ def with_learner(document: Document, socket: Socket, labeler: str, photo: Photo 
     else:
         wanted, inputs["mask"] = socket.port, _mask_limiting(graph, name)
     wanted = f"{name} {wanted}" if wanted in graph.nodes else wanted
-    graph, learner = built(graph, wanted, recipes.LEARNERS[kind], **inputs)
+    graph, learner = built(graph, wanted, node_types.LEARNERS[kind], **inputs)
     if socket.port:
         graph = graph.reset(Socket(name, socket.port)).connect(learner, Socket(name, socket.port))
     else:

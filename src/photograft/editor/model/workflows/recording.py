@@ -9,18 +9,17 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import msgspec
 import networkx as nx
 import numpy as np
 
 from photograft.console import count
-from photograft.editor.model.edits import node_types as recipes
-from photograft.editor.model.edits import wiring
+from photograft.editor.model.edits import node_types, wiring
 from photograft.editor.model.edits.building import built, frame_of, with_photo
-from photograft.editor.model.jobs.controller import Studio
+from photograft.editor.model.jobs.controller import Controller
 from photograft.editor.model.jobs.queues import Job
 from photograft.editor.model.jobs.snapshot import Snapshot
-from photograft.editor.model.state.paths import RECORDING, layout_entry, with_layout_entry
+from photograft.editor.model.state.paths import RECORDING, with_layout_entry
+from photograft.editor.model.state.recording import Recording, recording_of
 from photograft.editor.model.state.session import Edit, Session
 from photograft.editor.model.workflows.learning import labeler_for, with_labels, with_learner
 from photograft.editor.model.workflows.teaching import with_lesson_of
@@ -32,20 +31,6 @@ from photograft.errors import GraphError, PhotograftError
 from photograft.io.graphs.layout import laid_out
 from photograft.teaching.document import Document
 from photograft.values import Image, Mask
-
-
-class Recording(msgspec.Struct, frozen=True):
-    """It lies in the graph, so that undo, saving and recovery all include it."""
-
-    before: tuple[str, ...] = ()
-    """The nodes that are not a part of it."""
-    selection: str = ""
-    """The node of the selection that limits the next step."""
-
-
-def recording_of(graph: Graph) -> Recording | None:
-    found = layout_entry(graph, RECORDING, Recording, None)
-    return found and (found if found.selection in graph.nodes else Recording(found.before))
 
 
 def started(graph: Graph) -> Graph:
@@ -69,7 +54,7 @@ def with_selection(graph: Graph, name: str) -> Graph:
 def new_selection(graph: Graph) -> tuple[Graph, str]:
     graph = started(graph)
     image = Socket(frame_of(graph, _tip(graph).node))
-    graph, selection = built(graph, "selection", recipes.LEARNERS[Mask], image=image)
+    graph, selection = built(graph, "selection", node_types.LEARNERS[Mask], image=image)
     return with_selection(graph, selection.node), selection.node
 
 
@@ -77,9 +62,9 @@ def step(graph: Graph, kind: NodeType, wanted: str, **settings: Any) -> tuple[Gr
     """Add an edit inside the selection. If the last step is just that, it serves again."""
     graph = started(graph)
     now, tip = recording_of(graph) or Recording(), _tip(graph)
-    reframes = kind.name.startswith(recipes.REFRAMING)
+    reframes = kind.name.startswith(node_types.REFRAMING)
     mask = Socket(now.selection) if now.selection and not reframes else None
-    is_masked = graph[tip.node].type.name == recipes.APPLY
+    is_masked = graph[tip.node].type.name == node_types.APPLY
     last = graph[tip.node].wires.get("edit", tip).node if is_masked else tip.node
     if (
         graph[last].type is kind
@@ -93,7 +78,7 @@ def step(graph: Graph, kind: NodeType, wanted: str, **settings: Any) -> tuple[Gr
     shown = edit
     if mask:
         graph, shown = built(
-            graph, f"apply {edit.node}", recipes.APPLY, image=tip, edit=edit, mask=mask
+            graph, f"apply {edit.node}", node_types.APPLY, image=tip, edit=edit, mask=mask
         )
     graph = with_selection(graph, "") if reframes else graph
     return graph.with_output(shown), edit.node
@@ -101,7 +86,7 @@ def step(graph: Graph, kind: NodeType, wanted: str, **settings: Any) -> tuple[Gr
 
 def adjust(session: Session, kind: NodeType) -> None:
     """Record an adjustment of the picture, or a change to the selection, and inspect it."""
-    changes_selection, names = kind.name.startswith(recipes.SELECTION_CHANGES), []
+    changes_selection, names = kind.name.startswith(node_types.SELECTION_CHANGES), []
 
     def edit(graph: Graph) -> Graph:
         now = recording_of(graph)
@@ -131,7 +116,7 @@ def offered(category: str, takes: Any) -> Iterator[NodeType]:
             yield kind
 
 
-def finish(studio: Studio) -> None:
+def finish(controller: Controller) -> None:
     def work(snapshot: Snapshot, job: Job) -> Edit:
         result = _finished(snapshot, job)
 
@@ -143,16 +128,16 @@ def finish(studio: Studio) -> None:
         return edit
 
     def done() -> None:
-        session = studio.session
+        session = controller.session
         session.select(None)
         if session.document.lessons:
             learners = sum(kind.learns for kind in session.document.learners.values())
-            session.say(
+            session.show_message(
                 f"Recorded, with {count(learners, 'learner')} and this photo as a lesson. "
                 "Go to the next photo, correct what is wrong, and accept it."
             )
 
-    studio.compute_edit("Finish recording", work, done)
+    controller.compute_edit("Finish recording", work, done)
 
 
 def _finished(snapshot: Snapshot, job: Job) -> Document:
@@ -170,7 +155,7 @@ def _finished(snapshot: Snapshot, job: Job) -> Document:
             document = document.edit(partial(_with_labels_for, name, labeler))
             continue
         for port, value in graph[name].settings.items():
-            if type(value) in recipes.LEARNERS and port not in graph[name].wires:
+            if type(value) in node_types.LEARNERS and port not in graph[name].wires:
                 document = with_learner(document, Socket(name, port), labeler, snapshot.photo)
     if not recorded:
         return document

@@ -12,9 +12,9 @@ import numpy as np
 
 from photograft.console import count
 from photograft.editor.model.display.handles import in_diagonals
-from photograft.editor.model.edits import node_types as recipes
+from photograft.editor.model.edits import node_types
 from photograft.editor.model.edits.building import built, frame_of
-from photograft.editor.model.jobs.controller import Advance, Studio
+from photograft.editor.model.jobs.controller import Controller, ProgressCallback
 from photograft.editor.model.jobs.queues import Job
 from photograft.editor.model.jobs.snapshot import Snapshot
 from photograft.editor.model.state.paths import nearest_upstream
@@ -53,17 +53,17 @@ def parts_of(graph: Graph) -> list[Part]:
     for name, node in graph.nodes.items():
         if "lasso" in node.type.inputs and "part" in node.wires:
             blends.append(picked(frame_of(graph, node.wires["part"].node), name))
-        elif node.type.name == recipes.PICK:
+        elif node.type.name == node_types.PICK:
             backgrounds.append(picked(name))
         elif graph.output_type(Socket(name)) is Matches and not graph.consumers(name):
             searches.append(part(name))
-    drawn = (p for p in searches if p.sketch and graph[p.sketch].type.name == recipes.SKETCH)
+    drawn = (p for p in searches if p.sketch and graph[p.sketch].type.name == node_types.SKETCH)
     return [*blends, *backgrounds, *drawn]
 
 
 class Sketching:
-    def __init__(self, studio: Studio, indexes: Path) -> None:
-        self.studio, self.session, self._indexes = studio, studio.session, indexes
+    def __init__(self, controller: Controller, indexes: Path) -> None:
+        self.controller, self.session, self._indexes = controller, controller.session, indexes
         self.library: Path | None = None
         """The folder that is searched. None is the sample photos."""
 
@@ -87,8 +87,10 @@ class Sketching:
             nonlocal name
             if not name:
                 canvas = Socket(frame_of(graph, graph.output.node)) if graph.output else None
-                graph, sketch = built(graph, "sketch", recipes.SKETCH, image=canvas)
-                graph, _ = built(graph, "search", recipes.SEARCH, sketch=sketch, index=self.index)
+                graph, sketch = built(graph, "sketch", node_types.SKETCH, image=canvas)
+                graph, _ = built(
+                    graph, "search", node_types.SEARCH, sketch=sketch, index=self.index
+                )
                 name = sketch.node
             earlier = graph[name].setting("strokes").strokes
             return graph.set(Socket(name, "strokes"), Strokes((*earlier, stroke)))
@@ -114,10 +116,10 @@ class Sketching:
                 return graph.set(Socket(part.pick, "chosen"), match)
             inputs = {"matches": Socket(part.search), "chosen": match}
             graph, top = built(
-                graph, "pick" if graph.output else "background", recipes.PICK, **inputs
+                graph, "pick" if graph.output else "background", node_types.PICK, **inputs
             )
             if graph.output:
-                group = GroupType.of(load_document(recipes.PART).graph)
+                group = GroupType.of(load_document(node_types.PART).graph)
                 graph, top = built(graph, "part", group, image=graph.output, part=top)
             return laid_out(graph.with_output(top))
 
@@ -147,12 +149,12 @@ class Sketching:
             settings = {**node.settings, **settings}
             return lambda d: d.edit(lambda g: g.changed(part.blend, settings=settings))
 
-        self.studio.compute_edit("Outline", work, lambda: self.session.view(None))
+        self.controller.compute_edit("Outline", work, lambda: self.session.view(None))
 
     def extent(self) -> list[complex] | None:
         """The corners of the selected part's outline, from its pivot, for the handles."""
         part, graph = self.part, self.session.document.graph
-        photo = self.studio.previews.summaries.get(part.pick)
+        photo = self.controller.previews.summaries.get(part.pick)
         if not (part.blend and photo and (shape := photo.picture.shape)):
             return None
         node = graph[part.blend]
@@ -165,8 +167,8 @@ class Sketching:
         """Index a folder, or bring its index up to date, and search it from then on."""
         index = self._index_of(folder)
 
-        def work(job: Job, advance: Advance) -> str:
-            update = entry_points(group=recipes.INDEXERS)["builtin"].load()
+        def work(job: Job, advance: ProgressCallback) -> str:
+            update = entry_points(group=node_types.INDEXERS)["builtin"].load()
             self._indexes.mkdir(mode=0o700, parents=True, exist_ok=True)
             report = update([folder], index, progress=advance)
             skipped = (
@@ -178,12 +180,12 @@ class Sketching:
 
         def done(message: str) -> None:
             self.library, part = folder, self.part
-            self.session.say(message)
-            self.session.tell(Change.SKETCH)
+            self.session.show_message(message)
+            self.session.notify(Change.SKETCH)
             if part.search and "index" in self.session.document.graph[part.search].type.inputs:
                 self.session.apply("Change library", lambda d: d.set(f"{part.search}.index", index))
 
-        self.studio.start_chore("Indexing", work, done)
+        self.controller.start_operation("Indexing", work, done)
 
     def _index_of(self, folder: Path) -> Path:
         return self._indexes / key_of(str(folder.absolute()))

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from photograft.console import count
 from photograft.editor.model.display.pictures import Picture
-from photograft.editor.model.jobs.controller import Studio
-from photograft.editor.model.jobs.queues import Job, Lane
+from photograft.editor.model.jobs.controller import Controller
+from photograft.editor.model.jobs.queues import Job, JobQueue
 from photograft.editor.model.jobs.snapshot import Snapshot, photo_at
 from photograft.editor.model.state.paths import RECORDING
 from photograft.editor.model.state.session import Change, Edit
@@ -21,9 +21,9 @@ from photograft.teaching.review import Review, review
 from photograft.teaching.teach import demonstrate
 
 
-class Coach:
-    def __init__(self, studio: Studio) -> None:
-        self.studio, self.session = studio, studio.session
+class Teaching:
+    def __init__(self, controller: Controller) -> None:
+        self.controller, self.session = controller, controller.session
         self.reviews: dict[Path, Review] = {}
         self.robustness: dict[str, Step] = {}
         self.scores: dict[str, dict[str, float]] = {}
@@ -35,17 +35,17 @@ class Coach:
         self._scored: object = None
         self._reviewed: dict[Path, tuple[str, str, Correction | None]] = {}
         self._sorted: object = None
-        studio.previews.when_idle.append(self._queue)
-        self.session.on(Change.OPENED, self._forget)
+        controller.previews.when_idle.append(self._submit)
+        self.session.subscribe(Change.OPENED, self._forget)
 
     def accept(self) -> None:
         """Make the photo, as it now looks, a lesson for every learner."""
 
         def taught() -> None:
             lessons = count(len(self.session.document.lessons), "lesson")
-            self.session.say(f"Accepted. The macro has {lessons}.")
+            self.session.show_message(f"Accepted. The macro has {lessons}.")
 
-        self.studio.compute_edit("Accept", with_lesson_of, taught)
+        self.controller.compute_edit("Accept", with_lesson_of, taught)
 
     def remove_lesson(self, digest: str) -> None:
         self.session.apply("Remove lesson", lambda document: document.with_lesson(digest, None))
@@ -63,13 +63,13 @@ class Coach:
         by_name = sorted(self.session.photos)
         self.session.set_photos(sorted(by_name, key=doubt) if self.sorts else by_name)
 
-    def _queue(self, snapshot: Snapshot, lane: Lane) -> None:
+    def _submit(self, snapshot: Snapshot, queue: JobQueue) -> None:
         document = snapshot.document
         if document.lessons:
-            lane.submit(partial(_lesson_pictures, snapshot), self._show_lessons)
+            queue.submit(partial(_lesson_pictures, snapshot), self._show_lessons)
         if document.learners and document.graph.output and RECORDING not in document.graph.layout:
-            lane.submit(partial(self._check, snapshot, self._checked))
-            lane.submit(partial(self._review, snapshot, self.session.photos, {**self._reviewed}))
+            queue.submit(partial(self._check, snapshot, self._checked))
+            queue.submit(partial(self._review, snapshot, self.session.photos, {**self._reviewed}))
         elif self.reviews:
             self._forget()
 
@@ -104,7 +104,7 @@ class Coach:
         self, path: Path, made_from: tuple[str, str, Correction | None], seen: Review
     ) -> None:
         self._reviewed[path], self.reviews[path] = made_from, seen
-        self.session.tell(Change.THUMBNAILS)
+        self.session.notify(Change.THUMBNAILS)
 
     def _all_reviewed(self, state: object) -> None:
         """Photos change places only after a lesson, never under the hand that is correcting."""
@@ -119,16 +119,16 @@ class Coach:
         for path in document.learners.keys() & self.robustness.keys():
             tried = self.scores.setdefault(path, {})
             tried[document.learners[path].name] = self.robustness[path].learned.value
-        self.session.tell(Change.ROBUSTNESS)
+        self.session.notify(Change.ROBUSTNESS)
 
     def _show_lessons(self, pictures: dict[str, Picture]) -> None:
         self.lesson_pictures = pictures
-        self.session.tell(Change.THUMBNAILS)
+        self.session.notify(Change.THUMBNAILS)
 
     def _forget(self) -> None:
         self.reviews, self._reviewed, self.robustness, self.scores = {}, {}, {}, {}
         self._checked, self._sorted = "", None
-        self.session.tell(Change.ROBUSTNESS | Change.THUMBNAILS)
+        self.session.notify(Change.ROBUSTNESS | Change.THUMBNAILS)
 
 
 def with_lesson_of(snapshot: Snapshot, job: Job) -> Edit:

@@ -1,0 +1,38 @@
+"""What an evaluation gives the views: the viewer's frame, and a summary of each node."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from photograft.editor.model.display.pictures import Layer, Picture
+from photograft.engine.evaluator import NodeError
+from photograft.teaching.learner import Prediction
+from photograft.values import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """What the viewer shows."""
+
+    picture: Picture = field(default_factory=Picture)
+    value: Any = None
+    caption: str = ""
+    error: str = ""
+    before: Layer = ()
+    histogram: Array | None = None
+    is_full_size: bool = False
+    key: str = ""
+    """Names what it shows, whatever the size."""
+
+
+@dataclass(frozen=True, eq=False)
+class Summary:
+    """What a node gave, in small."""
+
+    picture: Picture = field(default_factory=Picture)
+    caption: str = ""
+    setting: Any = None
+    """The value itself, if it is of a type that the inspector shows."""
+    prediction: Prediction[Any] | None = None
+    error: NodeError | None = None
+    fingerprint: str = ""
+    """The digest of what a mask covers."""
