@@ -1,15 +1,15 @@
 """Building an ONNX graph from a network's published weights, so that users need no PyTorch."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from onnx import NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
+from onnx import GraphProto, NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
 
 from photograft.values import Array
 
-Dimensions = Sequence[str | int]
-"""A tensor's shape, in which a name stands for a size that varies."""
+Dimensions = Sequence[str | int] | None
+"""A tensor's shape, in which a name stands for a size that varies. None leaves it open."""
 
 
 class GraphBuilder:
@@ -23,24 +23,25 @@ class GraphBuilder:
         self._outputs: list[ValueInfoProto] = []
 
     def input(self, name: str, shape: Dimensions, dtype: Any = np.float32) -> str:
-        kind = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
-        self._inputs.append(helper.make_tensor_value_info(name, kind, shape))
+        self._inputs.append(helper.make_tensor_value_info(name, _element_type(dtype), shape))
         return name
 
-    def output(self, name: str, x: str, shape: Dimensions | None = None) -> None:
+    def output(self, name: str, x: str, shape: Dimensions = None, dtype: Any = np.float32) -> None:
         self._nodes.append(helper.make_node("Identity", [x], [name]))
-        self._outputs.append(helper.make_tensor_value_info(name, TensorProto.FLOAT, shape))
+        self._outputs.append(helper.make_tensor_value_info(name, _element_type(dtype), shape))
 
     def op(self, kind: str, *inputs: str | Array, **attributes: Any) -> str:
         """Add an operator of opset 20 with one output. Arrays among its inputs become constants."""
         names = [x if isinstance(x, str) else self.constant(x) for x in inputs]
         self._nodes.append(
-            helper.make_node(kind, names, [f"value{len(self._nodes)}"], **attributes)
+            helper.make_node(kind, names, [f"{self.name}.value{len(self._nodes)}"], **attributes)
         )
         return str(self._nodes[-1].output[0])
 
     def constant(self, values: Array) -> str:
-        self._constants.append(numpy_helper.from_array(values, f"constant{len(self._constants)}"))
+        self._constants.append(
+            numpy_helper.from_array(values, f"{self.name}.constant{len(self._constants)}")
+        )
         return str(self._constants[-1].name)
 
     def reshape(self, x: str, *shape: int) -> str:
@@ -49,6 +50,21 @@ class GraphBuilder:
 
     def transpose(self, x: str, *axes: int) -> str:
         return self.op("Transpose", x, perm=axes)
+
+    def cast(self, x: str, dtype: Any) -> str:
+        return self.op("Cast", x, to=_element_type(dtype))
+
+    def scan(self, x: str, body: Callable[["GraphBuilder", str], list[str]]) -> list[str]:
+        """Run the operators that `body` adds on each slice of `x`, and stack each result."""
+        inner = GraphBuilder(f"{self.name}.scan{len(self._nodes)}", self.weights)
+        results = body(inner, inner.input(f"{inner.name}.slice", None))
+        for index, result in enumerate(results):
+            inner.output(f"{inner.name}.result{index}", result)
+        stacks = [f"{inner.name}.stack{index}" for index in range(len(results))]
+        self._nodes.append(
+            helper.make_node("Scan", [x], stacks, body=inner._graph(), num_scan_inputs=1)
+        )
+        return stacks
 
     def dense(self, x: str, layer: str, scale: Array | float = 1.0) -> str:
         """A linear layer. A `scale` of its outputs is folded into the weights."""
@@ -68,9 +84,15 @@ class GraphBuilder:
 
     def serialise(self) -> bytes:
         """The model, as `runtime.open_session` takes it."""
-        graph = helper.make_graph(
+        operator_sets = [helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)]
+        model = helper.make_model(self._graph(), opset_imports=operator_sets, ir_version=9)
+        return bytes(model.SerializeToString())
+
+    def _graph(self) -> GraphProto:
+        return helper.make_graph(
             self._nodes, self.name, self._inputs, self._outputs, self._constants
         )
-        operator_sets = [helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)]
-        model = helper.make_model(graph, opset_imports=operator_sets, ir_version=9)
-        return bytes(model.SerializeToString())
+
+
+def _element_type(dtype: Any) -> int:
+    return int(helper.np_dtype_to_tensor_dtype(np.dtype(dtype)))
