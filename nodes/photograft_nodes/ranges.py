@@ -2,8 +2,8 @@
 
 from typing import Annotated, Literal, TypeAlias
 
-from photograft.sdk import Length, Range
-from photograft.values import Array
+from photograft.sdk import Length, Range, Role
+from photograft.values import Array, Strokes
 
 Fraction: TypeAlias = Annotated[float, Range(0, 1)]
 Signed: TypeAlias = Annotated[float, Range(-1, 1)]
@@ -15,6 +15,20 @@ Radius: TypeAlias = Annotated[float, Length(0, 0.5, slider=(0, 0.05))]
 Offset: TypeAlias = Annotated[float, Length(-1, 1, slider=(-0.2, 0.2))]
 Seed: TypeAlias = Annotated[int, Range(0, 2**31 - 1, slider=(0, 100))]
 Tones: TypeAlias = Literal["shadows", "midtones", "highlights"]
+
+# With these roles the editor gives a node handles, or lets its tools draw for it.
+CentreX: TypeAlias = Annotated[Position, Role("x")]
+CentreY: TypeAlias = Annotated[Position, Role("y")]
+Rotation: TypeAlias = Annotated[Angle, Role("angle")]
+PivotX: TypeAlias = Annotated[Position, Role("pivot_x")]
+PivotY: TypeAlias = Annotated[Position, Role("pivot_y")]
+StartX: TypeAlias = Annotated[Position, Role("start_x")]
+StartY: TypeAlias = Annotated[Position, Role("start_y")]
+EndX: TypeAlias = Annotated[Position, Role("end_x")]
+EndY: TypeAlias = Annotated[Position, Role("end_y")]
+Outline: TypeAlias = Annotated[Strokes, Role("outline")]
+Scribbles: TypeAlias = Annotated[Strokes, Role("scribbles")]
+LabelNames: TypeAlias = Annotated[str, Role("label_names")]
 
 
 def smoothstep(x: Array) -> Array:

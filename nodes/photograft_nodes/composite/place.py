@@ -6,22 +6,22 @@ import cv2
 import numpy as np
 
 from photograft.imaging.resample import resize
-from photograft.sdk import Range, node
+from photograft.sdk import Range, Role, node
 from photograft.values import Array, Image, Mask, Placement, Shape, Window
-from photograft_nodes.ranges import Angle, Position
+from photograft_nodes.ranges import CentreX, CentreY, PivotX, PivotY, Rotation
 
 _INVISIBLE = 1 / 512
 
 
 @node("composite.place")
 def place(
-    x: Position = 0.5,
-    y: Position = 0.5,
-    scale: Annotated[float, Range(0.001, 100, slider=(0.05, 2))] = 1.0,
-    angle: Angle = 0.0,
-    flip: bool = False,
-    pivot_x: Position = 0.5,
-    pivot_y: Position = 0.5,
+    x: CentreX = 0.5,
+    y: CentreY = 0.5,
+    scale: Annotated[float, Range(0.001, 100, slider=(0.05, 2)), Role("scale")] = 1.0,
+    angle: Rotation = 0.0,
+    flip: Annotated[bool, Role("flip")] = False,
+    pivot_x: PivotX = 0.5,
+    pivot_y: PivotY = 0.5,
 ) -> Placement:
     """Where a part goes: the pivot, a position in its own photo, lands at (x, y) on the canvas.
 

@@ -22,6 +22,7 @@ from photograft_nodes.cutout.marks import (
 )
 from photograft_nodes.cutout.matte import SOFTNESS, Softness, soft_matte
 from photograft_nodes.cutout.patches import CloseUp, close_up
+from photograft_nodes.ranges import Scribbles
 
 Colours: TypeAlias = Annotated[ColourModels, DerivedBy(colour_models)]
 Canvas: TypeAlias = Annotated[Image | None, AtSize(WORKING_SIZE)]
@@ -32,7 +33,7 @@ Smoothness: TypeAlias = Annotated[float, Range(0, 100, slider=(0, 4))]
 def gmm_cut(
     image: Image,
     trimap: Trimap | None = None,
-    scribbles: Strokes = Strokes(),
+    scribbles: Scribbles = Strokes(),
     canvas: Canvas = None,
     placement: Placement | None = None,
     smoothness: Smoothness = 1.0,
@@ -57,7 +58,7 @@ def gmm_cut(
 def deep_cut(
     image: Image,
     trimap: Trimap | None = None,
-    scribbles: Strokes = Strokes(),
+    scribbles: Scribbles = Strokes(),
     canvas: Canvas = None,
     placement: Placement | None = None,
     smoothness: Smoothness = 1.0,

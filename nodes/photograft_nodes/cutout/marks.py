@@ -7,6 +7,7 @@ import numpy as np
 
 from photograft.sdk import node
 from photograft.values import Array, Image, Mask, Shape, Stroke, Strokes, Trimap, Window
+from photograft_nodes.ranges import Outline
 
 BACKGROUND, UNKNOWN, OBJECT = Trimap.BACKGROUND, Trimap.UNKNOWN, Trimap.OBJECT
 
@@ -15,7 +16,7 @@ _THICKEST = 32767  # OpenCV's limit.
 
 
 @node("cutout.lasso")
-def lasso(image: Image, lasso: Strokes = Strokes(), loose: bool = False) -> Trimap:
+def lasso(image: Image, lasso: Outline = Strokes(), loose: bool = False) -> Trimap:
     """Trace the object's outline with a thick pen: the cut will run somewhere under the ink.
 
     The loop closes by itself, and an erasing stroke traces a hole. Switch on `loose` for a loop

@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 
 from photograft.imaging.deferred import Draw
-from photograft.sdk import Length, node
+from photograft.sdk import Length, Role, node
 from photograft.values import Array, Colour, Image, Mask
 from photograft_nodes.mask import figures
-from photograft_nodes.ranges import Angle, Fraction, Position
+from photograft_nodes.ranges import Angle, EndX, EndY, Fraction, StartX, StartY
 
 BLACK, WHITE = Colour(0, 0, 0), Colour(1, 1, 1)
 
@@ -32,12 +32,12 @@ def from_mask(image: Image, mask: Mask, colour: Colour = WHITE, ground: Colour =
 @node("generate.gradient")
 def gradient(
     image: Image,
-    start: Colour = BLACK,
-    end: Colour = WHITE,
-    start_x: Position = 0.5,
-    start_y: Position = 0.0,
-    end_x: Position = 0.5,
-    end_y: Position = 1.0,
+    start: Annotated[Colour, Role("start_colour")] = BLACK,
+    end: Annotated[Colour, Role("end_colour")] = WHITE,
+    start_x: StartX = 0.5,
+    start_y: StartY = 0.0,
+    end_x: EndX = 0.5,
+    end_y: EndY = 1.0,
     spread: figures.Spread = "linear",
 ) -> Image:
     """A smooth passage from one colour to another, at the image's size."""

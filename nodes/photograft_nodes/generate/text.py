@@ -10,7 +10,7 @@ import numpy as np
 from photograft.sdk import FileError, Length, PhotograftError, Range, node
 from photograft.values import Array, Colour, Image
 from photograft_nodes.generate.patterns import fill
-from photograft_nodes.ranges import Angle, Fraction, Position
+from photograft_nodes.ranges import CentreX, CentreY, Fraction, Rotation
 
 _EM = 128
 """Letters are set at this many pixels and then scaled, so that every size has the same layout."""
@@ -25,9 +25,9 @@ def text(
     size: Annotated[float, Length(0.002, 1, slider=(0.005, 0.2))] = 0.05,
     weight: Fraction = 0.3,
     line_spacing: Annotated[float, Range(0.5, 3)] = 1.15,
-    x: Position = 0.5,
-    y: Position = 0.5,
-    angle: Angle = 0.0,
+    x: CentreX = 0.5,
+    y: CentreY = 0.5,
+    angle: Rotation = 0.0,
     layout: Literal["once", "tiled"] = "once",
     font: Path | None = None,
 ) -> Image:

@@ -7,7 +7,7 @@ from typing import Annotated, Literal, TypeAlias, TypeVar
 import cv2
 import numpy as np
 
-from photograft.sdk import Range, node
+from photograft.sdk import Range, Role, node
 from photograft.values import Array, Image, Mask, Window
 from photograft_nodes.ranges import Fraction
 
@@ -38,10 +38,10 @@ def turn(image: Picture, quarters: Annotated[int, Range(-3, 3)] = 1) -> Picture:
 @node("geometry.crop")
 def crop(
     image: Picture,
-    left: Fraction = 0.0,
-    top: Fraction = 0.0,
-    right: Fraction = 1.0,
-    bottom: Fraction = 1.0,
+    left: Annotated[Fraction, Role("crop_left")] = 0.0,
+    top: Annotated[Fraction, Role("crop_top")] = 0.0,
+    right: Annotated[Fraction, Role("crop_right")] = 1.0,
+    bottom: Annotated[Fraction, Role("crop_bottom")] = 1.0,
 ) -> Picture:
     """Keep the part of an image or a mask between four edges, and at least one pixel."""
 

@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 
 from photograft.imaging.resample import resize
-from photograft.sdk import Length, PhotograftError, Range, node
+from photograft.sdk import Length, PhotograftError, Range, Role, node
 from photograft.values import Array, Box, Image, Mask, Window
 from photograft_nodes.geometry.frame import BORDERS, Edges, Picture, ready_for
-from photograft_nodes.ranges import Angle, Position
+from photograft_nodes.ranges import PivotX, PivotY, Rotation
 
 Move: TypeAlias = Annotated[float, Range(-10, 10, slider=(-0.5, 0.5))]
 Scale: TypeAlias = Annotated[float, Range(0.01, 100, slider=(0.25, 4))]
@@ -20,14 +20,14 @@ Push: TypeAlias = Annotated[float, Length(-0.5, 0.5, slider=(-0.05, 0.05))]
 @node("geometry.affine")
 def affine(
     image: Picture,
-    x: Move = 0.0,
-    y: Move = 0.0,
-    scale: Scale = 1.0,
-    angle: Angle = 0.0,
+    x: Annotated[Move, Role("shift_x")] = 0.0,
+    y: Annotated[Move, Role("shift_y")] = 0.0,
+    scale: Annotated[Scale, Role("scale")] = 1.0,
+    angle: Rotation = 0.0,
     stretch: Scale = 1.0,
     shear: Annotated[float, Range(-10, 10, slider=(-1, 1))] = 0.0,
-    pivot_x: Position = 0.5,
-    pivot_y: Position = 0.5,
+    pivot_x: PivotX = 0.5,
+    pivot_y: PivotY = 0.5,
     edges: Edges = "transparent",
 ) -> Picture:
     """Stretch upwards, shear, scale and turn an image or a mask about a pivot, and then move it.
@@ -43,14 +43,14 @@ def affine(
 @node("geometry.corner_warp")
 def corner_warp(
     image: Picture,
-    top_left_x: Move = 0.0,
-    top_left_y: Move = 0.0,
-    top_right_x: Move = 0.0,
-    top_right_y: Move = 0.0,
-    bottom_right_x: Move = 0.0,
-    bottom_right_y: Move = 0.0,
-    bottom_left_x: Move = 0.0,
-    bottom_left_y: Move = 0.0,
+    top_left_x: Annotated[Move, Role("top_left_x")] = 0.0,
+    top_left_y: Annotated[Move, Role("top_left_y")] = 0.0,
+    top_right_x: Annotated[Move, Role("top_right_x")] = 0.0,
+    top_right_y: Annotated[Move, Role("top_right_y")] = 0.0,
+    bottom_right_x: Annotated[Move, Role("bottom_right_x")] = 0.0,
+    bottom_right_y: Annotated[Move, Role("bottom_right_y")] = 0.0,
+    bottom_left_x: Annotated[Move, Role("bottom_left_x")] = 0.0,
+    bottom_left_y: Annotated[Move, Role("bottom_left_y")] = 0.0,
     edges: Edges = "transparent",
 ) -> Picture:
     """Move each corner of an image or a mask, and the rest with it in perspective."""

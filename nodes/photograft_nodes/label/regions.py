@@ -7,6 +7,7 @@ import numpy as np
 from photograft.imaging.edges import follow_edges, snap_to_edges
 from photograft.sdk import WORKING_SIZE, Range, WorkingImage, node
 from photograft.values import Array, Box, Image, Labels, Mask, Region, Shape
+from photograft_nodes.ranges import LabelNames
 from photograft_nodes.strokes.landmarks import Landmarks
 
 # A region with coarser pixels than this, such as one found in patches, is snapped to the edges.
@@ -14,7 +15,7 @@ _ROUGH_CELL = 0.006
 
 
 @node("mask.label")
-def label_mask(image: Image, labels: Labels, names: str = "sky") -> Mask:
+def label_mask(image: Image, labels: Labels, names: LabelNames = "sky") -> Mask:
     """The regions that bear one of some names, separated by commas, out to the photo's edges."""
     regions = labels.named(*map(str.strip, names.split(",")))
     rough = [region for region in regions if _cell(region, image.shape) > _ROUGH_CELL]

@@ -8,9 +8,19 @@ import cv2
 import numpy as np
 
 from photograft.imaging.resample import resize
-from photograft.sdk import Range, node
+from photograft.sdk import Range, Role, node
 from photograft.values import Array, Image, Mask, Shape, Strokes, Window
-from photograft_nodes.ranges import Angle, Position, smoothstep
+from photograft_nodes.ranges import (
+    CentreX,
+    CentreY,
+    EndX,
+    EndY,
+    Outline,
+    Rotation,
+    StartX,
+    StartY,
+    smoothstep,
+)
 
 Extent: TypeAlias = Annotated[float, Range(0, 20, slider=(0, 2))]
 Spread: TypeAlias = Literal["linear", "radial", "mirrored"]
@@ -19,11 +29,11 @@ Spread: TypeAlias = Literal["linear", "radial", "mirrored"]
 @node("mask.rectangle")
 def rectangle(
     image: Image,
-    x: Position = 0.5,
-    y: Position = 0.5,
-    width: Extent = 0.5,
-    height: Extent = 0.5,
-    angle: Angle = 0.0,
+    x: CentreX = 0.5,
+    y: CentreY = 0.5,
+    width: Annotated[Extent, Role("width")] = 0.5,
+    height: Annotated[Extent, Role("height")] = 0.5,
+    angle: Rotation = 0.0,
 ) -> Mask:
     """A rectangle about a centre. All four are fractions of the image's width and height."""
     a, b = width * image.shape[1] / 2, height * image.shape[0] / 2
@@ -38,11 +48,11 @@ def rectangle(
 @node("mask.ellipse")
 def ellipse(
     image: Image,
-    x: Position = 0.5,
-    y: Position = 0.5,
-    width: Extent = 0.5,
-    height: Extent = 0.5,
-    angle: Angle = 0.0,
+    x: CentreX = 0.5,
+    y: CentreY = 0.5,
+    width: Annotated[Extent, Role("width")] = 0.5,
+    height: Annotated[Extent, Role("height")] = 0.5,
+    angle: Rotation = 0.0,
 ) -> Mask:
     """An ellipse about a centre. All four are fractions of the image's width and height."""
     a, b = width * image.shape[1] / 2, height * image.shape[0] / 2
@@ -59,7 +69,7 @@ def ellipse(
 
 
 @node("mask.polygon")
-def polygon(image: Image, outline: Strokes = Strokes()) -> Mask:
+def polygon(image: Image, outline: Outline = Strokes()) -> Mask:
     """The inside of each stroke, as with a lasso. Strokes that erase cut holes."""
     coverage = np.zeros(image.shape, np.float32)
     finer = int(np.clip(8192 // max(image.shape), 2, 8))
@@ -79,10 +89,10 @@ def polygon(image: Image, outline: Strokes = Strokes()) -> Mask:
 @node("mask.gradient")
 def gradient(
     image: Image,
-    start_x: Position = 0.5,
-    start_y: Position = 0.0,
-    end_x: Position = 0.5,
-    end_y: Position = 1.0,
+    start_x: StartX = 0.5,
+    start_y: StartY = 0.0,
+    end_x: EndX = 0.5,
+    end_y: EndY = 1.0,
     spread: Spread = "linear",
 ) -> Mask:
     """Fully selected at the start, and fading smoothly to nothing at the end."""

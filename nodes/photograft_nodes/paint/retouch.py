@@ -1,10 +1,12 @@
 """Brushes that copy from elsewhere in the picture."""
 
+from typing import Annotated
+
 import cv2
 import numpy as np
 
 from photograft.imaging.resample import resize
-from photograft.sdk import node
+from photograft.sdk import Role, node
 from photograft.values import Array, Image, Strokes, Window
 from photograft_nodes.composite.apply import mix
 from photograft_nodes.paint.engine import Brush
@@ -15,8 +17,8 @@ from photograft_nodes.ranges import Fraction, Offset
 def clone(
     image: Image,
     strokes: Strokes = Strokes(),
-    offset_x: Offset = 0.0,
-    offset_y: Offset = 0.03,
+    offset_x: Annotated[Offset, Role("source_x")] = 0.0,
+    offset_y: Annotated[Offset, Role("source_y")] = 0.03,
     hardness: Fraction = 0.5,
     opacity: Fraction = 1.0,
     flow: Fraction = 1.0,
@@ -30,8 +32,8 @@ def clone(
 def heal(
     image: Image,
     strokes: Strokes = Strokes(),
-    offset_x: Offset = 0.0,
-    offset_y: Offset = 0.03,
+    offset_x: Annotated[Offset, Role("source_x")] = 0.0,
+    offset_y: Annotated[Offset, Role("source_y")] = 0.03,
     hardness: Fraction = 0.7,
     opacity: Fraction = 1.0,
     flow: Fraction = 1.0,

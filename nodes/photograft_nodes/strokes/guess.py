@@ -6,7 +6,7 @@ import numpy as np
 
 from photograft.sdk import Range, WorkingImage, node
 from photograft.values import Array, Labels, Strokes
-from photograft_nodes.ranges import Fraction
+from photograft_nodes.ranges import Fraction, LabelNames
 from photograft_nodes.strokes.landmarks import Landmarks
 from photograft_nodes.strokes.paths import as_stroke, length, normals, resampled, spline
 
@@ -17,7 +17,7 @@ Relative = Annotated[float, Range(-10, 10, slider=(-0.5, 0.5))]
 def along(
     image: WorkingImage,
     labels: Labels,
-    names: str = "left_eye, right_eye",
+    names: LabelNames = "left_eye, right_eye",
     first: Annotated[int, Range(0, 9999, slider=(0, 24))] = 0,
     last: Annotated[int, Range(0, 9999, slider=(0, 24))] = 8,
     diameter: Annotated[float, Range(0.001, 20, slider=(0.01, 1))] = 0.05,
