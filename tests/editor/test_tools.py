@@ -1,12 +1,17 @@
+from typing import Annotated
+
 import numpy as np
 import pytest
 from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
 from PySide6.QtGui import QInputDevice, QPointingDevice, QTabletEvent
 from PySide6.QtWidgets import QApplication
 
+from photograft.editor.model.edits import wiring
 from photograft.editor.model.state.recording import recording_of
+from photograft.engine.declare import declared_type
 from photograft.imaging.resample import centres
-from photograft.values import Mask
+from photograft.sdk import Range, Role, node
+from photograft.values import Image, Mask, Strokes
 from tests.editor.user import ALT, CTRL, LEFT, NO_KEYS
 from tests.support import iou
 
@@ -165,3 +170,29 @@ def test_the_viewer_reads_pixels_wipes_and_zooms(user):
     assert on_screen(330, 150) == pytest.approx(original[150, 330], abs=0.05)
     x, y, _, red = viewer.readout.text().replace(",", "").split()[:4]
     assert int(red) == round(255 * (1 - original[int(y), int(x), 0]))
+
+
+def test_handles_and_tools_go_by_roles_and_not_by_names(user):
+    @node("test.spot")
+    def spot(
+        picture: Image,
+        across: Annotated[float, Role("x")] = 0.5,
+        down: Annotated[float, Role("y")] = 0.5,
+        start_x: Annotated[float, Range(0, 1)] = 0.1,
+        start_y: Annotated[float, Range(0, 1)] = 0.1,
+        lasso: Strokes = Strokes(),
+        border: Annotated[Strokes, Role("outline")] = Strokes(),
+    ) -> Image:
+        return picture
+
+    kind = declared_type(spot)
+    user.session.edit_graph("Add", lambda g: wiring.insert_after(g, "spot", kind, g.output))
+    user.session.select("spot")
+    user.wait_for_preview()
+    assert [handle.position for handle in user.space.toolbox.move_tool.handles.all] == [(0.5, 0.5)]
+    user.draw([(0.5, 0.5), (0.7, 0.5)])
+    user.take_tool("lasso")
+    user.draw(TRIANGLE)
+    settings = user.graph["spot"].settings
+    assert settings.keys() == {"across", "down", "border"}
+    assert settings["across"] == pytest.approx(0.7, abs=0.01)

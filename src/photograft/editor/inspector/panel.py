@@ -103,8 +103,8 @@ class Inspector(QScrollArea):
 
     @property
     def _gradient_ends(self) -> list[ColourField]:
-        """Colours named "start" and "end" are those of a gradient."""
-        fields = (self.rows[name].field for name in ("start", "end") if name in self.rows)
+        by_role = {each.control.port.role: each.field for each in self.rows.values()}
+        fields = by_role.get("start_colour"), by_role.get("end_colour")
         return [field for field in fields if isinstance(field, ColourField)]
 
     def _rename(self) -> None:

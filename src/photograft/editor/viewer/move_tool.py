@@ -41,15 +41,16 @@ class MoveTool(Tool):
         if not (selected and shape and viewed and same_frame(document, viewed, Socket(selected))):
             return
         self._controls = {
-            control.port.name: control
+            control.port.role: control
             for control in controls_of(document, selected)
-            if control.port.type is float and (control.learner or not control.source)
+            if control.port.role
+            and control.port.type is float
+            and (control.learner or not control.source)
         }
         summaries, controls = self._controller.previews.summaries, self._controls.items()
         values = {name: control.value(session, summaries) for name, control in controls}
         numbers = {name: value for name, value in values.items() if value is not None}
-        places = [n for n, c in controls if c.port.limits and c.port.limits.usual[0] >= 0]
-        self.handles = handles_for(numbers, places, shape, self._sketching.extent())
+        self.handles = handles_for(numbers, shape, self._sketching.extent())
 
     def press(self, event: PointerEvent) -> bool:
         rect = self._view.picture_rect

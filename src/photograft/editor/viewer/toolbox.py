@@ -13,6 +13,7 @@ from photograft.editor.inspector.fields import ColourField, Slider
 from photograft.editor.model.edits import node_types
 from photograft.editor.model.edits.building import same_frame
 from photograft.editor.model.edits.controls import Control, controls_of
+from photograft.editor.model.state.ports import OUTLINE, SCRIBBLES
 from photograft.editor.model.state.session import Change
 from photograft.editor.model.workflows import drawing
 from photograft.editor.model.workflows.drawing import SELECTION_BRUSH, Drawing, Mark, Pen
@@ -166,16 +167,16 @@ class Toolbox(QWidget):
         own = controls_of(document, session.selected) if session.selected else []
         if self._target and self._target not in own:
             session.select(wanted.node)
-        elif not lands_right or (
-            self._target and self._target.port.name in node_types.SCRIBBLE_PORTS
-        ):
+        elif not lands_right or (self._target and self._target.port.role == SCRIBBLES):
             session.view(wanted if self._target else None)
         return lands_right
 
     @property
     def _outlines_part(self) -> bool:
         target, blend = self._target, self.sketching.part.blend
-        return bool(target and target.target == Socket(blend, "lasso"))
+        return bool(
+            target and target.target and target.target.node == blend and target.port.role == OUTLINE
+        )
 
     def _resize(self, by: int) -> None:
         self.width_slider.setValue(self.width_slider.value() + by)

@@ -6,6 +6,7 @@ from statistics import fmean
 
 from photograft.engine.graph import Graph, Socket
 from photograft.engine.ports import REQUIRED, Port
+from photograft.teaching.learner import LearnerType
 from photograft.values import Strokes
 
 WIDTH, HEADER, ROW, THUMBNAIL, FOOTER = 184, 42, 17, 88, 22
@@ -15,7 +16,7 @@ COLUMN, GAP = WIDTH + 64, 22
 def shown_inputs(graph: Graph, name: str) -> list[str]:
     """To save room, settings and a learner's optional inputs get a port only once wired."""
     node = graph[name]
-    needs_only = "confidence" in node.type.outputs
+    needs_only = isinstance(node.type, LearnerType)
 
     def is_shown(port: Port) -> bool:
         optional = port.default is not REQUIRED

@@ -1,17 +1,18 @@
-"""Handles on the picture for a node's numbers, found by their names: x and y, scale, angle...
+"""Handles on the picture for a node's numbers, found by the roles that its inputs declare.
 
 Offsets here are complex numbers in units of the picture's diagonal, so that turning is a product.
 """
 
 import cmath
 import math
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
 from photograft.values import Point, Shape
 
 Changes = dict[str, float]
+"""New numbers, by role."""
 
 _CORNERS = {
     "top_left_": (0, 0),
@@ -44,24 +45,20 @@ def in_diagonals(position: Point, shape: Shape) -> complex:
 
 
 def handles_for(
-    numbers: Mapping[str, float],
-    positions: Collection[str],
-    shape: Shape,
-    extent: Sequence[complex] | None = None,
+    numbers: Mapping[str, float], shape: Shape, extent: Sequence[complex] | None = None
 ) -> Handles:
-    """`positions` are the numbers that are places, and not moves.
+    """The handles for a node's numbers, which are given by role.
 
     `extent` is the corners of what is scaled and turned, from its pivot, if not the picture's own.
     """
     found = Handles()
-    for prefix in (name[:-1] for name in numbers if name == "x" or name.endswith("_x")):
-        pivot = numbers.get("pivot_x"), numbers.get("pivot_y")
-        base = (0, 0) if f"{prefix}x" in positions else _CORNERS.get(prefix, pivot)
-        is_move = prefix in ("", *_CORNERS) or f"{prefix}x" in positions
-        if f"{prefix}y" in numbers and prefix != "pivot_" and is_move and None not in base:
-            handle = _point(numbers, prefix, (base[0] or 0, base[1] or 0))
-            found.all.append(handle)
-            found.body = found.body if prefix else handle
+    pivot = numbers.get("pivot_x", 0.5), numbers.get("pivot_y", 0.5)
+    origins = {"": (0, 0), "shift_": pivot, "start_": (0, 0), "end_": (0, 0), **_CORNERS}
+    for prefix, origin in origins.items():
+        if f"{prefix}x" in numbers and f"{prefix}y" in numbers:
+            found.all.append(_point(numbers, prefix, origin))
+            if prefix in ("", "shift_"):
+                found.body = found.all[-1]
     found.outline = [handle.position for handle in found.all]
     if found.body and "angle" in numbers:
         _add_frame(found, found.body.position, numbers, shape, extent)

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, Literal, TypeVar
 
 from photograft.editor.model.display.results import Summary
-from photograft.editor.model.edits.node_types import APPLY
+from photograft.editor.model.edits.node_types import APPLY, APPLY_EDIT
 from photograft.editor.model.state.paths import innermost, node_at, origin, outermost, split
 from photograft.editor.model.state.session import Edit, Session
 from photograft.engine.context import Photo
@@ -115,7 +115,7 @@ def controls_of(document: Document, path: str) -> list[Control]:
 def applied_by(document: Document, path: str) -> str | None:
     """The node that shows an edit inside a mask. To a user the two are one step."""
     consumers = document.flat.consumers(path)
-    if [target.port for target in consumers] != ["edit"]:
+    if [target.port for target in consumers] != [APPLY_EDIT]:
         return None
     return consumers[0].node if document.flat[consumers[0].node].type.name == APPLY else None
 

@@ -1,4 +1,7 @@
-"""The only place where the editor names particular nodes and graphs: those that it builds with."""
+"""The only place where the editor names particular nodes and graphs: those that it builds with.
+
+It sets their inputs by name, as any graph file does. Other nodes it knows by types and roles.
+"""
 
 from typing import Any
 
@@ -9,6 +12,8 @@ from photograft.values import Colour, Curve, Mask, Strokes
 EMPTY_GRAPH = "convert"
 PHOTO = "load.photo"
 APPLY = "composite.apply"
+APPLY_IMAGE, APPLY_EDIT, APPLY_MASK = "image", "edit", "mask"
+"""Its inputs."""
 
 LEARNERS: dict[Any, str] = {
     Mask: "select.deep",
@@ -31,7 +36,6 @@ REFRAMING = "geometry."
 ADJUSTMENTS = {"Tone and colour": "adjust.", "Filter": "filter.", "Geometry": REFRAMING}
 SELECTION_CHANGES = "mask."
 
-OUTLINE_PORTS, SCRIBBLE_PORTS = ("lasso", "outline"), ("scribbles",)
 SKETCH, SEARCH, PICK, PART = "sketch.draw", "search.deep", "search.pick", "parts/part"
 INDEXERS = "photograft.indexers"
 

@@ -6,6 +6,7 @@ import networkx as nx
 
 from photograft.editor.model.edits.controls import applied_by, step_controls
 from photograft.editor.model.state.paths import split
+from photograft.editor.model.state.ports import sources_in_order
 from photograft.editor.model.state.recording import recording_of
 from photograft.engine.graph import Graph, Socket
 from photograft.engine.groups import GroupType
@@ -50,11 +51,9 @@ def _in_order(flat: Graph, document: Document) -> list[str]:
     needs.add_nodes_from(flat.nodes)
     for path, node in flat.nodes.items():
         if path not in document.learners:
-            sources = sorted(
-                node.wires.items(),
-                key=lambda wire: (wire[0] != "image", flat.output_type(wire[1]) is Image),
-            )
-            needs.add_edges_from((path, source.node) for _, source in sources)
+            sources = sources_in_order(node)
+            later = sorted(sources[1:], key=lambda source: flat.output_type(source) is Image)
+            needs.add_edges_from((path, source.node) for source in [*sources[:1], *later])
     now = recording_of(document.graph)
     ends = filter(None, [document.output().node, now.selection if now else ""])
     return list(dict.fromkeys(path for end in ends for path in nx.dfs_postorder_nodes(needs, end)))

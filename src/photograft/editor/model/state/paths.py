@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from photograft.editor.model.state.ports import sources_in_order
 from photograft.engine.graph import Graph, Node, Socket
 from photograft.engine.groups import GroupType, inner_graph
 from photograft.teaching.document import Document
@@ -67,9 +68,7 @@ def nearest_upstream(graph: Graph, name: str, kind: Any) -> Socket | None:
     """The closest output of a type that a node is wired from, however indirectly."""
     pending, seen = [name], {name}
     for current in pending:
-        node = graph[current]
-        for port in sorted(node.wires, key=lambda port: port != "image"):
-            source = node.wires[port]
+        for source in sources_in_order(graph[current]):
             if graph.output_type(source) is kind:
                 return source
             if source.node not in seen:

@@ -13,6 +13,7 @@ from photograft.editor.model.jobs.controller import Controller
 from photograft.editor.model.jobs.queues import Job
 from photograft.editor.model.jobs.snapshot import PREVIEW_SIZE, Snapshot
 from photograft.editor.model.state.paths import innermost, node_at, picture_under
+from photograft.editor.model.state.ports import OUTLINE, SCRIBBLES
 from photograft.editor.model.state.recording import recording_of
 from photograft.editor.model.state.session import Edit
 from photograft.editor.model.workflows import recording
@@ -126,9 +127,7 @@ def _takes(control: Control, pen: Pen) -> bool:
         return False
     if control.port.type is not Strokes:
         return control.port.type is Mask
-    name = control.target.port if control.target else ""
-    is_outline, is_scribbles = name in node_types.OUTLINE_PORTS, name in node_types.SCRIBBLE_PORTS
-    return pen == ("outline" if is_outline else "scribble" if is_scribbles else "brush")
+    return pen == {OUTLINE: "outline", SCRIBBLES: "scribble"}.get(control.port.role, "brush")
 
 
 def _preparation(mark: Mark, touched: list[str]) -> Callable[[Graph], Graph]:

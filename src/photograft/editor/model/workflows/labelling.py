@@ -11,6 +11,7 @@ from photograft.editor.model.jobs.controller import Controller
 from photograft.editor.model.jobs.queues import Job
 from photograft.editor.model.jobs.snapshot import Snapshot
 from photograft.editor.model.state.paths import join, origin, split
+from photograft.editor.model.state.ports import input_of_type
 from photograft.editor.model.state.session import Edit
 from photograft.editor.model.workflows.learning import labeler_for, with_labels
 from photograft.engine.graph import Graph, Socket
@@ -37,8 +38,9 @@ def add_labeler(controller: Controller) -> None:
         def add(graph: Graph) -> Graph:
             graph, labels = with_labels(*with_photo(graph), labeler)
             for name in snapshot.document.learners.keys() & graph.nodes.keys():
-                if "labels" in graph[name].type.inputs.keys() - graph[name].wires.keys():
-                    graph = graph.connect(labels, Socket(name, "labels"))
+                port = input_of_type(graph[name].type, Labels)
+                if port and port not in graph[name].wires:
+                    graph = graph.connect(labels, Socket(name, port))
             return graph
 
         return lambda document: document.edit(add)

@@ -13,10 +13,12 @@ from photograft.editor.model.edits.building import (
     with_photo,
 )
 from photograft.editor.model.edits.controls import Control
+from photograft.editor.model.edits.node_types import APPLY, APPLY_EDIT
 from photograft.editor.model.jobs.controller import Controller
 from photograft.editor.model.jobs.queues import Job
 from photograft.editor.model.jobs.snapshot import Snapshot
 from photograft.editor.model.state.paths import join, nearest_upstream, split
+from photograft.editor.model.state.ports import GUESS, source_of_type
 from photograft.editor.model.state.session import Edit
 from photograft.engine.context import WORKING_SIZE, Photo
 from photograft.engine.graph import Graph, Socket
@@ -26,7 +28,7 @@ from photograft.values import Image, Labels, Mask, Strokes
 
 
 def can_learn_input(control: Control) -> bool:
-    is_guess = control.target is not None and control.target.port == "guess"
+    is_guess = control.port.role == GUESS
     return control.port.type in node_types.LEARNERS and not (control.learner or is_guess)
 
 
@@ -111,8 +113,8 @@ def _mask_limiting(graph: Graph, name: str) -> Socket | None:
     """The mask that an edit is shown through, unless that depends on the edit."""
     later = nx.descendants(graph.dag, name) | {name}
     for each in (name, *graph.dag.successors(name)):
-        wires = graph[each].wires
-        shows_it = each == name or wires.get("edit") == Socket(name)
-        if shows_it and "mask" in wires and wires["mask"].node not in later:
-            return wires["mask"]
+        node, mask = graph[each], source_of_type(graph[each], Mask)
+        applies_it = node.type.name == APPLY and node.wires.get(APPLY_EDIT) == Socket(name)
+        if (each == name or applies_it) and mask and mask.node not in later:
+            return mask
     return None

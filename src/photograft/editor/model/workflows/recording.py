@@ -15,10 +15,12 @@ import numpy as np
 from photograft.console import count
 from photograft.editor.model.edits import node_types, wiring
 from photograft.editor.model.edits.building import built, frame_of, with_photo
+from photograft.editor.model.edits.node_types import APPLY_EDIT, APPLY_MASK
 from photograft.editor.model.jobs.controller import Controller
 from photograft.editor.model.jobs.queues import Job
 from photograft.editor.model.jobs.snapshot import Snapshot
 from photograft.editor.model.state.paths import RECORDING, with_layout_entry
+from photograft.editor.model.state.ports import input_of_type, source_of_type
 from photograft.editor.model.state.recording import Recording, recording_of
 from photograft.editor.model.state.session import Edit, Session
 from photograft.editor.model.workflows.learning import labeler_for, with_labels, with_learner
@@ -30,7 +32,7 @@ from photograft.engine.registry import installed
 from photograft.errors import GraphError, PhotograftError
 from photograft.io.graphs.layout import laid_out
 from photograft.teaching.document import Document
-from photograft.values import Image, Mask
+from photograft.values import Image, Labels, Mask
 
 
 def started(graph: Graph) -> Graph:
@@ -65,16 +67,16 @@ def step(graph: Graph, kind: NodeType, wanted: str, **settings: Any) -> tuple[Gr
     reframes = kind.name.startswith(node_types.REFRAMING)
     mask = Socket(now.selection) if now.selection and not reframes else None
     is_masked = graph[tip.node].type.name == node_types.APPLY
-    last = graph[tip.node].wires.get("edit", tip).node if is_masked else tip.node
+    last = graph[tip.node].wires.get(APPLY_EDIT, tip).node if is_masked else tip.node
     if (
         graph[last].type is kind
         and last not in now.before
-        and (graph[tip.node].wires.get("mask") if is_masked else None) == mask
+        and (graph[tip.node].wires.get(APPLY_MASK) if is_masked else None) == mask
         and any(port.is_setting for port in kind.inputs.values())
         and all(graph[last].setting(port) == value for port, value in settings.items())
     ):
         return graph, last
-    graph, edit = built(graph, wanted, kind, **{next(iter(kind.inputs)): tip}, **settings)
+    graph, edit = built(graph, wanted, kind, **{wiring.inputs_for(kind, Image)[0]: tip}, **settings)
     shown = edit
     if mask:
         graph, shown = built(
@@ -95,7 +97,8 @@ def adjust(session: Session, kind: NodeType) -> None:
         elif not (now and now.selection):
             raise GraphError("Select a part of the photo first.")
         elif graph[name := now.selection].type is not kind or graph.consumers(name):
-            graph, changed = built(graph, kind.name, kind, mask=Socket(name))
+            port = wiring.inputs_for(kind, Mask)[0]
+            graph, changed = built(graph, kind.name, kind, **{port: Socket(name)})
             graph = with_selection(graph, name := changed.node)
         names.append(name)
         return graph
@@ -167,15 +170,16 @@ def _finished(snapshot: Snapshot, job: Job) -> Document:
 
 def _with_labels_for(learner: str, labeler: str, graph: Graph) -> Graph:
     node = graph[learner]
-    if "labels" in node.wires or "labels" not in node.type.inputs or "image" not in node.wires:
+    port, image = input_of_type(node.type, Labels), source_of_type(node, Image)
+    if port is None or port in node.wires or image is None:
         return graph
-    graph, labels = with_labels(graph, node.wires["image"], labeler)
-    return graph.connect(labels, Socket(learner, "labels"))
+    graph, labels = with_labels(graph, image, labeler)
+    return graph.connect(labels, Socket(learner, port))
 
 
 def _is_idle(snapshot: Snapshot, name: str, job: Job) -> bool:
     """Whether a node gives just the image that it is given."""
-    source = snapshot.document.graph[name].wires.get("image")
+    source = source_of_type(snapshot.document.graph[name], Image)
     if source is None or snapshot.document.graph.output_type(Socket(name)) is not Image:
         return False
     given, made = snapshot.value(source, job), snapshot.value(name, job)

@@ -18,13 +18,14 @@ from photograft.editor.model.jobs.controller import Controller, ProgressCallback
 from photograft.editor.model.jobs.queues import Job
 from photograft.editor.model.jobs.snapshot import Snapshot
 from photograft.editor.model.state.paths import nearest_upstream
+from photograft.editor.model.state.ports import OUTLINE, source_of_type, sources_in_order
 from photograft.editor.model.state.session import Change, Edit
 from photograft.engine.graph import Graph, Socket
 from photograft.engine.groups import GroupType
 from photograft.engine.task import key_of
 from photograft.io.graphs.layout import laid_out
 from photograft.io.graphs.reader import load_document
-from photograft.values import Box, Match, Matches, Sketch, Stroke, Strokes
+from photograft.values import Box, Image, Match, Matches, Sketch, Stroke, Strokes
 
 PENCIL_DIAMETER, LASSO_DIAMETER = 0.004, 0.04
 
@@ -47,12 +48,13 @@ def parts_of(graph: Graph) -> list[Part]:
         return Part(sketch.node if sketch else "", search, pick, blend)
 
     def picked(pick: str, blend: str = "") -> Part:
-        return part(graph[pick].wires.get("matches", Socket("")).node, pick, blend)
+        return part((source_of_type(graph[pick], Matches) or Socket("")).node, pick, blend)
 
     blends, backgrounds, searches = [], [], []
     for name, node in graph.nodes.items():
-        if "lasso" in node.type.inputs and "part" in node.wires:
-            blends.append(picked(frame_of(graph, node.wires["part"].node), name))
+        images = [s for s in sources_in_order(node) if graph.output_type(s) is Image]
+        if node.type.input_for(OUTLINE) and node.type.input_for("pivot_x") and len(images) > 1:
+            blends.append(picked(frame_of(graph, images[1].node), name))
         elif node.type.name == node_types.PICK:
             backgrounds.append(picked(name))
         elif graph.output_type(Socket(name)) is Matches and not graph.consumers(name):
