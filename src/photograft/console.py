@@ -1,14 +1,36 @@
 """How commands talk, a plug-in's included. Users' text is never read as markup."""
 
+import ctypes
+import errno
+import functools
+import json
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout, suppress
 from pathlib import Path
+from typing import Any
 
 import click
 
-PATH = click.Path(path_type=Path, readable=False)
-"""The type of any path. What is wrong with it is found, and explained, where it is used."""
+
+class _PossiblePath(click.Path):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Path:
+        path = Path(value)
+        # Among many photos, a looping link is one failure and the rest are done.
+        faults = [errno.ENAMETOOLONG] + [errno.ELOOP] * (param is None or param.nargs != -1)
+        # Each name is tried alone too, since the system stops at the first folder that is missing.
+        for tried, refused in [(path, faults), *((Path(name), faults[:1]) for name in path.parts)]:
+            try:
+                tried.stat()
+            except OSError as error:
+                if error.errno in refused:
+                    self.fail(f"Cannot use {_printable(str(path))}: {error.strerror}.", param, ctx)
+        return path
+
+
+PATH = _PossiblePath(path_type=Path)
+"""The type of any path that could exist. What else is wrong with it is said where it is used."""
 FOLDER = click.Path(path_type=Path, exists=True, file_okay=False)
 INTERRUPTED = 130
 
@@ -21,6 +43,60 @@ workers_option = click.option(
 scheduler_option = click.option(
     "--scheduler", metavar="ADDRESS", help="Work on this Dask cluster instead."
 )
+
+
+_JSON_LINES = "photograft.json"
+
+
+def json_option(help: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Give a command `--json`, as its parameter `as_json`.
+
+    With it, standard output gets only what the command passes to `print_json`. All that nodes,
+    libraries and workers print goes to standard error.
+    """
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @functools.wraps(command)
+        def guarded(*arguments: Any, as_json: bool, **options: Any) -> None:
+            if not as_json:
+                return command(*arguments, as_json=False, **options)
+            lines = click.get_current_context().meta[_JSON_LINES] = []
+            try:
+                with stdout_to_stderr():
+                    return command(*arguments, as_json=True, **options)
+            finally:
+                sys.stdout.writelines(lines)
+
+        return click.option("--json", "as_json", is_flag=True, help=help)(guarded)
+
+    return decorate
+
+
+def print_json(content: Any, indent: int | None = 2) -> None:
+    """Print a result, in a command with `json_option`. With `indent=None` it takes one line."""
+    click.get_current_context().meta[_JSON_LINES].append(json.dumps(content, indent=indent) + "\n")
+
+
+@contextmanager
+def stdout_to_stderr() -> Iterator[None]:
+    """Divert what is printed, also by compiled code and by processes that start meanwhile."""
+
+    def flush() -> None:
+        for stream in filter(None, (sys.stdout, sys.__stdout__)):
+            stream.flush()
+        with suppress(OSError, AttributeError):  # The C library has a buffer of its own.
+            ctypes.CDLL("ucrtbase" if os.name == "nt" else None).fflush(None)
+
+    flush()
+    saved = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        flush()
+        os.dup2(saved, 1)
+        os.close(saved)
 
 
 # The streams are named so that a progress bar, which replaces them, can keep below the text.

@@ -3,14 +3,16 @@
 import logging
 import os
 import sys
+from contextlib import redirect_stdout
 from importlib.metadata import entry_points
 from pathlib import Path
+from typing import Any
 
 import click
 
 from photograft.cli import catalogue, check, compare, demo, macros, run, stores
-from photograft.console import FOLDER, PATH, complain
-from photograft.errors import PhotograftError
+from photograft.console import FOLDER, INTERRUPTED, PATH, complain
+from photograft.errors import PhotograftError, describe
 
 COMMANDS_ENTRY_POINT = "photograft.commands"
 
@@ -25,7 +27,17 @@ def edit(graph: str | None, photos: tuple[Path, ...]) -> None:
     sys.exit(launch(graph, [*photos]))
 
 
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:  # Click would exit with 1, which means that some photos failed.
+            complain("Stopped.", "yellow")
+            sys.exit(INTERRUPTED)
+
+
 @click.group(
+    cls=_Commands,
     commands=[
         edit,
         demo.demo,
@@ -58,15 +70,24 @@ def photograft(context: click.Context, plugins: tuple[Path, ...]) -> None:
 
 
 def main(arguments: list[str] | None = None) -> None:
-    """Exits with 0 when all is done, 1 when some photos failed, and 2 for a wrong call or graph."""
+    """Exits with 0 when all is done, 1 when some photos failed, 2 for a wrong call or graph, and
+    130 after Ctrl-C."""
     logging.getLogger("photograft").addHandler(logging.StreamHandler())
     for point in entry_points(group=COMMANDS_ENTRY_POINT):
         try:
-            photograft.add_command(point.load(), point.name)
+            with redirect_stdout(sys.stderr):
+                photograft.add_command(point.load(), point.name)
         except Exception as error:
-            complain(f"The plug-in command {point.name} failed to load: {error!r}", "yellow")
+            complain(
+                f"The plug-in command {point.name} failed to load: {describe(error)}", "yellow"
+            )
     try:
         photograft(arguments, prog_name="photograft")
     except PhotograftError as error:
         complain(str(error))
+        sys.exit(2)
+    except OSError as error:
+        if error.filename is None:
+            raise
+        complain(f"Cannot use {error.filename}: {error.strerror}.")
         sys.exit(2)

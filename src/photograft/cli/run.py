@@ -1,6 +1,5 @@
 """The command that runs a graph on photos."""
 
-import json
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
@@ -15,6 +14,8 @@ from photograft.console import (
     PATH,
     complain,
     count,
+    json_option,
+    print_json,
     progress_bar,
     say,
     scheduler_option,
@@ -42,7 +43,7 @@ if TYPE_CHECKING:
 @click.option("--save", metavar="NODE", help="Write this node's value instead.")
 @click.option("--overwrite", is_flag=True, help="Replace files that photograft did not write.")
 @click.option("--dry-run", is_flag=True, help="Only say what would be done.")
-@click.option("--json", "as_json", is_flag=True, help="Print a summary as JSON.")
+@json_option("Print a summary as JSON.")
 @click.option(
     "--report",
     type=PATH,
@@ -96,7 +97,7 @@ def run(
     )
     outcomes = follow(work, len(batch.jobs))
     if as_json:
-        print(json.dumps(summary(outcomes), indent=2))
+        print_json(summary(outcomes))
     else:
         conclude(outcomes, output, dry_run)
     if len(outcomes) < len(batch.jobs):

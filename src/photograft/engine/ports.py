@@ -5,6 +5,7 @@ import json
 import math
 import types
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
@@ -12,9 +13,16 @@ from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 import msgspec
 
 from photograft.errors import suggestion
+from photograft.paths import expand_home
 from photograft.values import Setting, Value
 
 REQUIRED: Any = inspect.Parameter.empty
+_FORMS = {
+    float: "a number such as 0.5 or -2, with a decimal point and no unit or per cent sign",
+    int: "a whole number such as 3, with no unit or separator",
+    bool: "true or false",
+    str: "text",
+}
 
 
 @dataclass(frozen=True)
@@ -190,16 +198,17 @@ def _unwrap(hint: Any) -> tuple[Any, tuple[Any, ...]]:
 
 def _convert(raw: Any, kind: Any) -> Any:
     if isinstance(kind, TypeVar):
+        forms = []
         for option in kind.__constraints__:
             try:
                 return _convert(raw, option)
-            except ValueError:
-                continue
-        raise ValueError(f"it must be a {type_name(kind)}")
+            except ValueError as error:
+                forms.append(str(error))
+        raise ValueError("; or ".join(forms) or "it takes a wire")
     if kind is Path:
-        if not isinstance(raw, str | Path) or not str(raw):
+        if not isinstance(raw, str | Path) or not str(raw) or "\0" in str(raw):
             raise ValueError("it must be the name of a file")
-        return Path(raw).expanduser().absolute()
+        return expand_home(raw).absolute()
     if get_origin(kind) is Literal:
         for choice in get_args(kind):
             if str(choice) == str(raw):
@@ -208,7 +217,8 @@ def _convert(raw: Any, kind: Any) -> Any:
             f"there is no such choice.{suggestion(str(raw), map(str, get_args(kind)))}"
         )
     if isinstance(raw, str) and kind is not str and raw.lstrip().startswith(("[", "{")):
-        raw = json.loads(raw)
+        with suppress(ValueError):  # The type's own message, below, shows the right form.
+            raw = json.loads(raw)
     if _is_a(kind, Setting):
         return raw if isinstance(raw, kind) else kind.from_json(raw)
     try:
@@ -216,5 +226,4 @@ def _convert(raw: Any, kind: Any) -> Any:
             return float(raw)
         return msgspec.convert(raw, kind, strict=False)
     except (ValueError, TypeError, OverflowError) as error:
-        reason = f"it must be a {type_name(kind)}" if kind in (float, int, bool, str) else error
-        raise ValueError(reason) from error
+        raise ValueError(f"it must be {_FORMS[kind]}" if kind in _FORMS else error) from error

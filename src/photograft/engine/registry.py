@@ -8,12 +8,12 @@ import sys
 from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib.metadata import entry_points
-from pathlib import Path
 from types import ModuleType
 from typing import TypeVar
 
 from photograft.engine.declare import NodeType, declared_type
-from photograft.errors import GraphError, suggestion
+from photograft.errors import GraphError, describe, suggestion
+from photograft.paths import expand_home
 
 T = TypeVar("T")
 
@@ -59,7 +59,7 @@ def installed() -> Registry:
     packages = [p.module for p in sorted(points, key=lambda p: (p.name != "builtin", p.name))]
     if folders := [*filter(None, os.environ.get("PHOTOGRAFT_PLUGINS", "").split(os.pathsep))]:
         sys.modules[_FOLDERS] = ModuleType(_FOLDERS)
-        sys.modules[_FOLDERS].__path__ = [str(Path(folder).expanduser()) for folder in folders]
+        sys.modules[_FOLDERS].__path__ = [str(expand_home(folder)) for folder in folders]
         packages.append(_FOLDERS)
     return Registry(module for package in packages for module in _modules_below(package))
 
@@ -69,7 +69,9 @@ def _modules_below(name: str) -> Iterator[ModuleType]:
     try:
         module = importlib.import_module(name)
     except (Exception, SystemExit) as error:
-        logging.getLogger(__name__).warning("The plug-in %s failed to load: %r", name, error)
+        logging.getLogger(__name__).warning(
+            "The plug-in %s failed to load: %s", name, describe(error)
+        )
         return
     yield module
     for child in pkgutil.iter_modules(getattr(module, "__path__", [])):

@@ -9,6 +9,7 @@ import platformdirs
 from photograft.engine.cache import GIGABYTE, Cache, DiskCache
 from photograft.engine.evaluator import Evaluator
 from photograft.errors import PhotograftError
+from photograft.paths import expand_home
 
 BATCH_MEMORY = 128 * 2**20
 """In a batch photos pass through once, so memory only has to hold models and one's analysis."""
@@ -38,6 +39,4 @@ def models_folder() -> Path:
 
 def _folder(variable: str, name: str) -> Path:
     chosen = os.environ.get(variable)
-    return (
-        Path(chosen).expanduser() if chosen else platformdirs.user_cache_path("photograft") / name
-    )
+    return expand_home(chosen) if chosen else platformdirs.user_cache_path("photograft") / name

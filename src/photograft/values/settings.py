@@ -1,7 +1,6 @@
 """Small values that are set by hand or learned: colours and curves."""
 
 import math
-import re
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, Self, TypeAlias
@@ -17,7 +16,7 @@ Point: TypeAlias = tuple[float, float]
 
 @dataclass(frozen=True)
 class Colour(Setting, tag="photograft.colour", formerly="Colour"):
-    """An sRGB colour with channels from 0 to 1. Spelled "#rrggbb" or [red, green, blue]."""
+    """An sRGB colour with channels from 0 to 1. Written "#aa3322", "#a32", "red" or [1, 0, 0]."""
 
     red: float
     green: float
@@ -33,11 +32,16 @@ class Colour(Setting, tag="photograft.colour", formerly="Colour"):
 
     @classmethod
     def from_json(cls, raw: Any) -> Self:
-        if not isinstance(raw, str):
-            return cls(*msgspec.convert(raw, tuple[float, float, float]))
-        if not re.fullmatch("#[0-9a-fA-F]{6}", raw):
-            raise ValueError("a colour is #rrggbb or [red, green, blue]")
-        return cls(*(channel / 255 for channel in bytes.fromhex(raw[1:])))
+        from PIL.ImageColor import getrgb
+
+        try:
+            if not isinstance(raw, str):
+                return cls(*msgspec.convert(raw, tuple[float, float, float]))
+            return cls(*(level / 255 for level in getrgb(raw.strip())))
+        except (TypeError, ValueError) as error:  # TypeError: it has alpha.
+            raise ValueError(
+                "a colour is #rrggbb, #rgb, a name such as red, or [red, green, blue] from 0 to 1"
+            ) from error
 
     def to_json(self) -> Any:
         levels = [round(channel * 255) for channel in self.rgb]
@@ -47,7 +51,7 @@ class Colour(Setting, tag="photograft.colour", formerly="Colour"):
 
 @dataclass(frozen=True)
 class Curve(Setting, tag="photograft.curve", formerly="Curve"):
-    """A smooth tone curve through points (input, output). Spelled [[0, 0], [0.5, 0.6], [1, 1]]."""
+    """A smooth tone curve through points (input, output). Written [[0, 0], [0.5, 0.6], [1, 1]]."""
 
     points: tuple[Point, ...] = ((0.0, 0.0), (1.0, 1.0))
 
@@ -67,7 +71,10 @@ class Curve(Setting, tag="photograft.curve", formerly="Curve"):
 
     @classmethod
     def from_json(cls, raw: Any) -> Self:
-        return cls(msgspec.convert(raw, tuple[Point, ...]))
+        try:
+            return cls(msgspec.convert(raw, tuple[Point, ...]))
+        except msgspec.ValidationError as error:
+            raise ValueError("a curve is points such as [[0, 0], [0.5, 0.6], [1, 1]]") from error
 
     def to_json(self) -> Any:
         return [list(point) for point in self.points]

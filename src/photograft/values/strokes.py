@@ -54,6 +54,8 @@ class Strokes(Setting, tag="photograft.strokes", formerly="Strokes"):
 
     @classmethod
     def from_json(cls, raw: Any) -> Self:
+        if not isinstance(raw, list | tuple):
+            raise ValueError('strokes are [{"points": [[0.1, 0.5], [0.9, 0.5]], "diameter": 0.02}]')
         return cls(msgspec.convert(raw, tuple[Stroke, ...]))
 
     def to_json(self) -> Any:
