@@ -11,10 +11,12 @@ from photograft.engine.ports import AtSize, DerivedBy, Length, Range, Role, Unle
 from photograft.engine.registry import installed
 from photograft.engine.task import file_digest
 from photograft.errors import FileError, PhotograftError
+from photograft.imaging.arrays import check_size
 from photograft.io.atomic import replacing, write_atomically
 from photograft.io.folders import cache_folder
 from photograft.io.graphs.layout import laid_out
 from photograft.io.photos.marks import read_drawing, read_mask, read_strokes, read_trimap
+from photograft.io.photos.masks import as_mask
 from photograft.io.photos.read import read_bytes, read_photo
 from photograft.io.photos.write import encode_photo
 from photograft.io.reports.sheet import write_sheet
@@ -45,7 +47,9 @@ __all__ = [
     "WorkerCrashError",
     "Workers",
     "WorkingImage",
+    "as_mask",
     "cache_folder",
+    "check_size",
     "checkpoint",
     "encode_photo",
     "file_digest",

@@ -6,10 +6,24 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from photograft.errors import PhotograftError
+
 Array: TypeAlias = NDArray[Any]
 Arrays: TypeAlias = Mapping[str, Array]
 Shape: TypeAlias = tuple[int, int]
 """Height and width, in pixels."""
+
+MAX_PIXELS = 300_000_000
+"""The most that a photo or a result may have."""
+
+
+def check_size(shape: Shape) -> None:
+    """Refuse a picture of (height, width) pixels that is past the limit. Call it beforehand."""
+    if shape[0] * shape[1] > MAX_PIXELS:
+        raise PhotograftError(
+            f"The picture would have {shape[1]:,} x {shape[0]:,} pixels, "
+            f"and the limit is {MAX_PIXELS // 10**6} megapixels."
+        )
 
 
 def read_only(content: Any) -> Any:

@@ -8,24 +8,27 @@ import numpy as np
 from photograft.engine.context import WORKING_SIZE, Photo
 from photograft.engine.planner import fill_pattern
 from photograft.errors import FileError
-from photograft.imaging.colour_space import to_unit
 from photograft.imaging.resample import same_proportions
-from photograft.io.photos.marks import read_mask, read_strokes
+from photograft.io.photos.marks import read_mask, read_strokes, within_photo
+from photograft.io.photos.masks import as_mask
 from photograft.io.photos.read import read_bytes
+from photograft.paths import expand_home
 from photograft.values import Mask, Strokes, Value, codec
 
 
 def read_answer(given: Any, kind: Any, photo: Photo) -> Any:
     """In a file's name, `{stem}` stands for the photo's. A setting may be in a file, too."""
     if kind is Mask and isinstance(given, np.ndarray):
-        given = Mask(np.clip(to_unit(given), 0, 1))
+        given = as_mask(given, f"The mask for {photo.name}")
+    if isinstance(given, Strokes):
+        return within_photo(given, photo.load().shape, f"the answer for {photo.name}")
     if isinstance(given, Mask) and not same_proportions(
         given.shape, photo.load(WORKING_SIZE).shape
     ):
         raise FileError(f"The mask for {photo.name} does not have the shape of that photo.")
     if not isinstance(given, str | Path):
         return given
-    path = fill_pattern(str(given), photo.name).expanduser()
+    path = expand_home(fill_pattern(str(given), photo.name))
     if kind is Mask:
         return read_mask(path, photo.load(WORKING_SIZE).shape)
     if kind is Strokes:

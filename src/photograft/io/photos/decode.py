@@ -6,10 +6,9 @@ from pathlib import Path
 import numpy as np
 import pyvips
 
+from photograft.imaging.arrays import MAX_PIXELS
 from photograft.io.photos.metadata import with_metadata
 from photograft.values import Array
-
-MAX_PIXELS = 300_000_000
 
 RAW_SUFFIXES = {
     ".3fr", ".arw", ".cr2", ".cr3", ".crw", ".dcr", ".dng", ".erf", ".iiq", ".kdc", ".mef", ".mos",

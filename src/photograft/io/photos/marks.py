@@ -1,38 +1,53 @@
 """Reading what users draw on a photo: masks, trimaps and strokes."""
 
+import io
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import pairwise
 from pathlib import Path
 
+import cv2
 import msgspec
 import numpy as np
 
 from photograft.errors import FileError
-from photograft.imaging.colour_space import to_unit
 from photograft.imaging.resample import same_proportions
 from photograft.io.photos.decode import decode
-from photograft.io.photos.read import decoding, pixels_of, read_bytes
+from photograft.io.photos.masks import AmbiguousMaskError, as_mask, refuse_class_ids, unit_levels
+from photograft.io.photos.read import decoding, read_bytes
 from photograft.values import Array, Mask, Shape, Stroke, Strokes, Trimap
 
 MAX_STROKE_FILE_BYTES = 64 * 2**20
 
 
 def read_mask(path: Path, photo: Shape) -> Mask:
-    """White selects. Paint of one tone on a transparent layer selects, whatever its colour."""
-    tone, alpha = read_drawing(path, photo)
-    if alpha.min() == 1:
-        return Mask(tone)
-    painted = tone[alpha > 0.5]
-    one_tone = not painted.size or np.ptp(painted) < 0.5
-    return Mask(alpha if one_tone else tone * alpha)
+    """A mask from a picture in the proportions of `photo`, by the rules of `as_mask`."""
+    bands = _read_bands(path, photo)
+    with _blaming_the_file():
+        return as_mask(bands, str(path))
 
 
 def read_trimap(path: Path, photo: Shape) -> Trimap:
-    """White is the object and black the background. Grey or transparent is unknown."""
-    tone, alpha = read_drawing(path, photo)
+    """White is the object and black the background. Grey or transparent is unknown.
+
+    Paint of one colour may stand in for white.
+    """
+    bands, name = _read_bands(path, photo), str(path)
+    with _blaming_the_file():
+        colours, alpha = _colours_and_alpha(bands, name)
+        advice = "Mark the object white, the background black and the rest grey."
+        refuse_class_ids(bands[..., : colours.shape[2]].max(axis=2), name, advice)
+    tone, visible = colours.max(axis=2), alpha > 0.5
+    painted = visible & (np.ptp(colours, axis=2) > 0.3)
     marks = np.full(tone.shape, Trimap.UNKNOWN, np.uint8)
-    marks[(alpha > 0.5) & (tone > 0.9)] = Trimap.OBJECT
-    marks[(alpha > 0.5) & (tone < 0.1)] = Trimap.BACKGROUND
+    marks[painted | (visible & (tone > 0.9))] = Trimap.OBJECT
+    marks[visible & (tone < 0.1)] = Trimap.BACKGROUND
+    if painted.any():
+        paint = colours[marks == Trimap.OBJECT]
+        tints = paint / paint.max(axis=1, keepdims=True)
+        if (np.abs(tints - np.median(colours[painted] / tone[painted, None], 0)) > 0.6).any():
+            raise FileError(f"{path} has marks of several colours. {advice}")
     return Trimap(marks)
 
 
@@ -43,19 +58,50 @@ def read_drawing(
 
     It may have any size in the proportions of `photo`. With `channel=np.min`, its darkest channel.
     """
+    with _blaming_the_file():
+        colours, alpha = _colours_and_alpha(_read_bands(path, photo), str(path))
+    return channel(colours, axis=2), alpha
+
+
+def _read_bands(path: Path, photo: Shape | None) -> Array:
+    """The file's own numbers, as (height, width, 1 to 4)."""
     with decoding(str(path)):
-        source = decode(read_bytes(path), str(path))
-        bands = pixels_of(source.colourspace("srgb") if source.interpretation == "cmyk" else source)
-    height, width, count = bands.shape
+        source = decode(data := read_bytes(path), str(path))
+        source = source.colourspace("srgb") if source.interpretation == "cmyk" else source
+        bands: Array = source.numpy().reshape(source.height, source.width, -1)[..., :4]
+        if source.get_typeof("palette") and data.startswith(b"\x89PNG") and not bands.any():
+            bands = _palette_indices(data)
+    height, width = bands.shape[:2]
     if photo and not same_proportions((height, width), photo):
         raise FileError(
             f"{path} is {width} x {height} pixels, which is not the shape of its photo: "
             f"{width / height:.3g} to 1 against {photo[1] / photo[0]:.3g} to 1."
         )
-    tone = channel(bands[..., : 1 if count < 3 else 3], axis=2)
-    # Array libraries save a binary mask as the levels 0 and 1.
-    tone = tone.astype(np.float32) if tone.max() == 1 else np.clip(to_unit(tone), 0, 1)
-    return tone, to_unit(bands[..., -1]) if count % 2 == 0 else np.ones_like(tone)
+    return bands
+
+
+def _palette_indices(png: bytes) -> Array:
+    """Class ids are sometimes saved as indices into a palette that was left all black."""
+    import PIL.Image
+
+    picture = PIL.Image.open(io.BytesIO(png))
+    indices = np.asarray(picture)[..., None]
+    return np.zeros_like(indices) if any(picture.getpalette() or ()) else indices
+
+
+def _colours_and_alpha(bands: Array, name: str) -> tuple[Array, Array]:
+    count = bands.shape[2]
+    colours = unit_levels(bands[..., : 1 if count < 3 else 3], name)
+    alpha = unit_levels(bands[..., -1], name) if count % 2 == 0 else np.ones_like(colours[..., 0])
+    return colours, alpha
+
+
+@contextmanager
+def _blaming_the_file() -> Iterator[None]:
+    try:
+        yield
+    except AmbiguousMaskError as error:
+        raise FileError(str(error)) from error
 
 
 class _StrokeEntry(msgspec.Struct, forbid_unknown_fields=True):
@@ -84,4 +130,19 @@ def read_strokes(path: Path, photo: Shape) -> Strokes:
             )
     except (ValueError, RecursionError) as error:
         raise FileError(f"Cannot read the strokes in {path}: {error}{place}.") from error
-    return Strokes(tuple(strokes))
+    return within_photo(Strokes(tuple(strokes)), photo, str(path))
+
+
+def within_photo(strokes: Strokes, photo: Shape, name: str) -> Strokes:
+    """The same strokes. Raises if one misses the photo, as those of a larger copy of it do."""
+    for number, stroke in enumerate(strokes.strokes, 1):
+        points, diameter = stroke.in_pixels(photo)
+        reach = min(round(diameter / 2), 10**6)
+        frame = -reach, -reach, photo[1] + 2 * reach, photo[0] + 2 * reach
+        path = np.rint(points).clip(-1e9, 1e9).astype(int).tolist()
+        if not any(cv2.clipLine(frame, a, b)[0] for a, b in pairwise([path[0], *path])):
+            raise FileError(
+                f"Stroke {number} of {name} lies wholly outside the photo, which is "
+                f"{photo[1]} x {photo[0]} pixels. It starts at ({path[0][0]}, {path[0][1]})."
+            )
+    return strokes
