@@ -15,9 +15,11 @@ import numpy as np
 
 from photograft.sdk import Workers
 from photograft.values.vectors import normalised
-from photograft_nodes.search import _catalogue, _neighbours, _postings, _query, shog
-from photograft_nodes.search._stored import store_array
-from photograft_nodes.search._update import update
+from photograft_nodes.index import _catalogue, _neighbours, _postings
+from photograft_nodes.index import reader as _query
+from photograft_nodes.index._files import store_array
+from photograft_nodes.index.update import update
+from photograft_nodes.search import shog
 from photograft_nodes.search.describe import describe
 from photograft_nodes.search.find import deep_search, shog_search
 from photograft_nodes.search.meaning import meaning

@@ -18,9 +18,9 @@ import numpy as np
 
 import photograft
 from photograft.sdk import Workers
-from photograft_nodes.search._catalogue import opened
-from photograft_nodes.search._query import by_words
-from photograft_nodes.search._update import update
+from photograft_nodes.index._catalogue import opened
+from photograft_nodes.index.reader import by_words
+from photograft_nodes.index.update import update
 from tests.benchmarks.measure import scratch, table
 
 TOKEN = np.tri(32, dtype=bool)

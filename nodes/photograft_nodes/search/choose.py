@@ -49,7 +49,7 @@ def _places(match: Match, index: Path | None) -> Iterator[Path]:
     yield Path(match.path)
     yield from sample_photos().values()
     if index:
-        from photograft_nodes.search._catalogue import opened
+        from photograft_nodes.index._catalogue import opened
 
         with opened(index) as catalogue:
             paths = catalogue.paths_of(match.digest)

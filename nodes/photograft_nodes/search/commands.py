@@ -42,7 +42,7 @@ def index(
 ) -> None:
     """Index photos for sketch search. A repeated run does only what has changed."""
     from photograft.sdk import Workers
-    from photograft_nodes.search._update import update
+    from photograft_nodes.index.update import update
 
     try:
         with progress_bar("Indexing") as advance:

@@ -20,7 +20,7 @@ def deep_search(sketch: Sketch, index: Path | None = None, count: Count = 36) ->
 
     With no index, the sample photos are searched.
     """
-    from photograft_nodes.search._query import by_meaning
+    from photograft_nodes.index.reader import by_meaning
 
     layout = layout_of(centre_lines(sketch, shog.SIDE))
     return by_meaning(index or _sample_index(), meaning(sketch), layout, count)
@@ -32,13 +32,13 @@ def shog_search(sketch: Sketch, index: Path | None = None, count: Count = 36) ->
 
     With no index, the sample photos are searched.
     """
-    from photograft_nodes.search._query import by_words
+    from photograft_nodes.index.reader import by_words
 
     return by_words(index or _sample_index(), centre_lines(sketch, shog.SIDE), count)
 
 
 def _sample_index() -> Path:
-    from photograft_nodes.search._update import update
+    from photograft_nodes.index.update import update
 
     folder = cache_folder() / "sample-index"
     update([*sample_photos().values()], folder, workers=Workers(0), wait=True)

@@ -10,7 +10,8 @@ import pytest
 from photograft.samples import sample_photos
 from photograft.sdk import FileError, file_digest, read_photo
 from photograft.values import Image, Match, Matches, Sketch
-from photograft_nodes.search import _postings, shog
+from photograft_nodes.index import _postings
+from photograft_nodes.search import shog
 from photograft_nodes.search.choose import pick
 from photograft_nodes.search.lines import orientation_map
 from photograft_nodes.search.meaning import evened_out

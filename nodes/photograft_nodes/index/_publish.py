@@ -7,9 +7,10 @@ import numpy as np
 
 from photograft.sdk import checkpoint
 from photograft.values import Array
-from photograft_nodes.search import _neighbours, _postings, shog
-from photograft_nodes.search._catalogue import Catalogue, Edition
-from photograft_nodes.search._stored import mapped_array, remove_all_but, store_array, verified
+from photograft_nodes.index import _neighbours, _postings
+from photograft_nodes.index._catalogue import Catalogue, Edition
+from photograft_nodes.index._files import mapped_array, remove_all_but, store_array, verified
+from photograft_nodes.search import shog
 from photograft_nodes.search.describe import DamagedError, Description
 
 _TRAINING_PHOTOS = 20_000

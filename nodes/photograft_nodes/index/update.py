@@ -19,9 +19,9 @@ from photograft.sdk import (
     spread,
 )
 from photograft_nodes.features.deep import DINOV2
-from photograft_nodes.search import _catalogue
-from photograft_nodes.search._catalogue import Catalogue, Entry, Stamp
-from photograft_nodes.search._publish import publish
+from photograft_nodes.index import _catalogue
+from photograft_nodes.index._catalogue import Catalogue, Entry, Stamp
+from photograft_nodes.index._publish import publish
 from photograft_nodes.search.describe import Description, describe
 
 _SECONDS_BETWEEN_COMMITS = 2

@@ -8,9 +8,10 @@ import numpy as np
 
 from photograft.sdk import FileError, checkpoint
 from photograft.values import Array, Match, Matches
-from photograft_nodes.search import _neighbours, _postings, shog
-from photograft_nodes.search._catalogue import Catalogue, Edition, holds_nothing, opened
-from photograft_nodes.search._stored import mapped_array
+from photograft_nodes.index import _neighbours, _postings
+from photograft_nodes.index._catalogue import Catalogue, Edition, holds_nothing, opened
+from photograft_nodes.index._files import mapped_array
+from photograft_nodes.search import shog
 from photograft_nodes.search.describe import MOST_VIEWS
 from photograft_nodes.search.lines import layout_likeness
 from photograft_nodes.search.meaning import evened_out

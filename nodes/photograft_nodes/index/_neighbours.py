@@ -12,7 +12,7 @@ import faiss
 import numpy as np
 
 from photograft.values import Array
-from photograft_nodes.search._stored import store, verified
+from photograft_nodes.index._files import store, verified
 from photograft_nodes.search.describe import MOST_VIEWS, WIDTH, DamagedError
 
 _SCANNED_WHOLE = 20_000

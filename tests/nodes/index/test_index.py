@@ -14,8 +14,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from photograft.sdk import FileError, Workers
-from photograft_nodes.search import _postings, _update
-from photograft_nodes.search._query import by_meaning, by_words
+from photograft_nodes.index import _postings
+from photograft_nodes.index import update as _update
+from photograft_nodes.index.reader import by_meaning, by_words
 from photograft_nodes.search.find import deep_search, shog_search
 from photograft_nodes.search.sketches import load_sketch
 

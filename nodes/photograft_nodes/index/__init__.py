@@ -1,0 +1,1 @@
+"""The index that a search looks photos up in: its storage, and keeping it up to date."""
