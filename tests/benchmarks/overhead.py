@@ -20,7 +20,7 @@ from photograft.engine.graph import Graph, Node, Socket
 from photograft.macro import Macro
 from photograft.samples import sample_photos
 from photograft.sdk import Document, installed, read_photo
-from photograft_nodes.features.deep import embed
+from photograft_nodes.backbones.dinov2 import DINOV2_SMALL
 from tests.benchmarks.measure import PHOTOGRAFT, best_times, scratch, table
 
 
@@ -58,7 +58,7 @@ def deep_features():
     pixels = read_photo(sample_photos()["peaks"]).resized((364, 490)).srgb()
     model = AutoModel.from_pretrained("facebook/dinov2-small")
     batch = torch.tensor(pixels).permute(2, 0, 1)[None].contiguous()
-    calls = {"ours": lambda: embed(pixels, (26, 35)), "theirs": lambda: model(batch)}
+    calls = {"ours": lambda: DINOV2_SMALL.embed(pixels, (26, 35)), "theirs": lambda: model(batch)}
     with torch.inference_mode():
         ours, theirs = best_times(calls, 10).values()
     beside = f"`transformers`, {theirs:.0f} ms"

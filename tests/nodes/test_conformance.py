@@ -24,6 +24,7 @@ def special_inputs(tmp_path_factory):
     return {
         **{name: {"sketch": sketch} for name in ("search.deep", "search.shog")},
         "label.onnx": {"model": model, "classes": "red, green, blue"},
+        "backbone.onnx": {"model": model},
         "search.pick": {"matches": matches},
         "search.rerank": {"matches": matches, "sketch": sketch},
         "load.image": {"path": sample_photos()["cat"]},

@@ -2,8 +2,8 @@
 
 from typing import Annotated, TypeAlias
 
-from photograft.sdk import DerivedBy, Range, WorkingImage, node
-from photograft.values import Features, patch_grid
+from photograft.sdk import DerivedBy, PhotograftError, Range, WorkingImage, node
+from photograft.values import Array, Backbone, Features, patch_grid
 from photograft_nodes.backbones.dinov2 import DINOV2_SMALL, SMALL_WEIGHTS, DefaultBackbone
 
 # For the callers that do not take a backbone yet.
@@ -27,3 +27,27 @@ DeepFeatures: TypeAlias = Annotated[Features, DerivedBy(deep_features)]
 
 They come from the node's `backbone`, if it has such an input.
 """
+
+
+def deep_map(features: Features) -> Array:
+    """The patches' vectors (rows, columns, width). Raises if the features have none."""
+    if "deep" not in features.maps:
+        raise PhotograftError("Its features have no map named 'deep'. Wire `features.deep` to it.")
+    return features.maps["deep"]
+
+
+def backbone_behind(features: Features, backbone: Backbone) -> Backbone | None:
+    """The backbone with which a node that takes both may look closer at what its features show.
+
+    None for features that no backbone made: the node must then make do with them. Raises if the
+    two inputs contradict each other, since one of them would have to be ignored.
+    """
+    if features.backbone == backbone.identity:
+        return backbone
+    if not features.backbone and backbone.identity == DINOV2_SMALL.identity:
+        return None
+    origin = f"the backbone '{features.backbone}'" if features.backbone else "no known backbone"
+    raise PhotograftError(
+        f"Its features come from {origin}, but its `backbone` is '{backbone.identity}'. "
+        "Wire the same backbone to both, or leave `features` unwired."
+    )

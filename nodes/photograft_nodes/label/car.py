@@ -8,35 +8,46 @@ import numpy as np
 from photograft.imaging.edges import snap_to_edges
 from photograft.imaging.resample import blur, centres, resize, shape_within
 from photograft.sdk import WorkingImage, node
-from photograft.values import Array, Box, Image, Labels, Region, Window
-from photograft_nodes.features.deep import PATCH, embed, patch_grid
-from photograft_nodes.label.heads import chief_blob, kind_chances, load_head, without_scraps
+from photograft.values import Array, Backbone, Box, Image, Labels, Region, Window, patch_grid
+from photograft_nodes.backbones.dinov2 import DINOV2_SMALL, DefaultBackbone
+from photograft_nodes.label.heads import (
+    HEADS_BACKBONE,
+    chief_blob,
+    kind_chances,
+    load_head,
+    without_scraps,
+)
 from photograft_nodes.ranges import ramp
 
 HEAD = Path(__file__).with_name("car_head.txt")
 KINDS = ("other", "paint", "glass", "trim")
 PATCHES = 1000
 
+_PATCH = 14
 _MARGIN = 0.12
 _NECK = 0.45
 """Of the thickest car's thickness: anything narrower is where two cars meet."""
 
 
 @node("label.car")
-def car(image: WorkingImage, labels: Labels) -> Labels:
-    """Look closely at the chief car among the labels, and find its paintwork and windows."""
+def car(image: WorkingImage, labels: Labels, backbone: DefaultBackbone = DINOV2_SMALL) -> Labels:
+    """Look closely at the chief car among the labels, and find its paintwork and windows.
+
+    The head was fitted on DINOv2-small, and refuses any other backbone.
+    """
+    backbone.require(HEADS_BACKBONE, "The car labeler")
     cars = labels.mask(shape_within(image.shape, 256), "car").coverage > 0.5
     if not cars.any():
         return Labels()
     box, size = Box.around(chief_blob(cars)), np.array(image.shape[::-1])
     window = Window.around(box.corners * size, _MARGIN * (box.size * size).max(), image.shape)
     close = close_up(image.cropped(window), PATCHES)
-    chances = kind_chances(patches_of(close), load_head(HEAD))
+    chances = kind_chances(patches_of(close, backbone), load_head(HEAD))
     near = _without_neighbours(chances[..., KINDS.index("other")] < 0.5)
     left, top = window.origin / size
     frame = left, top, window.columns.stop / size[0], window.rows.stop / size[1]
     paint, glass = (
-        snap_to_edges(chances[..., KINDS.index(kind)] * near, close, 0.7 * PATCH)
+        snap_to_edges(chances[..., KINDS.index(kind)] * near, close, 0.7 * _PATCH)
         for kind in ("paint", "glass")
     )
     # Glass and paint often mirror the same sky, so colour alone would take one for the other.
@@ -82,7 +93,7 @@ def _by_colour(paint: Array, close: Image) -> Array:
     reddish = ramp(tint.real, 10, 20) * ramp(tint.imag, -8, 0) * (1 - alike)
     _, spots = cv2.connectedComponents((reddish > 0).astype(np.uint8))
     lamps = reddish * (np.bincount(spots.ravel()) < 0.08 * inside.sum())[spots]
-    nearby = ramp(blur(paint, 0.6 * PATCH), 0.05, 0.2)
+    nearby = ramp(blur(paint, 0.6 * _PATCH), 0.05, 0.2)
     fringes = nearby * alike * ramp(np.abs(tint), 0.2 * abs(usual), 0.45 * abs(usual))
     refined: Array = np.maximum(paint * (1 - lamps), fringes).astype(np.float32)
     return refined
@@ -91,9 +102,10 @@ def _by_colour(paint: Array, close: Image) -> Array:
 def close_up(crop: Image, patches: int) -> Image:
     """At the size that the network sees, and evenly lit, since cars are often in shadow."""
     rows, columns = patch_grid(crop.shape, patches)
-    pixels = resize(crop.srgb(), (rows * PATCH, columns * PATCH))
+    pixels = resize(crop.srgb(), (rows * _PATCH, columns * _PATCH))
     return Image(pixels ** float(np.log(0.42) / np.log(np.clip(pixels.mean(), 0.05, 0.42))))
 
 
-def patches_of(close: Image) -> Array:
-    return embed(close.pixels, (close.shape[0] // PATCH, close.shape[1] // PATCH)).patches
+def patches_of(close: Image, backbone: Backbone) -> Array:
+    grid = close.shape[0] // _PATCH, close.shape[1] // _PATCH
+    return backbone.embed(close.pixels, grid).patches

@@ -9,6 +9,9 @@ import numpy as np
 from photograft.imaging.resample import centres
 from photograft.values import Array
 
+HEADS_BACKBONE = "dinov2-small"
+"""The identity of the backbone that the shipped heads were fitted on."""
+
 
 @cache
 def load_head(path: Path) -> Array:

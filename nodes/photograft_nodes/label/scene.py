@@ -8,8 +8,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from photograft.sdk import WorkingImage, node
 from photograft.values import Array, Image, Labels, Region
-from photograft_nodes.features.deep import DeepFeatures
-from photograft_nodes.label.heads import firmed, kind_chances, load_head
+from photograft.values.backbone import require_backbone
+from photograft_nodes.features.deep import DeepFeatures, deep_map
+from photograft_nodes.label.heads import HEADS_BACKBONE, firmed, kind_chances, load_head
 
 HEAD = Path(__file__).with_name("scene_head.txt")
 
@@ -37,9 +38,11 @@ _SAME_COLOUR = 3.0
 def scene(image: WorkingImage, features: DeepFeatures) -> Labels:
     """Find the sky, ground, vertical, water, whitewater, vegetation and car of an outdoor scene.
 
-    Only those that are there are given, as coarse as the features' patches.
+    Only those that are there are given, as coarse as the features' patches. The head was fitted
+    on DINOv2-small, and refuses features from any other backbone.
     """
-    return scene_regions(image, kind_chances(features.maps["deep"], load_head(HEAD)))
+    require_backbone(features.backbone, HEADS_BACKBONE, "The scene labeler")
+    return scene_regions(image, kind_chances(deep_map(features), load_head(HEAD)))
 
 
 def scene_regions(image: Image, chances: Array) -> Labels:

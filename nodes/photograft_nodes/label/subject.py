@@ -7,7 +7,7 @@ from photograft.imaging.resample import centres
 from photograft.sdk import WorkingImage, node
 from photograft.values import Array, Labels, Region
 from photograft.values.vectors import normalised
-from photograft_nodes.features.deep import DeepFeatures
+from photograft_nodes.features.deep import DeepFeatures, deep_map
 from photograft_nodes.ranges import smoothstep
 
 _LEAST_CONTRAST = 0.02
@@ -17,7 +17,7 @@ _LEAST_CONTRAST = 0.02
 @node("label.subject")
 def subject(image: WorkingImage, features: DeepFeatures) -> Labels:
     """Find the subject: what is unlike the photo's border. It is as coarse as the patches."""
-    score = standing_out(features.maps["deep"])
+    score = standing_out(deep_map(features))
     if np.ptp(score) < _LEAST_CONTRAST:
         return Labels()
     level = score.mean()

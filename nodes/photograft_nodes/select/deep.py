@@ -8,13 +8,14 @@ import numpy as np
 from photograft.imaging.edges import snap_to_edges
 from photograft.imaging.resample import centres, shape_within
 from photograft.sdk import Prediction, Range, learner
-from photograft.values import Array, Features, Image, Labels, Mask, Shape
-from photograft_nodes.features.deep import DeepFeatures
+from photograft.values import Array, Backbone, Features, Image, Labels, Mask, Shape
+from photograft_nodes.backbones.dinov2 import DINOV2_SMALL, DefaultBackbone
+from photograft_nodes.features.deep import DeepFeatures, backbone_behind
 from photograft_nodes.features.estimators import Refitted
 from photograft_nodes.select.base import Selector, selected
 from photograft_nodes.select.samples import Example, Layout, example_of, training_set
 from photograft_nodes.select.scorer import Scorer
-from photograft_nodes.select.views import View
+from photograft_nodes.select.views import Inputs, View
 
 _LARGEST_MASK = 4096
 
@@ -28,8 +29,9 @@ class ViewSelector(Selector):
         labels: Labels = Labels(),
         guess: Mask | None = None,
         extra: Features | None = None,
+        backbone: DefaultBackbone = DINOV2_SMALL,
     ) -> Example:
-        return example_of(answer, image, features.chosen("", extra), labels, guess)
+        return example_of(answer, _inputs(image, features, labels, guess, extra, backbone))
 
 
 @learner("select.deep")
@@ -52,9 +54,10 @@ class Deep(ViewSelector):
         labels: Labels = Labels(),
         guess: Mask | None = None,
         extra: Features | None = None,
+        backbone: DefaultBackbone = DINOV2_SMALL,
         threshold: Annotated[float, Range(0.01, 0.99)] = 0.5,
     ) -> Prediction[Mask]:
-        views = model.layout.views(image, features.chosen("", extra), labels, guess)
+        views = model.layout.views(_inputs(image, features, labels, guess, extra, backbone))
         return select_in(views, model.likelihood, image.shape, threshold)
 
 
@@ -80,6 +83,7 @@ class Classifier(ViewSelector):
         labels: Labels = Labels(),
         guess: Mask | None = None,
         extra: Features | None = None,
+        backbone: DefaultBackbone = DINOV2_SMALL,
         threshold: Annotated[float, Range(0.01, 0.99)] = 0.5,
     ) -> Prediction[Mask]:
         layout, classifier = model
@@ -97,8 +101,21 @@ class Classifier(ViewSelector):
             found: Array = fitted.predict_proba(rows)[:, 1] if soft else fitted.predict(rows)
             return found.reshape(shape).astype(np.float32)
 
-        views = layout.views(image, features.chosen("", extra), labels, guess)
+        views = layout.views(_inputs(image, features, labels, guess, extra, backbone))
         return select_in(views, likelihood, image.shape, threshold)
+
+
+def _inputs(
+    image: Image,
+    features: Features,
+    labels: Labels,
+    guess: Mask | None,
+    extra: Features | None,
+    backbone: Backbone,
+) -> Inputs:
+    return Inputs(
+        image, features.chosen("", extra), labels, guess, backbone_behind(features, backbone)
+    )
 
 
 def select_in(

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from photograft.imaging.resample import blur, centres, resize, shape_within
-from photograft.values import Array, Arrays, Features, Image, Labels, Mask, Value
-from photograft_nodes.select.views import View, share_in_windows, subject_view, whole_view
+from photograft.values import Array, Arrays, Mask, Value
+from photograft.values.backbone import require_backbone
+from photograft_nodes.select.views import Inputs, View, share_in_windows, subject_view, whole_view
 
 _PLACES = 1200
 _MOST_ROWS = 20_000
@@ -28,6 +29,7 @@ class Example(Value, tag="photograft.select.example", formerly="Example"):
     subjects: tuple[Samples, ...]
     """From close-ups, if the selection is a part of the photo's subjects."""
     is_empty: bool
+    backbone: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +38,8 @@ class Layout(Value, tag="photograft.select.layout", formerly="Layout"):
 
     widths: Mapping[str, int]
     on_subjects: bool
+    backbone: str | None = None
+    """The identity of the backbone behind the features. The first release did not record it."""
 
     def rows(self, features: Arrays, count: int) -> Array:
         """What a photo lacks, such as a label, is zero."""
@@ -54,25 +58,25 @@ class Layout(Value, tag="photograft.select.layout", formerly="Layout"):
     def has(self, features: Arrays, name: str) -> bool:
         return name in features and features[name].shape[-1] == self.widths[name]
 
-    def views(
-        self, image: Image, features: Features, labels: Labels, guess: Mask | None
-    ) -> list[View]:
+    def views(self, inputs: Inputs) -> list[View]:
+        """Raises if the features come from another backbone than those of the lessons."""
+        given, fitted_on = inputs.features.backbone, self.backbone
+        if fitted_on is None:  # The first release had one backbone, which made all close-ups.
+            fitted_on = "dinov2-small" if given or self.on_subjects else ""
+        require_backbone(given, fitted_on, "This selector")
         if self.on_subjects:
-            return [subject_view(image, labels.of(subject), guess) for subject in labels.subjects]
-        return [whole_view(image, features, labels, guess)]
+            return [subject_view(inputs, subject) for subject in inputs.labels.subjects]
+        return [whole_view(inputs)]
 
 
-def example_of(
-    answer: Mask, image: Image, features: Features, labels: Labels, guess: Mask | None
-) -> Example:
+def example_of(answer: Mask, inputs: Inputs) -> Example:
     subjects = []
-    if share_in_windows(answer, labels, image.shape) > 0.8:
-        for subject in labels.subjects[:_MOST_SUBJECTS]:
-            subjects.append(_sampled(subject_view(image, labels.of(subject), guess), answer))
+    if share_in_windows(answer, inputs.labels, inputs.image.shape) > 0.8:
+        for subject in inputs.labels.subjects[:_MOST_SUBJECTS]:
+            subjects.append(_sampled(subject_view(inputs, subject), answer))
     marked = tuple(samples for samples in subjects if samples.selected.any())
-    return Example(
-        _sampled(whole_view(image, features, labels, guess), answer), marked, answer.is_empty
-    )
+    whole = _sampled(whole_view(inputs), answer)
+    return Example(whole, marked, answer.is_empty, inputs.features.backbone)
 
 
 def training_set(examples: Sequence[Example]) -> tuple[Layout, Array, Array]:
@@ -83,7 +87,7 @@ def training_set(examples: Sequence[Example]) -> tuple[Layout, Array, Array]:
     widths = {
         name: values.shape[1] for samples in chosen for name, values in samples.features.items()
     }
-    layout = Layout(dict(sorted(widths.items())), on_subjects)
+    layout = Layout(dict(sorted(widths.items())), on_subjects, examples[0].backbone)
     count = int(np.clip(_MOST_ROWS // len(chosen), 1, _PLACES))
     rows = np.vstack([layout.rows(samples.features, count) for samples in chosen])
     return layout, rows, np.concatenate([samples.selected[:count] for samples in chosen])

@@ -13,7 +13,7 @@ from photograft_nodes.select.views import View
 _ODDS_PER_COSINE = 6
 _FAMILIAR = 0.28
 """How much less like the lessons than the photo's best patches a patch may be without penalty."""
-_SAY_OF_LIKE_PATCHES = 0.6
+_WEIGHT_OF_LIKE_PATCHES = 0.6
 _LIKE_COSINE, _LIKE_COLOUR = 0.1, 15
 """The differences, in deep features and in Lab, over which two patches cease to be alike."""
 
@@ -100,5 +100,5 @@ def _agreed(scores: Array, patches: Array, colours: Array) -> Array:
     affinity /= affinity.sum(axis=1, keepdims=True)
     spread = scores
     for _ in range(4):
-        spread = scores + _SAY_OF_LIKE_PATCHES * (affinity @ spread - scores)
+        spread = scores + _WEIGHT_OF_LIKE_PATCHES * (affinity @ spread - scores)
     return spread

@@ -1,6 +1,6 @@
 """Views: the whole photo, or a closer look at one subject, described for a selector.
 
-Each map's scale is its say: weights are penalised alike, so a larger feature is cheaper to use.
+The regression penalises all its coefficients alike, so scaling a map up gives it more weight.
 """
 
 from dataclasses import dataclass
@@ -8,17 +8,28 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from photograft.imaging.resample import blur, centres, resize, shape_within
-from photograft.values import Array, Box, Features, Image, Labels, Mask, Region, Shape
+from photograft.imaging.resample import blur, centres, resize, sample, shape_within
+from photograft.values import Array, Backbone, Box, Features, Image, Labels, Mask, Region, Shape
 from photograft.values.vectors import normalised
-from photograft_nodes.features.deep import PATCH, embed
 
 _SUBJECT_PATCHES = 28
-_SUBJECT_SIDE = _SUBJECT_PATCHES * PATCH
+_SUBJECT_SIDE = 392
 _SUBJECT_RADII = 7.0
 """The side of a subject's view, in root-mean-square distances of its landmarks from their mean."""
 
 _PLACE, _LABEL, _LANDMARK, _OUTLINE, _DETAIL = 0.1, 0.5, 0.5, 1.0, 0.5
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """What a selector's wires tell it of one photo."""
+
+    image: Image
+    features: Features
+    labels: Labels
+    guess: Mask | None
+    backbone: Backbone | None
+    """The one that made the features, for closer looks. None if they come from no backbone."""
 
 
 @dataclass(frozen=True)
@@ -41,15 +52,15 @@ class View:
         return _warp(coverage, cv2.invertAffineTransform(self.to_photo), shape)
 
 
-def whole_view(image: Image, features: Features, labels: Labels, guess: Mask | None) -> View:
-    shape = shape_within(image.shape, 256)
-    maps = {n: normalised(m) if n == "deep" else m for n, m in features.maps.items() if n != "gist"}
+def whole_view(inputs: Inputs) -> View:
+    image, labels, guess = inputs.image, inputs.labels, inputs.guess
+    shape, maps = shape_within(image.shape, 256), _wired_maps(inputs)
     for name in labels.names:
         maps[f"label/{name}"] = _LABEL * labels.mask(shape, name).coverage[..., None]
     if guess:
         maps["guess"] = _LABEL * guess.at(shape)[..., None]
     maps["place"] = _PLACE * _bumps(centres((16, 16)), centres((3, 3)).reshape(-1, 2), 0.25)
-    rows = features.maps["deep"].shape[0] if "deep" in maps else 32
+    rows = maps["deep"].shape[0] if "deep" in maps else 32
     return View(image, Features(maps), np.eye(2, 3), image.shape[0] / rows)
 
 
@@ -65,12 +76,20 @@ def subject_window(parts: Labels, shape: Shape) -> Array:
     return window
 
 
-def subject_view(image: Image, parts: Labels, guess: Mask | None) -> View:
+def subject_view(inputs: Inputs, subject: int) -> View:
     """An upright close-up, in which landmarks say where on the subject each place is."""
+    image, parts, guess = inputs.image, inputs.labels.of(subject), inputs.guess
     window, shape = subject_window(parts, image.shape), (_SUBJECT_SIDE, _SUBJECT_SIDE)
     close = Image(_warp(image.srgb(), window, shape, cv2.BORDER_REPLICATE))
-    maps = {"deep": normalised(embed(close.pixels, (_SUBJECT_PATCHES, _SUBJECT_PATCHES)).patches)}
     to_view, coarse = cv2.invertAffineTransform(window), centres((64, 64))
+    in_photo = coarse @ window[:, :2].T + window[:, 2]
+    maps: dict[str, Array] = {
+        name: sample(values, in_photo).astype(np.float32)
+        for name, values in _wired_maps(inputs).items()
+        if name != "deep"
+    }
+    if "deep" in inputs.features.maps:
+        maps["deep"] = _closer_look(inputs, close, window, (_SUBJECT_PATCHES, _SUBJECT_PATCHES))
     detail = _colour_detail(close)
     for part in parts.regions:
         coverage = _seen(part, window, shape)
@@ -85,7 +104,7 @@ def subject_view(image: Image, parts: Labels, guess: Mask | None) -> View:
     if guess:
         maps["guess"] = _LABEL * _warp(guess.coverage, window, shape)[..., None]
     maps["place"] = _PLACE * _bumps(coarse, centres((6, 6)).reshape(-1, 2), 0.12)
-    return View(close, Features(maps), window, PATCH / 2)
+    return View(close, Features(maps), window, _SUBJECT_SIDE / _SUBJECT_PATCHES / 2)
 
 
 def share_in_windows(selection: Mask, labels: Labels, shape: Shape) -> float:
@@ -96,6 +115,19 @@ def share_in_windows(selection: Mask, labels: Labels, shape: Shape) -> float:
         to_view = cv2.invertAffineTransform(subject_window(labels.of(subject), shape))
         seen = np.maximum(seen, _warp(np.ones((64, 64), np.float32), to_view, small))
     return float((chosen * seen).sum() / max(chosen.sum(), 1e-9))
+
+
+def _wired_maps(inputs: Inputs) -> dict[str, Array]:
+    maps = inputs.features.maps
+    return {n: normalised(m) if n == "deep" else m for n, m in maps.items() if n != "gist"}
+
+
+def _closer_look(inputs: Inputs, close: Image, to_photo: Array, grid: Shape) -> Array:
+    """The deep features of a close-up: from the backbone, or else enlarged from the photo's."""
+    if inputs.backbone:
+        return normalised(inputs.backbone.embed(close.srgb(), grid).patches)
+    in_photo = centres(grid) @ to_photo[:, :2].T + to_photo[:, 2]
+    return normalised(sample(inputs.features.maps["deep"], in_photo).astype(np.float32))
 
 
 def _colour_detail(close: Image) -> Array:

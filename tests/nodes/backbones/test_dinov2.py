@@ -1,0 +1,48 @@
+import numpy as np
+import pytest
+
+from photograft.io.photos.read import read_photo
+from photograft.samples import sample_photos
+from photograft_nodes.backbones.dinov2 import BASE_WEIGHTS, DINOV2_BASE, DINOV2_SMALL
+from photograft_nodes.features.deep import deep_features
+from tests.support import noise
+
+
+def test_a_patch_is_most_like_its_own_mirror_image():
+    pixels = read_photo(sample_photos()["cat"]).srgb()
+    plain, mirrored = (
+        DINOV2_SMALL.embed(p.copy(), (12, 18)).patches for p in (pixels, pixels[:, ::-1])
+    )
+    nearest = (plain.reshape(-1, 384) @ mirrored[:, ::-1].reshape(-1, 384).T).argmax(axis=1)
+    assert (nearest == np.arange(12 * 18)).mean() > 0.5
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (2, 900), (900, 2)])
+def test_any_shape_has_features(shape):
+    assert np.isfinite(deep_features(noise(shape), patches=32).maps["deep"]).all()
+
+
+# From transformers, in PyTorch: three channels of the class token and of three patches.
+SMALL = [
+    [-0.422, -3.064, 4.637],
+    [-1.597, -4.346, 0.308],
+    [-1.533, -4.39, -1.11],
+    [-0.965, -4.192, -2.361],
+]
+BASE = [
+    [1.572, -2.108, -1.818],
+    [0.102, -2.112, 0.252],
+    [0.974, -2.721, 0.372],
+    [1.162, -2.286, -0.434],
+]
+
+
+@pytest.mark.parametrize(("backbone", "expected"), [(DINOV2_SMALL, SMALL), (DINOV2_BASE, BASE)])
+def test_our_network_matches_transformers(backbone, expected):
+    if backbone is DINOV2_BASE and not BASE_WEIGHTS.is_installed:
+        pytest.skip("opt-in: run `photograft models fetch dinov2-base`")
+    y, x = np.mgrid[:56, :84]
+    waves = 0.5 + 0.5 * np.sin(np.dstack([x / 5, y / 7, (x + y) / 11]))
+    whole, patches = backbone.embed(waves.astype(np.float32), (4, 6))
+    tokens = np.vstack([whole, patches.reshape(-1, backbone.width)])
+    assert np.allclose(tokens[[0, 1, 9, 24]][:, [0, 100, 383]], expected, atol=3e-3)
