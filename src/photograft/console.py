@@ -116,7 +116,8 @@ def show_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     table.columns[0].no_wrap = True
     for row in rows:
         table.add_row(*map(_printable, row))
-    Console(markup=False, highlight=False, emoji=False).print(table)
+    width = None if sys.stdout.isatty() else 400  # A file has no margin to cut figures off at.
+    Console(markup=False, highlight=False, emoji=False, width=width).print(table)
 
 
 @contextmanager

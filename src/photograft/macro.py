@@ -1,7 +1,7 @@
 """The Python API: load a graph, set it, teach it, run it."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self, TypeAlias
 
@@ -13,7 +13,6 @@ from photograft.engine.context import Context, Photo
 from photograft.engine.declare import NodeType, declared_type
 from photograft.engine.evaluator import Evaluator, Listener
 from photograft.engine.graph import Socket
-from photograft.engine.planner import fill_pattern
 from photograft.engine.registry import installed
 from photograft.errors import FileError, GraphError
 from photograft.io.atomic import write_atomically
@@ -22,6 +21,7 @@ from photograft.io.graphs.answers import read_answer
 from photograft.io.graphs.reader import load_document
 from photograft.io.graphs.shipped import find_graph
 from photograft.io.graphs.writer import export_document, save_document
+from photograft.io.patterns import file_for
 from photograft.io.photos.read import PhotoCopy, PhotoFile, PhotoInMemory
 from photograft.io.photos.write import encode_value
 from photograft.teaching.check import Step, check
@@ -29,7 +29,7 @@ from photograft.teaching.compare import Comparison, compare
 from photograft.teaching.document import Document
 from photograft.teaching.lessons import Lesson
 from photograft.teaching.planner import DocumentPlanner
-from photograft.teaching.recover import recover_sliders
+from photograft.teaching.recover import recover_answers
 from photograft.teaching.review import review
 from photograft.teaching.teach import demonstrate, fit_all, freeze
 from photograft.values import Array, Image, Mask, Strokes, Value
@@ -128,8 +128,8 @@ class Macro:
         """Make a photo a lesson for the learners in `answers`.
 
         An answer is a value, an array, or a file's name, in which `{stem}` stands for the photo's.
-        `after` is the photo as it was edited elsewhere: the sliders are fitted to it. With neither,
-        the present result is approved for all learners.
+        `after` is the photo as it was edited elsewhere: sliders and selections are fitted to it.
+        With neither, the present result is approved for all learners.
         """
         self.document = self.document.with_lesson(*self.lesson(photo, answers, after))
         return self
@@ -142,15 +142,20 @@ class Macro:
             raise GraphError("This graph has no learner to teach.")
         source = as_photo(photo)
         copy, document = PhotoCopy.of(source), self._corrected(source, answers or {})
-        if after is not None:
-            edited = (
-                fill_pattern(str(after), source.name) if isinstance(after, str | Path) else after
+        if after is None:
+            return source.digest, demonstrate(document, source, copy, self.evaluator, not answers)
+        edited = as_photo(file_for(after, source) if isinstance(after, str | Path) else after)
+        fitted, aligned = recover_answers(document, source, edited, self.evaluator)
+        for path, value in fitted.items():
+            document = document.correct(source, path, value)
+        lesson = demonstrate(document, source, copy, self.evaluator, approve_all=False)
+        if not lesson.answers:
+            raise FileError(
+                f"No slider or selection of this graph has any effect on {source.name}."
             )
-            fitted = recover_sliders(document, source, as_photo(edited), self.evaluator)
-            for path, value in fitted.items():
-                document = document.correct(source, path, value)
-        approve_all = not answers and after is None
-        return source.digest, demonstrate(document, source, copy, self.evaluator, approve_all)
+        return source.digest, replace(
+            lesson, after=PhotoCopy.of(PhotoInMemory(aligned, source.name))
+        )
 
     def check(self, after_each_lesson: Callable[[], object] = lambda: None) -> list[Step]:
         """Predict each lesson from the others: a step for each learner, then the whole macro."""

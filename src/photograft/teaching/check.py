@@ -8,13 +8,20 @@ import numpy as np
 
 from photograft.engine.evaluator import Evaluator
 from photograft.engine.graph import Socket
-from photograft.engine.task import Task
+from photograft.engine.task import Task, key_of
 from photograft.errors import GraphError
 from photograft.imaging.resample import nearest_shape
 from photograft.teaching.document import Document
 from photograft.teaching.lessons import Lesson, Packed
-from photograft.teaching.measure import Measure, Score, measure_for, squared_error
+from photograft.teaching.measure import (
+    Measure,
+    Score,
+    measure_for,
+    score_against_answer,
+    score_against_edit,
+)
 from photograft.teaching.planner import DocumentPlanner, recall
+from photograft.values import Image
 from photograft.values.vectors import from_row, to_rows
 
 WHOLE_MACRO = "(whole macro)"
@@ -30,7 +37,7 @@ class Trial:
     averaged: Score
     """The score of the averaged macro, which is the paper's baseline."""
     pictures: tuple[Task, ...]
-    """The tasks for what was accepted, what was predicted, and what the baseline gives."""
+    """The tasks for the answer or edited photo, the prediction, and the baseline's result."""
     reason: str = ""
 
 
@@ -50,7 +57,7 @@ class Step:
 
     @property
     def verdict(self) -> str:
-        return self.measure.verdict(self.learned.value)
+        return self.measure.verdict(self.learned)
 
     @property
     def worst_first(self) -> list[Trial]:
@@ -68,6 +75,7 @@ def check(
     """A step for each learner with two lessons or more, and last the whole macro.
 
     A step is judged with the accepted answers of all other steps, so that its errors are its own.
+    Where a lesson has an edited photo, results are scored against that, not against our fit to it.
     """
     output = document.output()
     taught = taught_learners(document)
@@ -84,6 +92,15 @@ def check(
         after_each_lesson()
     kinds = {name: document.flat.output_type(socket) for name, socket in shown.items()}
     return [Step(name, measure_for(kinds[name]), trials[name]) for name in shown]
+
+
+def fit_to_edit(document: Document, lesson: Lesson, evaluator: Evaluator) -> Score | None:
+    """How near a lesson's own answers bring its photo to its edited photo, if it has one."""
+    if lesson.after is None:
+        return None
+    context = replace(recall(lesson), size=_RENDER_SIZE)
+    result = evaluator.value(DocumentPlanner(document).task(document.output(), context))
+    return score_against_edit(result, lesson.after.load(), lesson.photo.load(_RENDER_SIZE))
 
 
 def taught_learners(document: Document) -> list[str]:
@@ -125,17 +142,21 @@ class HeldOut:
             predicted = _answering(predicted, {path: Packed.of(prediction.answer)})
             reason = prediction.reason if len(paths) == 1 else ""
         averaged = _answering(self.lesson, {path: self._average(path) for path in paths})
-        tasks = tuple(
+        tasks = [
             self.planner.task(shown, replace(recall(each), size=_RENDER_SIZE))
             for each in (self.lesson, predicted, averaged)
-        )
-        truth, *found = self.evaluator.values(tasks, cancel=self.cancel)
-        measure, original = measure_for(type(truth)), photo.load(_RENDER_SIZE)
-        scores = [
-            Score(measure.compare(each, truth, original), squared_error(each, truth, original))
-            for each in found
         ]
-        return Trial(self.lesson, scores[0], scores[1], tasks, reason)
+        score: Callable[..., Score] = score_against_answer
+        after = self.lesson.after
+        if after and shown == self.rest.output() and self.rest.flat.output_type(shown) is Image:
+            score, tasks[0] = (
+                score_against_edit,
+                Task(key_of("edited", after.digest), shown.node, after.load),
+            )
+        truth, *found = self.evaluator.values(tasks, cancel=self.cancel)
+        original = photo.load(_RENDER_SIZE)
+        learned, baseline = (score(each, truth, original) for each in found)
+        return Trial(self.lesson, learned, baseline, tuple(tasks), reason)
 
     def _average(self, path: str) -> Packed:
         """Sliders are averaged, and the rest is copied from the lesson closest in size (7.1)."""

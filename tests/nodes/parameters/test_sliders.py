@@ -144,5 +144,7 @@ def test_sliders_are_recovered_from_edited_photos_and_checked(cli, tmp_path, mon
     whole = json.loads(cli("check", "mine.graft", "--json", "--report", "r.html").out)["steps"][-1]
     assert (whole["verdict"], len(whole["lessons"])) == ("robust", 3)
     assert "exposure: the worst cases" in (tmp_path / "r.html").read_text()
-    cropped = cli("teach", "mine.graft", "before/cat.png", "--after", sample_photos()["astronaut"])
-    assert cropped.status == 1 and "was it cropped" in cropped.err
+    unrelated = cli(
+        "teach", "mine.graft", "before/cat.png", "--after", sample_photos()["astronaut"]
+    )
+    assert unrelated.status == 1 and "is not an edit of cat.png" in unrelated.err

@@ -6,13 +6,12 @@ from typing import Any
 import numpy as np
 
 from photograft.engine.context import WORKING_SIZE, Photo
-from photograft.engine.planner import fill_pattern
 from photograft.errors import FileError
 from photograft.imaging.resample import same_proportions
+from photograft.io.patterns import STEM, file_for
 from photograft.io.photos.marks import read_mask, read_strokes, within_photo
 from photograft.io.photos.masks import as_mask
 from photograft.io.photos.read import read_bytes
-from photograft.paths import expand_home
 from photograft.values import Mask, Strokes, Value, codec
 
 
@@ -28,7 +27,7 @@ def read_answer(given: Any, kind: Any, photo: Photo) -> Any:
         raise FileError(f"The mask for {photo.name} does not have the shape of that photo.")
     if not isinstance(given, str | Path):
         return given
-    path = expand_home(fill_pattern(str(given), photo.name))
+    path = file_for(given, photo)
     if kind is Mask:
         return read_mask(path, photo.load(WORKING_SIZE).shape)
     if kind is Strokes:
@@ -38,6 +37,10 @@ def read_answer(given: Any, kind: Any, photo: Photo) -> Any:
             return codec.loads(read_bytes(path))
         except ValueError as error:
             raise FileError(f"Cannot read {path}: {error}.") from error
-    if "{stem}" in str(given) or path.suffix in (".json", ".txt"):
+    if (
+        STEM in str(given)
+        or (isinstance(given, Path) and kind is not Path)
+        or path.suffix in (".json", ".txt")
+    ):
         return read_bytes(path, 2**20).decode("utf-8-sig", "replace").strip().strip('"')
     return given

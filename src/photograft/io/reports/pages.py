@@ -40,7 +40,8 @@ def write_check_report(path: Path, name: str, steps: Sequence[Step], evaluator: 
     def pictures(trial: Trial) -> dict[str, str]:
         photo = trial.lesson.photo.load(_PICTURE_SIZE)
         values = [photo, *evaluator.values(trial.pictures)]
-        captions = ("Photo", "Accepted", "Predicted", "Averaged macro")
+        is_edit = trial.lesson.after and isinstance(values[1], Image)
+        captions = ("Photo", "Your edit" if is_edit else "Accepted", "Predicted", "Averaged macro")
         return {c: inline_picture(shown(v, photo)) for c, v in zip(captions, values, strict=True)}
 
     write_page(path, "check.html", title=f"How robust is {name}?", steps=steps, pictures=pictures)

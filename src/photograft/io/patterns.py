@@ -1,0 +1,98 @@
+"""Names of files in which `{stem}` stands for a photo's name."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+from pathlib import Path
+from typing import Self
+
+from photograft.engine.context import Photo
+from photograft.io.photos.decode import PHOTO_SUFFIXES
+from photograft.io.photos.read import PhotoFile
+from photograft.paths import expand_home, real_path
+
+STEM = "{stem}"
+
+
+def file_for(given: str | Path, photo: Photo) -> Path:
+    """The file that a name or a pattern means for a photo."""
+    if os.path.exists(given):  # noqa: PTH110  A real name may have braces in it.
+        return Path(given)
+    path = photo.path if isinstance(photo, PhotoFile) else Path(photo.name)
+    return FilePattern(str(given)).file_for(path)
+
+
+class FilePattern:
+    """A fixed folder, then any of the photo's sub-folders, then a name with its stem in it."""
+
+    def __init__(self, text: str, alternative: Callable[[Path], Path | None] | None = None) -> None:
+        parts = expand_home(text).parts
+        first = next((i for i, part in enumerate(parts) if STEM in part), len(parts) - 1)
+        self.folder, self.name = Path(*parts[:first]), "/".join(parts[first:])
+        self.alternative = alternative
+        """Finds another file in place of one that does not exist."""
+
+    @classmethod
+    def for_edited(cls, text: str) -> Self:
+        """A pattern or a folder. Any format will do, and in a folder an addition to the name."""
+        listing = cache(_photos_in)
+
+        def in_any_format(wanted: Path) -> Path | None:
+            same = listing(wanted.parent).get(wanted.stem.casefold(), [])
+            return same[0] if same else None
+
+        def with_any_addition(wanted: Path) -> Path | None:
+            start, names = wanted.stem.casefold(), listing(wanted.parent)
+            longer = [
+                files[0]
+                for stem, files in names.items()
+                if stem.startswith(start) and re.match(r"[-_ ]\D", stem[len(start) :])
+            ]
+            return in_any_format(wanted) or (longer[0] if len(longer) == 1 else None)
+
+        if STEM not in text and expand_home(text).is_dir():
+            return cls(str(Path(text, STEM + ".*")), with_any_addition)
+        return cls(text, in_any_format if STEM in text else None)
+
+    def file_for(self, photo: Path) -> Path:
+        """The most particular file that exists, or else the plainest name."""
+        for place in self._places(photo):
+            file = place if os.path.exists(place) else self.alternative and self.alternative(place)  # noqa: PTH110
+            if file and located(file) != located(photo):
+                return file
+        return place
+
+    def covers(self, file: Path, folders: Iterable[Path]) -> bool:
+        """Whether a file is named as the pattern says, though perhaps for a photo that is gone."""
+        file, own = located(file), real_path(self.folder)
+        if STEM not in self.name or not file.is_relative_to(own):
+            return False
+        set_apart = any(own != folder and own.is_relative_to(folder) for folder in folders)
+        name = re.escape(self.name).replace(re.escape(STEM), "[^/]+").replace(r"\.\*", r"\.\w+")
+        below = file.relative_to(own).as_posix()
+        return bool(re.fullmatch(f"(.+/)?{name}" if set_apart else name, below))
+
+    def _places(self, photo: Path) -> Iterator[Path]:
+        parents = located(photo).parent.parts[1:] if STEM in self.name else ()
+        for start in range(len(parents) + 1):
+            yield self.folder.joinpath(*parents[start:], self.name.replace(STEM, photo.stem))
+
+
+def _photos_in(folder: Path) -> dict[str, list[Path]]:
+    """By their stems, in lower case."""
+    photos = defaultdict(list)
+    try:
+        files = sorted(folder.iterdir())
+    except OSError:
+        return {}
+    for file in files:
+        if file.suffix.lower() in PHOTO_SUFFIXES:
+            photos[file.stem.casefold()].append(file)
+    return photos
+
+
+def located(path: Path) -> Path:
+    """With its folders' links followed. A link to a file keeps its own name."""
+    return real_path(path.parent) / path.name
