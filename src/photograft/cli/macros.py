@@ -14,6 +14,7 @@ from photograft.errors import FileError, GraphError, PhotograftError
 if TYPE_CHECKING:
     from photograft.engine.evaluator import Listener, Progress
     from photograft.macro import Macro
+    from photograft.teaching.measure import Score
 
 
 @click.command()
@@ -38,28 +39,32 @@ def new(template: str, file: Path) -> None:
     help="A learner's right answer: a value or a file. {stem} is the photo's name.",
 )
 @click.option(
-    "--after", metavar="PATTERN", help="Each photo as you edited it: sliders are fitted to it."
+    "--after",
+    metavar="PATTERN",
+    help="Each photo as you edited it, or their folder. Sliders and selections are fitted to it.",
 )
 def teach(
     file: Path, photos: tuple[Path, ...], answers: tuple[str, ...], after: str | None
 ) -> None:
     """Make photos into lessons. Without --answer or --after, their present results are approved."""
-    from photograft.batch.discover import find_photos
+    from photograft.batch.pairing import pair_photos
     from photograft.io.weights import ModelError
+    from photograft.teaching.check import fit_to_edit
 
     if not file.is_file():
         raise FileError(f"There is no file {file}. Make one with `photograft new TEMPLATE {file}`.")
     macro, given = open_macro(file), pairs("--answer", answers)
     for learner in given:
         macro.document.learner(learner)
-    found, lessons = find_photos(photos), []
-    if not found:
-        raise FileError(f"There are no photos in {', '.join(map(str, photos))}.")
+    found, lessons = pair_photos(photos, given, after), []
     with progress_bar("Reading lessons", len(found)) as advance:
-        for photo in found:
+        for pair in found:
             try:
                 # All against the macro as it was, so that their order cannot matter.
-                lessons.append(macro.lesson(photo.path, given, after))
+                digest, lesson = macro.lesson(pair.checked().photo, pair.answers, pair.after)
+                if fit := fit_to_edit(macro.document, lesson, macro.evaluator):
+                    say(f"{pair.photo}: {_described(fit)}")
+                lessons.append((digest, lesson))
             except PhotograftError as error:
                 # What does not depend on the photo would fail for every one.
                 by_photo = any("{stem}" in answer for answer in given.values())
@@ -67,8 +72,8 @@ def teach(
                     isinstance(error, GraphError) and not by_photo
                 ):
                     raise
-                named = str(photo.path) in str(error)
-                complain(str(error) if named else f"{photo.path}: {error}")
+                named = str(pair.photo) in str(error)
+                complain(str(error) if named else f"{pair.photo}: {error}")
             advance()
     if lessons:
         for digest, lesson in lessons:
@@ -80,6 +85,15 @@ def teach(
     say(f"Taught {count(len(lessons), 'photo')}. {file} has {total}.")
     if len(lessons) < len(found):
         sys.exit(1)
+
+
+def _described(fit: "Score") -> str:
+    share = max(fit.reproduced or 0, 0)
+    figures = f"colour difference {fit.value:.1f}, untouched {fit.untouched:.1f}"
+    advice = (
+        " `photograft learn` builds a graph to suit it." if share < 0.5 and fit.value > 3 else ""
+    )
+    return f"the graph reproduces {share:.0%} of this edit ({figures}).{advice}"
 
 
 @click.command()

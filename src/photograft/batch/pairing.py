@@ -1,0 +1,87 @@
+"""Pairing photos with the files that a pattern names for them: masks, strokes, edited versions."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from photograft.batch.discover import find_photos
+from photograft.errors import FileError
+from photograft.io.patterns import STEM, FilePattern, located
+from photograft.paths import real_path
+
+
+@dataclass(frozen=True)
+class Paired:
+    """A photo, and what was given for it."""
+
+    photo: Path
+    answers: Mapping[str, str | Path]
+    """By learner: a file where a pattern was given, and otherwise the value as it was typed."""
+    after: Path | None = None
+    """Its edited version. The file may not exist."""
+    problem: str = ""
+
+    def checked(self) -> "Paired":
+        """Itself, unless one of its files is another photo's too."""
+        if self.problem:
+            raise FileError(self.problem)
+        return self
+
+
+def pair_photos(
+    sources: Iterable[Path], answers: Mapping[str, str], after: str | Path | None = None
+) -> list[Paired]:
+    """The photos among some files and folders, each with its own answers.
+
+    `{stem}` follows sub-folders: for mon/IMG_1.jpg, "masks/{stem}.png" is masks/mon/IMG_1.png if
+    that exists, and otherwise masks/IMG_1.png. The files that the patterns name are not photos.
+
+    Parameters
+    ----------
+    sources
+        Photos, and folders of them.
+    answers
+        By learner, a value or a pattern.
+    after
+        A pattern for the edited photos, or their folder. Any format will do, and in a folder a
+        name may have an addition, as in IMG_1-Edit.tif.
+    """
+    sources = list(sources)
+    found = [each.path for each in find_photos(sources)]
+    patterns = {name: FilePattern(text) for name, text in answers.items() if STEM in text}
+    edited = None if after is None else FilePattern.for_edited(str(after))
+    every = [*patterns.values(), *([edited] if edited else [])]
+    folders = [real_path(source) for source in sources if source.is_dir()]
+    photos = [photo for photo in found if not any(p.covers(photo, folders) for p in every)]
+    files = {photo: [pattern.file_for(photo) for pattern in every] for photo in photos}
+    taken = {located(f) for photo in photos for f in files[photo] if f != photo}
+    photos = [photo for photo in photos if located(photo) not in taken]
+    if not photos:
+        cause = ", other than those that the patterns name" if found else ""
+        raise FileError(f"There are no photos in {', '.join(map(str, sources))}{cause}.")
+
+    users: defaultdict[Path, dict[Path, None]] = defaultdict(dict)
+    for photo in photos:
+        for file in filter(os.path.exists, files[photo]):
+            users[located(file)][photo] = None
+
+    def problem(photo: Path) -> str:
+        for file in files[photo]:
+            if others := [other for other in users[located(file)] if other != photo]:
+                return (
+                    f"{file} would stand for both {photo} and {others[0]}. Give each its own "
+                    "file, in sub-folders named like the photos'."
+                )
+        return ""
+
+    return [
+        Paired(
+            photo,
+            {**answers, **dict(zip(patterns, files[photo], strict=False))},
+            files[photo][-1] if edited else None,
+            problem(photo),
+        )
+        for photo in photos
+    ]
