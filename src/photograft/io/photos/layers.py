@@ -10,6 +10,7 @@ import numpy as np
 
 from photograft.errors import FileError
 from photograft.imaging.colour_space import quantise
+from photograft.io.photos.metadata import updated_exif
 from photograft.io.photos.write import encode_photo
 from photograft.values import Array, Image
 
@@ -63,11 +64,10 @@ def _photoshop(layers: Sequence[Layer], merged: Image) -> bytes:
     for name, image, left, top in layers:
         # The name is set afterwards, because only that way stores it as Unicode.
         psd.create_pixel_layer(PIL.Image.fromarray(_bands(image)), top=top, left=left).name = name
-    exif = merged.metadata.get("exif-data")
     for key, data in (
         (Resource.ICC_PROFILE, merged.profile),
         (Resource.XMP_METADATA, merged.metadata.get("xmp-data")),
-        (Resource.EXIF_DATA_1, isinstance(exif, bytes) and exif.removeprefix(b"Exif\0\0")),
+        (Resource.EXIF_DATA_1, updated_exif(merged.metadata, merged.shape)),
     ):
         if data:
             psd.image_resources[key] = ImageResource(key=key, data=data)

@@ -8,11 +8,18 @@ from typing import TypeAlias
 
 import pyvips
 
+from photograft.imaging.arrays import Shape
+
 Metadata: TypeAlias = Mapping[str, bytes | str | float]
 
 _KEPT = re.compile(r"exif-data|xmp-data|iptc-data|[xy]res|resolution-unit")
 _XMP_ORIENTATION = re.compile(rb"(tiff:Orientation(?:=[\"']|>))\d")
-_XMP_THUMBNAILS = re.compile(rb"<(xmp|xap):Thumbnails>.*?</\1:Thumbnails>", re.DOTALL)
+_XMP_THUMBNAILS = re.compile(
+    rb"<((?:xmp|xap):Thumbnails|(?:xmp|xap)GImg:image|GImage:Data)>.*?</\1>"
+    rb"""|\s(?:(?:xmp|xap)GImg:image|GImage:Data)=(["']).*?\2""",
+    re.DOTALL,
+)
+_EMBEDDED_JPEG = re.compile(rb"\xd8\xff[\xc4\xdb\xe0\xe1\xfe].*?\xff\xd9", re.DOTALL)
 _PHOTOSHOP_HEADER = b"Photoshop 3.0\0"
 _PHOTOSHOP_THUMBNAILS = (0x0409, 0x040C)
 
@@ -20,6 +27,9 @@ _PHOTOSHOP_THUMBNAILS = (0x0409, 0x040C)
 def read_metadata(image: pyvips.Image) -> Metadata:
     """What stays true of an upright, edited photo."""
     fields = {name: image.get(name) for name in image.get_fields() if _KEPT.fullmatch(name)}
+    if "exif-data" in fields:
+        # Cameras keep previews in their maker notes too. Zeros leave every offset as it is.
+        fields["exif-data"] = _EMBEDDED_JPEG.sub(lambda m: bytes(len(m[0])), fields["exif-data"])
     if "xmp-data" in fields:
         upright = _XMP_ORIENTATION.sub(rb"\g<1>1", fields["xmp-data"])
         fields["xmp-data"] = _XMP_THUMBNAILS.sub(b"", upright)
@@ -41,6 +51,19 @@ def with_metadata(image: pyvips.Image, metadata: Metadata) -> pyvips.Image:
             image.remove(name)
     image.set_type(pyvips.GValue.gint_type, "orientation", 1)
     return image.copy(**{name: metadata[name] for name in ("xres", "yres") if name in metadata})
+
+
+def updated_exif(metadata: Metadata, shape: Shape) -> bytes | None:
+    """The EXIF of a result, for a format that libvips does not write. It has no header.
+
+    Only libvips' savers set the orientation and size and drop the thumbnail, so one is run.
+    """
+    if "exif-data" not in metadata:
+        return None
+    blank = with_metadata(pyvips.Image.black(*shape[::-1]), metadata)
+    saved = pyvips.Image.pngload_buffer(blank.pngsave_buffer(compression=1, bitdepth=1))
+    exif: bytes = saved.get("exif-data")
+    return exif.removeprefix(b"Exif\0\0")
 
 
 def with_exif_in_xmp(metadata: Metadata) -> Metadata:
