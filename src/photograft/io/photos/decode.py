@@ -8,6 +8,7 @@ import pyvips
 
 from photograft.imaging.arrays import MAX_PIXELS
 from photograft.io.photos.metadata import with_metadata
+from photograft.io.photos.pages import frames_of_png, mention_frames, only_page
 from photograft.values import Array
 
 RAW_SUFFIXES = {
@@ -38,13 +39,13 @@ def decode(data: bytes, name: str, long_side: int | None = None) -> pyvips.Image
     if data.startswith(b"8BPS"):
         return _psd(data)
     if data.startswith(b"v/1\x01"):
-        return _exr(data)
+        return _exr(data, name)
     if data[4:8] == b"ftyp" and any(brand in data[8:40] for brand in _HEIC_BRANDS):
-        return _heic(data)
-    return _with_vips(data, long_side)
+        return _heic(data, name)
+    return _with_vips(data, name, long_side)
 
 
-def _with_vips(data: bytes, long_side: int | None) -> pyvips.Image:
+def _with_vips(data: bytes, name: str, long_side: int | None) -> pyvips.Image:
     options = {"fail_on": "error"}  # At the level "truncated", half a TIFF would pass.
     if data.startswith(b"\xff\xd8"):
         # Named, because for a JPEG with a gain map libvips would pick another loader.
@@ -59,6 +60,11 @@ def _with_vips(data: bytes, long_side: int | None) -> pyvips.Image:
     if not (is_tiff or data.startswith((b"\x89PNG", b"RIFF", b"GIF8")) or data[4:8] == b"ftyp"):
         raise ValueError("it is not a photo in a format that photograft reads")
     image = pyvips.Image.new_from_buffer(data, "", **options)
+    count = image.get("n-pages") if image.get_typeof("n-pages") else 1
+    if not is_tiff:
+        mention_frames(name, frames_of_png(data) if data.startswith(b"\x89PNG") else count)
+    elif count > 1:
+        image = pyvips.Image.new_from_buffer(data, "", page=only_page(data, count), **options)
     _check_size(image.width, image.height)
     exif = _tiff_exif(data) if is_tiff else None
     return with_metadata(image.autorot(), {"exif-data": exif}) if exif else image.autorot()
@@ -101,13 +107,15 @@ def _psd(data: bytes) -> pyvips.Image:
     return _wrap(pixels, stored(Resource.ICC_PROFILE) if is_rgb else None, **extras)
 
 
-def _exr(data: bytes) -> pyvips.Image:
+def _exr(data: bytes, name: str) -> pyvips.Image:
     import OpenEXR
 
     low, high = OpenEXR.File(io.BytesIO(data), header_only=True).header()["dataWindow"]
     _check_size(*(int(side) for side in high - low + 1))
-    channels = OpenEXR.File(io.BytesIO(data)).channels()
-    layer = next((name for name in ("RGBA", "RGB", "Y") if name in channels), None)
+    file = OpenEXR.File(io.BytesIO(data))
+    mention_frames(name, len(file.parts))
+    channels = file.channels()
+    layer = next((each for each in ("RGBA", "RGB", "Y") if each in channels), None)
     if layer is None:
         raise ValueError(f"it has no RGB or Y channels, only {', '.join(channels)}")
     pixels = channels[layer].pixels.astype(np.float32)
@@ -116,11 +124,12 @@ def _exr(data: bytes) -> pyvips.Image:
     return _wrap(pixels)
 
 
-def _heic(data: bytes) -> pyvips.Image:
+def _heic(data: bytes, name: str) -> pyvips.Image:
     import pi_heif
 
     heif = pi_heif.open_heif(data, convert_hdr_to_8bit=False)
     _check_size(*heif.size)
+    mention_frames(name, len(heif))
     info, pixels = heif.info, np.array(heif)  # A copy: the decoder's buffer dies with `heif`.
     return _wrap(pixels, info.get("icc_profile"), info.get("exif"), info.get("xmp"))
 
