@@ -18,6 +18,7 @@ import pyvips
 import threadpoolctl
 
 from photograft.batch.workers import WorkerCrashError
+from photograft.errors import describe
 
 _NOTHING = object()
 
@@ -106,4 +107,5 @@ def _serve(pipe: Connection, threads: int) -> None:
             try:
                 pipe.send((function(shared, item), None))
             except Exception as error:
+                error.add_note(f"In a worker: {describe(error)}")  # Its traceback stays here.
                 pipe.send((None, error))

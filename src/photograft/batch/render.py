@@ -5,10 +5,11 @@ from threading import Event, local
 from typing import Any
 
 from photograft.batch.steps import layers_of
+from photograft.engine.cancel import cancellable
 from photograft.engine.context import Context
 from photograft.engine.evaluator import Evaluator, NodeError
 from photograft.engine.graph import Socket
-from photograft.errors import PhotograftError
+from photograft.errors import PhotograftError, describe
 from photograft.io.folders import BATCH_MEMORY, default_evaluator
 from photograft.io.graphs.reader import unpack_document
 from photograft.io.graphs.writer import pack_document
@@ -60,25 +61,26 @@ class Renderer:
             self._thread.planner = DocumentPlanner(self._document)
         planner, photo, evaluator = self._thread.planner, order.photo, self._evaluator
         try:
-            [value] = evaluator.values(
-                [planner.task(self._output, Context(photo))], None, self._cancel
-            )
-            seen = review(planner, self._output, photo, evaluator, self._cancel)
-            if order.suffix in LAYERED_SUFFIXES:
-                layers = layers_of(
-                    self._document, self._output, Context(photo), evaluator, self._cancel
+            with cancellable(self._cancel):  # A large picture is drawn while it is being encoded.
+                [value] = evaluator.values(
+                    [planner.task(self._output, Context(photo))], None, self._cancel
                 )
-                return Rendered(encode_layers(layers, value, order.suffix), seen)
-            shape = photo.load().shape if photo and isinstance(value, Strokes) else None
-            return Rendered(encode_value(value, order.suffix, shape), seen)
+                seen = review(planner, self._output, photo, evaluator, self._cancel)
+                if order.suffix in LAYERED_SUFFIXES:
+                    layers = layers_of(
+                        self._document, self._output, Context(photo), evaluator, self._cancel
+                    )
+                    return Rendered(encode_layers(layers, value, order.suffix), seen)
+                shape = photo.load().shape if photo and isinstance(value, Strokes) else None
+                return Rendered(encode_value(value, order.suffix, shape), seen)
         except PhotograftError as error:
             if isinstance(error.__cause__, ModelError):
                 raise error.__cause__ from None
             if isinstance(error, NodeError) and photo and str(photo.path) in error.reason:
                 return Rendered(error=error.reason)
             return Rendered(error=str(error))
-        except Exception as error:  # A large picture is drawn only while it is being encoded.
-            return Rendered(error=f"{type(error).__name__}: {error}")
+        except Exception as error:
+            return Rendered(error=describe(error))
         finally:
             planner.forget()
 

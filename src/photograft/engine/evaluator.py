@@ -7,23 +7,49 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextvars import copy_context
 from dataclasses import dataclass
+from functools import partial
 from threading import Event
 from typing import Any, Literal
 
 from photograft.engine.cache import MISSING, Cache
-from photograft.engine.cancel import Cancelled, cancellation, checkpoint
+from photograft.engine.cancel import Cancelled, cancellation, cancelled_by_ctrl_c, checkpoint
 from photograft.engine.task import Keep, Task
-from photograft.errors import PhotograftError
+from photograft.errors import PhotograftError, describe
+from photograft.imaging.deferred import Draw, supervisor
+from photograft.values import Array, Image, Window
 
 
 class NodeError(PhotograftError):
     """A node failed. Its dependants fail with the same error."""
 
-    def __init__(self, node: str, cause: Exception) -> None:
-        plain = isinstance(cause, PhotograftError)
-        self.node, self.__cause__ = node, cause
-        self.reason = str(cause) if plain else f"{type(cause).__name__}: {cause}"
+    def __init__(self, node: str, cause: BaseException) -> None:
+        self.node, self.__cause__, self.reason = node, cause, describe(cause)
         super().__init__(f"Node '{node}': {self.reason}")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """From a worker it comes as text, since a plug-in's exception may not survive the trip."""
+        return NodeError, (self.node, PhotograftError(self.reason))
+
+
+class _DrawingError(NodeError):
+    """From the drawing that a node left for later. Whoever asked for the pixels is not to blame."""
+
+    def __init__(self, task: Task, cause: BaseException) -> None:
+        super().__init__(task.node, cause)
+        self.task = task
+
+
+def _supervised(task: Task, draw: Draw) -> Draw:
+    def band(window: Window) -> Array:
+        checkpoint()
+        try:
+            return draw(window)
+        except _DrawingError:
+            raise
+        except (Exception, SystemExit) as error:
+            raise _DrawingError(task, error) from error
+
+    return band
 
 
 @dataclass(frozen=True)
@@ -49,8 +75,13 @@ class Evaluator:
         """Each task's value, or its NodeError. The listener is called on this thread.
 
         Raises Cancelled once `cancel` is set. What had finished by then stays cached.
+
+        A large image is drawn only as its pixels are read. That raises the NodeError of a faulty
+        node, and can be stopped inside `cancellable`.
         """
-        return _Evaluation(self, tasks, listener, cancel or Event()).finish()
+        evaluation = _Evaluation(self, tasks, listener, cancel or Event())
+        with cancelled_by_ctrl_c(evaluation.cancel, evaluation.interrupted):
+            return evaluation.finish()
 
     def values(
         self, tasks: Sequence[Task], listener: Listener | None = None, cancel: Event | None = None
@@ -63,7 +94,9 @@ class Evaluator:
         return outcomes
 
     def value(self, task: Task) -> Any:
-        return self.values([task])[0]
+        """One task's value with no work left in it: even a large image is drawn."""
+        [value] = self.values([task])
+        return value.drawn() if isinstance(value, Image) else value
 
 
 class _Evaluation:
@@ -72,6 +105,7 @@ class _Evaluation:
     ) -> None:
         self.cache, self.threads = owner.cache, owner.threads
         self.targets, self.listener, self.cancel = targets, listener, cancel
+        self.interrupted = Event()
         self.results: dict[str, Any] = {}
         self.to_run = self._find_work()
         self.readers = Counter(task.key for task in targets)
@@ -140,19 +174,25 @@ class _Evaluation:
 
     def _compute(self, task: Task, values: dict[str, Any]) -> tuple[Any, float]:
         cancellation.set(self.cancel)
+        supervisor.set(partial(_supervised, task))
         checkpoint()
         start = time.perf_counter()
         try:
             value = task.run(**values)
-        except Exception as error:
-            return NodeError(task.node, error), time.perf_counter() - start
-        seconds = time.perf_counter() - start
-        if task.keep is not Keep.NEVER:
-            self.cache.put(task.key, value, seconds if task.keep is Keep.IF_SLOW else float("inf"))
+            seconds = time.perf_counter() - start
+            if task.keep is not Keep.NEVER and not self.interrupted.is_set():
+                worth = seconds if task.keep is Keep.IF_SLOW else float("inf")
+                self.cache.put(task.key, value, worth)
+        except (Exception, SystemExit) as error:
+            blamed = error if isinstance(error, _DrawingError) else NodeError(task.node, error)
+            return blamed, time.perf_counter() - start
         return value, seconds
 
     def _finished(self, task: Task, outcome: Any, seconds: float | None) -> None:
         self.results[task.key] = outcome
+        if isinstance(outcome, _DrawingError) and outcome.task is not task and seconds is not None:
+            self._report(outcome.task, "failed", seconds, outcome)
+            seconds = None
         if isinstance(outcome, NodeError):
             self._report(task, "blocked" if seconds is None else "failed", seconds or 0, outcome)
         else:

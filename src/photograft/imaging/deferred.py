@@ -6,12 +6,14 @@ it is in the processor's cache, and no picture in between is ever held whole.
 
 import threading
 from collections.abc import Callable
+from contextvars import ContextVar
+from functools import partial
 from typing import Any, TypeAlias
 
 import cv2
 import numpy as np
 
-from photograft.imaging.arrays import Array, Shape, read_only
+from photograft.imaging.arrays import Array, Shape, check_size, read_only
 from photograft.imaging.colour_space import to_unit
 from photograft.imaging.resample import resize
 from photograft.imaging.threads import side_by_side
@@ -22,6 +24,10 @@ Draw: TypeAlias = Callable[[Window], Array]
 LARGE = 3_000_000
 """A picture of fewer pixels, such as a preview, is drawn at once and so can be cached."""
 _WORTH_THREADS, _LONGEST_CHAIN = 400_000, 64
+
+supervisor: ContextVar[Callable[[Draw], Draw]] = ContextVar("supervisor", default=lambda draw: draw)
+"""Wraps the drawing that a node leaves for later. The engine sets it while the node runs, so that
+the work can still be cancelled, and a fault in it still names that node."""
 
 
 class _Stack(threading.local):
@@ -42,16 +48,23 @@ def assembled(shape: tuple[int, ...], draw: Draw, dtype: Any = np.float32) -> Ar
     if shape[0] * shape[1] < min(_WORTH_THREADS, LARGE):
         list(map(fill, bands))
     else:
+        draw = supervisor.get()(draw)
         side_by_side(fill, bands)
     return array
+
+
+def _drawn(draw: Draw, window: Window) -> Array:
+    """Read-only, and with the window's shape, so that a wrong one fails where it was made."""
+    return np.broadcast_to(np.asarray(draw(window), np.float32), (*window.shape, 3))
 
 
 class Deferred:
     """Stands for a float32 array of (height, width, 3)."""
 
     def __init__(self, shape: Shape, draw: Draw) -> None:
+        check_size(shape)
         self.shape = (*shape, 3)
-        self._source: Draw | Array = draw
+        self._source: Draw | Array = supervisor.get()(partial(_drawn, draw))
         self._lock, self._recent = threading.Lock(), threading.local()
         self._small: Array | None = None
 
@@ -96,7 +109,7 @@ class Deferred:
         if not hasattr(recent, "window") or window & recent.window != window:
             _stack.depth += 1
             try:
-                recent.pixels = read_only(np.asarray(source(window), np.float32))
+                recent.pixels = source(window)
                 recent.window = window
             finally:
                 _stack.depth -= 1
@@ -126,4 +139,5 @@ class Tabulated(Deferred):
         )
 
     def through(self, recolour: Callable[[Array], Array]) -> "Tabulated":
-        return Tabulated(self.integers, np.ascontiguousarray(recolour(self.table), np.float32))
+        table = np.broadcast_to(recolour(self.table), self.table.shape)
+        return Tabulated(self.integers, np.ascontiguousarray(table, np.float32))

@@ -95,6 +95,11 @@ class Image(Value, tag="photograft.image", formerly="Image"):
     def with_pixels(self, pixels: Array | Deferred) -> Self:
         return replace(self, pixels=pixels)
 
+    def drawn(self) -> Self:
+        """With all of its pixels computed now, so that nothing can fail or take long later."""
+        is_pending = isinstance(self._held, Deferred) and not isinstance(self._held, Tabulated)
+        return self.with_pixels(self.pixels) if is_pending else self
+
     def region(self, window: Window) -> Array:
         """The pixels in a window."""
         return self._held[window]
