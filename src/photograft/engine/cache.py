@@ -4,17 +4,20 @@ import logging
 import sqlite3
 from collections import OrderedDict
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from threading import Lock
 from typing import Any
 
 import diskcache
 
+from photograft.errors import FileError
 from photograft.values import codec
 
 MISSING: Any = object()
 GIGABYTE = 2**30
+_HEX = "[0-9a-f]"
+_log = logging.getLogger(__name__)
 
 
 class MemoryCache:
@@ -43,47 +46,107 @@ class MemoryCache:
 
 
 class DiskCache:
-    """Shared by any number of processes. A damaged entry is a miss, and a full disk a warning."""
+    """Shared by any number of processes.
+
+    A damaged entry is a miss, a damaged database is made anew, and a full disk is a warning.
+    """
 
     def __init__(self, folder: Path, budget: int) -> None:
         self.folder, self.budget = folder, budget
         self._store: diskcache.Cache | None = None
+        self._lock = Lock()
         with self._tolerant():
-            # Results show the user's photos, so other accounts may not look.
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self._store = diskcache.Cache(
-                str(folder), size_limit=budget, eviction_policy="least-recently-used"
-            )
+            self._open()
 
     @property
     def used(self) -> int:
-        return 0 if self._store is None else int(self._store.volume())
+        with self._tolerant() as store:
+            if store is not None:
+                return int(store.volume())
+        return 0
 
     def get(self, key: str) -> Any:
-        with self._tolerant(), suppress(ValueError):
-            if self._store is not None and (data := self._store.get(key)) is not None:
-                return codec.loads(data)
+        data = None
+        with self._tolerant() as store:
+            data = None if store is None else store.get(key)
+        with suppress(ValueError):
+            return MISSING if data is None else codec.loads(data)
         return MISSING
 
     def put(self, key: str, value: Any) -> None:
-        with self._tolerant(), suppress(TypeError):  # A foreign type stays in memory only.
-            if self._store is not None and len(data := codec.dumps(value)) <= self.budget:
-                self._store.set(key, data)
-                self._store.cull()
+        if self._store is None:
+            return
+        try:
+            data = codec.dumps(value)
+        except TypeError:  # A foreign type stays in memory only.
+            return
+        with self._tolerant() as store:
+            if store is not None and len(data) <= self.budget:
+                store.set(key, data)
+                store.cull()
 
     def clear(self) -> None:
+        """Leave an empty cache that works, or raise."""
+        try:
+            with suppress(Exception):
+                # Emptied in place if it is sound, since other processes may have it open.
+                if self._store is not None and self._is_sound():
+                    self._store.clear()
+                    self._remove_entries()
+                    return
+            self._rebuild()
+        except (OSError, sqlite3.Error) as error:
+            raise FileError(f"Cannot clear the cache in {self.folder}: {error}.") from error
+
+    def _open(self) -> None:
+        # Results show the user's photos, so other accounts may not look.
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self._store = diskcache.Cache(
+            str(self.folder), size_limit=self.budget, eviction_policy="least-recently-used"
+        )
+
+    def _is_sound(self) -> bool:
+        with closing(sqlite3.connect(self.folder / diskcache.core.DBNAME)) as database:
+            return database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+
+    def _rebuild(self) -> None:
+        """Delete only the cache's own files, since the user may have named a folder with others."""
         if self._store is not None:
-            self._store.clear()
+            self._store.close()
+        for ending in ("", "-wal", "-shm", "-journal"):
+            (self.folder / f"{diskcache.core.DBNAME}{ending}").unlink(missing_ok=True)
+        self._remove_entries()
+        self._open()
+
+    def _remove_entries(self) -> None:
+        for entry in self.folder.glob(f"{_HEX * 2}/{_HEX * 2}/{_HEX * 28}.val"):
+            entry.unlink(missing_ok=True)
 
     @contextmanager
-    def _tolerant(self) -> Iterator[None]:
+    def _tolerant(self) -> Iterator[diskcache.Cache | None]:
+        store = self._store
         try:
-            yield
-        except (OSError, sqlite3.Error, diskcache.Timeout) as error:
-            self._store = None
-            logging.getLogger(__name__).warning(
-                "Going on without the cache in %s: %s", self.folder, error
-            )
+            yield store
+        except Exception as error:  # Garbage in the database can raise anything.
+            with self._lock:
+                if store is self._store:  # Or else another thread has seen to it.
+                    self._recover(error)
+
+    def _recover(self, error: Exception) -> None:
+        if _is_damage(error):
+            with suppress(OSError, sqlite3.Error):
+                self._rebuild()
+                _log.warning("The cache in %s was damaged, and starts afresh.", self.folder)
+                return
+        self._store = None
+        _log.warning("Going on without the cache in %s: %s", self.folder, error)
+
+
+def _is_damage(error: Exception) -> bool:
+    """As against a disk that is full, busy or closed to us, which deleting would not mend."""
+    if isinstance(error, sqlite3.OperationalError):
+        return getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) == sqlite3.SQLITE_ERROR
+    return not isinstance(error, OSError | MemoryError | diskcache.Timeout)
 
 
 class Cache:
