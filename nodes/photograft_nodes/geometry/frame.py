@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Annotated, Literal, TypeAlias, TypeVar
 
 import cv2
 import numpy as np
 
-from photograft.sdk import Range, Role, node
+from photograft.imaging import deferred
+from photograft.sdk import Range, Role, check_size, node
 from photograft.values import Array, Image, Mask, Window
 from photograft_nodes.ranges import Fraction
 
@@ -67,15 +69,46 @@ def extend(
     margins = [round(m) for m in (top * rows, bottom * rows, left * columns, right * columns)]
     if not any(margins):
         return image
-    return _rearranged(
-        ready_for(image, edges), lambda array: cv2.copyMakeBorder(array, *margins, BORDERS[edges])
+    shape = rows + sum(margins[:2]), columns + sum(margins[2:])
+    check_size(shape)
+
+    def bordered(array: Array) -> Array:
+        larger: Array = cv2.copyMakeBorder(array, *margins, BORDERS[edges])
+        return larger
+
+    if isinstance(image, Mask) or shape[0] * shape[1] < deferred.LARGE:
+        return _rearranged(ready_for(image, edges), bordered)
+    alpha = ready_for(image, edges).alpha
+    pixels = deferred.Deferred(shape, partial(_extended_part, image, margins, BORDERS[edges]))
+    return image.changed(pixels=pixels, alpha=None if alpha is None else bordered(alpha))
+
+
+def _extended_part(image: Image, margins: list[int], border: int, window: Window) -> Array:
+    """A window of the enlarged canvas, without making the rest."""
+
+    def origins(axis: int) -> Array:
+        """Where each row or column comes from, or -1 for nowhere."""
+        places = np.arange(image.shape[axis], dtype=np.int32)[:, None]
+        before, after = margins[2 * axis : 2 * axis + 2]
+        padded: Array = cv2.copyMakeBorder(places, before, after, 0, 0, border, value=-1)
+        return padded[window[axis], 0]
+
+    rows, columns = origins(0), origins(1)
+    source = Window(
+        *(slice(max(int(a.min()), 0), max(int(a.max()), 0) + 1) for a in (rows, columns))
     )
+    left, top = source.origin
+    part = (
+        image.region(source).take(rows - top, 0, mode="clip").take(columns - left, 1, mode="clip")
+    )
+    part[rows < 0] = part[:, columns < 0] = 0
+    return part
 
 
 def ready_for(image: Picture, edges: Edges) -> Picture:
     """With an alpha channel, if what lies beyond its edges is to be transparent."""
     if isinstance(image, Image) and edges == "transparent" and image.alpha is None:
-        return replace(image, alpha=np.ones(image.shape, np.float32))
+        return image.changed(alpha=np.ones(image.shape, np.float32))
     return image
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple
 import cv2
 import numpy as np
 
-from photograft.sdk import Length, Range, node
+from photograft.sdk import Length, Range, check_size, node
 from photograft.values import Array, Image, Mask, Shape, Strokes, Window
 from photograft_nodes.ranges import Fraction, Seed, smoothstep
 
@@ -38,6 +38,7 @@ def reflect(
     rows = max(height, round(float(line.mean()) * (1 + depth * amount)))
     if line.min() >= rows:
         return Reflected(image, Mask.empty(image.shape))
+    check_size((rows, width))
     waves = np.random.default_rng(seed).standard_normal((_WAVES, _WAVES, 2), np.float32)
     waves = cv2.resize(waves, None, fx=4, fy=4, interpolation=cv2.INTER_CUBIC)
     # If the water is taller than the land, the reflection is drawn out to fill it.
