@@ -51,6 +51,15 @@ def updated(data: Descriptor, change: Descriptor) -> Descriptor:
     return Descriptor({**data, **change, "adjustment": [*entries.values()]})
 
 
+def values_not_logged(data: Descriptor) -> Iterator[str]:
+    """Remarks on what any adjustment took from elsewhere."""
+    settings = [item for each in (data, *_entries(data)) for item in each.items()]
+    if any(str(key).startswith("auto") and value is not False for key, value in settings):
+        yield "the log does not hold the values that Auto chose"
+    if "using" in data:
+        yield "the log does not hold the values of its preset file"
+
+
 def _entries(data: Descriptor) -> list[Descriptor]:
     listed = data.get("adjustment")
     return [e for e in listed if isinstance(e, Descriptor)] if isinstance(listed, list) else []
@@ -73,10 +82,6 @@ def _percents(data: Descriptor, *keys: str) -> dict[str, float]:
 def _by_channel(kind: str, read: Callable[[Descriptor], dict[str, Any]]) -> Reader:
     def reader(data: Descriptor, _: Frame) -> Iterator[Part | str]:
         entries = {first_target(e.get("channel")).value or "composite": e for e in _entries(data)}
-        if any(
-            key.lower().startswith("auto") for e in (data, *entries.values()) for key in map(str, e)
-        ):
-            yield "the log does not hold the values that Auto chose"
         if set(entries) - set(_CHANNELS):
             yield "only its red, green and blue channels are carried over"
         for channel in filter(entries.__contains__, _CHANNELS):

@@ -9,6 +9,7 @@ from photograft_nodes.importers.photoshop._script import Descriptor, Event
 STROKE = "brush stroke"
 """The name that the events of all brushes are given. The key "tool" says which it was."""
 
+_NAMELESS = PureWindowsPath()
 _NOISE = {
     "save", "export", "copy", "copyEvent", "copyMerged", "layersFiltered", "featureInfo",
     "LoadedPluginsNames", "pluginRun", "AdobeScriptAutomation Scripts", "invokeCommand",
@@ -29,8 +30,8 @@ _BRUSHES = {
 class Recording:
     """What was done to one document."""
 
-    opened: str = ""
-    """The stem of its file's name, if the log has that."""
+    opened: PureWindowsPath = _NAMELESS
+    """Its file, if the log has that. A Windows path reads either kind of slash."""
     events: list[Event] = field(default_factory=list)
     noise: int = 0
     undone: int = 0
@@ -38,7 +39,7 @@ class Recording:
 
 def recordings(events: Iterable[Event]) -> Iterator[Recording]:
     """A log grows for as long as the plug-in is on, so it may hold many documents in turn."""
-    opened, found = "", list[Event]()
+    opened, found = _NAMELESS, list[Event]()
     for event in [*events, Event("close", Descriptor(), 0)]:
         if event.name not in ("open", "close"):
             found.append(event)
@@ -46,10 +47,10 @@ def recordings(events: Iterable[Event]) -> Iterator[Recording]:
         if any(map(_is_state, (recording := _recorded(opened, found)).events)):
             yield recording
         path = event.data.get("null") if event.name == "open" else None
-        opened, found = PureWindowsPath(path).stem if isinstance(path, str) else "", []
+        opened, found = PureWindowsPath(path) if isinstance(path, str) else _NAMELESS, []
 
 
-def _recorded(opened: str, events: list[Event]) -> Recording:
+def _recorded(opened: PureWindowsPath, events: list[Event]) -> Recording:
     history, noise, by_menu = _History(), 0, 0
     for event in _with_strokes(events):
         target, command = event.target, event.data.get("commandID")

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from photograft.console import count
 from photograft.macro import Macro
-from photograft.sdk import WORKING_SIZE, Document, FileError, file_digest, read_bytes, read_photo
+from photograft.sdk import WORKING_SIZE, Document, FileError, read_bytes, read_photo
 from photograft_nodes.importers.photoshop._graph import Builder
 from photograft_nodes.importers.photoshop._history import Recording, recordings
+from photograft_nodes.importers.photoshop._pairing import paired
 from photograft_nodes.importers.photoshop._replay import Replay
 from photograft_nodes.importers.photoshop._script import parse
 from photograft_nodes.importers.photoshop._selection import Frame, Selection
@@ -27,7 +28,8 @@ class Imported:
 
 def import_logs(logs: Sequence[Path], photos: Sequence[Path] = ()) -> Imported:
     found = [(log, recording) for log in logs for recording in _read(log)]
-    photos = _paired([recording for _, recording in found], photos)
+    pairs = paired([(log, recording.opened) for log, recording in found], photos)
+    photos = [pair.photo for pair in pairs]
     frames = [*map(_frame, photos)] or [Frame()] * len(found)
     replays = [Replay(each.events, frame) for (_, each), frame in zip(found, frames, strict=True)]
     not_carried = [
@@ -48,8 +50,14 @@ def import_logs(logs: Sequence[Path], photos: Sequence[Path] = ()) -> Imported:
     for lesson in lessons:
         macro.document = macro.document.with_lesson(*lesson)
 
-    names = [f"{log.name}{f' ({each.opened})' if each.opened else ''}" for log, each in found]
+    names = [
+        f"{log.name} ({each.opened.stem})" if each.opened.stem else log.name for log, each in found
+    ]
     summary = [
+        f"{name} is paired with {pair.photo}, by {'name' if pair.by_name else 'order'}."
+        for name, pair in zip(names, pairs, strict=False)
+    ]
+    summary += [
         f"{name}: {count(len(replay.steps), 'step')}; dropped {count(each.noise, 'event')} "
         f"of noise and {count(each.undone, 'undone step')}."
         for name, (_, each), replay in zip(names, found, replays, strict=True)
@@ -70,22 +78,6 @@ def _read(log: Path) -> list[Recording]:
     if not (found := [*recordings(events)]):
         raise FileError(f"{log} holds no edit that was not undone.")
     return found
-
-
-def _paired(found: Sequence[Recording], photos: Sequence[Path]) -> Sequence[Path]:
-    """A photo for each recording: by the name that it was opened under, or else in order."""
-    if photos and len(photos) != len(found):
-        opened = ", ".join(each.opened or "one without a name" for each in found)
-        raise FileError(
-            f"The logs edit {count(len(found), 'photo')} ({opened}). Give a --photo for each, "
-            f"not {len(photos)}."
-        )
-    if len({*map(file_digest, photos)}) < len(photos):
-        raise FileError("The same photo is given twice, and can be only one lesson.")
-    by_name = {photo.stem: photo for photo in photos}
-    if sorted(by_name) == sorted(each.opened for each in found):
-        return [by_name[each.opened] for each in found]
-    return photos
 
 
 def _frame(photo: Path) -> Frame:

@@ -11,7 +11,7 @@ CODES = {
     "Expn": "expand", "Cntc": "contract", "ClrR": "colorRange", "Grow": "grow", "Smlr": "similar",
     "Brdr": "border", "Crop": "crop", "ImgS": "imageSize", "CnvS": "canvasSize",
     "Rtte": "rotate", "Flip": "flip", "Trnf": "transform", "past": "paste", "Plc ": "place",
-    "Expr": "export",
+    "Expr": "export", "GrpL": "groupEvent", "Ungr": "ungroup",
     # Adjustments and filters
     "Crvs": "curves", "Lvls": "levels", "BrgC": "brightnessContrast", "HStr": "hueSaturation",
     "ClrB": "colorBalance", "Exps": "exposure", "BanW": "blackAndWhite", "Dstt": "desaturate",
@@ -29,6 +29,7 @@ CODES = {
     "Vrtc": "vertical", "Top ": "top", "Left": "left", "Btom": "bottom", "Rght": "right",
     "Clr ": "color", "FrgC": "foregroundColor", "BckC": "backgroundColor", "LyrI": "layerID",
     "Knd ": "kind", "Stte": "state", "Tool": "tool", "Ttl ": "title", "fsel": "selection",
+    "Auto": "auto", "AuCo": "autoContrast", "Grup": "group", "TglO": "toggleOptionsPalette",
     # Classes and units
     "Lyr ": "layer", "AdjL": "adjustmentLayer", "Chnl": "channel", "Dcmn": "document",
     "HstS": "historyState", "SnpS": "snapshotClass", "Plgn": "polygon", "Elps": "ellipse",

@@ -1,6 +1,8 @@
 """Following one recording's events through Photoshop's layers and selection."""
 
 import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -11,10 +13,17 @@ from photograft_nodes.importers.photoshop._adjustments import (
     read_blend,
     read_colour,
     updated,
+    values_not_logged,
 )
 from photograft_nodes.importers.photoshop._history import STROKE
 from photograft_nodes.importers.photoshop._layers import Layer, Layers
-from photograft_nodes.importers.photoshop._script import Descriptor, Event, first_target
+from photograft_nodes.importers.photoshop._script import (
+    Descriptor,
+    Event,
+    Target,
+    first_target,
+    layer_links,
+)
 from photograft_nodes.importers.photoshop._selection import (
     Ants,
     Figure,
@@ -38,6 +47,8 @@ _TITLES = {
     "brightness_contrast": "Brightness/Contrast", "hue_saturation": "Hue/Saturation",
     "colour_balance": "Color Balance", "monochrome": "Black & White", "fill": "Color Fill",
 }  # fmt: skip
+_LAYER_KEYS = {"name", "opacity", "mode", "group", "color", "layerLocking"}
+"""Those that are carried over, or do not show in the picture."""
 _UNLIKE = "there is no node like it"
 
 
@@ -49,14 +60,19 @@ class Replay:
         """Every event that was not carried over in full, and why."""
         self._saved: dict[str, Ants] = {}
         for self._event in events:
-            try:
+            with self._listing_failure():
                 self._follow(self._event)
-            except NotCarriedError as error:
-                self._remark(str(error))
         self.steps: list[Step] = merged(self.layers.steps)
 
     def _remark(self, reason: str) -> None:
         self.remarks.append((self._event, reason))
+
+    @contextmanager
+    def _listing_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except NotCarriedError as error:
+            self._remark(str(error))
 
     def _follow(self, event: Event) -> None:
         name, data, target, layers = event.name, event.data, event.target, self.layers
@@ -83,6 +99,7 @@ class Replay:
             case "reset", "color":
                 self.colours = {"foregroundColor": _BLACK, "backgroundColor": _WHITE}
             case "make", _ if first_target(data.get("at")).value == "mask":
+                self._activate(layer_links(data.get("at")))
                 self._add_mask(data.get("using"))
             case "make", "layer" | "adjustmentLayer" | "contentLayer":
                 self._make(target.kind, data)
@@ -90,19 +107,29 @@ class Replay:
                 self._add(Layer("foreign"))
                 raise NotCarriedError(_UNLIKE)
             case ("copyToLayer", _) | ("duplicate", "layer"):
+                self._activate(event.layers)
+                if len(layers.selected) > 1:
+                    self._remark("only one of the selected layers is copied")
                 self._copy(data, cut_out=name == "copyToLayer")
-            case "set", "layer" | "adjustmentLayer" | "contentLayer":
-                self._set(layers.find(target), data.get("to"), target.kind != "layer")
+            case "set", "adjustmentLayer" | "contentLayer":
+                self._set(layers.find(target), data.get("to"), adjusts=True)
+            case "set", "layer":
+                self._for_each_layer(lambda layer: self._set(layer, data.get("to")))
             case "select", "layer":
-                self._activate(event)
+                self._activate(event.layers)
             case "select", "channel" if target.value in ("mask", "RGB"):
+                self._activate(event.layers)
                 layers.active.on_mask = target.value == "mask"
             case "show" | "hide", "layer":
-                layers.find(target).visible = name == "show"
+                if data.get("toggleOptionsPalette"):
+                    raise NotCarriedError("the other layers, which it toggles, stay as they were")
+                self._for_each_layer(lambda layer: self._show(layer, name == "show"))
+            case "groupEvent" | "ungroup", "layer":
+                self._for_each_layer(lambda layer: self._clip(layer, name == "groupEvent"))
             case "delete", "layer":
-                layers.remove(layers.find(target))
+                self._for_each_layer(layers.remove)
             case "mergeLayers", _:
-                layers.merge_down()
+                layers.merge()
             case "mergeVisible", _ if data.get("duplicate"):
                 self._add(Layer("pixels"))
             case "flattenImage" | "mergeVisible", _:
@@ -150,9 +177,9 @@ class Replay:
             raise NotCarriedError(
                 f"there is no node like '{name if isinstance(name, str) else kind}'"
             )
-        self._set(
-            layer, Descriptor({k: using[k] for k in ("name", "mode", "opacity") if k in using})
-        )
+        if data.get("below"):
+            self._remark("it is put above the active layer, not below it")
+        self._set(layer, Descriptor({key: value for key, value in using.items() if key != "type"}))
 
     def _copy(self, data: Descriptor, cut_out: bool) -> None:
         source = self.layers.active
@@ -184,11 +211,37 @@ class Replay:
         if layer is self.layers.stack[0]:
             raise NotCarriedError("the lowest layer's mask is left out")
 
-    def _activate(self, event: Event) -> None:
-        self.layers.active, before = Layer("foreign"), self.layers.active
-        if event.target.form == "Enumerated":
-            self.layers.active = before
-        self.layers.active = self.layers.find(event.target, event.data.get("layerID"))
+    def _activate(self, targets: list[Target]) -> None:
+        """Select the layers that an event names, if it names any."""
+        data, layers = self._event.data, self.layers
+        named = [target for target in targets if target.value != "targetEnum"]
+        numbers = data.get("layerID") if self._event.name == "select" else None
+        try:
+            if found := [layers.find(target, numbers) for target in named]:
+                layers.select(found, data.get("selectionModifier"))
+        except NotCarriedError:
+            layers.select([Layer("foreign")])  # What follows is then listed, and lands nowhere.
+            raise
+
+    def _for_each_layer(self, change: Callable[[Layer], None]) -> None:
+        """Change all the layers that the event is about. One that cannot be told stops no other."""
+        found: list[Layer] = []
+        for target in self._event.layers:
+            with self._listing_failure():
+                found += self.layers.find_all(target)
+        for layer in dict.fromkeys(found):
+            with self._listing_failure():
+                change(layer)
+
+    def _show(self, layer: Layer, visible: bool) -> None:
+        if layer is self.layers.stack[0] and not visible:
+            raise NotCarriedError("the lowest layer stays visible")
+        layer.visible = visible
+
+    def _clip(self, layer: Layer, clipped: bool) -> None:
+        layer.clipped = clipped
+        if clipped and self.layers.base_of(layer).kind == "foreign":
+            raise NotCarriedError("it is clipped to a layer that was not carried over")
 
     def _set(self, layer: Layer, change: Any, adjusts: bool = False) -> None:
         if layer.kind == "foreign" or not isinstance(change, Descriptor):
@@ -202,8 +255,11 @@ class Replay:
             return
         if isinstance(change.get("name"), str):
             layer.name = change["name"]
-        if left_out := set(map(str, change)) - {"name", "opacity", "mode", "color", "layerLocking"}:
+        if left_out := set(map(str, change)) - _LAYER_KEYS:
             self._remark(f"{', '.join(sorted(left_out))} is left out")
+        if "group" in change:
+            with self._listing_failure():
+                self._clip(layer, bool(change["group"]))
         self._fade(layer.action, change)
         if layer is self.layers.stack[0] and not layer.is_plain:
             raise NotCarriedError("the lowest layer stays opaque")
@@ -215,7 +271,9 @@ class Replay:
             action.blend = read_blend(data["mode"])
 
     def _parts(self, name: str, data: Descriptor) -> list[Step]:
-        found = [*ADJUSTMENTS[name][1](data, self.frame)]
+        found = [*ADJUSTMENTS[name][1](data, self.frame), *values_not_logged(data)]
+        if not found and self._event.name == name:
+            found = ["the log holds no values for it"]
         self.remarks += [(self._event, each) for each in found if isinstance(each, str)]
         return [each for each in found if isinstance(each, Part)]
 

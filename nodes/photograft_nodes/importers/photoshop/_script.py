@@ -49,6 +49,18 @@ class Event(NamedTuple):
         """What it acts on."""
         return first_target(self.data.get("null"))
 
+    @property
+    def layers(self) -> list[Target]:
+        """Every layer that it names: several at once, or the owner of a mask."""
+        return layer_links(self.data.get("null"))
+
+
+def layer_links(reference: Any) -> list[Target]:
+    """From a reference, or a list of them."""
+    parts = reference if isinstance(reference, list) else []
+    links = (link for part in parts for link in (part if isinstance(part, list) else [part]))
+    return [link for link in links if isinstance(link, Target) and link.kind == "layer"]
+
 
 def first_target(reference: Any) -> Target:
     """From a reference, or a list of them."""

@@ -25,6 +25,10 @@ class Reference(NamedTuple):
     value: object = None
 
 
+class Links(tuple):
+    """One reference with several links."""
+
+
 _numbers = itertools.count(1)
 
 
@@ -66,14 +70,15 @@ def _put(owner, key, value, lines):
             form, given = "UnitDouble", [_identifier(unit, lines), f"{number:f}"]
         case Enum(choice):
             form, given = "Enumerated", [_identifier("Ordn", lines), _identifier(choice, lines)]
-        case Reference(how, kind, which):
+        case Reference() | Links():
             form, given = "Reference", [_new("ref", "ActionReference", lines)]
-            link = [_identifier(kind, lines)]
-            link += [_identifier("Ordn", lines)] * (how == "Enumerated")
-            if which is not None:
-                by_id = how in ("Enumerated", "Property")
-                link.append(_identifier(which, lines) if by_id else json.dumps(which))
-            lines.append(f"    {given[0]}.put{how}( {', '.join(link)} );")
+            for how, kind, which in value if isinstance(value, Links) else [value]:
+                link = [_identifier(kind, lines)]
+                link += [_identifier("Ordn", lines)] * (how == "Enumerated")
+                if which is not None:
+                    by_id = how in ("Enumerated", "Property")
+                    link.append(_identifier(which, lines) if by_id else json.dumps(which))
+                lines.append(f"    {given[0]}.put{how}( {', '.join(link)} );")
         case list():
             form, given = "List", [_new("list", "ActionList", lines)]
             for item in value:
