@@ -1,5 +1,6 @@
 """Finding the photos among the files and folders that a user names."""
 
+import errno
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -7,6 +8,7 @@ from pathlib import Path
 
 from photograft.errors import FileError
 from photograft.io.photos.decode import PHOTO_SUFFIXES
+from photograft.paths import real_path
 
 
 @dataclass(frozen=True)
@@ -20,23 +22,32 @@ def find_photos(sources: Iterable[Path], skip: Path | None = None) -> list[Found
     """Each photo once, in a fixed order. Hidden files, lessons and `skip` are left out."""
     found: dict[Path, Found] = {}
     for source in sources:
-        if not source.exists():
+        if not source.exists() and not _loops(source):
             raise FileError(f"There is no file or folder {source}.")
-        for path in _walk(source, skip and skip.resolve()) if source.is_dir() else [source]:
+        for path in _walk(source, skip and real_path(skip)) if source.is_dir() else [source]:
             relative = Path(path.name) if path is source else path.relative_to(source)
-            found.setdefault(path.parent.resolve() / path.name, Found(path, relative))
+            found.setdefault(real_path(path.parent) / path.name, Found(path, relative))
     return list(found.values())
+
+
+def _loops(path: Path) -> bool:
+    """Such a link counts as a photo, which fails alone when it is read."""
+    try:
+        path.stat()
+    except OSError as error:
+        return error.errno == errno.ELOOP
+    return False
 
 
 def _walk(top: Path, skip: Path | None) -> Iterator[Path]:
     def unreadable(error: OSError) -> None:
         raise FileError(f"Cannot read the folder {error.filename}: {error.strerror}.")
 
-    visited = {top.resolve(), skip}
+    visited = {real_path(top), skip}
     for folder, children, names in os.walk(top, onerror=unreadable, followlinks=True):
         wanted = []
         for child in sorted(children):
-            real = Path(folder, child).resolve()
+            real = real_path(Path(folder, child))
             if not child.startswith(".") and not child.endswith(".lessons") and real not in visited:
                 visited.add(real)
                 wanted.append(child)
