@@ -1,18 +1,13 @@
 """Turning a typed function into a type of node."""
 
 import inspect
-import secrets
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache, cached_property
-from pathlib import Path
 from typing import Any, TypeVar, get_type_hints
-
-import xxhash
 
 from photograft.engine.migration import Lineage, Migration
 from photograft.engine.ports import Port
+from photograft.engine.provenance import code_digest
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -28,6 +23,8 @@ class Stage:
     function: Callable[..., Any]
     ports: Mapping[str, Port]
     returns: Any
+    identity: str
+    """Goes into keys. It changes with any code or data behind the function."""
 
     @classmethod
     def of(cls, name: str, function: Callable[..., Any]) -> "Stage":
@@ -36,14 +33,7 @@ class Stage:
         if untyped := [each for each in (*parameters, "return") if each not in hints]:
             raise TypeError(f"{function.__qualname__} has no type for {', '.join(untyped)}")
         ports = {n: Port.declared(n, hints[n], p.default) for n, p in parameters.items()}
-        return cls(name, function, ports, hints["return"])
-
-    @cached_property
-    def identity(self) -> str:
-        """Goes into keys. With the module's source in it, editing a node outdates its results."""
-        source = _source_digest(inspect.unwrap(self.function).__code__.co_filename)
-        # A function from a notebook has no file, so its results are never taken for another's.
-        return f"{self.name} {source or secrets.token_hex(8)}"
+        return cls(name, function, ports, hints["return"], f"{name} {code_digest(function)}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,10 +124,3 @@ def declared_type(declaration: object) -> NodeType | None:
     if not (inspect.isfunction(declaration) or inspect.isclass(declaration)):
         return None
     return vars(declaration).get("__node_type__")
-
-
-@cache
-def _source_digest(filename: str) -> str:
-    with suppress(OSError):
-        return xxhash.xxh3_64_hexdigest(Path(filename).read_bytes())
-    return ""
