@@ -13,7 +13,7 @@ def tidy(path: Path) -> None:
     entry = schema.parse(path.read_bytes())
     for name, node in laid_out(load_document(path).graph).nodes.items():
         entry.nodes[name].position = node.position and tuple(map(round, node.position))
-    path.write_bytes(schema.spell(entry))
+    path.write_bytes(schema.serialise(entry))
 
 
 if __name__ == "__main__":

@@ -1,7 +1,8 @@
 """The Python API: load a graph, set it, teach it, run it."""
 
+import logging
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self, TypeAlias
 
@@ -13,6 +14,7 @@ from photograft.engine.context import Context, Photo
 from photograft.engine.declare import NodeType, declared_type
 from photograft.engine.evaluator import Evaluator, Listener
 from photograft.engine.graph import Socket
+from photograft.engine.patterns import fill_pattern
 from photograft.engine.registry import installed
 from photograft.errors import FileError, GraphError
 from photograft.io.atomic import write_atomically
@@ -24,8 +26,10 @@ from photograft.io.graphs.writer import export_document, save_document
 from photograft.io.patterns import file_for
 from photograft.io.photos.read import PhotoCopy, PhotoFile, PhotoInMemory
 from photograft.io.photos.write import encode_value
+from photograft.io.same_file import file_id
 from photograft.teaching.check import Step, check
 from photograft.teaching.compare import Comparison, compare
+from photograft.teaching.damage import problems, require_undamaged
 from photograft.teaching.document import Document
 from photograft.teaching.lessons import Lesson
 from photograft.teaching.planner import DocumentPlanner
@@ -36,6 +40,8 @@ from photograft.values import Array, Image, Mask, Strokes, Value
 
 PhotoLike: TypeAlias = str | Path | Array | Image
 
+_GLANCE = 64
+
 
 @dataclass(frozen=True)
 class Result:
@@ -44,6 +50,8 @@ class Result:
     confidence: float | None
     flags: tuple[str, ...]
     photo: Photo | None
+    _read: tuple[Path, ...] = field(default=(), repr=False)
+    """The files that it was made from."""
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         """An image as float32 RGB in its own colour space, with alpha if it has any, or a mask."""
@@ -60,10 +68,10 @@ class Result:
         return self.value._repr_png_() if isinstance(self.value, Value) else None
 
     def save(self, path: str | Path, overwrite: bool = False) -> None:
-        """Write the value in the format that the suffix names. The original is never replaced."""
+        """Write the value in the format that the suffix names. No original is replaced."""
         path = Path(path)
-        if isinstance(self.photo, PhotoFile) and path.resolve() == self.photo.path.resolve():
-            raise FileError(f"{path} is the original. Choose another name.")
+        if file_id(path) in {*map(file_id, self._read)} - {None}:
+            raise FileError(f"{path} is an original. Choose another name.")
         if path.exists() and not overwrite:
             raise FileError(f"{path} exists. Pass overwrite=True to replace it.")
         shape = self.photo.load().shape if self.photo and isinstance(self.value, Strokes) else None
@@ -87,6 +95,8 @@ class Macro:
         """Open a graph file, an exported macro, or a shipped graph by its name."""
         macro = cls(load_document(graph), evaluator)
         macro.path, macro._on_disk = find_graph(graph).resolve(), macro.document
+        for problem in problems(macro.document):
+            logging.getLogger(__name__).warning("%s: %s", graph, problem)
         return macro
 
     def add(self, name: str, kind: str | Callable[..., Any], /, **inputs: Any) -> Socket:
@@ -107,16 +117,33 @@ class Macro:
         return self
 
     def set(self, target: str, value: Any) -> Self:
-        """Set "node.input". "node" alone stands for its first setting. A Socket wires it."""
+        """Set "node.input". "node" alone stands for its first setting. A Socket wires it.
+
+        A taught slider that is named alone gives this value from now on. It keeps its lessons,
+        and follows them again once it is taught or corrected.
+        """
         if isinstance(value, Socket):
             self.document = self.document.edit(lambda graph: graph.connect(value, target))
         else:
-            self.document = self.document.set(target, value)
+            self.document = self.document.override(target, value)
         return self
 
     def correct(self, photo: PhotoLike, answers: Mapping[str, Any]) -> Self:
-        """Override learners' answers for this photo alone."""
-        self.document = self._corrected(as_photo(photo), answers)
+        """Override learners' answers for this photo alone. None lets a learner predict again."""
+        source = as_photo(photo)
+        source.load(_GLANCE)  # So that what is no photo is refused.
+        self.document = self._corrected(source, answers)
+        return self._put_to_work(answers)
+
+    def forget(self, photo: PhotoLike) -> Self:
+        """Drop a photo's lesson and corrections. A photo that is gone may be given by its name."""
+        if isinstance(photo, str | Path) and not Path(photo).is_file():
+            key = self.document.key_of_name(Path(photo).name)
+        else:
+            key = self.document.key_for(source := as_photo(photo))
+            if key not in dict(self.document.shown):
+                raise FileError(f"There is no lesson or correction for {source.path}.")
+        self.document = self.document.without_photo(key)
         return self
 
     def teach(
@@ -132,7 +159,7 @@ class Macro:
         With neither, the present result is approved for all learners.
         """
         self.document = self.document.with_lesson(*self.lesson(photo, answers, after))
-        return self
+        return self._put_to_work(answers or {})
 
     def lesson(
         self, photo: PhotoLike, answers: Mapping[str, Any] | None, after: PhotoLike | None = None
@@ -189,11 +216,15 @@ class Macro:
         self, photo: PhotoLike | None = None, node: str | None = None, size: int | None = None
     ) -> Result:
         """The graph's output, or a node's, for one photo. `size` limits the longer side."""
+        require_undamaged(self.document)
         source = None if photo is None else as_photo(photo)
         planner, output = self._planner_for(source), self.document.output(node)
         value = self.evaluator.value(planner.task(output, Context(source, size)))
         seen = review(planner, output, source, self.evaluator)
-        return Result(value, seen.confidence, seen.flags, source)
+        read = [*self.document.flat.files()]
+        if isinstance(source, PhotoFile):
+            read = [source.path, *(fill_pattern(file, source.path) for file in read)]
+        return Result(value, seen.confidence, seen.flags, source, tuple(read))
 
     def run_all(
         self,
@@ -211,14 +242,17 @@ class Macro:
         return list(batch.run(self.evaluator, workers=Workers(workers, scheduler)))
 
     def save(self, path: str | Path | None = None) -> Self:
-        """Save, keeping any lessons that another process has added to the same file meanwhile."""
+        """Save, keeping what another process has changed in the same file meanwhile.
+
+        If both changed one thing, it raises FileError and saves nothing.
+        """
         target = Path(path).resolve() if path else self.path
         if target is None:
             raise FileError("This macro has no file yet. Name one.")
-        if target != self.path and target.exists():
-            raise FileError(f"{path} exists. Load it to change it, or choose another name.")
         base = self._on_disk if target == self.path else None
-        self.document = self._on_disk = save_document(self.document, target, base)
+        self.document = self._on_disk = save_document(
+            self.document, target, base, exclusive=base is None
+        )
         self.path = target
         return self
 
@@ -238,6 +272,13 @@ class Macro:
             planner = DocumentPlanner(self.document)
             self._last_run = planner, photo
         return planner
+
+    def _put_to_work(self, answers: Mapping[str, Any]) -> Self:
+        """An answer for a learner that `set` has overridden would otherwise have no effect."""
+        for path, answer in answers.items():
+            if answer is not None:
+                self.document = self.document.bypass(path, False)
+        return self
 
     def _corrected(self, photo: Photo, answers: Mapping[str, Any]) -> Document:
         document = self.document

@@ -17,7 +17,7 @@ from photograft.io.folders import cache_folder
 from photograft.io.graphs.layout import laid_out
 from photograft.io.photos.marks import read_drawing, read_mask, read_strokes, read_trimap
 from photograft.io.photos.masks import as_mask
-from photograft.io.photos.read import read_bytes, read_photo
+from photograft.io.photos.read import picture_identity, read_bytes, read_photo
 from photograft.io.photos.write import encode_photo
 from photograft.io.reports.sheet import write_sheet
 from photograft.io.weights import Model, from_hugging_face
@@ -59,6 +59,7 @@ __all__ = [
     "laid_out",
     "learner",
     "node",
+    "picture_identity",
     "read_bytes",
     "read_drawing",
     "read_mask",

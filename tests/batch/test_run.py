@@ -16,6 +16,7 @@ from photograft.batch.run import Batch
 from photograft.engine.cache import Cache
 from photograft.engine.evaluator import Evaluator
 from photograft.io.photos.write import encode_photo
+from tests.faults.desk import rate
 from tests.support import noise
 
 
@@ -106,7 +107,7 @@ def test_a_repeated_run_does_only_what_is_missing_or_changed(cli, tmp_path):
     assert states("--dry-run") == "ppp" and not (tmp_path / "out").exists()
     assert [states(), states()] == ["www", "uuu"]
     (tmp_path / "out" / "a.png").unlink()
-    put(tmp_path / "in" / "c.png", seed=9)
+    rate(tmp_path / "in" / "c.png")
     assert [states("--dry-run"), states(), states("--set", "strength=0.5")] == ["pup", "wuw", "www"]
 
 

@@ -14,7 +14,7 @@ from photograft.engine.declare import declared_type, node
 from photograft.engine.evaluator import NodeError
 from photograft.engine.registry import Registry, installed
 from photograft.errors import FileError, GraphError, PhotograftError
-from photograft.io.graphs import writer as graph_writer
+from photograft.io.graphs import stored, writer
 from photograft.io.graphs.reader import load_document
 from photograft.io.photos.marks import read_strokes
 from photograft.macro import Macro
@@ -84,23 +84,20 @@ def test_a_graph_gives_the_same_pixels_after_its_node_gains_a_parameter(tmp_path
     assert np.array_equal(reopened.run(noise()), noise().pixels / 2)
 
 
-def test_missing_or_damaged_lessons_are_an_error(saved):
-    file = next(saved.with_suffix(".lessons").glob("*.png"))
-    file.write_bytes(file.read_bytes()[:-5])
-    with pytest.raises(FileError, match="damaged"):
-        photograft.load(saved)
-    shutil.rmtree(file.parent)
+def test_a_graph_that_was_moved_without_its_lessons_says_so(saved):
+    shutil.rmtree(saved.with_suffix(".lessons"))
     with pytest.raises(FileError, match="lessons are missing"):
         photograft.load(saved)
 
 
 @pytest.mark.parametrize("writes_allowed", range(3))
 def test_a_save_that_dies_at_any_write_leaves_the_old_state(saved, monkeypatch, writes_allowed):
-    macro, write = photograft.load(saved), graph_writer.write_atomically
+    macro, write = photograft.load(saved), writer.write_atomically
     macro.document = macro.document.with_lesson(next(iter(macro.document.lessons)), None)
     macro.teach(noise(seed=2), {"selection": ~LEFT})
     budget = iter(range(writes_allowed))
-    monkeypatch.setattr(graph_writer, "write_atomically", lambda *a: (next(budget), write(*a)))
+    for module in (writer, stored):
+        monkeypatch.setattr(module, "write_atomically", lambda *a: (next(budget), write(*a)))
     with pytest.raises((StopIteration, RuntimeError)):
         macro.save()
     assert_squares_the_left_half(saved)

@@ -1,4 +1,4 @@
-"""Choosing each result's file, so that no two share one and none is an original."""
+"""Choosing each result's file, so that no two share one."""
 
 import os
 from collections import defaultdict
@@ -46,12 +46,6 @@ def destinations(photos: Sequence[Found], folder: Path, suffix: str | None) -> l
     while clashes := _clashes(names):
         for number, index in enumerate(clashes[0][1:], 2):
             names[index] = names[index].with_stem(f"{names[index].stem}-{number}")
-    originals = {photo.path.resolve() for photo in photos}
-    for name in names:
-        if (folder / name).resolve() in originals:
-            raise FileError(
-                f"{folder / name} is one of the originals. Choose another output folder."
-            )
     return [folder / name for name in names]
 
 

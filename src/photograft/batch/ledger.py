@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-from photograft.engine.task import file_digest
+from photograft.engine.task import file_digest, key_of
 from photograft.errors import FileError
 
 
@@ -17,34 +17,49 @@ class Record:
 
     file: str
     key: str
-    source_path: str
     source_content: str
+    source_identity: str = ""
     content: str = ""
     confidence: float | None = None
     flags: tuple[str, ...] = ()
-
-    def same_source(self, other: "Record") -> bool:
-        """The photo may have been edited since, or moved, but not both."""
-        return self.source_path == other.source_path or self.source_content == other.source_content
 
 
 class Ledger:
     """It tells finished work from missing, and our own files from those of someone else."""
 
     def __init__(self, folder: Path) -> None:
-        self._path = folder / ".photograft-ledger"
+        self._folder, self._path = folder, folder / ".photograft-ledger"
         self._records: defaultdict[str, list[Record]] = defaultdict(list)
-        with suppress(FileNotFoundError, NotADirectoryError):
-            for line in self._path.read_bytes().splitlines():
+        self._identities: dict[str, str] = {}
+        self._bytes_read = 0
+        self.catch_up()
+
+    def catch_up(self) -> None:
+        """Read what has been added since, as by another run into the same folder."""
+        with suppress(OSError), self._path.open("rb") as file:
+            file.seek(self._bytes_read)
+            added = file.read()
+            self._bytes_read += max(added.rfind(b"\n"), 0)  # The last line may still be growing.
+            for line in added.splitlines():
                 with suppress(msgspec.DecodeError):  # A kill may have cut a line short.
                     record = msgspec.json.decode(line, type=Record)
                     self._records[record.file].append(record)
+                    if record.source_identity:
+                        self._identities[record.source_content] = record.source_identity
 
-    def records_of(self, file: str, path: Path) -> list[Record]:
-        """The records of writing just what `path` holds now."""
-        records = self._records.get(file, [])
+    def name_of(self, path: Path) -> str:
+        """What its records call a file in the folder."""
+        return key_of(path.relative_to(self._folder).as_posix())
+
+    def records_of(self, path: Path) -> list[Record]:
+        """The records of writing just what a file in the folder holds now."""
+        records = self._records.get(self.name_of(path), [])
         content = file_digest(path) if records and path.is_file() else None
         return [record for record in records if record.content == content]
+
+    def identity_of(self, digest: str) -> str | None:
+        """That of a photo which was run before, so that it need not be decoded to be known."""
+        return self._identities.get(digest)
 
     def add(self, record: Record) -> None:
         """Call this before writing the file, so that a kill between the two disowns nothing."""

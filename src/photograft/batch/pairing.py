@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from photograft.batch.discover import find_photos
+from photograft.engine.patterns import STEM
 from photograft.errors import FileError
-from photograft.io.patterns import STEM, FilePattern, located
+from photograft.io.patterns import FilePattern, located
 from photograft.paths import real_path
 
 

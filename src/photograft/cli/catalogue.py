@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from photograft.cli.macros import open_macro
 from photograft.console import count, say, show_table
 
 if TYPE_CHECKING:
@@ -40,7 +41,7 @@ def graphs(name: str) -> None:
         rows = [(n, load_document(path).graph.description) for n, path in shipped_graphs().items()]
         show_table(("Graph", "What it does"), rows)
         return
-    document, described = load_document(name), []
+    document, described = open_macro(name).document, []
     for path, node in document.flat.nodes.items():
         notes = [f"{port}={_spelled(value)}" for port, value in node.settings.items()]
         if path in document.learners and document.learners[path].learns:

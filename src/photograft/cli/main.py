@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from photograft.cli import catalogue, check, compare, demo, macros, run, stores
+from photograft.cli import catalogue, check, compare, corrections, demo, macros, run, stores
 from photograft.console import FOLDER, INTERRUPTED, PATH, complain
 from photograft.errors import PhotograftError, describe
 
@@ -25,6 +25,14 @@ def edit(graph: str | None, photos: tuple[Path, ...]) -> None:
     from photograft.editor.launch import launch
 
     sys.exit(launch(graph, [*photos]))
+
+
+class _Warnings(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        complain(self.format(record), "yellow")
+
+
+_WARNINGS = _Warnings()
 
 
 class _Commands(click.Group):
@@ -44,6 +52,8 @@ class _Commands(click.Group):
         macros.new,
         run.run,
         macros.teach,
+        corrections.correct,
+        corrections.forget,
         check.check,
         compare.compare,
         macros.export,
@@ -72,7 +82,7 @@ def photograft(context: click.Context, plugins: tuple[Path, ...]) -> None:
 def main(arguments: list[str] | None = None) -> None:
     """Exits with 0 when all is done, 1 when some photos failed, 2 for a wrong call or graph, and
     130 after Ctrl-C."""
-    logging.getLogger("photograft").addHandler(logging.StreamHandler())
+    logging.getLogger("photograft").addHandler(_WARNINGS)
     for point in entry_points(group=COMMANDS_ENTRY_POINT):
         try:
             with redirect_stdout(sys.stderr):

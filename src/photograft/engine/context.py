@@ -1,6 +1,7 @@
 """What an evaluation is about, apart from the graph."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Protocol, TypeAlias
 
 from photograft.engine.ports import AtSize, FromContext
@@ -18,8 +19,16 @@ class Photo(Protocol):
         """Its file name, without the folder."""
 
     @property
+    def path(self) -> Path:
+        """Where it lies, or just its name if it is no file."""
+
+    @property
     def digest(self) -> str:
-        """Names its content."""
+        """Names its content, metadata included."""
+
+    @property
+    def identity(self) -> str:
+        """Names its picture, which a new rating or keyword leaves as it is."""
 
     def load(self, long_side: int | None = None) -> Image: ...
 

@@ -2,15 +2,17 @@
 
 import itertools
 import re
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
 from photograft.engine.declare import NodeType, UnknownType
 from photograft.engine.ports import REQUIRED, Port, fits, type_name
 from photograft.errors import GraphError, suggestion
+from photograft.values import Setting
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -117,6 +119,15 @@ class Graph:
             for port, source in node.wires.items()
             if source.node == name
         ]
+
+    def files(self) -> Iterator[Path]:
+        """The files and folders that its settings name. Some may have `{stem}` in them."""
+        for node in self.nodes.values():
+            for value in node.settings.values():
+                if isinstance(value, Setting):
+                    yield from map(Path, value.files())
+                elif isinstance(value, Path):
+                    yield value
 
     def upstream(self, name: str, known: Container[str] = ()) -> list[str]:
         """A node and all that it is wired from, short of the `known`, each after its sources."""
@@ -258,9 +269,9 @@ def parse_setting(target: Socket, port: Port, value: Any) -> Any:
 
 
 def check_name(name: str) -> None:
-    if not re.fullmatch(r"\w([\w -]{0,98}[\w-])?", name):
+    if not re.fullmatch(r"\w([\w :-]{0,98}[\w-])?", name):
         raise GraphError(
-            f"'{name}' cannot name a node: use up to 100 letters, digits, spaces, '_' and '-'."
+            f"'{name}' cannot name a node: use up to 100 letters, digits, spaces, ':', '_' and '-'."
         )
 
 

@@ -3,7 +3,9 @@
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from statistics import fmean
+from typing import NamedTuple
 
 from photograft.engine.declare import RESULT, FunctionType, NodeType
 from photograft.engine.graph import Graph, Node, Socket, check_name, unused_name
@@ -11,11 +13,21 @@ from photograft.engine.ports import REQUIRED, Port
 from photograft.errors import GraphError
 
 
+class Include(NamedTuple):
+    """The file that a group is taken from each time that its graph is opened."""
+
+    name: str
+    """As the graph spells it."""
+    path: Path
+
+
 @dataclass(frozen=True, eq=False)
 class GroupType(NodeType):
     """An input that is neither wired nor set leaves the sockets inside as they are."""
 
     graph: Graph
+    include: Include | None = None
+    """An edit inside the group makes it a copy."""
 
     @classmethod
     def of(cls, graph: Graph) -> "GroupType":

@@ -9,6 +9,7 @@ from photograft.engine.context import Context
 from photograft.engine.declare import RESULT, FunctionType, Stage, declared_type
 from photograft.engine.graph import Graph, Socket
 from photograft.engine.groups import GroupType, flatten
+from photograft.engine.patterns import STEM, fill_pattern
 from photograft.engine.ports import REQUIRED, Port, fits, type_name
 from photograft.engine.task import Keep, Task, file_digest, key_of
 from photograft.errors import FileError, GraphError, PhotograftError
@@ -68,7 +69,6 @@ class Planner:
         files: dict[Path, str] = {}
         parts = [stage.identity]
         for argument, port in stage.ports.items():
-            sized = replace(context, size=port.at_size.long_side) if port.at_size else context
             if argument in inputs:
                 pass
             elif port.from_context:
@@ -76,12 +76,8 @@ class Planner:
                 parts.append(key)
             elif port.unless and node.settings.get(port.unless.setting) is not None:
                 constants[argument] = None
-            elif argument in node.wires:
-                inputs[argument] = self.task(node.wires[argument], sized)
-            elif port.derived_by and isinstance(
-                helper := declared_type(port.derived_by.node), FunctionType
-            ):
-                inputs[argument] = self.call(name, helper.stage, sized, None, Keep.ALWAYS, argument)
+            elif source := self.source_of(name, port, context):
+                inputs[argument] = source
             else:
                 value = constants[argument] = self._constant(name, port, context)
                 if isinstance(value, Path):
@@ -103,6 +99,16 @@ class Planner:
             return read_only(result)
 
         return Task(key_of(*parts), name, run, inputs, keep, label)
+
+    def source_of(self, name: str, port: Port, context: Context) -> Task | None:
+        """The task that feeds a node's input, by wire or by derivation. None for a setting."""
+        sized = replace(context, size=port.at_size.long_side) if port.at_size else context
+        if wire := self.graph[name].wires.get(port.name):
+            return self.task(wire, sized)
+        helper = declared_type(port.derived_by.node) if port.derived_by else None
+        if isinstance(helper, FunctionType):
+            return self.call(name, helper.stage, sized, None, Keep.ALWAYS, port.name)
+        return None
 
     def check_runnable(self, source: Socket, has_photo: bool) -> None:
         """Raise now what is wrong with the graph itself, rather than once for every photo."""
@@ -144,8 +150,8 @@ class Planner:
         if value is REQUIRED:
             needs = "a value" if port.is_setting else f"a wire of the type {type_name(port.type)}"
             raise GraphError(f"Its input '{port.name}' needs {needs}.")
-        if isinstance(value, Path) and "{stem}" in str(value):
-            return fill_pattern(str(value), _from_context("photo", context)[0].name)
+        if isinstance(value, Path) and STEM in str(value):
+            return fill_pattern(value, _from_context("photo", context)[0].path)
         return value
 
     def _file_digest(self, path: Path) -> str:
@@ -155,15 +161,11 @@ class Planner:
 
 
 class _AnyPhoto:
-    name = digest = "photo"
+    name = digest = identity = "photo"
+    path = Path(name)
 
     def load(self, long_side: int | None = None) -> Image:
         raise NotImplementedError("it is planned with, never evaluated")
-
-
-def fill_pattern(pattern: str, photo_name: str) -> Path:
-    """The path in which `{stem}` stands for the photo's name without its extension."""
-    return Path(pattern.replace("{stem}", Path(photo_name).stem))
 
 
 def _from_context(field: str, context: Context) -> tuple[Any, str]:

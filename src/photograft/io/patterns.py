@@ -1,27 +1,24 @@
-"""Names of files in which `{stem}` stands for a photo's name."""
+"""Finding a photo's answer or edited version, by a pattern or a folder that the user names."""
 
 import os
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
 from typing import Self
 
 from photograft.engine.context import Photo
+from photograft.engine.patterns import STEM, candidate_files
 from photograft.io.photos.decode import PHOTO_SUFFIXES
-from photograft.io.photos.read import PhotoFile
 from photograft.paths import expand_home, real_path
-
-STEM = "{stem}"
 
 
 def file_for(given: str | Path, photo: Photo) -> Path:
     """The file that a name or a pattern means for a photo."""
     if os.path.exists(given):  # noqa: PTH110  A real name may have braces in it.
         return Path(given)
-    path = photo.path if isinstance(photo, PhotoFile) else Path(photo.name)
-    return FilePattern(str(given)).file_for(path)
+    return FilePattern(str(given)).file_for(photo.path)
 
 
 class FilePattern:
@@ -58,7 +55,7 @@ class FilePattern:
 
     def file_for(self, photo: Path) -> Path:
         """The most particular file that exists, or else the plainest name."""
-        for place in self._places(photo):
+        for place in candidate_files(self.folder / self.name, located(photo)):
             file = place if os.path.exists(place) else self.alternative and self.alternative(place)  # noqa: PTH110
             if file and located(file) != located(photo):
                 return file
@@ -73,11 +70,6 @@ class FilePattern:
         name = re.escape(self.name).replace(re.escape(STEM), "[^/]+").replace(r"\.\*", r"\.\w+")
         below = file.relative_to(own).as_posix()
         return bool(re.fullmatch(f"(.+/)?{name}" if set_apart else name, below))
-
-    def _places(self, photo: Path) -> Iterator[Path]:
-        parents = located(photo).parent.parts[1:] if STEM in self.name else ()
-        for start in range(len(parents) + 1):
-            yield self.folder.joinpath(*parents[start:], self.name.replace(STEM, photo.stem))
 
 
 def _photos_in(folder: Path) -> dict[str, list[Path]]:

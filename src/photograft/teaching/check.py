@@ -11,6 +11,7 @@ from photograft.engine.graph import Socket
 from photograft.engine.task import Task, key_of
 from photograft.errors import GraphError
 from photograft.imaging.resample import nearest_shape
+from photograft.teaching.damage import require_undamaged
 from photograft.teaching.document import Document
 from photograft.teaching.lessons import Lesson, Packed
 from photograft.teaching.measure import (
@@ -77,6 +78,7 @@ def check(
     A step is judged with the accepted answers of all other steps, so that its errors are its own.
     Where a lesson has an edited photo, results are scored against that, not against our fit to it.
     """
+    require_undamaged(document)
     output = document.output()
     taught = taught_learners(document)
     shown = {path: _showing(document, path, output) for path in taught} | {WHOLE_MACRO: output}

@@ -9,8 +9,8 @@ from photograft.engine import groups
 from photograft.engine.context import Photo
 from photograft.engine.declare import NodeType
 from photograft.engine.graph import Graph, Socket, parse_setting
-from photograft.engine.ports import Port, type_name
-from photograft.errors import GraphError, suggestion
+from photograft.engine.ports import GUESS, Port, type_name
+from photograft.errors import FileError, GraphError, suggestion
 from photograft.teaching.learner import LearnerType
 from photograft.teaching.lessons import Answers, Correction, Lesson, Packed, renamed
 from photograft.values import Colour, Curve
@@ -22,10 +22,12 @@ class Document:
 
     graph: Graph = field(default_factory=Graph)
     lessons: Mapping[str, Lesson] = field(default_factory=dict)
-    """By the digest of the original photo, like `corrections`."""
+    """By the digest that the photo's file had then, like `corrections`. Use `key_for`."""
     corrections: Mapping[str, Correction] = field(default_factory=dict)
     models: Answers = field(default_factory=dict)
     """Fitted models, which an exported macro has in place of lessons."""
+    fingerprints: Answers = field(default_factory=dict)
+    """For each of those models, a summary of the features that it was fitted on."""
 
     @cached_property
     def flat(self) -> Graph:
@@ -35,6 +37,39 @@ class Document:
     def learners(self) -> dict[str, LearnerType]:
         kinds = {path: node.type for path, node in self.flat.nodes.items()}
         return {path: kind for path, kind in kinds.items() if isinstance(kind, LearnerType)}
+
+    @cached_property
+    def shown(self) -> list[tuple[str, Lesson | Correction]]:
+        """Every lesson and correction, with its key."""
+        return [*self.lessons.items(), *self.corrections.items()]
+
+    def key_for(self, photo: Photo) -> str:
+        """What a photo's lesson and corrections are filed under, even if its metadata is new."""
+        if photo.digest in self.lessons or photo.digest in self.corrections or not self.shown:
+            return photo.digest
+        return self.key_of_picture(photo.identity) or photo.digest
+
+    def key_of_picture(self, identity: str, copy: Photo | None = None) -> str | None:
+        """That of the lesson or correction with this identity, or of the lesson with this copy.
+
+        The copy finds a lesson of format 1, which recorded no identity.
+        """
+        for key, each in self.shown:
+            same_copy = copy and isinstance(each, Lesson) and each.photo.digest == copy.digest
+            if (identity and each.identity == identity) or (same_copy and not each.identity):
+                return key
+        return None
+
+    def key_of_name(self, name: str) -> str:
+        """That of the one photo with this file name or, of several, of the damaged one."""
+        named = [(key, each) for key, each in self.shown if each.name == name]
+        keys = {key for key, each in named if each.is_damaged} or {key for key, _ in named}
+        if len(keys) > 1:
+            raise FileError(f"Several photos are named {name}. Give the file itself.")
+        if not keys:
+            hint = suggestion(name, {each.name for _, each in self.shown})
+            raise FileError(f"There is no lesson or correction for {name}.{hint}")
+        return keys.pop()
 
     def output(self, node: str | None = None) -> Socket:
         """The output that is named, or else the graph's own."""
@@ -78,13 +113,17 @@ class Document:
 
     def given(self, photo: Photo | None, path: str) -> Packed | None:
         """The user's own answer for a photo: a correction, or else the one in its lesson."""
-        for shown in (self.corrections, self.lessons):
-            if photo and photo.digest in shown and path in shown[photo.digest].answers:
-                return shown[photo.digest].answers[path]
+        key = self.key_for(photo) if photo else ""
+        for shown in (self.corrections.get(key), self.lessons.get(key)):
+            if shown and path in shown.answers and not shown.answers[path].is_lost:
+                return shown.answers[path]
         return None
 
     def lessons_for(self, path: str) -> list[Lesson]:
-        return [lesson for lesson in self.lessons.values() if path in lesson.answers]
+        """Those that teach a learner."""
+        return [
+            each for each in self.lessons.values() if path in each.answers and not each.is_damaged
+        ]
 
     def edit(self, change: Callable[[Graph], Graph], inside: str = "") -> Self:
         """Change the graph, or the one inside a group. What removed learners knew goes too."""
@@ -96,9 +135,25 @@ class Document:
         """Set "node.input" by hand. "node" alone stands for its first setting."""
         path, port = Socket.of(target)
         inside, name = _split(path)
-        inputs = self.flat[path].type.inputs
-        port = port or next((n for n, each in inputs.items() if each.is_setting), "")
+        port = port or self._first_setting(path)
         return self.edit(lambda graph: graph.set(Socket(name, port), value), inside)
+
+    def override(self, target: str, value: Any) -> Self:
+        """Like `set`, but a learner that is named alone gives this value, whatever it was taught.
+
+        It is bypassed, and so keeps its lessons.
+        """
+        changed, kind = self.set(target, value), self.learners.get(target)
+        if kind is None or self._first_setting(target) != kind.input_for(GUESS.name):
+            return changed
+        knows = target in self.models or any(target in each.answers for _, each in self.shown)
+        return changed.bypass(target) if knows else changed
+
+    def bypass(self, path: str, bypassed: bool = True) -> Self:
+        inside, name = _split(path)
+        if self.flat[path].bypassed == bypassed:
+            return self
+        return self.edit(lambda graph: graph.bypass(name, bypassed), inside)
 
     def swap(self, path: str, kind: NodeType) -> Self:
         """Give a node another type. A learner of the same kind keeps its lessons."""
@@ -134,29 +189,38 @@ class Document:
         )
 
     def with_teaching_of(self, other: "Document", group: str) -> Self:
-        """Take over the lessons, corrections and models of a document that is now in a group."""
+        """Take over the lessons, corrections and models of a document that is now in a group.
+
+        Where both have an answer, ours stays.
+        """
         other = other._with_answers_moved({path: _join(group, path) for path in other.flat.nodes})
         lessons, corrections = dict(self.lessons), dict(self.corrections)
         for digest, new in other.lessons.items():
             old = lessons.get(digest, new)
-            answers, assumed = {**old.answers, **new.answers}, {**old.assumed, **new.assumed}
+            answers, assumed = {**new.answers, **old.answers}, {**new.assumed, **old.assumed}
             lessons[digest] = replace(old, answers=answers, assumed=assumed)
         for digest, fix in other.corrections.items():
             earlier = corrections.get(digest, fix).answers
-            corrections[digest] = Correction(fix.name, {**earlier, **fix.answers})
-        models = {**self.models, **other.models}
-        return replace(self, lessons=lessons, corrections=corrections, models=models)
+            corrections[digest] = replace(fix, answers={**fix.answers, **earlier})
+        return replace(
+            self,
+            lessons=lessons,
+            corrections=corrections,
+            models={**other.models, **self.models},
+            fingerprints={**other.fingerprints, **self.fingerprints},
+        )
 
     def correct(self, photo: Photo, path: str, answer: Any) -> Self:
         """Override a learner's answer for one photo, or with None stop doing so."""
-        earlier = self.corrections.get(photo.digest, Correction(photo.name, {})).answers
+        key = self.key_for(photo)
+        earlier = self.corrections.get(key, Correction(photo.name, {})).answers
         answers = renamed(earlier, {path: None})
         if isinstance(answer, Packed):  # Packing a mask takes long enough to do it beforehand.
             self.learner(path)
             answers[path] = answer
         elif answer is not None:
             answers[path] = Packed.of(self._checked_answer(path, answer))
-        corrections = {**self.corrections, photo.digest: Correction(photo.name, answers)}
+        corrections = {**self.corrections, key: Correction(photo.name, answers, photo.identity)}
         return replace(self, corrections={d: c for d, c in corrections.items() if c.answers})
 
     def with_lesson(self, digest: str, lesson: Lesson | None) -> Self:
@@ -168,8 +232,21 @@ class Document:
                 f"'{frozen[0]}' was exported without its lessons, so it cannot learn more. "
                 "Teach the graph that it was exported from."
             )
-        corrections = {d: fix for d, fix in self.corrections.items() if d != digest}
-        return replace(self, lessons={**self.lessons, digest: lesson}, corrections=corrections)
+        key = self.key_of_picture(lesson.identity, lesson.photo) or digest
+        corrections = {d: fix for d, fix in self.corrections.items() if d not in (key, digest)}
+        return replace(self, lessons={**self.lessons, key: lesson}, corrections=corrections)
+
+    def without_photo(self, key: str) -> Self:
+        """Without a photo's lesson and corrections."""
+        corrections = {d: fix for d, fix in self.corrections.items() if d != key}
+        return replace(self.with_lesson(key, None), corrections=corrections)
+
+    def without_teaching(self, path: str) -> Self:
+        """Without all that a learner was taught, whether or not it is still in the graph."""
+        return self._with_answers_moved({path: None})
+
+    def _first_setting(self, path: str) -> str:
+        return next((n for n, port in self.flat[path].type.inputs.items() if port.is_setting), "")
 
     def _checked_answer(self, path: str, answer: Any) -> Any:
         port = self.answer_port(path)
@@ -198,6 +275,7 @@ class Document:
             lessons={digest: lesson for digest, lesson in lessons.items() if lesson.answers},
             corrections={digest: fix for digest, fix in corrections.items() if fix.answers},
             models=renamed(self.models, paths),
+            fingerprints=renamed(self.fingerprints, paths),
         )
 
 

@@ -18,6 +18,8 @@ class Packed:
     digest: str
     content: Any = field(compare=False, repr=False)
     """JSON for a value without arrays, and otherwise the bytes of an .npz file."""
+    included_from: str = field(default="", compare=False)
+    """The included graph that stores it, so that the graph around it need not."""
 
     @classmethod
     def of(cls, value: Any) -> Self:
@@ -34,7 +36,14 @@ class Packed:
     def from_bytes(cls, data: bytes) -> Self:
         return cls(content_digest(data), data)
 
+    @property
+    def is_lost(self) -> bool:
+        """Whether its file was damaged or missing when the graph was opened."""
+        return bool(self.content == b"")
+
     def unpack(self) -> Any:
+        if self.is_lost:
+            raise FileError("The stored answer for this photo is damaged or missing.")
         try:
             if isinstance(self.content, bytes):
                 return codec.loads(self.content)
@@ -51,7 +60,8 @@ class WorkingCopy(Photo, Protocol):
     """A photo at working size, held in memory as a file's content."""
 
     @property
-    def data(self) -> bytes: ...
+    def data(self) -> bytes:
+        """Empty if its file was damaged or missing when the graph was opened."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +70,12 @@ class Correction:
 
     name: str
     answers: Answers
+    identity: str = ""
+    """The photo's, by which it is found again once its metadata has changed."""
+
+    @property
+    def is_damaged(self) -> bool:
+        return any(answer.is_lost for answer in self.answers.values())
 
     def renamed(self, paths: Mapping[str, str | None]) -> Self:
         return replace(self, answers=renamed(self.answers, paths))
@@ -76,6 +92,19 @@ class Lesson:
     """What the other learners said then. It is input for those downstream, and teaches nothing."""
     after: WorkingCopy | None = None
     """The photo as the user edited it elsewhere, if the answers were fitted to that."""
+    identity: str = ""
+    """The original photo's, by which it is found again once its metadata has changed."""
+
+    @property
+    def name(self) -> str:
+        return self.photo.name
+
+    @property
+    def is_damaged(self) -> bool:
+        """Whether one of its files was lost. It then teaches nothing until it is taught again."""
+        return any(not copy.data for copy in (self.photo, self.after) if copy) or any(
+            answer.is_lost for answer in (*self.answers.values(), *self.assumed.values())
+        )
 
     def renamed(self, paths: Mapping[str, str | None]) -> Self:
         return replace(

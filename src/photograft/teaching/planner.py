@@ -11,8 +11,16 @@ from photograft.engine.ports import GUESS
 from photograft.engine.task import Keep, Task, key_of
 from photograft.errors import PhotograftError
 from photograft.teaching.document import Document
+from photograft.teaching.fingerprint import (
+    STAND_INS,
+    Fingerprint,
+    Probe,
+    fingerprint_of,
+    require_same_features,
+)
 from photograft.teaching.learner import CONFIDENCE, Prediction
 from photograft.teaching.lessons import Lesson, Packed
+from photograft.values import Features
 
 
 @dataclass(frozen=True)
@@ -22,11 +30,23 @@ class Recall(Context):
     lesson: Lesson | None = field(default=None, hash=False)
 
 
+@dataclass(frozen=True)
+class Probing(Recall):
+    """Features of the made-up photo, with stand-ins for what the graph does before them."""
+
+
 class DocumentPlanner(Planner):
     def __init__(self, document: Document) -> None:
         super().__init__(document.graph)
         self.document = document
         self._models: dict[str, Task | None] = {}
+
+    def task(self, source: str | Socket, context: Context) -> Task:
+        if isinstance(context, Probing):
+            kind = self.graph.output_type(Socket.of(source))
+            if kind in STAND_INS:
+                return Task(key_of("probe", kind.__name__), "probe", STAND_INS[kind])
+        return super().task(source, context)
 
     def plan(self, name: str, context: Context) -> Outputs:
         if name not in self.document.learners:
@@ -94,6 +114,17 @@ class DocumentPlanner(Planner):
                 self.call(name, stage, context, answer, Keep.ALWAYS, "examples"),
             )
 
+    def fingerprint(self, name: str) -> Task:
+        """A summary of the features that a learner predicts from."""
+        predict, context = self.document.learner(name).predict, Probing(Probe(), WORKING_SIZE)
+        inputs = {
+            port.name: source
+            for port in (predict.ports.values() if predict else ())
+            if port.type is Features and (source := self.source_of(name, port, context))
+        }
+        key = key_of("fingerprint", *(f"{port} {task.key}" for port, task in inputs.items()))
+        return Task(key, name, fingerprint_of, inputs, Keep.ALWAYS)
+
     def bypass(self, name: str, context: Context) -> Outputs:
         """A bypassed learner gives its guess, as if it had never been taught."""
         if name in self.document.learners:
@@ -106,13 +137,26 @@ class DocumentPlanner(Planner):
         return self.document.given(context.photo, name)
 
     def _plan_model(self, name: str) -> Task | None:
-        if frozen := self.document.models.get(name):
-            return Task(frozen.digest, name, frozen.unpack, keep=Keep.IF_SLOW)
+        if name in self.document.models:
+            return self._exported_model(name)
         fit, examples = self.document.learner(name).fit, [task for _, task in self.examples(name)]
         if not (examples and fit):
             return None
         gathered = {"examples": Task.gathering(name, examples)}
         return self.call(name, fit, Context(), gathered, Keep.ALWAYS, "fit")
+
+    def _exported_model(self, name: str) -> Task:
+        frozen, recorded = self.document.models[name], self.document.fingerprints.get(name)
+        if recorded is None:
+            return Task(frozen.digest, name, frozen.unpack, keep=Keep.IF_SLOW)
+
+        def unpack(found: Fingerprint) -> object:
+            require_same_features(recorded.unpack(), found)
+            return frozen.unpack()
+
+        found = self.fingerprint(name)
+        key = key_of(frozen.digest, recorded.digest, found.key)
+        return Task(key, name, unpack, {"found": found}, Keep.IF_SLOW)
 
 
 def recall(lesson: Lesson) -> Recall:

@@ -59,7 +59,7 @@ class _Fit:
     ) -> None:
         self.photo, self.evaluator = photo, evaluator
         planner, output, context = DocumentPlanner(document), document.output(), Context(photo)
-        used, fix = planner.learners_for(output), document.corrections.get(photo.digest)
+        used, fix = planner.learners_for(output), document.corrections.get(document.key_for(photo))
         free = [path for path in used if not (fix and path in fix.answers)]
         sliders = [path for path in free if document.is_slider(path)]
         self.selections = [

@@ -7,8 +7,9 @@ from threading import Event
 
 from photograft.engine.cache import MISSING
 from photograft.engine.context import WORKING_SIZE, Context, Photo
-from photograft.engine.evaluator import Evaluator, Listener
+from photograft.engine.evaluator import Evaluator, Listener, NodeError
 from photograft.engine.graph import Socket
+from photograft.teaching.damage import require_undamaged
 from photograft.teaching.document import Document
 from photograft.teaching.lessons import Correction, Lesson, Packed, WorkingCopy
 from photograft.teaching.planner import DocumentPlanner
@@ -36,11 +37,13 @@ def demonstrate(
     ]
     predictions = evaluator.values([planner.prediction(p, context) for p in rest], cancel=cancel)
     predicted = {path: Packed.of(each.answer) for path, each in zip(rest, predictions, strict=True)}
-    earlier = document.lessons.get(photo.digest)
-    kept = {**(earlier.answers if earlier else {}), **given}
+    earlier = document.lessons.get(document.key_of_picture("", copy) or document.key_for(photo))
+    intact = {path: a for path, a in earlier.answers.items() if not a.is_lost} if earlier else {}
+    kept = {**intact, **given}
+    after = earlier.after if earlier and earlier.after and earlier.after.data else None
     if approve_all:
-        return Lesson(copy, {**predicted, **kept})
-    return Lesson(copy, kept, predicted)
+        return Lesson(copy, {**predicted, **kept}, {}, after, photo.identity)
+    return Lesson(copy, kept, predicted, after, photo.identity)
 
 
 def fit_all(
@@ -70,13 +73,11 @@ def with_models(
     """A document that gives the same results with fitted models in place of its lessons."""
     fitted = fit_all(document, evaluator, listener, output=output)
     models = {path: Packed.of(model) for path, model in fitted.items()}
-    corrections = {
-        d: Correction(each.photo.name, each.answers) for d, each in document.lessons.items()
-    }
-    for digest, fix in document.corrections.items():
-        corrections[digest] = Correction(
-            fix.name, {**corrections.get(digest, fix).answers, **fix.answers}
-        )
+    corrections: dict[str, Correction] = {}
+    for key, each in document.shown:  # Corrections come last, so they override lessons.
+        earlier = corrections.get(key, each)
+        answers, identity = {**earlier.answers, **each.answers}, each.identity or earlier.identity
+        corrections[key] = Correction(each.name, answers, identity)
     return replace(
         document, lessons={}, corrections=corrections, models={**document.models, **models}
     )
@@ -84,4 +85,13 @@ def with_models(
 
 def freeze(document: Document, evaluator: Evaluator, listener: Listener | None = None) -> Document:
     """The document with fitted models in place of its lessons, and nothing of any photo."""
-    return replace(with_models(document, evaluator, listener=listener), corrections={})
+    require_undamaged(document)
+    frozen, planner = with_models(document, evaluator, listener=listener), DocumentPlanner(document)
+    # A model that came in an export keeps the record that it came with, or its lack of one.
+    tasks = {p: planner.fingerprint(p) for p in frozen.models if p not in document.models}
+    fingerprints = {
+        path: Packed.of(found)
+        for path, found in zip(tasks, evaluator.outcomes([*tasks.values()]), strict=True)
+        if found and not isinstance(found, NodeError)  # Some features need a real photo.
+    }
+    return replace(frozen, corrections={}, fingerprints={**document.fingerprints, **fingerprints})

@@ -2,6 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -86,3 +87,11 @@ class Setting(Value, ABC):
     @abstractmethod
     def to_json(self) -> Any:
         """The spelling that `from_json` reads."""
+
+    def files(self) -> tuple[str, ...]:
+        """The files that it names. A run never replaces them, and an export holds them."""
+        return ()
+
+    def with_files(self, moved: Callable[[str], str]) -> Self:
+        """With each of its `files` under another name."""
+        return self

@@ -93,7 +93,12 @@ def loads(data: bytes) -> Any:
 def digest(content: Any) -> str:
     """A name for the content that is the same in every process."""
     arrays: list[Array] = []
-    hasher = xxhash.xxh3_128(json.dumps(flatten(content, arrays), sort_keys=True).encode())
+    return digest_of_flat(flatten(content, arrays), arrays)
+
+
+def digest_of_flat(tree: Any, arrays: list[Array]) -> str:
+    """The digest of what `flatten` made."""
+    hasher = xxhash.xxh3_128(json.dumps(tree, sort_keys=True).encode())
     for array in arrays:
         hasher.update(f"{array.dtype.str}{array.shape}".encode())
         hasher.update(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)

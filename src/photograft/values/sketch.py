@@ -1,6 +1,7 @@
 """A drawing of what to look for, and the photos that were found for it."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import cv2
@@ -79,6 +80,12 @@ class Match(Setting, tag="photograft.match", formerly="Match"):
 
     def to_json(self) -> Any:
         return {"digest": self.digest, "path": self.path, "score": self.score, "box": [*self.box]}
+
+    def files(self) -> tuple[str, ...]:
+        return (self.path,) if self.path else ()
+
+    def with_files(self, moved: Callable[[str], str]) -> Self:
+        return replace(self, path=moved(self.path)) if self.path else self
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from photograft.engine.context import WORKING_SIZE, Photo
+from photograft.engine.patterns import STEM
 from photograft.errors import FileError
 from photograft.imaging.resample import same_proportions
-from photograft.io.patterns import STEM, file_for
+from photograft.io.patterns import file_for
 from photograft.io.photos.marks import read_mask, read_strokes, within_photo
 from photograft.io.photos.masks import as_mask
 from photograft.io.photos.read import read_bytes

@@ -1,52 +1,66 @@
 """Opening a graph file or an exported macro. Nothing in one is ever run or imported."""
 
 import io
-import re
 import zipfile
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from photograft.engine.declare import NodeType, UnknownType
 from photograft.engine.graph import MAX_NODES, Graph, Node, Socket, parse_setting
-from photograft.engine.groups import GroupType
+from photograft.engine.groups import GroupType, Include
 from photograft.engine.registry import Registry, installed
 from photograft.engine.task import content_digest
 from photograft.errors import FileError, GraphError
-from photograft.io.graphs import schema
-from photograft.io.graphs.shipped import find_graph
+from photograft.io.graphs import schema, shipped
+from photograft.io.graphs.stored import (
+    EMBEDDED,
+    EXPORTED_GRAPH,
+    MAX_GRAPH_BYTES,
+    STORED_NAME,
+    LostCopy,
+    is_export,
+    lessons_folder,
+    unpacked,
+)
 from photograft.io.graphs.versions import type_of, update_nodes
 from photograft.io.photos.read import PhotoCopy, read_bytes
 from photograft.teaching.document import Document
-from photograft.teaching.lessons import Answers, Correction, Lesson, Packed
+from photograft.teaching.lessons import Answers, Correction, Lesson, Packed, WorkingCopy
+from photograft.values import Setting
 
 MAX_NESTING = 16
-MAX_GRAPH_BYTES = 256 * 2**20
-EXPORTED_GRAPH = "graph.json"
-STORED_NAME = re.compile(r"[0-9a-f]{32}\.(npz|png|tif)")
+
+Fetch: TypeAlias = Callable[[str], bytes]
+"""Gives a stored file's content by its name, or nothing if it is missing."""
 
 
 def load_document(name: str | Path, registry: Registry | None = None) -> Document:
-    """Open a graph file, an exported macro, or a shipped graph by its name."""
-    return _Reader(registry or installed()).document(find_graph(name), 0)
+    """Open a graph file, an exported macro, or a shipped graph by its name.
+
+    A damaged lesson does not stop it: see `teaching.damage`.
+    """
+    return _Loader(registry or installed()).document(shipped.find_graph(name), 0)
 
 
 def unpack_document(content: bytes) -> Document:
     """The inverse of `pack_document`."""
-    return _Reader(installed()).parsed(Path("/macro"), content, 0)
+    return _Loader(installed()).parsed(Path("/macro"), content, 0)
 
 
-def lessons_folder(path: Path) -> Path:
-    return path.with_suffix(".lessons")
-
-
-def is_export(content: bytes) -> bool:
-    return content.startswith(b"PK")
+def document_from(
+    entry: schema.FileEntry, stored: Mapping[str, bytes], path: Path, registry: Registry | None
+) -> Document:
+    """What a file at `path` would hold, with these entries and stored files."""
+    loader = _Loader(registry or installed())
+    return _Reader(loader, path, entry, lambda name: stored.get(name, b""), 0).document()
 
 
 @dataclass
-class _Reader:
+class _Loader:
+    """Opens a file and those that it includes, within limits that hold for all of them together."""
+
     registry: Registry
     node_count: int = 0
 
@@ -54,83 +68,90 @@ class _Reader:
         path = path.resolve()
         content = read_bytes(path, MAX_GRAPH_BYTES)
         try:
-            return self.parsed(path, content, depth)
-        except FileError:
-            if read_bytes(path, MAX_GRAPH_BYTES) == content:
-                raise
-            return self.document(path, depth)  # A save replaced the lessons as we read them.
+            document = self.parsed(path, content, depth)
         except (GraphError, ValueError, RecursionError, zipfile.BadZipFile) as error:
             reason = str(error) if str(error).endswith((".", "?")) else f"{error}."
             raise GraphError(reason if depth else f"Cannot open {path}: {reason}") from error
+        is_taught = document.lessons or document.corrections
+        if is_taught and read_bytes(path, MAX_GRAPH_BYTES) != content:
+            return self.document(path, depth)  # A save replaced the lessons as we read them.
+        return document
 
     def parsed(self, path: Path, content: bytes, depth: int) -> Document:
-        fetch = _archive(content) if is_export(content) else _folder(path)
+        fetch = _from_archive(content) if is_export(content) else _from_folder(path)
         entry = schema.parse(fetch(EXPORTED_GRAPH) if is_export(content) else content)
+        return _Reader(self, path, entry, fetch, depth).document()
 
-        def stored(name: str) -> bytes:
-            if not STORED_NAME.fullmatch(name):
-                raise ValueError(f"'{name}' is not the name of a stored file")
-            data = fetch(name)
-            if content_digest(data) != Path(name).stem:
-                raise FileError(f"Cannot open {path}: its stored file {name} is damaged.")
-            return data
 
-        def packed(spelled: dict[str, Any]) -> Answers:
-            return {
-                learner: Packed.from_bytes(stored(str(tree["file"])))
-                if isinstance(tree, dict) and "file" in tree
-                else Packed.from_tree(tree)
-                for learner, tree in spelled.items()
-            }
+@dataclass
+class _Reader:
+    """Makes a document of one file's entries."""
 
-        update_nodes(entry, entry.types, self.registry)
-        included: dict[str, Document] = {}
+    loader: _Loader
+    path: Path
+    entry: schema.FileEntry
+    fetch: Fetch
+    depth: int
+    included: dict[str, Document] = field(default_factory=dict)
+
+    def document(self) -> Document:
+        entry = self.entry
+        update_nodes(entry, entry.types, self.loader.registry)
         document = Document(
-            self._graph(entry, entry.types, path.parent, depth, "", included),
+            self._graph(entry, self.depth, ""),
+            {key: self._lesson(each) for key, each in entry.lessons.items()},
             {
-                digest: Lesson(
-                    PhotoCopy(e.name, stored(e.photo)),
-                    packed(e.answers),
-                    packed(e.assumed),
-                    PhotoCopy(e.name, stored(e.after)) if e.after else None,
-                )
-                for digest, e in entry.lessons.items()
+                key: Correction(each.name, self._answers(each.answers), each.identity)
+                for key, each in entry.corrections.items()
             },
-            {
-                digest: Correction(e.name, packed(e.answers))
-                for digest, e in entry.corrections.items()
-            },
-            packed(entry.models),
+            self._answers(entry.models),
+            self._answers(entry.fingerprints),
         )
-        for group, other in included.items():
+        if lost := [learner for learner, model in document.models.items() if model.is_lost]:
+            raise FileError(f"Cannot open {self.path}: the model of '{lost[0]}' is damaged.")
+        for group, other in self.included.items():
             document = document.with_teaching_of(other, group)
         return document
 
-    def _graph(
-        self,
-        entry: schema.GraphEntry,
-        types: Mapping[str, schema.TypeEntry],
-        folder: Path,
-        depth: int,
-        prefix: str,
-        included: dict[str, Document],
-    ) -> Graph:
-        self.node_count += len(entry.nodes)
-        if self.node_count > MAX_NODES or depth > MAX_NESTING:
+    def _lesson(self, entry: schema.LessonEntry) -> Lesson:
+        def copy(file: str) -> WorkingCopy:
+            data = self._stored(file)
+            return PhotoCopy(entry.name, data) if data else LostCopy(entry.name, file)
+
+        answers, assumed = self._answers(entry.answers), self._answers(entry.assumed)
+        after = copy(entry.after) if entry.after else None
+        return Lesson(copy(entry.photo), answers, assumed, after, entry.identity)
+
+    def _answers(self, trees: Mapping[str, Any]) -> Answers:
+        def packed(tree: Any) -> Packed:
+            if isinstance(tree, dict) and "file" in tree:
+                return Packed(Path(file := str(tree["file"])).stem, self._stored(file))
+            return Packed.from_tree(tree)
+
+        origin = str(self.path) if self.depth else ""
+        return {name: replace(packed(tree), included_from=origin) for name, tree in trees.items()}
+
+    def _stored(self, name: str) -> bytes:
+        """Empty if the file is damaged or missing."""
+        if not STORED_NAME.fullmatch(name):
+            raise ValueError(f"'{name}' is not the name of a stored file")
+        data = self.fetch(name)
+        return data if content_digest(data) == Path(name).stem else b""
+
+    def _graph(self, entry: schema.GraphEntry, depth: int, prefix: str) -> Graph:
+        self.loader.node_count += len(entry.nodes)
+        if self.loader.node_count > MAX_NODES or depth > MAX_NESTING:
             raise GraphError(f"A graph may have {MAX_NODES:,} nodes, in groups {MAX_NESTING} deep.")
-        nodes = {}
-        for name, node in entry.nodes.items():
-            kind: NodeType = type_of(node, types, self.registry)
-            if node.include:
-                other = self.document(find_graph(node.include, folder), depth + 1)
-                included[prefix + name], kind = other, GroupType.of(other.graph)
-            elif node.graph:
-                inner = self._graph(
-                    node.graph, types, folder, depth + 1, f"{prefix}{name}/", included
-                )
-                kind = GroupType.of(inner)
-            wires = {port: Socket.of(source) for port, source in node.wires.items()}
-            nodes[name] = Node(kind, node.settings, wires, node.bypassed, node.position)
+        nodes = {
+            name: Node(
+                self._type(node, depth + 1, prefix + name),
+                node.settings,
+                {port: Socket.of(source) for port, source in node.wires.items()},
+                node.bypassed,
+                node.position,
+            )
+            for name, node in entry.nodes.items()
+        }
         graph = Graph(
             nodes,
             Socket.of(entry.output) if entry.output else None,
@@ -139,33 +160,55 @@ class _Reader:
             {name: Socket.of(source) for name, source in entry.outputs.items()},
             entry.layout,
         )
-        parsed = {n: replace(nodes[n], settings=_settings(graph, n, folder)) for n in nodes}
+        parsed = {n: replace(nodes[n], settings=self._settings(graph, n)) for n in nodes}
         return replace(graph, nodes=parsed).checked()
 
+    def _type(self, node: schema.NodeEntry, depth: int, group: str) -> NodeType:
+        if node.include:
+            file = shipped.find_graph(node.include, self.path.parent).resolve()
+            self.included[group] = self.loader.document(file, depth)
+            # A copy of a shipped graph gets copies of its parts, which no upgrade can change.
+            is_shipped = self.path.is_relative_to(shipped.FOLDER.resolve())
+            include = None if is_shipped else Include(node.include, file)
+            return replace(GroupType.of(self.included[group].graph), include=include)
+        if node.graph:
+            return GroupType.of(self._graph(node.graph, depth, f"{group}/"))
+        return type_of(node, self.entry.types, self.loader.registry)
 
-def _settings(graph: Graph, name: str, folder: Path) -> dict[str, Any]:
-    settings = dict(graph[name].settings)
-    if not isinstance(graph[name].type, UnknownType):
-        for setting, raw in settings.items():
-            port = graph.port(target := Socket(name, setting))
-            is_path = port.type is Path and isinstance(raw, str) and not raw.startswith("~")
-            settings[setting] = parse_setting(target, port, folder / raw if is_path else raw)
-    return settings
+    def _settings(self, graph: Graph, name: str) -> dict[str, Any]:
+        settings = dict(graph[name].settings)
+        if not isinstance(graph[name].type, UnknownType):
+            for setting, raw in settings.items():
+                port = graph.port(target := Socket(name, setting))
+                if port.type is Path and isinstance(raw, str) and not raw.startswith("~"):
+                    raw = self.path.parent / self._unpacked(raw)
+                value = parse_setting(target, port, raw)
+                is_setting = isinstance(value, Setting)
+                settings[setting] = value.with_files(self._unpacked) if is_setting else value
+        return settings
+
+    def _unpacked(self, file: str) -> str:
+        """Where a node can read a file that a setting names."""
+        if not (embedded := EMBEDDED.fullmatch(file)):
+            return file
+        if not (data := self._stored(embedded[1])):
+            raise FileError(f"Cannot open {self.path}: its copy of {embedded[2]} is damaged.")
+        return str(unpacked(embedded[2], data))
 
 
-def _folder(path: Path) -> Callable[[str], bytes]:
+def _from_folder(path: Path) -> Fetch:
     def fetch(name: str) -> bytes:
-        if not (lessons_folder(path) / name).exists():
+        if not (folder := lessons_folder(path)).is_dir():
             raise FileError(
-                f"Cannot open {path}: its lessons are missing from {lessons_folder(path)}. "
-                "Move, copy and rename that folder together with the graph."
+                f"Cannot open {path}: its lessons are missing from {folder}. Move, copy and rename "
+                "that folder together with the graph. If it is lost, make an empty one."
             )
-        return read_bytes(lessons_folder(path) / name)
+        return read_bytes(folder / name) if (folder / name).is_file() else b""
 
     return fetch
 
 
-def _archive(content: bytes) -> Callable[[str], bytes]:
+def _from_archive(content: bytes) -> Fetch:
     archive = zipfile.ZipFile(io.BytesIO(content))
     if sum(member.file_size for member in archive.infolist()) > MAX_GRAPH_BYTES:
         raise ValueError(f"it unpacks to more than {MAX_GRAPH_BYTES >> 20} MB")

@@ -51,12 +51,13 @@ class GraphEntry(Entry, kw_only=True):
     layout: dict[str, Any] = {}
 
 
-class CorrectionEntry(Entry):
+class CorrectionEntry(Entry, kw_only=True):
     name: str
+    identity: str = ""
     answers: dict[str, Any]
 
 
-class LessonEntry(CorrectionEntry):
+class LessonEntry(CorrectionEntry, kw_only=True):
     photo: str
     assumed: dict[str, Any] = {}
     after: str | None = None
@@ -74,6 +75,7 @@ class FileEntry(GraphEntry, kw_only=True):
     lessons: dict[str, LessonEntry] = {}
     corrections: dict[str, CorrectionEntry] = {}
     models: dict[str, Any] = {}
+    fingerprints: dict[str, Any] = {}
     types: dict[str, TypeEntry] = {}
     """A type that is not listed, as in a file written by hand, is taken as it is now."""
 
@@ -103,7 +105,7 @@ def _converted(spelled: dict[str, Any]) -> FileEntry:
         raise
 
 
-def spell(entry: FileEntry) -> bytes:
+def serialise(entry: FileEntry) -> bytes:
     content = {"photograft": VERSION, **msgspec.to_builtins(entry)}
     return (_indented(content, "") + "\n").encode(errors="backslashreplace")
 

@@ -17,11 +17,15 @@ def shipped_graphs(folder: Path = FOLDER) -> dict[str, Path]:
 
 def find_graph(name: str | Path, beside: Path = Path()) -> Path:
     """The file of that name, or else the shipped graph, or else the shipped part."""
+    if path := shipped_or_file(name, beside):
+        return path
+    hint = suggestion(str(name), shipped_graphs()) or " `photograft graphs` lists them."
+    raise GraphError(f"'{name}' is neither a file nor a shipped graph.{hint}")
+
+
+def shipped_or_file(name: str | Path, beside: Path) -> Path | None:
+    """Like `find_graph`, but None if there is none."""
     if (beside / name).is_file():
         return beside / name
-    shipped = shipped_graphs()
     parts = {f"parts/{part}": path for part, path in shipped_graphs(FOLDER / "parts").items()}
-    if path := (shipped | parts).get(str(name)):
-        return path
-    hint = suggestion(str(name), shipped) or " `photograft graphs` lists them."
-    raise GraphError(f"'{name}' is neither a file nor a shipped graph.{hint}")
+    return (shipped_graphs() | parts).get(str(name))

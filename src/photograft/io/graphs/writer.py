@@ -2,66 +2,73 @@
 
 import io
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
 
-from photograft.engine.graph import Graph, Node
-from photograft.engine.groups import GroupType
-from photograft.engine.ports import to_json
 from photograft.engine.registry import Registry
-from photograft.errors import FileError
+from photograft.errors import FileError, GraphError
 from photograft.io.atomic import remove_abandoned, write_atomically
 from photograft.io.graphs import schema, shipped
-from photograft.io.graphs.reader import (
+from photograft.io.graphs.merge import ConflictError, merge
+from photograft.io.graphs.reader import document_from, load_document
+from photograft.io.graphs.serialise import Serialiser
+from photograft.io.graphs.stored import (
     EXPORTED_GRAPH,
+    MAX_GRAPH_BYTES,
     STORED_NAME,
     is_export,
     lessons_folder,
-    load_document,
+    store_unless_there,
 )
-from photograft.io.graphs.versions import types_in
 from photograft.io.photos.read import read_bytes
+from photograft.teaching.damage import orphans
 from photograft.teaching.document import Document
-from photograft.teaching.lessons import Answers, Lesson, WorkingCopy
-
-T = TypeVar("T")
 
 
 def save_document(
-    document: Document, path: Path, base: Document | None = None, registry: Registry | None = None
+    document: Document,
+    path: Path,
+    base: Document | None = None,
+    registry: Registry | None = None,
+    exclusive: bool = False,
 ) -> Document:
-    """Save so that a crash at any moment leaves the old state or the new.
+    """Save so that a crash at any moment leaves the old state or the new. Returns what was saved.
 
     `base` is the document as it was last read from this file. What another process has changed
-    there since then, and we have not, is kept. Returns what was saved.
+    there since then is kept, and if both changed one thing the save is refused. Without `base`,
+    a graph that is there is replaced, unless `exclusive`.
     """
     path = path.resolve()
     if path.is_relative_to(shipped.FOLDER.resolve()):
         raise FileError(f"{path.stem} is a shipped graph. Copy it with `photograft new` first.")
     with _locked(path):
+        if exclusive and path.exists():
+            raise FileError(f"{path} exists. Load it to change it, or choose another name.")
         existing = read_bytes(path) if path.exists() else b""
-        if existing and not (
-            _holds_export(path) or b'"photograft"' in existing.replace(b"\0", b"")
-        ):
+        if existing and not (_holds_export(path) or _is_graph(existing)):
             raise FileError(f"{path} exists and is not a graph, so it is not replaced.")
         if base is not None and existing:
-            document = _merged(base, document, load_document(path, registry))
-        if is_export(existing) and not document.lessons:
+            document = _with_their_changes(base, document, path, registry)
+        if is_export(existing):
+            if document.lessons:
+                raise FileError(
+                    f"{path} is an exported macro, which holds no lessons. Teach the graph that "
+                    "it was exported from, or a copy made with `photograft new`."
+                )
             export_document(document, path)
             return document
-        text, stored = spell_document(document, path.parent)
-        folder = lessons_folder(path)
-        for name, data in stored.items():
-            if not (folder / name).exists():
-                write_atomically(folder / name, data)
+        serialiser, folder = Serialiser(document, "save", path.parent), lessons_folder(path)
+        text = schema.serialise(serialiser.entry())
+        if base is None and not existing:
+            _refuse_folder_in_use(path, text)
+        for name, data in serialiser.stored.items():
+            store_unless_there(folder / name, data)
         write_atomically(path, text)
         remove_abandoned(folder)
-        for file in folder.glob("*"):
-            if STORED_NAME.fullmatch(file.name) and file.name not in stored:
-                file.unlink()
+        if dropped := _files_named_in(existing) - _files_named_in(text):
+            for name in dropped - _files_of_neighbours(path):
+                (folder / name).unlink(missing_ok=True)
     return document
 
 
@@ -69,102 +76,88 @@ def export_document(frozen: Document, path: Path) -> None:
     """Write a document as one zip file. An earlier export is replaced, and nothing else is."""
     if path.exists() and not _holds_export(path):
         raise FileError(f"{path} exists and is not an exported macro, so it is not replaced.")
-    write_atomically(path, pack_document(frozen, path.resolve().parent))
+    members = _members(Serialiser(frozen, "export", path.resolve().parent))
+    if sum(map(len, members.values())) > MAX_GRAPH_BYTES:
+        raise FileError(
+            f"Cannot export {path}: its models and the files that it reads come to more than "
+            f"{MAX_GRAPH_BYTES >> 20} MB."
+        )
+    write_atomically(path, _zipped(members))
 
 
-def pack_document(document: Document, folder: Path = Path("/")) -> bytes:
-    """The content of an exported file that lies in `folder`."""
-    text, stored = spell_document(document, folder)
+def pack_document(document: Document) -> bytes:
+    """A document as bytes, for a worker."""
+    return _zipped(_members(Serialiser(document, "send")))
+
+
+def _members(serialiser: Serialiser) -> dict[str, bytes]:
+    text = schema.serialise(serialiser.entry())
+    return {EXPORTED_GRAPH: text, **serialiser.stored}
+
+
+def _zipped(members: dict[str, bytes]) -> bytes:
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
-        for name, data in {EXPORTED_GRAPH: text, **stored}.items():
+        for name, data in members.items():
             archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
     return buffer.getvalue()
 
 
-def spell_document(document: Document, folder: Path) -> tuple[bytes, dict[str, bytes]]:
-    """The text of a graph file that lies in `folder`, and the files that the text names."""
-    stored: dict[str, bytes] = {}
+def _with_their_changes(
+    base: Document, ours: Document, path: Path, registry: Registry | None
+) -> Document:
+    theirs = load_document(path, registry)
+    sides = [Serialiser(side, "save", path.parent) for side in (base, ours, theirs)]
+    old_entry, our_entry, their_entry = (side.entry() for side in sides)
+    if their_entry == old_entry:
+        return ours
+    try:
+        entry = merge(old_entry, our_entry, their_entry)
+        merged = document_from(entry, sides[1].stored | sides[2].stored, path, registry)
+        if stranded := set(orphans(merged)) - {*orphans(ours), *orphans(theirs)}:
+            raise ConflictError(f"the learner '{min(stranded)}'")
+    except (ConflictError, GraphError) as error:
+        raise FileError(
+            f"{path} was changed elsewhere meanwhile, in a way that clashes with this change "
+            f"({str(error).rstrip('.')}). Nothing was saved. Open it again and repeat the change, "
+            "or save under another name."
+        ) from error
+    return merged
 
-    def store(name: str, data: bytes) -> str:
-        stored[name] = data
-        return name
 
-    def spelled(answers: Answers) -> dict[str, Any]:
-        return {
-            learner: {"file": store(f"{packed.digest}.npz", packed.content)}
-            if isinstance(packed.content, bytes)
-            else packed.content
-            for learner, packed in sorted(answers.items())
-        }
-
-    def stored_copy(photo: WorkingCopy) -> str:
-        suffix = ".png" if photo.data.startswith(b"\x89PNG") else ".tif"
-        return store(photo.digest + suffix, photo.data)
-
-    def lesson_entry(lesson: Lesson) -> schema.LessonEntry:
-        return schema.LessonEntry(
-            name=lesson.photo.name,
-            photo=stored_copy(lesson.photo),
-            answers=spelled(lesson.answers),
-            assumed=spelled(lesson.assumed),
-            after=stored_copy(lesson.after) if lesson.after else None,
+def _refuse_folder_in_use(path: Path, text: bytes) -> None:
+    """Files that the new graph names itself are no obstacle: a killed save may have left them."""
+    folder = lessons_folder(path)
+    found = {file.name for file in folder.glob("*") if STORED_NAME.fullmatch(file.name)}
+    if found - _files_named_in(text):
+        raise FileError(
+            f"{path} would keep its lessons in {folder}, which holds another graph's. "
+            "Choose another name. If that graph was renamed, rename its folder too."
         )
 
-    entry = schema.FileEntry(
-        photograft=schema.VERSION,
-        **_graph_fields(document.graph, folder),
-        lessons={digest: lesson_entry(each) for digest, each in sorted(document.lessons.items())},
-        corrections={
-            digest: schema.CorrectionEntry(name=fix.name, answers=spelled(fix.answers))
-            for digest, fix in sorted(document.corrections.items())
-        },
-        models=spelled(document.models),
-        types=types_in(document.flat),
-    )
-    return schema.spell(entry), stored
+
+def _files_of_neighbours(path: Path) -> set[str]:
+    """Those of graphs that share the lessons folder, as `warm.v1` and `warm.v2` do."""
+    names: set[str] = set()
+    for other in path.parent.iterdir():
+        shares = other != path and lessons_folder(other) == lessons_folder(path)
+        if shares and other.is_file() and other.stat().st_size <= MAX_GRAPH_BYTES:
+            names |= _files_named_in(other.read_bytes())
+    return names
 
 
-def _graph_fields(graph: Graph, folder: Path) -> dict[str, Any]:
-    return {
-        "description": graph.description,
-        "output": graph.output and str(graph.output),
-        "inputs": {name: list(map(str, fed)) for name, fed in graph.inputs.items()},
-        "outputs": {name: str(source) for name, source in graph.outputs.items()},
-        "nodes": {name: _node_entry(node, folder) for name, node in graph.nodes.items()},
-        "layout": dict(graph.layout),
-    }
+def _files_named_in(content: bytes) -> set[str]:
+    """Read as plain text, so that it also works on a graph with a mistake in it."""
+    return set(STORED_NAME.findall(_as_text(content))) if _is_graph(content) else set()
 
 
-def _node_entry(node: Node, folder: Path) -> schema.NodeEntry:
-    def spelled(value: Any) -> Any:
-        nearby = isinstance(value, Path) and value.is_relative_to(folder)
-        return value.relative_to(folder).as_posix() if nearby else to_json(value)
-
-    inner = node.type.graph if isinstance(node.type, GroupType) else None
-    return schema.NodeEntry(
-        type=node.type.name,
-        position=node.position and (round(node.position[0]), round(node.position[1])),
-        bypassed=node.bypassed,
-        wires={port: str(source) for port, source in node.wires.items()},
-        settings={name: spelled(value) for name, value in node.settings.items()},
-        graph=schema.GraphEntry(**_graph_fields(inner, folder)) if inner else None,
-    )
+def _is_graph(content: bytes) -> bool:
+    return '"photograft"' in _as_text(content)
 
 
-def _merged(base: Document, ours: Document, theirs: Document) -> Document:
-    def entries(
-        old: Mapping[str, T], mine: Mapping[str, T], other: Mapping[str, T]
-    ) -> dict[str, T]:
-        chosen = {k: (other if mine.get(k) == old.get(k) else mine).get(k) for k in {*mine, *other}}
-        return {key: value for key, value in chosen.items() if value is not None}
-
-    return replace(
-        ours,
-        graph=theirs.graph if ours.graph == base.graph else ours.graph,
-        lessons=entries(base.lessons, ours.lessons, theirs.lessons),
-        corrections=entries(base.corrections, ours.corrections, theirs.corrections),
-    )
+def _as_text(content: bytes) -> str:
+    """Enough to find ASCII words in any of the encodings that JSON allows."""
+    return content.replace(b"\0", b"").decode("latin-1")
 
 
 def _holds_export(path: Path) -> bool:
@@ -176,11 +169,12 @@ def _holds_export(path: Path) -> bool:
 
 @contextmanager
 def _locked(path: Path) -> Iterator[None]:
+    """One lock for all graphs that share a lessons folder."""
     from filelock import FileLock
 
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(path.with_name(f".{path.name}.lock")):
+        with FileLock(path.with_name(f".{path.stem}{shipped.SUFFIX}.lock")):
             yield
     except OSError as error:
         raise FileError(f"Cannot write {path}: {error.strerror}.") from error

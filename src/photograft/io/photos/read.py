@@ -15,6 +15,7 @@ from photograft.errors import FileError, PhotograftError
 from photograft.imaging.colour_space import from_linear
 from photograft.imaging.resample import resize, shape_within
 from photograft.io.photos.decode import decode
+from photograft.io.photos.identity import picture_digest
 from photograft.io.photos.metadata import read_metadata
 from photograft.io.photos.write import encode_photo
 from photograft.values import Array, Image, codec
@@ -90,11 +91,34 @@ class PhotoFile:
     def name(self) -> str:
         return self.path.name
 
+    @cached_property
+    def identity(self) -> str:
+        """It takes decoding. What cannot be decoded is known by its bytes."""
+        data = self._content()
+        try:
+            return picture_digest(data, self.name)
+        except Exception:  # Whoever loads it reports the cause.
+            return self.digest
+
+    def known_as(self, identity: str) -> "PhotoFile":
+        """With an identity that was worked out earlier."""
+        photo = replace(self)
+        vars(photo)["identity"] = identity
+        return photo
+
     def load(self, long_side: int | None = None) -> Image:
+        return decode_photo(self._content(), str(self.path), long_side)
+
+    def _content(self) -> bytes:
         data = read_bytes(self.path)
         if content_digest(data) != self.digest:
             raise FileError(f"{self.path} changed while it was being read. Try again.")
-        return decode_photo(data, str(self.path), long_side)
+        return data
+
+
+def picture_identity(path: Path) -> str:
+    """A digest of a photo's picture, which a new rating or keyword leaves as it is."""
+    return PhotoFile.at(path).identity
 
 
 @dataclass(frozen=True)
@@ -109,9 +133,17 @@ class PhotoCopy:
         image = replace(photo.load(WORKING_SIZE), metadata={})
         return cls(photo.name, encode_photo(image, ".tif" if image.depth == 32 else ".png"))
 
+    @property
+    def path(self) -> Path:
+        return Path(self.name)
+
     @cached_property
     def digest(self) -> str:
         return content_digest(self.data)
+
+    @property
+    def identity(self) -> str:
+        return self.digest
 
     def load(self, long_side: int | None = None) -> Image:
         return decode_photo(self.data, f"{self.name} (its copy in the lessons)", long_side)
@@ -124,10 +156,26 @@ class PhotoInMemory:
     digest: str = field(init=False)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "digest", codec.digest(self.image))
+        object.__setattr__(self, "digest", _image_digest(self.image))
+
+    @property
+    def path(self) -> Path:
+        return Path(self.name)
+
+    @cached_property
+    def identity(self) -> str:
+        bare = self.image.changed(metadata={})
+        return _image_digest(bare) if self.image.metadata else self.digest
 
     def load(self, long_side: int | None = None) -> Image:
         return self.image.within(long_side)
+
+
+def _image_digest(image: Image) -> str:
+    """Graph files store it, so it goes by the name that images had in format 1."""
+    arrays: list[Array] = []
+    [fields] = codec.flatten(image, arrays).values()
+    return codec.digest_of_flat({"Image": fields}, arrays)
 
 
 def _as_rgb_or_grey(image: pyvips.Image) -> pyvips.Image:

@@ -24,8 +24,7 @@ from photograft.engine.ports import REQUIRED, fits
 from photograft.errors import GraphError, PhotograftError
 from photograft.io.graphs.layout import COLUMN
 from photograft.io.graphs.reader import load_document
-from photograft.io.graphs.writer import spell_document
-from photograft.teaching.document import Document
+from photograft.io.graphs.serialise import graph_as_text
 from photograft.teaching.learner import LearnerType
 from photograft.values import Point
 
@@ -155,8 +154,7 @@ def alternatives(graph: Graph, name: str, types: Iterable[NodeType]) -> list[Nod
 def copy(graph: Graph, names: Collection[str]) -> str:
     """Nodes and the wires between them, as the text of a graph file."""
     part = Graph(placed(graph).nodes).remove(*(name for name in graph.nodes if name not in names))
-    with tempfile.TemporaryDirectory() as nowhere:  # So that no file's name is made relative.
-        return spell_document(Document(part), Path(nowhere))[0].decode()
+    return graph_as_text(part)
 
 
 def read_copy(text: str) -> Graph:
