@@ -1,7 +1,7 @@
 """Any of scikit-learn's estimators, chosen by name and never stored.
 
-A fitted estimator could only be saved as a pickle, which a shared macro must not hold. So a model
-keeps its training rows, and each process fits the estimator once, with a fixed seed.
+A fitted estimator can be read only by the release of scikit-learn that made it. So a model keeps
+its training rows, and each process fits the estimator once, with a fixed seed.
 """
 
 import json

@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar, get_args
 from photograft.engine.declare import RESULT, NodeType, Stage
 from photograft.engine.migration import Lineage, Migration
 from photograft.engine.ports import GUESS, Port
+from photograft.teaching.estimators import with_stored_estimators
 from photograft.values import Value
 
 A = TypeVar("A", covariant=True)
@@ -60,7 +61,8 @@ def learner(
 
     Every other parameter is a port, and a function's results depend only on the ports it names.
     All but `deliver` see the photo at working size. Examples and models are values, arrays, or
-    dicts and tuples of those. Without `examples`, `fit` and `predict`, it only takes corrections.
+    dicts and tuples of those. A model may also hold scikit-learn's estimators, and one of any other
+    type is refused. Without `examples`, `fit` and `predict`, it only takes corrections.
 
     Parameters
     ----------
@@ -77,6 +79,10 @@ def learner(
         learning = {"examples", "fit", "predict"} & set(stages)
         if "untaught" not in stages or len(learning) not in (0, 3):
             raise TypeError(f"{cls.__name__} needs untaught, and examples, fit and predict or none")
+        if learning:
+            stages["fit"], stages["predict"] = with_stored_estimators(
+                stages["fit"], stages["predict"]
+            )
         inputs: dict[str, Port] = {}
         for stage in stages.values():
             for argument, port in stage.ports.items():
