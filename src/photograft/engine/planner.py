@@ -32,7 +32,7 @@ class Planner:
         name, output = Socket.of(source)
         plans = self._plans.setdefault(context, {})
         for each in self.graph.upstream(name, known=plans):
-            make_plan = self.bypass if self.graph[each].bypassed else self.plan
+            make_plan = self.bypass if self.is_bypassed(each, context) else self.plan
             try:
                 plans[each] = make_plan(each, context)
             except PhotograftError as error:
@@ -42,6 +42,9 @@ class Planner:
             return plan
         self.graph.output_type(Socket(name, output))
         return plan[output or self.graph[name].type.main_output]
+
+    def is_bypassed(self, name: str, context: Context) -> bool:
+        return self.graph[name].bypassed
 
     def plan(self, name: str, context: Context) -> Outputs:
         node = self.graph[name]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 from photograft.engine import groups
@@ -10,9 +10,10 @@ from photograft.engine.context import Photo
 from photograft.engine.declare import NodeType
 from photograft.engine.graph import Graph, Socket, parse_setting
 from photograft.engine.ports import GUESS, Port, type_name
+from photograft.engine.splice import remove_with_feeders
 from photograft.errors import FileError, GraphError, suggestion
 from photograft.teaching.learner import LearnerType
-from photograft.teaching.lessons import Answers, Correction, Lesson, Packed, renamed
+from photograft.teaching.lessons import Answers, Correction, Lesson, Packed, PhotoRecord, renamed
 from photograft.values import Colour, Curve
 
 
@@ -28,6 +29,10 @@ class Document:
     """Fitted models, which an exported macro has in place of lessons."""
     fingerprints: Answers = field(default_factory=dict)
     """For each of those models, a summary of the features that it was fitted on."""
+    records: Mapping[str, PhotoRecord] = field(default_factory=dict)
+    """By the photo's identity: verdicts, and steps that belong to one photo."""
+    editor: Mapping[str, Any] = field(default_factory=dict, compare=False)
+    """JSON that says how the editor was left, such as with which photos."""
 
     @cached_property
     def flat(self) -> Graph:
@@ -42,6 +47,45 @@ class Document:
     def shown(self) -> list[tuple[str, Lesson | Correction]]:
         """Every lesson and correction, with its key."""
         return [*self.lessons.items(), *self.corrections.items()]
+
+    @cached_property
+    def owners(self) -> dict[str, str]:
+        """For each node that edits one photo only, that photo's identity."""
+        return {path: key for key, record in self.records.items() for path in record.steps}
+
+    @cached_property
+    def private_nodes(self) -> frozenset[str]:
+        """Those nodes, and all that serve only them, such as their selections."""
+        return frozenset(self.flat.nodes.keys() - self.for_any_photo().flat.nodes.keys())
+
+    def record_of(self, photo: Photo | None) -> PhotoRecord:
+        """An empty one if there is none."""
+        found = self.records.get(photo.identity) if photo and self.records else None
+        return found or PhotoRecord(photo.name if photo else "")
+
+    def with_records(self, changed: Mapping[str, PhotoRecord]) -> Self:
+        records = {**self.records, **changed}
+        return replace(self, records={key: r for key, r in records.items() if not r.is_empty})
+
+    def keep_to(self, photo: Photo | None, paths: Collection[str]) -> Self:
+        """Have nodes edit only one photo or, with None, every photo again."""
+        records = {
+            key: replace(record, steps=tuple(path for path in record.steps if path not in paths))
+            for key, record in self.records.items()
+        }
+        if photo:
+            own = records.get(photo.identity, PhotoRecord(photo.name))
+            records[photo.identity] = replace(own, steps=(*own.steps, *paths))
+        return self.with_records(records)
+
+    def for_any_photo(self) -> Self:
+        """Without verdicts, and without the steps that belong to single photos."""
+        document = replace(self, records={}) if self.records else self
+        for path in self.owners:
+            if path in document.flat.nodes:
+                inside, name = _split(path)
+                document = document.edit(partial(remove_with_feeders, names=[name]), inside)
+        return document
 
     def key_for(self, photo: Photo) -> str:
         """What a photo's lesson and corrections are filed under, even if its metadata is new."""
@@ -202,8 +246,12 @@ class Document:
         for digest, fix in other.corrections.items():
             earlier = corrections.get(digest, fix).answers
             corrections[digest] = replace(fix, answers={**fix.answers, **earlier})
+        records = dict(self.records)
+        for key, record in other.records.items():  # Its verdicts were on another graph's results.
+            ours = records.get(key, PhotoRecord(record.name))
+            records[key] = replace(ours, steps=tuple(dict.fromkeys((*ours.steps, *record.steps))))
         return replace(
-            self,
+            self.with_records(records),
             lessons=lessons,
             corrections=corrections,
             models={**other.models, **self.models},
@@ -271,7 +319,7 @@ class Document:
         lessons = {digest: lesson.renamed(paths) for digest, lesson in self.lessons.items()}
         corrections = {digest: fix.renamed(paths) for digest, fix in self.corrections.items()}
         return replace(
-            self,
+            self.with_records({key: each.renamed(paths) for key, each in self.records.items()}),
             lessons={digest: lesson for digest, lesson in lessons.items() if lesson.answers},
             corrections={digest: fix for digest, fix in corrections.items() if fix.answers},
             models=renamed(self.models, paths),

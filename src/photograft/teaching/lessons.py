@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Protocol, Self
+from typing import Any, Literal, Protocol, Self
 
 from photograft.engine.context import Photo
 from photograft.engine.task import content_digest
@@ -110,6 +110,31 @@ class Lesson:
         return replace(
             self, answers=renamed(self.answers, paths), assumed=renamed(self.assumed, paths)
         )
+
+
+Verdict = Literal["", "approved", "rejected"]
+
+
+@dataclass(frozen=True)
+class PhotoRecord:
+    """What holds for one photo alone, apart from its corrections. No export has any of it."""
+
+    name: str
+    verdict: Verdict = ""
+    locked: Answers = field(default_factory=dict)
+    """What the learners said when the result was approved. The others then gave their guess."""
+    edit: str = ""
+    """The digest of the steps and settings that were approved."""
+    steps: tuple[str, ...] = ()
+    """The paths of nodes that edit this photo, and are bypassed for every other."""
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.verdict or self.steps)
+
+    def renamed(self, paths: Mapping[str, str | None]) -> Self:
+        steps = filter(None, (paths.get(path, path) for path in self.steps))
+        return replace(self, locked=renamed(self.locked, paths), steps=tuple(steps))
 
 
 def renamed(answers: Answers, paths: Mapping[str, str | None]) -> dict[str, Packed]:

@@ -48,6 +48,14 @@ class DocumentPlanner(Planner):
                 return Task(key_of("probe", kind.__name__), "probe", STAND_INS[kind])
         return super().task(source, context)
 
+    def is_bypassed(self, name: str, context: Context) -> bool:
+        """A step that belongs to one photo is bypassed for all others."""
+        if owner := self.document.owners.get(name):
+            shown = context.lesson if isinstance(context, Recall) else context.photo
+            if shown is None or shown.identity != owner:
+                return True
+        return super().is_bypassed(name, context)
+
     def plan(self, name: str, context: Context) -> Outputs:
         if name not in self.document.learners:
             return super().plan(name, context)
@@ -74,7 +82,9 @@ class DocumentPlanner(Planner):
                     keep=Keep.IF_SLOW,
                     stage="given",
                 )
-            model = None if isinstance(context, Recall) else self.model(name)
+            record = self.document.record_of(None if isinstance(context, Recall) else context.photo)
+            is_settled = isinstance(context, Recall) or record.verdict == "approved"
+            model = None if is_settled else self.model(name)
             if model and kind.predict:
                 return self.call(name, kind.predict, working, {"model": model}, label="predict")
             return self.call(name, kind.untaught, working, label="guess")
@@ -88,9 +98,13 @@ class DocumentPlanner(Planner):
         return self.call(name, kind.predict, recall(lesson), {"model": model}, label="predict")
 
     def learners_for(self, source: Socket) -> list[str]:
-        """The learners at work in an output, each after those that feed it."""
+        """The learners at work in an output, each after those that feed it.
+
+        Those of a single photo's steps are left out, since they never predict.
+        """
         used = (name for name in self.graph.upstream(source.node) if name in self.document.learners)
-        return [name for name in used if not self.graph[name].bypassed]
+        private = self.document.private_nodes
+        return [name for name in used if not (self.graph[name].bypassed or name in private)]
 
     def model(self, name: str) -> Task | None:
         """A learner's fitted model, or None if it is untaught or bypassed."""
@@ -134,7 +148,8 @@ class DocumentPlanner(Planner):
     def _given(self, name: str, context: Context) -> Packed | None:
         if isinstance(context, Recall) and context.lesson:
             return context.lesson.answers.get(name) or context.lesson.assumed.get(name)
-        return self.document.given(context.photo, name)
+        given = self.document.given(context.photo, name)
+        return given or self.document.record_of(context.photo).locked.get(name)
 
     def _plan_model(self, name: str) -> Task | None:
         if name in self.document.models:

@@ -8,6 +8,7 @@ from photograft.engine.context import WORKING_SIZE, Context, Photo
 from photograft.engine.evaluator import Evaluator
 from photograft.engine.graph import Socket
 from photograft.teaching.planner import DocumentPlanner
+from photograft.teaching.verdicts import verdict_flags
 from photograft.values import Mask
 
 
@@ -35,6 +36,7 @@ def review(
         p for task, p in zip(tasks, predictions, strict=True) if task.stage != "guess" or p.flag
     ]
     flags = [f"{name}: {p.flag}" for name, p in zip(learners, predictions, strict=True) if p.flag]
+    flags += verdict_flags(planner, photo) if planner.document.graph.output else []
     for name in used:
         kind = graph[name].type
         from_file = any(port.type is Path for port in kind.inputs.values())

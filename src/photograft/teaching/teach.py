@@ -86,6 +86,7 @@ def with_models(
 def freeze(document: Document, evaluator: Evaluator, listener: Listener | None = None) -> Document:
     """The document with fitted models in place of its lessons, and nothing of any photo."""
     require_undamaged(document)
+    document = document.for_any_photo()
     frozen, planner = with_models(document, evaluator, listener=listener), DocumentPlanner(document)
     # A model that came in an export keeps the record that it came with, or its lack of one.
     tasks = {p: planner.fingerprint(p) for p in frozen.models if p not in document.models}

@@ -7,7 +7,7 @@ from msgspec import Struct, structs
 from photograft.io.graphs.schema import CorrectionEntry, FileEntry, LessonEntry
 
 _ABSENT: Any = object()
-_LATER_SAVE_WINS = {"position", "layout", "name", "identity", "assumed", "types"}
+_LATER_SAVE_WINS = {"position", "layout", "editor", "name", "identity", "assumed", "types"}
 """The fields that hold no work of a user's, or only where things lie on the canvas."""
 
 

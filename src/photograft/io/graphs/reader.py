@@ -27,7 +27,14 @@ from photograft.io.graphs.stored import (
 from photograft.io.graphs.versions import type_of, update_nodes
 from photograft.io.photos.read import PhotoCopy, read_bytes
 from photograft.teaching.document import Document
-from photograft.teaching.lessons import Answers, Correction, Lesson, Packed, WorkingCopy
+from photograft.teaching.lessons import (
+    Answers,
+    Correction,
+    Lesson,
+    Packed,
+    PhotoRecord,
+    WorkingCopy,
+)
 from photograft.values import Setting
 
 MAX_NESTING = 16
@@ -72,7 +79,7 @@ class _Loader:
         except (GraphError, ValueError, RecursionError, zipfile.BadZipFile) as error:
             reason = str(error) if str(error).endswith((".", "?")) else f"{error}."
             raise GraphError(reason if depth else f"Cannot open {path}: {reason}") from error
-        is_taught = document.lessons or document.corrections
+        is_taught = document.lessons or document.corrections or document.records
         if is_taught and read_bytes(path, MAX_GRAPH_BYTES) != content:
             return self.document(path, depth)  # A save replaced the lessons as we read them.
         return document
@@ -106,6 +113,8 @@ class _Reader:
             },
             self._answers(entry.models),
             self._answers(entry.fingerprints),
+            {key: self._record(each) for key, each in entry.photos.items()},
+            entry.editor,
         )
         if lost := [learner for learner, model in document.models.items() if model.is_lost]:
             raise FileError(f"Cannot open {self.path}: the model of '{lost[0]}' is damaged.")
@@ -121,6 +130,10 @@ class _Reader:
         answers, assumed = self._answers(entry.answers), self._answers(entry.assumed)
         after = copy(entry.after) if entry.after else None
         return Lesson(copy(entry.photo), answers, assumed, after, entry.identity)
+
+    def _record(self, entry: schema.RecordEntry) -> PhotoRecord:
+        locked = self._answers(entry.locked)
+        return PhotoRecord(entry.name, entry.verdict, locked, entry.edit, tuple(entry.steps))
 
     def _answers(self, trees: Mapping[str, Any]) -> Answers:
         def packed(tree: Any) -> Packed:

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
@@ -63,6 +63,14 @@ class LessonEntry(CorrectionEntry, kw_only=True):
     after: str | None = None
 
 
+class RecordEntry(Entry):
+    name: str
+    verdict: Literal["", "approved", "rejected"] = ""
+    locked: dict[str, Any] = {}
+    edit: str = ""
+    steps: list[str] = []
+
+
 class TypeEntry(Entry):
     """A type of node as it was when the file was saved."""
 
@@ -76,6 +84,8 @@ class FileEntry(GraphEntry, kw_only=True):
     corrections: dict[str, CorrectionEntry] = {}
     models: dict[str, Any] = {}
     fingerprints: dict[str, Any] = {}
+    photos: dict[str, RecordEntry] = {}
+    editor: dict[str, Any] = {}
     types: dict[str, TypeEntry] = {}
     """A type that is not listed, as in a file written by hand, is taken as it is now."""
 

@@ -56,6 +56,12 @@ class Serialiser:
             for key, fix in sorted(document.corrections.items())
             if (answers := self._answers(fix.answers))
         }
+        records = {
+            key: schema.RecordEntry(
+                each.name, each.verdict, self._answers(each.locked), each.edit, list(each.steps)
+            )
+            for key, each in sorted(document.records.items())
+        }
         return schema.FileEntry(
             photograft=schema.VERSION,
             **self._graph(document.graph),
@@ -63,6 +69,8 @@ class Serialiser:
             corrections=corrections,
             models=self._answers(document.models),
             fingerprints=self._answers(document.fingerprints),
+            photos=records,
+            editor=dict(document.editor) if self.purpose == "save" else {},
             types=types_in(document.flat),
         )
 
