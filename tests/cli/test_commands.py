@@ -30,6 +30,8 @@ def test_the_demo_darkens_skies_and_nothing_else_and_can_be_repeated(cli, tmp_pa
         for path in (sample_photos()["bridge"], "demo/results/bridge.jpg")
     )
     assert after[:200].mean() < 0.85 * before[:200].mean()
+    untaught = photograft.load("dark-sky").run(sample_photos()["bridge"]).value.srgb_bytes()
+    assert np.abs(after[:200] - untaught[:200]).mean() > 3
     assert np.abs(after[-30:] - before[-30:]).mean() < 3
     assert PIL.Image.open("demo/before-after.jpg").width > 1000
 

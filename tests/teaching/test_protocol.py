@@ -32,6 +32,13 @@ def teach_all(curriculum):
     return document
 
 
+def learned(document):
+    """The result for a new photo, which must come from both models and from no guess."""
+    value, ran = evaluate(document, photo=NEW)
+    assert {("first", "predict"), ("second", "predict")} <= set(ran)
+    return value
+
+
 def test_untaught_a_learner_passes_on_its_guess():
     assert evaluate(chained_learners(), photo=NEW)[0] == 9
 
@@ -62,9 +69,7 @@ def test_incremental_equals_cold_and_studies_only_the_new_photo(curriculum):
 @given(curricula, st.randoms())
 def test_the_order_of_lessons_does_not_matter(curriculum, random):
     shuffled = random.sample(curriculum, len(curriculum))
-    assert (
-        evaluate(teach_all(shuffled), photo=NEW)[0] == evaluate(teach_all(curriculum), photo=NEW)[0]
-    )
+    assert learned(teach_all(shuffled)) == learned(teach_all(curriculum))
 
 
 @few
@@ -85,7 +90,7 @@ def test_a_frozen_macro_equals_the_live_one(curriculum):
     live = teach_all(curriculum)
     frozen = freeze(live, Evaluator())
     assert not frozen.lessons
-    assert evaluate(frozen, photo=NEW)[0] == evaluate(live, photo=NEW)[0]
+    assert learned(frozen) == learned(live)
 
 
 def test_a_frozen_learner_refuses_lessons_rather_than_forget_its_model():

@@ -78,12 +78,13 @@ def test_lessons_that_select_all_or_nothing_are_no_error(kind, everything):
     macro = photograft.load("select").swap("selection", kind)
     macro.teach(noise(seed=1), {"selection": np.full((24, 32), everything)})
     assert (chosen(macro, noise(seed=2)) == everything).all()
+    assert "selection: not taught yet" not in macro.run(noise(seed=2)).flags
 
 
 @needs_data
 def test_three_lessons_find_the_sky():
     showing = [photo for photo in photos("landscapes/images") if truth(photo, 255).mean() > 0.05]
-    macro = photograft.load("dark-sky")
+    macro = photograft.load("select")  # dark-sky would find the sky by its guess alone.
     for photo in showing[:3]:
         macro.teach(photo, {"selection": truth(photo, 255)})
     found = {photo: chosen(macro, photo, "selection") for photo in showing[-4:]}

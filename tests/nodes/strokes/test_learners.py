@@ -48,6 +48,7 @@ def test_without_a_face_nothing_is_painted(taught_a_cheek):
     result = taught_a_cheek.run(read_photo(sample_photos()["coffee"], 256), "strokes")
     assert result.value.is_empty
     assert result.flags == ("strokes: nothing found to paint on",)
+    assert not taught_a_cheek.run(TRIO, "strokes").value.is_empty
 
 
 @needs_data
