@@ -5,6 +5,7 @@ import os
 import runpy
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -51,7 +52,9 @@ def test_an_installed_plugin_is_found_taught_and_compared(tmp_path):
     )
     assert done.returncode == 0, done.stderr
     rows = csv.DictReader((tmp_path / "red.csv").read_text().splitlines())
-    overlap = {(row["alternative"], int(row["lessons"])): float(row["IoU"]) for row in rows}
+    overlap = Counter()
+    for row in rows:
+        overlap[row["alternative"], int(row["lessons"])] += float(row["IoU"]) / 4
     assert overlap["select.colour", 1] == overlap["select.colour", 3] == 1
     assert overlap["select.bayes", 3] > 0.5 > overlap["averaged macro", 3]
     assert PIL.Image.open(tmp_path / "red.png").width > 400

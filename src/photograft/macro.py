@@ -8,6 +8,7 @@ from typing import Any, Self, TypeAlias
 
 import numpy as np
 
+from photograft.batch.compare import Known, compare_on_test_set, read_test_set
 from photograft.batch.run import Batch, Outcome
 from photograft.batch.workers import Workers
 from photograft.engine.context import Context, Photo
@@ -27,8 +28,9 @@ from photograft.io.patterns import file_for
 from photograft.io.photos.read import PhotoCopy, PhotoFile, PhotoInMemory
 from photograft.io.photos.write import encode_value
 from photograft.io.same_file import file_id
+from photograft.teaching.alternatives import alternatives
 from photograft.teaching.check import Step, check
-from photograft.teaching.compare import Comparison, compare
+from photograft.teaching.compare import Comparison, cross_validate
 from photograft.teaching.damage import problems, require_undamaged
 from photograft.teaching.document import Document
 from photograft.teaching.lessons import Lesson
@@ -190,12 +192,54 @@ class Macro:
 
     def compare(
         self,
-        swaps: Mapping[str, Iterable[str | Callable[..., Any]]],
+        swaps: Mapping[str, Iterable[str | Callable[..., Any]]] | None = None,
         advance: Callable[..., object] = lambda *_, **__: None,
+        *,
+        sweeps: Mapping[str, Iterable[Any]] | None = None,
+        test: str | Path | Iterable[str | Path | tuple[PhotoLike, Any]] = (),
+        truth: str | Path | None = None,
+        library: str | Path | Iterable[str | Path] = (),
+        node: str | None = None,
     ) -> Comparison:
-        """Cross-validate other types for some nodes, with more and more of the lessons."""
-        kinds = {name: [*map(_node_type, types)] for name, types in swaps.items()}
-        return compare(self.document, kinds, self.evaluator, advance)
+        """Score every combination of some node types and settings, with more and more lessons.
+
+        Without a test set, the lessons are cross-validated in five folds. The macro is not changed.
+
+        Parameters
+        ----------
+        swaps
+            By node, the types to try: their names, or your own declared functions and classes.
+        advance
+            Called after each trial, and with `(0, more=N)` when N more have been planned.
+        sweeps
+            By "node.input", the values to try.
+        test
+            Photos and folders that are no lessons. Or pairs of a photo and its right result,
+            which is a file, an array or a value, and for a search the photos that it should find.
+        truth
+            The right result for each photo in `test` that is not in a pair: a pattern with
+            `{stem}`, or a folder. For a search it may be a CSV of `file,category`.
+        library
+            For a graph that searches, the photos and folders to index for each alternative.
+        node
+            The node whose value is scored, if not the output.
+
+        Examples
+        --------
+        >>> macro, grey = Macro(), np.full((8, 8, 3), 0.5)
+        >>> _ = macro.add("light", "adjust.exposure", image=macro.add("photo", "load.photo"))
+        >>> found = macro.compare(sweeps={"light.stops": [0, 1]}, test=[(grey, grey + 0.18)])
+        >>> min(found.curves, key=lambda name: found.curves[name][0].value)
+        'light.stops=1'
+        """
+        require_undamaged(document := self.document)
+        kinds = {name: [*map(_node_type, types)] for name, types in (swaps or {}).items()}
+        values = {target: [*each] for target, each in (sweeps or {}).items()}
+        tried, output = alternatives(document, kinds, values), document.output(node)
+        known, folders = _test_set(test, truth), [*map(Path, _several(library))]
+        if not (known or folders):
+            return cross_validate(document, tried, output, self.evaluator, advance)
+        return compare_on_test_set(document, tried, output, known, folders, self.evaluator, advance)
 
     def drivers(self) -> dict[str, str]:
         """For each taught slider, the features that it follows."""
@@ -292,6 +336,23 @@ def as_photo(photo: PhotoLike) -> Photo:
     if isinstance(photo, np.ndarray):
         photo = Image.from_array(photo.copy())
     return PhotoInMemory(photo) if isinstance(photo, Image) else PhotoFile.at(Path(photo))
+
+
+def _several(given: str | Path | Iterable[Any]) -> list[Any]:
+    return [given] if isinstance(given, str | Path) else list(given)
+
+
+def _test_set(test: str | Path | Iterable[Any], truth: str | Path | None) -> list[Known]:
+    entries = _several(test)
+    files = [Path(entry) for entry in entries if not isinstance(entry, tuple)]
+    if bool(files) != bool(truth):
+        raise GraphError("Test photos and their truth go together: give --test and --truth.")
+    pairs = [entry for entry in entries if isinstance(entry, tuple)]
+    known = [
+        Known(str(photo) if isinstance(photo, str | Path) else f"#{n}", as_photo(photo), right)
+        for n, (photo, right) in enumerate(pairs, 1)
+    ]
+    return known + (read_test_set(files, str(truth)) if files else [])
 
 
 def _node_type(kind: str | Callable[..., Any]) -> NodeType:

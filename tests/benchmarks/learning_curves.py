@@ -43,18 +43,12 @@ if __name__ == "__main__":
         "Hair": selection("faces", 5),
         "Eyeliner": eyeliner(),
     }
-    panels = {
-        f"{thing}, {each.measure.name}": {
-            name: {size: score.value for size, score in curve.items()}
-            for name, curve in each.curves.items()
-        }
-        for thing, each in found.items()
-    }
+    panels = {f"{thing}, {each.measure.name}": each for thing, each in found.items()}
     PLOT.write_bytes(as_plot(panels, ".png"))
     print(f"![Learning curves](images/{PLOT.name})\n")
     rows = [
-        (title, name, *(f"{value:.2f}" for value in curve.values()))
-        for title, curves in panels.items()
-        for name, curve in curves.items()
+        (title, name, *(f"{score.value:.2f}" for score in curve.values()))
+        for title, comparison in panels.items()
+        for name, curve in comparison.curves.items()
     ]
     table(("Task", "Method", "1", "3", "5", "10", "20"), rows)

@@ -115,7 +115,10 @@ def taught_learners(document: Document) -> list[str]:
 
 
 class HeldOut:
-    """One lesson, and the macro as some other lessons teach it."""
+    """One lesson, and the macro as some other lessons teach it.
+
+    A `variant` of the macro predicts in its place. The truth and the baseline stay the macro's.
+    """
 
     def __init__(
         self,
@@ -125,28 +128,39 @@ class HeldOut:
         shapes: Mapping[str, tuple[int, int]],
         evaluator: Evaluator,
         cancel: Event | None = None,
+        variant: Document | None = None,
     ) -> None:
         self.lesson, self.shapes, self.shape = document.lessons[digest], shapes, shapes[digest]
         self.rest = replace(
             document, lessons={d: document.lessons[d] for d in others}, corrections={}
         )
         self.planner, self.evaluator, self.cancel = DocumentPlanner(self.rest), evaluator, cancel
+        self.pupil = self.planner
+        if variant:
+            kept = {d: variant.lessons[d] for d in others if d in variant.lessons}
+            self.pupil = DocumentPlanner(replace(variant, lessons=kept, corrections={}))
 
     def trial(self, paths: Sequence[str], shown: Socket) -> Trial:
         """With these learners predicting, each from the predictions before it."""
-        paths = [
-            path for path in paths if path in self.lesson.answers and self.rest.lessons_for(path)
-        ]
-        photo, predicted, reason = self.lesson.photo, self.lesson, ""
+        paths = [path for path in paths if path in self.lesson.answers]
+        # The answers are taken away, so that a learner with no model is left with its guess.
+        photo, hidden, reason = self.lesson.photo, self.lesson.renamed(dict.fromkeys(paths)), ""
+        paths, predicted = [path for path in paths if self.rest.lessons_for(path)], hidden
         for path in paths:
-            task = self.planner.prediction_in(path, predicted)
+            if path not in self.pupil.document.learners or not self.pupil.model(path):
+                continue
+            task = self.pupil.prediction_in(path, predicted)
             [prediction] = self.evaluator.values([task], cancel=self.cancel)
             predicted = _answering(predicted, {path: Packed.of(prediction.answer)})
             reason = prediction.reason if len(paths) == 1 else ""
-        averaged = _answering(self.lesson, {path: self._average(path) for path in paths})
+        averaged = _answering(hidden, {path: self._average(path) for path in paths})
         tasks = [
-            self.planner.task(shown, replace(recall(each), size=_RENDER_SIZE))
-            for each in (self.lesson, predicted, averaged)
+            planner.task(shown, replace(recall(each), size=_RENDER_SIZE))
+            for planner, each in (
+                (self.planner, self.lesson),
+                (self.pupil, predicted),
+                (self.planner, averaged),
+            )
         ]
         score: Callable[..., Score] = score_against_answer
         after = self.lesson.after

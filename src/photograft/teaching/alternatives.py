@@ -1,0 +1,57 @@
+"""The versions of a graph that a comparison tries: other types of node, and other settings."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+from photograft.engine.declare import NodeType
+from photograft.engine.graph import Socket
+from photograft.engine.ports import to_json
+from photograft.errors import GraphError
+from photograft.teaching.document import Document
+
+UNCHANGED = "as it is"
+
+
+@dataclass(frozen=True)
+class Alternative:
+    name: str
+    document: Document
+    choices: Mapping[str, str]
+    """Each swapped node's type and each swept setting's value, as text."""
+
+
+def alternatives(
+    document: Document,
+    swaps: Mapping[str, Sequence[NodeType]],
+    sweeps: Mapping[str, Sequence[Any]],
+) -> list[Alternative]:
+    """Every combination. A setting that only some of a node's types have is swept for those."""
+    if empty := [name for name, options in (*swaps.items(), *sweeps.items()) if not options]:
+        raise GraphError(f"There is nothing to try for '{empty[0]}'.")
+    found: dict[str, Alternative] = {}
+    for kinds, values in product(product(*swaps.values()), product(*sweeps.values())):
+        changed, types, settings = document, {}, {}
+        for path, kind in zip(swaps, kinds, strict=True):
+            changed, types[path] = changed.swap(path, kind), kind.name
+        for target, value in zip(sweeps, values, strict=True):
+            if not _is_for_other_types(Socket.of(target), changed, swaps):
+                changed, settings[target] = changed.override(target, value), _as_text(value)
+        parts = [*types.values(), *(f"{target}={text}" for target, text in settings.items())]
+        name = " + ".join(parts) or UNCHANGED
+        found.setdefault(name, Alternative(name, changed, types | settings))
+    return list(found.values())
+
+
+def _is_for_other_types(
+    setting: Socket, document: Document, swaps: Mapping[str, Sequence[NodeType]]
+) -> bool:
+    others_have_it = any(setting.port in kind.inputs for kind in swaps.get(setting.node, ()))
+    return others_have_it and setting.port not in document.flat[setting.node].type.inputs
+
+
+def _as_text(value: Any) -> str:
+    plain = to_json(value.item() if hasattr(value, "item") else value)  # From a NumPy range.
+    return plain if isinstance(plain, str) else json.dumps(plain)
