@@ -46,6 +46,26 @@ def blend(
     return _with_region(image, window, over(behind, layer, opacity=opacity))
 
 
+@node("composite.poisson")
+def poisson(
+    image: Image,
+    part: Image,
+    mask: Mask | None = None,
+    placement: Placement | None = None,
+    keep_colour: Fraction = 0.0,
+    mixed: bool = False,
+    solver: Solver = "multigrid",
+) -> Image:
+    """Keep the part's gradients, and shift its colours to meet the image's (Pérez et al., 2003).
+
+    `keep_colour` confines that shift to the rim, and `mixed` lets the image's texture show through.
+    The "factorised" solver is Photosketcher's, and much slower.
+    """
+    return blend(
+        image, part, mask, placement, "poisson", keep_colour=keep_colour, mixed=mixed, solver=solver
+    )
+
+
 def _rim(region: Array, width: float) -> Array:
     """From 0 at the region's outline to 1 at a depth of `width` pixels."""
     depth = cv2.distanceTransform(region.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)

@@ -1,4 +1,4 @@
-"""The two cut-out nodes: Photosketcher's (section 5), and the default. They share their ports."""
+"""Cut-outs by a graph cut (Photosketcher, section 5): of any likelihood, or with their own."""
 
 from typing import Annotated, TypeAlias
 
@@ -7,10 +7,21 @@ import numpy as np
 
 from photograft.imaging.edges import follow_edges
 from photograft.sdk import WORKING_SIZE, AtSize, DerivedBy, PhotograftError, Range, node
-from photograft.values import Array, Image, Mask, Placement, Strokes, Trimap
+from photograft.values import (
+    Array,
+    Backbone,
+    Image,
+    Mask,
+    Placement,
+    Shape,
+    Strokes,
+    Trimap,
+    Window,
+)
 from photograft_nodes.composite.place import seen_from
 from photograft_nodes.cutout.colours import ColourModels, colour_models, local_odds
-from photograft_nodes.cutout.graph_cut import Boundary, banded_cut
+from photograft_nodes.cutout.graph_cut import Boundary, banded_cut, exact_cut
+from photograft_nodes.cutout.likelihood import as_odds
 from photograft_nodes.cutout.marks import (
     BACKGROUND,
     OBJECT,
@@ -19,6 +30,7 @@ from photograft_nodes.cutout.marks import (
     held,
     marks_at,
     with_both_sides,
+    workplace,
 )
 from photograft_nodes.cutout.matte import SOFTNESS, Softness, soft_matte
 from photograft_nodes.cutout.patches import CloseUp, close_up
@@ -27,6 +39,39 @@ from photograft_nodes.ranges import Scribbles
 Colours: TypeAlias = Annotated[ColourModels, DerivedBy(colour_models)]
 Canvas: TypeAlias = Annotated[Image | None, AtSize(WORKING_SIZE)]
 Smoothness: TypeAlias = Annotated[float, Range(0, 100, slider=(0, 4))]
+
+_LAMBDA = 0.08
+"""The weight of the outline in equation 2, for each pixel of the window's diagonal."""
+
+
+@node("cutout.graph_cut")
+def graph_cut(
+    image: Image,
+    likelihood: Annotated[Mask, AtSize(WORKING_SIZE)],
+    trimap: Trimap | None = None,
+    canvas: Canvas = None,
+    placement: Placement | None = None,
+    smoothness: Smoothness = 1.0,
+    exact: bool = False,
+) -> Mask:
+    """The outline that best follows a likelihood while it stays short. The trimap's marks hold.
+
+    The likelihood is any mask: a colour model's, a selection, or a plug-in's. With a canvas wired,
+    the outline runs where the seam will show least on it; otherwise along the photo's own edges.
+    Unless `exact`, a large cut is first made at half the size, which is much quicker.
+    """
+    small = image.within(WORKING_SIZE)
+    marks = marks_at(small.shape, trimap)
+    inside = marks == OBJECT
+    if UNKNOWN in marks:
+        window = workplace(marks)
+        within, lab = np.ascontiguousarray(marks[window]), small.cropped(window).lab()
+        behind = _behind(small.shape, window, canvas, placement)
+        boundary = _boundary(lab, within, behind, _LAMBDA * smoothness)
+        odds = as_odds(likelihood.at(small.shape)[window])
+        inside[window] = (exact_cut if exact else banded_cut)(within, odds, boundary)
+    coverage = follow_edges(inside.astype(np.float32), image)
+    return held(coverage, marks_at(image.shape, trimap))
 
 
 @node("cutout.gmm")
@@ -48,7 +93,8 @@ def gmm_cut(
     marks = _marks(colours, scribbles)
     inside = marks == OBJECT
     if UNKNOWN in marks:
-        boundary = _boundary(colours, marks, canvas, placement, 0.08 * smoothness)
+        behind = _behind(colours.trimap.marks.shape, colours.window, canvas, placement)
+        boundary = _boundary(colours.lab, marks, behind, _LAMBDA * smoothness)
         inside = banded_cut(marks, colours.odds(marks), boundary)
     coverage = follow_edges(_in_photo(inside, colours), image)
     return held(coverage, marks_at(image.shape, trimap, scribbles))
@@ -63,26 +109,30 @@ def deep_cut(
     placement: Placement | None = None,
     smoothness: Smoothness = 1.0,
     softness: Softness = SOFTNESS,
+    backbone: Backbone | None = None,
     *,
     colours: Colours,
     features: Annotated[CloseUp, DerivedBy(close_up)],
 ) -> Mask:
-    """Cut an object out from a lasso or a few scribbles, with a soft edge for hair and fur.
+    """Cut an object out by its colours and a backbone's features, and soften its edge.
 
     Scribbles include what lies under them, and erasing ones exclude it. With a canvas wired, the
     outline runs where the seam will show least on it; otherwise along the photo's own edges.
     """
+    if backbone is not None:
+        backbone.require(features.backbone, "The close-up")
     marks = _marks(colours, scribbles)
     inside = marks == OBJECT
     if UNKNOWN in marks:
         mixtures = colours.odds(marks).clip(-4, 4) / 8
         if (marks == UNKNOWN).mean() > 0.5:  # Mere scribbles: first find the lasso they imply.
             odds = mixtures + 4 * features.spread_votes(marks)
-            boundary = _boundary(colours, marks, None, None, 0.04 * smoothness, diagonals=True)
+            boundary = _boundary(colours.lab, marks, None, 0.04 * smoothness, diagonals=True)
             rough, diagonal = _attached(banded_cut(marks, odds, boundary), marks), _diagonal(marks)
             marks = around_outline(rough, 0.01 * diagonal, 0.015 * diagonal, marks)
         odds = mixtures + local_odds(colours.lab, marks) + 4 * features.regressed_votes(marks)
-        boundary = _boundary(colours, marks, canvas, placement, 0.02 * smoothness, diagonals=True)
+        behind = _behind(colours.trimap.marks.shape, colours.window, canvas, placement)
+        boundary = _boundary(colours.lab, marks, behind, 0.02 * smoothness, diagonals=True)
         inside = _attached(banded_cut(marks, odds, boundary), marks)
     final = marks_at(image.shape, trimap, scribbles)
     return soft_matte(image, Mask(_in_photo(inside, colours)), softness, final)
@@ -97,21 +147,22 @@ def _marks(colours: ColourModels, scribbles: Strokes) -> Array:
 
 
 def _boundary(
-    colours: ColourModels,
-    marks: Array,
-    canvas: Image | None,
-    placement: Placement | None,
-    smoothness: float,
-    diagonals: bool = False,
+    lab: Array, marks: Array, behind: Array | None, smoothness: float, diagonals: bool = False
 ) -> Boundary:
     # The data term grows with the square of the resolution, and an outline only linearly.
     weight = smoothness * _diagonal(marks)
+    if behind is None:
+        return Boundary.contrast(lab, marks == UNKNOWN, weight, diagonals)
+    return Boundary.seam(lab, behind, marks == UNKNOWN, weight)
+
+
+def _behind(
+    shape: Shape, window: Window, canvas: Image | None, placement: Placement | None
+) -> Array | None:
+    """The canvas's L*a*b* behind a window of the placed photo."""
     if canvas is None:
-        return Boundary.contrast(colours.lab, marks == UNKNOWN, weight, diagonals)
-    behind = seen_from(colours.trimap.marks.shape, placement or Placement(), canvas)
-    return Boundary.seam(
-        colours.lab, behind.cropped(colours.window).lab(), marks == UNKNOWN, weight
-    )
+        return None
+    return seen_from(shape, placement or Placement(), canvas).cropped(window).lab()
 
 
 def _diagonal(marks: Array) -> float:

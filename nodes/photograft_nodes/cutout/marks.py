@@ -6,8 +6,19 @@ import cv2
 import numpy as np
 
 from photograft.sdk import node
-from photograft.values import Array, Image, Mask, Shape, Stroke, Strokes, Trimap, Window
-from photograft_nodes.ranges import Outline
+from photograft.values import (
+    Array,
+    Image,
+    Mask,
+    Prompt,
+    Prompts,
+    Shape,
+    Stroke,
+    Strokes,
+    Trimap,
+    Window,
+)
+from photograft_nodes.ranges import Outline, Scribbles
 
 BACKGROUND, UNKNOWN, OBJECT = Trimap.BACKGROUND, Trimap.UNKNOWN, Trimap.OBJECT
 
@@ -34,12 +45,46 @@ def lasso(image: Image, lasso: Outline = Strokes(), loose: bool = False) -> Trim
     return Trimap(marks)
 
 
+@node("cutout.scribble")
+def scribble(
+    image: Image, trimap: Trimap | None = None, scribbles: Scribbles = Strokes()
+) -> Trimap:
+    """Mark the object with scribbles, and the background with erasing ones, over a trimap."""
+    return Trimap(marks_at(image.shape, trimap, scribbles))
+
+
 def marks_at(shape: Shape, trimap: Trimap | None, scribbles: Strokes = Strokes()) -> Array:
     """A trimap's marks with scribbles on top. Those that erase mark background."""
     marks = trimap.at(shape).copy() if trimap else np.full(shape, UNKNOWN, np.uint8)
     for stroke in scribbles.strokes:
         mark = BACKGROUND if stroke.erases else OBJECT
         _draw(marks, _fixed_point(stroke, shape), stroke.diameter, mark)
+    return marks
+
+
+def drawn_region(shape: Shape, prompt: Prompt) -> Array:
+    """The pixels under a click or a scribble, or within a box or a lasso."""
+    region = np.zeros(shape, np.uint8)
+    points = _fixed_point(Stroke(prompt.points, prompt.diameter), shape)
+    if prompt.kind == "box":
+        corners = points.min(0).tolist(), points.max(0).tolist()
+        cv2.rectangle(region, *corners, 1, cv2.FILLED, shift=_FRACTION_BITS)
+    elif prompt.kind == "lasso":
+        cv2.fillPoly(region, [points], 1, shift=_FRACTION_BITS)
+    else:
+        _draw(region, points, prompt.diameter, 1)
+    return region.view(bool)
+
+
+def prompted_marks(shape: Shape, prompts: Prompts) -> Array:
+    """What must hold after some prompts: the pixels under clicks and scribbles, the last on top."""
+    marks = np.full(shape, UNKNOWN, np.uint8)
+    for prompt in prompts.items:
+        mark, region = BACKGROUND if prompt.erases else OBJECT, drawn_region(shape, prompt)
+        if prompt.kind in ("click", "scribble"):
+            marks[region] = mark
+        else:  # A later loop may overrule the clicks inside it.
+            marks[region & (marks != mark)] = UNKNOWN
     return marks
 
 

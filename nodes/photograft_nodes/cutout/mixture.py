@@ -46,24 +46,29 @@ class ColourMixture(Value, tag="photograft.cutout.colour_mixture", formerly="Col
 
 
 def fit_mixture(
-    colours: Array, start: ColourMixture | None = None, tolerance: float = 3e-3
+    colours: Array,
+    start: ColourMixture | None = None,
+    tolerance: float = 3e-3,
+    components: int = COMPONENTS,
+    floor: float = VARIANCE_FLOOR,
 ) -> ColourMixture:
     """Expectation-maximisation with full covariances, from an earlier mixture or k-means++."""
     monomials = _monomials(colours.astype(np.float64))
-    mixture, before = start or _maximise(_seed_clusters(colours), monomials), -np.inf
+    mixture = start or _maximise(_seed_clusters(colours, components), monomials, floor)
+    before = -np.inf
     for _ in range(50):
         density, shares = _soft_maximum(mixture._coefficients() @ monomials)
         if density.mean() - before < tolerance:
             break
-        mixture, before = _maximise(shares / shares.sum(0), monomials), density.mean()
+        mixture, before = _maximise(shares / shares.sum(0), monomials, floor), density.mean()
     return mixture
 
 
-def sample_colours(lab: Array, region: Array) -> Array:
+def sample_colours(lab: Array, region: Array, most: int = SAMPLES) -> Array:
     """A seeded random sample of the pixels in a boolean region."""
     places = np.flatnonzero(region)
-    if len(places) > SAMPLES:
-        places = places[np.random.default_rng(0).integers(len(places), size=SAMPLES)]
+    if len(places) > most:
+        places = places[np.random.default_rng(0).integers(len(places), size=most)]
     colours: Array = lab[np.unravel_index(places, region.shape)]
     return colours
 
@@ -82,23 +87,23 @@ def _soft_maximum(logs: Array) -> tuple[Array, Array]:
     return peak + np.log(shares.sum(0)), shares
 
 
-def _maximise(shares: Array, monomials: Array) -> ColourMixture:
+def _maximise(shares: Array, monomials: Array, floor: float) -> ColourMixture:
     moments = shares @ monomials.T
     mass = moments[:, 0] + 1e-9
     means = moments[:, 1:4] / mass[:, None]
     products = np.empty((len(mass), 3, 3))
     products[:, _ROW, _COLUMN] = products[:, _COLUMN, _ROW] = moments[:, 4:] / mass[:, None]
-    covariances = products - means[:, :, None] * means[:, None] + VARIANCE_FLOOR * np.eye(3)
+    covariances = products - means[:, :, None] * means[:, None] + floor * np.eye(3)
     return ColourMixture(mass / mass.sum(), means, covariances)
 
 
-def _seed_clusters(colours: Array) -> Array:
+def _seed_clusters(colours: Array, components: int) -> Array:
     """Which of the k-means++ seeds each colour is nearest to, as (components, n) of 0 and 1."""
     random, channels = np.random.default_rng(0), np.ascontiguousarray(colours.T, np.float64)
-    distances = np.full((COMPONENTS, len(colours)), 1e9)
+    distances = np.full((components, len(colours)), 1e9)
     for row in distances:
         chance = distances.min(0) + 1e-9
         seed = random.choice(len(colours), p=chance / chance.sum())
         row[:] = np.square(channels - channels[:, [seed]]).sum(0)
-    nearest: Array = distances.argmin(0) == np.arange(COMPONENTS)[:, None]
+    nearest: Array = distances.argmin(0) == np.arange(components)[:, None]
     return nearest.astype(np.float64)

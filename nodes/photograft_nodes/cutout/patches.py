@@ -7,11 +7,11 @@ import numpy as np
 
 from photograft.imaging.resample import resize
 from photograft.sdk import WorkingImage, node
-from photograft.values import Array, Value
+from photograft.values import Array, Value, patch_grid
 from photograft.values.vectors import normalised
+from photograft_nodes.backbones.dinov2 import DINOV2_SMALL, DefaultBackbone
 from photograft_nodes.cutout.colours import WorkingTrimap
 from photograft_nodes.cutout.marks import BACKGROUND, OBJECT, marks_at, workplace
-from photograft_nodes.features.deep import embed, patch_grid
 
 _PATCHES = 900
 
@@ -22,6 +22,7 @@ class CloseUp(Value, tag="photograft.cutout.close_up", formerly="CloseUp"):
 
     patches: Array
     """(rows, columns, channels), centred and of unit length."""
+    backbone: str = DINOV2_SMALL.identity
 
     def regressed_votes(self, marks: Array) -> Array:
         """Kernel ridge regression on the marked patches: precise where marks are near."""
@@ -54,7 +55,7 @@ class CloseUp(Value, tag="photograft.cutout.close_up", formerly="CloseUp"):
             resize((marks == mark).astype(np.float32), grid).ravel()
             for mark in (OBJECT, BACKGROUND)
         )
-        # However little of a side is marked, it gets a patch's worth of say.
+        # However little of a side is marked, it gets a patch's weight.
         inside, outside = (side / np.clip(side.sum(), 1e-9, 1) for side in (inside, outside))
         return inside + outside, (inside - outside) / np.maximum(inside + outside, 1e-9)
 
@@ -65,9 +66,11 @@ class CloseUp(Value, tag="photograft.cutout.close_up", formerly="CloseUp"):
 
 
 @node("cutout.close_up")
-def close_up(image: WorkingImage, trimap: WorkingTrimap = None) -> CloseUp:
-    """What DINOv2 sees around the lasso, or in the whole photo if there is none, for a cut."""
+def close_up(
+    image: WorkingImage, trimap: WorkingTrimap = None, backbone: DefaultBackbone = DINOV2_SMALL
+) -> CloseUp:
+    """What a backbone sees around the lasso, or in the whole photo if there is none."""
     part = image.cropped(workplace(marks_at(image.shape, trimap)))
-    patches = embed(part.srgb(), patch_grid(part.shape, _PATCHES)).patches
+    patches = backbone.embed(part.srgb(), patch_grid(part.shape, _PATCHES)).patches
     patches = patches - patches.mean((0, 1))
-    return CloseUp(normalised(patches))
+    return CloseUp(normalised(patches), backbone.identity)

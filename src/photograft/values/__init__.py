@@ -13,6 +13,7 @@ from photograft.values.image import Image
 from photograft.values.labels import Box, Labels, Region
 from photograft.values.mask import Mask, Trimap
 from photograft.values.placement import Placement
+from photograft.values.prompts import Prompt, Prompts
 from photograft.values.settings import Colour, Curve, Point
 from photograft.values.sketch import Match, Matches, Sketch
 from photograft.values.strokes import Stroke, Strokes
@@ -33,6 +34,8 @@ __all__ = [
     "Matches",
     "Placement",
     "Point",
+    "Prompt",
+    "Prompts",
     "Region",
     "Setting",
     "Shape",

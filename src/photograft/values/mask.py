@@ -1,7 +1,7 @@
 """Selections."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar, Self, final
 
 import cv2
@@ -10,6 +10,7 @@ import numpy as np
 from photograft.imaging.arrays import Array, Shape
 from photograft.imaging.resample import resize
 from photograft.values.base import Value
+from photograft.values.prompts import Prompts
 
 
 @final
@@ -18,6 +19,10 @@ class Mask(Value, tag="photograft.mask", formerly="Mask"):
     """How far each pixel is selected, as float32 from 0 to 1. It spans the photo at any size."""
 
     coverage: Array
+    prompts: Prompts = field(default_factory=Prompts)
+    """The clicks that made it, if any did, so that a person can go on from them."""
+    unprompted: Array | None = None
+    """The coverage that those clicks corrected. None if they began with nothing."""
 
     def __post_init__(self) -> None:
         if self.coverage.ndim != 2 or not self.coverage.size:

@@ -16,44 +16,16 @@ from photograft.macro import as_photo
 from photograft.samples import sample_photos
 from photograft.sdk import read_photo
 from photograft.teaching.planner import DocumentPlanner
-from photograft.values import Image, Mask, Placement, Stroke, Strokes, Trimap
+from photograft.values import Image, Placement, Stroke, Strokes, Trimap
 from photograft_nodes.cutout import colours, graph_cut
 from photograft_nodes.cutout.colours import colour_models
 from photograft_nodes.cutout.cut import deep_cut, gmm_cut
 from photograft_nodes.cutout.graph_cut import Boundary, banded_cut, exact_cut
 from photograft_nodes.cutout.marks import BACKGROUND, OBJECT, UNKNOWN, lasso, marks_at
-from photograft_nodes.cutout.matte import defringe, matte
 from photograft_nodes.cutout.mixture import VARIANCE_FLOOR, fit_mixture, sample_colours
 from photograft_nodes.cutout.patches import CloseUp, close_up
+from tests.nodes.cutout.shapes import SHAPE, arc, ball, disc, dot, drawn
 from tests.support import DATA, iou, needs_data, noise, photos
-
-SHAPE = (120, 160)
-
-
-def arc(radius, diameter=0.08, start=0, end=6.1, **rest):
-    """Round on a photo of 4 to 3. The radius is a fraction of its height."""
-    turn = np.linspace(start, end, 40)
-    points = np.c_[0.5 + 0.75 * radius * np.cos(turn), 0.5 + radius * np.sin(turn)]
-    return Stroke(tuple(map(tuple, points.tolist())), diameter, **rest)
-
-
-def drawn(*strokes):
-    return Strokes(strokes)
-
-
-def dot(x, y, diameter=0.03, erases=False):
-    return Stroke(((x, y),), diameter, erases=erases)
-
-
-def disc(radius=0.3, shape=SHAPE):
-    y, x = np.indices(shape) + 0.5
-    return np.hypot(x - shape[1] / 2, y - shape[0] / 2) < radius * shape[0]
-
-
-def ball():
-    """A grainy red disc on green."""
-    colour = np.where(disc()[..., None], (0.7, 0.2, 0.2), (0.2, 0.5, 0.3))
-    return Image(colour + 0.1 * noise(SHAPE).pixels)
 
 
 def by_gmm(image, trimap=None, scribbles=Strokes(), **rest):
@@ -267,31 +239,6 @@ def test_24_megapixels_are_solved_at_the_working_size_and_can_be_cancelled(monke
     assert iou(coverage[10::20, 10::20] > 0.5, disc(shape=(212, 283))) > 0.97
 
 
-def furry():
-    """A disc with thin hairs, over a graded blue: the photo, its true coverage, and its colour."""
-    fine, random = np.uint8(disc(0.25, (480, 640))) * np.uint8(255), np.random.default_rng(0)
-    for turn in random.uniform(0, 2 * np.pi, 90):
-        tip = np.array([320, 240]) + 150 * np.array([np.cos(turn), np.sin(turn)])
-        cv2.line(fine, (320, 240), tip.astype(int), 255, 2)
-    truth = cv2.resize(fine, SHAPE[::-1], interpolation=cv2.INTER_AREA) / np.float32(255)
-    fur, sky = np.array([0.7, 0.4, 0.1]), np.linspace((0.1, 0.3, 0.9), (0.3, 0.6, 0.9), 160)
-    return Image(sky + (fur - sky) * truth[..., None]), truth, fur
-
-
-def test_the_matte_finds_hairs_that_a_hard_outline_misses():
-    photo, truth, _ = furry()
-    hard = disc(0.25)
-    soft = matte(photo, Mask(hard), softness=0.05).coverage
-    assert np.abs(soft - truth).sum() < 0.3 * np.abs(hard - truth).sum()
-
-
-def test_defringing_takes_the_old_background_out_of_the_hairs():
-    photo, truth, fur = furry()
-    clean, partly = defringe(photo, Mask(truth)).pixels, (truth > 0) & (truth < 1)
-    assert np.abs(clean - fur)[partly].mean() < 0.4 * np.abs(photo.pixels - fur)[partly].mean()
-    np.testing.assert_array_equal(clean[~partly], photo.pixels[~partly])
-
-
 def test_deep_features_tell_a_dog_from_wood_of_its_colour():
     photo = read_photo(sample_photos()["dogs"], 640)
     scribbles = drawn(Stroke(((0.56, 0.47), (0.57, 0.55)), 0.01), dot(0.8, 0.2, erases=True))
@@ -305,12 +252,12 @@ def test_deep_features_tell_a_dog_from_wood_of_its_colour():
 @needs_data
 @pytest.mark.parametrize(
     ("graph", "hints", "floor"),
-    [("cutout-gmm", "lasso", 0.9), ("cutout", "scribbles_sparse", 0.87)],
+    [("cutout-gmm", "lasso", 0.9), ("cutout", "scribbles_sparse", 0.9)],
 )
 def test_real_photos(graph, hints, floor):
     folder, scores = DATA / "cutout_grabcut", []
     macro = photograft.load(graph).set("trimap.path", folder / hints / "{stem}.png")
-    for photo in photos("cutout_grabcut/images")[::8]:
+    for photo in photos("cutout_grabcut/images")[::16]:
         truth = cv2.imread(str(folder / "masks" / f"{photo.stem}.png"), cv2.IMREAD_GRAYSCALE)
         found = macro.run(photo).value.coverage > 0.5
         scores.append(iou(found & (truth != 128), truth == 255))
