@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from threading import Lock
 from typing import Annotated, Any, TypeAlias
 
 import numpy as np
@@ -29,6 +31,7 @@ SAM = Model(
 _PIXELS, _LOGITS = (1024, 1024), (256, 256)
 _OUTSIDE, _INSIDE, _TOP_LEFT, _BOTTOM_RIGHT = range(4)
 _LARGEST_LOGIT = 32
+_embedding = Lock()
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,8 +75,9 @@ class Sam(Segmenter, tag="photograft.sam"):
         return f"{SAM.name} {SAM.files['model.safetensors'][:12]}"
 
     def embed(self, srgb: Array) -> SamEmbedding:
-        checkpoint()
-        return SamEmbedding(*_encoder().run(None, {"pixels": quantise(resize(srgb, _PIXELS))}))
+        pixels = quantise(resize(srgb, _PIXELS)).tobytes()
+        with _embedding:  # One at a time bounds the memory, and a second asker finds it done.
+            return _embed(pixels)
 
 
 @node("backbone.sam")
@@ -94,6 +98,13 @@ def embed_photo(image: WorkingImage, *, segmenter: DefaultSegmenter) -> PhotoEmb
 
 Embedded: TypeAlias = Annotated[PhotoEmbedding, DerivedBy(embed_photo)]
 """An input that, unwired, is the embedding of the node's `image`, shared through the cache."""
+
+
+@lru_cache(2)
+def _embed(pixels: bytes) -> SamEmbedding:
+    checkpoint()
+    feed = {"pixels": np.frombuffer(pixels, np.uint8).reshape(*_PIXELS, 3)}
+    return SamEmbedding(*_encoder().run(None, feed))
 
 
 def _weights() -> Arrays:

@@ -23,6 +23,11 @@ class Proposal(NamedTuple):
         """As a fraction of the photo."""
         return float((self.logits > 0).mean())
 
+    @property
+    def stability(self) -> float:
+        """The share of it that is beyond doubt: near 1 for a clear outline, less if vague."""
+        return float((self.logits > 1).sum() / max((self.logits > -1).sum(), 1))
+
     def logits_at(self, shape: Shape) -> Array:
         """The log odds at another size. The thing is where they are above 0."""
         logits: Array = cv2.resize(self.logits, shape[::-1], interpolation=cv2.INTER_LINEAR)

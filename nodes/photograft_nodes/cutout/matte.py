@@ -1,13 +1,14 @@
 """Soft edges for hair and fur, and the object's own colours within them."""
 
-from typing import Annotated, TypeAlias
+from typing import Annotated, Literal, TypeAlias
 
 import cv2
 import numpy as np
 
 from photograft.imaging.edges import follow_edges
+from photograft.imaging.matting import REACH, refine_edges
 from photograft.imaging.resample import blur, resize, sample
-from photograft.sdk import WORKING_SIZE, Length, checkpoint, node
+from photograft.sdk import WORKING_SIZE, Length, SavedNode, checkpoint, node
 from photograft.values import Array, Image, Mask, Trimap, Window
 from photograft_nodes.cutout.marks import (
     OBJECT,
@@ -26,12 +27,29 @@ _TRUST_IN_OUTLINE = 0.02
 _NOISE = 0.06
 
 
-@node("cutout.matte")
+def _keep_closed_form(saved: SavedNode) -> None:
+    saved.settings["method"] = "closed_form"
+    if "softness" not in saved.wires:
+        saved.settings.setdefault("softness", SOFTNESS)
+
+
+@node("cutout.matte", version=2, migrations={1: _keep_closed_form})
 def matte(
-    image: Image, mask: Mask, softness: Softness = SOFTNESS, trimap: Trimap | None = None
+    image: Image,
+    mask: Mask,
+    softness: Softness = REACH,
+    trimap: Trimap | None = None,
+    method: Literal["sampled", "closed_form"] = "sampled",
 ) -> Mask:
-    """Find hair, fur and blur within the length `softness` of a mask's outline."""
-    return soft_matte(image, mask, softness, marks_at(image.shape, trimap))
+    """Find hair, fur, gaps and blur within the length `softness` of a mask's outline.
+
+    The default is the refinement that selections and cut-outs use, at the photo's full size. The
+    other is closed-form matting alone (Levin et al., 2008), at 1,024 pixels.
+    """
+    marks = marks_at(image.shape, trimap)
+    if method == "closed_form":
+        return soft_matte(image, mask, softness, marks)
+    return Mask(refine_edges(mask.coverage, image, softness, marks))
 
 
 @node("cutout.defringe")

@@ -1,0 +1,178 @@
+"""Asking a segmenter about one thing, and choosing among its answers."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Self
+
+import cv2
+import numpy as np
+
+from photograft.values import Array, Box, Point, Shape
+from photograft_nodes.backbones.segmenter import PhotoEmbedding, Proposal
+from photograft_nodes.cutout.likelihood import as_probability
+from photograft_nodes.cutout.marks import distance_from
+
+GRID = (256, 256)
+"""The size at which things are compared."""
+
+_CREDIBLE = 0.65
+"""A reading is not the default if it has less than this share of the best stability."""
+_BACKDROP = 0.3
+"""Nor is it if it runs along this share of the border, unless it scores best."""
+_SPECK = 0.03
+"""A piece is a speck below this share of the largest."""
+_SAME = 0.9
+"""Readings with a higher IoU are one."""
+
+
+@dataclass(frozen=True, eq=False)
+class Thing:
+    """A segmenter's answer with the prompt behind it, so that more points can correct it."""
+
+    proposal: Proposal
+    inside: tuple[Point, ...] = ()
+    outside: tuple[Point, ...] = ()
+    box: Box | None = None
+
+    @property
+    def region(self) -> Array:
+        """Whether each cell of `GRID` is part of it."""
+        return self.at(GRID)
+
+    def at(self, shape: Shape) -> Array:
+        return self.proposal.logits_at(shape) > 0
+
+    def likelihood(self, shape: Shape, keep: Array | None = None) -> Array:
+        """From 0 to 1, without the specks that touch none of its points, nor any of `keep`."""
+        logits = self.proposal.logits_at(shape)
+        _, pieces, stats, _ = cv2.connectedComponentsWithStats((logits > 0).view(np.uint8))
+        areas = stats[:, cv2.CC_STAT_AREA]
+        wanted = areas >= _SPECK * areas[1:].max(initial=0)
+        wanted[[int(value_at(pieces, point)) for point in self.inside]] = True
+        if keep is not None:
+            wanted[pieces[keep]] = True
+        wanted[0] = True
+        return as_probability(np.where(wanted[pieces], logits, np.float32(-4)))
+
+    def covers(self, point: Point) -> bool:
+        return bool(value_at(self.proposal.logits, point) > 0)
+
+    @property
+    def mistakes(self) -> int:
+        """How many of its points are on the wrong side."""
+        return sum(not self.covers(p) for p in self.inside) + sum(map(self.covers, self.outside))
+
+    def corrected(
+        self, embedding: PhotoEmbedding, inside: Iterable[Point] = (), outside: Iterable[Point] = ()
+    ) -> list[Self]:
+        """The answers to more points, the likeliest first."""
+        asked = replace(self, inside=(*self.inside, *inside), outside=(*self.outside, *outside))
+        proposals = embedding.propose(asked.inside, asked.outside, self.box, self.proposal.logits)
+        first, *others = (replace(asked, proposal=each) for each in proposals)
+        others.sort(key=lambda thing: -thing.proposal.score)
+        return sorted([first, *others], key=lambda thing: thing.mistakes)
+
+
+def answers(
+    embedding: PhotoEmbedding,
+    inside: Iterable[Point] = (),
+    box: Box | None = None,
+) -> list[Thing]:
+    """All that a first prompt may mean."""
+    inside = tuple(inside)
+    return [Thing(each, inside, (), box) for each in embedding.propose(inside, (), box)]
+
+
+def pointed_at(embedding: PhotoEmbedding, points: Iterable[Point]) -> list[Thing]:
+    """What points on a thing may mean, the likeliest first.
+
+    That is the largest credible reading, since people mean the dog more often than its ear.
+    """
+    things = answers(embedding, points)
+    top_score = max(thing.proposal.score for thing in things)
+    top_stability = max(thing.proposal.stability for thing in things)
+
+    def rank(thing: Thing) -> tuple[int, bool, bool, float]:
+        proposal = thing.proposal
+        vague = proposal.stability < _CREDIBLE * top_stability
+        backdrop = proposal.score < top_score and border_share(thing.region) > _BACKDROP
+        return thing.mistakes, vague, backdrop, -proposal.area
+
+    return sorted(things, key=rank)
+
+
+def encircled(embedding: PhotoEmbedding, loop: Array) -> list[Thing]:
+    """What a loose loop or a box may mean, the likeliest first. `loop` is true within it."""
+    depth = _depth(loop)
+    line, core = loop & (depth < 2), depth > 0.25 * depth.max()
+
+    def fit(thing: Thing) -> float:
+        region, proposal = thing.at(loop.shape), thing.proposal
+        within = np.count_nonzero(region & loop)
+        # A thing fills much of the loop, but neither lies under its line nor goes on beyond it.
+        filled, contained = within / np.count_nonzero(loop), within / max(region.sum(), 1)
+        clear = 1.01 - region[line].mean()
+        return float(
+            (proposal.score * filled) ** 0.5 * proposal.stability**2 * contained**4 * clear
+        )
+
+    # A segmenter is trained on tight boxes, and in a loose one it may take the background.
+    things = [thing for each in (loop, core) for thing in answers(embedding, box=Box.around(each))]
+    return sorted([*things, *answers(embedding, spread_points(core, 1))], key=fit, reverse=True)
+
+
+def at_extent(things: list[Thing], extent: int) -> tuple[Thing, int]:
+    """The reading so many sizes above the first or below it, and how many steps there were."""
+    distinct: list[Thing] = []
+    for thing in things:
+        is_new = all(overlap(thing.region, other.region) < _SAME for other in distinct)
+        if not distinct or (is_new and thing.region.any() and thing.mistakes <= things[0].mistakes):
+            distinct.append(thing)
+    distinct.sort(key=lambda thing: thing.proposal.area)
+    start = distinct.index(things[0])
+    chosen = int(np.clip(start + extent, 0, len(distinct) - 1))
+    return distinct[chosen], chosen - start
+
+
+def spread_points(region: Array, most: int) -> list[Point]:
+    """Points that stand for a region: the deepest of each piece, then others far from those."""
+    count, pieces = cv2.connectedComponents(region.view(np.uint8))
+    rows, columns = np.nonzero(region)
+    piece, depth = pieces[region], _depth(region)[region]
+    peaks = np.zeros(count, np.float32)
+    np.maximum.at(peaks, piece, depth)
+    depth = depth / peaks[piece]
+    places = np.c_[columns, rows] + 0.5
+    apart, unseen = np.full(len(places), np.hypot(*region.shape)), np.ones(count, bool)
+    closest = 0.04 * np.hypot(*region.shape)
+    chosen: list[Array] = []
+    while len(chosen) < most and len(places):
+        worth = np.where(unseen[piece], apart + closest, apart) * depth**2
+        if worth.max() < closest:
+            break
+        chosen.append(places[best := worth.argmax()])
+        apart = np.minimum(apart, np.linalg.norm(places - places[best], axis=1))
+        unseen[piece[best]] = False
+    return [(x / region.shape[1], y / region.shape[0]) for x, y in np.array(chosen).tolist()]
+
+
+def overlap(a: Array, b: Array) -> float:
+    """The IoU of two boolean regions."""
+    return float(np.count_nonzero(a & b) / (np.count_nonzero(a | b) or 1))
+
+
+def value_at(array: Array, point: Point) -> float:
+    column, row = np.clip(
+        np.multiply(point, array.shape[::-1]), 0, np.subtract(array.shape[::-1], 1)
+    )
+    return float(array[int(row), int(column)])
+
+
+def border_share(region: Array) -> float:
+    """How much of the picture's border it covers."""
+    return float(np.concatenate([region[0], region[-1], region[:, 0], region[:, -1]]).mean())
+
+
+def _depth(region: Array) -> Array:
+    """Each pixel's distance from the outside, which includes all beyond the picture."""
+    return distance_from(np.pad(~region, 1, constant_values=True))[1:-1, 1:-1]
