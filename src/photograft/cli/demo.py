@@ -8,7 +8,7 @@ import click
 
 from photograft.cli.macros import learning, open_macro
 from photograft.cli.run import conclude, follow
-from photograft.console import PATH, say
+from photograft.console import INTERRUPTED, PATH, say
 
 _LESSONS = {"meadow": 0.5, "peaks": 0.7, "sunset": 0.62}
 """The photos to teach on, and the gamma that suits each one's sky."""
@@ -53,7 +53,9 @@ def _run(graph: Path, output: Path) -> None:
     say("Running it on photos that it has not seen.")
     outcomes = follow(batch.run(macro.evaluator), len(batch.jobs))
     conclude(outcomes, output / "results")
-    if len(outcomes) < len(batch.jobs) or any(outcome.error for outcome in outcomes):
+    if len(outcomes) < len(batch.jobs):
+        sys.exit(INTERRUPTED)
+    if any(outcome.error for outcome in outcomes):
         sys.exit(1)
     pairs = []
     for name, photo, job in zip(_OTHERS, photos, batch.jobs, strict=True):
