@@ -14,7 +14,14 @@ import numpy as np
 from photograft.errors import FileError
 from photograft.imaging.resample import same_proportions
 from photograft.io.photos.decode import decode
-from photograft.io.photos.masks import AmbiguousMaskError, as_mask, refuse_class_ids, unit_levels
+from photograft.io.photos.masks import (
+    AmbiguousMaskError,
+    as_mask,
+    brightest,
+    chroma_of,
+    refuse_class_ids,
+    unit_levels,
+)
 from photograft.io.photos.read import decoding, read_bytes
 from photograft.values import Array, Mask, Shape, Stroke, Strokes, Trimap
 
@@ -37,9 +44,9 @@ def read_trimap(path: Path, photo: Shape) -> Trimap:
     with _blaming_the_file():
         colours, alpha = _colours_and_alpha(bands, name)
         advice = "Mark the object white, the background black and the rest grey."
-        refuse_class_ids(bands[..., : colours.shape[2]].max(axis=2), name, advice)
-    tone, visible = colours.max(axis=2), alpha > 0.5
-    painted = visible & (np.ptp(colours, axis=2) > 0.3)
+        refuse_class_ids(brightest(bands[..., : colours.shape[2]]), name, advice)
+    tone, visible = brightest(colours), alpha > 0.5
+    painted = visible & (chroma_of(colours) > 0.3)
     marks = np.full(tone.shape, Trimap.UNKNOWN, np.uint8)
     marks[painted | (visible & (tone > 0.9))] = Trimap.OBJECT
     marks[visible & (tone < 0.1)] = Trimap.BACKGROUND

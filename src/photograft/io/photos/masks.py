@@ -1,5 +1,7 @@
 """What a person meant by a mask, however their tool stored it."""
 
+from functools import reduce
+
 import cv2
 import numpy as np
 
@@ -49,13 +51,15 @@ def as_mask(array: Array, name: str = "The array") -> Mask:
             f"{name} has the shape {np.shape(array)}, and a mask has (height, width)."
         )
     colours = bands[..., : 1 if bands.shape[2] < 3 else 3]
+    if all(np.array_equal(plane, colours[..., 0]) for plane in _planes(colours)[1:]):
+        colours = colours[..., :1]
     if bands.shape[2] % 2 == 0:
         alpha = unit_levels(bands[..., -1], name)
         if not alpha.any() or np.ptp(alpha) > _NOISE * alpha.max():
             return Mask(_on_transparency(unit_levels(colours, name), alpha))
     if colours.shape[2] == 3 and _is_coloured(unit := unit_levels(colours, name)):
         return Mask(_paint_coverage(unit, name))
-    return Mask(_from_greys(colours.max(axis=2), name))
+    return Mask(_from_greys(brightest(colours), name))
 
 
 def unit_levels(array: Array, name: str) -> Array:
@@ -76,6 +80,22 @@ def unit_levels(array: Array, name: str) -> Array:
     return unit
 
 
+def brightest(colours: Array) -> Array:
+    """The largest of each pixel's channels."""
+    return reduce(np.maximum, _planes(colours))
+
+
+def chroma_of(colours: Array) -> Array:
+    """How far apart each pixel's channels lie."""
+    chroma: Array = brightest(colours) - reduce(np.minimum, _planes(colours))
+    return chroma
+
+
+def _planes(colours: Array) -> list[Array]:
+    """Plane by plane is many times as fast as NumPy's reductions over a short last axis."""
+    return list(np.moveaxis(colours, -1, 0))
+
+
 def refuse_class_ids(levels: Array, name: str, advice: str = _ADVICE) -> None:
     """Raise if a plane of whole numbers names several classes, and is no picture in greys."""
     present = np.unique(levels)
@@ -89,13 +109,13 @@ def refuse_class_ids(levels: Array, name: str, advice: str = _ADVICE) -> None:
 
 def _paint_coverage(colours: Array, name: str) -> Array:
     """How far each pixel has gone from a black or white ground to the one colour of paint."""
-    chroma = np.ptp(colours, axis=2)
-    paint = np.median(colours[chroma >= 0.7 * chroma.max()], axis=0)
+    chroma = chroma_of(colours)
+    paint = np.median(colours[chroma >= 0.7 * chroma.max()][:: 1 + chroma.size // 10**6], axis=0)
 
     def on(ground: int) -> tuple[Array, Array]:
         towards, painted = paint - ground, colours - ground
         share = (painted @ towards / max(towards @ towards, 1e-6)).clip(0, 1)
-        return share, np.abs(painted - share[..., None] * towards).max(axis=2) > 1.5 * _NOISE
+        return share, brightest(np.abs(painted - share[..., None] * towards)) > 1.5 * _NOISE
 
     share, unexplained = min(on(0), on(1), key=lambda fit: fit[1].sum())
     if _fills_an_area(unexplained):
@@ -122,14 +142,14 @@ def _on_transparency(colours: Array, alpha: Array) -> Array:
         return alpha
     opacity: Array = alpha / alpha.max()
     visible = colours[opacity > 0.5]
-    black, white = (visible.max(axis=1) < 0.02).mean(), (visible.min(axis=1) > 0.98).mean()
-    is_grey = np.ptp(visible, axis=1).mean() < 0.01
+    tones, is_grey = brightest(visible), chroma_of(visible).mean() < 0.01
+    black, white = (tones < 0.02).mean(), (tones > 0.98).mean()
     is_drawing = is_grey and black > 0 and white > 0 and black + white > 0.5
-    return opacity * colours.max(axis=2) if is_drawing else opacity
+    return opacity * brightest(colours) if is_drawing else opacity
 
 
 def _is_coloured(colours: Array) -> bool:
-    chroma = np.ptp(colours, axis=2)
+    chroma = chroma_of(colours)
     return bool(chroma.max() > 3 * _NOISE) or _fills_an_area(chroma > _NOISE)
 
 
