@@ -5,6 +5,7 @@ import io
 import math
 import re
 from collections.abc import Mapping
+from textwrap import fill
 from typing import Any
 
 import numpy as np
@@ -73,7 +74,7 @@ def as_plot(panels: Mapping[str, Comparison], suffix: str) -> bytes:
 def _draw_curves(axes: Any, values: Mapping[str, Mapping[int, list[float]]]) -> None:
     for name, curve in values.items():
         places, scores = np.log1p([*curve]), [*curve.values()]
-        [line] = axes.plot(places, np.mean(scores, axis=1), "o-", label=name)
+        [line] = axes.plot(places, np.mean(scores, axis=1), "o-", label=fill(name, 70))
         quartiles = np.quantile(scores, (0.25, 0.75), axis=1)
         axes.fill_between(places, *quartiles, color=line.get_color(), alpha=0.15, linewidth=0)
     axes.set_xticks(places, map(str, curve))
@@ -83,7 +84,7 @@ def _draw_curves(axes: Any, values: Mapping[str, Mapping[int, list[float]]]) -> 
 
 def _draw_boxes(axes: Any, values: Mapping[str, Mapping[int, list[float]]]) -> None:
     scores = [each for curve in values.values() for each in curve.values()]
-    labels = [name.replace(" + ", "\n") for name in values]
+    labels = [fill(name, 30) for name in values]
     axes.boxplot(scores, orientation="horizontal", tick_labels=labels, showmeans=True, sym="")
     for place, each in enumerate(scores, 1):
         axes.plot(each, place + np.linspace(-0.1, 0.1, len(each)), "k.", alpha=0.35)
