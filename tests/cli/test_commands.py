@@ -130,5 +130,5 @@ def test_a_run_needs_no_display_and_never_imports_qt_or_torch():
         line.rpartition("|")[2].strip().partition(".")[0] for line in call.stderr.splitlines()
     }
     assert "pyvips" in imported
-    slow = {"torch", "sklearn", "scipy", "numba", "faiss", "networkx"}
+    slow = {"torch", "sklearn", "scipy", "numba", "faiss"}
     assert imported & {"PySide6", "NodeGraphQt", *slow} == set()

@@ -5,17 +5,15 @@ import re
 from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
+
+import networkx as nx
 
 from photograft.engine.declare import NodeType, UnknownType
 from photograft.engine.ports import REQUIRED, Port, fits, type_name
 from photograft.errors import GraphError, suggestion
 from photograft.values import Setting
-
-if TYPE_CHECKING:
-    import networkx as nx
 
 MAX_NODES = 10_000
 
@@ -72,16 +70,21 @@ class Graph:
         return self.nodes[name]
 
     @cached_property
-    def dag(self) -> "nx.DiGraph":
-        """The nodes' names, with an edge from each to those that it feeds."""
-        import networkx as nx  # It takes twice as long as NumPy, so a mere run does without it.
+    def dag(self) -> nx.DiGraph:
+        """The nodes' names, with an edge from each to those that it feeds.
 
+        Order, cycles and what lies upstream or downstream all come from here.
+        """
         dag = nx.DiGraph()
         dag.add_nodes_from(self.nodes)
         dag.add_edges_from(
             (s.node, n) for n, node in self.nodes.items() for s in node.wires.values()
         )
         return nx.freeze(dag)
+
+    @cached_property
+    def _reversed(self) -> nx.DiGraph:
+        return self.dag.reverse(copy=False)
 
     def port(self, socket: Socket) -> Port:
         kind = self[socket.node].type
@@ -115,8 +118,8 @@ class Graph:
         """The inputs that a node's outputs are wired to."""
         return [
             Socket(consumer, port)
-            for consumer, node in self.nodes.items()
-            for port, source in node.wires.items()
+            for consumer in self.dag.succ.get(name, ())
+            for port, source in self[consumer].wires.items()
             if source.node == name
         ]
 
@@ -131,26 +134,21 @@ class Graph:
 
     def upstream(self, name: str, known: Container[str] = ()) -> list[str]:
         """A node and all that it is wired from, short of the `known`, each after its sources."""
-        found: dict[str, None] = {}
-        pending = [(name, False)]
-        while pending:  # Without recursion, so that a chain may be long.
-            current, sources_found = pending.pop()
-            if sources_found:
-                found[current] = None
-            elif current not in found and current not in known:
-                pending.append((current, True))
-                pending += [(source, False) for source in reversed(self[current].sources)]
-        return [*found]
+        if self[name] and name in known:
+            return []
+
+        def unknown(sources: Iterable[str]) -> Iterator[str]:
+            return (source for source in sources if source not in known)
+
+        return list(nx.dfs_postorder_nodes(self._reversed, name, sort_neighbors=unknown))
 
     def checked(self, only: Iterable[str] | None = None) -> Self:
         """The graph itself if it is sound: valid names, no cycle, and wires of fitting types."""
         if len(self.nodes) > MAX_NODES:
             raise GraphError(f"A graph may have {MAX_NODES:,} nodes, not {len(self.nodes):,}.")
-        try:
-            TopologicalSorter({name: node.sources for name, node in self.nodes.items()}).prepare()
-        except CycleError as error:
-            cycle = " -> ".join(error.args[1])
-            raise GraphError(f"The wires would form a cycle: {cycle}.") from error
+        if not nx.is_directed_acyclic_graph(self.dag):
+            cycle = [source for source, _ in nx.find_cycle(self.dag)]
+            raise GraphError(f"The wires would form a cycle: {' -> '.join([*cycle, cycle[0]])}.")
         for name in self.nodes if only is None else only:
             check_name(name)
             for port, source in self[name].wires.items():
