@@ -1,12 +1,15 @@
+from dataclasses import replace
+
 import numpy as np
 import PIL.Image
 import pytest
 
-from photograft.conformance import check_node
+from photograft.conformance import ConformanceError, check_node
 from photograft.engine.registry import installed
 from photograft.samples import sample_photos
-from photograft.sdk import file_digest
-from photograft.values import Match, Matches
+from photograft.sdk import file_digest, node, read_photo
+from photograft.values import Features, Image, Labels, Mask, Match, Matches
+from photograft_nodes.label.face import label_faces
 from photograft_nodes.search.sketches import load_sketch
 from tests.nodes.label.test_own_model import PLANES, chain
 
@@ -21,7 +24,22 @@ def special_inputs(tmp_path_factory):
     )
     sketch, cat = load_sketch(drawing), sample_photos()["cat"]
     matches = Matches((Match(file_digest(cat), str(cat)),))
+    portrait = read_photo(sample_photos()["astronaut"], 384)
+    faces = label_faces(portrait)
+    [head] = faces.named("face")
+    lower_half = Mask(np.repeat([[0], [1]], 32, axis=0).repeat(64, axis=1).astype(np.float32))
+    dull = portrait.mapped(lambda pixels: pixels * np.linspace(0.3, 0.6, 3, dtype=np.float32))
+    on_faces = "label.length", "paint.hair", "strokes.along"
     return {
+        **{name: {"labels": faces} for name in on_faces},
+        "adjust.auto_levels": {"image": dull},
+        "adjust.complexion": {
+            "image": dull,
+            "skin": Mask(np.ones((8, 8), np.float32)),
+            "labels": faces,
+        },
+        "label.car": {"labels": Labels((replace(head, name="car"),))},
+        "strokes.across": {"mask": Mask(np.ones((64, 64), np.float32)), "stop_at": lower_half},
         **{name: {"sketch": sketch} for name in ("search.deep", "search.shog")},
         "label.onnx": {"model": model, "classes": "red, green, blue"},
         "backbone.onnx": {"model": model},
@@ -35,3 +53,20 @@ def special_inputs(tmp_path_factory):
 @pytest.mark.parametrize("name", sorted(installed().types))
 def test_every_built_in_node_conforms(name, special_inputs):
     check_node(installed()[name], special_inputs.get(name))
+
+
+def test_a_node_that_looks_at_a_wire_but_does_not_heed_it_fails():
+    @node("adjust.careless")
+    def careless(image: Image, features: Features, mask: Mask) -> Image:
+        """Darken what is masked."""
+        assert features.maps
+        return image.with_pixels(image.pixels * mask.at(image.shape)[..., None])
+
+    with pytest.raises(ConformanceError, match=r"what is wired to 'features'\.$"):
+        check_node(careless)
+
+
+def test_only_the_baselines_have_ports_that_they_do_not_read():
+    kinds = installed().types.values()
+    idle = {kind.name for kind in kinds if not all(p.is_read for p in kind.inputs.values())}
+    assert idle == {"select.average", "strokes.average"}

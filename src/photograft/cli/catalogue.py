@@ -67,6 +67,8 @@ def outputs_of(kind: "NodeType") -> str:
 def _default(port: "Port") -> str:
     from photograft.engine.ports import REQUIRED
 
+    if not port.is_read:
+        return "unused; kept for swapping"
     if port.derived_by or port.default is None:
         return "optional"
     return "required" if port.default is REQUIRED else _spelled(port.default)

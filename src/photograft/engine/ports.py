@@ -99,6 +99,8 @@ class Port:
     from_context: FromContext | None = None
     unless: Unless | None = None
     role: str = ""
+    is_read: bool = True
+    """False for a port that a learner has only so that swapping it keeps the wire."""
 
     @classmethod
     def declared(cls, name: str, hint: Any, default: Any = REQUIRED) -> "Port":

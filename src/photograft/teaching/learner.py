@@ -1,11 +1,11 @@
 """The learner protocol: a class of pure static functions, declared as a type of node."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar, get_args
 
-from photograft.engine.declare import RESULT, NodeType, Stage
+from photograft.engine.declare import RESULT, FunctionType, NodeType, Stage, declared_type
 from photograft.engine.migration import Lineage, Migration
 from photograft.engine.ports import GUESS, Port
 from photograft.teaching.estimators import with_stored_estimators
@@ -91,6 +91,8 @@ def learner(
         [answer_type] = get_args(stages["untaught"].returns)
         if guess := _guess_of(stages["untaught"], answer_type):
             inputs[guess] = replace(inputs[guess], role=GUESS.name)
+        read = _inputs_read(stage for part, stage in stages.items() if part != "ports")
+        inputs = {n: replace(port, is_read=n in read) for n, port in inputs.items()}
         result = stages["deliver"].returns if "deliver" in stages else answer_type
         cls.__node_type__ = LearnerType(  # type: ignore[attr-defined]
             name,
@@ -105,6 +107,17 @@ def learner(
         return cls
 
     return declare
+
+
+def _inputs_read(stages: Iterable[Stage]) -> set[str]:
+    """Those that the stages name, and those from which they are derived."""
+    read: set[str] = set()
+    for port in (port for stage in stages for port in stage.ports.values()):
+        helper = declared_type(port.derived_by.node) if port.derived_by else None
+        read.add(port.name)
+        if isinstance(helper, FunctionType):
+            read |= _inputs_read([helper.stage])
+    return read
 
 
 def _guess_of(untaught: Stage, answer_type: Any) -> str | None:
