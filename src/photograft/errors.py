@@ -19,6 +19,13 @@ class FileError(PhotograftError):
     """A file cannot be read or written."""
 
 
+class WorkerCrashError(PhotograftError):
+    """An item of a batch ended its worker process, also when it was tried alone."""
+
+    def __init__(self) -> None:
+        super().__init__("it crashed its worker each time it was tried. It may need more memory.")
+
+
 def suggestion(wrong: str, valid: Iterable[str]) -> str:
     """The end of a message about a wrong name: the nearest valid name, or a short list of all."""
     names = sorted(valid)

@@ -1,7 +1,7 @@
 """All that a plug-in needs besides `photograft.values`. The built-in nodes use nothing else."""
 
 from photograft.batch.discover import find_photos
-from photograft.batch.workers import WorkerCrashError, Workers, spread
+from photograft.batch.workers import Workers, spread
 from photograft.engine.cancel import Cancelled, checkpoint
 from photograft.engine.context import WORKING_SIZE, CurrentPhoto, RenderSize, WorkingImage
 from photograft.engine.declare import node
@@ -10,7 +10,7 @@ from photograft.engine.migration import SavedNode
 from photograft.engine.ports import AtSize, DerivedBy, Length, Range, Role, Unless
 from photograft.engine.registry import installed
 from photograft.engine.task import file_digest
-from photograft.errors import FileError, PhotograftError
+from photograft.errors import FileError, PhotograftError, WorkerCrashError
 from photograft.imaging.arrays import check_size
 from photograft.io.atomic import replacing, write_atomically
 from photograft.io.folders import cache_folder

@@ -8,10 +8,10 @@ import pytest
 
 import photograft
 from photograft.batch.run import Batch
-from photograft.batch.workers import WorkerCrashError, Workers, spread
+from photograft.batch.workers import Workers, spread
 from photograft.engine.cache import Cache
 from photograft.engine.evaluator import Evaluator
-from photograft.errors import PhotograftError
+from photograft.errors import PhotograftError, WorkerCrashError
 from photograft.io.photos.read import PhotoFile
 from photograft.io.photos.write import encode_photo
 from tests.batch.crashing import square_or_crash

@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import Any
 
-from photograft.batch.workers import WorkerCrashError
-from photograft.errors import PhotograftError
+from photograft.errors import PhotograftError, WorkerCrashError
 
 _WAIT_SECONDS = 10
 

@@ -17,8 +17,7 @@ import joblib
 import pyvips
 import threadpoolctl
 
-from photograft.batch.workers import WorkerCrashError
-from photograft.errors import describe
+from photograft.errors import WorkerCrashError, describe
 
 _NOTHING = object()
 

@@ -12,11 +12,11 @@ from photograft.batch.discover import find_photos
 from photograft.batch.ledger import Ledger, Record
 from photograft.batch.originals import Originals
 from photograft.batch.render import Order, Rendered, Renderer
-from photograft.batch.workers import WorkerCrashError, Workers, spread
+from photograft.batch.workers import Workers, spread
 from photograft.engine.context import Context
 from photograft.engine.evaluator import Evaluator, Listener
 from photograft.engine.task import content_digest
-from photograft.errors import FileError
+from photograft.errors import FileError, WorkerCrashError
 from photograft.io.atomic import remove_abandoned, write_atomically
 from photograft.io.photos.read import PhotoFile
 from photograft.io.photos.write import LOSSLESS_SUFFIX

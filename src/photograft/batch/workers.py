@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import TypeVar
 
-from photograft.errors import PhotograftError
+from photograft.errors import WorkerCrashError
 
 S = TypeVar("S")
 T = TypeVar("T")
@@ -31,11 +31,6 @@ class Workers:
 
         room = psutil.virtual_memory().available // _MEMORY_OF_A_WORKER
         return int(max(1, min(joblib.cpu_count(), room, items // _ITEMS_THAT_PAY_FOR_A_WORKER)))
-
-
-class WorkerCrashError(PhotograftError):
-    def __init__(self) -> None:
-        super().__init__("it crashed its worker each time it was tried. It may need more memory.")
 
 
 def spread(

@@ -12,6 +12,7 @@ from photograft.values.features import Features
 from photograft.values.image import Image
 from photograft.values.labels import Box, Labels, Region
 from photograft.values.mask import Mask, Trimap
+from photograft.values.notebook import false_colours
 from photograft.values.placement import Placement
 from photograft.values.prompts import Prompt, Prompts
 from photograft.values.settings import Colour, Curve, Point
@@ -45,5 +46,6 @@ __all__ = [
     "Trimap",
     "Value",
     "Window",
+    "false_colours",
     "patch_grid",
 ]

@@ -4,6 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import singledispatch
 from typing import Any, ClassVar, Self
 
 from photograft.imaging.arrays import read_only
@@ -71,9 +72,13 @@ class Value:
             object.__setattr__(self, name, read_only(content))
 
     def _repr_png_(self) -> bytes | None:
-        from photograft.values.notebook import as_png
-
         return as_png(self)
+
+
+@singledispatch
+def as_png(value: Value) -> bytes | None:
+    """How a value shows in a notebook, or None for text. `notebook` registers the pictures."""
+    return None
 
 
 class Setting(Value, ABC):

@@ -3,16 +3,23 @@
 import cv2
 import numpy as np
 
+from photograft.imaging.arrays import Array
 from photograft.imaging.colour_space import quantise
 from photograft.imaging.resample import resize, shape_within
-from photograft.values import Array, Features, Image, Labels, Mask, Sketch, Strokes, Trimap, Value
+from photograft.values.base import Value, as_png
+from photograft.values.features import Features
+from photograft.values.image import Image
+from photograft.values.labels import Labels
+from photograft.values.mask import Mask, Trimap
+from photograft.values.sketch import Sketch
+from photograft.values.strokes import Strokes
 
 _LONG_SIDE = 768
 _CANVAS = (384, 512)
 
 
-def as_png(value: Value) -> bytes | None:
-    """None for a value that reads better as text."""
+@as_png.register(Image | Mask | Trimap | Sketch | Strokes | Labels | Features)
+def _as_png(value: Value) -> bytes | None:
     if (picture := _picture(value)) is None:
         return None
     small = resize(picture.astype(np.float32), shape_within(picture.shape[:2], _LONG_SIDE))
