@@ -47,6 +47,24 @@ _GLANCE = 64
 
 @dataclass(frozen=True)
 class Result:
+    """What a macro gives for one photo. `np.asarray` makes an array of an image or a mask.
+
+    Attributes
+    ----------
+    confidence
+        From 0 to 1: that of the least sure learner. None if the result needs no learner.
+    flags
+        Why a person should look at this result.
+    photo
+        What it was made from.
+
+    Examples
+    --------
+    >>> result = Macro.load("convert").run(np.zeros((4, 6, 3), np.uint8))
+    >>> np.asarray(result).shape, result.confidence, result.flags
+    ((4, 6, 3), None, ())
+    """
+
     value: Any
     """An Image, a Mask, or whatever else the node gives."""
     confidence: float | None
@@ -70,7 +88,15 @@ class Result:
         return self.value._repr_png_() if isinstance(self.value, Value) else None
 
     def save(self, path: str | Path, overwrite: bool = False) -> None:
-        """Write the value in the format that the suffix names. No original is replaced."""
+        """Write the value in the format that the suffix names. No original is replaced.
+
+        Parameters
+        ----------
+        path
+            Such as "dark.jpg" for an image, "sky.png" for a mask or "brows.json" for strokes.
+        overwrite
+            Whether another file of that name may be replaced.
+        """
         path = Path(path)
         if file_id(path) in {*map(file_id, self._read)} - {None}:
             raise FileError(f"{path} is an original. Choose another name.")
@@ -81,7 +107,25 @@ class Result:
 
 
 class Macro:
-    """A graph and its lessons. Changes stay in memory until `save`."""
+    """A graph and its lessons. Changes stay in memory until `save`.
+
+    A photo is a path, an `Image`, or an array of uint8, uint16 or floats from 0 to 1. A node in a
+    group is named by its path, "group/node". Methods that change the macro return it.
+
+    Parameters
+    ----------
+    document
+        The graph and its lessons. By default an empty one.
+    evaluator
+        What computes and caches results. By default it uses the shared disk cache.
+
+    Examples
+    --------
+    >>> grey = np.full((8, 8, 3), 0.5)
+    >>> macro = Macro.load("look").teach(grey, {"exposure": 1.0})
+    >>> macro.run(grey * 0.5, node="exposure").value
+    1.0
+    """
 
     def __init__(
         self, document: Document | None = None, evaluator: Evaluator | None = None
@@ -94,7 +138,15 @@ class Macro:
 
     @classmethod
     def load(cls, graph: str | Path, evaluator: Evaluator | None = None) -> Self:
-        """Open a graph file, an exported macro, or a shipped graph by its name."""
+        """Open a graph file, an exported macro, or a shipped graph by its name.
+
+        Parameters
+        ----------
+        graph
+            A path, or a name that `photograft graphs` lists.
+        evaluator
+            As for `Macro`.
+        """
         macro = cls(load_document(graph), evaluator)
         macro.path, macro._on_disk = find_graph(graph).resolve(), macro.document
         for problem in problems(macro.document):
@@ -104,7 +156,22 @@ class Macro:
     def add(self, name: str, kind: str | Callable[..., Any], /, **inputs: Any) -> Socket:
         """Add a node and make it the output. Pass what this returns as an input to wire it.
 
-        `kind` is a type's name, or your own declared function or class.
+        Parameters
+        ----------
+        name
+            The new node's name in this graph.
+        kind
+            A type's name, or your own declared function or class.
+        inputs
+            A value or a `Socket` for each input that should not keep its default.
+
+        Examples
+        --------
+        >>> macro = Macro()
+        >>> photo = macro.add("photo", "load.photo")
+        >>> _ = macro.add("negative", "adjust.invert", image=photo)
+        >>> float(np.asarray(macro.run(np.zeros((2, 2, 3)))).mean())
+        1.0
         """
         self.document = self.document.edit(
             lambda g: g.add(name, _node_type(kind)).with_output(name)
@@ -114,7 +181,21 @@ class Macro:
         return Socket(name)
 
     def swap(self, name: str, kind: str | Callable[..., Any]) -> Self:
-        """Give a node another type. It keeps its wires and, if of the same kind, its lessons."""
+        """Give a node another type. It keeps its wires and, if of the same kind, its lessons.
+
+        Parameters
+        ----------
+        name
+            The node.
+        kind
+            A type's name, or your own declared function or class.
+
+        Examples
+        --------
+        >>> macro = Macro.load("select").swap("selection", "select.bayes")
+        >>> macro.document.learners["selection"].name
+        'select.bayes'
+        """
         self.document = self.document.swap(name, _node_type(kind))
         return self
 
@@ -123,6 +204,19 @@ class Macro:
 
         A taught slider that is named alone gives this value from now on. It keeps its lessons,
         and follows them again once it is taught or corrected.
+
+        Parameters
+        ----------
+        target
+            "node.input" or "node".
+        value
+            A Python value, its JSON spelling, text such as "#aa3322", or a `Socket`.
+
+        Examples
+        --------
+        >>> grey = np.full((8, 8, 3), 0.5)
+        >>> Macro.load("look").set("exposure", 2).run(grey, "exposure").value
+        2.0
         """
         if isinstance(value, Socket):
             self.document = self.document.edit(lambda graph: graph.connect(value, target))
@@ -131,14 +225,41 @@ class Macro:
         return self
 
     def correct(self, photo: PhotoLike, answers: Mapping[str, Any]) -> Self:
-        """Override learners' answers for this photo alone. None lets a learner predict again."""
+        """Override learners' answers for this photo alone. None lets a learner predict again.
+
+        Parameters
+        ----------
+        photo
+            It is known by its picture, so it may be moved, renamed or rated afterwards.
+        answers
+            By learner, as for `teach`.
+
+        Examples
+        --------
+        >>> grey = np.full((8, 8, 3), 0.5)
+        >>> macro = Macro.load("look").correct(grey, {"exposure": 1.0})
+        >>> [macro.run(photo, "exposure").value for photo in (grey, grey / 2)]
+        [1.0, 0.0]
+        """
         source = as_photo(photo)
         source.load(_GLANCE)  # So that what is no photo is refused.
         self.document = self._corrected(source, answers)
         return self._put_to_work(answers)
 
     def forget(self, photo: PhotoLike) -> Self:
-        """Drop a photo's lesson and corrections. A photo that is gone may be given by its name."""
+        """Drop a photo's lesson and corrections. A photo that is gone may be given by its name.
+
+        Parameters
+        ----------
+        photo
+            The photo, or the name that its file had.
+
+        Examples
+        --------
+        >>> grey = np.full((8, 8, 3), 0.5)
+        >>> Macro.load("look").teach(grey, {"exposure": 1.0}).forget(grey).document.lessons
+        {}
+        """
         if isinstance(photo, str | Path) and not Path(photo).is_file():
             key = self.document.key_of_name(Path(photo).name)
         else:
@@ -154,11 +275,23 @@ class Macro:
         answers: Mapping[str, Any] | None = None,
         after: PhotoLike | None = None,
     ) -> Self:
-        """Make a photo a lesson for the learners in `answers`.
+        """Make a photo a lesson. With neither `answers` nor `after`, the present result is approved.
 
-        An answer is a value, an array, or a file's name, in which `{stem}` stands for the photo's.
-        `after` is the photo as it was edited elsewhere: sliders and selections are fitted to it.
-        With neither, the present result is approved for all learners.
+        Parameters
+        ----------
+        photo
+            The lesson keeps a copy of it at working size.
+        answers
+            By learner: a value, an array, or a file's name, in which `{stem}` stands for the
+            photo's. Only these learners learn from the photo.
+        after
+            The photo as it was edited elsewhere. Sliders and selections are fitted to it.
+
+        Examples
+        --------
+        >>> grey = np.full((8, 8, 3), 0.5)
+        >>> len(Macro.load("look").teach(grey, {"exposure": 0.5}).document.lessons)
+        1
         """
         self.document = self.document.with_lesson(*self.lesson(photo, answers, after))
         return self._put_to_work(answers or {})
@@ -166,7 +299,13 @@ class Macro:
     def lesson(
         self, photo: PhotoLike, answers: Mapping[str, Any] | None, after: PhotoLike | None = None
     ) -> tuple[str, Lesson]:
-        """The lesson that `teach` would add, and the digest that it would be filed under."""
+        """The lesson that `teach` would add, and the digest that it would be filed under.
+
+        Parameters
+        ----------
+        photo, answers, after
+            As for `teach`.
+        """
         if not self.document.learners:
             raise GraphError("This graph has no learner to teach.")
         source = as_photo(photo)
@@ -187,7 +326,21 @@ class Macro:
         )
 
     def check(self, after_each_lesson: Callable[[], object] = lambda: None) -> list[Step]:
-        """Predict each lesson from the others: a step for each learner, then the whole macro."""
+        """Predict each lesson from the others: a `Step` for each learner, then the whole macro.
+
+        Parameters
+        ----------
+        after_each_lesson
+            Called as the work goes on, for a progress bar.
+
+        Examples
+        --------
+        >>> macro = Macro.load("look")
+        >>> for tone in (0.3, 0.5):
+        ...     _ = macro.teach(np.full((8, 8, 3), tone), {"exposure": 0.5})
+        >>> [(each.name, each.verdict) for each in macro.check()]
+        [('exposure', 'robust'), ('(whole macro)', 'robust')]
+        """
         return check(self.document, self.evaluator, after_each_lesson=after_each_lesson)
 
     def compare(
@@ -252,14 +405,35 @@ class Macro:
         return {path: self.evaluator.value(task).reason for path, task in tasks.items()}
 
     def fit(self, listener: Listener | None = None) -> Self:
-        """Fit the learners now. Otherwise the next run does."""
+        """Fit the learners now. Otherwise the next run does.
+
+        Parameters
+        ----------
+        listener
+            Called with each task's progress.
+        """
         fit_all(self.document, self.evaluator, listener)
         return self
 
     def run(
         self, photo: PhotoLike | None = None, node: str | None = None, size: int | None = None
     ) -> Result:
-        """The graph's output, or a node's, for one photo. `size` limits the longer side."""
+        """The graph's result for one photo. Only what has changed since an earlier run is computed.
+
+        Parameters
+        ----------
+        photo
+            None for a graph that needs no photo.
+        node
+            "node" or "node.output", to get that value instead of the output.
+        size
+            The most pixels that the longer side may have.
+
+        Examples
+        --------
+        >>> Macro.load("lomo").run(np.zeros((40, 80, 3)), size=20).value.shape
+        (10, 20)
+        """
         require_undamaged(self.document)
         source = None if photo is None else as_photo(photo)
         planner, output = self._planner_for(source), self.document.output(node)
@@ -278,9 +452,28 @@ class Macro:
         scheduler: str | None = None,
         **options: Any,
     ) -> list[Outcome]:
-        """Like `photograft run`. The options are `node`, `format` and `overwrite`.
+        """Run on many photos and write the results, like `photograft run`.
 
-        Workers are spawned, so a script that uses any needs `if __name__ == "__main__":`.
+        Parameters
+        ----------
+        sources
+            Photos, and folders of them.
+        folder
+            Where the results go.
+        workers
+            How many processes: 0 works in this one, and None suits the machine. They are spawned,
+            so a script that uses any needs `if __name__ == "__main__":`.
+        scheduler
+            The address of a Dask scheduler, whose workers are then used.
+        options
+            `node`, `format` and `overwrite`, as the command's --save, --format and --overwrite.
+
+        Examples
+        --------
+        >>> from photograft.samples import sample_photos
+        >>> [outcome] = Macro.load("convert").run_all([sample_photos()["cat"]], "converted")
+        >>> outcome.state
+        'written'
         """
         batch = Batch(self.document, list(map(Path, sources)), Path(folder), **options)
         return list(batch.run(self.evaluator, workers=Workers(workers, scheduler)))
@@ -289,6 +482,16 @@ class Macro:
         """Save, keeping what another process has changed in the same file meanwhile.
 
         If both changed one thing, it raises FileError and saves nothing.
+
+        Parameters
+        ----------
+        path
+            A new file. By default, the one that it was loaded from or last saved to.
+
+        Examples
+        --------
+        >>> Macro.load("lomo").save("mine.graft").path.name
+        'mine.graft'
         """
         target = Path(path).resolve() if path else self.path
         if target is None:
@@ -301,7 +504,22 @@ class Macro:
         return self
 
     def export(self, path: str | Path, listener: Listener | None = None) -> None:
-        """Write one file to share, with fitted models and no photos."""
+        """Write one file to share, with fitted models and the files that it reads, and no lessons.
+
+        Parameters
+        ----------
+        path
+            An earlier export there is replaced, and nothing else is.
+        listener
+            Called with each task's progress while the learners are fitted.
+
+        Examples
+        --------
+        >>> grey = np.full((8, 8, 3), 0.5)
+        >>> Macro.load("look").teach(grey, {"exposure": 1.0}).export("shared.graft")
+        >>> Macro.load("shared.graft").run(grey / 2, "exposure").value
+        1.0
+        """
         export_document(freeze(self.document, self.evaluator, listener), Path(path))
 
     def _planner_for(self, photo: Photo | None) -> DocumentPlanner:

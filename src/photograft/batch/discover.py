@@ -19,7 +19,21 @@ class Found:
 
 
 def find_photos(sources: Iterable[Path], skip: Path | None = None) -> list[Found]:
-    """Each photo once, in a fixed order. Hidden files, lessons and `skip` are left out."""
+    """Each photo once, in a fixed order. Hidden files, lessons and `skip` are left out.
+
+    Parameters
+    ----------
+    sources
+        Photos, and folders that are searched with their sub-folders.
+    skip
+        A folder not to search, such as that of the results.
+
+    Examples
+    --------
+    >>> from photograft.samples import FOLDER
+    >>> [found.relative.name for found in find_photos([FOLDER / "sky"])]
+    ['meadow.png', 'peaks.png', 'sunset.png']
+    """
     found: dict[Path, Found] = {}
     for source in sources:
         if not source.exists() and not _loops(source):

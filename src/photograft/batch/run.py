@@ -29,6 +29,8 @@ from photograft.teaching.teach import fit_all
 
 @dataclass(frozen=True)
 class Job:
+    """One photo of a batch, and the file that its result goes to."""
+
     source: Path | None
     """None for a graph that needs no photo."""
     destination: Path
@@ -36,6 +38,26 @@ class Job:
 
 @dataclass(frozen=True)
 class Outcome:
+    """What became of one photo of a batch.
+
+    Attributes
+    ----------
+    job
+        The photo, as `source`, and its result's file, as `destination`.
+    state
+        "unchanged" if an earlier run wrote just this result. "pending" in a dry run.
+    review
+        The result's `confidence` and `flags`.
+    error
+        Why it failed. It names the photo.
+
+    Examples
+    --------
+    >>> outcome = Outcome(Job(Path("a.jpg"), Path("out/a.jpg")), "written")
+    >>> outcome.job.destination.name, outcome.review.flags
+    ('a.jpg', ())
+    """
+
     job: Job
     state: Literal["written", "pending", "unchanged", "failed"]
     review: Review = Review()

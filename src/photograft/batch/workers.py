@@ -16,6 +16,14 @@ _ITEMS_THAT_PAY_FOR_A_WORKER = 4
 
 @dataclass(frozen=True)
 class Workers:
+    """Where the work of a batch is done.
+
+    Examples
+    --------
+    >>> Workers(4).count_for(items=2)
+    2
+    """
+
     count: int | None = 0
     """Local processes. 0 works in this one, and None suits the cores, the memory and the job."""
     scheduler: str | None = None
@@ -40,6 +48,24 @@ def spread(
 
     Items are taken only as workers come free, and `shared` is sent to each worker once. The
     function must stand at the top level of a module. An error that it raises ends the work.
+
+    Parameters
+    ----------
+    function
+        Takes `shared` and one item.
+    shared
+        What all items need, such as a model.
+    items
+        The work. They may be made one by one.
+    total
+        How many items there are at most, which decides how many workers pay.
+    workers
+        Where to work.
+
+    Examples
+    --------
+    >>> list(spread(pow, 2, [3, 4], 2, Workers(0)))
+    [(3, 8), (4, 16)]
     """
     if workers.scheduler:
         from photograft.batch.cluster import on_cluster

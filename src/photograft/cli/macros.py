@@ -100,10 +100,18 @@ def _described(fit: "Score") -> str:
 @click.argument("file", type=PATH)
 @click.option("--output", "-o", required=True, type=PATH, help="The file to write.")
 def export(file: Path, output: Path) -> None:
-    """Write a macro as one file to share. It holds what was learned, and no photos."""
+    """Write a macro as one file to share. It holds what was learned, and no lessons."""
+    macro = open_macro(file)
     with learning() as listener:
-        open_macro(file).export(output, listener)
+        macro.export(output, listener)
     say(f"Wrote {output}.")
+    for read in dict.fromkeys(macro.document.flat.files()):
+        held = read.is_file()
+        say(
+            f"It holds a copy of {read}."
+            if held
+            else f"It will look for {read.name} beside itself."
+        )
 
 
 def open_macro(graph: str | Path, memory_budget: int | None = None) -> "Macro":

@@ -14,7 +14,13 @@ class Cancelled(BaseException):
 
 
 def checkpoint() -> None:
-    """Call this now and then in a slow node: it raises if the evaluation has been cancelled."""
+    """Call this now and then in a slow node: it raises if the evaluation has been cancelled.
+
+    Examples
+    --------
+    >>> for _ in range(3):
+    ...     checkpoint()
+    """
     event = cancellation.get()
     if event is not None and event.is_set():
         raise Cancelled

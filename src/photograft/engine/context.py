@@ -41,6 +41,8 @@ class Context:
 
 
 CurrentPhoto: TypeAlias = Annotated[Photo, FromContext("photo")]
+"""A parameter that is no input: it gets the photo that the graph is run on, not yet decoded."""
 RenderSize: TypeAlias = Annotated[int | None, FromContext("size")]
+"""A parameter that is no input: it gets the longest side to render, or None for full size."""
 WorkingImage: TypeAlias = Annotated[Image, AtSize(WORKING_SIZE)]
 """An input for analysis: the same pixels, and so the same key, for a preview and a full render."""

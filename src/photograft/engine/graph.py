@@ -19,7 +19,13 @@ MAX_NODES = 10_000
 
 
 class Socket(NamedTuple):
-    """One input or output of a node. Spelled "node.port", or "node" for its main output."""
+    """One input or output of a node. Spelled "node.port", or "node" for its main output.
+
+    Examples
+    --------
+    >>> Socket.of("selection.confidence")
+    Socket(node='selection', port='confidence')
+    """
 
     node: str
     port: str = ""
@@ -34,6 +40,8 @@ class Socket(NamedTuple):
 
 @dataclass(frozen=True)
 class Node:
+    """One use of a type in a graph, with its settings and the sources of its wires."""
+
     type: NodeType
     settings: Mapping[str, Any] = field(default_factory=dict)
     """The inputs set by hand. A wire to the same input takes precedence."""
@@ -53,6 +61,17 @@ class Node:
 
 @dataclass(frozen=True)
 class Graph:
+    """Nodes by name, and the wires between them. It is immutable: an edit returns a new graph.
+
+    Examples
+    --------
+    >>> from photograft.sdk import installed
+    >>> graph = Graph().add("photo", installed()["load.photo"])
+    >>> graph = graph.add("negative", installed()["adjust.invert"])
+    >>> list(graph.connect("photo", "negative.image").dag.edges)
+    [('photo', 'negative')]
+    """
+
     nodes: Mapping[str, Node] = field(default_factory=dict)
     output: Socket | None = None
     """What a run writes."""

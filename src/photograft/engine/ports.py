@@ -27,7 +27,20 @@ _FORMS = {
 
 @dataclass(frozen=True)
 class Range:
-    """The hard limits of a number, and the narrower stretch that its slider shows, if any."""
+    """The hard limits of a number, and the narrower stretch that its slider shows, if any.
+
+    Parameters
+    ----------
+    low, high
+        A setting beyond them is refused, and a wired number is brought within them.
+    slider
+        The ends of the slider, if they are not the limits.
+
+    Examples
+    --------
+    >>> Range(0, 100, slider=(0, 10)).usual
+    (0, 10)
+    """
 
     low: float
     high: float
@@ -39,26 +52,68 @@ class Range:
 
 
 class Length(Range):
-    """A range for a length, which is a fraction of the picture's diagonal."""
+    """A range for a length, which is a fraction of the picture's diagonal.
+
+    Examples
+    --------
+    >>> Radius = Annotated[float, Length(0, 0.5, slider=(0, 0.05))]
+    """
 
 
 @dataclass(frozen=True)
 class AtSize:
-    """Evaluate this input on the photo shrunk to a fixed size, whatever size is being rendered."""
+    """Evaluate this input on the photo shrunk to a fixed size, whatever size is being rendered.
+
+    Parameters
+    ----------
+    long_side
+        In pixels. A smaller photo is not enlarged.
+
+    Examples
+    --------
+    >>> from photograft.values import Image
+    >>> Thumbnail = Annotated[Image, AtSize(128)]
+    """
 
     long_side: int
 
 
 @dataclass(frozen=True)
 class DerivedBy:
-    """Unwired, this input is the result of another node on our inputs of the same names."""
+    """Unwired, this input is the result of another node on our inputs of the same names.
+
+    Parameters
+    ----------
+    node
+        A function declared with `node`. Its result is cached, and shared by all that use it.
+
+    Examples
+    --------
+    >>> from photograft.sdk import node
+    >>> from photograft.values import Features, Image
+    >>> @node("features.lab")
+    ... def lab(image: Image) -> Features:
+    ...     return Features({"lab": image.lab()})
+    >>> LabFeatures = Annotated[Features, DerivedBy(lab)]
+    """
 
     node: Callable[..., Any]
 
 
 @dataclass(frozen=True)
 class Unless:
-    """While the named setting is set, this input is None and what feeds it does not run."""
+    """While the named setting is set, this input is None and what feeds it does not run.
+
+    Parameters
+    ----------
+    setting
+        Another input of the same node, whose default is None.
+
+    Examples
+    --------
+    >>> from photograft.values import Matches
+    >>> Candidates = Annotated[Matches | None, Unless("chosen")]
+    """
 
     setting: str
 

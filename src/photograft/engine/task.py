@@ -75,7 +75,13 @@ def _listing(folder: Path) -> Iterator[str]:
 
 
 def file_digest(path: Path) -> str:
-    """A file enters a key by its content, and a folder by its files' sizes and times."""
+    """A file enters a key by its content, and a folder by its files' sizes and times.
+
+    Parameters
+    ----------
+    path
+        A file or a folder. One that cannot be read raises FileError.
+    """
     try:
         if path.is_dir():
             return key_of(str(path), *_listing(path))

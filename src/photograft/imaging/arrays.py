@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 from photograft.errors import PhotograftError
 
 Array: TypeAlias = NDArray[Any]
+"""A NumPy array."""
 Arrays: TypeAlias = Mapping[str, Array]
+"""NumPy arrays by name."""
 Shape: TypeAlias = tuple[int, int]
 """Height and width, in pixels."""
 
@@ -18,7 +20,13 @@ MAX_PIXELS = 300_000_000
 
 
 def check_size(shape: Shape) -> None:
-    """Refuse a picture of (height, width) pixels that is past the limit. Call it beforehand."""
+    """Refuse a picture that is past the limit. Call it before making one.
+
+    Parameters
+    ----------
+    shape
+        Height and width, in pixels.
+    """
     if shape[0] * shape[1] > MAX_PIXELS:
         raise PhotograftError(
             f"The picture would have {shape[1]:,} x {shape[0]:,} pixels, "

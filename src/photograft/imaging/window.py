@@ -13,7 +13,14 @@ BAND_PIXELS = 2**16
 
 
 class Window(NamedTuple):
-    """Rows and columns. It indexes an array: `pixels[window]`."""
+    """Rows and columns. It indexes an array: `pixels[window]`.
+
+    Examples
+    --------
+    >>> window = Window.whole((10, 20)) & Window(slice(4, 99), slice(0, 5))
+    >>> window.shape, window.origin
+    ((6, 5), (0, 4))
+    """
 
     rows: slice
     columns: slice

@@ -12,7 +12,20 @@ from photograft.errors import FileError
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A hidden file to write, which takes the place of `path` if the block succeeds."""
+    """A hidden file to write, which takes the place of `path` if the block succeeds.
+
+    Parameters
+    ----------
+    path
+        The file to make or replace. Its folder is made if need be.
+
+    Examples
+    --------
+    >>> with replacing(Path("note.txt")) as partial:
+    ...     _ = partial.write_text("whole")
+    >>> Path("note.txt").read_text()
+    'whole'
+    """
     partial = path.with_name(f".partial-{secrets.token_hex(8)}{path.suffix}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -30,6 +43,15 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def write_atomically(path: Path, content: bytes) -> None:
+    """Write a file so that a reader, or a crash, sees all of the old content or all of the new.
+
+    Parameters
+    ----------
+    path
+        The file to make or replace. Its folder is made if need be.
+    content
+        All that it should hold.
+    """
     with replacing(path) as partial:
         partial.write_bytes(content)
 

@@ -19,7 +19,17 @@ from photograft.values import Colour, Curve
 
 @dataclass(frozen=True)
 class Document:
-    """Nodes are addressed by path: "name", or "group/name" inside a group."""
+    """A macro at one moment: a graph and all that it has been taught. An edit returns a new one.
+
+    Nodes are addressed by path: "name", or "group/name" inside a group.
+
+    Examples
+    --------
+    >>> from photograft.sdk import installed
+    >>> graph = Graph().add("amount", installed()["value.amount"])
+    >>> Document(graph).set("amount", 0.5).graph["amount"].settings
+    {'value': 0.5}
+    """
 
     graph: Graph = field(default_factory=Graph)
     lessons: Mapping[str, Lesson] = field(default_factory=dict)

@@ -20,6 +20,14 @@ _SUPPLIED = {"answer", "examples", "model"}
 
 @dataclass(frozen=True, eq=False)
 class Prediction(Value, Generic[A], tag="photograft.prediction", formerly="Prediction"):
+    """A learner's answer for one photo, and how sure it is of it.
+
+    Examples
+    --------
+    >>> Prediction(0.6, confidence=0.2, flag="unlike any lesson").answer
+    0.6
+    """
+
     answer: A
     confidence: float
     """From 0 to 1."""
@@ -68,6 +76,28 @@ def learner(
     ----------
     name, version, migrations, formerly
         As for `node`.
+
+    Examples
+    --------
+    >>> @learner("parameter.median")
+    ... class Median:
+    ...     @staticmethod
+    ...     def untaught(guess: float = 0.0) -> Prediction[float]:
+    ...         return Prediction(guess, 0.5)
+    ...
+    ...     @staticmethod
+    ...     def examples(answer: float) -> float:
+    ...         return answer
+    ...
+    ...     @staticmethod
+    ...     def fit(examples: list[float]) -> float:
+    ...         return sorted(examples)[len(examples) // 2]
+    ...
+    ...     @staticmethod
+    ...     def predict(model: float) -> Prediction[float]:
+    ...         return Prediction(model, 0.9)
+    >>> Median.predict(Median.fit([1.0, 9.0, 2.0])).answer
+    2.0
     """
 
     def declare(cls: C) -> C:

@@ -21,6 +21,8 @@ _ROBUST_SHARE, _USEFUL_SHARE = 0.5, 0.9
 
 @dataclass(frozen=True)
 class Score:
+    """How near one result is to the right one."""
+
     value: float
     """In the step's own measure."""
     mse: float

@@ -14,6 +14,8 @@ from photograft.values import Mask
 
 @dataclass(frozen=True)
 class Review:
+    """How far one result can be trusted, and why a person should look at it."""
+
     confidence: float | None = None
     """That of the least sure learner, or None if the result needs no learner."""
     flags: tuple[str, ...] = ()

@@ -36,6 +36,12 @@ class Image(Value, tag="photograft.image", formerly="Image"):
 
     White is 1; a high-dynamic-range photo goes beyond it. Alpha is straight, not premultiplied.
     Reading `pixels` draws all of a large image. `region`, `mapped` and `redrawn` avoid that.
+
+    Examples
+    --------
+    >>> image = Image.from_array(np.full((4, 6, 3), 255, np.uint8))
+    >>> image.shape, float(image.mapped(lambda pixels: pixels / 2).pixels.max())
+    ((4, 6), 0.5)
     """
 
     pixels: _Pixels = _Pixels()

@@ -14,7 +14,13 @@ from photograft.values.mask import Mask
 
 
 class Box(NamedTuple):
-    """An upright rectangle between positions. It may reach beyond the photo."""
+    """An upright rectangle between positions. It may reach beyond the photo.
+
+    Examples
+    --------
+    >>> Box(0.25, 0.0, 0.75, 1.0).size.tolist()
+    [0.5, 1.0]
+    """
 
     left: float = 0.0
     top: float = 0.0
@@ -41,7 +47,14 @@ class Box(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Region(Value, tag="photograft.region", formerly="Region"):
-    """One named part of a photo."""
+    """One named part of a photo.
+
+    Examples
+    --------
+    >>> sky = Region("sky", np.ones((1, 1), np.float32), frame=(0, 0, 1, 0.5))
+    >>> sky.box.bottom
+    0.5
+    """
 
     name: str
     coverage: Array
@@ -87,7 +100,19 @@ class Region(Value, tag="photograft.region", formerly="Region"):
 
 @dataclass(frozen=True, eq=False)
 class Labels(Value, tag="photograft.labels", formerly="Labels"):
-    """The regions found in a photo. A name occurs once for each subject that has that part."""
+    """The regions found in a photo. A name occurs once for each subject that has that part.
+
+    Attributes
+    ----------
+    regions
+        What a labeler found, in any order. They may overlap.
+
+    Examples
+    --------
+    >>> labels = Labels((Region("sky", np.array([[1.0], [0.0]])),))
+    >>> labels.names, labels.mask((2, 1), "sky").coverage.tolist()
+    (['sky'], [[1.0], [0.0]])
+    """
 
     regions: tuple[Region, ...] = ()
 

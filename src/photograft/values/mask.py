@@ -16,7 +16,13 @@ from photograft.values.prompts import Prompts
 @final
 @dataclass(frozen=True, eq=False)
 class Mask(Value, tag="photograft.mask", formerly="Mask"):
-    """How far each pixel is selected, as float32 from 0 to 1. It spans the photo at any size."""
+    """How far each pixel is selected, as float32 from 0 to 1. It spans the photo at any size.
+
+    Examples
+    --------
+    >>> Mask(np.array([[0.0, 1.0]])).at((1, 1)).tolist()
+    [[0.5]]
+    """
 
     coverage: Array
     prompts: Prompts = field(default_factory=Prompts)
@@ -54,7 +60,16 @@ class Mask(Value, tag="photograft.mask", formerly="Mask"):
 
 @dataclass(frozen=True, eq=False)
 class Trimap(Value, tag="photograft.trimap", formerly="Trimap"):
-    """What is known of an object's outline: each pixel is object, background or unknown."""
+    """What is known of an object's outline: each pixel is object, background or unknown.
+
+    `marks` is uint8 of (height, width), and holds OBJECT, BACKGROUND and UNKNOWN.
+
+    Examples
+    --------
+    >>> trimap = Trimap(np.array([[Trimap.OBJECT, Trimap.UNKNOWN]], np.uint8))
+    >>> trimap.at((1, 4)).tolist()
+    [[255, 255, 128, 128]]
+    """
 
     BACKGROUND: ClassVar[int] = 0
     UNKNOWN: ClassVar[int] = 128

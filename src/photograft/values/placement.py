@@ -11,7 +11,13 @@ from photograft.values.base import Value
 
 @dataclass(frozen=True)
 class Placement(Value, tag="photograft.placement", formerly="Placement"):
-    """The photo's position (pivot_x, pivot_y) lands on the canvas at (x, y)."""
+    """The photo's position (pivot_x, pivot_y) lands on the canvas at (x, y).
+
+    Examples
+    --------
+    >>> Placement(x=0.25).matrix((10, 10), (10, 10))[0].round(6).tolist()[2]
+    -2.5
+    """
 
     x: float = 0.5
     y: float = 0.5

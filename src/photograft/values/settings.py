@@ -12,11 +12,18 @@ from photograft.imaging.arrays import Array
 from photograft.values.base import Setting
 
 Point: TypeAlias = tuple[float, float]
+"""An x and a y. In a picture, they are fractions of its width and height."""
 
 
 @dataclass(frozen=True)
 class Colour(Setting, tag="photograft.colour", formerly="Colour"):
-    """An sRGB colour with channels from 0 to 1. Written "#aa3322", "#a32", "red" or [1, 0, 0]."""
+    """An sRGB colour with channels from 0 to 1. Written "#aa3322", "#a32", "red" or [1, 0, 0].
+
+    Examples
+    --------
+    >>> Colour.from_json("#ff0000").rgb
+    (1.0, 0.0, 0.0)
+    """
 
     red: float
     green: float
@@ -51,7 +58,13 @@ class Colour(Setting, tag="photograft.colour", formerly="Colour"):
 
 @dataclass(frozen=True)
 class Curve(Setting, tag="photograft.curve", formerly="Curve"):
-    """A smooth tone curve through points (input, output). Written [[0, 0], [0.5, 0.6], [1, 1]]."""
+    """A smooth tone curve through points (input, output). Written [[0, 0], [0.5, 0.6], [1, 1]].
+
+    Examples
+    --------
+    >>> Curve(((0, 0), (0.5, 0.75), (1, 1)))(np.array([0.5])).tolist()
+    [0.75]
+    """
 
     points: tuple[Point, ...] = ((0.0, 0.0), (1.0, 1.0))
 

@@ -18,7 +18,13 @@ _SUBPIXEL_BITS = 4
 
 @dataclass(frozen=True, eq=False)
 class Sketch(Value, tag="photograft.sketch", formerly="Sketch"):
-    """Lines on a canvas, as float32 of (height, width): 1 is ink and 0 is paper."""
+    """Lines on a canvas, as float32 of (height, width): 1 is ink and 0 is paper.
+
+    Examples
+    --------
+    >>> Sketch(np.eye(4, dtype=np.float32)).is_empty
+    False
+    """
 
     ink: Array
 
@@ -90,7 +96,13 @@ class Match(Setting, tag="photograft.match", formerly="Match"):
 
 @dataclass(frozen=True)
 class Matches(Setting, tag="photograft.matches", formerly="Matches"):
-    """What a search found, best first."""
+    """What a search found, best first.
+
+    Examples
+    --------
+    >>> Matches((Match("3f2a", "photos/boat.jpg", score=0.8),)).found[0].path
+    'photos/boat.jpg'
+    """
 
     found: tuple[Match, ...] = ()
 

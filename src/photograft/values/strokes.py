@@ -14,7 +14,14 @@ from photograft.values.settings import Point
 
 @dataclass(frozen=True)
 class Stroke(Value, tag="photograft.stroke", formerly="Stroke"):
-    """The path of a brush, as positions, and its diameter, as a length."""
+    """The path of a brush, as positions, and its diameter, as a length.
+
+    Examples
+    --------
+    >>> stroke = Stroke.from_pixels(np.array([[0, 0], [39, 29]]), 5, shape=(30, 40))
+    >>> stroke.diameter
+    0.1
+    """
 
     points: tuple[Point, ...]
     diameter: float
@@ -44,7 +51,13 @@ class Stroke(Value, tag="photograft.stroke", formerly="Stroke"):
 
 @dataclass(frozen=True)
 class Strokes(Setting, tag="photograft.strokes", formerly="Strokes"):
-    """Strokes in the order in which they are painted."""
+    """Strokes in the order in which they are painted.
+
+    Examples
+    --------
+    >>> Strokes.from_json([{"points": [[0.2, 0.5], [0.8, 0.5]], "diameter": 0.01}]).is_empty
+    False
+    """
 
     strokes: tuple[Stroke, ...] = ()
 

@@ -29,7 +29,21 @@ MAX_STROKE_FILE_BYTES = 64 * 2**20
 
 
 def read_mask(path: Path, photo: Shape) -> Mask:
-    """A mask from a picture in the proportions of `photo`, by the rules of `as_mask`."""
+    """A mask from a picture in the proportions of `photo`, by the rules of `as_mask`.
+
+    Parameters
+    ----------
+    path
+        A picture in any format.
+    photo
+        Height and width of the photo that it is for. A file of other proportions is refused.
+
+    Examples
+    --------
+    >>> from photograft.samples import FOLDER
+    >>> read_mask(FOLDER / "sky" / "peaks.png", (300, 400)).is_empty
+    False
+    """
     bands = _read_bands(path, photo)
     with _blaming_the_file():
         return as_mask(bands, str(path))
@@ -39,6 +53,13 @@ def read_trimap(path: Path, photo: Shape) -> Trimap:
     """White is the object and black the background. Grey or transparent is unknown.
 
     Paint of one colour may stand in for white.
+
+    Parameters
+    ----------
+    path
+        A picture in any format.
+    photo
+        Height and width of the photo that it is for. A file of other proportions is refused.
     """
     bands, name = _read_bands(path, photo), str(path)
     with _blaming_the_file():
@@ -61,9 +82,16 @@ def read_trimap(path: Path, photo: Shape) -> Trimap:
 def read_drawing(
     path: Path, photo: Shape | None = None, channel: Callable[..., Array] = np.max
 ) -> tuple[Array, Array]:
-    """A drawing's brightest channel and its alpha, from 0 to 1 and with no colour management.
+    """A drawing's tone and its alpha, from 0 to 1 and with no colour management.
 
-    It may have any size in the proportions of `photo`. With `channel=np.min`, its darkest channel.
+    Parameters
+    ----------
+    path
+        A picture in any format.
+    photo
+        Height and width of the photo that it is for. A file of other proportions is refused.
+    channel
+        Makes one tone of the colours: `np.max` for the brightest, `np.min` for the darkest.
     """
     with _blaming_the_file():
         colours, alpha = _colours_and_alpha(_read_bands(path, photo), str(path))
@@ -123,7 +151,15 @@ class _StrokeFile(msgspec.Struct):
 
 
 def read_strokes(path: Path, photo: Shape) -> Strokes:
-    """Strokes in pixels of the upright photo, whose full size is `photo`."""
+    """Strokes from a JSON file, as docs/files.md describes it.
+
+    Parameters
+    ----------
+    path
+        The file. Its points and diameters are in pixels of the upright photo.
+    photo
+        Height and width of that photo at full size.
+    """
     strokes, place = [], ""
     try:
         spelled = json.loads(read_bytes(path, MAX_STROKE_FILE_BYTES))

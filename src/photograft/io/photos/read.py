@@ -24,6 +24,15 @@ MAX_FILE_BYTES = 4 * 2**30
 
 
 def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
+    """A file's content. What is wrong with it is raised as a FileError that names it.
+
+    Parameters
+    ----------
+    path
+        The file.
+    limit
+        In bytes. A larger file is refused before it is read.
+    """
     try:
         if path.stat().st_size > limit:
             raise FileError(f"Cannot read {path}: it is over the limit of {limit >> 20:,} MB.")
@@ -35,7 +44,21 @@ def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
 
 
 def read_photo(path: Path, long_side: int | None = None) -> Image:
-    """A photo, shrunk if need be until its longer side fits `long_side`."""
+    """A photo in any format, upright, with its colour space, bit depth and metadata.
+
+    Parameters
+    ----------
+    path
+        The file.
+    long_side
+        In pixels. A larger photo is shrunk until its longer side fits.
+
+    Examples
+    --------
+    >>> from photograft.samples import sample_photos
+    >>> read_photo(sample_photos()["meadow"], long_side=128).shape
+    (85, 128)
+    """
     return decode_photo(read_bytes(path), str(path), long_side)
 
 
@@ -117,7 +140,13 @@ class PhotoFile:
 
 
 def picture_identity(path: Path) -> str:
-    """A digest of a photo's picture, which a new rating or keyword leaves as it is."""
+    """A digest of a photo's picture, which a new rating or keyword leaves as it is.
+
+    Parameters
+    ----------
+    path
+        The photo. It is decoded, a JPEG at a fraction of its size.
+    """
     return PhotoFile.at(path).identity
 
 

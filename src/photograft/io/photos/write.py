@@ -37,7 +37,20 @@ def photo_suffix(spelled: str) -> str:
 
 
 def encode_photo(image: Image, suffix: str) -> bytes:
-    """At the photo's own bit depth, as far as the format has it. A JPEG is laid on white."""
+    """The content of a photo's file, at its own bit depth as far as the format has it.
+
+    Parameters
+    ----------
+    image
+        Its profile and metadata are kept. In a JPEG, what is transparent is laid on white.
+    suffix
+        The format, such as ".png" or "jpg".
+
+    Examples
+    --------
+    >>> encode_photo(Image.from_array(np.zeros((2, 2), np.uint8)), ".png")[1:4]
+    b'PNG'
+    """
     suffix = photo_suffix(suffix)
     if suffix == ".exr":
         return _encode_exr(image)

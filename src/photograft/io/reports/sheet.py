@@ -20,7 +20,19 @@ _GROUND, _INK = (29, 31, 35), (205, 208, 214)
 def write_sheet(
     path: Path, pictures: Sequence[tuple[str, Image]], columns: int, cell: Shape = (340, 480)
 ) -> None:
-    """Each picture is fitted into a cell. An earlier sheet is replaced, and nothing else is."""
+    """Write a contact sheet. An earlier sheet is replaced, and nothing else is.
+
+    Parameters
+    ----------
+    path
+        Its suffix names the format.
+    pictures
+        Each with its caption.
+    columns
+        How many stand in a row.
+    cell
+        Height and width, in pixels, that each picture is fitted into.
+    """
     import PIL.Image
     from PIL import ImageDraw, ImageFont, ImageOps
 
