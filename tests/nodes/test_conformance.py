@@ -29,7 +29,7 @@ def special_inputs(tmp_path_factory):
     [head] = faces.named("face")
     lower_half = Mask(np.repeat([[0], [1]], 32, axis=0).repeat(64, axis=1).astype(np.float32))
     dull = portrait.mapped(lambda pixels: pixels * np.linspace(0.3, 0.6, 3, dtype=np.float32))
-    on_faces = "label.length", "paint.hair", "strokes.along"
+    on_faces = "label.length", "paint.hair", "strokes.along", "strokes.transfer"
     return {
         **{name: {"labels": faces} for name in on_faces},
         "adjust.auto_levels": {"image": dull},
@@ -69,4 +69,4 @@ def test_a_node_that_looks_at_a_wire_but_does_not_heed_it_fails():
 def test_only_the_baselines_have_ports_that_they_do_not_read():
     kinds = installed().types.values()
     idle = {kind.name for kind in kinds if not all(p.is_read for p in kind.inputs.values())}
-    assert idle == {"select.average", "strokes.average"}
+    assert idle == {"select.average"}

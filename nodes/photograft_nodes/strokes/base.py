@@ -2,8 +2,10 @@
 
 from photograft.sdk import Prediction
 from photograft.values import Features, Image, Labels, Strokes
+from photograft_nodes.strokes.confidence import judged, skipped_flag
+from photograft_nodes.strokes.landmarks import Landmarks, owner
 
-NOTHING_FOUND = "nothing found to paint on"
+UNTAUGHT = "the guess, since it has no lessons"
 
 
 class StrokeLearner:
@@ -17,12 +19,11 @@ class StrokeLearner:
         """Swapping one stroke learner for another keeps these wires."""
 
     @staticmethod
-    def untaught(guess: Strokes = Strokes()) -> Prediction[Strokes]:
-        return found(guess, 0.5, "the guess, since it has no lessons")
-
-
-def found(strokes: Strokes, confidence: float, reason: str) -> Prediction[Strokes]:
-    """A prediction that is flagged if it has no strokes."""
-    if strokes.is_empty:
-        return Prediction(strokes, 0.0, NOTHING_FOUND, reason)
-    return Prediction(strokes, confidence, reason=reason)
+    def untaught(
+        image: Image, labels: Labels = Labels(), guess: Strokes = Strokes()
+    ) -> Prediction[Strokes]:
+        """The guess, flagged if it is meant for faces and leaves one out."""
+        subjects = Landmarks.of(labels, image.shape)
+        painted = {owner(stroke.in_pixels(image.shape)[0], subjects) for stroke in guess.strokes}
+        skipped = "" if None in painted else skipped_flag(labels, painted)
+        return judged(guess, 0.5, UNTAUGHT, skipped)

@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 
 from photograft.sdk import checkpoint
-from photograft.values import Array, Arrays, Features, Value
+from photograft.values import Array, Arrays, Features, Shape, Value
 from photograft_nodes.strokes.paths import distances_along
 
 NEIGHBOURS = np.array([(1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1)])
@@ -33,11 +33,11 @@ class Walk(Value, tag="photograft.strokes.walk", formerly="Walk"):
     """From each pixel to the next."""
 
     @classmethod
-    def along(cls, points: Array, features: Features) -> Self:
+    def along(cls, points: Array, features: Features, shape: Shape) -> Self:
         pixels = eight_connected(points)
         steps = np.diff(pixels, axis=0)
         orientations = (steps[:, None] == NEIGHBOURS).all(axis=2).argmax(axis=1)
-        seen = {name: _read(values, pixels) for name, values in features.maps.items()}
+        seen = {name: _read(values, pixels, shape) for name, values in features.maps.items()}
         return cls(seen, orientations.astype(np.int8))
 
 
@@ -81,8 +81,8 @@ class Chain(Value, tag="photograft.strokes.chain", formerly="Chain"):
 class Walker:
     """A chain at work on one picture's features."""
 
-    def __init__(self, chain: Chain, features: Features) -> None:
-        self.chain = chain
+    def __init__(self, chain: Chain, features: Features, shape: Shape) -> None:
+        self.chain, self.shape = chain, shape
         self.maps = {
             name: features.maps[name]
             for name in dict.fromkeys(chain.names)
@@ -99,14 +99,14 @@ class Walker:
         scores: Array = np.take_along_axis(histograms, bins, axis=0).sum(axis=1)
         return scores
 
-    def walk(self, start: Array, shape: tuple[int, int]) -> Array:
+    def walk(self, start: Array) -> Array:
         """Step 2: go to the likeliest neighbour, until ending is likelier (equation 4)."""
         path, heading = [tuple(start.tolist())], -1
         for time in range(int(self.chain.times.max())):
             checkpoint()
             around = path[-1] + NEIGHBOURS
             onwards, ending = self._transitions(time, np.vstack([path[-1], around]), heading)
-            is_open = ((around >= 0) & (around < shape[::-1])).all(axis=1)
+            is_open = ((around >= 0) & (around < self.shape[::-1])).all(axis=1)
             is_open &= [pixel not in path[-8:] for pixel in map(tuple, around.tolist())]
             onwards[~is_open] = -np.inf
             if ending > onwards.max():
@@ -135,7 +135,7 @@ class Walker:
 
     def _bins(self, pixels: Array) -> Array:
         none = np.zeros((len(pixels), 0), np.float32)
-        values = np.hstack([none, *(_read(values, pixels) for values in self.maps.values())])
+        values = np.hstack([none, *(_read(m, pixels, self.shape) for m in self.maps.values())])
         lowest, widths = self.chain.lowest[self.columns], self.chain.bin_widths[self.columns]
         bins: Array = np.floor((values - lowest) / widths).astype(np.float32)
         return bins
@@ -153,9 +153,10 @@ def eight_connected(points: Array) -> Array:
     return np.array(pixels, int)
 
 
-def _read(values: Array, pixels: Array) -> Array:
-    """A map at pixels (x, y). A map of one row or column holds for all of them."""
-    x, y = pixels.clip(0, np.array(values.shape[1::-1]) - 1).T
+def _read(values: Array, pixels: Array, shape: Shape) -> Array:
+    """A map of any size, at pixels (x, y) of a picture of that shape."""
+    size = np.array(shape[::-1])
+    x, y = ((2 * pixels.clip(0, size - 1) + 1) * values.shape[1::-1] // (2 * size)).T
     rows: Array = values[y, x]
     return rows
 

@@ -69,6 +69,15 @@ class Landmarks(Value, tag="photograft.strokes.landmarks", formerly="Landmarks")
         """The directions across it and down it, as rows."""
         return np.array([(self.down[1], -self.down[0]), self.down])
 
+    def nearest_part(self, points: Array) -> str:
+        """The name of the part whose landmarks lie closest to some points (n, 2), on average."""
+
+        def distance(name: str) -> float:
+            gaps = np.abs(_complex(points)[:, None] - _complex(self.parts[name]))
+            return float(gaps.min(axis=1).mean())
+
+        return min(sorted(self.parts), key=distance)
+
     def shared_with(self, other: Self) -> list[str]:
         counts = {name: len(points) for name, points in other.parts.items()}
         return sorted(name for name, own in self.parts.items() if len(own) == counts.get(name))
@@ -82,6 +91,11 @@ class Landmarks(Value, tag="photograft.strokes.landmarks", formerly="Landmarks")
         here, there = self._matched(other)
         turn, shift = _similarities(here, there, np.ones((1, len(here))))
         return complex(turn[0]), complex(shift[0])
+
+    def distortion(self, other: Self) -> float:
+        """How far the other's points lie from these when it is laid over them, in sizes."""
+        (here, there), (turn, shift) = other._matched(self), other.similarity_to(self)
+        return float(np.sqrt((np.abs(here * turn + shift - there) ** 2).mean()) / self.size)
 
     def warp(self, points: Array, onto: Self) -> Array:
         """Move points as the nearest landmarks move, by moving least squares."""

@@ -1,225 +1,233 @@
-"""The stroke generator of the macros paper (Berthouzoz et al., 2011), section 4.3."""
+"""The stroke learner of the macros paper (Berthouzoz et al., 2011), section 4.3."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from statistics import fmean
+from typing import NamedTuple
 
-import cv2
 import numpy as np
 
-from photograft.imaging.resample import blur, shape_within
-from photograft.sdk import Prediction, learner
-from photograft.values import (
-    Array,
-    Features,
-    Image,
-    Labels,
-    Mask,
-    Region,
-    Shape,
-    Stroke,
-    Strokes,
-    Value,
+from photograft.sdk import Prediction, SavedNode, checkpoint, learner
+from photograft.values import Features, Image, Labels, Stroke, Strokes
+from photograft_nodes.ranges import Fraction
+from photograft_nodes.strokes.base import StrokeLearner
+from photograft_nodes.strokes.confidence import (
+    MIN_CONFIDENCE,
+    MinConfidence,
+    confidence_from,
+    held_out,
+    judged,
+    miss_between,
+    miss_factor,
+    skipped_flag,
 )
-from photograft_nodes.features.pixel import pixel_features
-from photograft_nodes.features.region import region_features
-from photograft_nodes.parameters.linear import Lars, LinearModel
-from photograft_nodes.select.bayes import (
-    NaiveBayes,
-    PixelSamples,
-    fit_naive_bayes,
-    posterior,
-    sample_pixels,
-    tidy,
-)
-from photograft_nodes.strokes.base import StrokeLearner, found
-from photograft_nodes.strokes.chain import Chain, Walk, Walker
-from photograft_nodes.strokes.landmarks import REACH, Landmarks, owner
+from photograft_nodes.strokes.frames import Drawn, MeanShape
+from photograft_nodes.strokes.generator import Demonstration, Generator, Walked
+from photograft_nodes.strokes.inputs import FeatureKinds, Inputs, StoredLesson
+from photograft_nodes.strokes.landmarks import Landmarks, owner
+from photograft_nodes.strokes.sheet import Alignment, Sheet
 
-_SIDE = 512
-_THRESHOLD = 0.27
-_LEAST_AREA = 0.1
-_MOST_WALKS = 40
+_THRESHOLD = 0.27  # The paper's.
 
 
-@dataclass(frozen=True, eq=False)
-class Demonstration(Value, tag="photograft.strokes.demonstration", formerly="Demonstration"):
-    """The strokes on one subject, or on the scene."""
-
-    on_subject: bool
-    region: PixelSamples
-    walks: tuple[Walk, ...]
-    diameter: float
-    region_features: Features
-    smallest_area: int
+def _as_in_version_1(saved: SavedNode) -> None:
+    """It read neither `features` nor, once taught, `guess`."""
+    saved.retire("features")
+    saved.settings |= {"align": "upright", "relative_colour": False, "erasers": False}
+    saved.settings |= {"neaten": False, "hidden_parts": True}
+    if not saved.settings.get("use") and "use" not in saved.wires:
+        saved.settings["use"] = "colour, contrast, label, offset"
 
 
-@dataclass(frozen=True, eq=False)
-class Generator(Value, tag="photograft.strokes.generator", formerly="Generator"):
-    on_subject: bool
-    region: NaiveBayes
-    chain: Chain
-    diameter: LinearModel
-    smallest_area: int
-
-
-@learner("strokes.markov")
+@learner("strokes.markov", version=2, migrations={1: _as_in_version_1})
 class Markov(StrokeLearner):
     """Learn brush strokes as the macros paper does, with a Markov chain. It needs ten lessons.
 
-    Naive Bayes finds the brushed region and LARS the diameter, and strokes are then walked through
-    the region until little of it is left. `use` names the groups of features that it sees.
+    Naive Bayes finds the brushed region, above `threshold`, and LARS the diameter. Strokes are then
+    walked through the region until little of it is left. It sees the paper's features and the way
+    to the `guess`. Wired `features` join those, and replace any group of the same name. `use` names
+    the groups to see. A result with a confidence below `min_confidence` is flagged.
+
+    The other settings depart from the paper, which has `align` at none, `hidden_parts` on and the
+    rest off. `align` warps each face onto the lessons' mean landmarks, or only turns it upright.
+    `relative_colour` evens out complexion and light. `temper` counts all offsets as one.
+    `drop_scraps` drops walks that add little. `neaten` smooths strokes and trims their ends.
+    `erasers` learns erasing strokes too. `hidden_parts` paints even a face whose parts could not
+    be placed, such as a profile.
     """
 
     @staticmethod
     def examples(
-        answer: Strokes, image: Image, labels: Labels = Labels(), use: str = ""
-    ) -> tuple[Demonstration, ...]:
-        subjects = Landmarks.of(labels, image.shape)
-        painted = [stroke for stroke in answer.strokes if not stroke.erases]
-        owners = [owner(stroke.in_pixels(image.shape)[0], subjects) for stroke in painted]
-        return tuple(
-            Sheet(image, labels, subject).demonstration(
-                [stroke for stroke, on in zip(painted, owners, strict=True) if on == subject], use
-            )
-            for subject in dict.fromkeys(owners)
-        )
+        answer: Strokes,
+        image: Image,
+        labels: Labels = Labels(),
+        guess: Strokes = Strokes(),
+        features: Features | None = None,
+    ) -> StoredLesson:
+        """The whole lesson, since a face can be aligned only when all lessons' faces are known."""
+        return StoredLesson.of(Inputs(image, labels, guess, features), answer, lossless=True)
 
     @staticmethod
-    def fit(examples: Sequence[tuple[Demonstration, ...]]) -> tuple[Generator, ...]:
-        """One generator for subjects and one for the scene, if over a third of lessons need it."""
-        lessons, generators = [lesson for lesson in examples if lesson], []
-        for on_subject in (True, False):
-            kind = [[d for d in lesson if d.on_subject == on_subject] for lesson in lessons]
-            if 3 * sum(map(bool, kind)) > len(lessons):
-                generators.append(_generator([each for lesson in kind for each in lesson]))
-        return tuple(generators)
+    def fit(
+        examples: Sequence[StoredLesson],
+        use: str = "",
+        align: Alignment = "landmarks",
+        relative_colour: bool = True,
+        temper: bool = True,
+        erasers: bool = True,
+        threshold: Fraction = _THRESHOLD,
+        drop_scraps: bool = True,
+    ) -> tuple[Generator, ...]:
+        """A generator for each kind of stroke that over a third of the lessons have."""
+        kinds = defaultdict[tuple[bool, bool], list[_Shown]](list)
+        for number, lesson in enumerate(examples):
+            for shown in _sorted_out(number, lesson):
+                if erasers or not shown.strokes[0].erases:
+                    kinds[shown.subject is not None, shown.strokes[0].erases].append(shown)
+        lessons = {shown.number for kind in kinds.values() for shown in kind}
+        usual = [k for k in kinds.values() if 3 * len({shown.number for shown in k}) > len(lessons)]
+        # An eraser takes away only what was painted before it, so the order of painting matters.
+        if any(kind[0].strokes[0].erases for kind in usual):
+            usual.sort(key=lambda kind: fmean(shown.rank for shown in kind))
+        else:
+            usual.sort(key=lambda kind: kind[0].subject is None)
+        walk = partial(Generator.walk, threshold=threshold, drop_scraps=drop_scraps, neaten=False)
+        return tuple(_generator(kind, use, align, relative_colour, temper, walk) for kind in usual)
 
     @staticmethod
     def predict(
-        model: tuple[Generator, ...], image: Image, labels: Labels = Labels()
+        model: tuple[Generator, ...],
+        image: Image,
+        labels: Labels = Labels(),
+        guess: Strokes = Strokes(),
+        features: Features | None = None,
+        threshold: Fraction = _THRESHOLD,
+        drop_scraps: bool = True,
+        neaten: bool = True,
+        hidden_parts: bool = False,
+        min_confidence: MinConfidence = MIN_CONFIDENCE,
     ) -> Prediction[Strokes]:
-        strokes = [
-            stroke
-            for generator in model
-            for subject in (labels.subjects if generator.on_subject else [None])
-            for stroke in Sheet(image, labels, subject).strokes(generator)
-        ]
-        return found(Strokes(tuple(strokes)), 0.5, "walked by a Markov chain")
+        if not model:
+            return Prediction(Strokes(), 1.0, reason="its lessons have no strokes")
+        inputs = Inputs(image, labels, guess, features)
+        strokes, confidences, painted = list[Stroke](), [], set()
+        for generator in model:
+            view = generator.align, generator.mean, generator.relative_colour
+            for subject in _subjects_for(generator, inputs, hidden_parts):
+                generator.wired.require(features)
+                sheet = Sheet(inputs, subject, *view)
+                paths, diameter, miss = generator.walk(sheet, threshold, drop_scraps, neaten)
+                strokes += [sheet.stroke(path, diameter, generator.erases) for path in paths]
+                miss *= generator.miss_factor
+                confidences.append(confidence_from(miss, bool(generator.drawings)))
+                if paths:
+                    painted.add(subject)
+        return judged(
+            Strokes(tuple(strokes)),
+            min(confidences, default=0),
+            "walked by a Markov chain",
+            skipped_flag(labels, painted) if any(each.on_subject for each in model) else "",
+            min_confidence,
+        )
 
 
-def _generator(shown: Sequence[Demonstration]) -> Generator:
-    sliders = [Lars.examples(each.diameter, each.region_features) for each in shown]
-    return Generator(
-        shown[0].on_subject,
-        _tempered(fit_naive_bayes([each.region for each in shown], bins=64)),
-        Chain.fitted([walk for each in shown for walk in each.walks]),
-        Lars.fit(sliders),
-        min(each.smallest_area for each in shown),
-    )
+class _Shown(NamedTuple):
+    """A lesson's painting strokes, or its erasing ones, on one subject or in the scene."""
+
+    number: int
+    """Of the lesson."""
+    lesson: StoredLesson
+    subject: int | None
+    landmarks: Landmarks | None
+    strokes: list[Stroke]
+    rank: float
+    """How late in the lesson they were drawn, from 0 to 1."""
+
+    def drawn(self) -> Drawn:
+        assert self.landmarks
+        paths, widths = zip(*(s.in_pixels(self.lesson.shape) for s in self.strokes), strict=True)
+        return Drawn(self.landmarks, paths, float(np.median(widths)))
 
 
-def _tempered(model: NaiveBayes) -> NaiveBayes:
-    """Offsets from a hundred landmarks say much the same, so they count as those from one.
+def _sorted_out(number: int, lesson: StoredLesson) -> list[_Shown]:
+    subjects, strokes = Landmarks.of(lesson.labels, lesson.shape), lesson.answer.strokes
+    ranks = defaultdict[tuple[int | None, bool], list[int]](list)
+    for rank, stroke in enumerate(strokes):
+        ranks[owner(stroke.in_pixels(lesson.shape)[0], subjects), stroke.erases].append(rank)
+    return [
+        _Shown(
+            number,
+            lesson,
+            subject,
+            None if subject is None else subjects[subject],
+            [strokes[rank] for rank in own],
+            fmean(own) / len(strokes),
+        )
+        for (subject, _), own in ranks.items()
+    ]
 
-    Counted in full they outweigh the prior, and the region of a thin line becomes a wide band.
-    """
-    offsets = {n: r for n, r in model.log_ratios.items() if n.startswith("offset/")}
-    weight = min(2 / max(sum(map(len, offsets.values())), 1), 1)
+
+def _generator(
+    kind: Sequence[_Shown],
+    use: str,
+    align: Alignment,
+    relative_colour: bool,
+    temper: bool,
+    walk: Callable[[Generator, Sheet], Walked],
+) -> Generator:
+    """Fit it, and calibrate it by walking a few of the lessons without their own strokes."""
+    on_subject, mean = kind[0].subject is not None, None
+    means: Sequence[MeanShape | None] = [None] * len(kind)
+    if on_subject and align == "landmarks":
+        marks = Landmarks.mean([each.drawn().subject for each in kind])
+        kind = [each for each in kind if each.drawn().subject.is_like(marks)]
+        mean, means = MeanShape.of(marks, [each.drawn() for each in kind])
+    tried = held_out(len(kind)) if len({each.number for each in kind}) > 1 else []
+    shown, sheets = [], {}
+    for index, each in enumerate(kind):
+        checkpoint()
+        sheet = Sheet(each.lesson.inputs(), each.subject, align, means[index], relative_colour)
+        shown.append(Demonstration.of(sheet, each.strokes, use))
+        if index in tried:
+            sheets[index] = sheet
+    fitted = partial(Generator.fitted, temper=temper, share_a_frame=on_subject and align != "none")
+    trials = []
+    for index, sheet in sheets.items():
+        rest = [d for d, each in zip(shown, kind, strict=True) if each.number != kind[index].number]
+        walked, truth = walk(fitted(rest), sheet), shown[index]
+        if walked.paths:  # An empty result is flagged whatever its confidence.
+            real = miss_between(walked.drawing, truth.drawing, truth.diameter)
+            trials.append((walked.miss, real))
     return replace(
-        model, log_ratios={**model.log_ratios, **{n: r * weight for n, r in offsets.items()}}
+        fitted(shown),
+        on_subject=on_subject,
+        erases=kind[0].strokes[0].erases,
+        align=align,
+        mean=mean,
+        relative_colour=relative_colour,
+        parts=_parts_under(kind),
+        miss_factor=miss_factor(trials),
+        wired=FeatureKinds.of(*(each.lesson.features for each in kind)),
     )
 
 
-class Sheet:
-    """The scene, or one subject upright, at a fixed size: so a step is the same in every photo."""
+def _parts_under(kind: Sequence[_Shown]) -> tuple[str, ...]:
+    """The parts that the strokes lie on in most lessons."""
+    drawings = [each.drawn() for each in kind if each.landmarks]
+    counts = Counter(n for each in drawings for n in {*map(each.subject.nearest_part, each.paths)})
+    return tuple(sorted(part for part, count in counts.items() if 2 * count > len(kind)))
 
-    def __init__(self, image: Image, labels: Labels, subject: int | None) -> None:
-        self.photo, self.on_subject = image.shape, subject is not None
-        if subject is None:
-            self.shape: Shape = shape_within(
-                (image.shape[0] * _SIDE, image.shape[1] * _SIDE), _SIDE
-            )
-            self.step, centre = max(image.shape) / _SIDE, (np.array(image.shape[::-1]) - 1) / 2
-            axes = np.eye(2)
-        else:
-            marks = Landmarks.of(labels, image.shape)[subject]
-            self.shape, self.step = (_SIDE, _SIDE), 2 * REACH * marks.size / _SIDE
-            centre, axes = marks.centre, marks.axes
-        self.axes = self.step * axes
-        self.origin = centre - (np.array(self.shape[::-1]) - 1) / 2 @ self.axes
-        self.image = Image(self._seen(image.srgb(), cv2.BORDER_REPLICATE))
-        self.labels = Labels(tuple(map(self._region, labels.of(subject).regions)))
-        self.features = pixel_features(self.image, self.labels, size=_SIDE)
 
-    def demonstration(self, strokes: Sequence[Stroke], use: str) -> Demonstration:
-        drawn = [stroke.in_pixels(self.photo) for stroke in strokes]
-        paths = [self._from_photo(points) for points, _ in drawn]
-        diameter = float(np.median([diameter for _, diameter in drawn])) / self.step
-        areas = [self._brushed(path, diameter) for path in paths]
-        region, features = Mask(np.any(areas, axis=0)), self._under_brush(diameter).chosen(use)
-        return Demonstration(
-            self.on_subject,
-            sample_pixels(self.features.chosen(use), region),
-            tuple(Walk.along(path, features) for path in paths),
-            diameter,
-            region_features(self.image, region, self.labels),
-            min(int(area.sum()) for area in areas),
-        )
-
-    def strokes(self, generator: Generator) -> Iterator[Stroke]:
-        """Step 3: take each stroke, widened by the diameter, from the region, while any is left."""
-        region = tidy(posterior(generator.region, self.features) > _THRESHOLD)
-        described = region_features(self.image, Mask(region), self.labels)
-        diameter = float(Lars.predict(generator.diameter, described).answer)
-        walker = Walker(generator.chain, self._under_brush(diameter))
-        left = np.argwhere(region)[:, ::-1]
-        scores = walker.start_scores(left)
-        remaining = region > 0
-        for _ in range(_MOST_WALKS):
-            if len(left) < max(_LEAST_AREA * generator.smallest_area, 1):
-                break
-            path = walker.walk(left[scores.argmax()], self.shape)
-            # A walk from a scrap of the region leaves it, joins an earlier one or ends at once.
-            new = remaining[path[:, 1], path[:, 0]].sum()
-            if 2 * new >= max(len(path), generator.chain.shortest):
-                points = self.origin + path @ self.axes
-                yield Stroke.from_pixels(points, diameter * self.step, self.photo)
-            remaining &= ~self._brushed(path, 2 * diameter)
-            remains = remaining[left[:, 1], left[:, 0]]
-            left, scores = left[remains], scores[remains]
-
-    def _under_brush(self, diameter: float) -> Features:
-        """Landmark offsets, and the median colour and contrast under the brush."""
-        maps = dict(self.features.chosen("offset").maps)
-        side = min(int(diameter) | 1, 255)
-        for name, shift, scale in (("colour", (0, 128, 128), 1), ("contrast", 0, 10)):
-            levels = ((self.features.maps[name] + shift) * scale).clip(0, 255).astype(np.uint8)
-            planes = [cv2.medianBlur(plane, side) for plane in cv2.split(levels)]
-            maps[name] = np.dstack(planes).astype(np.float32)
-        return Features(maps)
-
-    def _brushed(self, path: Array, diameter: float) -> Array:
-        canvas = np.zeros(self.shape, np.uint8)
-        vertices = np.round(np.vstack([path[0], path])).astype(np.int32)
-        cv2.polylines(canvas, [vertices], False, 1, int(np.clip(round(diameter), 1, 4 * _SIDE)))
-        return canvas > 0
-
-    def _from_photo(self, points: Array) -> Array:
-        moved: Array = (points - self.origin) @ np.linalg.inv(self.axes)
-        return moved
-
-    def _seen(self, array: Array, border: int = cv2.BORDER_CONSTANT) -> Array:
-        seen: Array = cv2.warpAffine(
-            blur(array, (self.step - 1) / 2),
-            np.c_[self.axes.T, self.origin],
-            self.shape[::-1],
-            flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
-            borderMode=border,
-        )
-        return seen
-
-    def _region(self, region: Region) -> Region:
-        points = region.points
-        if points is not None:
-            points = (self._from_photo(points * self.photo[::-1] - 0.5) + 0.5) / self.shape[::-1]
-        return Region(region.name, self._seen(region.at(self.photo)), points=points)
+def _subjects_for(generator: Generator, inputs: Inputs, hidden_parts: bool) -> list[int | None]:
+    """The subjects that a generator can paint, or just None for the scene."""
+    if not generator.on_subject:
+        return [None]
+    mean = generator.mean
+    return [
+        number
+        for number, subject in Landmarks.of(inputs.labels, inputs.image.shape).items()
+        if mean is None or subject.is_like(mean.landmarks)
+        if hidden_parts or set(generator.parts) <= subject.parts.keys()
+    ]

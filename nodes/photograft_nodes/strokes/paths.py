@@ -1,5 +1,8 @@
 """Lines through points (n, 2), in pixels."""
 
+from collections.abc import Iterable
+
+import cv2
 import numpy as np
 
 from photograft.values import Array, Shape, Stroke
@@ -37,6 +40,14 @@ def smoothed(rows: Array, reach: float, count: int | None = None) -> Array:
     return np.tensordot(weights / weights.sum(axis=1, keepdims=True), rows, 1)
 
 
+def eased(points: Array, sigma: float) -> Array:
+    """A line without its small kinks, and with the same ends. `sigma` counts points."""
+    reach = min(int(3 * sigma), len(points) - 1)
+    weights = np.exp(-0.5 * (np.arange(-reach, reach + 1) / sigma) ** 2)
+    padded = np.pad(points, ((reach, reach), (0, 0)), "reflect", reflect_type="odd")
+    return np.column_stack([np.convolve(c, weights / weights.sum(), "valid") for c in padded.T])
+
+
 def normals(points: Array, reach: float = 0.03) -> Array:
     """Unit vectors to the line's right, as seen on screen: down, if it runs left to right."""
     across = smoothed(np.gradient(points[:, :2], axis=0), reach) @ [[0, 1], [-1, 0]]
@@ -52,6 +63,14 @@ def spline(points: Array, steps: int = 6) -> Array:
     curve = (2 * t**3 - 3 * t**2) * (points[:-1] - points[1:]) + points[:-1]
     curve += (t**3 - 2 * t**2 + t) * slopes[:-1] + (t**3 - t**2) * slopes[1:]
     return np.vstack([*curve.transpose(1, 0, 2), points[-1]])
+
+
+def brushed(paths: Iterable[Array], diameter: float, shape: Shape) -> Array:
+    """True for the pixels that a hard brush covers along the paths."""
+    canvas = np.zeros(shape, np.uint8)
+    lines = [np.round(np.vstack([path[0], path])).astype(np.int32) for path in paths]
+    cv2.polylines(canvas, lines, False, 1, int(np.clip(round(diameter), 1, 4 * max(shape))))
+    return canvas > 0
 
 
 def pressed_path(stroke: Stroke, shape: Shape) -> Array:

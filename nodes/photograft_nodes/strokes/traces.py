@@ -27,6 +27,10 @@ class Trace(Value, tag="photograft.strokes.trace", formerly="Trace"):
     """How far the lessons' paths lie from it, in each coordinate."""
     lessons: int = 1
 
+    def moved(self, points: Array) -> Self:
+        """Through other points (n, 2), with the same pressures."""
+        return replace(self, path=np.c_[points, self.path[:, 2]])
+
     def reversed(self) -> Self:
         looks = {name: look[::-1, ::-1] for name, look in self.looks.items()}
         return replace(self, path=self.path[::-1], looks=looks)

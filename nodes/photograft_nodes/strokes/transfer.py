@@ -1,70 +1,48 @@
 """The default stroke learner: carry strokes over to the next photo, and snap them to it."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from statistics import fmean
 
 import numpy as np
 
-from photograft.sdk import Prediction, checkpoint, learner
-from photograft.values import Array, Features, Image, Labels, Stroke, Strokes, Value
-from photograft_nodes.features.deep import deep_features
-from photograft_nodes.strokes.base import StrokeLearner, found
-from photograft_nodes.strokes.correspondence import Scene
+from photograft.sdk import Prediction, SavedNode, learner
+from photograft.values import Array, Features, Image, Labels, Shape, Stroke, Strokes
+from photograft_nodes.backbones.dinov2 import DINOV2_SMALL, DefaultBackbone
+from photograft_nodes.strokes.base import StrokeLearner
+from photograft_nodes.strokes.canvas import BY_FEATURES, Canvas, Painted, Placed, Placements
+from photograft_nodes.strokes.confidence import (
+    MIN_CONFIDENCE,
+    MinConfidence,
+    confidence_from,
+    held_out,
+    judged,
+    miss_between,
+    miss_factor,
+    points_along,
+    skipped_flag,
+)
+from photograft_nodes.strokes.inputs import FeatureKinds, Inputs, StoredLesson
 from photograft_nodes.strokes.landmarks import Landmarks, owner
-from photograft_nodes.strokes.paths import as_stroke, length, pressed_path, resampled
-from photograft_nodes.strokes.rail import Rail
-from photograft_nodes.strokes.snap import Edges
-from photograft_nodes.strokes.traces import Trace, consensus
-
-_NEAR_A_GUESS = 0.08  # Of the diagonal.
-_FAINTEST_LIKENESS = 0.6
+from photograft_nodes.strokes.traces import consensus
 
 
-class Snapping(NamedTuple):
-    step: float
-    """A share of the subject's size, or of the photo's diagonal."""
-    reach: int
-    stiffness: float
+def _as_in_version_1(saved: SavedNode) -> None:
+    saved.settings |= {"keep_length": False, "snap_to_features": False, "hidden_parts": True}
 
 
-_ON_SUBJECT = Snapping(0.012, 3, 2.0)
-_ON_GUESS = Snapping(0.002, 3, 1.0)
-_IN_SCENE = Snapping(0.002, 16, 0.04)
-
-
-@dataclass(frozen=True, eq=False)
-class Painted(Value, tag="photograft.strokes.painted", formerly="Painted"):
-    """The strokes on one subject, in the coordinates of its landmarks."""
-
-    landmarks: Landmarks
-    traces: tuple[Trace, ...]
-
-
-@dataclass(frozen=True, eq=False)
-class Placements(Value, tag="photograft.strokes.placements", formerly="Placements"):
-    """Strokes, sorted by what they follow. One lesson makes one, and so do all together."""
-
-    on_subjects: tuple[Painted, ...]
-    on_guesses: tuple[tuple[Trace, ...], ...]
-    """For each guessed stroke in turn, in the coordinates of its Rail."""
-    in_scene: tuple[Trace, ...]
-    """As positions."""
-
-    @property
-    def is_empty(self) -> bool:
-        return not (self.on_subjects or any(self.on_guesses) or self.in_scene)
-
-
-@learner("strokes.transfer")
+@learner("strokes.transfer", version=2, migrations={1: _as_in_version_1})
 class Transfer(StrokeLearner):
     """Learn brush strokes from a few photos, and fit them to the next.
 
     A stroke on a face follows the landmarks, on every face. One near a guessed stroke keeps its
-    offset from that. Any other is found again by deep features, as a horizon is. Each then snaps to
-    the edges that it followed in the lessons. Wire `features.deep` to share its work between nodes.
+    offset from that. Any other is found again by `features`, as a horizon is, and with
+    `keep_length` it stays about as long as it was taught. Unwired, the features are those of the
+    `backbone`. Each stroke then snaps to the edges that it followed in the lessons and, with
+    `snap_to_features`, to wired features or those of any backbone but the default.
+
+    `hidden_parts` paints even a face whose parts could not be placed, such as a profile. A result
+    with a confidence below `min_confidence` is flagged.
     """
 
     @staticmethod
@@ -74,27 +52,27 @@ class Transfer(StrokeLearner):
         labels: Labels = Labels(),
         guess: Strokes = Strokes(),
         features: Features | None = None,
-    ) -> Placements:
-        return _Canvas(image, labels, guess, features).study(answer)
+        backbone: DefaultBackbone = DINOV2_SMALL,
+        snap_to_features: bool = True,
+    ) -> tuple[Placements, StoredLesson]:
+        canvas = Canvas(Inputs(image, labels, guess, features), backbone, snap_to_features)
+        placements = canvas.study(answer)
+        seen = Inputs(image, _without_outlines(labels), guess, canvas.features_for(placements))
+        return placements, StoredLesson.of(seen, answer, lossless=False)
 
     @staticmethod
-    def fit(examples: list[Placements]) -> Placements:
-        lessons = [lesson for lesson in examples if not lesson.is_empty]
-
-        def usual(drawings: Sequence[object], among: int = len(lessons)) -> bool:
-            return 3 * sum(map(bool, drawings)) > among
-
-        on_subjects: tuple[Painted, ...] = ()
-        if usual([lesson.on_subjects for lesson in lessons]):
-            on_subjects = (_mean_subject([s for lesson in lessons for s in lesson.on_subjects]),)
-        on_guesses = []
-        for index in range(max((len(lesson.on_guesses) for lesson in lessons), default=0)):
-            offered = [each.on_guesses[index] for each in lessons if index < len(each.on_guesses)]
-            taken = [drawing for drawing in offered if drawing]
-            on_guesses.append(consensus(taken, 0.4) if usual(offered, len(offered)) else ())
-        in_scene = [lesson.in_scene for lesson in lessons if lesson.in_scene]
-        return Placements(
-            on_subjects, tuple(on_guesses), consensus(in_scene, 1.0) if usual(in_scene) else ()
+    def fit(
+        examples: Sequence[tuple[Placements, StoredLesson]], keep_length: bool = True
+    ) -> Placements:
+        taught = [(each, lesson) for each, lesson in examples if not each.is_empty]
+        trials = list[tuple[float, float]]()
+        for index in held_out(len(taught)):
+            others = _merged([each for i, (each, _) in enumerate(taught) if i != index])
+            trials += _trials(others, taught[index][1], keep_length)
+        return replace(
+            _merged([placements for placements, _ in taught]),
+            features=FeatureKinds.of(*(lesson.features for _, lesson in taught)),
+            miss_factor=miss_factor(trials),
         )
 
     @staticmethod
@@ -104,119 +82,101 @@ class Transfer(StrokeLearner):
         labels: Labels = Labels(),
         guess: Strokes = Strokes(),
         features: Features | None = None,
+        backbone: DefaultBackbone = DINOV2_SMALL,
+        keep_length: bool = True,
+        snap_to_features: bool = True,
+        hidden_parts: bool = False,
+        min_confidence: MinConfidence = MIN_CONFIDENCE,
     ) -> Prediction[Strokes]:
         if model.is_empty:
             return Prediction(Strokes(), 1.0, reason="its lessons have no strokes")
-        canvas = _Canvas(image, labels, guess, features)
-        placed = [*canvas.on_subjects(model), *canvas.on_guesses(model), *canvas.in_scene(model)]
-        placed.sort(key=lambda each: each.trace.rank)
-        return found(
+        canvas = Canvas(Inputs(image, labels, guess, features), backbone, snap_to_features)
+        if (used := canvas.features_for(model)) or model.snaps_to_features:
+            model.features.require(used)
+        placed = canvas.place(model, keep_length, hidden_parts)
+        confidences = [
+            confidence_from(
+                fmean(each.miss for each in own) * model.miss_factor, subject is not None
+            )
+            for subject, own in _by_subject(placed).items()
+        ]
+        in_scene = sum(each.by == BY_FEATURES for each in placed)
+        lost = "a stroke found no place" if placed and in_scene < len(model.in_scene) else ""
+        skipped = skipped_flag(labels, {p.subject for p in placed}) if model.on_subjects else ""
+        return judged(
             Strokes(tuple(each.stroke for each in placed)),
-            min((p.fit * p.trace.lessons / (p.trace.lessons + 0.5) for p in placed), default=0),
+            min(confidences, default=0),
             "placed by " + " and ".join(sorted({each.by for each in placed}) or ["nothing"]),
+            skipped or lost,
+            min_confidence,
         )
+
+
+def _merged(lessons: Sequence[Placements]) -> Placements:
+    """What the lessons agree on, of each kind of stroke that over a third of them have."""
+
+    def usual(drawings: Sequence[object], among: int = len(lessons)) -> bool:
+        return 3 * sum(map(bool, drawings)) > among
+
+    on_subjects: tuple[Painted, ...] = ()
+    if usual([lesson.on_subjects for lesson in lessons]):
+        on_subjects = (_mean_subject([s for lesson in lessons for s in lesson.on_subjects]),)
+    on_guesses = []
+    for index in range(max((len(lesson.on_guesses) for lesson in lessons), default=0)):
+        offered = [each.on_guesses[index] for each in lessons if index < len(each.on_guesses)]
+        taken = [drawing for drawing in offered if drawing]
+        on_guesses.append(consensus(taken, 0.4) if usual(offered, len(offered)) else ())
+    in_scene = [lesson.in_scene for lesson in lessons if lesson.in_scene]
+    return Placements(
+        on_subjects, tuple(on_guesses), consensus(in_scene, 1.0) if usual(in_scene) else ()
+    )
 
 
 def _mean_subject(subjects: Sequence[Painted]) -> Painted:
     mean = Landmarks.mean([subject.landmarks for subject in subjects])
     drawings = [
-        [_moved(trace, subject.landmarks.warp(trace.path, mean)) for trace in subject.traces]
+        [trace.moved(subject.landmarks.warp(trace.path, mean)) for trace in subject.traces]
         for subject in subjects
         if subject.landmarks.is_like(mean)
     ]
     return Painted(mean, consensus(drawings, 0.3))
 
 
-def _moved(trace: Trace, points: Array) -> Trace:
-    return replace(trace, path=np.c_[points, trace.path[:, 2]])
+def _trials(
+    model: Placements, lesson: StoredLesson, keep_length: bool
+) -> Iterator[tuple[float, float]]:
+    """The estimated miss and the real one, for each painted subject of a lesson and its scene."""
+    if model.in_scene and not lesson.features:
+        model = replace(model, in_scene=())
+    canvas = Canvas(lesson.inputs(), DINOV2_SMALL, model.snaps_to_features)
+    answers = lesson.answer.strokes
+    owners = [owner(stroke.in_pixels(lesson.shape)[0], canvas.subjects) for stroke in answers]
+    for subject, placed in _by_subject(canvas.place(model, keep_length, False)).items():
+        if wanted := [s for s, on in zip(answers, owners, strict=True) if on == subject]:
+            width = fmean(stroke.diameter for stroke in wanted) * canvas.image.diagonal
+            found, truth = (
+                _points(strokes, lesson.shape, width)
+                for strokes in ([each.stroke for each in placed], wanted)
+            )
+            yield fmean(each.miss for each in placed), miss_between(found, truth, width)
 
 
-class _Placed(NamedTuple):
-    trace: Trace
-    stroke: Stroke
-    fit: float
-    by: str
+def _points(strokes: Iterable[Stroke], shape: Shape, width: float) -> Array:
+    return points_along((stroke.in_pixels(shape)[0] for stroke in strokes), width / 8)
 
 
-class _Canvas:
-    """One photo, to take strokes from or to put them on."""
+def _by_subject(placed: Sequence[Placed]) -> dict[int | None, list[Placed]]:
+    subjects = dict.fromkeys(each.subject for each in placed)
+    return {subject: [each for each in placed if each.subject == subject] for subject in subjects}
 
-    def __init__(
-        self, image: Image, labels: Labels, guess: Strokes, features: Features | None
-    ) -> None:
-        self.image, self.labels, self.features = image, labels, features
-        self.size = np.array(image.shape[::-1])
-        self.lab = image.lab()
-        self.subjects = Landmarks.of(labels, image.shape)
-        self.rails = [Rail(stroke, image.shape) for stroke in guess.strokes]
 
-    @cached_property
-    def scene(self) -> Scene:
-        """Strokes on faces and guesses never need it, so an unwired network waits until now."""
-        wired = self.features.maps.get("deep") if self.features else None
-        patches = deep_features(self.image).maps["deep"] if wired is None else wired
-        return Scene(patches, self.labels.of(None), self.image.shape)
-
-    def study(self, answer: Strokes) -> Placements:
-        on_subjects, in_scene = defaultdict[int, list[Trace]](list), []
-        on_guesses: list[list[Trace]] = [[] for _ in self.rails]
-        for rank, stroke in enumerate(answer.strokes):
-            checkpoint()
-            path, diameter = pressed_path(stroke, self.image.shape), stroke.diameter
-            trace = Trace(path, diameter * self.image.diagonal, stroke.erases, rank)
-            gaps = [rail.distance(path) for rail in self.rails]
-            if (subject := owner(path, self.subjects)) is not None:
-                size = self.subjects[subject].size
-                on_subjects[subject].append(self._seen(trace, size, size * _ON_SUBJECT.step))
-            elif gaps and min(gaps) < _NEAR_A_GUESS:
-                rail = self.rails[index := int(np.argmin(gaps))]
-                trace = self._seen(trace, rail.diameter, self.image.diagonal * _ON_GUESS.step)
-                on_guesses[index].append(_moved(trace, rail.coordinates(path)))
-            else:
-                trace = self._seen(trace, self.image.diagonal, self.image.diagonal * _IN_SCENE.step)
-                trace = _moved(trace, (path[:, :2] + 0.5) / self.size)
-                around = self.scene.surroundings(trace.path)
-                in_scene.append(replace(trace, looks={**trace.looks, **around}))
-        painted = (Painted(self.subjects[n], tuple(on_subjects[n])) for n in sorted(on_subjects))
-        return Placements(tuple(painted), tuple(map(tuple, on_guesses)), tuple(in_scene))
-
-    def on_subjects(self, model: Placements) -> Iterator[_Placed]:
-        for painted in model.on_subjects:
-            for number, subject in self.subjects.items():
-                if not subject.is_like(painted.landmarks):
-                    continue
-                sureness = min(region.confidence for region in self.labels.of(number).regions)
-                for trace in painted.traces:
-                    moved = _moved(trace, painted.landmarks.warp(trace.path, subject))
-                    stroke = self._snapped(moved, subject.size, subject.size, _ON_SUBJECT)
-                    yield _Placed(trace, stroke, sureness, "landmarks")
-
-    def on_guesses(self, model: Placements) -> Iterator[_Placed]:
-        """Guessed strokes beyond any that the lessons had are treated like the last of those."""
-        for index, rail in enumerate(self.rails if model.on_guesses else ()):
-            for trace in model.on_guesses[min(index, len(model.on_guesses) - 1)]:
-                moved = _moved(trace, rail.place(trace.path))
-                stroke = self._snapped(moved, rail.diameter, self.image.diagonal, _ON_GUESS)
-                yield _Placed(trace, stroke, 1.0, "the guess")
-
-    def in_scene(self, model: Placements) -> Iterator[_Placed]:
-        for trace in model.in_scene:
-            positions, likeness = self.scene.find(trace)
-            if likeness >= _FAINTEST_LIKENESS:
-                moved, diagonal = _moved(trace, positions * self.size - 0.5), self.image.diagonal
-                stroke = self._snapped(moved, diagonal, diagonal, _IN_SCENE)
-                yield _Placed(trace, stroke, min(likeness, 1) ** 2, "deep features")
-
-    def _seen(self, trace: Trace, unit: float, step: float) -> Trace:
-        """With the edges about it, and its diameter in another unit."""
-        edges = Edges(self.lab, trace.path, step).profile()
-        return replace(trace, diameter=trace.diameter / unit, looks={"edges": edges})
-
-    def _snapped(self, trace: Trace, unit: float, size: float, how: Snapping) -> Stroke:
-        checkpoint()
-        path, step = trace.path, size * how.step
-        if step > 0.5 and length(path) > 4 * step:  # Or else there are too few pixels to go by.
-            path = resampled(path, len(path))
-            edges = Edges(self.lab, path, step)
-            path[:, :2] = edges.snapped(trace.looks["edges"], how.reach, how.stiffness)
-        return as_stroke(path, trace.diameter * unit, self.image.shape, trace.erases)
+def _without_outlines(labels: Labels) -> Labels:
+    """Of a subject's parts only the landmarks are read, and their outlines are large."""
+    return Labels(
+        tuple(
+            region
+            if region.subject is None or region.points is None
+            else replace(region, coverage=np.ones((1, 1), np.float32))
+            for region in labels.regions
+        )
+    )
