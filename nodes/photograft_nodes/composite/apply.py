@@ -31,6 +31,13 @@ def apply(
     return mix(image, edit.region, coverage, opacity, blend)
 
 
+@node("composite.layer")
+def as_layer(image: Image, mask: Mask) -> Image:
+    """The image, transparent outside a mask: a layer that can be blurred or warped by itself."""
+    coverage = mask.at(image.shape)
+    return image.changed(alpha=coverage if image.alpha is None else coverage * image.alpha)
+
+
 @node("composite.over")
 def over(
     image: Image,

@@ -46,13 +46,15 @@ class Table(Value, tag="photograft.parameters.table", formerly="Table"):
         row: Array = np.nan_to_num((raw - self.centre) / self.spread)
         return row
 
-    def prediction(self, answer: Array, row: Array, reason: str) -> Prediction[Any]:
-        """Kept within what was taught. It is less sure the less the photo is like any lesson."""
+    def prediction(
+        self, answer: Array, row: Array, reason: str, clamp: bool = True
+    ) -> Prediction[Any]:
+        """Clamped to what was taught. It is less sure the less the photo is like any lesson."""
         low, high = self.answers.min(axis=0), self.answers.max(axis=0)
         gaps = (self.features - row) ** 2
         strangeness = gaps.mean(axis=1).min() if gaps.size and (high > low).any() else 0
         confidence = (1 - 0.5 / len(self.answers)) / (1 + strangeness / 8)
-        value = from_row(answer.clip(low, high), self.pattern)
+        value = from_row(answer.clip(low, high) if clamp else answer, self.pattern)
         return Prediction(value, float(confidence), reason=reason)
 
 

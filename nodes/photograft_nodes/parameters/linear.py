@@ -28,6 +28,13 @@ class LinearModel(Value, tag="photograft.parameters.linear_model", formerly="Lin
             return cls(table, np.zeros((len(table.names), answers.shape[1])))
         return cls(table, solve(table.features, answers))
 
+    def prediction(
+        self, features: Features, extra: Features | None, clamp: bool = True
+    ) -> Prediction[Any]:
+        row = self.table.row(features, extra)
+        answer = self.table.answers.mean(axis=0) + row @ self.weights
+        return self.table.prediction(answer, row, self.drivers, clamp)
+
     @property
     def drivers(self) -> str:
         """The features that matter most, for people."""
@@ -49,9 +56,7 @@ class LinearLearner(SliderLearner):
     def predict(
         model: LinearModel, features: RegionFeatures, extra: Features | None = None
     ) -> Prediction[Any]:
-        row = model.table.row(features, extra)
-        answer = model.table.answers.mean(axis=0) + row @ model.weights
-        return model.table.prediction(answer, row, model.drivers)
+        return model.prediction(features, extra)
 
 
 @learner("parameter.auto")
@@ -68,11 +73,23 @@ class Auto(LinearLearner):
 
 @learner("parameter.lars")
 class Lars(LinearLearner):
-    """Learn a slider by least angle regression, as the macros paper does."""
+    """Learn a slider by least angle regression, as the macros paper does.
+
+    With `clamp` off it may go beyond the values that it was taught, as in the paper.
+    """
 
     @staticmethod
     def fit(examples: Sequence[Example], use: str = PAPER_FEATURES) -> LinearModel:
         return LinearModel.fitted(Table.of(examples, use), lars_weights)
+
+    @staticmethod
+    def predict(
+        model: LinearModel,
+        features: RegionFeatures,
+        extra: Features | None = None,
+        clamp: bool = True,
+    ) -> Prediction[Any]:
+        return model.prediction(features, extra, clamp)
 
 
 @learner("parameter.least_squares")

@@ -9,7 +9,7 @@ import numpy as np
 
 from photograft.imaging.resample import centres
 from photograft.sdk import Prediction, Range, learner
-from photograft.values import Array, Arrays, Features, Mask, Shape, Value
+from photograft.values import Array, Arrays, Features, Image, Mask, Shape, Value
 from photograft_nodes.features.pixel import PixelFeatures
 from photograft_nodes.select.base import Selector, selected
 
@@ -40,7 +40,8 @@ class Bayes(Selector):
     """Learn a selection as the macros paper does: Naive Bayes on each pixel's features.
 
     It needs about twenty lessons. `use` names the groups of features that it sees. With `weigh`
-    off every feature counts in full, as in the paper, and the many offsets drown the rest.
+    off every feature counts in full, as in the paper, and the many offsets drown the rest. With
+    `follow_edges` off the mask is only scaled to the photo, also as in the paper.
     """
 
     @staticmethod
@@ -67,6 +68,10 @@ class Bayes(Selector):
     ) -> Prediction[Mask]:
         likelihood = posterior(model, features.chosen("", extra))
         return selected(tidy(likelihood > threshold), likelihood)
+
+    @staticmethod
+    def deliver(answer: Mask, image: Image, follow_edges: bool = True) -> Mask:
+        return Selector.deliver(answer, image) if follow_edges else Mask(answer.at(image.shape))
 
 
 def sample_pixels(features: Features, selection: Mask) -> PixelSamples:

@@ -2,6 +2,7 @@
 
 from typing import Annotated, TypeAlias
 
+import cv2
 import numpy as np
 
 from photograft.imaging.resample import sample, shape_within
@@ -9,13 +10,14 @@ from photograft.sdk import WORKING_SIZE, AtSize, Length, Range, node
 from photograft.values import Array, Box, Mask, Stroke, Strokes
 from photograft_nodes.label.heads import chief_blob
 from photograft_nodes.ranges import Fraction, Signed
-from photograft_nodes.strokes.paths import smoothed
+from photograft_nodes.strokes.paths import eased, smoothed
 
 WorkingMask: TypeAlias = Annotated[Mask, AtSize(WORKING_SIZE)]
 Diameter: TypeAlias = Annotated[float, Length(0.001, 2, slider=(0.01, 0.6))]
 
 _SIZE = 256
 _POINTS = 33
+_MOST_AROUND = 5
 _MOST_DROPPED = 0.6
 """Of the height. A sea that begins higher up has the subject in front of it."""
 
@@ -96,6 +98,34 @@ def arc(
     if len(seen) < 2:
         return Strokes()
     return _through(paths[best, max(seen[0] - 9, 0) : seen[-1] + 10 : 2], diameter)
+
+
+@node("strokes.around")
+def around(
+    mask: WorkingMask,
+    gap: Annotated[float, Length(0, 0.5, slider=(0, 0.1))] = 0.005,
+    diameter: Diameter = 0.04,
+) -> Strokes:
+    """Strokes that run round the outside of a selection, with a gap between it and the brush.
+
+    They brush away what a blur has spilled beyond the selection. The five longest are given.
+    """
+    inside = _coarse(mask)
+    if not inside.any():
+        return Strokes()
+    distances = cv2.distanceTransform((~inside).astype(np.uint8), cv2.DIST_L2, 5)
+    near = (distances <= (gap + diameter / 2) * np.hypot(*inside.shape)).astype(np.uint8)
+    size, paths = np.array(inside.shape[::-1]), []
+    for contour in cv2.findContours(near, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]:
+        points = contour[:, 0]
+        # Where the selection meets the picture's border, nothing lies outside it.
+        at_border = ((points == 0) | (points == size - 1)).any(axis=1)
+        start = int(at_border.argmax())
+        breaks = np.flatnonzero(np.roll(at_border, -start))
+        paths += [run for run in np.split(np.roll(points, -start, 0), breaks) if len(run) > 8]
+    longest = sorted(paths, key=len, reverse=True)[:_MOST_AROUND]
+    lines = ((eased(path, 2)[::2] + 0.5) / size for path in longest)
+    return Strokes(tuple(stroke for line in lines for stroke in _through(line, diameter).strokes))
 
 
 def _coarse(mask: Mask) -> Array:
