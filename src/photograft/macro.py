@@ -275,7 +275,7 @@ class Macro:
         answers: Mapping[str, Any] | None = None,
         after: PhotoLike | None = None,
     ) -> Self:
-        """Make a photo a lesson. With neither `answers` nor `after`, the present result is approved.
+        """Make a photo a lesson. Without `answers` and `after`, the present result is approved.
 
         Parameters
         ----------
