@@ -11,6 +11,7 @@ from photograft.errors import PhotograftError
 from photograft.imaging.resample import resize
 from photograft.values import Colour, Image, Window
 from photograft_nodes.filter.blur import gaussian_blur, motion_blur, unsharp_mask
+from photograft_nodes.filter.denoise import denoise
 from photograft_nodes.filter.noise import noise as grain
 from photograft_nodes.generate.noise import noise as clouds
 from photograft_nodes.generate.patterns import gradient, stripes
@@ -108,3 +109,11 @@ def test_text_may_be_empty_but_never_shows_stand_in_letters(tmp_path):
     (tmp_path / "not.ttf").write_text("letters")
     with pytest.raises(PhotograftError, match=r"not\.ttf"):
         text(GREY, font=tmp_path / "not.ttf")
+
+
+def test_denoising_halves_the_noise_and_keeps_an_edge():
+    clean = np.where(np.arange(400) < 200, 0.2, 0.8)[None, :, None] * np.ones((300, 1, 3))
+    noisy = clean + np.random.default_rng(0).normal(0, 0.02, clean.shape)
+    result = denoise(Image(noisy), radius=0.004).pixels
+    assert (result - clean).std() < 0.01
+    assert (result[:, 200] - result[:, 199]).mean() > 0.58
