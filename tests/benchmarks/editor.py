@@ -151,7 +151,7 @@ def main(folder):
     user, photos = User(editor_evaluator(), folder / "state"), large_photos(folder / "photos")
     keep_responsive()
     user.open("dark-sky", *photos)
-    user.session.select(user.session.document.driven_by("gamma")[0].node, view=False)
+    user.session.select(user.session.document.driven_by("gamma")[0].node)
     run_until(lambda: not user.controller.is_busy)
     assert user.view.full_width == 6000
     places = itertools.count(20, 3)

@@ -1,11 +1,19 @@
+import numpy as np
 import pytest
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtWidgets import QInputDialog, QMenu
 
 from photograft.editor.graph.search import NodeSearch
 from photograft.editor.model.edits import wiring
+from photograft.editor.model.edits.arrange import moved
+from photograft.editor.model.edits.node_search import matching
+from photograft.editor.model.edits.node_types import OTHER_WORDS
 from photograft.engine.graph import Socket
 from photograft.engine.ports import fits
+from photograft.engine.registry import installed
+from photograft.io.graphs.layout import laid_out
+from photograft.io.graphs.reader import load_document
+from photograft.io.graphs.shipped import shipped_graphs
 from photograft.values import Image
 from tests.editor.user import CTRL, SHIFT
 
@@ -163,6 +171,7 @@ def test_only_what_lies_downstream_shows_as_having_run(user):
 
 
 def test_bypass_shows_the_input(user):
+    user.wait_for_preview()
     inverted = user.view.frame.value.pixels
     user.press(Key.Key_D, on=user.canvas)
     user.wait_for_preview()
@@ -177,3 +186,94 @@ def test_a_failing_node_is_marked_and_the_rest_still_shows(user):
     assert boxes["invert"].condition.status[0] == "blocked"
     assert boxes["photo"].condition.summary.picture.shape
     assert "levels" in user.view.frame.error
+
+
+def test_the_viewer_stays_on_the_result_unless_a_node_is_pinned(user):
+    result = user.view.frame.value.pixels
+    user.click_node("photo")
+    assert np.array_equal(user.view.frame.value.pixels, result)
+    user.pin()
+    user.click_node("invert")
+    assert user.view.frame.value.pixels == pytest.approx(1 - result, abs=1e-5)
+
+
+def test_a_dropped_node_goes_into_the_wire_that_fits(user):
+    def build(graph):
+        kinds = installed()
+        graph = graph.add("mask", kinds["mask.ellipse"]).add("apply", kinds["composite.apply"])
+        graph = graph.connect("photo", "mask.image").connect("mask", "apply.mask")
+        graph = graph.connect("invert", "apply.edit")
+        graph = graph.add("loose", kinds["adjust.vibrance"])
+        places = {"mask": (448, 60), "apply": (1300, 0), "loose": (0, 300), "invert": (448, -140)}
+        return moved(graph, places)
+
+    user.session.edit_graph("Build", build)
+    user.canvas.frame_all()
+    user.drag_on_canvas(user.on_node("loose"), user.canvas.mapFromScene(QPointF(1150, 20)))
+    assert user.graph["apply"].wires == {"edit": Socket("loose"), "mask": Socket("mask")}
+
+
+def test_a_sliders_learner_is_folded_into_its_node_until_opened(user):
+    user.click_node("levels")
+    user.click(user.space.inspector.rows["gamma"].learn)
+    user.wait()
+    assert "gamma" in user.graph.nodes and "gamma" not in user.canvas.boxes
+    assert user.canvas.boxes["levels"].condition.learned == (("gamma", "1", "guess"),)
+    user.double_click(user.canvas.viewport(), user.on_node("levels"))
+    assert "gamma > levels.gamma" in drawn_wires(user.canvas)
+    user.press(Key.Key_U, on=user.canvas)
+    user.press(Key.Key_Delete, on=user.canvas)
+    assert set(user.graph.nodes) == {"photo", "invert"}
+
+
+def test_a_group_shows_its_ports_promotes_a_setting_and_leaves_the_view_as_it_was(user):
+    user.click_node("levels", SHIFT)
+    before = user.on_node("photo")
+    user.press(Key.Key_G, CTRL, on=user.canvas)
+    user.press(Key.Key_Return, on=user.canvas)
+    user.click_node("levels")
+    user.click(user.space.inspector.rows["gamma"].promote)
+    ports = [[name for name, _ in each.ports] for each in user.canvas.group_ports]
+    assert ports == [["image", "gamma"], ["invert"]]
+    user.press(Key.Key_Escape, on=user.canvas)
+    assert (user.on_node("photo") - before).manhattanLength() <= 2
+    user.click_node("group")
+    user.slide("gamma", 0.8)
+    assert user.session.document.flat["group/levels"].setting("gamma") > 1
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("merge", "composite.over"),
+        ("remove", "paint.heal"),
+        ("mask", "select.deep"),
+        ("denoise", "filter.denoise"),
+        ("color balance", "adjust.colour_balance"),
+        ("lev", "adjust.levels"),
+    ],
+)
+def test_the_search_knows_the_words_that_people_type(typed, meant):
+    assert matching(installed().types.values(), typed)[0].name == meant
+    assert {name for names in OTHER_WORDS.values() for name in names} <= installed().types.keys()
+
+
+def test_on_a_small_screen_the_graph_is_large_and_every_shipped_one_can_be_read(user):
+    window, canvas = user.window, user.canvas
+    user.session.set_photos([])
+    window.resize(1366, 740)
+    user.wait_for_preview()
+    assert window.size().toTuple() == (1366, 740)
+    assert canvas.width() == 1366 and canvas.height() >= 768 / 2
+    for name in shipped_graphs():
+        document = load_document(name)
+        user.session.open(document.edit(laid_out), name, None)
+        assert canvas.transform().m11() > 0.28, name
+        boxes = [box.sceneBoundingRect().adjusted(4, 4, -4, -4) for box in canvas.boxes.values()]
+        for wire in canvas.wires.values():
+            points = [wire.path().pointAtPercent(step / 40) for step in range(41)]
+            assert not any(box.contains(point) for box in boxes for point in points), name
+    user.press(Key.Key_Space, CTRL, on=canvas)
+    assert canvas.height() > 580 and not user.view.isVisible()
+    user.press(Key.Key_Space, CTRL, on=canvas)
+    assert canvas.height() < 480 and user.view.isVisible()

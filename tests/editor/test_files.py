@@ -10,6 +10,8 @@ from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QMessageBox
 
 from photograft.editor.launch import check_display
+from photograft.editor.panels.help import HelpDialog
+from photograft.editor.window import Window
 from photograft.io.graphs.reader import load_document
 from photograft.macro import Macro
 from photograft.samples import sample_photos
@@ -180,3 +182,32 @@ def test_the_editor_and_two_runs_at_once_give_the_same_pixels(user, photo, tmp_p
     assert [run.wait() for run in runs] == [0, 0]
     results = {(tmp_path / n / "coffee.png").read_bytes() for n in ("first", "second", "editor")}
     assert len(results) == 1
+
+
+def test_the_samples_give_way_to_the_users_photos(user, photo):
+    user.press(Qt.Key.Key_N, CTRL)
+    user.wait_for_preview()
+    assert len(user.session.photos) > 1
+    assert (user.session.name, user.graph.description) == ("Untitled", "")
+    drop(user, photo)
+    assert user.session.photos == [photo]
+
+
+def test_a_graph_without_photos_asks_for_some_and_shows_no_error(user, tmp_path):
+    Macro.load("dark-sky").save(tmp_path / "mine.graft")
+    user.open(tmp_path / "mine.graft")
+    user.wait()
+    assert "Add photos" in user.view.frame.error
+    assert user.previews.summaries and not any(s.error for s in user.previews.summaries.values())
+
+
+def test_the_window_first_opens_within_the_screen(evaluator, tmp_path):
+    window = Window(evaluator, tmp_path)
+    assert window.height() + 40 < window.screen().availableSize().height()
+    window.close_now()
+
+
+def test_f1_lists_the_keys(user):
+    user.press(Qt.Key.Key_F1)
+    text = user.shown(HelpDialog).page.toPlainText()
+    assert "Ctrl+Return" in text and "Bypass" in text

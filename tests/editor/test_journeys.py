@@ -96,7 +96,7 @@ def test_record_lip_gloss_correct_it_on_two_faces_and_export_the_folder(user, cl
     assert len(session.document.lessons) == 3
     user.wait()
     assert session.photos[0] == unseen
-    assert "IoU" in space.steps.card_for("selection").lines[1][0]
+    assert space.steps.card_for("selection").lines[1][0] in ("Reliable", "Mostly right")
 
     user.pick(space.filmstrip, unseen)
     results = assert_headless_run_agrees(user, cli, tmp_path, tmp_path / "faces")
@@ -116,6 +116,7 @@ def test_swap_the_selector_and_compare_robustness(user, cli, tmp_path):
         cv2.imwrite(str(folder / f"{name}.png"), small[..., ::-1])
     user.open("dark-sky", folder)
     space, teaching = user.space, user.space.teaching
+    user.window.commands["details"].trigger()
     for name, horizon in horizons.items():
         user.pick(space.filmstrip, folder / f"{name}.png")
         user.take_tool("rectangle")

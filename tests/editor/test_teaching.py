@@ -33,6 +33,7 @@ def test_learn_this_makes_a_slider_follow_its_lessons(user, photo):
     user.add_node("adjust.exposure")
     user.slide("stops", 0.6)
     guess = user.graph["exposure"].setting("stops")
+    user.switch_to("Macro")
     user.click(user.space.inspector.rows["stops"].learn)
     user.wait()
     row = user.space.inspector.rows["stops"]
@@ -149,3 +150,14 @@ def test_an_export_shows_progress_and_can_be_cancelled(user, photo, tmp_path):
     user.click(user.window.status.cancel)
     user.wait_until(lambda: not user.controller.operation)
     assert 0 < len(list((tmp_path / "out").glob("*.png"))) < 200
+
+
+def test_a_label_is_chosen_from_a_list(portrait):
+    user = portrait
+    user.click_node("labels")
+    user.add_node("mask.label")
+    user.wait()
+    field = user.space.inspector.rows["names"].field
+    field.menu.popup(user.window.pos())
+    user.choose(field.menu, "nose")
+    assert user.graph["label"].setting("names") == "sky, nose"

@@ -4,6 +4,7 @@ import time
 
 import numpy as np
 from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
+from PySide6.QtGui import QMouseEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox, QPushButton
 
@@ -22,8 +23,8 @@ CTRL, SHIFT, ALT = (
 class User:
     def __init__(self, evaluator, state_folder):
         self.window = Window(evaluator, state_folder)
+        self.window.showNormal()
         self.window.resize(1600, 1000)
-        self.window.show()
         self.window.activateWindow()
         self.session, self.controller = self.window.session, self.window.controller
         self.space, self.previews = self.window.workspace, self.controller.previews
@@ -62,6 +63,14 @@ class User:
         assert widget.isVisible()
         QTest.mouseClick(widget, LEFT, keys, at or widget.rect().center())
         QApplication.processEvents()
+
+    def hover(self, widget):
+        at = QPointF(widget.rect().center())
+        nothing = Qt.MouseButton.NoButton
+        move = QMouseEvent(
+            QEvent.Type.MouseMove, at, widget.mapToGlobal(at), nothing, nothing, NO_KEYS
+        )
+        QApplication.sendEvent(widget, move)
 
     def double_click(self, widget, at):
         """Through the window system, which makes the whole sequence of events."""
@@ -156,7 +165,17 @@ class User:
         plug = self.canvas.boxes[name].plug(port, side)
         return self.canvas.mapFromScene(plug.sceneBoundingRect().center())
 
+    def switch_to(self, workspace):
+        self.window.commands[workspace].trigger()
+        self.wait_for_preview()
+
+    def pin(self):
+        """Keep the selected node in the viewer."""
+        self.press(Qt.Key.Key_1, on=self.canvas)
+        self.wait_for_preview()
+
     def click_node(self, name, keys=NO_KEYS):
+        self.switch_to("Graph")
         self.click(self.canvas.viewport(), self.on_node(name), keys)
         self.wait_for_preview()
 
@@ -170,5 +189,6 @@ class User:
         self.wait_for_preview()
 
     def add_node(self, words):
+        self.switch_to("Graph")
         self.press(Qt.Key.Key_Tab, on=self.canvas)
         self.search(words)

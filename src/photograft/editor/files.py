@@ -1,5 +1,6 @@
 """The window's dealings with files: dialogs, prompts, recent files and recovery."""
 
+import json
 import os
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -12,10 +13,12 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 from photograft.editor.model.display.gallery import sample_for
 from photograft.editor.model.edits.building import with_photo
 from photograft.editor.model.jobs.controller import Controller
+from photograft.editor.model.state.place import Place
 from photograft.editor.model.state.session import Change
 from photograft.editor.model.workflows import export
 from photograft.editor.widgets import Slot, ask
 from photograft.engine.graph import Graph
+from photograft.engine.task import key_of
 from photograft.io.graphs.shipped import SUFFIX, shipped_graphs
 from photograft.io.photos.decode import PHOTO_SUFFIXES
 from photograft.samples import sample_photos
@@ -52,6 +55,7 @@ class Files:
     def __init__(self, window: QWidget, controller: Controller, settings: QSettings) -> None:
         self.window, self.controller, self.session = window, controller, controller.session
         self._settings = settings
+        self.workspace_wanted: Callable[[str], object] = lambda _: None
         self.session.subscribe(Change.FILE, self._remember)
 
     @property
@@ -62,7 +66,7 @@ class Files:
         """A shipped graph with no photo to work on gets the samples."""
 
         def proceed() -> None:
-            self.controller.open(graph)
+            self.controller.open(graph, partial(self._return_to_place, with_photos=not photos))
             if photos:
                 self.controller.add_photos(photos)
             elif graph in shipped_graphs() and set(self.session.photos) <= set(samples):
@@ -71,6 +75,17 @@ class Files:
         samples = sample_photos().values()
         self.after_saving(proceed)
 
+    def new(self) -> None:
+        def begin() -> None:
+            self._open_empty()
+            if not self.session.photos:
+                self.controller.add_photos(list(sample_photos().values()))
+
+        self.after_saving(begin)
+
+    def _open_empty(self) -> None:
+        self.session.open(Document(Graph.with_output(*with_photo(Graph()))), "Untitled", None)
+
     def open_paths(self, paths: Sequence[Path]) -> None:
         """Photos, folders and a graph, in any mixture."""
         graphs = [path for path in paths if path.suffix.lower() == SUFFIX]
@@ -78,7 +93,7 @@ class Files:
         if graphs:
             self.open(str(graphs[0]), photos)
         elif photos and not self.session.document.graph.nodes:
-            self.session.open(Document(Graph.with_output(*with_photo(Graph()))), "Untitled", None)
+            self._open_empty()
             self.controller.add_photos(photos)
         elif photos:
             self.controller.add_photos(photos)
@@ -109,6 +124,7 @@ class Files:
 
     def after_saving(self, proceed: Slot) -> None:
         """Go on once unsaved changes are saved or given up."""
+        self.remember_place()
         if not self.session.is_modified:
             proceed()
             return
@@ -129,6 +145,20 @@ class Files:
                 {"Recover": recover, "Discard": recoverable.discard, "Later": None},
             )
 
+    def remember_place(self) -> None:
+        """Going to another photo or workspace is no reason to save, so it is noted aside."""
+        if (path := self.session.path) and (key := _place_key(path)):
+            place = Place.of(self.session, path.parent).to_json()
+            self._settings.setValue(key[0], json.dumps({key[1]: place}))
+
+    def _return_to_place(self, with_photos: bool) -> None:
+        if (path := self.session.path) and (key := _place_key(path)):
+            noted = json.loads(str(self._settings.value(key[0], "{}")))
+            place = Place.from_json(noted.get(key[1], self.session.document.editor))
+            self.workspace_wanted(place.workspace)
+            if with_photos:
+                self.controller.return_to(place, path.parent)
+
     def _choose_target(self, title: str, ending: str, write: Callable[[Path], object]) -> None:
         folder = self.session.path.parent if self.session.path else Path.cwd()
         suggested, mode = (
@@ -141,3 +171,11 @@ class Files:
         if self.session.path:
             paths = dict.fromkeys([str(self.session.path), *self.recent])
             self._settings.setValue("recent", list(paths)[:_MOST_RECENT])
+
+
+def _place_key(graph: Path) -> tuple[str, str] | None:
+    """The setting that notes a graph's place, and the version of the file that it holds for."""
+    try:
+        return f"places/{key_of(str(graph))}", str(graph.stat().st_mtime_ns)
+    except OSError:
+        return None

@@ -11,7 +11,6 @@ from types import TracebackType
 
 import platformdirs
 
-from photograft.editor.model.edits.node_types import EMPTY_GRAPH
 from photograft.editor.model.jobs.previews import PreviewCache
 from photograft.engine.evaluator import Evaluator
 from photograft.errors import FileError, PhotograftError
@@ -28,7 +27,8 @@ _QT_LIBRARIES = (
 
 def launch(graph: str | None, photos: Sequence[Path]) -> int:
     if graph and _is_photos(Path(graph)):
-        graph, photos = EMPTY_GRAPH, [Path(graph), *photos]
+        photos = [Path(graph), *photos]
+        graph = None
     if graph:
         find_graph(graph)
     if missing := [path for path in photos if not path.exists()]:
@@ -57,6 +57,8 @@ def launch(graph: str | None, photos: Sequence[Path]) -> int:
     window.show()
     if graph:
         window.files.open(graph, photos)
+    elif photos:
+        window.files.open_paths(photos)
     window.files.offer_recovery()
     return application.exec()
 

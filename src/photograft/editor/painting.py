@@ -17,9 +17,9 @@ RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 CENTRE = Qt.AlignmentFlag.AlignCenter
 
 
-def fitted(shape: Shape, within: QRectF, cover: bool = False) -> QRectF:
-    """The largest rectangle of a shape inside another, or the smallest around it."""
-    scale = (max if cover else min)(within.width() / shape[1], within.height() / shape[0])
+def fitted(shape: Shape, within: QRectF) -> QRectF:
+    """The largest rectangle of a shape inside another."""
+    scale = min(within.width() / shape[1], within.height() / shape[0])
     rect = QRectF(QPointF(), QSizeF(shape[1] * scale, shape[0] * scale))
     rect.moveCenter(within.center())
     return rect
@@ -62,9 +62,7 @@ def draw_thumbnail(painter: QPainter, picture: Picture | None, within: QRectF) -
     if picture and picture.shape:
         painter.save()
         painter.setClipRect(within, Qt.ClipOperation.IntersectClip)
-        rect = fitted(picture.shape, within, cover=True)
-        rect.moveTop(within.top() - (rect.height() - within.height()) / 4)  # Skies and heads.
-        draw_picture(painter, picture, rect)
+        draw_picture(painter, picture, fitted(picture.shape, within))
         painter.restore()
 
 

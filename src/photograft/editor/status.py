@@ -9,6 +9,7 @@ from photograft.editor.model.state.session import Change
 from photograft.editor.widgets import action, holding, label, row, shrinking, tip, tool_button
 
 _MESSAGE_MILLISECONDS = 15_000
+_COLOURS = {"news": theme.TEXT, "hint": theme.ACCENT, "error": theme.BAD}
 
 
 class StatusBar(QStatusBar):
@@ -31,14 +32,17 @@ class StatusBar(QStatusBar):
         self._show_work()
 
     def _show_message(self) -> None:
-        text, is_error = self._controller.session.message
+        text, level = self._controller.session.message
         self.message.setText(" ".join(text.split()))
         self.message.setToolTip(tip(text))
-        self.message.setStyleSheet(f"QLabel {{ color: {theme.BAD if is_error else theme.TEXT}; }}")
+        self.message.setStyleSheet(f"QLabel {{ color: {_COLOURS[level]}; }}")
         self._fade.start()
 
     def _show_work(self) -> None:
-        operation = self._controller.operation
+        operation, is_embedding = (
+            self._controller.operation,
+            self._controller.embeddings.is_computing,
+        )
         self.progress.setVisible(bool(operation))
         self.cancel.setVisible(bool(operation))
         if operation:
@@ -47,4 +51,10 @@ class StatusBar(QStatusBar):
             steps = f" {operation.done:,} of {operation.total:,}" if operation.total else ""
             self._activity.setText(operation.title + steps)
         else:
-            self._activity.setText("Working…" if self._controller.is_busy else "")
+            self._activity.setText(
+                "Preparing to select…"
+                if is_embedding
+                else "Working…"
+                if self._controller.is_busy
+                else ""
+            )

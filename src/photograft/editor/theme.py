@@ -22,7 +22,9 @@ STATE_COLOURS = {
     "learned": LEARNED,
     "corrected": WARM,
     "taught": GOOD,
+    "locked": GOOD,
 }
+GRADE_COLOURS = {"good": GOOD, "fair": WARM, "poor": BAD}
 _TYPE_COLOURS = {
     "Image": "#e9c46a",
     "Mask": "#5fd3a0",
@@ -107,6 +109,7 @@ QLabel[role=display] {{ font-size: 28px; font-weight: 600; }}
 QLabel[role=heading] {{ color: {MUTED}; font-size: 11px; font-weight: 600; }}
 QLabel[role=muted] {{ color: {MUTED}; }}
 QLabel[role=error] {{ color: {BAD}; }}
+QFrame#guide {{ background: #22354d; }}
 QFrame#popup {{ background: {PANEL}; border: 1px solid {LINE}; }}
 """
 

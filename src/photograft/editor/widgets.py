@@ -1,7 +1,7 @@
 """Shorthands for building views. Whatever text they are given stays plain text."""
 
 import html
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from PySide6.QtCore import Qt
@@ -9,6 +9,7 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import (
     QBoxLayout,
     QHBoxLayout,
+    QInputDialog,
     QLabel,
     QLayout,
     QMessageBox,
@@ -108,6 +109,25 @@ def ask(parent: QWidget, question: str, detail: str, choices: dict[str, Slot | N
     box.setDefaultButton(buttons[0])
     box.setEscapeButton(buttons[-1])
     box.open()
+
+
+def ask_text(parent: QWidget, title: str, text: str, entered: Callable[[str], object]) -> None:
+    dialog = QInputDialog(parent)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.setWindowTitle("photograft")
+    dialog.setLabelText(title)
+    dialog.setTextValue(text)
+    dialog.textValueSelected.connect(entered)
+    dialog.open()
+
+
+def add_menu(widget: QWidget, actions: Sequence[QAction]) -> None:
+    """Commands for a widget's context menu, whose keys work while it has the keyboard."""
+    for each in actions:
+        each.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+        each.setShortcutVisibleInContextMenu(True)
+    widget.addActions(actions)
+    widget.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
 
 
 def _filled(layout: L, parts: tuple[Part, ...], margin: int, spacing: int) -> L:

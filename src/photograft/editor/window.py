@@ -5,22 +5,24 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QByteArray, QEvent, QSettings, QSize, Qt, Signal
+from PySide6.QtCore import QByteArray, QEvent, QPoint, QRect, QSettings, QSize, Qt, Signal
 from PySide6.QtGui import QAction, QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QToolBar, QToolButton
 
 from photograft.editor import theme
 from photograft.editor.files import Files
 from photograft.editor.icons import icon
-from photograft.editor.model.edits.node_types import EMPTY_GRAPH
+from photograft.editor.keys import KeyRouter
 from photograft.editor.model.jobs.controller import Controller
 from photograft.editor.model.state.session import Change
-from photograft.editor.model.workflows import recording
+from photograft.editor.model.workflows import guide, recording
 from photograft.editor.panels.export import ExportDialog
+from photograft.editor.panels.guide import GuideBanner
+from photograft.editor.panels.help import HelpDialog
 from photograft.editor.panels.recorder import Recorder
 from photograft.editor.panels.start import StartPage
 from photograft.editor.status import StatusBar
-from photograft.editor.widgets import action, holding, menu_text, row, tool_button
+from photograft.editor.widgets import action, column, holding, menu_text, row, tool_button
 from photograft.editor.workspace import WORKSPACES, Workspace
 from photograft.engine.evaluator import Evaluator
 from photograft.engine.graph import Graph
@@ -28,6 +30,8 @@ from photograft.samples import sample_photos
 from photograft.teaching.document import Document
 
 _USUAL_SIZE = QSize(1600, 1000)
+_DECORATIONS = QSize(16, 56)
+"""Room for the title bar and borders, whose size is unknown until the window is shown."""
 
 
 class Window(QMainWindow):
@@ -44,34 +48,45 @@ class Window(QMainWindow):
         self.workspace = Workspace(controller, self.settings)
         self.recorder = Recorder(controller)
         self.commands = self._commands()
-        beginnings = "photos", "folder", "open", "new macro", "new sketch"
+        beginnings = "photos", "folder", "open", "new macro", "new sketch", "guide"
         self.start = StartPage(controller, [self.commands[name] for name in beginnings])
         self.start.graph_wanted.connect(self.files.open)
         self.start.photo_wanted.connect(lambda path: self.files.open_paths([path]))
         self.pages = QStackedWidget()
         self.pages.addWidget(self.start)
         self.pages.addWidget(self.workspace)
-        self.setCentralWidget(self.pages)
+        self.guide = GuideBanner(session)
+        self.setCentralWidget(holding(column(self.guide, self.pages, spacing=0)))
         self.setStatusBar(self.status)
         self._build_menus()
         self.toolbar = self._build_toolbar()
         self.setAcceptDrops(True)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         self.setWindowIcon(icon("logo", theme.GOOD))
-        self.resize(self.screen().availableSize().boundedTo(_USUAL_SIZE))
-        if isinstance(geometry := self.settings.value("geometry"), QByteArray):
-            self.restoreGeometry(geometry)
+        self._fit_screen()
+        self._keys = KeyRouter(self)
         session.subscribe(Change.OPENED | Change.PHOTO, self.show_workspace)
         session.subscribe(Change.DOCUMENT | Change.FILE, self._refresh)
+        self.files.workspace_wanted = self.show_workspace
         self._show_start()
 
     def show_workspace(self, name: str = "") -> None:
         self.pages.setCurrentWidget(self.workspace)
         self.toolbar.show()
-        self.workspace.switch_to(name or self.workspace.name or next(iter(WORKSPACES)))
+        self.workspace.switch_to(name if name in WORKSPACES else self.workspace.name or "Macro")
         self._refresh()
 
+    def _fit_screen(self) -> None:
+        geometry = self.settings.value("geometry")
+        if not (isinstance(geometry, QByteArray) and self.restoreGeometry(geometry)):
+            screen = self.screen().availableGeometry()
+            self.resize((screen.size() - _DECORATIONS).boundedTo(_USUAL_SIZE))
+            self.move(screen.center() - QRect(QPoint(), self.size() + _DECORATIONS).center())
+            if self.size() != _USUAL_SIZE:
+                self.setWindowState(Qt.WindowState.WindowMaximized)
+
     def _show_start(self) -> None:
+        self.guide.hide()
         self.start.show_recent(self.files.recent)
         self.pages.setCurrentWidget(self.start)
         self.toolbar.setVisible(bool(self.workspace.name))
@@ -84,7 +99,7 @@ class Window(QMainWindow):
         does, files, session = partial(action, self), self.files, self.session
         commands = {
             "start": does("Start page", self._show_start, "Ctrl+Shift+H", "home"),
-            "new": does("New graph", lambda: files.open(EMPTY_GRAPH), "Ctrl+N"),
+            "new": does("New graph", files.new, "Ctrl+N"),
             "new macro": does("Record a macro", self._new_macro, picture="record"),
             "new sketch": does("Sketch a picture", self._new_sketch, picture="pencil"),
             "open": does("Open a graph…", files.choose_graph, "Ctrl+O", "arrange"),
@@ -97,9 +112,23 @@ class Window(QMainWindow):
             "quit": does("Quit", self.close, "Ctrl+Q"),
             "undo": does("Undo", session.undo, "Ctrl+Z", "undo"),
             "redo": does("Redo", session.redo, "Ctrl+Shift+Z; Ctrl+Y", "redo"),
-            "accept": does("Accept as a lesson", self.workspace.teaching.accept, "Ctrl+Return"),
+            "accept": does(
+                "Accept as a lesson", self.workspace.steps.accept_or_finish, "Ctrl+Return"
+            ),
             "reset": does("Reset this workspace", self.workspace.reset),
+            "details": does("Show node types and scores", self._toggle_details),
+            "next panel": does(
+                "Next panel", lambda: self.workspace.focus_next_panel(1), "Ctrl+Tab"
+            ),
+            "previous panel": does(
+                "Previous panel", lambda: self.workspace.focus_next_panel(-1), "Ctrl+Shift+Tab"
+            ),
+            "help": does("Help and keys", self._help, "F1"),
+            "guide": does("Guided first macro", self._begin_guide, picture="learn"),
         }
+        commands["details"].setCheckable(True)
+        if self.settings.value("details", False, bool):
+            commands["details"].trigger()
         choice = QActionGroup(self)
         for number, name in enumerate(WORKSPACES, 1):
             switch = does(name, partial(self.show_workspace, name), f"F{number + 4}")
@@ -123,16 +152,19 @@ class Window(QMainWindow):
             ],
             "&Edit": [named("undo", "redo"), space.toolbox.actions()],
             "&Macro": [
-                [self.recorder.record, self.recorder.deselect],
+                [self.recorder.record, self.recorder.private, self.recorder.deselect],
                 named("accept"),
-                space.filmstrip.steps,
+                space.review.verdicts,
+                space.viewer.photo_steps,
             ],
             "&View": [
                 space.viewer.actions(),
                 named(*WORKSPACES),
                 [dock.toggleViewAction() for dock in space.docks.values()],
-                named("reset"),
+                named("reset", "details"),
+                named("next panel", "previous panel"),
             ],
+            "&Help": [named("help", "guide")],
         }
         for title, sections in menus.items():
             menu = self.menuBar().addMenu(title)
@@ -140,7 +172,7 @@ class Window(QMainWindow):
                 menu.addSeparator()
                 menu.addActions(section)
         for menu in (self.recorder.menu, space.graph.menu):
-            self.menuBar().insertMenu(self.menuBar().actions()[-2], menu)
+            self.menuBar().insertMenu(self.menuBar().actions()[-3], menu)
 
     def _build_toolbar(self) -> QToolBar:
         def buttons(*names: str, with_text: bool = False) -> list[QToolButton]:
@@ -154,17 +186,53 @@ class Window(QMainWindow):
             switch.setStyleSheet("padding: 5px 16px")
         left = buttons("start", "photos", "folder", "save", "undo", "redo")
         right = buttons("export", with_text=True)
-        parts = row(row(*left, self.recorder, None), row(*switches, spacing=2), row(None, *right))
-        parts.setStretch(0, 1)
-        parts.setStretch(2, 1)
+        parts = row(*left, self.recorder, None, row(*switches, spacing=2), *right)
+        parts.insertSpacing(parts.count() - 1, 24)
         bar.addWidget(holding(parts))
         return bar
 
+    def _toggle_details(self) -> None:
+        self.session.show_details(not self.session.shows_details)
+        self.settings.setValue("details", self.session.shows_details)
+
+    def _help(self) -> None:
+        space = self.workspace
+        commands = {
+            "everywhere": [
+                *self.commands.values(),
+                self.recorder.record,
+                self.recorder.private,
+                self.recorder.deselect,
+            ],
+            "on the picture": [
+                *space.toolbox.actions(),
+                *space.viewer.actions(),
+                *space.viewer.photo_steps,
+            ],
+            "in the list of steps": space.steps.cards.actions(),
+            "in Review": space.review.grid.actions(),
+            "in the graph": space.graph.menu.actions(),
+        }
+        HelpDialog(self, self.session, commands).open()
+
+    def _begin_guide(self) -> None:
+        def begin() -> None:
+            self.session.set_photos([])
+            self.session.sources = []
+            self.session.add_photos(sample_photos()[name] for name in guide.PHOTOS)
+            self._record_afresh()
+            self.guide.show()
+
+        self.files.after_saving(begin)
+
+    def _record_afresh(self) -> None:
+        self.session.open(Document(recording.started(Graph())), "Untitled", None)
+        self.show_workspace("Macro")
+        self.workspace.toolbox.use("click")
+
     def _new_macro(self) -> None:
         def begin() -> None:
-            self.session.open(Document(recording.started(Graph())), "Untitled", None)
-            self.show_workspace("Macro")
-            self.workspace.toolbox.use("lasso")
+            self._record_afresh()
             if not self.session.photos:
                 self.controller.add_photos(list(sample_photos().values()))
 
@@ -179,7 +247,11 @@ class Window(QMainWindow):
         self.files.after_saving(begin)
 
     def _export(self) -> None:
-        ExportDialog(self, self.controller).open()
+        ExportDialog(
+            self,
+            self.controller,
+            self.workspace.review.grid.selected_keys if self.workspace.name == "Review" else [],
+        ).open()
 
     def _refresh(self) -> None:
         session, is_open = self.session, bool(self.workspace.name)
@@ -212,6 +284,7 @@ class Window(QMainWindow):
             self.files.after_saving(self.close_now)
             return
         self.workspace.remember()
+        self.files.remember_place()
         self.settings.setValue("geometry", self.saveGeometry())
         self.settings.sync()
         self.hide()

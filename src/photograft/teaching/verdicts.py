@@ -12,6 +12,8 @@ from photograft.engine.task import key_of
 from photograft.teaching.lessons import Packed, PhotoRecord, Verdict
 from photograft.teaching.planner import DocumentPlanner
 
+EDITED_SINCE = "steps or settings were changed after it was approved"
+
 
 def judged(
     planner: DocumentPlanner,
@@ -38,7 +40,7 @@ def verdict_flags(planner: DocumentPlanner, photo: Photo | None) -> list[str]:
     """Why a photo's verdict calls for a look at its result."""
     record = planner.document.record_of(photo)
     if photo and record.verdict == "approved" and record.edit != _edit_digest(planner, photo):
-        return ["steps or settings were changed after it was approved"]
+        return [EDITED_SINCE]
     return ["rejected in review"] if record.verdict == "rejected" else []
 
 

@@ -9,7 +9,18 @@ from PySide6.QtGui import QColor, QContextMenuEvent, QMouseEvent, QPainter, QRes
 from PySide6.QtWidgets import QFrame, QGraphicsItem, QGraphicsSceneMouseEvent, QToolTip
 
 from photograft.editor import theme
-from photograft.editor.graph.items import BackdropBox, NodeBox, NodeShape, NodeStatus, PortDot, Wire
+from photograft.editor.graph.items import (
+    BackdropBox,
+    GroupPorts,
+    NodeBox,
+    NodeShape,
+    NodeStatus,
+    PortDot,
+)
+from photograft.editor.graph.wires import Trace, Wire, wire_path
+from photograft.editor.keys import take_keys
+from photograft.editor.model.display.results import Summary
+from photograft.editor.model.display.routes import Rectangle
 from photograft.editor.model.edits import wiring
 from photograft.editor.model.edits.arrange import moved, placed
 from photograft.editor.model.edits.controls import learner_state
@@ -20,6 +31,8 @@ from photograft.editor.model.state.session import Change
 from photograft.editor.widgets import tip
 from photograft.engine.graph import Graph, Socket
 from photograft.engine.ports import fits
+from photograft.io.graphs.layout import folded
+from photograft.values import Image
 
 _ZOOM_LIMITS = 0.04, 2.5
 
@@ -40,7 +53,15 @@ class Canvas(NodeViewer):  # type: ignore[misc]
         self._drawn: Graph | None = None
         self._inside = ""
         self._keeps_all_in_view = True
-        self.pipe_collision = True
+        """Until the user first touches the canvas, it follows the window's size."""
+        self._views: dict[str, tuple[QPointF, float]] = {}
+        """How each enclosing group was looked at."""
+        self._obstacles: list[Rectangle] = []
+        self._folded: set[str] = set()
+        self.group_ports: list[GroupPorts] = []
+        self._traces: list[Trace] = []
+        self.pipe_collision = False  # NodeGraphQt would take the first wire, fitting or not.
+        self.viewport().setMouseTracking(True)
         self.setAcceptDrops(False)  # The window takes dropped files.
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.scene().selectionChanged.connect(self.viewport().update)
@@ -50,7 +71,7 @@ class Canvas(NodeViewer):  # type: ignore[misc]
         self.insert_node.connect(self._splice)
         self.session.subscribe(Change.DOCUMENT | Change.FOCUS, self._redraw)
         self.session.subscribe(Change.RUNS | Change.SUMMARIES, self._show_statuses)
-        self.session.subscribe(Change.OPENED, self.frame_all)
+        self.session.subscribe(Change.OPENED, self._opened)
 
     @property
     def chosen(self) -> list[str]:
@@ -63,7 +84,7 @@ class Canvas(NodeViewer):  # type: ignore[misc]
             self.boxes[name].setSelected(True)
 
     def frame_all(self) -> None:
-        self.frame_items([*self.boxes.values(), *self.backdrops])
+        self.frame_items([*self.boxes.values(), *self.backdrops, *self.group_ports])
         self._keeps_all_in_view = True
 
     def frame_items(self, items: Iterable[QGraphicsItem]) -> None:
@@ -71,7 +92,7 @@ class Canvas(NodeViewer):  # type: ignore[misc]
         for item in items:
             bounds |= item.sceneBoundingRect()
         room = QSizeF(self.viewport().size())
-        zoom = min(room.width() / (bounds.width() + 60), room.height() / (bounds.height() + 40), 1)
+        zoom = min(room.width() / (bounds.width() + 40), room.height() / (bounds.height() + 60), 1)
         self._look_at(bounds.center(), zoom)
         self._keeps_all_in_view = False
 
@@ -82,58 +103,138 @@ class Canvas(NodeViewer):  # type: ignore[misc]
 
     # From the document to the items.
 
+    def _opened(self) -> None:
+        self._views.clear()
+        self.frame_all()
+
     def _redraw(self) -> None:
-        session = self.session
-        if session.graph is not self._drawn:
-            self._drawn = session.graph
+        session, known = self.session, set(self.boxes)
+        is_new = session.graph is not self._drawn
+        if is_new:
+            self._drawn, self._folded = session.graph, folded(session.graph)
             self._redraw_nodes(placed(session.graph))
-        self._redraw_wires(session.graph)
+        if is_new or session.inside != self._inside:
+            self._redraw_wires(session.graph)
         self._show_statuses()
         member = session.selected and member_of(session.inside, session.selected)
-        if member and member not in self.chosen:
+        if member in self.boxes and member not in self.chosen:
             self.choose([member])
         if session.inside != self._inside:
-            self._inside = session.inside
+            self._change_group()
+        elif self._keeps_all_in_view and known != self.boxes.keys():
+            self.frame_all()
+        elif len(added := self.boxes.keys() - known) == 1:
+            self._reveal(self.boxes[added.pop()])
+
+    def _change_group(self) -> None:
+        self._views[self._inside] = self._scene_range.center(), self._zoom
+        self._inside = self.session.inside
+        if self._inside in self._views:
+            self._look_at(*self._views[self._inside])
+            self._keeps_all_in_view = False
+        else:
             self.frame_all()
 
+    def _reveal(self, box: NodeBox) -> None:
+        """Scroll to a new node if it is out of sight, and no further than that takes."""
+        seen, wanted = self._scene_range, box.sceneBoundingRect()
+        if not seen.contains(wanted.center()):
+            both = seen | wanted.adjusted(-20, -20, 20, 20)
+            self._look_at(2 * both.center() - seen.center(), self._zoom)
+
     def _redraw_nodes(self, graph: Graph) -> None:
-        chosen, count = self.chosen, len(self.boxes)
-        outlines = {name: NodeShape.of(graph, name) for name in graph.nodes}
+        chosen = self.chosen
+        outlines = {n: NodeShape.of(graph, n) for n in graph.nodes if n not in self._folded}
         for name, box in list(self.boxes.items()):
             if box.outline != outlines.get(name):
                 self.boxes.pop(name).delete()
-        for name, node in graph.nodes.items():
+        for name, outline in outlines.items():
             if name not in self.boxes:
-                self.boxes[name] = NodeBox(name, outlines[name])
+                self.boxes[name] = NodeBox(name, outline)
                 self.scene().addItem(self.boxes[name])
                 self.boxes[name].setSelected(name in chosen)
-            self.boxes[name].xy_pos = node.position
+            self.boxes[name].xy_pos = graph[name].position
         if (wanted := wiring.backdrops(graph)) != [box.backdrop for box in self.backdrops]:
             for old in self.backdrops:
                 old.delete()
             self.backdrops = [BackdropBox(*each) for each in enumerate(wanted)]
             for new in self.backdrops:
                 self.scene().addItem(new)
-        if self._keeps_all_in_view and len(self.boxes) != count:
-            self.frame_all()
 
     def _redraw_wires(self, graph: Graph) -> None:
+        boxes = self.boxes.values()
+        obstacles = [Rectangle(b.x(), b.y(), b.x() + b.width, b.y() + b.height) for b in boxes]
+        have_moved, self._obstacles[:] = obstacles != self._obstacles, obstacles
         wanted = {
             (source, Socket(name, port))
-            for name, node in graph.nodes.items()
-            for port, source in node.wires.items()
+            for name in self.boxes
+            for port, source in graph[name].wires.items()
+            if source.node in self.boxes
         }
         for ends, wire in list(self.wires.items()):
             if wire.scene() is None or ends not in wanted:
                 if wire.scene():
                     wire.delete()
                 del self.wires[ends]
+            elif have_moved:
+                wire.draw_path()
         for source, target in wanted - set(self.wires):
-            start = self.boxes[source.node].plug(source.port, "out")
-            end = self.boxes[target.node].plug(target.port, "in")
-            wire = self.wires[source, target] = Wire(start, end)
+            start, end = self._dot(source, "out"), self._dot(target, "in")
+            wire = self.wires[source, target] = Wire(start, end, self._obstacles)
             self.scene().addItem(wire)
-            wire.draw_path(end, start)
+            wire.draw_path()
+        last = graph.output or next(iter(graph.outputs.values()), None)
+        used = set(graph.upstream(last.node)) if last else set()
+        for (_, target), wire in self.wires.items():
+            kinds = wire.output_port.kind, self.boxes[target.node].outputs[0].kind
+            wire.set_main(target.node in used and kinds == (Image, Image))
+        self._redraw_traces(graph)
+
+    def _redraw_traces(self, graph: Graph) -> None:
+        for item in (*self._traces, *self.group_ports):
+            self.scene().removeItem(item)
+        self._traces, self.group_ports = [], []
+        wired = {source.node for source, _ in self.wires}
+        for name in self._folded:  # A node that feeds only a folded learner would seem unused.
+            for source in graph[name].wires.values():
+                if source.node in self.boxes.keys() - wired:
+                    start = self._dot(source, "out")
+                    self._trace(start.centre, self._entry(graph, Socket(name)), start.tint)
+        if self.session.inside:
+            self._draw_group_ports(graph)
+
+    def _draw_group_ports(self, graph: Graph) -> None:
+        kinds = [(name, graph.port(fed[0]).type) for name, fed in graph.inputs.items()]
+        inputs = GroupPorts(kinds, are_inputs=True)
+        kinds = [(name, graph.output_type(source)) for name, source in graph.outputs.items()]
+        outputs = GroupPorts(kinds, are_inputs=False)
+        left = min((box.left for box in self._obstacles), default=0)
+        right = max((box.right for box in self._obstacles), default=0)
+        top = min((box.top for box in self._obstacles), default=0)
+        inputs.setPos(left - 70 - inputs.rect().width(), top)
+        outputs.setPos(right + 70, top)
+        self.group_ports = [inputs, outputs]
+        for item in self.group_ports:
+            self.scene().addItem(item)
+        for index, fed in enumerate(graph.inputs.values()):
+            start, tint = inputs.pos() + inputs.anchor(index), inputs.ports[index][1]
+            for target in fed:
+                self._trace(start, self._entry(graph, target), theme.type_colour(tint))
+        for index, source in enumerate(graph.outputs.values()):
+            dot = self._dot(source, "out")
+            self._trace(dot.centre, outputs.pos() + outputs.anchor(index), dot.tint)
+
+    def _trace(self, start: QPointF, end: QPointF, tint: QColor) -> None:
+        self._traces.append(Trace(wire_path(start, end, self._obstacles, len(self._traces)), tint))
+        self.scene().addItem(self._traces[-1])
+
+    def _dot(self, socket: Socket, side: str) -> PortDot:
+        return self.boxes[socket.node].plug(socket.port, side)
+
+    def _entry(self, graph: Graph, target: Socket) -> QPointF:
+        """Where a wire to an input ends. For a folded learner that is the input that it drives."""
+        shown = graph.consumers(target.node)[0] if target.node in self._folded else target
+        return self._dot(shown, "in").centre
 
     def _show_statuses(self) -> None:
         session, graph = self.session, self.session.graph
@@ -145,6 +246,7 @@ class Canvas(NodeViewer):  # type: ignore[misc]
             path = join(session.inside, name)
             summary = self.previews.summaries.get(path)
             error = summary and summary.error
+            owner = session.document.owners.get(path)
             learns = path in session.document.learners
             self.boxes[name].show_status(
                 NodeStatus(
@@ -155,8 +257,22 @@ class Canvas(NodeViewer):  # type: ignore[misc]
                     bool(graph.output and graph.output.node == name),
                     learner_state(session.document, session.photo, path) if learns else "",
                     graph[name].type.summary,
+                    tuple(
+                        (port, *self._learned(source.node))
+                        for port, source in graph[name].wires.items()
+                        if source.node in self._folded
+                    ),
+                    bool(session.pinned and session.pinned.node == path),
+                    session.document.records[owner].name if owner else "",
                 )
             )
+
+    def _learned(self, name: str) -> tuple[str, str]:
+        """A folded learner's value, and where that comes from."""
+        session, path = self.session, join(self.session.inside, name)
+        summary = self.previews.summaries.get(path, Summary())
+        state = learner_state(session.document, session.photo, path)
+        return "failed" if summary.error else summary.caption, state
 
     # From gestures to edits.
 
@@ -178,13 +294,32 @@ class Canvas(NodeViewer):  # type: ignore[misc]
             self.session.edit_graph("Cut wires", lambda graph: wiring.disconnect(graph, targets))
 
     def _splice(self, wire: Wire, name: str, *_: object) -> None:
-        """Only a node without wires of its own drops into one: any other is just passing by."""
         wire.setSelected(False)
-        target, loose = wire.input_port.socket, not self.session.graph.dag.degree(name)
-        if not loose or not self.session.edit_graph(
+        target = wire.input_port.socket
+        if not self.session.edit_graph(
             f"Insert {name}", lambda graph: wiring.splice(self._with_places(graph), name, target)
         ):
             self._store_places()
+
+    def _mark_wire_under(self, name: str) -> None:
+        """Choose the wire that a dragged node would drop into: the nearest one that it fits."""
+        graph, box = self.session.graph, self.boxes[name]
+        is_loose = not graph.dag.degree(name)  # Any other node is just passing by.
+        touched = [item for item in box.collidingItems() if is_loose and isinstance(item, Wire)]
+        fitting = [wire for wire in touched if wiring.fits_on(graph, name, wire.input_port.socket)]
+
+        def distance(wire: Wire) -> float:
+            centre, path = box.sceneBoundingRect().center(), wire.path()
+            return float(
+                min((path.pointAtPercent(i / 20) - centre).manhattanLength() for i in range(21))
+            )
+
+        nearest = min(fitting, key=distance, default=None)
+        for wire in self.selected_pipes():
+            wire.setSelected(False)
+        if nearest:
+            nearest.setSelected(True)
+        self.COLLIDING_state = nearest is not None
 
     def sceneMousePressEvent(self, event: QGraphicsSceneMouseEvent) -> None:
         if event.button() != Qt.MouseButton.LeftButton:
@@ -211,7 +346,7 @@ class Canvas(NodeViewer):  # type: ignore[misc]
         if not dragged or end is start or (end and end is lifted):
             pass
         elif end and end.port_type == start.port_type:
-            self.session.show_message("A wire runs from an output to an input.", is_error=True)
+            self.session.show_hint("A wire runs from an output to an input.")
         elif end:
             source, target = (start, end) if start.port_type == "out" else (end, start)
             if not self.session.edit_graph(
@@ -220,9 +355,18 @@ class Canvas(NodeViewer):  # type: ignore[misc]
                 QToolTip.showText(event.screenPos(), tip(self.session.message.text))
         elif lifted:
             self.session.edit_graph("Cut wire", lambda graph: wiring.disconnect(graph, cut))
+        elif ports := next((item for item in under if isinstance(item, GroupPorts)), None):
+            self._offer_by_group(start, ports)
         elif box is not start.node:
             self.wire_dropped.emit(start, box)
         self._redraw_wires(self.session.graph)
+
+    def _offer_by_group(self, dot: PortDot, ports: GroupPorts) -> None:
+        if ports.are_inputs != (dot.port_type == "in"):
+            self.session.show_hint("Drag an input to Inputs, or an output to Outputs.")
+        else:
+            offer = wiring.promoted if ports.are_inputs else wiring.exposed
+            self.session.edit_graph("Add a port to the group", lambda g: offer(g, dot.socket))
 
     def _validate_accept_connection(self, start: PortDot, end: PortDot) -> bool:
         source, target = (start, end) if start.port_type == "out" else (end, start)
@@ -248,7 +392,18 @@ class Canvas(NodeViewer):  # type: ignore[misc]
             bool(held & key.ShiftModifier),
         )
         self.CTRL_state, self.COLLIDING_state = bool(held & key.ControlModifier), False
+        self._keeps_all_in_view = False
         super().mousePressEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        take_keys(self)
+        super().mouseMoveEvent(event)
+        if self.LMB_state and not (
+            self.ALT_state or self._rubber_band.isActive or self._start_port
+        ):
+            chosen = self.chosen
+            if len(chosen) == 1:
+                self._mark_wire_under(chosen[0])
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         panned, wired = self.ALT_state, self._start_port is not None

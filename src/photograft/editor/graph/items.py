@@ -1,5 +1,6 @@
-"""How nodes, ports, wires and backdrops are drawn. NodeGraphQt's items give them their handling."""
+"""How nodes, ports and backdrops are drawn. NodeGraphQt's items give them their handling."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -7,22 +8,34 @@ from NodeGraphQt.qgraphics.node_abstract import AbstractNodeItem
 from NodeGraphQt.qgraphics.node_backdrop import BackdropNodeItem
 from NodeGraphQt.qgraphics.pipe import PipeItem
 from NodeGraphQt.qgraphics.port import PortItem
-from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
-from PySide6.QtWidgets import QGraphicsItem
+from PySide6.QtWidgets import QGraphicsItem, QGraphicsRectItem
 
 from photograft.editor import theme
 from photograft.editor.model.display.results import Summary
 from photograft.editor.model.edits.wiring import Backdrop
 from photograft.editor.model.jobs.previews import Run
-from photograft.editor.painting import CENTRE, RIGHT, draw_box, draw_text, draw_thumbnail, pen
+from photograft.editor.painting import (
+    CENTRE,
+    LEFT,
+    RIGHT,
+    draw_box,
+    draw_text,
+    draw_thumbnail,
+    pen,
+    square,
+)
 from photograft.editor.widgets import tip
 from photograft.engine.graph import Graph, Socket
 from photograft.engine.ports import type_name
 from photograft.io.graphs import layout
 from photograft.io.graphs.layout import FOOTER, HEADER, ROW, THUMBNAIL, WIDTH
 
-_DETAILED_ZOOM = 0.55
+_DETAILED_ZOOM = 0.72
+_PORTS_WIDTH = 140
+_NAME_PIXELS = 12, 11, 10, 9
+"""From afar, a name is written on the screen in the first of these sizes that fits."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +75,11 @@ class NodeStatus:
     is_result: bool = False
     learner_state: str = ""
     help: str = field(default="", repr=False)
+    learned: tuple[tuple[str, str, str], ...] = ()
+    """For each input with a learner folded into it: its name, its value and the learner's state."""
+    is_pinned: bool = False
+    owner: str = ""
+    """The name of the one photo that it belongs to."""
 
     @property
     def status(self) -> tuple[str, str]:
@@ -72,6 +90,8 @@ class NodeStatus:
             return (error.reason, theme.BAD) if self.has_failed else ("blocked", theme.FAINT)
         if self.bypassed:
             return "bypassed", theme.WARM
+        if self.owner:
+            return f"only {self.owner}", theme.WARM
         if self.run is None:
             return "cached" if self.summary else "", theme.FAINT
         seconds = self.run.seconds
@@ -91,54 +111,26 @@ class PortDot(PortItem):  # type: ignore[misc]
         self.setPos(x, HEADER + 3 + ROW * index)
         self.setToolTip(tip(f"{name}: {type_name(kind)}"))
 
-    def add_pipe(self, wire: "Wire") -> None:
+    @property
+    def centre(self) -> QPointF:
+        centre: QPointF = self.sceneBoundingRect().center()
+        return centre
+
+    def add_pipe(self, wire: PipeItem) -> None:
         super().add_pipe(wire)
         self.update()
 
-    def remove_pipe(self, wire: "Wire") -> None:
+    def remove_pipe(self, wire: PipeItem) -> None:
         super().remove_pipe(wire)
         self.update()
 
     def paint(self, painter: QPainter, *_: object) -> None:
+        if any(name == self.name for name, *_ in self.node.condition.learned):
+            return
         painter.setPen(pen(self.tint, 1.5))
         painter.setBrush(self.tint if self.connected_pipes or self.hovered else QColor(theme.DEEP))
         radius = 6 if self.hovered else 4
         painter.drawEllipse(self.boundingRect().center(), radius, radius)
-
-
-class Wire(PipeItem):  # type: ignore[misc]
-    def __init__(self, source: PortDot, target: PortDot) -> None:
-        super().__init__()
-        self.setCacheMode(QGraphicsItem.CacheMode.NoCache)
-        self._is_hovered = False
-        self.setPen(pen(source.tint, 8))  # What the mouse can hit.
-        self.set_connections(source, target)
-
-    def paint(self, painter: QPainter, *_: object) -> None:
-        """Long wires recede, unless they are a selected node's, so that the flow stands out."""
-        ends = self.input_port, self.output_port
-        if self.isSelected():
-            painter.setPen(pen(theme.TEXT, 3))
-        elif self._is_hovered or any(plug.node.isSelected() for plug in ends):
-            painter.setPen(pen(self.output_port.tint, 2.5))
-        else:
-            is_long = self.boundingRect().width() > 1.5 * layout.COLUMN
-            painter.setPen(pen(theme.faded(self.output_port.tint, 0.22 if is_long else 0.75), 2))
-        painter.drawPath(self.path())
-
-    def _draw_direction_pointer(self) -> None:
-        self._dir_pointer.setVisible(False)
-
-    def hoverEnterEvent(self, _event: object) -> None:
-        self._is_hovered = True
-        self.update()
-
-    def hoverLeaveEvent(self, _event: object) -> None:
-        self._is_hovered = False
-        self.update()
-
-    def set_pipe_styling(self, *_: object, **__: object) -> None:
-        """`paint` chooses the pen."""
 
 
 class NodeBox(AbstractNodeItem):  # type: ignore[misc]
@@ -175,39 +167,63 @@ class NodeBox(AbstractNodeItem):  # type: ignore[misc]
         draw_box(painter, body, theme.RAISED, radius=8)
         painter.setOpacity(0.4 if now.bypassed else 1)
         painter.save()
-        painter.setClipRect(QRectF(0, 0, WIDTH, HEADER))
+        if painter.worldTransform().m11() >= _DETAILED_ZOOM:
+            painter.setClipRect(QRectF(0, 0, WIDTH, HEADER))
         draw_box(painter, body, theme.faded(tint, 0.17), radius=8)
         painter.restore()
+        zoom = painter.worldTransform().m11()
+        bottom = self.height - (FOOTER if zoom >= _DETAILED_ZOOM else 8)
         if self.outline.has_thumbnail:
-            frame = QRectF(8, self.height - FOOTER - THUMBNAIL, WIDTH - 16, THUMBNAIL)
+            frame = QRectF(8, bottom - THUMBNAIL, WIDTH - 16, THUMBNAIL)
             draw_thumbnail(painter, now.summary.picture if now.summary else None, frame)
-        if painter.worldTransform().m11() >= _DETAILED_ZOOM:
+        if zoom >= _DETAILED_ZOOM:
             self._write(painter)
         else:
-            self._write_large(painter)
+            self._write_large(painter, zoom)
         edge = theme.ACCENT if self.isSelected() else theme.BAD if now.has_failed else None
         draw_box(painter, body, None, pen(edge, 2) if edge else pen(theme.LINE), 8)
 
-    def _write_large(self, painter: QPainter) -> None:
-        """From afar, only the name, a value, and a dot for the state."""
-        now, line = self.condition, QRectF(10, 0, WIDTH - 40, HEADER)
-        draw_text(painter, line, self.name, size=23, bold=True)
-        draw_box(painter, QRectF(WIDTH - 24, 15, 13, 13), now.status[1], radius=7)
-        if now.summary and not self.outline.has_thumbnail:
-            line = QRectF(10, HEADER, WIDTH - 20, self.height - HEADER)
-            colour = theme.STATE_COLOURS.get(now.learner_state, theme.TEXT)
-            draw_text(painter, line, now.summary.caption, colour, 24, align=CENTRE)
+    def _write_large(self, painter: QPainter, zoom: float) -> None:
+        """From afar: the whole name at a size that can be read, a value, and dots for states."""
+        now, has_thumbnail = self.condition, self.outline.has_thumbnail
+        room = QRectF(6, 3, WIDTH - 12, self.height - 6 - (THUMBNAIL + 6) * has_thumbnail)
+        value = now.summary.caption if now.summary and not has_thumbnail else ""
+        text = "\n".join(filter(None, [self.name.replace("_", " "), value]))
+        flags = int(CENTRE) | int(Qt.TextFlag.TextWordWrap)
+        for pixels in _NAME_PIXELS:
+            painter.setFont(theme.font(round(min(pixels / zoom, 40))))
+            if room.contains(painter.boundingRect(room, flags, text)):
+                break
+        else:
+            flags = int(CENTRE) | int(Qt.TextFlag.TextWrapAnywhere)
+        painter.setPen(QColor(theme.TEXT))
+        painter.drawText(room, flags, text)
+        states = [now.learner_state, *(state for *_, state in now.learned)]
+        colours = [theme.STATE_COLOURS[state] for state in states if state]
+        if now.run and now.run.is_running:
+            colours.append(theme.ACCENT)
+        for index, colour in enumerate(colours):
+            dot = QRectF(WIDTH - 26 - 20 * index, self.height - 26, 14, 14)
+            draw_box(painter, dot, colour, pen(theme.DEEP, 2), 7)
 
     def _write(self, painter: QPainter) -> None:
         now = self.condition
         draw_text(painter, QRectF(10, 5, WIDTH - 20, 19), self.name, size=14, bold=True)
         line = QRectF(10, 23, WIDTH - 20, 15)
-        mark = "result" if now.is_result else now.learner_state
+        mark = "pinned" if now.is_pinned else "result" if now.is_result else now.learner_state
         room = line.adjusted(0, 0, -6.5 * len(mark), 0)
         draw_text(painter, room, self.outline.type_name, theme.MUTED, 10)
         draw_text(painter, line, mark, theme.STATE_COLOURS.get(mark, theme.TEXT), 10, True, RIGHT)
-        for plug in self.inputs:
-            draw_text(painter, QRectF(11, plug.y(), WIDTH / 2, ROW), plug.name, theme.MUTED, 11)
+        learned = {name: rest for name, *rest in now.learned}
+        for index, plug in enumerate(self.inputs):
+            line = QRectF(11, plug.y(), WIDTH - (22 if index >= len(self.outputs) else 70), ROW)
+            if plug.name in learned:
+                shown, state = learned[plug.name]
+                colour = theme.STATE_COLOURS[state]
+                draw_box(painter, line.adjusted(-5, 1, 5, -1), theme.faded(colour, 0.16), radius=7)
+                draw_text(painter, line, shown, colour, 11, align=RIGHT)
+                line.setWidth(line.width() - 7 * len(shown))
+            draw_text(painter, line, plug.name, theme.MUTED, 11)
         for plug in self.outputs:
             line = QRectF(WIDTH / 2, plug.y(), WIDTH / 2 - 11, ROW)
             draw_text(painter, line, plug.name, theme.MUTED, 11, align=RIGHT)
@@ -244,3 +260,28 @@ class BackdropBox(BackdropNodeItem):  # type: ignore[misc]
         draw_box(painter, body, theme.faded(theme.ACCENT, 0.06), edge, 8)
         title = QRectF(14, 6, body.width() - 28, 28)
         draw_text(painter, title, self.name, theme.MUTED, 18, bold=True)
+
+
+class GroupPorts(QGraphicsRectItem):
+    """Inside a group, its own inputs or outputs. A wire that is dropped here adds one."""
+
+    def __init__(self, ports: Sequence[tuple[str, Any]], are_inputs: bool) -> None:
+        super().__init__(0, 0, _PORTS_WIDTH, HEADER + ROW * len(ports) + 10)
+        self.ports, self.are_inputs = ports, are_inputs
+        side = "an input" if are_inputs else "an output"
+        self.setToolTip(tip(f"Drag a wire from {side} to here, and the group offers it too."))
+
+    def anchor(self, index: int) -> QPointF:
+        """Where a port's wires end, in the item's own coordinates."""
+        return QPointF(_PORTS_WIDTH * self.are_inputs, HEADER + ROW * (index + 0.5))
+
+    def paint(self, painter: QPainter, *_: object) -> None:
+        draw_box(painter, self.rect().adjusted(1, 1, -1, -1), theme.PANEL, pen(theme.LINE), 8)
+        title = "Inputs" if self.are_inputs else "Outputs"
+        draw_text(painter, QRectF(0, 0, _PORTS_WIDTH, HEADER), title, theme.MUTED, 16, True, CENTRE)
+        for index, (name, kind) in enumerate(self.ports):
+            at = self.anchor(index)
+            line = QRectF(12, at.y() - ROW / 2, _PORTS_WIDTH - 24, ROW)
+            draw_text(painter, line, name, size=13, align=RIGHT if self.are_inputs else LEFT)
+            inward = QPointF(-4 if self.are_inputs else 4, 0)
+            draw_box(painter, square(at + inward, 4), theme.type_colour(kind), radius=4)

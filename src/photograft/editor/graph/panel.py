@@ -4,20 +4,21 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QPoint, QRectF, Qt
+from PySide6.QtCore import QPoint, QRectF, Qt, Signal
 from PySide6.QtGui import QAction, QCursor
-from PySide6.QtWidgets import QApplication, QInputDialog, QMenu, QWidget
+from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
 from photograft.editor.graph.canvas import Canvas
 from photograft.editor.graph.items import NodeBox, PortDot
 from photograft.editor.graph.search import NodeSearch
 from photograft.editor.model.edits import wiring
-from photograft.editor.model.edits.arrange import placed
+from photograft.editor.model.edits.arrange import learners_in, placed, unfolded, with_folded
 from photograft.editor.model.jobs.controller import Controller
 from photograft.editor.model.state.paths import join, split
 from photograft.editor.model.state.session import Change
 from photograft.editor.widgets import (
     action,
+    ask_text,
     column,
     holding,
     label,
@@ -30,12 +31,15 @@ from photograft.engine.declare import NodeType
 from photograft.engine.graph import Graph, Socket
 from photograft.engine.groups import GroupType
 from photograft.engine.registry import installed
+from photograft.engine.splice import splice_out
 from photograft.errors import PhotograftError
-from photograft.io.graphs.layout import WIDTH, laid_out
+from photograft.io.graphs.layout import WIDTH, folded, is_foldable, laid_out
 from photograft.values import Point
 
 
 class GraphPanel(QWidget):
+    maximised = Signal(bool)
+
     def __init__(self, controller: Controller) -> None:
         super().__init__()
         self.session, self.canvas = controller.session, Canvas(controller)
@@ -48,6 +52,10 @@ class GraphPanel(QWidget):
         self.ungroup = does("Ungroup", self._ungroup, "Ctrl+Shift+G")
         self.arrange = does("Tidy up", self._arrange, "Shift+L", "arrange")
         self.frame = does("Frame", self._frame, "F", "fit", "Frame the selection, or everything")
+        self.pin = does("Pin in the viewer", self._pin, "1", hint="Keep this node in the viewer")
+        self.unfold = does("Open or fold its learners", self._unfold, "U")
+        self.maximise = does("Maximise", self._maximise, "Ctrl+Space", "maximise")
+        self.maximise.setCheckable(True)
         self._need_nodes = [
             does("Cut", self._cut, "Ctrl+X"),
             does("Copy", self._copy, "Ctrl+C"),
@@ -58,7 +66,7 @@ class GraphPanel(QWidget):
         cut, copy, duplicate, bypass, group = self._need_nodes
         self.menu = QMenu("&Graph", self)
         for section in (
-            [self.add, self.swap, bypass, self.result],
+            [self.add, self.swap, bypass, self.result, self.pin, self.unfold],
             [cut, copy, does("Paste", self._paste, "Ctrl+V"), duplicate],
             [does("Delete", self._delete, "Del; Backspace")],
             [
@@ -75,8 +83,10 @@ class GraphPanel(QWidget):
             self.addActions(section)
         for each in self.actions():
             each.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
+        self.menu.addAction(self.maximise)
         self._place, self._back = shrinking(label(role="muted")), tool_button(self.leave, True)
-        buttons = [tool_button(each, True) for each in (self.add, self.arrange, self.frame)]
+        shown = self.add, self.arrange, self.frame, self.maximise
+        buttons = [tool_button(each, True) for each in shown]
         bar = row(self._back, self._place, *buttons)
         bar.setStretch(1, 1)
         self.bar = holding(bar)
@@ -87,13 +97,25 @@ class GraphPanel(QWidget):
         self.canvas.node_double_clicked.connect(self._double_clicked, queued)
         self.canvas.node_selection_changed.connect(self._enable)
         self.menu.aboutToShow.connect(self._enable)
-        self.session.subscribe(Change.DOCUMENT | Change.FOCUS, self._enable)
+        self.session.subscribe(Change.DOCUMENT | Change.FOCUS | Change.FILE, self._enable)
 
     @property
     def _one(self) -> str:
         """The selected node, if there is just one."""
         chosen = self.canvas.chosen
         return chosen[0] if len(chosen) == 1 and chosen[0] in self.session.graph.nodes else ""
+
+    @property
+    def _members(self) -> list[str]:
+        """The selected nodes, with the learners that are folded into them."""
+        return with_folded(self.session.graph, self.canvas.chosen)
+
+    @property
+    def _learners(self) -> list[str]:
+        """The slider learners among the selected nodes, and those that drive them."""
+        graph = self.session.graph
+        chosen = [name for name in self.canvas.chosen if name in graph.nodes]
+        return [*learners_in(graph, chosen), *(name for name in chosen if is_foldable(graph, name))]
 
     @property
     def _pointer(self) -> QPoint:
@@ -112,6 +134,7 @@ class GraphPanel(QWidget):
         enabled: dict[QAction, object] = dict.fromkeys(self._need_nodes, self.canvas.chosen)
         enabled |= {self.enter: is_group, self.ungroup: is_group, self.leave: session.inside}
         enabled |= {self.swap: one and not is_group, self.result: one and not session.inside}
+        enabled |= {self.pin: one or session.pinned, self.unfold: self._learners}
         for each, condition in enabled.items():
             each.setEnabled(bool(condition))
         self._back.setVisible(bool(session.inside))
@@ -155,7 +178,7 @@ class GraphPanel(QWidget):
 
         ports = ports_of(graph[box.name].type, kind)
         if not ports:
-            return self.session.show_message(f"'{box.name}' has no port that fits this wire.", True)
+            return self.session.show_hint(f"'{box.name}' has no port that fits this wire.")
         if len(ports) == 1:
             return connect(ports[0])
         menu = QMenu(self)
@@ -170,6 +193,19 @@ class GraphPanel(QWidget):
     def _make_result(self) -> None:
         self.session.edit_graph("Make the result", lambda graph: graph.with_output(self._one))
 
+    def _pin(self) -> None:
+        source = Socket(join(self.session.inside, self._one)) if self._one else None
+        self.session.pin(None if source == self.session.pinned else source)
+
+    def _unfold(self) -> None:
+        learners = self._learners
+        opens = not folded(self.session.graph).isdisjoint(learners)
+        label = "Open learners" if opens else "Fold learners"
+        self.session.edit_graph(label, lambda graph: unfolded(graph, learners, opens))
+
+    def _maximise(self) -> None:
+        self.maximised.emit(self.maximise.isChecked())
+
     def _bypass(self) -> None:
         def toggle(graph: Graph) -> Graph:
             bypassed = not all(graph[name].bypassed for name in self.canvas.chosen)
@@ -181,20 +217,18 @@ class GraphPanel(QWidget):
 
     def _delete(self) -> None:
         canvas = self.canvas
-        names, wires = canvas.chosen, [wire.input_port.socket for wire in canvas.selected_pipes()]
+        names, wires = self._members, [wire.input_port.socket for wire in canvas.selected_pipes()]
         kept = [box.backdrop for box in canvas.backdrops if not box.isSelected()]
 
         def delete(graph: Graph) -> Graph:
-            graph = (
-                wiring.remove(placed(graph), names) if names else wiring.disconnect(graph, wires)
-            )
+            graph = splice_out(placed(graph), names) if names else wiring.disconnect(graph, wires)
             return wiring.with_backdrops(graph, kept)
 
         if names or wires or len(kept) < len(canvas.backdrops):
             self.session.edit_graph("Delete", delete)
 
     def _copy(self) -> None:
-        QApplication.clipboard().setText(wiring.copy(self.session.graph, self.canvas.chosen))
+        QApplication.clipboard().setText(wiring.copy(self.session.graph, self._members))
 
     def _cut(self) -> None:
         self._copy()
@@ -204,7 +238,7 @@ class GraphPanel(QWidget):
         self._paste_text(QApplication.clipboard().text())
 
     def _duplicate(self) -> None:
-        self._paste_text(wiring.copy(self.session.graph, self.canvas.chosen))
+        self._paste_text(wiring.copy(self.session.graph, self._members))
 
     def _paste_text(self, text: str) -> None:
         before, at = set(self.session.graph.nodes), self._scene_point(self._pointer)
@@ -218,7 +252,7 @@ class GraphPanel(QWidget):
         return self._enable()
 
     def _group(self) -> None:
-        session, members = self.session, self.canvas.chosen
+        session, members = self.session, self._members
         name = wiring.new_name(session.graph, "group")
         if session.apply("Group", lambda document: document.group(members, name, session.inside)):
             session.select_member(name)
@@ -247,21 +281,20 @@ class GraphPanel(QWidget):
         )
 
     def _double_clicked(self, identity: str) -> None:
+        self._enable()
         if identity in self.canvas.boxes:
-            return self.enter.trigger()
+            return next(
+                each
+                for each in (self.enter, self.unfold, self.pin)
+                if each.isEnabled() or each is self.pin
+            ).trigger()
         index, kept = int(identity[1:]), wiring.backdrops(self.session.graph)
 
         def retitle(title: str) -> None:
             kept[index] = wiring.Backdrop(title, kept[index].position, kept[index].size)
             self.session.edit_graph("Rename backdrop", lambda g: wiring.with_backdrops(g, kept))
 
-        dialog = QInputDialog(self)
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.setWindowTitle("Backdrop")
-        dialog.setLabelText("Title")
-        dialog.setTextValue(kept[index].title)
-        dialog.textValueSelected.connect(retitle)
-        return dialog.open()
+        return ask_text(self, "Title", kept[index].title, retitle)
 
     def _choose_all(self) -> None:
         self.canvas.choose(self.canvas.boxes)

@@ -8,21 +8,9 @@ from PySide6.QtWidgets import QFrame, QLineEdit, QListWidget, QListWidgetItem, Q
 
 from photograft.editor import theme
 from photograft.editor.icons import dot
+from photograft.editor.model.edits.node_search import matching, plain_name
 from photograft.editor.widgets import column, label
 from photograft.engine.declare import NodeType
-
-
-def matching(types: Iterable[NodeType], query: str) -> list[NodeType]:
-    """Those whose name or help has every word, with the best names first."""
-    words = query.lower().split()
-
-    def rank(kind: NodeType) -> tuple[int, int, str]:
-        short = kind.name.rpartition(".")[2]
-        starts, named = map(sum, (map(short.startswith, words), map(kind.name.__contains__, words)))
-        return -named, -starts, kind.name
-
-    found = (k for k in types if all(word in f"{k.name} {k.summary}".lower() for word in words))
-    return sorted(found, key=rank)
 
 
 class NodeSearch(QFrame):
@@ -67,12 +55,19 @@ class NodeSearch(QFrame):
         self._list.clear()
         self.found = matching(self._types, query)
         for kind in self.found:
+            family = kind.name.partition(".")[0]
             colour = theme.type_colour(kind.outputs.get(kind.main_output))
-            self._list.addItem(QListWidgetItem(dot(colour.name()), kind.name))
+            self._list.addItem(
+                QListWidgetItem(dot(colour.name()), f"{plain_name(kind)}  ·  {family}")
+            )
         self._list.setCurrentRow(0)
 
     def _explain(self, index: int) -> None:
-        self._help.setText(self.found[index].summary if index >= 0 else "No node matches.")
+        self._help.setText(
+            f"{self.found[index].name}: {self.found[index].summary}"
+            if index >= 0
+            else "No node matches."
+        )
 
     def _accept(self, *_: object) -> None:
         if (index := self._list.currentRow()) >= 0:

@@ -2,6 +2,8 @@
 
 import json
 import math
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -24,9 +26,11 @@ from PySide6.QtWidgets import (
 
 from photograft.editor.inspector.curve import CurveEditor
 from photograft.editor.model.display.pictures import caption_of
-from photograft.editor.widgets import action, button, label, row
+from photograft.editor.model.state.ports import LABEL_NAMES
+from photograft.editor.widgets import action, button, label, menu_text, row
 from photograft.engine.ports import Length, Port, to_json
 from photograft.values import Colour, Curve, Labels, Mask, Match, Matches, Strokes
+from photograft.values.prompts import Prompts
 
 _SLIDER_STEPS = 1000
 
@@ -111,6 +115,7 @@ class NumberField(Field):
         self.box.setRange(low * self._unit, high * self._unit)
         self.box.setFixedWidth(66)
         self.box.valueChanged.connect(lambda shown: self._entered(port.clamp(shown / self._unit)))
+        self.box.editingFinished.connect(lambda: self.box.lineEdit().setModified(False))
         self.setLayout(row(self.box))
         self.slider = Slider(min(round(span), _SLIDER_STEPS) if port.type is int else _SLIDER_STEPS)
         self.slider.sliderPressed.connect(self._begin_gesture)
@@ -170,6 +175,30 @@ class TextField(Field):
         if self.line.isModified():
             self.line.setModified(False)
             self._entered(self.line.text())
+
+
+class LabelsField(TextField):
+    """Names of labels, ticked in a list of those that the photo has. Others can be typed."""
+
+    def __init__(self, port: Port) -> None:
+        super().__init__(port)
+        self.known: Callable[[], list[str]] = list
+        self.choose, self.menu = QPushButton("Choose…"), QMenu(self)
+        self.choose.setMenu(self.menu)
+        self.menu.aboutToShow.connect(self._list_names)
+        self.setLayout(row(self.choose))
+
+    def _list_names(self) -> None:
+        chosen = [name.strip() for name in self.line.text().split(",") if name.strip()]
+        self.menu.clear()
+        for name in sorted({*self.known(), *chosen}):
+            toggled = (
+                [each for each in chosen if each != name] if name in chosen else [*chosen, name]
+            )
+            entry = action(self.menu, menu_text(name), partial(self._entered, ", ".join(toggled)))
+            entry.setCheckable(True)
+            entry.setChecked(name in chosen)
+            self.menu.addAction(entry)
 
 
 class FileField(TextField):
@@ -244,6 +273,7 @@ _BY_TYPE: dict[Any, type[Field]] = {
     Colour: ColourField,
     Curve: CurveField,
     Strokes: DrawnField,
+    Prompts: DrawnField,
     Match: DrawnField,
     Matches: DrawnField,
 }
@@ -252,4 +282,6 @@ _BY_TYPE: dict[Any, type[Field]] = {
 def field_for(port: Port) -> Field:
     if not port.is_setting:
         return DrawnField(port)
+    if port.role == LABEL_NAMES:
+        return LabelsField(port)
     return ChoiceField(port) if port.choices else _BY_TYPE.get(port.type, TextField)(port)

@@ -12,7 +12,7 @@ from photograft.editor.model.display.results import Summary
 from photograft.editor.model.edits import wiring
 from photograft.editor.model.edits.controls import Control, step_controls
 from photograft.editor.model.jobs.controller import Controller
-from photograft.editor.model.state.paths import join, node_at, split
+from photograft.editor.model.state.paths import node_at, split
 from photograft.editor.model.state.session import Change
 from photograft.editor.model.workflows import learning
 from photograft.editor.widgets import action, button, column, holding, label, row, tip
@@ -27,6 +27,7 @@ class Inspector(QScrollArea):
         self.controller, self.session = controller, controller.session
         self.rows: dict[str, ControlRow] = {}
         self._shown: tuple[str | None, list[Control]] = (None, [])
+        self._inside = ""
         self.gradient: GradientBar | None = None
         self.name = QLineEdit()
         self.name.setProperty("role", "title")
@@ -57,16 +58,23 @@ class Inspector(QScrollArea):
     def _refresh(self) -> None:
         document, path = self.session.document, self.session.selected
         wanted = path, step_controls(document, path) if path else []
-        if wanted != self._shown:
+        if wanted != self._shown or self._inside != self.session.inside:
+            self._inside = self.session.inside
             self._shown = wanted
             self._rebuild(wanted[1])
             self.name.setText(split(path or "")[1])
         self._header.setVisible(bool(path))
         self._hint.setVisible(not path)
-        self._hint.setText(f"{document.graph.description}\n\nSelect a node or a step.".strip())
+        self._hint.setText(
+            f"{document.graph.description}\n\nSelect a step to see its settings.".strip()
+        )
         if path:
             node = node_at(document, path)
+            is_technical = self.session.shows_details or self.session.workspace == "Graph"
             self._type.setText(node.type.name)
+            self._type.setVisible(is_technical)
+            self.swap.setVisible(is_technical)
+            self.bypass.setText("Bypass" if is_technical else "Turn off")
             self._help.setText(node.type.summary)
             self.learn.setVisible(learning.can_learn_output(document, path))
             self.bypass.setChecked(node.bypassed)
@@ -109,11 +117,9 @@ class Inspector(QScrollArea):
 
     def _rename(self) -> None:
         path, name = self.session.selected, self.name.text().strip()
-        if path and name != split(path)[1]:
-            if self.session.apply("Rename", lambda document: document.rename(path, name)):
-                self.session.select(join(split(path)[0], name))
-            else:
-                self.name.setText(split(path)[1])
+        self.name.setModified(False)
+        if path and name != split(path)[1] and not self.session.rename(path, name):
+            self.name.setText(split(path)[1])
 
     def _learn(self) -> None:
         learning.learn(self.controller, Socket(self.session.selected or ""))

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+import numpy as np
 from PySide6.QtCore import QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QWidget
@@ -14,18 +15,18 @@ from photograft.editor.model.jobs.controller import Controller
 from photograft.editor.model.state.session import Change
 from photograft.editor.model.workflows import labelling
 from photograft.editor.panels.cards import Card, CardList
-from photograft.editor.widgets import Slot, action, button, column, holding, label
+from photograft.editor.widgets import action, button, column, holding, label
 from photograft.engine.graph import Socket
-from photograft.values import Mask
+from photograft.values import Box, Mask
 
 
 class LabelsPanel(QWidget):
-    def __init__(self, controller: Controller, take_move_tool: Slot) -> None:
+    def __init__(self, controller: Controller, show_landmarks: Callable[[Box], object]) -> None:
         super().__init__()
-        self.controller, self.session, self._take_move_tool = (
+        self.controller, self.session, self._show_landmarks = (
             controller,
             controller.session,
-            take_move_tool,
+            show_landmarks,
         )
         self._labels: str | None = None
         self._selection: str | None = None
@@ -38,7 +39,7 @@ class LabelsPanel(QWidget):
             self.list.addAction(action(self, text, partial(self._for_current, does)))
         self.new = QLineEdit(placeholderText="Or type another name for the selection")
         self.new.returnPressed.connect(self._add)
-        self.landmarks = button("Move landmarks", lambda: self._show("Labels"))
+        self.landmarks = button("Move landmarks", self._move_landmarks)
         self.add = button("Add a labeler", lambda: labelling.add_labeler(controller))
         self._body = holding(column(self.list, self.new, self.landmarks))
         below = column(self.hint, self.add, self._body, None, margin=8, spacing=8)
@@ -58,7 +59,11 @@ class LabelsPanel(QWidget):
 
     def _refresh(self) -> None:
         flat, document = self.session.document.flat, self.session.document
-        steps = [step.path for step in steps_of(document)] if self.isVisible() else []
+        steps = (
+            [step.path for step in steps_of(document, self.session.identity)]
+            if self.isVisible()
+            else []
+        )
         known = [p for p in (self.session.selected, self._selection, *steps) if p in flat.nodes]
         self._selection = next(
             (p for p in known if p and flat.output_type(Socket(p)) is Mask), None
@@ -100,10 +105,15 @@ class LabelsPanel(QWidget):
 
     def _show(self, title: str) -> None:
         if title == "Labels" and self._labels:
-            self._take_move_tool()
             self.session.view(Socket(self._labels))
         elif title == "Selection" and self._selection:
-            self.session.select(self._selection)
+            self.session.select(self._selection, view=True)
+
+    def _move_landmarks(self) -> None:
+        markers = self._summary(self._labels).picture.markers
+        points = np.vstack([marker.points for marker in markers if marker.points is not None])
+        self._show("Labels")
+        self._show_landmarks(Box(*points.min(axis=0).tolist(), *points.max(axis=0).tolist()))
 
     def _ticked(self, item: QListWidgetItem) -> None:
         if item.checkState() == Qt.CheckState.Unchecked:
@@ -111,7 +121,7 @@ class LabelsPanel(QWidget):
         elif self._selection:
             labelling.mark(self.controller, item.text(), self._selection)
         else:
-            self.session.show_message("Select a region on the picture first.", is_error=True)
+            self.session.show_hint("Select a region on the picture first.")
             self._list_labels()
 
     def _add(self) -> None:

@@ -23,6 +23,9 @@ class Recorder(QWidget):
         self.record = action(self, "Record", self._toggle, "Ctrl+Shift+R", "record")
         self.deselect = action(self, "Deselect", self._deselect, "Ctrl+Shift+A", "close")
         self.deselect.setToolTip(tip("Let the next steps change the whole photo again."))
+        hint = "New steps and corrections belong to this photo, and leave the macro as it is"
+        self.private = action(self, "This photo only", self._toggle_scope, "Shift+O", "photo", hint)
+        self.private.setCheckable(True)
         self.menu = QMenu("&Adjust", self)
         categories = [(title, prefix, Image) for title, prefix in node_types.ADJUSTMENTS.items()]
         for index, (title, prefix, takes) in enumerate(
@@ -40,9 +43,12 @@ class Recorder(QWidget):
         self.adjust.setMenu(self.menu)
         self.adjust.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         self.record_button = tool_button(self.record, True)
+        self.private_button = tool_button(self.private, True)
         self.deselect_button = tool_button(self.deselect, True)
-        self.setLayout(row(self.record_button, self.adjust, self.deselect_button))
-        self.session.subscribe(Change.DOCUMENT, self._refresh)
+        self.setLayout(
+            row(self.record_button, self.adjust, self.private_button, self.deselect_button)
+        )
+        self.session.subscribe(Change.DOCUMENT | Change.FOCUS, self._refresh)
         self._refresh()
 
     def _refresh(self) -> None:
@@ -55,15 +61,26 @@ class Recorder(QWidget):
             start = "Select, paint and adjust the photo. The graph builds itself."
             self.record.setToolTip(tip(finish if now else start))
             self.record_button.setStyleSheet("QToolButton { background: #b5403f; }" if now else "")
-        self.deselect.setEnabled(bool(now and now.selection))
+        self.private.setChecked(self.session.this_photo_only)
+        selection = (
+            self.session.own_selection if self.private.isChecked() else now and now.selection
+        )
+        self.deselect.setEnabled(bool(selection))
         self.deselect_button.setVisible(self.deselect.isEnabled())
 
     def _toggle(self) -> None:
         if recording_of(self.session.document.graph):
             recording.finish(self._controller)
         elif self.session.apply("Start recording", lambda d: d.edit(recording.started)):
+            self.session.set_scope(False)
             self.session.select(None)
 
+    def _toggle_scope(self) -> None:
+        self.session.set_scope(not self.session.this_photo_only)
+
     def _deselect(self) -> None:
+        if self.session.this_photo_only:
+            self.session.set_scope(True)  # That drops its selection.
+            return self.session.select(None)
         self.session.apply("Deselect", lambda d: d.edit(lambda g: recording.with_selection(g, "")))
-        self.session.select(None)
+        return self.session.select(None)

@@ -81,7 +81,7 @@ class SketchPanel(QWidget):
         )
         self.clear.setVisible(bool(part.sketch and not part.pick))
         tool = self._toolbox.name
-        step = self._toolbox.polarity.currentText() if tool == "scribble" else tool
+        step = self._toolbox.options.polarity.currentText() if tool == "click" else tool
         for name, made in self.steps.items():
             made.setEnabled(name == "pencil" or bool(part.blend))
             made.setChecked(name == step)
@@ -121,13 +121,13 @@ class SketchPanel(QWidget):
         self._toolbox.use("pencil")
 
     def _place(self) -> None:
-        self.session.select(self.sketching.part.blend, view=False)
+        self.session.select(self.sketching.part.blend)
         self._toolbox.use("move")
 
     def _scribble(self, polarity: int) -> None:
-        self.session.select(self.sketching.part.blend, view=False)
-        self._toolbox.polarity.setCurrentIndex(polarity)
-        self._toolbox.use("scribble")
+        self.session.select(self.sketching.part.blend)
+        self._toolbox.options.polarity.setCurrentIndex(polarity)
+        self._toolbox.use("click")
 
     def _blend(self, method: str) -> None:
         target = Socket(self.sketching.part.blend, "method")

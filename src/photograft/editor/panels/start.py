@@ -32,6 +32,7 @@ class StartPage(QWidget):
         self.samples.show_keys(list(sample_photos().values()))
         self.samples.picked.connect(self.photo_wanted)
         self.recent, self._recent_heading = QListWidget(), label("RECENT", "heading")
+        self.recent.itemActivated.connect(self.recent.itemClicked)  # By the keyboard.
         self.recent.itemClicked.connect(
             lambda item: self.graph_wanted.emit(item.data(Qt.ItemDataRole.UserRole))
         )

@@ -1,28 +1,33 @@
-"""The tool that drags landmarks, and the handles of the selected node."""
+"""The tool that drags landmarks, predicted strokes, and the handles of the selected node."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
 
+import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QPainter, QPolygonF
+from PySide6.QtGui import QColor, QPainter, QPolygonF
 
 from photograft.editor import theme
-from photograft.editor.model.display.handles import Handle, Handles, handles_for
+from photograft.editor.model.display.handles import Handle, Handles, dragged_stroke, handles_for
 from photograft.editor.model.display.pictures import LabelMarker
 from photograft.editor.model.edits.building import same_frame
-from photograft.editor.model.edits.controls import Control, change_all, controls_of
+from photograft.editor.model.edits.controls import Control, answer_control, change_all, controls_of
 from photograft.editor.model.workflows import labelling
 from photograft.editor.model.workflows.sketching import Sketching
-from photograft.editor.painting import draw_box, pen, place, square
+from photograft.editor.painting import draw_box, draw_strokes, pen, place, square
 from photograft.editor.viewer.pens import draw_guide
 from photograft.editor.viewer.view import PictureView, PointerEvent, Tool
 from photograft.engine.graph import Socket
-from photograft.values import Point
+from photograft.values import Array, Point, Stroke, Strokes
 
-_REACH = 9
+_REACH = 14
+"""In pixels of the screen."""
 
 
 class MoveTool(Tool):
     cursor = Qt.CursorShape.ArrowCursor
+    moves_landmarks = True
 
     def __init__(self, view: PictureView, sketching: Sketching) -> None:
         self._view, self._sketching, self._controller = view, sketching, sketching.controller
@@ -30,8 +35,10 @@ class MoveTool(Tool):
         self._controls: dict[str, Control] = {}
         self.handles = Handles()
         self._follow: Callable[[Point], None] | None = None
-        self._landmark: tuple[LabelMarker, int] | None = None
+        self._drop: Callable[[Point], None] | None = None
+        self._start: Point = (0, 0)
         self._dragged_to: Point | None = None
+        self._preview: Callable[[Point], Stroke] | None = None
 
     def refresh(self) -> None:
         session, shape = self._session, self._view.frame.picture.shape
@@ -53,30 +60,106 @@ class MoveTool(Tool):
         self.handles = handles_for(numbers, shape, self._sketching.extent())
 
     def press(self, event: PointerEvent) -> bool:
-        rect = self._view.picture_rect
+        self._start, rect = event.position, self._view.picture_rect
         at = place(event.position, rect)
+        if landmark := self._landmark_near(at):
+            self._hold_landmark(*landmark)
+        elif grip := self._stroke_near(at):
+            self._hold_stroke(*grip)
+        elif near := [h for h in self.handles.all if self._gaps([h.position], at)[0] < _REACH]:
+            self._hold(near[-1])
+        elif self.handles.body and self._outline(rect).containsPoint(at, Qt.FillRule.OddEvenFill):
+            self._hold(self.handles.body)
+        return bool(self._follow or self._drop)
 
-        def gap(position: Point) -> float:
-            return (place(position, rect) - at).manhattanLength()
+    def drag(self, event: PointerEvent) -> None:
+        if self._follow:
+            self._follow(event.position)
+        elif self._drop:
+            self._dragged_to = event.position
 
-        landmarks = [
-            (gap(point), marker, index)
-            for marker in self._view.frame.picture.markers
-            for index, point in enumerate([] if marker.points is None else marker.points.tolist())
-        ]
-        if landmarks and (nearest := min(landmarks, key=lambda each: each[0]))[0] < _REACH:
-            self._landmark = nearest[1:]
-            return True
-        near = [handle for handle in self.handles.all if gap(handle.position) < 1.5 * _REACH]
-        inside = self._outline(rect).containsPoint(at, Qt.FillRule.OddEvenFill)
-        handle = near[-1] if near else self.handles.body if inside else None
-        if handle:
-            self._hold(handle, event.position)
-        return handle is not None
+    def release(self) -> None:
+        if self._drop and self._dragged_to:
+            self._drop(self._dragged_to)
+        self.cancel()
 
-    def _hold(self, handle: Handle, start: Point) -> None:
+    def cancel(self) -> None:
+        self._follow = self._drop = self._preview = self._dragged_to = None
+
+    def nudge(self, by: Point) -> None:
+        if self.handles.body:
+            self._start = 0, 0
+            self._hold(self.handles.body)(by)
+            self.cancel()
+
+    def draw(self, painter: QPainter, rect: QRectF, pointer: QPointF | None) -> None:
+        draw_guide(painter, lambda: painter.drawPolygon(self._outline(rect)))
+        edge = pen(theme.faded("black", 0.7))
+        for handle in self.handles.all:
+            box, fill = (
+                square(place(handle.position, rect), 5),
+                theme.ACCENT if handle.is_round else "white",
+            )
+            draw_box(painter, box, fill, edge, 1 + 4 * handle.is_round)
+        for marker in self._view.frame.picture.markers:
+            for point in [] if marker.points is None else marker.points.tolist():
+                draw_box(painter, square(place(point, rect), 1.8), QColor(*marker.colour), None, 2)
+        if self._dragged_to and self._preview:
+            draw_strokes(
+                painter, [self._preview(self._dragged_to)], rect, theme.faded("white", 0.7)
+            )
+        elif self._dragged_to:
+            draw_guide(
+                painter, lambda: painter.drawEllipse(place(self._dragged_to or (0, 0), rect), 6, 6)
+            )
+        elif pointer and (landmark := self._landmark_near(pointer)):
+            at = place(_point_of(*landmark), rect)
+            draw_guide(painter, lambda: painter.drawEllipse(at, 6, 6))
+        elif pointer and (grip := self._stroke_near(pointer)):
+            stroke = self._view.frame.picture.strokes.strokes[grip[0]]
+            draw_strokes(painter, [stroke], rect, theme.faded("white", 0.35))
+            for end in (0, -1):
+                draw_box(painter, square(place(stroke.points[end], rect), 4), "white", edge, 4)
+
+    def _gaps(self, positions: Sequence[Point] | Array, at: QPointF) -> Array:
+        """How far positions lie from a point of the screen, in pixels."""
+        rect = self._view.picture_rect
+        pixels = np.multiply(positions, (rect.width(), rect.height()))
+        gaps: Array = np.hypot(*(pixels - (at.x() - rect.x(), at.y() - rect.y())).T)
+        return gaps
+
+    def _landmark_near(self, at: QPointF) -> tuple[LabelMarker, int] | None:
+        nearest, found = float(_REACH), None
+        for marker in self._view.frame.picture.markers:
+            if (
+                marker.points is not None
+                and (gaps := self._gaps(marker.points, at)).min() < nearest
+            ):
+                nearest, found = gaps.min(), (marker, int(gaps.argmin()))
+        return found
+
+    def _stroke_near(self, at: QPointF) -> tuple[int, int | None] | None:
+        """The index of a learner's stroke under the pointer, and which end of it, if any."""
+        frame, rect = self._view.frame, self._view.picture_rect
+        if not (frame.source and frame.source.node in self._session.document.learners):
+            return None
+        nearest, found = 0.0, None
+        for index, stroke in enumerate(frame.picture.strokes.strokes):
+            radius = stroke.diameter * math.hypot(rect.width(), rect.height()) / 2
+            points = np.array(stroke.points)
+            dense = np.linspace(points, np.roll(points, -1, axis=0), 24)[
+                :, : max(len(points) - 1, 1)
+            ]
+            gap = self._gaps(dense.reshape(-1, 2), at).min() - max(radius, _REACH / 2)
+            if gap < nearest:
+                ends = self._gaps(points[[0, -1]], at)
+                is_end = ends.min() < _REACH / 2 and ends.max() > 2 * _REACH
+                nearest, found = gap, (index, (0, -1)[int(ends.argmin())] if is_end else None)
+        return found
+
+    def _hold(self, handle: Handle) -> Callable[[Point], None]:
         gesture, controls = object(), self._controls
-        dx, dy = handle.position[0] - start[0], handle.position[1] - start[1]
+        dx, dy = handle.position[0] - self._start[0], handle.position[1] - self._start[1]
 
         def follow(to: Point) -> None:
             changes = handle.moved((to[0] + dx, to[1] + dy)).items()
@@ -84,38 +167,32 @@ class MoveTool(Tool):
             change_all(self._session, "Transform", values, gesture)
 
         self._follow = follow
+        return follow
 
-    def drag(self, event: PointerEvent) -> None:
-        if self._follow:
-            self._follow(event.position)
-        elif self._landmark:
-            self._dragged_to = event.position
+    def _hold_landmark(self, marker: LabelMarker, index: int) -> None:
+        self._drop = partial(
+            labelling.move_landmark, self._controller, marker.name, marker.subject, index
+        )
 
-    def release(self) -> None:
-        if self._landmark and self._dragged_to:
-            marker, index = self._landmark
-            labelling.move_landmark(
-                self._controller, marker.name, marker.subject, index, self._dragged_to
-            )
-        self.cancel()
+    def _hold_stroke(self, index: int, end: int | None) -> None:
+        frame, start = self._view.frame, self._start
+        strokes, learner = frame.picture.strokes.strokes, (frame.source or Socket("")).node
 
-    def cancel(self) -> None:
-        self._follow = self._landmark = self._dragged_to = None
+        def moved(to: Point) -> Stroke:
+            return dragged_stroke(strokes[index], (to[0] - start[0], to[1] - start[1]), end)
 
-    def draw(self, painter: QPainter, rect: QRectF, pointer: QPointF | None) -> None:
-        draw_guide(painter, lambda: painter.drawPolygon(self._outline(rect)))
-        edge = pen(theme.faded("black", 0.7))
-        for handle in self.handles.all:
-            box = square(place(handle.position, rect), 5)
-            draw_box(
-                painter,
-                box,
-                theme.ACCENT if handle.is_round else "white",
-                edge,
-                1 + 4 * handle.is_round,
-            )
-        if self._dragged_to:
-            draw_box(painter, square(place(self._dragged_to, rect), 4), "white", edge, 4)
+        def drop(to: Point) -> None:
+            answer = Strokes((*strokes[:index], moved(to), *strokes[index + 1 :]))
+            control = answer_control(self._session.document, learner)
+            change_all(self._session, "Move stroke", [(control, answer)], None)
+
+        self._preview, self._drop = moved, drop
 
     def _outline(self, rect: QRectF) -> QPolygonF:
         return QPolygonF([place(point, rect) for point in self.handles.outline])
+
+
+def _point_of(marker: LabelMarker, index: int) -> Point:
+    assert marker.points is not None
+    x, y = marker.points[index].tolist()
+    return x, y

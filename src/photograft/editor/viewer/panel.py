@@ -2,7 +2,8 @@
 
 from PySide6.QtWidgets import QComboBox, QWidget
 
-from photograft.editor.model.display.pictures import readout
+from photograft.editor.model.display.pictures import MASK_STYLES, Style, readout
+from photograft.editor.model.edits.controls import title_of
 from photograft.editor.model.jobs.controller import Controller
 from photograft.editor.model.state.paths import node_at, split
 from photograft.editor.model.state.session import Change
@@ -12,7 +13,7 @@ from photograft.editor.viewer.view import PictureView
 from photograft.editor.widgets import action, column, label, row, shrinking, tip, tool_button
 from photograft.engine.graph import Socket
 from photograft.engine.groups import GroupType
-from photograft.values import Features, Point
+from photograft.values import Features, Mask, Point
 
 
 class ViewerPanel(QWidget):
@@ -27,9 +28,21 @@ class ViewerPanel(QWidget):
         self._sources: dict[str, Socket | None] = {}
         self.source, self.channel = QComboBox(), QComboBox()
         self.source.setToolTip(tip("What to show: the result, or any port of the selected node."))
-        self.source.setFixedWidth(190)
+        self.source.setFixedWidth(150)
         self.channel.setFixedWidth(150)
         self.channel.hide()
+        self.mask_style = QComboBox()
+        self.mask_style.addItems(MASK_STYLES)
+        self.mask_style.setToolTip(tip("How to show a selection.  (Q)"))
+        self.mask_style.hide()
+        hint = "Keep this in the viewer, whatever is selected"
+        self.pin = action(self, "Pin", self._toggle_pin, picture="pin", hint=hint)
+        self.pin.setCheckable(True)
+        session = self.session
+        self.photo_steps = [
+            action(self, "Previous photo", lambda: session.step_photo(-1), "PgUp; ,", "previous"),
+            action(self, "Next photo", lambda: session.step_photo(1), "PgDown; .", "next"),
+        ]
         self.wipe = action(self, "Before / after", self._toggle_wipe, "\\", "wipe")
         self.wipe.setCheckable(True)
         fit = action(self, "Fit", view.zoom_to_fit, "Ctrl+0")
@@ -38,6 +51,7 @@ class ViewerPanel(QWidget):
             [
                 action(self, "Result or selected node", self._toggle_result, "`"),
                 self.wipe,
+                action(self, "Show a selection another way", self._next_mask_style, "Q"),
                 fit,
                 real,
                 action(self, "Zoom in", lambda: view.zoom_by(1.5), "Ctrl++; Ctrl+="),
@@ -46,14 +60,17 @@ class ViewerPanel(QWidget):
         )
         self.readout, self.zoom = shrinking(label(role="muted")), label(role="muted")
         buttons = tool_button(fit), tool_button(real), tool_button(self.wipe, True)
-        bar = row(self.source, self.channel, self.readout, self.zoom, *buttons, margin=4)
-        bar.setStretch(2, 1)
+        left = self.source, tool_button(self.pin), self.channel, self.mask_style
+        steps = map(tool_button, self.photo_steps)
+        bar = row(*left, self.readout, self.zoom, *buttons, *steps, margin=2, spacing=3)
+        bar.setStretch(len(left), 1)
         self.toolbox = Toolbox(view, sketching)
         stage = row(self.toolbox, view, spacing=0)
         stage.setStretch(1, 1)
         self.setLayout(column(self.toolbox.options, stage, bar, spacing=0))
-        self.source.textActivated.connect(lambda text: self.session.view(self._sources[text]))
-        self.channel.textActivated.connect(self._choose_channel)
+        self.source.textActivated.connect(lambda text: session.pin(self._sources[text]))
+        self.mask_style.currentTextChanged.connect(self._restyle)
+        self.channel.textActivated.connect(self._restyle)
         view.hovered.connect(self._read_out)
         view.zoomed.connect(self._show_zoom)
         self.session.subscribe(Change.DOCUMENT | Change.FOCUS, self._list_sources)
@@ -65,7 +82,7 @@ class ViewerPanel(QWidget):
         sources: dict[str, Socket | None] = {"Result": None}
         if path:
             node, name = node_at(document, path), split(path)[1]
-            sources[f"Node: {name}"] = Socket(path)
+            sources[f"Step: {title_of(name)}"] = Socket(path)
             sources |= {f"Output: {p}": Socket(path, p) for p in list(node.type.outputs)[1:]}
             if not isinstance(node.type, GroupType):
                 sources |= {f"Input: {p}": s for p, s in document.flat[path].wires.items()}
@@ -76,6 +93,8 @@ class ViewerPanel(QWidget):
             self.source.clear()
             self.source.addItems(list(sources))
         self.source.setCurrentIndex(list(sources.values()).index(viewed))
+        self.pin.setChecked(bool(self.session.pinned))
+        self.pin.setEnabled(bool(viewed or path))
 
     def _show_frame(self) -> None:
         frame = self.previews.frame
@@ -84,7 +103,8 @@ class ViewerPanel(QWidget):
         self.channel.setVisible(len(maps) > 1)
         self.channel.clear()
         self.channel.addItems(maps)
-        self.channel.setCurrentText(self.previews.channel)
+        self.channel.setCurrentText(self.previews.style.channel)
+        self.mask_style.setVisible(isinstance(frame.value, Mask))
 
     def _photo_changed(self) -> None:
         self.view.full_width = None
@@ -104,9 +124,16 @@ class ViewerPanel(QWidget):
             text = f"  {x}, {y}     {readout(frame.value, position)}"
         self.readout.setText(text)
 
-    def _choose_channel(self, name: str) -> None:
-        self.previews.channel = name
+    def _restyle(self, *_: object) -> None:
+        self.previews.style = Style(self.channel.currentText(), self.mask_style.currentText())
         self.previews.refresh()
+
+    def _next_mask_style(self) -> None:
+        self.mask_style.setCurrentIndex((self.mask_style.currentIndex() + 1) % len(MASK_STYLES))
+
+    def _toggle_pin(self) -> None:
+        session = self.session
+        session.pin(None if session.pinned else session.viewed or Socket(session.selected or ""))
 
     def _toggle_wipe(self) -> None:
         self.previews.compare = self.wipe.isChecked()

@@ -1,20 +1,25 @@
 """Tools that draw a path: freehand, from corner to corner, or across a box."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import Protocol
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPolygonF
 
 from photograft.editor import theme
-from photograft.editor.painting import draw_strokes, pen, place
+from photograft.editor.painting import draw_box, draw_strokes, pen, place, square
 from photograft.editor.viewer.view import PointerEvent, Tool
 from photograft.values import Box, Point, Stroke
+from photograft.values.prompts import Prompt, PromptKind
 
 _DECIMALS = 5
 _LIGHTEST_PRESSURE = 0.02
+_SLIP = 6
+"""A click may move this many pixels."""
+_CLICK_DIAMETER = 0.004
 
 
 class PenHost(Protocol):
@@ -25,6 +30,8 @@ class PenHost(Protocol):
     def diameter(self) -> float: ...
 
     def ink(self) -> QColor: ...
+
+    def show_hint(self, text: str) -> None: ...
 
     def pixels_between(self, a: Point, b: Point) -> float: ...
 
@@ -39,6 +46,10 @@ class Freehand(Tool):
     def __init__(self, host: PenHost, erases: bool = False, closed: bool = False) -> None:
         self.host, self._erases, self._closed = host, erases, closed
         self._events: list[PointerEvent] = []
+
+    @property
+    def is_drawing(self) -> bool:
+        return bool(self._events)
 
     def press(self, event: PointerEvent) -> bool:
         self._events = [event] if self.host.may_draw() else []
@@ -85,6 +96,38 @@ class Freehand(Tool):
             draw_guide(painter, lambda: painter.drawEllipse(pointer, radius, radius))
 
 
+class Copier(Freehand):
+    """A brush with a source, set by Alt-click. From the first stroke on, the two move together."""
+
+    def __init__(self, host: PenHost) -> None:
+        super().__init__(host)
+        self._source: Point | None = None
+        self.offset: Point | None = None
+
+    def forget_source(self) -> None:
+        self._source = self.offset = None
+
+    def press(self, event: PointerEvent) -> bool:
+        if event.keys & Qt.KeyboardModifier.AltModifier:
+            self._source, self.offset = event.position, None
+        elif self._source is None:
+            self.host.show_hint("Alt-click where to copy from first.")
+        elif super().press(event) and self.offset is None:
+            self.offset = self._source[0] - event.position[0], self._source[1] - event.position[1]
+        return True
+
+    def draw(self, painter: QPainter, rect: QRectF, pointer: QPointF | None) -> None:
+        super().draw(painter, rect, pointer)
+        if self.offset and pointer:
+            at = pointer + place(self.offset, rect) - rect.topLeft()
+        elif self._source:
+            at = place(self._source, rect)
+        else:
+            return
+        arms = [QLineF(at - arm, at + arm) for arm in (QPointF(8, 0), QPointF(0, 8))]
+        draw_guide(painter, lambda: painter.drawLines(arms))
+
+
 class Boxed(Freehand):
     """A rectangle, or the ellipse inside it."""
 
@@ -97,6 +140,65 @@ class Boxed(Freehand):
         turns = np.linspace(0, 2 * np.pi, 96, endpoint=False)
         ring = box.corners.mean(axis=0) + np.c_[np.cos(turns), np.sin(turns)] * box.size / 2
         return [(x, y) for x, y in (ring if self._is_round else box.corners).tolist()]
+
+
+class Prompter(Freehand):
+    """Points at a thing: a click, or by a drag a box, a loose lasso or a scribble."""
+
+    def __init__(self, host: PenHost, drag_kind: Callable[[], PromptKind]) -> None:
+        super().__init__(host)
+        self._drag_kind = drag_kind
+        self.kind: PromptKind = "click"
+        """Of the gesture under way, or else of the last."""
+
+    def press(self, event: PointerEvent) -> bool:
+        self.kind = "click"
+        return super().press(event)
+
+    def drag(self, event: PointerEvent) -> None:
+        super().drag(event)
+        if (
+            self._events
+            and self.host.pixels_between(event.position, self._events[0].position) > _SLIP
+        ):
+            self.kind = self._drag_kind()
+
+    def path(self) -> list[Point]:
+        points = super().path()
+        return {"click": points[:1], "box": [points[0], points[-1]]}.get(self.kind, points)
+
+    def stroke(self) -> Stroke:
+        stroke = replace(super().stroke(), pressures=())
+        return stroke if self.kind == "scribble" else replace(stroke, diameter=_CLICK_DIAMETER)
+
+    def draw(self, painter: QPainter, rect: QRectF, pointer: QPointF | None) -> None:
+        if self._events:
+            stroke = self.stroke()
+            draw_prompts(
+                painter, [Prompt(self.kind, stroke.points, stroke.diameter, stroke.erases)], rect
+            )
+
+
+def draw_prompts(painter: QPainter, prompts: Iterable[Prompt], rect: QRectF) -> None:
+    """Green for what was pointed at, and red for what was left out."""
+    for prompt in prompts:
+        colour, points = (
+            theme.BAD if prompt.erases else theme.GOOD,
+            [place(p, rect) for p in prompt.points],
+        )
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(pen(colour, 1.5))
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        if prompt.kind == "click":
+            draw_box(painter, square(points[0], 5), colour, pen("white", 1.5), 5)
+        elif prompt.kind == "box":
+            painter.drawRect(QRectF(points[0], points[-1]))
+        elif prompt.kind == "lasso":
+            painter.drawPolygon(QPolygonF(points))
+        else:
+            draw_strokes(
+                painter, [Stroke(prompt.points, prompt.diameter)], rect, theme.faded(colour, 0.6)
+            )
 
 
 class Polygon(Freehand):

@@ -1,34 +1,37 @@
 """The rail of tools beside the picture, their options above it, and where their marks go."""
 
+import math
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 from PySide6.QtCore import QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QAction, QActionGroup, QColor, QPainter
-from PySide6.QtWidgets import QComboBox, QWidget
+from PySide6.QtWidgets import QGridLayout, QToolButton, QWidget
 
 from photograft.editor import theme
-from photograft.editor.inspector.fields import ColourField, Slider
+from photograft.editor.model.display.handles import in_diagonals
 from photograft.editor.model.edits import node_types
-from photograft.editor.model.edits.building import same_frame
-from photograft.editor.model.edits.controls import Control, controls_of
-from photograft.editor.model.state.ports import OUTLINE, SCRIBBLES
+from photograft.editor.model.edits.building import frame_of, same_frame
+from photograft.editor.model.edits.controls import Control, controls_of, title_of
+from photograft.editor.model.state.ports import OUTLINE
 from photograft.editor.model.state.session import Change
-from photograft.editor.model.workflows import drawing
-from photograft.editor.model.workflows.drawing import SELECTION_BRUSH, Drawing, Mark, Pen
+from photograft.editor.model.workflows import cropping, drawing
+from photograft.editor.model.workflows.drawing import Drawing, Mark, Pen
 from photograft.editor.model.workflows.sketching import LASSO_DIAMETER, PENCIL_DIAMETER, Sketching
 from photograft.editor.painting import draw_strokes, place
+from photograft.editor.viewer.crop_tool import CropTool
 from photograft.editor.viewer.move_tool import MoveTool
-from photograft.editor.viewer.pens import Boxed, Freehand, Polygon
+from photograft.editor.viewer.options import ToolOptions
+from photograft.editor.viewer.pens import Boxed, Copier, Freehand, Polygon, Prompter, draw_prompts
 from photograft.editor.viewer.view import PictureView, Tool
-from photograft.editor.widgets import action, column, holding, label, row, shrinking, tool_button
+from photograft.editor.widgets import action, column, tool_button
 from photograft.engine.graph import Socket
-from photograft.engine.ports import Port
-from photograft.values import Colour, Mask, Point, Stroke
+from photograft.values import Colour, Mask, Point, Stroke, Strokes
+from photograft.values.prompts import Prompt, PromptKind, Prompts
 
-_DIAMETERS = 0.001, 0.25
-_SHIFT = Qt.KeyboardModifier.ShiftModifier
+_BUTTON = QSize(30, 28)
+_SHIFT, _ALT = Qt.KeyboardModifier.ShiftModifier, Qt.KeyboardModifier.AltModifier
 
 
 class _Entry(NamedTuple):
@@ -38,16 +41,24 @@ class _Entry(NamedTuple):
     help: str
 
 
+_RETOUCHING = "crop", *node_types.COPYING_BRUSHES
+"""What these do rarely suits another photo, so they begin with "This photo only"."""
+_COPYING = "Alt-click where to copy from, then paint."
 _TOOLS = {
-    "move": _Entry("Move", "V", None, "Drag handles and landmarks, or pan. The wheel zooms."),
-    "brush": _Entry("Brush", "B", "brush", "Alt erases; [ and ] resize."),
-    "eraser": _Entry("Eraser", "E", "brush", "[ and ] resize."),
+    "move": _Entry(
+        "Move", "V", None, "Drag handles, strokes and landmarks, or pan. The wheel zooms."
+    ),
+    "crop": _Entry("Crop", "C", None, "Drag the frame. Return finishes."),
+    "click": _Entry("Select a thing", "W", "prompt", "Click a thing. Alt-click takes one away."),
     "lasso": _Entry("Lasso", "L", "outline", "Shift adds, Alt subtracts."),
     "polygon": _Entry("Polygon", "P", "outline", "Click the corners; double-click to close."),
     "rectangle": _Entry("Rectangle", "M", "outline", "Shift adds, Alt subtracts."),
     "ellipse": _Entry("Ellipse", "O", "outline", "Shift adds, Alt subtracts."),
-    "scribble": _Entry("Scribble to select", "W", "scribble", "Scribble on a thing; Alt excludes."),
     "pencil": _Entry("Sketch", "K", None, "Draw the outline of a thing to find it in your photos."),
+    "brush": _Entry("Brush", "B", "brush", "Alt erases; [ and ] resize."),
+    "eraser": _Entry("Eraser", "E", "brush", "[ and ] resize."),
+    "heal": _Entry("Heal", "J", "brush", _COPYING),
+    "clone": _Entry("Clone", "Shift+J", "brush", _COPYING),
 }
 
 
@@ -61,94 +72,156 @@ class Toolbox(QWidget):
         self.view, self.sketching, self.session = view, sketching, sketching.session
         self.name, self._drawing = "move", Drawing(sketching.controller)
         self._target: Control | None = None
+        self._other_scope = True
+        """The state of "This photo only" for the other kind of tool: retouching, or the rest."""
         self._unfinished: list[tuple[Stroke, QColor]] = []
-        self.move_tool = MoveTool(view, sketching)
+        self.move_tool, self._copier = MoveTool(view, sketching), Copier(self)
+        self._prompter = Prompter(self, self._drag_kind)
+        self._embeddings, self._was_computing = sketching.controller.embeddings, False
+        self._unfinished_prompts: list[Prompt] = []
+        self.crop_tool = CropTool(view, sketching.controller, partial(self.use, "move"))
         self._tools: dict[str, Tool] = {
             "move": self.move_tool,
+            "crop": self.crop_tool,
+            "click": self._prompter,
             "eraser": Freehand(self, erases=True),
             "lasso": Freehand(self, closed=True),
             "polygon": Polygon(self),
             "rectangle": Boxed(self, is_round=False),
             "ellipse": Boxed(self, is_round=True),
+            **dict.fromkeys(node_types.COPYING_BRUSHES, self._copier),
         }
-        group = QActionGroup(self)
+        group, rail = QActionGroup(self), QGridLayout()
+        self._rail = rail
         self.choices: dict[str, QAction] = {}
+        self.buttons: dict[str, QToolButton] = {}
+        rail.setSpacing(0)
         for name, entry in _TOOLS.items():
             choice = action(self, entry.title, partial(self.use, name), entry.key, name)
             choice.setCheckable(True)
-            self.choices[name] = group.addAction(choice)
-        self.buttons = {name: tool_button(choice) for name, choice in self.choices.items()}
-        for made in self.buttons.values():
-            made.setIconSize(QSize(20, 20))
-        self.setLayout(column(*self.buttons.values(), None, margin=4, spacing=2))
+            self.choices[name], self.buttons[name] = group.addAction(choice), tool_button(choice)
+            self.buttons[name].setIconSize(QSize(18, 18))
+            self.buttons[name].setFixedSize(_BUTTON)
+        self._lay_out(columns=2)
+        self.setMinimumHeight(3 * _BUTTON.height())
+        self.setLayout(column(rail, None, margin=3, spacing=0))
         self.addActions(group.actions())
-        self.options = self._build_options()
+        for text, key, by in (
+            ("Smaller brush, or a part", "[", -1),
+            ("Larger brush, or the whole", "]", 1),
+        ):
+            self.addAction(action(self, text, partial(self._resize, by), key))
+        self.options = ToolOptions()
+        self.options.brush.activated.connect(self._refresh)
+        self.options.ratio.textActivated.connect(self.crop_tool.set_ratio)
+        self.options.drag.currentIndexChanged.connect(self._refresh)
+        self.options.part.triggered.connect(lambda: self._resize(-1))
+        self.options.whole.triggered.connect(lambda: self._resize(1))
         view.underlay = self._draw_marks
+        view.escaped.connect(self._escape)
+        view.zoomed.connect(self._measure_picture)
         self.session.subscribe(Change.DOCUMENT | Change.FOCUS, self._refresh)
         self.session.subscribe(Change.FRAME | Change.SUMMARIES, self._refresh_handles)
         self.session.subscribe(Change.WORK, self._clear_finished)
+        self.session.subscribe(Change.PHOTO | Change.OPENED, self._photo_changed)
+        self.session.subscribe(Change.OPENED, self._opened)
         self.use("move")
 
-    def _build_options(self) -> QWidget:
-        self.width_slider, self.hardness = Slider(100), Slider(100)
-        for slider in (self.width_slider, self.hardness):
-            slider.setValue(50)
-            slider.setFixedWidth(76)
-        for text, key, by in ("Smaller brush", "[", -4), ("Larger brush", "]", 4):
-            self.addAction(action(self, text, partial(self._resize, by), key))
-        self.brush, self.mode, self.polarity = QComboBox(), QComboBox(), QComboBox()
-        self.brush.addItems([*node_types.BRUSHES, SELECTION_BRUSH])
-        self.mode.addItems(["add", "subtract", "replace"])
-        self.polarity.addItems(["include", "exclude"])
-        self.colour = ColourField(Port("colour", Colour))
-        self.colour.swatch.setFixedWidth(30)
-        self.colour.show_value(Colour(1, 1, 1))
-        self.colour.edited.connect(lambda value, _gesture: self.colour.show_value(value))
-        self._sized = holding(row(label("Size", "muted"), self.width_slider))
-        self._softened = holding(row(label("Hardness", "muted"), self.hardness))
-        self.brush.activated.connect(self._refresh)
-        self.hint = shrinking(label(role="muted"))
-        parts = self.brush, self.colour, self.mode, self.polarity, self._sized, self._softened
-        line = row(*parts, self.hint, spacing=10)
-        line.setContentsMargins(10, 0, 6, 0)
-        line.setStretch(len(parts), 1)
-        options = holding(line)
-        options.setFixedHeight(32)
-        return options
-
     def use(self, name: str) -> None:
-        self.name = name
+        if (name in _RETOUCHING) != (self.name in _RETOUCHING):
+            wanted, self._other_scope = self._other_scope, self.session.this_photo_only
+            self.session.set_scope(wanted)
+        was_cropping, self.name = self.name == "crop", name
         self.choices[name].setChecked(True)
         self.view.set_tool(self._tools.get(name) or Freehand(self))
+        if was_cropping or name == "crop":
+            self.session.view(
+                cropping.uncropped(self.session) if name == "crop" else self.session.pinned
+            )
         self._refresh()
         self._show_target()
         self.chosen.emit(name)
 
+    def resizeEvent(self, _event: object) -> None:
+        rows = max((self.height() - 6) // _BUTTON.height(), 1)
+        self._lay_out(max(math.ceil(len(self.buttons) / rows), 2))
+
+    def _lay_out(self, columns: int) -> None:
+        for index, made in enumerate(self.buttons.values()):
+            self._rail.addWidget(made, *divmod(index, columns))
+
+    def _escape(self) -> None:
+        self.use("move")
+        self.session.select(None)
+
+    def _opened(self) -> None:
+        self.name, self._other_scope = "move" if self.name in _RETOUCHING else self.name, True
+        self.use(self.name)
+
+    def _photo_changed(self) -> None:
+        self._unfinished.clear()
+        self._unfinished_prompts.clear()
+        self._copier.forget_source()
+        if self.name == "crop":
+            self.use("move")
+
+    def _measure_picture(self) -> None:
+        if (shape := self.view.frame.picture.shape) and not self.view.frame.is_pending:
+            self.options.set_diagonal(
+                math.hypot(*shape) * (self.view.full_width or shape[1]) / shape[1]
+            )
+
     def _refresh(self, *_: object) -> None:
         session, entry, erases = self.session, _TOOLS[self.name], self.name == "eraser"
-        target = entry.pen and drawing.target_of(
-            session.document, session.selected, entry.pen, erases
-        )
+        pen, target = entry.pen, None
+        if pen and self.name not in node_types.COPYING_BRUSHES:
+            target = drawing.target_of(
+                session.document, session.selected, pen, erases, session.this_photo_only
+            )
         self._target = target
         records = self.name == "brush" and target is None
-        for widget, shown in {
-            self.brush: records,
-            self.colour: records and self.brush.currentIndex() == 0,
-            self.mode: entry.pen == "outline" and not self._outlines_part,
-            self.polarity: entry.pen == "scribble",
-            self._sized: entry.pen in ("brush", "scribble"),
-            self._softened: entry.pen == "brush" and (target is None or target.port.type is Mask),
-        }.items():
-            widget.setVisible(shown)
-        effect = "" if entry.pen is None or erases else "Records a step. "
+        effect = ""
+        if (pen and not erases) or self.name == "crop":
+            effect = "On this photo only. " if session.this_photo_only else "For every photo. "
         if target:
-            name = target.learner or (target.target.node if target.target else "")
+            name = title_of(target.learner or (target.target.node if target.target else ""))
             effect = (
                 f"Corrects '{name}' on this photo. " if target.learner else f"Draws in '{name}'. "
             )
         outlining = "Trace the object's outline, roughly: the thick line should cover its edge."
-        self.hint.setText(outlining if self._outlines_part else effect + entry.help)
+        hint = outlining if self._outlines_part else effect + entry.help
+        takes_prompts = pen == "prompt" and not (target and target.port.type is Strokes)
+        if takes_prompts:
+            self._prepare_prompts()
+        if is_preparing := pen == "prompt" and self._embeddings.is_computing:
+            hint = "Looking at the photo. You can click already."
+        self.options.offer(
+            hint,
+            drag=takes_prompts,
+            extent=takes_prompts,
+            progress=is_preparing,
+            brush=records,
+            colour=records and self.options.brush.currentIndex() == 0,
+            mode=pen == "outline" and not self._outlines_part,
+            polarity=pen == "prompt",
+            ratio=self.name == "crop",
+            size=pen == "brush" or (pen == "prompt" and self._drag_kind() == "scribble"),
+            hardness=pen == "brush" and (target is None or target.port.type is Mask),
+        )
         self._refresh_handles()
+
+    def _drag_kind(self) -> PromptKind:
+        """A node that takes only scribbles gets those."""
+        only_scribbles = self._target and self._target.port.type is Strokes
+        kind: PromptKind = "scribble" if only_scribbles else self.options.drag.currentData()
+        return kind
+
+    def _prepare_prompts(self) -> None:
+        document, output = self.session.document, self.session.document.graph.output
+        if self._target:
+            self._embeddings.prepare(drawing.drawn_on(document, self._target).node)
+        elif output:
+            self._embeddings.prepare(frame_of(document.graph, output.node))
 
     def _refresh_handles(self) -> None:
         self.move_tool.refresh()
@@ -159,17 +232,22 @@ class Toolbox(QWidget):
         session, document = self.session, self.session.document
         viewed = session.viewed or document.graph.output
         wanted = drawing.drawn_on(document, self._target) if self._target else document.graph.output
-        if self.name == "move" or wanted is None:
+        if self.name in ("move", "crop") or wanted is None:
             return True
         if self._outlines_part:
             wanted = Socket(self.sketching.part.pick)
         lands_right = viewed is not None and same_frame(document, viewed, wanted)
         own = controls_of(document, session.selected) if session.selected else []
         if self._target and self._target not in own:
-            session.select(wanted.node)
-        elif not lands_right or (self._target and self._target.port.role == SCRIBBLES):
+            session.select(wanted.node, view=True)
+        elif not lands_right or self._is_prompt_setting:
             session.view(wanted if self._target else None)
         return lands_right
+
+    @property
+    def _is_prompt_setting(self) -> bool:
+        """Whether marks go to a node's prompts or scribbles, which only its own picture shows."""
+        return bool(self._target and not self._target.learner and self.name == "click")
 
     @property
     def _outlines_part(self) -> bool:
@@ -179,7 +257,10 @@ class Toolbox(QWidget):
         )
 
     def _resize(self, by: int) -> None:
-        self.width_slider.setValue(self.width_slider.value() + by)
+        if self.name != "click":
+            self.options.resize_brush(4 * by)
+        elif self._target and self._target.port.type is not Strokes:
+            self._drawing.step_extent(self._target, by)
         self.view.update()
 
     def _draw_marks(self, painter: QPainter, rect: QRectF) -> None:
@@ -189,42 +270,64 @@ class Toolbox(QWidget):
             sketch = session.document.graph[part.sketch].setting("strokes")
             painter.fillRect(rect, theme.faded("white", 0.55))
             draw_strokes(painter, sketch.strokes, rect, QColor("black"))
-        if self._target and not self._target.source and _TOOLS[self.name].pen != "brush":
-            draw_strokes(painter, self._target.value(session, {}).strokes, rect, self.ink())
+        is_setting = self._target and not self._target.source and _TOOLS[self.name].pen != "brush"
+        setting = self._target.value(session, {}) if self._target and is_setting else None
+        if isinstance(setting, Strokes):
+            draw_strokes(painter, setting.strokes, rect, self.ink())
+        if self.name == "click":
+            prompts = setting if isinstance(setting, Prompts) else self.view.frame.prompts
+            draw_prompts(painter, [*prompts.items, *self._unfinished_prompts], rect)
         for stroke, ink in self._unfinished:
             draw_strokes(painter, [stroke], rect, ink)
 
     def _clear_finished(self) -> None:
-        if self._unfinished and self.sketching.controller.is_up_to_date:
+        if self._was_computing != self._embeddings.is_computing:
+            self._was_computing = self._embeddings.is_computing
+            self._refresh()
+        if (
+            self._unfinished or self._unfinished_prompts
+        ) and self.sketching.controller.is_up_to_date:
             self._unfinished.clear()
+            self._unfinished_prompts.clear()
             self.view.update()
 
     # What the pens ask of their host.
 
     def may_draw(self) -> bool:
-        return self._show_target()
+        """Only on the picture that the mark will go to, and only once that is on the screen."""
+        frame, document = self.view.frame, self.session.document
+        if frame.is_pending or not self._show_target():
+            return False
+        viewed = self.session.viewed or document.graph.output
+        if not (viewed and frame.source and frame.source.node in document.flat.nodes):
+            return True
+        return same_frame(document, frame.source, viewed)
 
     def diameter(self) -> float:
         if self.name == "pencil" or _TOOLS[self.name].pen == "outline":
             return LASSO_DIAMETER if self._outlines_part else PENCIL_DIAMETER
-        least, most = _DIAMETERS
-        return round(float(least * (most / least) ** (self.width_slider.value() / 100)), 5)
+        return self.options.diameter
 
     def ink(self) -> QColor:
+        colour = self.options.colour
         if self.name == "pencil":
             return QColor("black")
         if _TOOLS[self.name].pen == "outline":
             return theme.faded(theme.ACCENT, 0.45 * self._outlines_part)
-        return theme.faded(self.colour.colour if self.colour.isVisible() else theme.GOOD, 0.6)
+        return theme.faded(colour.colour if colour.isVisible() else theme.GOOD, 0.6)
+
+    def show_hint(self, text: str) -> None:
+        self.session.show_hint(text)
 
     def pixels_between(self, a: Point, b: Point) -> float:
         rect = self.view.picture_rect
         return (place(a, rect) - place(b, rect)).manhattanLength()
 
     def subtracts(self, keys: Qt.KeyboardModifier) -> bool:
-        box = {"outline": self.mode, "scribble": self.polarity}.get(_TOOLS[self.name].pen or "")
+        options = self.options
+        box = {"outline": options.mode, "prompt": options.polarity}.get(_TOOLS[self.name].pen or "")
         chosen = box is not None and box.currentIndex() == 1 and not keys & _SHIFT
-        return chosen or bool(keys & Qt.KeyboardModifier.AltModifier)
+        return chosen or bool(keys & _ALT)
 
     def take(self, stroke: Stroke, keys: Qt.KeyboardModifier) -> None:
         pen, ink = _TOOLS[self.name].pen, self.ink()
@@ -233,7 +336,20 @@ class Toolbox(QWidget):
         if self._outlines_part:
             self.sketching.outline(replace(stroke, erases=False))
             return self.use("move")
-        replaces = pen == "outline" and self.mode.currentText() == "replace" and not keys
-        colour, hardness = Colour.from_json(self.colour.colour.name()), self.hardness.value() / 100
-        self._drawing.make(Mark(pen, stroke, replaces, hardness, self.brush.currentText(), colour))
+        options = self.options
+        mark = Mark(
+            pen,
+            stroke,
+            replaces=pen == "outline" and options.mode.currentText() == "replace" and not keys,
+            hardness=options.hardness.value() / 100,
+            brush=options.brush.currentText(),
+            colour=Colour.from_json(options.colour.colour.name()),
+        )
+        if self.name in node_types.COPYING_BRUSHES:
+            shape, offset = self.view.frame.picture.shape or (1, 1), self._copier.offset or (0, 0)
+            mark = replace(mark, brush=self.name, source=in_diagonals(offset, shape))
+        self._drawing.make(replace(mark, prompt=self._prompter.kind))
+        if pen == "prompt":
+            prompt = Prompt(self._prompter.kind, stroke.points, stroke.diameter, stroke.erases)
+            return self._unfinished_prompts.append(prompt)
         return self._unfinished.append((stroke, ink if ink.alpha() else QColor("white")))

@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
+import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import (
     QColor,
@@ -17,6 +19,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QWidget
 
 from photograft.editor import theme
+from photograft.editor.keys import take_keys
 from photograft.editor.model.display.results import Frame
 from photograft.editor.painting import (
     CENTRE,
@@ -29,10 +32,16 @@ from photograft.editor.painting import (
     place,
     square,
 )
-from photograft.values import Point
+from photograft.values import Box, Point
 
 _MARGIN = 14
 _ZOOM_LIMITS = 0.25, 200
+_ARROWS: dict[int, Point] = {
+    Qt.Key.Key_Left: (-1, 0),
+    Qt.Key.Key_Right: (1, 0),
+    Qt.Key.Key_Up: (0, -1),
+    Qt.Key.Key_Down: (0, 1),
+}
 
 
 class PointerEvent(NamedTuple):
@@ -50,6 +59,12 @@ class Tool:
     """What the pointer does on the picture. This one does nothing, so that dragging pans."""
 
     cursor = Qt.CursorShape.OpenHandCursor
+    moves_landmarks = False
+
+    @property
+    def is_drawing(self) -> bool:
+        """Whether a shape has been begun and not finished."""
+        return False
 
     def press(self, event: PointerEvent) -> bool:
         """Whether the tool takes this drag."""
@@ -64,6 +79,9 @@ class Tool:
 
     def cancel(self) -> None: ...
 
+    def nudge(self, by: Point) -> None:
+        """An arrow key, as a move on the picture."""
+
     def draw(self, painter: QPainter, rect: QRectF, pointer: QPointF | None) -> None: ...
 
 
@@ -71,6 +89,7 @@ class PictureView(QWidget):
     hovered: Any = Signal(object)
     """A position on the picture, or None."""
     zoomed = Signal()
+    escaped = Signal()
 
     def __init__(self) -> None:
         super().__init__()
@@ -86,9 +105,9 @@ class PictureView(QWidget):
         self._pointer: QPointF | None = None
         self.setMouseTracking(True)
         self.setTabletTracking(True)
-        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
-        self.setMinimumSize(320, 200)
+        self.setMinimumSize(280, 120)
 
     @property
     def picture_rect(self) -> QRectF:
@@ -109,6 +128,7 @@ class PictureView(QWidget):
 
     def show_frame(self, frame: Frame) -> None:
         self.frame = frame
+        self.setCursor(Qt.CursorShape.BusyCursor if frame.is_pending else self.tool.cursor)
         if frame.is_full_size and frame.picture.shape:
             self.full_width = frame.picture.shape[1]
             if self._wants_real_pixels:
@@ -130,6 +150,14 @@ class PictureView(QWidget):
     def zoom_to_fit(self) -> None:
         self._centre = QPointF(0.5, 0.5)
         self.zoom_by(1 / self._zoom)
+
+    def zoom_to(self, box: Box) -> None:
+        """Fill most of the view with a part of the picture."""
+        rect, (width, height) = self.picture_rect, np.maximum(box.size, 0.01) * 1.4
+        room = min(self.width() / (width * rect.width()), self.height() / (height * rect.height()))
+        self.zoom_by(max(float(room), 1 / self._zoom))
+        self._centre = QPointF(*box.corners.mean(axis=0).tolist())
+        self.update()
 
     def zoom_to_real_pixels(self) -> None:
         if self.magnification:
@@ -154,8 +182,12 @@ class PictureView(QWidget):
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), QColor(theme.DEEP))
             if frame.picture.shape:
-                draw_picture(painter, frame.picture, rect)
-                self._draw_markers(painter, rect)
+                has_landmarks = any(marker.points is not None for marker in frame.picture.markers)
+                if has_landmarks and self.tool.moves_landmarks:  # Tints would hide the face.
+                    draw_picture(painter, replace(frame.picture, overlay=()), rect)
+                else:
+                    draw_picture(painter, frame.picture, rect)
+                    self._draw_markers(painter, rect)
                 self._draw_wipe(painter, rect)
                 self.underlay(painter, rect)
                 self.tool.draw(painter, rect, self._pointer)
@@ -168,11 +200,9 @@ class PictureView(QWidget):
         taken: list[QRectF] = []
         for marker in self.frame.picture.markers:
             colour = QColor(*marker.colour)
-            for point in [] if marker.points is None else marker.points.tolist():
-                draw_box(painter, square(place(point, rect), 2.5), colour, pen(theme.DEEP), 2.5)
             at = place(marker.centre, rect)
             room = QRectF(at.x() - 40, at.y() - 9, 80, 18)
-            # A name would hide the landmarks. The readout tells it.
+            # Names would hide a face. The readout tells them.
             if marker.points is None and not any(room.intersects(other) for other in taken):
                 taken.append(draw_badge(painter, at, marker.name, colour, 0.5))
 
@@ -202,7 +232,7 @@ class PictureView(QWidget):
 
     def mousePressEvent(self, event: QSinglePointEvent) -> None:
         self._pointer, left = event.position(), event.button() == Qt.MouseButton.LeftButton
-        if self._holding or not self.frame.picture.shape:
+        if self._holding or self.frame.is_pending or not self.frame.picture.shape:
             return
         if left and self.wipe is not None and abs(self.wipe * self.width() - self._pointer.x()) < 9:
             self._holding = "wipe"
@@ -215,6 +245,7 @@ class PictureView(QWidget):
     def mouseMoveEvent(self, event: QSinglePointEvent) -> None:
         last, self._pointer = self._pointer or event.position(), event.position()
         position = self.position_of(self._pointer)
+        take_keys(self)
         if self._holding == "wipe":
             self.wipe = min(max(self._pointer.x() / self.width(), 0.01), 0.99)
         elif self._holding == "tool":
@@ -259,9 +290,17 @@ class PictureView(QWidget):
         if event.key() == Qt.Key.Key_Space:
             self._space_is_down = True
         elif event.key() == Qt.Key.Key_Escape:
+            if not (self._holding or self.tool.is_drawing):
+                self.escaped.emit()
             self.tool.cancel()
         elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self.tool.finish()
+        elif direction := _ARROWS.get(event.key()):
+            pixels = 10 if event.modifiers() & Qt.KeyboardModifier.ShiftModifier else 1
+            size = self.picture_rect.size()
+            self.tool.nudge(
+                (pixels * direction[0] / size.width(), pixels * direction[1] / size.height())
+            )
         self.update()
 
     def keyReleaseEvent(self, event: QKeyEvent) -> None:

@@ -1,16 +1,38 @@
 """How large the editor draws nodes, and placing them so that their wires cross little."""
 
-from collections.abc import Mapping
 from dataclasses import replace
+from itertools import product
 from statistics import fmean
 
 from photograft.engine.graph import Graph, Socket
 from photograft.engine.ports import REQUIRED, Port
 from photograft.teaching.learner import LearnerType
-from photograft.values import Strokes
+from photograft.values import Colour, Curve, Image, Strokes
 
 WIDTH, HEADER, ROW, THUMBNAIL, FOOTER = 184, 42, 17, 88, 22
-COLUMN, GAP = WIDTH + 64, 22
+COLUMN, GAP = WIDTH + 40, 28
+OPENED = "opened"
+"""The entry of a graph's layout that lists the slider learners shown as nodes of their own."""
+
+
+def is_foldable(graph: Graph, name: str) -> bool:
+    """Whether a node is a slider's learner, which can be drawn inside the nodes that it drives."""
+    if not isinstance(graph[name].type, LearnerType):
+        return False
+    if graph.output_type(Socket(name)) not in (float, Colour, Curve):
+        return False
+    used = [graph[target.node].wires[target.port] for target in graph.consumers(name)]
+    leaving = {source.node for source in (graph.output, *graph.outputs.values()) if source}
+    return set(used) == {Socket(name)} and name not in leaving
+
+
+def folded(graph: Graph) -> set[str]:
+    """The slider learners that are drawn inside the nodes that they drive."""
+    opened = graph.layout.get(OPENED)
+    names = (name for name in graph.nodes if not (isinstance(opened, list) and name in opened))
+    foldable = {name for name in names if is_foldable(graph, name)}
+    # One that only gives another its guess has no node to be drawn in.
+    return {n for n in foldable if not any(t.node in foldable for t in graph.consumers(n))}
 
 
 def shown_inputs(graph: Graph, name: str) -> list[str]:
@@ -18,11 +40,13 @@ def shown_inputs(graph: Graph, name: str) -> list[str]:
     node = graph[name]
     needs_only = isinstance(node.type, LearnerType)
 
+    fed = {*node.wires, *(s.port for each in graph.inputs.values() for s in each if s.node == name)}
+
     def is_shown(port: Port) -> bool:
         optional = port.default is not REQUIRED
         return not (port.is_setting or port.derived_by or (needs_only and optional))
 
-    ports = [n for n, port in node.type.inputs.items() if n in node.wires or is_shown(port)]
+    ports = [n for n, port in node.type.inputs.items() if n in fed or is_shown(port)]
     return list(dict.fromkeys([*ports, *node.wires]))
 
 
@@ -46,30 +70,36 @@ def height_of(graph: Graph, name: str) -> int:
 
 
 def laid_out(graph: Graph) -> Graph:
+    """The graph with the image's path along the top, and what feeds each step below it."""
     import networkx as nx
 
+    hidden, dag = folded(graph), nx.DiGraph(graph.dag)
+    for name in hidden:
+        dag.add_edges_from(product(list(dag.pred[name]), list(dag.succ[name])))
+        dag.remove_node(name)
     # Counted from the end, so that a node stands just before the first one that needs it.
-    columns = [sorted(c) for c in nx.topological_generations(graph.dag.reverse(copy=False))][::-1]
-    heights = {name: height_of(graph, name) for name in graph.nodes}
-    middles = dict.fromkeys(graph.nodes, 0.0)
-    for neighbours, order in [(graph.dag.succ, columns[::-1]), (graph.dag.pred, columns)] * 2:
-        for column in order:
-            wanted = {n: fmean([middles[m] for m in neighbours[n]] or [middles[n]]) for n in column}
-            middles |= _stacked(wanted, heights)
-    places = {
-        name: (index * COLUMN, round(middles[name] - heights[name] / 2))
-        for index, column in enumerate(columns)
-        for name in column
-    }
+    columns = [sorted(c) for c in nx.topological_generations(dag.reverse(copy=False))]
+    on_top = _main_path(graph)
+    places: dict[str, tuple[float, float]] = {}
+    for index, column in enumerate(columns):
+        ranks = {n: fmean([places[m][1] for m in dag.succ[n]] or [0]) for n in column}
+        # Where the path only passes a column by, its wire keeps a free lane.
+        y = 0 if on_top.intersection(column) else HEADER + ROW + 2 * GAP
+        for name in sorted(column, key=lambda name: (name not in on_top, ranks[name])):
+            places[name] = (len(columns) - 1 - index) * COLUMN, y
+            y += height_of(graph, name) + GAP
+    places |= {name: places[graph.consumers(name)[0].node] for name in hidden}
     nodes = {name: replace(node, position=places[name]) for name, node in graph.nodes.items()}
     return replace(graph, nodes=nodes)
 
 
-def _stacked(wanted: Mapping[str, float], heights: Mapping[str, int]) -> dict[str, float]:
-    """The middles of a column's nodes: in the wanted order, and centred near the wanted place."""
-    middles, bottom = {}, 0.0
-    for name in sorted(wanted, key=wanted.__getitem__):
-        middles[name] = bottom + heights[name] / 2
-        bottom += heights[name] + GAP
-    shift = fmean(wanted.values()) / 2 - (bottom - GAP) / 2  # Halved, to keep the whole graph low.
-    return {name: middle + shift for name, middle in middles.items()}
+def _main_path(graph: Graph) -> set[str]:
+    """The longest chain of images that leads to the result, or of any values where none does."""
+    end = graph.output or next(iter(graph.outputs.values()), None)
+    chains: dict[str, list[str]] = {}
+    for name in graph.upstream(end.node) if end else ():
+        sources = graph[name].wires.values()
+        images = [source for source in sources if graph.output_type(source) is Image]
+        longest = max((chains[source.node] for source in images or sources), key=len, default=[])
+        chains[name] = [*longest, name]
+    return set(chains[end.node]) if end else set()

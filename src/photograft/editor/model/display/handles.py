@@ -6,10 +6,12 @@ Offsets here are complex numbers in units of the picture's diagonal, so that tur
 import cmath
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
-from photograft.values import Point, Shape
+import numpy as np
+
+from photograft.values import Point, Shape, Stroke
 
 Changes = dict[str, float]
 """New numbers, by role."""
@@ -115,3 +117,13 @@ def _add_frame(
     knob = 1j * max(top - _KNOB_DISTANCE, _KNOB_DISTANCE / 2 - unit.imag / 2)  # Within reach.
     found.all.append(Handle(placed(knob), turned, is_round=True))
     found.outline = [placed(corner) for corner in corners]
+
+
+def dragged_stroke(stroke: Stroke, by: Point, end: int | None = None) -> Stroke:
+    """A stroke moved as a whole, or stretched by one end: 0 is its first point, -1 its last."""
+    points = np.array(stroke.points)
+    along = np.r_[0, np.hypot(*np.diff(points, axis=0).T).cumsum()]
+    along /= max(along[-1], 1e-9)
+    weights = np.ones_like(along) if end is None else along if end else 1 - along
+    moved = (points + np.outer(weights, by)).round(5)
+    return replace(stroke, points=tuple((x, y) for x, y in moved.tolist()))

@@ -39,6 +39,7 @@ from photograft.values import (
     codec,
 )
 from photograft.values.notebook import false_colours
+from photograft.values.prompts import Prompts
 
 Layer = tuple[Array, ...]
 """Premultiplied BGRA bytes in sRGB: at full size, then at half that, and so on."""
@@ -46,6 +47,21 @@ Rgb = tuple[int, int, int]
 
 _SMALLEST_LEVEL = 512
 _LABEL_SIZE = 1024
+
+
+MASK_STYLES = "Tint", "Outline", "Black and white"
+
+
+@dataclass(frozen=True)
+class Style:
+    """How to draw values that can be drawn in several ways."""
+
+    channel: str = ""
+    """Which map of Features."""
+    mask: str = MASK_STYLES[0]
+
+
+USUAL_STYLE = Style()
 
 
 class LabelMarker(NamedTuple):
@@ -78,16 +94,19 @@ def is_drawn_on_photo(kind: Any) -> bool:
 
 
 def picture_of(
-    value: Any, under: Image | None = None, long_side: int | None = None, channel: str = ""
+    value: Any, under: Image | None = None, long_side: int | None = None, style: Style = USUAL_STYLE
 ) -> Picture:
-    """`under` is the image that the value belongs to. `channel` picks one map of Features."""
+    """`under` is the image that the value belongs to."""
     if isinstance(value, Image):
         return Picture(layer_of(value.within(long_side)))
     base = layer_of(under.within(long_side)) if under else ()
     match value:
         case Mask():
             levels = quantise(value.at(shape_within(value.shape, long_side)))
-            return Picture(base, _tinted(levels, _SELECTED if base else _GREYS))
+            if base and style.mask == "Outline":
+                return Picture(base, _outlined(levels))
+            is_tint = base and style.mask == "Tint"
+            return Picture(base, _tinted(levels, _SELECTED if is_tint else _GREYS))
         case Trimap():
             marks = value.at(shape_within((len(value.marks), value.marks.shape[1]), long_side))
             return Picture(base, _tinted(marks, _MARKED if base else _GREYS))
@@ -100,7 +119,7 @@ def picture_of(
             shape = shape_within(under.shape if under else (768, 1024), long_side or _LABEL_SIZE)
             return Picture(base, *_labelled(value, shape))
         case Features() if value.maps:
-            return Picture(base, _false_colours(value.maps, channel))
+            return Picture(base, _false_colours(value.maps, style.channel))
     return Picture(base)
 
 
@@ -147,6 +166,8 @@ def caption_of(value: Any) -> str:
             return "nothing selected" if value.is_empty else f"{value.coverage.mean():.1%} selected"
         case Strokes():
             return count(len(value.strokes), "stroke")
+        case Prompts():
+            return count(len(value.items), "mark")
         case Labels():
             return count(len(value.names), "label")
         case Features():
@@ -217,6 +238,17 @@ _MARKED = _ramp((235, 60, 70, 120), (0, 0, 0, 0), (60, 230, 160, 120))
 
 def _tinted(levels: Array, ramp: Array) -> Layer:
     return _pyramid(cv2.LUT(cv2.merge([levels] * 4), ramp[None]))
+
+
+def _outlined(levels: Array) -> Layer:
+    """A bright line with a dark rim, which shows on any picture."""
+    overlay, width = np.zeros((*levels.shape, 4), np.uint8), max(round(max(levels.shape) / 600), 1)
+    outlines = cv2.findContours(
+        (levels > 127).view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE
+    )[0]
+    cv2.drawContours(overlay, outlines, -1, (0, 0, 0, 170), 2 * width, cv2.LINE_AA)
+    cv2.drawContours(overlay, outlines, -1, (190, 255, 110, 255), width, cv2.LINE_AA)
+    return _pyramid(overlay)
 
 
 def _labelled(labels: Labels, shape: Shape) -> tuple[Layer, Strokes, tuple[LabelMarker, ...]]:

@@ -5,8 +5,10 @@ from typing import Any
 
 from photograft.editor.model.display.pictures import Layer, Picture
 from photograft.engine.evaluator import NodeError
+from photograft.engine.graph import Socket
 from photograft.teaching.learner import Prediction
 from photograft.values import Array
+from photograft.values.prompts import Prompts
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +24,11 @@ class Frame:
     is_full_size: bool = False
     key: str = ""
     """Names what it shows, whatever the size."""
+    source: Socket | None = None
+    prompts: Prompts = field(default_factory=Prompts)
+    """Those that the selection in view was made with."""
+    is_pending: bool = False
+    """Whether it only stands in for a photo that is still loading, and must not be drawn on."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,14 +8,14 @@ from typing import Any, Literal, TypeVar
 from photograft.editor.model.display.results import Summary
 from photograft.editor.model.edits.node_types import APPLY, APPLY_EDIT
 from photograft.editor.model.state.paths import innermost, node_at, origin, outermost, split
-from photograft.editor.model.state.session import Edit, Session
+from photograft.editor.model.state.session import Edit, NotYetError, Session
 from photograft.engine.context import Photo
 from photograft.engine.graph import Socket
 from photograft.engine.groups import GroupType
 from photograft.engine.ports import REQUIRED, Port
 from photograft.teaching.document import Document
 
-State = Literal["default", "set", "wired", "guess", "learned", "corrected", "taught"]
+State = Literal["default", "set", "wired", "guess", "learned", "corrected", "taught", "locked"]
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,8 @@ class Control:
     """The output that is wired to it."""
     learner: str | None = None
     """The learner that gives its value. A change is then a correction for one photo."""
+    own: Socket | None = None
+    """The node's own input. It differs from `target` once its group has been made to offer it."""
 
     def state(self, document: Document, photo: Photo | None) -> State:
         if self.learner:
@@ -80,18 +82,31 @@ def change_all(
     def edit(document: Document) -> Document:
         for control, value in values:
             photo = session.require_photo() if control.learner else None
+            if session.this_photo_only and not control.learner:
+                require_private(document, control)
             document = control.edit(photo, value)(document)
         return document
 
     session.apply(label, edit, gesture)
 
 
+def require_private(document: Document, control: Control) -> None:
+    """Refuse to change, for one photo, what all photos share."""
+    if control.target and control.target.node not in document.private_nodes:
+        raise NotYetError(
+            f"Every photo shares '{control.title}'. Turn off 'This photo only' to change it, "
+            "or press its 'Learn this' button to let it differ."
+        )
+
+
 def learner_state(document: Document, photo: Photo | None, path: str) -> State:
-    correction = document.corrections.get(photo.digest) if photo else None
+    correction = document.corrections.get(document.key_for(photo)) if photo else None
     if correction and path in correction.answers:
         return "corrected"
     if document.given(photo, path):
         return "taught"
+    if document.record_of(photo).verdict == "approved":
+        return "locked"
     knows = path in document.models or document.lessons_for(path)
     return "learned" if knows and document.learners[path].learns else "guess"
 
@@ -145,7 +160,9 @@ def input_control(document: Document, target: Socket) -> Control:
     )
     if learner and document.learners[learner].deliver:
         learner = None
-    return Control(title_of(target.port), port, outermost(document, target), source, learner)
+    return Control(
+        title_of(target.port), port, outermost(document, target), source, learner, target
+    )
 
 
 def title_of(path: str) -> str:

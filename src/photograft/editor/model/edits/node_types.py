@@ -5,11 +5,10 @@ It sets their inputs by name, as any graph file does. Other nodes it knows by ty
 
 from typing import Any
 
-from photograft.engine.declare import FunctionType, NodeType
+from photograft.engine.declare import FunctionType, NodeType, Stage
 from photograft.engine.registry import installed
 from photograft.values import Colour, Curve, Mask, Strokes
 
-EMPTY_GRAPH = "convert"
 PHOTO = "load.photo"
 APPLY = "composite.apply"
 APPLY_IMAGE, APPLY_EDIT, APPLY_MASK = "image", "edit", "mask"
@@ -22,15 +21,16 @@ LEARNERS: dict[Any, str] = {
 }
 FACE_LABELER, SCENE_LABELER, LABEL_CORRECTIONS = "label.face", "label.scene", "label.merge"
 
-FILL_OUTLINE, PAINT_MASK, CUT_OUT = "mask.polygon", "paint.mask", "cutout.deep"
+FILL_OUTLINE, PAINT_MASK = "mask.polygon", "paint.mask"
+PROMPT, EMBED = "cutout.prompt", "backbone.embed"
 BRUSHES = {
     "paint": "paint.colour",
     "dodge": "paint.dodge",
     "burn": "paint.burn",
     "blur": "paint.blur",
-    "clone": "paint.clone",
-    "heal": "paint.heal",
 }
+COPYING_BRUSHES = {"heal": "paint.heal", "clone": "paint.clone"}
+CROP = "geometry.crop"
 REFRAMING = "geometry."
 """After a node of this category, things are no longer where they were in the photo."""
 ADJUSTMENTS = {"Tone and colour": "adjust.", "Filter": "filter.", "Geometry": REFRAMING}
@@ -39,13 +39,49 @@ SELECTION_CHANGES = "mask."
 SKETCH, SEARCH, PICK, PART = "sketch.draw", "search.deep", "search.pick", "parts/part"
 INDEXERS = "photograft.indexers"
 
+_MERGING = "composite.over", APPLY, "composite.blend", "mask.combine"
+_REMOVING = "paint.heal", "paint.clone", "paint.conceal"
+OTHER_WORDS: dict[str, tuple[str, ...]] = {
+    **dict.fromkeys(("merge", "mix", "layer", "overlay", "comp"), _MERGING),
+    **dict.fromkeys(("erase", "inpaint", "spot", "retouch", "blemish", "stamp"), _REMOVING),
+    "remove": (*_REMOVING, PROMPT),
+    **dict.fromkeys(("mask", "selection", "roto"), (LEARNERS[Mask], APPLY, FILL_OUTLINE)),
+    **dict.fromkeys(
+        ("matte", "key"), ("cutout.matte", "mask.colour_range", "mask.luminance_range")
+    ),
+    **dict.fromkeys(("denoise", "noise reduction", "smooth", "despeckle"), ("filter.denoise",)),
+    **dict.fromkeys(("sharpen", "clarity"), ("filter.unsharp_mask", "adjust.tone_map")),
+    **dict.fromkeys(("blur", "soften", "defocus"), ("filter.gaussian_blur",)),
+    "grain": ("filter.noise",),
+    **dict.fromkeys(("rotate", "straighten"), ("geometry.affine", "geometry.turn")),
+    **dict.fromkeys(("transform", "resize", "move", "zoom"), ("geometry.affine",)),
+    **dict.fromkeys(("perspective", "corner pin", "keystone"), ("geometry.corner_warp",)),
+    "mirror": ("geometry.flip",),
+    **dict.fromkeys(("pad", "border", "canvas"), ("geometry.extend",)),
+    **dict.fromkeys(("brighten", "darken", "gain"), ("adjust.exposure", "adjust.levels")),
+    **dict.fromkeys(("grade", "color correct"), ("adjust.curves", "adjust.colour_balance")),
+    **dict.fromkeys(("warm", "cool", "temperature"), ("adjust.white_balance",)),
+    **dict.fromkeys(("black and white", "greyscale", "grayscale"), ("adjust.monochrome",)),
+    **dict.fromkeys(("hsl", "desaturate"), ("adjust.hue_saturation",)),
+    **dict.fromkeys(("hdr", "shadows", "highlights"), ("adjust.tone_map",)),
+    **dict.fromkeys(("dilate", "erode", "shrink", "expand"), ("mask.grow",)),
+    **dict.fromkeys(("solid", "constant"), ("generate.fill",)),
+    **dict.fromkeys(("watermark", "caption"), ("generate.text",)),
+    **dict.fromkeys(("read", "import", "logo"), ("load.image",)),
+}
+"""What other programs call our nodes, for the node search."""
+
 
 def kind(name: str) -> NodeType:
     return installed()[name]
 
 
-def call(name: str, **inputs: Any) -> Any:
-    """A node's plain function, outside any graph."""
+def stage(name: str) -> Stage:
     found = kind(name)
     assert isinstance(found, FunctionType)
-    return found.stage.function(**inputs)
+    return found.stage
+
+
+def call(name: str, **inputs: Any) -> Any:
+    """A node's plain function, outside any graph."""
+    return stage(name).function(**inputs)

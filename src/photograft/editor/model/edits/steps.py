@@ -11,6 +11,7 @@ from photograft.editor.model.state.recording import recording_of
 from photograft.engine.graph import Graph, Socket
 from photograft.engine.groups import GroupType
 from photograft.teaching.document import Document
+from photograft.teaching.planner import DocumentPlanner
 from photograft.values import Image, Mask, Strokes
 
 
@@ -25,12 +26,18 @@ class MacroStep:
     """The node whose picture stands for it."""
 
 
-def steps_of(document: Document) -> list[MacroStep]:
-    """What the result depends on, in order, without what only analyses the photo or guesses."""
+def steps_of(document: Document, identity: str = "", selection: str = "") -> list[MacroStep]:
+    """What the result depends on, in order, without what only analyses the photo or guesses.
+
+    Of the steps that belong to single photos, it has those of the photo with this `identity`.
+    `selection` is listed too, although nothing uses it yet.
+    """
     if document.graph.output is None:
         return []
     flat, steps, amounts = document.flat, [], []
-    for path in _in_order(flat, document):
+    for path in _in_order(flat, document, selection):
+        if document.owners.get(path, identity) != identity:
+            continue
         node, kind = flat[path], flat.output_type(Socket(path))
         if path in document.learners:
             if kind in (Mask, Strokes):
@@ -45,7 +52,7 @@ def steps_of(document: Document) -> list[MacroStep]:
     return [*steps, *amounts]
 
 
-def _in_order(flat: Graph, document: Document) -> list[str]:
+def _in_order(flat: Graph, document: Document, selection: str) -> list[str]:
     """Each node after those that feed it, and a selection before the edit that it limits."""
     needs = nx.DiGraph()
     needs.add_nodes_from(flat.nodes)
@@ -55,5 +62,38 @@ def _in_order(flat: Graph, document: Document) -> list[str]:
             later = sorted(sources[1:], key=lambda source: flat.output_type(source) is Image)
             needs.add_edges_from((path, source.node) for source in [*sources[:1], *later])
     now = recording_of(document.graph)
-    ends = filter(None, [document.output().node, now.selection if now else ""])
+    ends = filter(None, [document.output().node, now.selection if now else "", selection])
     return list(dict.fromkeys(path for end in ends for path in nx.dfs_postorder_nodes(needs, end)))
+
+
+def is_hidden(document: Document, step: MacroStep) -> bool:
+    """Whether it has no effect, since it or every edit that it feeds is bypassed."""
+    edits = edits_of(document, step.shown)
+    return bool(edits) and all(document.flat[path].bypassed for path in edits)
+
+
+def edits_of(document: Document, path: str) -> list[str]:
+    """The nodes that put a step into the picture: its own, or those that use its selection."""
+    flat, found, pending = document.flat, [], [path]
+    for name in pending:
+        if flat.output_type(Socket(name)) is Image:
+            found.append(applied_by(document, name) or name)
+        else:
+            uses = (n for n in flat.dag.succ[name] if n not in document.learners)
+            pending += [n for n in uses if n not in pending]
+    return list(dict.fromkeys(found))
+
+
+def learners_at_work(document: Document) -> list[str]:
+    """Those that learn and have a part in the macro's result, each after those that feed it."""
+    if document.graph.output is None:
+        return []
+    flat, used, pending = document.flat, set(), [document.output().node]
+    for name in pending:
+        sources = sources_in_order(flat[name])
+        for source in sources[:1] if flat[name].bypassed else sources:
+            if source.node not in used:
+                used.add(source.node)
+                pending.append(source.node)
+    learners = DocumentPlanner(document).learners_for(document.output())
+    return [path for path in learners if path in pending and document.learners[path].learns]

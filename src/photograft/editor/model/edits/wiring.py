@@ -20,7 +20,9 @@ from photograft.editor.model.state.paths import (
 )
 from photograft.engine.declare import NodeType
 from photograft.engine.graph import Graph, Socket, unused_name
+from photograft.engine.groups import expose, promote
 from photograft.engine.ports import REQUIRED, fits
+from photograft.engine.splice import passed_on
 from photograft.errors import GraphError, PhotograftError
 from photograft.io.graphs.layout import COLUMN
 from photograft.io.graphs.reader import load_document
@@ -81,7 +83,7 @@ def add(
             found = nearest_upstream(graph, neighbour, port.type)
             if found and found.node != name and found not in graph[name].wires.values():
                 graph = graph.connect(found, Socket(name, port.name))
-    if graph.output is None or (source == graph.output and _passes_on(graph, name) == source):
+    if graph.output is None or (source == graph.output and passed_on(graph, name) == source):
         graph = graph.with_output(name)
     return moved(graph, {name: free_place(graph, name, at)})
 
@@ -116,22 +118,35 @@ def splice(graph: Graph, name: str, target: Socket) -> Graph:
     return graph.connect(source, Socket(name, ports[0])).connect(name, target)
 
 
+def fits_on(graph: Graph, name: str, target: Socket) -> bool:
+    """Whether a node can be put on the wire that leads to an input."""
+    kind, source = graph[name].type, graph[target.node].wires[target.port]
+    gives = fits(kind.outputs.get(kind.main_output), graph.port(target).type)
+    return gives and bool(inputs_for(kind, graph.output_type(source)))
+
+
+def promoted(inner: Graph, target: Socket) -> Graph:
+    """A group's graph with one of the inputs inside it offered by the group itself."""
+    if any(target in fed for fed in inner.inputs.values()):
+        return inner
+    wanted = f"{target.node} {target.port}" if target.port in inner.inputs else target.port
+    return promote(inner.disconnect(target), target, unused_name(wanted, inner.inputs))
+
+
+def demoted(inner: Graph, target: Socket) -> Graph:
+    rest = {name: tuple(s for s in fed if s != target) for name, fed in inner.inputs.items()}
+    return replace(inner, inputs={name: fed for name, fed in rest.items() if fed})
+
+
+def exposed(inner: Graph, source: Socket) -> Graph:
+    """A group's graph with one of the outputs inside it offered by the group itself."""
+    if source in inner.outputs.values():
+        return inner
+    return expose(inner, source, unused_name(source.port or source.node, inner.outputs))
+
+
 def disconnect(graph: Graph, targets: Iterable[Socket]) -> Graph:
     return reduce(Graph.disconnect, targets, graph)
-
-
-def remove(graph: Graph, names: Collection[str]) -> Graph:
-    """Remove nodes, joining the wires that ran through them."""
-    for name in names:
-        if through := _passes_on(graph, name):
-            for target in graph.consumers(name):
-                if not graph[target.node].wires[target.port].port:
-                    graph = graph.connect(through, target)
-            outputs = {p: through if s == Socket(name) else s for p, s in graph.outputs.items()}
-            output = through if graph.output == Socket(name) else graph.output
-            graph = replace(graph, output=output, outputs=outputs)
-        graph = graph.remove(name)
-    return graph
 
 
 def alternatives(graph: Graph, name: str, types: Iterable[NodeType]) -> list[NodeType]:
@@ -175,13 +190,6 @@ def paste(graph: Graph, part: Graph, at: Point) -> Graph:
     left, top = (min((place[axis] for place in places.values()), default=0) for axis in (0, 1))
     part = moved(part, {n: (x - left + at[0], y - top + at[1]) for n, (x, y) in places.items()})
     return replace(graph, nodes={**placed(graph).nodes, **part.renamed(names).nodes}).checked()
-
-
-def _passes_on(graph: Graph, name: str) -> Socket | None:
-    """The source of a node's first input of the type that it gives."""
-    node, kind = graph[name], graph.output_type(Socket(name))
-    wired = (node.wires[port] for port in node.type.inputs if port in node.wires)
-    return next((source for source in wired if graph.output_type(source) is kind), None)
 
 
 def _category(kind: NodeType) -> str:

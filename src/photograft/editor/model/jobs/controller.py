@@ -1,17 +1,23 @@
 """The whole editor without its views: the session, the threads that work for it, and its files."""
 
 import os
+import zipfile
 from collections import deque
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from photograft.batch.discover import find_photos
+from photograft.editor.model.display.pictures import Picture
+from photograft.editor.model.jobs.embeddings import Embeddings
 from photograft.editor.model.jobs.previews import Previews
 from photograft.editor.model.jobs.queues import CallSoon, Job, JobQueue
+from photograft.editor.model.jobs.results import Results
 from photograft.editor.model.jobs.snapshot import Snapshot
 from photograft.editor.model.jobs.thumbnails import Thumbnails
+from photograft.editor.model.state.place import Place
 from photograft.editor.model.state.recovery import Autosave, Manifest, Recoverable
 from photograft.editor.model.state.session import Change, Edit, Session
 from photograft.engine.evaluator import Evaluator
@@ -19,6 +25,8 @@ from photograft.errors import FileError, PhotograftError
 from photograft.io.graphs import shipped
 from photograft.io.graphs.reader import load_document
 from photograft.io.graphs.writer import save_document
+from photograft.samples import sample_photos
+from photograft.teaching.damage import problems
 from photograft.teaching.document import Document
 
 T = TypeVar("T")
@@ -43,8 +51,8 @@ class Controller:
     def __init__(self, evaluator: Evaluator, call_soon: CallSoon, state_folder: Path) -> None:
         self.session, self.evaluator, self._call_soon = Session(), evaluator, call_soon
         self._queues: list[JobQueue] = []
-        self._quick = self.new_queue()
-        self.previews = Previews(self.session, evaluator, self._quick, self.new_queue())
+        self._quick, self._slow = self.new_queue(), self.new_queue()
+        self.previews = Previews(self.session, evaluator, self._quick, self._slow)
         self.thumbnails = Thumbnails(self.session, self.new_queue())
         self.autosave = Autosave(state_folder / "recovery")
         self.operation: Operation | None = None
@@ -52,6 +60,14 @@ class Controller:
         self._serial = self.new_queue(self._start_next)
         self._operations = self.new_queue(self._operation_changed)
         self._autosaves = self.new_queue()
+        self.embeddings = Embeddings(self.session, evaluator, self.new_queue())
+        self.results = Results(
+            self.session,
+            evaluator,
+            self.new_queue(),
+            lambda: self.is_up_to_date and not (self._slow.is_busy or self.embeddings.is_computing),
+        )
+        self.previews.stand_in = self.small_picture
         self.session.subscribe(Change.DOCUMENT | Change.FILE, self._queue_autosave)
 
     @property
@@ -61,7 +77,7 @@ class Controller:
     @property
     def is_up_to_date(self) -> bool:
         """Whether the viewer shows all that the user has done, if only as a preview."""
-        return not (self._serial.is_busy or self._quick.is_busy)
+        return not (self._serial.is_busy or self._quick.is_busy or self.embeddings.is_awaited)
 
     def new_queue(self, also: Callable[[], None] = lambda: None) -> JobQueue:
         def busy_changed() -> None:
@@ -82,6 +98,12 @@ class Controller:
         """Follow files that were changed while the user was in another program."""
         self.thumbnails.reload()
         self.previews.refresh()
+        self.results.reload()
+
+    def small_picture(self, path: Path) -> Picture | None:
+        """A photo's result if one has been made, or else its thumbnail if that has been read."""
+        result = self.results[path].picture
+        return result.unpack() if result else self.thumbnails.known(path).picture
 
     def enqueue(self, work: Callable[[Snapshot, Job], T], done: Callable[[T], object]) -> None:
         """Work on the present photo, and on the document as all earlier such work leaves it."""
@@ -113,7 +135,7 @@ class Controller:
         self, title: str, work: Callable[[Job, ProgressCallback], T], done: Callable[[T], object]
     ) -> None:
         if self.operation:
-            self.session.show_message(f"{self.operation.title} is still under way.", is_error=True)
+            self.session.show_hint(f"{self.operation.title} is still under way.")
             return
 
         def advanced(steps: int, more: int) -> None:
@@ -136,15 +158,44 @@ class Controller:
                 f"{self.operation.title} was cancelled. What was finished is kept."
             )
 
-    def open(self, graph: str | Path) -> None:
-        """Open a file, or an unsaved copy of a shipped graph."""
+    def open(self, graph: str | Path, then: Callable[[], object] = lambda: None) -> None:
+        """Open a file, or an unsaved copy of a shipped graph or of an export."""
 
         def read(*_: object) -> tuple[Document, str, Path | None]:
             path = shipped.find_graph(graph).resolve()
-            is_shipped = path.is_relative_to(shipped.FOLDER.resolve())
-            return load_document(path), path.stem, None if is_shipped else path
+            document = load_document(path)
+            # An export has no room for lessons or verdicts, so saving asks for another name.
+            is_copy = path.is_relative_to(shipped.FOLDER.resolve()) or zipfile.is_zipfile(path)
+            return document, path.stem, None if is_copy else path
 
-        self.enqueue(read, lambda found: self.session.open(*found))
+        def opened(found: tuple[Document, str, Path | None]) -> None:
+            self.session.open(*found)
+            then()
+            if amiss := problems(found[0]):
+                self.session.show_message(" ".join(amiss), is_error=True)
+
+        self.enqueue(read, opened)
+
+    def return_to(self, place: Place, folder: Path) -> None:
+        """Show the photos that a graph in a folder was left with."""
+        sources = [folder / name for name in place.sources]
+
+        def find(*_: object) -> tuple[list[Path], list[Path]]:
+            present = [source for source in sources if source.exists()]
+            return present, [photo.path for photo in find_photos(present)]
+
+        def show(found: tuple[list[Path], list[Path]]) -> None:
+            session, (present, photos) = self.session, found
+            without, current = {folder / name for name in place.without}, folder / place.photo
+            if photos := [path for path in photos if path not in without]:
+                session.sources, session.photos = present, photos
+                session.show_photo(current if current in photos else photos[0])
+                session.set_photos(photos)
+                session.taken_out = without
+            if missing := [source for source in sources if source not in present]:
+                session.show_hint(f"{missing[0]} is no longer there. Add the photos again.")
+
+        self.enqueue(find, show)
 
     def add_photos(self, sources: Sequence[Path]) -> None:
         def find(*_: object) -> list[Path]:
@@ -153,6 +204,10 @@ class Controller:
             raise FileError(f"There are no photos in {', '.join(map(str, sources))}.")
 
         def add(photos: list[Path]) -> None:
+            samples = set(sample_photos().values())
+            if not samples.issuperset(photos):  # They only stood in for the user's own.
+                self.session.photos = [p for p in self.session.photos if p not in samples]
+                self.session.sources = [p for p in self.session.sources if p not in samples]
             self.session.sources = [*self.session.sources, *(s.absolute() for s in sources)]
             self.session.add_photos(photos)
             self.previews.refresh()
@@ -161,10 +216,13 @@ class Controller:
 
     def save(self, path: Path, then: Callable[[], object] = lambda: None) -> None:
         session, path = self.session, path.resolve()
+        place = Place.of(session, path.parent).to_json()
 
         def write(snapshot: Snapshot, job: Job) -> tuple[Document, Document]:
             base = session.saved if path == session.path else None
-            return snapshot.document, save_document(snapshot.document, path, base)
+            return snapshot.document, save_document(
+                replace(snapshot.document, editor=place), path, base
+            )
 
         def written(documents: tuple[Document, Document]) -> None:
             ours, merged = documents

@@ -3,8 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
+from photograft.editor.model.display.pictures import Picture, Style
 from photograft.editor.model.display.results import Frame, Summary
 from photograft.editor.model.jobs.queues import Job, JobQueue
 from photograft.editor.model.jobs.snapshot import PREVIEW_SIZE, Snapshot
@@ -12,6 +14,7 @@ from photograft.editor.model.state.session import Change, Session
 from photograft.engine.cache import GIGABYTE, MISSING, Cache, DiskCache, MemoryCache
 from photograft.engine.context import Photo
 from photograft.engine.evaluator import Evaluator, Listener, Progress
+from photograft.engine.graph import Socket
 from photograft.errors import PhotograftError
 from photograft.values import codec
 
@@ -84,14 +87,18 @@ class Previews:
         self.runs: dict[str, Run] = {}
         self.summaries: dict[str, Summary] = {}
         self.compare = False
-        self.channel = ""
+        self.style = Style()
         self.when_idle: list[Callable[[Snapshot, JobQueue], None]] = []
         """Each may queue jobs for when the picture is done. The next change cancels them."""
+        self.stand_in: Callable[[Path], Picture | None] = lambda _: None
+        """Gives a small picture to show while a photo is loading."""
+        self._viewed: Socket | None = None
         self._latest: Snapshot | None = None
         self._in_a_drag = Evaluator(_DragCache(evaluator.cache), evaluator.threads)
         session.subscribe(Change.OPENED | Change.PHOTO, self._forget)
         session.subscribe(Change.DOCUMENT | Change.PHOTO, self._age_runs)
-        session.subscribe(Change.DOCUMENT | Change.PHOTO | Change.FOCUS, self.refresh)
+        session.subscribe(Change.DOCUMENT | Change.PHOTO, self.refresh)
+        session.subscribe(Change.FOCUS, self._focus_changed)
 
     def snapshot(self) -> Snapshot:
         session = self.session
@@ -105,14 +112,14 @@ class Previews:
             and self._latest.document is not snapshot.document
         ):
             snapshot = replace(snapshot, evaluator=self._in_a_drag)
-        self._latest = snapshot
-        viewed, channel, compare, last = self.session.viewed, self.channel, self.compare, self.frame
-        render = partial(snapshot.frame, viewed, channel=channel, compare=compare)
+        self._latest, self._viewed = snapshot, self.session.viewed
+        viewed, style, compare, last = self.session.viewed, self.style, self.compare, self.frame
+        render = partial(snapshot.frame, viewed, style=style, compare=compare)
 
         def preview(job: Job) -> Frame:
             try:
                 job.report(self._photo_read, snapshot, snapshot.photo)
-                if last.key == snapshot.frame_key(viewed, channel, compare):
+                if last.key == snapshot.frame_key(viewed, style, compare):
                     return last
                 return render(PREVIEW_SIZE, job, self._listener(job))
             except PhotograftError as error:
@@ -135,6 +142,10 @@ class Previews:
         # Were each movement to cancel the last, a drag would show nothing until it ended.
         self._quick.cancel(spare_running=self.session.dragging)
         self._quick.submit(preview, shown)
+
+    def _focus_changed(self) -> None:
+        if self.session.viewed != self._viewed:
+            self.refresh()
 
     def _summarise(self, snapshot: Snapshot, job: Job) -> None:
         job.pause(_PAUSE_BEFORE_THUMBNAILS)
@@ -179,4 +190,7 @@ class Previews:
 
     def _forget(self) -> None:
         self.summaries, self.runs = {}, {}
+        path = None if self.session.lesson else self.session.photo_path
+        picture = (self.stand_in(path) if path else None) or Picture()
+        self._show(Frame(picture, caption="Loading…", is_pending=True))
         self.session.notify(Change.SUMMARIES)

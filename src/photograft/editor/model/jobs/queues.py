@@ -8,7 +8,7 @@ from functools import partial
 from threading import Event
 from typing import Any, TypeVar
 
-from photograft.engine.cancel import Cancelled, cancellation
+from photograft.engine.cancel import Cancelled, cancellable
 from photograft.errors import PhotograftError
 
 T = TypeVar("T")
@@ -70,10 +70,10 @@ class JobQueue:
 
     def _run(self, job: Job, work: Callable[[Job], T], done: Callable[[T], object] | None) -> None:
         job.started = True
-        cancellation.set(job.cancel)
         try:
             job.pause()
-            result = work(job)
+            with cancellable(job.cancel):
+                result = work(job)
             if done:
                 job.report(done, result)
         except Cancelled:

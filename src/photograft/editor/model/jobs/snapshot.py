@@ -11,6 +11,8 @@ import networkx as nx
 import numpy as np
 
 from photograft.editor.model.display.pictures import (
+    USUAL_STYLE,
+    Style,
     caption_of,
     histogram,
     is_drawn_on_photo,
@@ -18,9 +20,10 @@ from photograft.editor.model.display.pictures import (
     picture_of,
 )
 from photograft.editor.model.display.results import Frame, Summary
+from photograft.editor.model.edits import node_types
 from photograft.editor.model.jobs.queues import Job
-from photograft.editor.model.state.paths import picture_under
-from photograft.editor.model.state.session import correctable
+from photograft.editor.model.state.paths import picture_of_marks, picture_under
+from photograft.editor.model.state.session import NotYetError, correctable
 from photograft.engine.cache import MISSING
 from photograft.engine.context import WORKING_SIZE, Context, Photo
 from photograft.engine.evaluator import Evaluator, Listener, NodeError
@@ -33,6 +36,7 @@ from photograft.teaching.document import Document
 from photograft.teaching.learner import CONFIDENCE, Prediction
 from photograft.teaching.planner import DocumentPlanner, recall
 from photograft.values import Image, Mask, codec
+from photograft.values.prompts import Prompts
 
 PREVIEW_SIZE = WORKING_SIZE
 """The same, so that a preview and the analysis share their results."""
@@ -55,7 +59,18 @@ class Snapshot:
     def photo(self) -> Photo | None:
         if self.lesson:
             return self.document.lessons[self.lesson].photo
-        return photo_at(self.photo_path) if self.photo_path else None
+        if self.photo_path is None:
+            return None
+        photo = photo_at(self.photo_path)
+        _ = photo.identity  # It takes a decode, which the UI thread must find already done.
+        return photo
+
+    def lacks_photo(self, source: Socket) -> bool:
+        """Whether an output needs a photo and there is none. That is no fault of its nodes."""
+        flat = self.document.flat
+        return self.photo is None and any(
+            flat[name].type.name == node_types.PHOTO for name in flat.upstream(source.node)
+        )
 
     def require_photo(self) -> Photo:
         return correctable(self.photo, self.lesson)
@@ -71,6 +86,18 @@ class Snapshot:
     def answer(self, learner: str, job: Job) -> Any:
         return self.evaluate(self.planner.prediction(learner, self.context()), job).answer
 
+    def embedding_tasks(self, node: str) -> tuple[Task, Task]:
+        """For the picture that a node's marks are made on, and for its embedding.
+
+        It is the node's own segmenter that embeds it, so the two share the result.
+        """
+        context, source = self.context(), picture_of_marks(self.document, node)
+        image = self.planner.task(source, context) if source else self._original(context)
+        if image is None:
+            raise NotYetError("Add a photo first.")
+        stage = node_types.stage(node_types.EMBED)
+        return image, self.planner.call(node, stage, context, {"image": image}, Keep.ALWAYS)
+
     def evaluate(self, task: Task, job: Job) -> Any:
         return self.evaluator.values([task], cancel=job.cancel)[0]
 
@@ -84,7 +111,7 @@ class Snapshot:
         size: int | None,
         job: Job,
         listener: Listener | None = None,
-        channel: str = "",
+        style: Style = USUAL_STYLE,
         compare: bool = False,
     ) -> Frame:
         """The view of an output. What has no picture of its own is a caption on the result."""
@@ -94,9 +121,11 @@ class Snapshot:
         tasks = self._frame_tasks(source, self.context(size), compare)
         value, backdrop, before = self._outcomes(tasks, job, listener)
         if isinstance(value, NodeError):
+            if self.lacks_photo(source):
+                return Frame(error="Add photos or a folder, or drop them on this window.")
             [photo] = self._outcomes([self._original(self.context())], job)
             return Frame(picture_of(_image(photo)), error=str(value))
-        picture = picture_of(value, _image(backdrop), channel=channel)
+        picture = picture_of(value, _image(backdrop), style=style)
         caption = f"{value:.0%} confident" if source.port == CONFIDENCE else caption_of(value)
         return Frame(
             picture,
@@ -105,7 +134,9 @@ class Snapshot:
             before=layer_of(before) if isinstance(before, Image) else (),
             histogram=histogram(picture.base) if picture.base else None,
             is_full_size=size is None or self.lesson is not None,
-            key=self.frame_key(source, channel, compare),
+            key=self.frame_key(source, style, compare),
+            source=source,
+            prompts=self._prompts_behind(source) if isinstance(value, Mask) else Prompts(),
         )
 
     def summaries(self, job: Job, listener: Listener) -> Iterator[dict[str, Summary]]:
@@ -139,7 +170,14 @@ class Snapshot:
             found[path] = _summary(*islice(outcomes, 3))
             if not found[path].error:
                 memory.put(key, found[path], 8 * THUMBNAIL_SIZE**2)
+            elif self.lacks_photo(Socket(path)):
+                found[path] = Summary()
         return found
+
+    def _prompts_behind(self, source: Socket) -> Prompts:
+        given = self.document.given(None if self.lesson else self.photo, source.node)
+        answer = given.unpack() if given else None
+        return answer.prompts if isinstance(answer, Mask) else Prompts()
 
     def _frame_tasks(
         self, source: Socket | None, context: Context, compare: bool

@@ -82,6 +82,13 @@ def picture_under(document: Document, source: Socket) -> Socket | None:
     return nearest_upstream(document.flat, origin(document, source).node, Image)
 
 
+def picture_of_marks(document: Document, node: str) -> Socket | None:
+    """The picture that is clicked on to select for a node. An image is its own."""
+    if document.flat.output_type(Socket(node)) is Image:
+        return Socket(node)
+    return picture_under(document, Socket(node))
+
+
 def layout_entry(graph: Graph, key: str, kind: type[T], default: D) -> T | D:
     """What the editor keeps in a graph. A hand-edited entry that makes no sense is ignored."""
     try:

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterable
 from enum import Flag, auto
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from photograft.editor.model.state.history import History
-from photograft.editor.model.state.paths import join
+from photograft.editor.model.state.paths import join, split
 from photograft.engine.context import Photo
 from photograft.engine.declare import NodeType
 from photograft.engine.graph import Graph, Socket
@@ -31,7 +31,8 @@ class Change(Flag):
     RUNS = auto()
     SUMMARIES = auto()
     THUMBNAILS = auto()
-    ROBUSTNESS = auto()
+    RESULTS = auto()
+    TEACHING = auto()
     SKETCH = auto()
     WORK = auto()
     MESSAGE = auto()
@@ -39,7 +40,15 @@ class Change(Flag):
 
 class Message(NamedTuple):
     text: str = ""
-    is_error: bool = False
+    level: Literal["news", "hint", "error"] = "news"
+
+    @property
+    def is_error(self) -> bool:
+        return self.level == "error"
+
+
+class NotYetError(PhotograftError):
+    """Nothing went wrong: another step comes first. It is shown as a hint."""
 
 
 class Session:
@@ -64,6 +73,17 @@ class Session:
         self.selected: str | None = None
         self.viewed: Socket | None = None
         """What the viewer shows. None is the result."""
+        self.pinned: Socket | None = None
+        """What the viewer returns to in place of the result."""
+        self.workspace = ""
+        self.shows_details = False
+        """Whether node types and scores are shown beside the plain words."""
+        self.this_photo_only = False
+        """Whether new steps and corrections belong to the present photo, and not to the macro."""
+        self.own_selection = ""
+        """The selection that limits the next step of this photo alone."""
+        self.taken_out: set[Path] = set()
+        """Photos that the user has removed from the filmstrip."""
         self.dragging = False
         self.message = Message()
         self._subscribers: list[tuple[Change, Callable[[], object]]] = []
@@ -77,14 +97,22 @@ class Session:
                 slot()
 
     def show_message(self, text: str, is_error: bool = False) -> None:
-        self.message = Message(text, is_error)
+        self.message = Message(text, "error" if is_error else "news")
+        self.notify(Change.MESSAGE)
+
+    def show_hint(self, text: str) -> None:
+        self.message = Message(text, "hint")
         self.notify(Change.MESSAGE)
 
     def show_error(self, error: BaseException) -> None:
+        if isinstance(error, NotYetError):
+            return self.show_hint(str(error))
         plain = isinstance(error, PhotograftError)
-        self.show_message(
-            str(error) if plain else f"{type(error).__name__}: {error}", is_error=True
-        )
+        return self.show_message(str(error) if plain else f"{type(error).__name__}: {error}", True)
+
+    def show_details(self, shown: bool) -> None:
+        self.shows_details = shown
+        self.notify(Change.FOCUS | Change.THUMBNAILS)
 
     @property
     def document(self) -> Document:
@@ -105,6 +133,7 @@ class Session:
         self.history, self.name, self.path = History(document), name, path
         self.saved = saved or document
         self.inside, self.selected, self.viewed, self.lesson = "", None, None, None
+        self.pinned, self.own_selection, self.this_photo_only = None, "", False
         self.notify(Change.OPENED | Change.DOCUMENT | Change.FILE | Change.FOCUS)
 
     def apply(self, label: str, edit: Edit, gesture: object = None) -> bool:
@@ -127,6 +156,14 @@ class Session:
     def swap(self, path: str, kind: NodeType) -> None:
         self.apply(f"Swap for {kind.name}", lambda document: document.swap(path, kind))
 
+    def rename(self, path: str, name: str) -> bool:
+        """Rename a node, which stays selected if it is."""
+        was_selected, name = self.selected == path, name.strip()
+        renamed = self.apply("Rename", lambda document: document.rename(path, name))
+        if renamed and was_selected:
+            self.select(join(split(path)[0], name))
+        return renamed
+
     def undo(self) -> None:
         self.history.undo()
         self._document_changed()
@@ -135,9 +172,9 @@ class Session:
         self.history.redo()
         self._document_changed()
 
-    def select(self, path: str | None, view: bool = True) -> None:
-        """Inspect a node, and view it, or with `view=False` view the result."""
-        viewed = Socket(path) if path and view else None
+    def select(self, path: str | None, view: bool = False) -> None:
+        """Inspect a node. With `view` the viewer shows it until another one is selected."""
+        viewed = Socket(path) if path and view else self.pinned
         if (path, viewed) != (self.selected, self.viewed):
             self.selected, self.viewed = path, viewed
             self.notify(Change.FOCUS)
@@ -150,9 +187,20 @@ class Session:
             self.viewed = source
             self.notify(Change.FOCUS)
 
-    def enter(self, inside: str) -> None:
-        self.inside, self.selected, self.viewed = inside, None, None
+    def pin(self, source: Socket | None) -> None:
+        """Keep an output in the viewer whatever is selected. None goes back to the result."""
+        self.pinned = self.viewed = source
         self.notify(Change.FOCUS)
+
+    def enter(self, inside: str) -> None:
+        self.inside, self.selected, self.viewed = inside, None, self.pinned
+        self.notify(Change.FOCUS)
+
+    def step_photo(self, by: int) -> None:
+        """Go to the next photo, or with -1 to the previous one."""
+        if self.photo_path in self.photos:
+            index = self.photos.index(self.photo_path) + by
+            self.show_photo(self.photos[index % len(self.photos)])
 
     def add_photos(self, paths: Iterable[Path]) -> None:
         """Put photos in the filmstrip, and show the first of them."""
@@ -162,6 +210,7 @@ class Session:
             self.show_photo(paths[0])
 
     def set_photos(self, paths: list[Path]) -> None:
+        self.taken_out = (self.taken_out | set(self.photos)) - set(paths)
         self.photos = paths
         self.notify(Change.PHOTOS)
         if self.photo_path not in paths:
@@ -169,16 +218,29 @@ class Session:
 
     def show_photo(self, path: Path | None) -> None:
         if path != self.photo_path or self.lesson:
-            self.photo_path, self.photo, self.lesson = path, None, None
-            self.notify(Change.PHOTO)
+            self.photo_path, self.photo, self.lesson, self.own_selection = path, None, None, ""
+            if self.selected in self.document.private_nodes:
+                self.selected, self.viewed = None, self.pinned
+            self.notify(Change.PHOTO | Change.FOCUS)
 
     def show_lesson(self, digest: str) -> None:
         self.lesson, self.photo = digest, None
         self.notify(Change.PHOTO)
 
+    def set_scope(self, this_photo_only: bool) -> None:
+        self.this_photo_only, self.own_selection = this_photo_only, ""
+        self.notify(Change.FOCUS)
+
+    @property
+    def identity(self) -> str:
+        """That of the photo or lesson in the viewer. It is empty while that is loading."""
+        if self.lesson:
+            return self.document.lessons[self.lesson].identity
+        return self.photo.identity if self.photo else ""
+
     def require_photo(self) -> Photo:
         if self.photo_path and not (self.photo or self.lesson):
-            raise PhotograftError("The photo has not been read yet.")
+            raise NotYetError("The photo is still loading.")
         return correctable(self.photo, self.lesson)
 
     def _document_changed(self, dragging: bool = False) -> None:
@@ -187,13 +249,18 @@ class Session:
         focus = self.inside, self.selected, self.viewed
         if self.inside not in nodes or not isinstance(nodes[self.inside].type, GroupType):
             self.inside = ""
+        if self.own_selection not in nodes:
+            self.own_selection = ""
         if self.selected not in nodes:
             self.selected = None
-        if self.viewed and not (
-            self.viewed.node in nodes
-            and self.viewed.port in ("", *nodes[self.viewed.node].type.outputs)
-        ):
-            self.viewed = None
+
+        def exists(source: Socket) -> bool:
+            return source.node in nodes and source.port in ("", *nodes[source.node].type.outputs)
+
+        if self.pinned and not exists(self.pinned):
+            self.pinned = None
+        if self.viewed and not exists(self.viewed):
+            self.viewed = self.pinned
         if focus != (self.inside, self.selected, self.viewed):
             change |= Change.FOCUS
         if self.lesson and self.lesson not in self.document.lessons:
@@ -205,7 +272,7 @@ class Session:
 
 def correctable(photo: Photo | None, lesson: str | None) -> Photo:
     if lesson:
-        raise PhotograftError("This is a lesson's copy. Open its photo to correct it.")
+        raise NotYetError("This is a lesson's copy. Open its photo to correct it.")
     if photo is None:
-        raise PhotograftError("Add a photo first.")
+        raise NotYetError("Add a photo first.")
     return photo

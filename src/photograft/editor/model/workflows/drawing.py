@@ -1,35 +1,43 @@
 """What a mark made on the picture does: which step it goes to, and how it changes that step."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Literal
+from functools import partial
+from typing import Any, Literal
 
 import numpy as np
 
 from photograft.editor.model.edits import node_types
-from photograft.editor.model.edits.building import built, with_photo
-from photograft.editor.model.edits.controls import Control, answer_control, controls_of
+from photograft.editor.model.edits.controls import (
+    Control,
+    answer_control,
+    controls_of,
+    require_private,
+)
 from photograft.editor.model.jobs.controller import Controller
 from photograft.editor.model.jobs.queues import Job
 from photograft.editor.model.jobs.snapshot import PREVIEW_SIZE, Snapshot
 from photograft.editor.model.state.paths import innermost, node_at, picture_under
 from photograft.editor.model.state.ports import OUTLINE, SCRIBBLES
 from photograft.editor.model.state.recording import recording_of
-from photograft.editor.model.state.session import Edit
+from photograft.editor.model.state.session import Edit, NotYetError
 from photograft.editor.model.workflows import recording
-from photograft.engine.context import Context
+from photograft.editor.model.workflows.scope import Added, Scope, add_step
+from photograft.engine.declare import NodeType
 from photograft.engine.graph import Graph, Socket
-from photograft.engine.planner import Planner
-from photograft.errors import GraphError
-from photograft.io.photos.read import PhotoInMemory
 from photograft.teaching.document import Document
 from photograft.teaching.learner import LearnerType
 from photograft.teaching.lessons import Packed
 from photograft.teaching.planner import DocumentPlanner
 from photograft.values import Array, Colour, Image, Mask, Sketch, Stroke, Strokes
+from photograft.values.prompts import Prompt, PromptKind, Prompts
 
-Pen = Literal["brush", "outline", "scribble"]
+Pen = Literal["brush", "outline", "prompt"]
 SELECTION_BRUSH = "select"
+
+_ERASED_NOTHING = "There is nothing to erase there."
+_FAINT = 0.02
+"""A change of coverage that nobody would see."""
 
 
 @dataclass(frozen=True)
@@ -42,13 +50,16 @@ class Mark:
     brush: str = next(iter(node_types.BRUSHES))
     """Which brush a recording gets, or SELECTION_BRUSH."""
     colour: Colour = Colour(1, 1, 1)
+    prompt: PromptKind = "scribble"
+    source: complex | None = None
+    """For a brush that copies: the offset of its source, in diagonals."""
 
 
 def target_of(
-    document: Document, selected: str | None, pen: Pen, erases: bool = False
+    document: Document, selected: str | None, pen: Pen, erases: bool, this_photo_only: bool
 ) -> Control | None:
     """The mask or strokes that a pen would change. None means that it records a new step."""
-    is_recording = recording_of(document.graph) is not None
+    is_recording = this_photo_only or recording_of(document.graph) is not None
     if is_recording and pen == "brush" and not erases:
         return None
     own = controls_of(document, selected) if selected else []
@@ -71,31 +82,66 @@ def drawn_on(document: Document, control: Control) -> Socket:
 class Drawing:
     def __init__(self, controller: Controller) -> None:
         self.controller, self.session = controller, controller.session
-        self._scribbled: dict[str, tuple[Mask, Strokes]] = {}
-        """By a scribbled mask's digest: the mask before the scribbles, and the scribbles."""
 
     def make(self, mark: Mark) -> None:
         session = self.session
-        selected = session.selected
-        touched: list[str] = []
+        make = partial(self._make, mark, session.selected, session.this_photo_only)
+        if mark.pen == "prompt":
+            self.controller.embeddings.when_ready(make)
+        else:
+            make()
+
+    def step_extent(self, control: Control, steps: int) -> None:
+        """Have the last prompt mean a larger whole, or for negative steps a smaller part."""
 
         def work(snapshot: Snapshot, job: Job) -> Edit:
-            control = target_of(snapshot.document, selected, mark.pen, mark.stroke.erases)
-            prepare = _preparation(mark, touched) if control is None else lambda graph: graph
-            snapshot = replace(snapshot, document=snapshot.document.edit(prepare))
-            control = control or _recorded_control(snapshot.document, touched[0])
-            edit = self._change(snapshot, job, control, mark)
-            return lambda document: edit(document.edit(prepare))
+            return _prompted(snapshot, job, control, lambda prompts: _stepped(prompts, steps))
+
+        label = "Select the whole" if steps > 0 else "Select a part"
+        self.controller.embeddings.when_ready(partial(self.controller.compute_edit, label, work))
+
+    def _make(self, mark: Mark, selected: str | None, is_private: bool) -> None:
+        session = self.session
+        added: list[Added] = []
+
+        def work(snapshot: Snapshot, job: Job) -> Edit:
+            document, control = snapshot.document, None
+            if mark.source is None:
+                control = target_of(document, selected, mark.pen, mark.stroke.erases, is_private)
+            if control:
+                if is_private and not control.learner:
+                    require_private(document, control)
+                return self._change(snapshot, job, control, mark)
+            scope = (
+                Scope(snapshot.require_photo(), session.own_selection)
+                if is_private and snapshot.photo
+                else Scope()
+            )
+
+            def prepared(document: Document) -> Document:
+                added[:] = [add_step(document, partial(_step_for, mark), scope)]
+                return added[0].document
+
+            snapshot = replace(snapshot, document=prepared(document))
+            edit = self._change(
+                snapshot, job, _recorded_control(snapshot.document, added[0].node), mark
+            )
+            return lambda later: edit(prepared(later))
 
         def done() -> None:
-            if touched:
-                session.select(touched[0], view=touched[0] in session.document.learners)
+            for _, name, selection in added:
+                session.own_selection = selection
+                session.select(name, view=name in session.document.learners)
 
-        label = {"brush": "Brush", "outline": "Outline", "scribble": "Scribble"}[mark.pen]
+        label = {"brush": "Brush", "outline": "Outline", "prompt": "Select"}[mark.pen]
         self.controller.compute_edit("Erase" if mark.stroke.erases else label, work, done)
 
     def _change(self, snapshot: Snapshot, job: Job, control: Control, mark: Mark) -> Edit:
         learner = control.learner
+        if mark.pen == "prompt" and control.port.type is not Strokes:
+            stroke = mark.stroke
+            prompt = Prompt(mark.prompt, stroke.points, stroke.diameter, stroke.erases)
+            return _prompted(snapshot, job, control, lambda prompts: prompts.plus(prompt))
         if learner is None:
             assert control.target
             name, port = control.target
@@ -107,50 +153,48 @@ class Drawing:
         under = picture_under(snapshot.document, Socket(learner))
         image = snapshot.value(under, job) if under else photo.load(PREVIEW_SIZE)
         if control.port.type is Strokes:
-            value = _corrected_strokes(snapshot.answer(learner, job), mark.stroke, image)
+            strokes = snapshot.answer(learner, job)
+            if (value := _corrected_strokes(strokes, mark.stroke, image)) == strokes:
+                raise NotYetError(_ERASED_NOTHING)
             return control.edit(photo, value)
         mask = Mask(snapshot.value(learner, job).at(image.shape))
-        if mark.pen != "scribble":
-            return control.edit(photo, Packed.of(_marked(mask, mark, image)))
-        given = snapshot.document.given(photo, learner)
-        mask, scribbles = self._scribbled.get(given.digest if given else "", (mask, Strokes()))
-        scribbles = Strokes((*scribbles.strokes, mark.stroke))
-        packed = Packed.of(_scribbled(snapshot, job, mask, scribbles, image))
-        self._scribbled = dict([*self._scribbled.items()][-20:]) | {
-            packed.digest: (mask, scribbles)
-        }
-        return control.edit(photo, packed)
+        marked = _marked(mask, mark, image)
+        if mark.stroke.erases and np.abs(marked.coverage - mask.coverage).max() < _FAINT:
+            raise NotYetError(_ERASED_NOTHING)
+        return control.edit(photo, Packed.of(marked))
 
 
 def _takes(control: Control, pen: Pen) -> bool:
     if control.source and not control.learner:
         return False
+    if control.port.type is Prompts:
+        return pen == "prompt"
     if control.port.type is not Strokes:
         return control.port.type is Mask
-    return pen == {OUTLINE: "outline", SCRIBBLES: "scribble"}.get(control.port.role, "brush")
+    return pen == {OUTLINE: "outline", SCRIBBLES: "prompt"}.get(control.port.role, "brush")
 
 
-def _preparation(mark: Mark, touched: list[str]) -> Callable[[Graph], Graph]:
-    """The edit that records the step for a mark. It leaves that step's name in `touched`."""
+def _step_for(mark: Mark, graph: Graph) -> tuple[Graph, str]:
+    """Record the step that a mark goes to, unless the last one serves."""
+    now = recording_of(graph)
+    if mark.stroke.erases:
+        raise NotYetError("Choose a selection or a brush step to erase from.")
+    if mark.pen == "brush" and mark.brush != SELECTION_BRUSH:
+        kind = node_types.kind((node_types.BRUSHES | node_types.COPYING_BRUSHES)[mark.brush])
+        return recording.step(graph, kind, mark.brush, **_brush_settings(kind, mark))
+    if now and now.selection and _is_unused_selection(graph, now.selection):
+        return graph, now.selection
+    return recording.new_selection(graph)
 
-    def prepare(graph: Graph) -> Graph:
-        now = recording_of(graph)
-        if mark.stroke.erases:
-            raise GraphError("There is nothing to erase here. Choose a selection or a brush step.")
-        if mark.pen == "brush" and mark.brush != SELECTION_BRUSH:
-            kind = node_types.kind(node_types.BRUSHES[mark.brush])
-            settings = {"colour": mark.colour, "hardness": mark.hardness}
-            ports = kind.inputs
-            chosen = {n: v for n, v in settings.items() if n in ports and v != ports[n].default}
-            graph, name = recording.step(graph, kind, mark.brush, **chosen)
-        elif now and now.selection and _is_unused_selection(graph, now.selection):
-            name = now.selection
-        else:
-            graph, name = recording.new_selection(graph)
-        touched[:] = [name]
-        return graph
 
-    return prepare
+def _brush_settings(kind: NodeType, mark: Mark) -> dict[str, Any]:
+    """The tool's options that differ from the node's defaults."""
+    settings: dict[str | None, Any] = {"colour": mark.colour, "hardness": mark.hardness}
+    if mark.source is not None:
+        settings[kind.input_for("source_x")] = round(mark.source.real, 5)
+        settings[kind.input_for("source_y")] = round(mark.source.imag, 5)
+    ports = kind.inputs.items()
+    return {n: settings[n] for n, port in ports if settings.get(n, port.default) != port.default}
 
 
 def _is_unused_selection(graph: Graph, name: str) -> bool:
@@ -186,20 +230,29 @@ def _marked(mask: Mask, mark: Mark, image: Image) -> Mask:
     return Mask(drawn.coverage if mark.replaces else np.maximum(mask.coverage, drawn.coverage))
 
 
-def _scribbled(snapshot: Snapshot, job: Job, mask: Mask, scribbles: Strokes, image: Image) -> Mask:
-    """The mask with what the scribbles mean added to it, and what the erasing ones mean removed."""
+def _prompted(
+    snapshot: Snapshot, job: Job, control: Control, change: Callable[[Prompts], Prompts]
+) -> Edit:
+    """The edit that changes the prompts of a setting, or of a learner's answer for the photo."""
+    document, learner = snapshot.document, control.learner
+    if learner is None:
+        assert control.target
+        name, port = control.target
+        return control.edit(None, change(node_at(document, name).setting(port)))
+    photo = snapshot.require_photo()
+    given = document.given(photo, learner)
+    mask = given.unpack() if given else snapshot.value(learner, job)
+    image, embedding = (snapshot.evaluate(task, job) for task in snapshot.embedding_tasks(learner))
+    prompts = change(mask.prompts)
+    new = node_types.call(
+        node_types.PROMPT, image=image, mask=mask, prompts=prompts, embedding=embedding
+    )
+    if new.prompts == mask.prompts:
+        raise NotYetError("There is no further part or whole to step to.")
+    return control.edit(photo, Packed.of(new))
 
-    def cut(strokes: Iterable[Stroke]) -> Array:
-        graph, photo = with_photo(Graph())
-        graph, cut_out = built(
-            graph, "cut", node_types.CUT_OUT, image=photo, scribbles=Strokes(tuple(strokes))
-        )
-        task = Planner(graph).task(cut_out, Context(PhotoInMemory(image), PREVIEW_SIZE))
-        coverage: Array = snapshot.evaluate(task, job).at(image.shape)
-        return coverage
 
-    coverage, erasing = mask.coverage, [stroke.erases for stroke in scribbles.strokes]
-    if any(erasing) and not mask.is_empty:
-        opposite = (replace(stroke, erases=not stroke.erases) for stroke in scribbles.strokes)
-        coverage = np.minimum(coverage, 1 - cut(opposite))
-    return Mask(coverage if all(erasing) else np.maximum(coverage, cut(scribbles.strokes)))
+def _stepped(prompts: Prompts, steps: int) -> Prompts:
+    if prompts.is_empty:
+        raise NotYetError("Click a thing first.")
+    return prompts.stepped(steps)

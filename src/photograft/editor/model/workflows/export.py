@@ -1,36 +1,50 @@
 """Writing results, and macros to share, as operations with progress."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
 from photograft.batch.run import Batch, Outcome
 from photograft.console import count
 from photograft.editor.model.jobs.controller import Controller, ProgressCallback
 from photograft.editor.model.jobs.queues import Job
+from photograft.editor.model.jobs.snapshot import photo_at
+from photograft.errors import PhotograftError
 from photograft.io.graphs.writer import export_document
+from photograft.teaching.lessons import Verdict
 from photograft.teaching.teach import freeze
 
 
 def export_photos(
     controller: Controller,
     folder: Path,
+    photos: Sequence[Path],
     done: Callable[[list[Outcome]], object],
     format: str | None = None,
     overwrite: bool = False,
-    only_current: bool = False,
+    verdicts: Collection[Verdict] | None = None,
 ) -> None:
-    """Run the graph on the filmstrip's photos, just as `photograft run` does."""
+    """Run the graph on some photos, just as `photograft run` does.
+
+    With a `verdicts` filter, only those photos are written that have one of these verdicts.
+    """
     session = controller.session
     document, name, sources = session.document, session.name, session.sources
-    photos = [*filter(None, [session.photo_path])] if only_current else session.photos
+
+    def is_wanted(path: Path) -> bool:
+        if verdicts is None or not document.records:
+            return verdicts is None or "" in verdicts
+        try:
+            return document.record_of(photo_at(path)).verdict in verdicts
+        except PhotograftError:
+            return True  # The batch reports it.
 
     def work(job: Job, advance: ProgressCallback) -> list[Outcome]:
         # Whole folders are named where they can be, so that their sub-folders are kept.
         folders = [s for s in sources if s.is_dir() and any(s in p.parents for p in photos)]
         named = [*folders, *photos]
         batch = Batch(document, named, folder, format=format, overwrite=overwrite, name=name)
-        wanted, outcomes = {None, *photos}, []
+        wanted, outcomes = {None, *filter(is_wanted, photos)}, []
         batch.jobs = [each for each in batch.jobs if each.source in wanted]
         advance(0, more=len(batch.jobs))
         for outcome in batch.run(controller.evaluator, job.cancel):

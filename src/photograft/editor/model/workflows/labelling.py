@@ -12,11 +12,10 @@ from photograft.editor.model.jobs.queues import Job
 from photograft.editor.model.jobs.snapshot import Snapshot
 from photograft.editor.model.state.paths import join, origin, split
 from photograft.editor.model.state.ports import input_of_type
-from photograft.editor.model.state.session import Edit
+from photograft.editor.model.state.session import Edit, NotYetError
 from photograft.editor.model.workflows.learning import labeler_for, with_labels
 from photograft.engine.graph import Graph, Socket
 from photograft.engine.groups import inner_graph
-from photograft.errors import PhotograftError
 from photograft.teaching.document import Document
 from photograft.teaching.lessons import Packed
 from photograft.values import Labels, Mask, Point, Region
@@ -54,7 +53,7 @@ def mark(controller: Controller, name: str, selection: str) -> None:
     def fix(snapshot: Snapshot, job: Job, labels: Labels, fixes: Labels) -> list[Region]:
         mask: Mask = snapshot.value(selection, job)
         if mask.is_empty:
-            raise PhotograftError("Nothing is selected. Select the region first.")
+            raise NotYetError("Nothing is selected. Select the region first.")
         new = Region(name, mask.coverage)
 
         def distance(region: Region) -> float:
@@ -131,7 +130,7 @@ def _correctable(document: Document) -> tuple[Document, str]:
     """The node that takes corrections of labels. It is put after the labeler if there is none."""
     path = labels_node(document)
     if path is None:
-        raise PhotograftError("The graph has no labeler.")
+        raise NotYetError("Add a labeler first.")
     if path in document.learners:
         return document, path
     inside, name = split(path)

@@ -48,7 +48,7 @@ def learn(controller: Controller, socket: Socket) -> None:
     def done() -> None:
         added = [p for p in session.document.learners if p not in before]
         if not socket.port:
-            session.select(added[-1])
+            session.select(added[-1], view=True)
         session.show_message(
             f"'{added[-1]}' now learns this. Correct photos and accept them to teach it."
         )

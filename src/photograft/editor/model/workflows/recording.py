@@ -12,23 +12,27 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
-from photograft.console import count
 from photograft.editor.model.edits import node_types, wiring
 from photograft.editor.model.edits.building import built, frame_of, with_photo
+from photograft.editor.model.edits.node_search import plain_name
 from photograft.editor.model.edits.node_types import APPLY_EDIT, APPLY_MASK
+from photograft.editor.model.edits.steps import learners_at_work
 from photograft.editor.model.jobs.controller import Controller
 from photograft.editor.model.jobs.queues import Job
 from photograft.editor.model.jobs.snapshot import Snapshot
 from photograft.editor.model.state.paths import RECORDING, with_layout_entry
 from photograft.editor.model.state.ports import input_of_type, source_of_type
 from photograft.editor.model.state.recording import Recording, recording_of
-from photograft.editor.model.state.session import Edit, Session
+from photograft.editor.model.state.session import Edit, NotYetError, Session
 from photograft.editor.model.workflows.learning import labeler_for, with_labels, with_learner
+from photograft.editor.model.workflows.scope import Added, Scope, add_step
 from photograft.editor.model.workflows.teaching import with_lesson_of
+from photograft.engine.context import Photo
 from photograft.engine.declare import NodeType
 from photograft.engine.graph import Graph, Socket
 from photograft.engine.ports import REQUIRED, fits
 from photograft.engine.registry import installed
+from photograft.engine.splice import splice_out
 from photograft.errors import GraphError, PhotograftError
 from photograft.io.graphs.layout import laid_out
 from photograft.teaching.document import Document
@@ -86,25 +90,30 @@ def step(graph: Graph, kind: NodeType, wanted: str, **settings: Any) -> tuple[Gr
     return graph.with_output(shown), edit.node
 
 
-def adjust(session: Session, kind: NodeType) -> None:
+def adjust(session: Session, kind: NodeType, **settings: Any) -> None:
     """Record an adjustment of the picture, or a change to the selection, and inspect it."""
-    changes_selection, names = kind.name.startswith(node_types.SELECTION_CHANGES), []
+    changes_selection = kind.name.startswith(node_types.SELECTION_CHANGES)
+    added: list[Added] = []
 
-    def edit(graph: Graph) -> Graph:
+    def add(graph: Graph) -> tuple[Graph, str]:
         now = recording_of(graph)
         if not changes_selection:
-            graph, name = step(graph, kind, kind.name)
-        elif not (now and now.selection):
-            raise GraphError("Select a part of the photo first.")
-        elif graph[name := now.selection].type is not kind or graph.consumers(name):
+            return step(graph, kind, kind.name, **settings)
+        if not (now and now.selection):
+            raise NotYetError("Select a part of the photo first.")
+        if graph[name := now.selection].type is not kind or graph.consumers(name):
             port = wiring.inputs_for(kind, Mask)[0]
             graph, changed = built(graph, kind.name, kind, **{port: Socket(name)})
             graph = with_selection(graph, name := changed.node)
-        names.append(name)
-        return graph
+        return graph, name
 
-    if session.apply(f"Add {kind.name}", lambda document: document.edit(edit)):
-        session.select(names[0], view=changes_selection)
+    def edit(document: Document) -> Document:
+        added.append(add_step(document, add, Scope.of(session)))
+        return added[0].document
+
+    if session.apply(f"Add {plain_name(kind).lower()}", edit):
+        session.own_selection = added[0].selection
+        session.select(added[0].node, view=changes_selection)
 
 
 def offered(category: str, takes: Any) -> Iterator[NodeType]:
@@ -120,6 +129,10 @@ def offered(category: str, takes: Any) -> Iterator[NodeType]:
 
 
 def finish(controller: Controller) -> None:
+    graph = controller.session.document.graph
+    photos = (name for name, node in graph.nodes.items() if node.type.name == node_types.PHOTO)
+    earlier = {*(recording_of(graph) or Recording()).before, *photos}
+
     def work(snapshot: Snapshot, job: Job) -> Edit:
         result = _finished(snapshot, job)
 
@@ -133,14 +146,21 @@ def finish(controller: Controller) -> None:
     def done() -> None:
         session = controller.session
         session.select(None)
-        if session.document.lessons:
-            learners = sum(kind.learns for kind in session.document.learners.values())
-            session.show_message(
-                f"Recorded, with {count(learners, 'learner')} and this photo as a lesson. "
+        if session.document.graph.nodes.keys() <= earlier:
+            session.show_hint(
+                "No step changed the picture, so none was kept. Undo brings them back."
+            )
+        elif session.document.lessons:
+            session.show_hint(
+                "Recorded, and this photo is a lesson. "
                 "Go to the next photo, correct what is wrong, and accept it."
             )
 
-    controller.compute_edit("Finish recording", work, done)
+    proceed = partial(controller.compute_edit, "Finish recording", work, done)
+    if controller.embeddings.is_awaited:  # The selection that was clicked belongs to it.
+        controller.embeddings.when_ready(proceed)
+    else:
+        proceed()
 
 
 def _finished(snapshot: Snapshot, job: Job) -> Document:
@@ -148,7 +168,7 @@ def _finished(snapshot: Snapshot, job: Job) -> Document:
     before = (recording_of(document.graph) or Recording(tuple(document.graph.nodes))).before
     graph = with_layout_entry(document.graph, RECORDING, None)
     recorded = [name for name in graph.nodes if name not in before]
-    graph = wiring.remove(graph, [name for name in recorded if _is_idle(snapshot, name, job)])
+    graph = splice_out(graph, [name for name in recorded if _is_idle(snapshot, name, job)])
     used = {_tip(graph).node, *nx.ancestors(graph.dag, _tip(graph).node)}
     graph = graph.remove(*(n for n in recorded if n in graph.nodes and n not in used))
     recorded = [name for name in recorded if name in graph.nodes]
@@ -163,9 +183,22 @@ def _finished(snapshot: Snapshot, job: Job) -> Document:
     if not recorded:
         return document
     document = document.edit(laid_out)
-    if not document.learners:
+    # Only what the user drew or set is taught. Nobody has approved the earlier steps' predictions.
+    taught = [
+        path
+        for path in learners_at_work(document)
+        if path.partition("/")[0] not in before or _is_corrected(document, snapshot.photo, path)
+    ]
+    if not taught:
         return document
-    return with_lesson_of(replace(snapshot, document=document), job)(document)
+    return with_lesson_of(replace(snapshot, document=document), job, taught)(document)
+
+
+def _is_corrected(document: Document, photo: Photo | None, path: str) -> bool:
+    """Whether the user's answer is one that they have not already chosen to keep to this photo."""
+    given = document.given(photo, path)
+    lesson = document.lessons.get(document.key_for(photo)) if photo else None
+    return given is not None and not (lesson and lesson.assumed.get(path) == given)
 
 
 def _with_labels_for(learner: str, labeler: str, graph: Graph) -> Graph:

@@ -128,7 +128,7 @@ class Sketching:
         if self.session.apply("Pick", lambda document: document.edit(edit)):
             parts = parts_of(self.session.document.graph)
             part = next(each for each in parts if each.search == part.search)
-            self.session.select(part.blend or part.pick, view=False)
+            self.session.select(part.blend or part.pick)
             self.session.view(Socket(part.pick) if part.blend else None)
 
     def outline(self, stroke: Stroke) -> None:

@@ -1,51 +1,99 @@
 """Teaching in the editor: accepting photos, and finding where the macro is still unsure."""
 
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from photograft.console import count
 from photograft.editor.model.display.pictures import Picture
+from photograft.editor.model.display.results import Summary
+from photograft.editor.model.edits.steps import learners_at_work
 from photograft.editor.model.jobs.controller import Controller
 from photograft.editor.model.jobs.queues import Job, JobQueue
-from photograft.editor.model.jobs.snapshot import Snapshot, photo_at
-from photograft.editor.model.state.paths import RECORDING
-from photograft.editor.model.state.session import Change, Edit
+from photograft.editor.model.jobs.snapshot import Snapshot
+from photograft.editor.model.state.recording import recording_of
+from photograft.editor.model.state.session import Change, Edit, NotYetError
 from photograft.engine.context import Context
 from photograft.errors import PhotograftError
 from photograft.io.photos.read import PhotoCopy
 from photograft.teaching.check import Step, check
 from photograft.teaching.document import Document
-from photograft.teaching.lessons import Correction
-from photograft.teaching.review import Review, review
 from photograft.teaching.teach import demonstrate
 
 
 class Teaching:
     def __init__(self, controller: Controller) -> None:
         self.controller, self.session = controller, controller.session
-        self.reviews: dict[Path, Review] = {}
         self.robustness: dict[str, Step] = {}
         self.scores: dict[str, dict[str, float]] = {}
         """For each learner, the score of every type tried in its place on the present lessons."""
         self.lesson_pictures: dict[str, Picture] = {}
         self.sorts = True
+        self._choices: dict[tuple[Path | None, str], bool] = {}
+        """By photo and learner: whether the user has said that Accept should teach it."""
         # What the findings above were made from. A "basis" is the key of all that a macro does.
+        self._before = self.session.document
         self._checked = ""
         self._scored: object = None
-        self._reviewed: dict[Path, tuple[str, str, Correction | None]] = {}
         self._sorted: object = None
         controller.previews.when_idle.append(self._submit)
         self.session.subscribe(Change.OPENED, self._forget)
+        self.session.subscribe(Change.DOCUMENT, self._keep_corrections_private)
+        self.session.subscribe(Change.RESULTS, self._results_arrived)
+
+    def to_teach(self) -> dict[str, bool]:
+        """The learners at work on this photo, and whether Accept would teach each."""
+        session, summaries = self.session, self.controller.previews.summaries
+        document, photo = session.document, session.photo
+        lesson = document.lessons.get(document.key_for(photo)) if photo else None
+        withheld = lesson.assumed if lesson else {}
+
+        def by_default(path: str) -> bool:
+            if given := document.given(photo, path):
+                return given != withheld.get(path)
+            prediction = summaries.get(path, Summary()).prediction
+            return path not in withheld and not (prediction and prediction.flag)
+
+        return {
+            path: self._choices.get((session.photo_path, path), by_default(path))
+            for path in learners_at_work(document)
+        }
+
+    def choose(self, learners: Iterable[str], teaches: bool) -> None:
+        self._choices |= {(self.session.photo_path, path): teaches for path in learners}
+        self.session.notify(Change.TEACHING)
 
     def accept(self) -> None:
-        """Make the photo, as it now looks, a lesson for every learner."""
+        """Make the photo, as it now looks, a lesson for the learners that are to be taught."""
+        session, path = self.session, self.session.photo_path
+        if self.controller.previews.frame.is_pending:
+            return session.show_hint("The photo is still loading. Look at it first.")
+        if self.controller.embeddings.is_awaited:
+            return session.show_hint("Your clicks are still on their way. Look at them first.")
+        chosen = {learner: teaches for (p, learner), teaches in self._choices.items() if p == path}
+        shown, before = self.to_teach(), session.document
 
-        def taught() -> None:
-            lessons = count(len(self.session.document.lessons), "lesson")
-            self.session.show_message(f"Accepted. The macro has {lessons}.")
+        def work(snapshot: Snapshot, job: Job) -> Edit:
+            photo, document = snapshot.require_photo(), snapshot.document
+            if not shown:
+                raise NotYetError("Nothing here learns yet. Record a macro, or use 'Learn this'.")
+            # A mark made just before Accept may only now have become a correction.
+            late = {p: True for p in shown if document.given(photo, p) != before.given(photo, p)}
+            plan = shown | late | chosen
+            predictions = snapshot.summarise([p for p in plan if p not in chosen], job)
+            flagged = {p for p, s in predictions.items() if s.prediction and s.prediction.flag}
+            if not (taught := {p for p in plan if plan[p]} - flagged):
+                raise NotYetError("No step is ticked. Correct one, or tick those that look right.")
+            return with_lesson_of(snapshot, job, taught)
 
-        self.controller.compute_edit("Accept", with_lesson_of, taught)
+        def done() -> None:
+            lessons = count(len(session.document.lessons), "lesson")
+            self._choices = {key: each for key, each in self._choices.items() if key[0] != path}
+            session.notify(Change.TEACHING)
+            session.show_message(f"Accepted. The macro has {lessons}.")
+
+        return self.controller.compute_edit("Accept", work, done)
 
     def remove_lesson(self, digest: str) -> None:
         self.session.apply("Remove lesson", lambda document: document.with_lesson(digest, None))
@@ -54,23 +102,40 @@ class Teaching:
         self.sorts = sorts
         self._sort()
 
-    def _sort(self) -> None:
-        def doubt(path: Path) -> tuple[bool, bool, float]:
-            seen, digest = self.reviews.get(path, Review()), self._reviewed.get(path, ("", ""))[1]
-            confidence = 2 if seen.confidence is None else seen.confidence
-            return digest in self.session.document.lessons, not seen.flags, confidence
+    def _keep_corrections_private(self) -> None:
+        """Those that are made with "This photo only" are not ticked for teaching."""
+        session, before, self._before = self.session, self._before, self.session.document
+        if session.this_photo_only:
+            now, photo = session.document, session.photo
+            changed = (p for p in now.learners if now.given(photo, p) != before.given(photo, p))
+            self._choices |= {(session.photo_path, path): False for path in changed}
 
-        by_name = sorted(self.session.photos)
-        self.session.set_photos(sorted(by_name, key=doubt) if self.sorts else by_name)
+    def _sort(self) -> None:
+        results, document = self.controller.results, self.session.document
+        photos = sorted(self.session.photos, key=str)
+        if self.sorts:
+            photos.sort(
+                key=lambda p: (results[p].key_in(document) in document.lessons, results[p].trust)
+            )
+        self.session.set_photos(photos)
+
+    def _results_arrived(self) -> None:
+        """Photos change places only after a lesson, never under the hand that is correcting."""
+        document = self.session.document
+        is_settled = not (self.controller.results.remaining or recording_of(document.graph))
+        if self.sorts and document.learners and is_settled:
+            state = document.lessons, len(self.session.photos)
+            if state != self._sorted:
+                self._sorted = state
+                self._sort()
 
     def _submit(self, snapshot: Snapshot, queue: JobQueue) -> None:
         document = snapshot.document
         if document.lessons:
             queue.submit(partial(_lesson_pictures, snapshot), self._show_lessons)
-        if document.learners and document.graph.output and RECORDING not in document.graph.layout:
+        if document.learners and document.graph.output and not recording_of(document.graph):
             queue.submit(partial(self._check, snapshot, self._checked))
-            queue.submit(partial(self._review, snapshot, self.session.photos, {**self._reviewed}))
-        elif self.reviews:
+        elif self.robustness:
             self._forget()
 
     def _check(self, snapshot: Snapshot, checked: str, job: Job) -> None:
@@ -81,37 +146,6 @@ class Teaching:
                 steps = []
             job.report(self._show_robustness, snapshot.document, basis, steps)
 
-    def _review(
-        self, snapshot: Snapshot, photos: list[Path], known: dict[Path, object], job: Job
-    ) -> None:
-        document, basis = snapshot.document, _basis(snapshot)
-        for path in photos:
-            job.pause()
-            try:
-                photo = photo_at(path)
-                made_from = basis, photo.digest, document.corrections.get(photo.digest)
-                if known.get(path) == made_from:
-                    continue
-                output = document.output()
-                seen = review(snapshot.planner, output, photo, snapshot.evaluator, job.cancel)
-            except PhotograftError as error:
-                made_from, seen = ("", "", None), Review(flags=(str(error),))
-            snapshot.planner.forget()
-            job.report(self._show_review, path, made_from, seen)
-        job.report(self._all_reviewed, (document.lessons, set(photos)))
-
-    def _show_review(
-        self, path: Path, made_from: tuple[str, str, Correction | None], seen: Review
-    ) -> None:
-        self._reviewed[path], self.reviews[path] = made_from, seen
-        self.session.notify(Change.THUMBNAILS)
-
-    def _all_reviewed(self, state: object) -> None:
-        """Photos change places only after a lesson, never under the hand that is correcting."""
-        if self.sorts and state != self._sorted:
-            self._sorted = state
-            self._sort()
-
     def _show_robustness(self, document: Document, basis: str, steps: list[Step]) -> None:
         if document.lessons != self._scored:
             self._scored, self.scores = document.lessons, {}
@@ -119,25 +153,40 @@ class Teaching:
         for path in document.learners.keys() & self.robustness.keys():
             tried = self.scores.setdefault(path, {})
             tried[document.learners[path].name] = self.robustness[path].learned.value
-        self.session.notify(Change.ROBUSTNESS)
+        self.session.notify(Change.TEACHING)
 
     def _show_lessons(self, pictures: dict[str, Picture]) -> None:
         self.lesson_pictures = pictures
         self.session.notify(Change.THUMBNAILS)
 
     def _forget(self) -> None:
-        self.reviews, self._reviewed, self.robustness, self.scores = {}, {}, {}, {}
+        self.robustness, self.scores, self._choices = {}, {}, {}
         self._checked, self._sorted = "", None
-        self.session.notify(Change.ROBUSTNESS | Change.THUMBNAILS)
+        self.session.notify(Change.TEACHING | Change.THUMBNAILS)
 
 
-def with_lesson_of(snapshot: Snapshot, job: Job) -> Edit:
-    """The edit that makes the snapshot's photo a lesson."""
+def with_lesson_of(snapshot: Snapshot, job: Job, taught: Collection[str]) -> Edit:
+    """The edit that makes the snapshot's photo a lesson for some learners.
+
+    What the user gave for the others stays a correction of this photo.
+    """
     photo, document = snapshot.require_photo(), snapshot.document
-    if not any(kind.learns for kind in document.learners.values()):
-        raise PhotograftError("Nothing here learns yet. Use 'Learn this' on a setting, or record.")
-    lesson = demonstrate(document, photo, PhotoCopy.of(photo), snapshot.evaluator, True, job.cancel)
-    return lambda later: later.with_lesson(photo.digest, lesson)
+    shown = demonstrate(document, photo, PhotoCopy.of(photo), snapshot.evaluator, False, job.cancel)
+    everything = {**shown.assumed, **shown.answers}
+    teaching = {*taught, *(path for path, kind in document.learners.items() if not kind.learns)}
+    lesson = replace(
+        shown,
+        answers={path: answer for path, answer in everything.items() if path in teaching},
+        assumed={path: answer for path, answer in everything.items() if path not in teaching},
+    )
+
+    def edit(later: Document) -> Document:
+        later = later.with_lesson(photo.digest, lesson)
+        for path in shown.answers.keys() - teaching:
+            later = later.correct(photo, path, shown.answers[path])
+        return later
+
+    return edit
 
 
 def _basis(snapshot: Snapshot) -> str:

@@ -1,0 +1,58 @@
+"""Where keys go: to the picture or the graph under the pointer, unless text is being typed."""
+
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QAbstractSpinBox, QApplication, QLineEdit, QWidget
+
+_Key = Qt.Key
+_FOR_TEXT = {
+    *(_Key.Key_A, _Key.Key_C, _Key.Key_V, _Key.Key_X),
+    *(_Key.Key_Left, _Key.Key_Right, _Key.Key_Home, _Key.Key_End),
+    *(_Key.Key_Backspace, _Key.Key_Delete, _Key.Key_Insert),
+    *(_Key.Key_Control, _Key.Key_Shift, _Key.Key_Alt, _Key.Key_AltGr),
+}
+"""With Ctrl, a text field keeps these. On X11 it would also take Ctrl+E, Ctrl+K and others."""
+_UNDOING = {_Key.Key_Z, _Key.Key_Y}
+
+
+def take_keys(widget: QWidget) -> None:
+    """Call it when the pointer moves over a widget. Half-typed text keeps the keyboard."""
+    field = _text_field(QApplication.focusWidget())
+    if not widget.hasFocus() and widget.isActiveWindow() and not (field and field.isModified()):
+        widget.setFocus(Qt.FocusReason.MouseFocusReason)
+
+
+class KeyRouter(QObject):
+    """Lets a window's shortcuts through while a text field has the keyboard."""
+
+    def __init__(self, window: QWidget) -> None:
+        super().__init__(window)
+        self._window = window
+        application = QApplication.instance()
+        assert isinstance(application, QApplication)
+        application.focusChanged.connect(self._focus_changed)
+
+    def _focus_changed(self, _old: QWidget | None, new: QWidget | None) -> None:
+        if new and _text_field(new) and new.window() is self._window:
+            new.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if not (isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride):
+            return False
+        field, held = _text_field(watched), event.modifiers()
+        # Windows reports AltGr, which types characters, as Ctrl and Alt.
+        is_command = held & held.ControlModifier and not held & held.AltModifier
+        if not (field and is_command) or event.key() in _FOR_TEXT:
+            return False
+        if event.key() in _UNDOING and field.isModified():
+            return False
+        assert isinstance(watched, QWidget)
+        watched.clearFocus()  # That enters what was typed, so the command acts on it.
+        event.ignore()
+        return True
+
+
+def _text_field(widget: QObject | None) -> QLineEdit | None:
+    if isinstance(widget, QAbstractSpinBox):
+        return widget.findChild(QLineEdit)
+    return widget if isinstance(widget, QLineEdit) else None

@@ -1,0 +1,60 @@
+"""A photo's card, the same in the filmstrip and in the grid of results."""
+
+from pathlib import Path
+
+from photograft.editor import theme
+from photograft.editor.model.display.packed import PackedPicture
+from photograft.editor.model.display.pictures import Picture
+from photograft.editor.model.jobs.controller import Controller
+from photograft.editor.model.jobs.results import Result
+from photograft.editor.model.state.recording import recording_of
+from photograft.editor.panels.cards import Card, Words
+from photograft.teaching.document import Document
+from photograft.teaching.verdicts import EDITED_SINCE
+
+
+def photo_card(controller: Controller, path: Path, before: bool = False) -> Card:
+    """Its result, or `before` its original. Until the result is made, the original is dimmed."""
+    result = controller.results[path]
+    picture: Picture | PackedPicture | None = result.original if before else result.picture
+    error = result.error
+    if picture is None:
+        thumbnail = controller.thumbnails[path]
+        picture, error = thumbnail.picture, error or thumbnail.error
+    hint = "\n".join([str(path), *([error] if error else result.review.flags)])
+    badge = ("failed", theme.BAD) if error else _badge(controller.session.document, result)
+    is_rejected = result.verdict_in(controller.session.document) == "rejected"
+    return Card(
+        picture,
+        path.name,
+        badge=badge,
+        hint=hint,
+        is_dimmed=is_rejected or not (before or result.picture),
+    )
+
+
+def _badge(document: Document, result: Result) -> Words | None:
+    confidence, key, verdict = (
+        result.review.confidence,
+        result.key_in(document),
+        result.verdict_in(document),
+    )
+    if verdict == "rejected":
+        return "rejected", theme.MUTED
+    if verdict:
+        is_edited = EDITED_SINCE in result.review.flags
+        return ("edited since", theme.WARM) if is_edited else ("✓ approved", theme.GOOD)
+    if key in document.corrections:
+        return "corrected", theme.WARM
+    if key in document.lessons:
+        return "lesson", theme.LEARNED
+    if recording_of(document.graph):  # Nothing has been taught yet, so all would be flagged.
+        return None
+    if result.review.flags:
+        return "check", theme.BAD
+    if confidence is None:
+        return None
+    changed = "changed · " if result.earlier else ""
+    return f"{changed}{confidence:.0%}", theme.ACCENT if changed else theme.confidence_colour(
+        confidence
+    )

@@ -1,0 +1,120 @@
+"""The grid of results, and a shoot of forty photos from a new macro to its export."""
+
+import cv2
+import numpy as np
+from PySide6.QtCore import Qt
+
+from photograft.samples import sample_photos
+from tests.editor.user import CTRL, SHIFT, User
+
+
+def shoot(folder, photos=40, size=96):
+    """Crops of the landscapes, each exposed differently."""
+    folder.mkdir()
+    random = np.random.default_rng(0)
+    scenes = [cv2.imread(str(sample_photos()[name])) for name in ("meadow", "peaks", "bridge")]
+    for number in range(photos):
+        left = random.integers(0, 200)
+        crop = cv2.resize(scenes[number % 3][:, left : left + 800], (size, size * 2 // 3))
+        cv2.imwrite(
+            str(folder / f"{number:02}.png"), (crop * random.uniform(0.5, 1)).astype(np.uint8)
+        )
+    return sorted(folder.iterdir())
+
+
+def brightness(user, path):
+    return user.controller.results[path].picture.unpack().base[0][..., :3].mean()
+
+
+def test_forty_photos_go_from_a_new_macro_through_review_to_export(user, evaluator, cli, tmp_path):
+    photos, space = shoot(tmp_path / "shoot"), user.space
+    review, grid, results = space.review, space.review.grid, user.controller.results
+    user.window.resize(*(size := (1366, 740)))
+    user.click(user.window.start.buttons["Record a macro"])
+    user.press(Qt.Key.Key_I, CTRL | SHIFT)
+    user.name_file(tmp_path / "shoot")
+    user.adjust("Exposure")
+    user.slide("stops", 0.42)
+    user.click(space.steps.accept)
+    user.wait()
+
+    user.press(Qt.Key.Key_F8)
+    assert grid.keys == photos and user.window.size().toTuple() == size
+    darker = [brightness(user, path) / cv2.imread(str(path)).mean() for path in photos]
+    assert max(darker) < 0.9
+    user.press(Qt.Key.Key_Backslash, on=grid)
+    assert grid.card_for(photos[3]).picture is results[photos[3]].original
+    user.press(Qt.Key.Key_Backslash, on=grid)
+    user.pick(grid, photos[1])
+    for key in (Qt.Key.Key_A, Qt.Key.Key_A, Qt.Key.Key_X):
+        user.press(key, on=grid)
+    user.wait()
+    assert [space.reviewing.verdict(path) for path in photos[1:5]] == [
+        "approved",
+        "approved",
+        "rejected",
+        "",
+    ]
+    approved = brightness(user, photos[1])
+
+    user.press(Qt.Key.Key_Return, on=grid)
+    user.wait_for_preview()
+    assert (space.name, user.session.photo_path) == ("Macro", photos[4])
+    user.pick(space.steps.cards, "exposure")
+    user.slide("stops", 0.7)
+    user.click(space.steps.accept)
+    user.wait()
+    assert brightness(user, photos[1]) == approved
+    user.click(space.filmstrip.changed)
+    assert grid.keys == [photos[3], *photos[5:]]
+
+    review.filter.setCurrentText("Undecided")
+    user.pick(grid, photos[5])
+    grid.scrollTo(grid.index_of(photos[34]))
+    user.click(grid.viewport(), grid.visualRect(grid.index_of(photos[34])).center(), SHIFT)
+    user.press(Qt.Key.Key_A, on=grid)
+    user.wait_until(lambda: len(grid.keys) == 7)
+    user.export(tmp_path / "out")
+    chosen = [path.name for path in (*photos[1:3], *photos[5:35])]
+    assert sorted(path.name for path in (tmp_path / "out").glob("*.png")) == chosen
+    user.save_as(tmp_path / "mine.graft")
+    assert cli("run", tmp_path / "mine.graft", *photos[1:6], "-o", tmp_path / "run").status == 0
+    for name in chosen[:3]:
+        assert np.array_equal(*(cv2.imread(str(tmp_path / each / name)) for each in ("out", "run")))
+
+    (moved := tmp_path / "moved").mkdir()
+    for name in ("shoot", "mine.graft", "mine.lessons"):
+        (tmp_path / name).rename(moved / name)
+    later = User(evaluator, tmp_path / "another user")
+    later.open(moved / "mine.graft")
+    later.wait()
+    assert later.space.name == "Review" and len(later.space.review.grid.keys) == 40
+    assert len(later.space.reviewing.photos("Approved", "By name")) == 32
+    later.leave()
+
+
+def test_the_results_in_view_are_made_first_and_no_unseen_one_is_approved(user, tmp_path):
+    photos, results = shoot(tmp_path / "shoot", 300, 12), user.controller.results
+    user.switch_to("Review")
+    user.open("convert", tmp_path / "shoot")
+    grid = user.space.review.grid
+    user.space.reviewing.judge(photos[-1:], "approved")
+    assert "not approved" in user.session.message.text
+    grid.scrollToBottom()
+    user.wait_until(lambda: results[photos[-1]].picture)
+    assert not results[photos[200]].picture
+
+
+def test_the_place_comes_back_without_saving_again(user, evaluator, tmp_path):
+    photos = shoot(tmp_path / "shoot", 3)
+    user.open("convert", tmp_path / "shoot")
+    user.save_as(tmp_path / "mine.graft")
+    user.press(Qt.Key.Key_Delete, on=user.space.filmstrip)
+    user.pick(user.space.filmstrip, photos[2])
+    user.switch_to("Graph")
+    user.window.close()
+    later = User(evaluator, tmp_path / "state")
+    later.open(tmp_path / "mine.graft")
+    assert (later.session.photos, later.session.photo_path) == (photos[1:], photos[2])
+    assert later.space.name == "Graph"
+    later.leave()
