@@ -9,7 +9,7 @@ from pathlib import Path
 PAGE = Path(__file__).parents[2] / "docs" / "figures.md"
 NAMES = [
     "learning_curves", "teaching", "search", "compositing", "large_photos", "scale", "overhead",
-    "editor", "soak",
+    "editor", "soak", "strokes",
 ]  # fmt: skip
 
 

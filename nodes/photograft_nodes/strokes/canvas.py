@@ -61,6 +61,8 @@ class Placements(Value, tag="photograft.strokes.placements", formerly="Placement
     )
     """Those that it was fitted on. The default is that of models that did not record them."""
     miss_factor: float = 1.0
+    matches: tuple[float, ...] = ()
+    """How well the edges on some lessons' subjects match those of the other lessons."""
 
     @property
     def is_empty(self) -> bool:
@@ -80,6 +82,8 @@ class Placed(NamedTuple):
     by: str
     miss: float
     """As estimated before calibration, in brush widths."""
+    match: float | None
+    """The correlation of the edges about it with the lessons', unless it is too small to tell."""
 
 
 class Canvas:
@@ -161,7 +165,7 @@ class Canvas:
                     path, match = self._snapped(moved, size, _ON_SUBJECT, maps)
                     miss = _miss_on_subject(trace, match, sureness, distortion, is_whole)
                     stroke = self._stroke(path, trace, size)
-                    yield Placed(trace, stroke, number, "landmarks", miss / trace.diameter)
+                    yield Placed(trace, stroke, number, "landmarks", miss / trace.diameter, match)
 
     def _on_guesses(self, model: Placements) -> Iterator[Placed]:
         """Guessed strokes beyond any that the lessons had are treated like the last of those."""
@@ -172,7 +176,7 @@ class Canvas:
                 path, match = self._snapped(moved, diagonal, _ON_GUESS, self._maps_of(None))
                 stroke = self._stroke(path, trace, rail.diameter)
                 miss = _miss_on_guess(match) / stroke.diameter
-                yield Placed(trace, stroke, None, "the guess", miss)
+                yield Placed(trace, stroke, None, "the guess", miss, match)
 
     def _in_scene(self, model: Placements, keep_length: bool) -> Iterator[Placed]:
         diagonal = self.image.diagonal
@@ -187,7 +191,7 @@ class Canvas:
                     path = eased(path, max(trace.diameter * diagonal / 2 / spacing, 0.1))
                 stroke = self._stroke(path, trace, diagonal)
                 miss = _miss_in_scene(trace, match, found)
-                yield Placed(trace, stroke, None, BY_FEATURES, miss / trace.diameter)
+                yield Placed(trace, stroke, None, BY_FEATURES, miss / trace.diameter, match)
 
     def _maps_of(self, subject: int | None) -> Arrays:
         return comparable_maps(self.features, subject) if self.snaps_to_features else {}
@@ -199,12 +203,12 @@ class Canvas:
 
     def _snapped(
         self, trace: Trace, size: float, how: Snapping, maps: Arrays
-    ) -> tuple[Array, float]:
+    ) -> tuple[Array, float | None]:
         """The path, and how well the edges there match the lessons', from -1 to 1."""
         checkpoint()
         path, step = trace.path, size * how.step
         if step <= 0.5 or length(path) <= 4 * step:  # There are too few pixels to go by.
-            return path, _USUAL_MATCH
+            return path, None
         path = resampled(path, len(path))
         edges = Edges(self.lab, path, step, maps)
         path[:, :2], match = edges.snapped(trace.looks, how.reach, how.stiffness)
@@ -219,19 +223,27 @@ class Canvas:
 
 
 def _miss_on_subject(
-    trace: Trace, match: float, sureness: float, distortion: float, is_whole: bool
+    trace: Trace, match: float | None, sureness: float, distortion: float, is_whole: bool
 ) -> float:
     """In sizes of the subject. A turned face, or one that the labeler doubts, is missed by more."""
-    exponent = 0.25 / trace.lessons - 0.3 * match - 0.7 * sureness + 2.3 * min(distortion, 1)
+    exponent = (
+        0.25 / trace.lessons - 0.3 * _known(match) - 0.7 * sureness + 2.3 * min(distortion, 1)
+    )
     return 0.024 * math.exp(exponent) * (1 if is_whole else 10)
 
 
-def _miss_on_guess(match: float) -> float:
+def _miss_on_guess(match: float | None) -> float:
     """As a share of the diagonal."""
-    return 0.017 * math.exp(-0.7 * match)
+    return 0.017 * math.exp(-0.7 * _known(match))
 
 
-def _miss_in_scene(trace: Trace, match: float, found: Found) -> float:
+def _miss_in_scene(trace: Trace, match: float | None, found: Found) -> float:
     """As a share of the diagonal."""
     faintness = max(0.8 / found.likeness, 1) ** 2
-    return float(1.85 * found.doubt**1.5 * math.exp(0.25 / trace.lessons - 1.3 * match) * faintness)
+    return float(
+        1.85 * found.doubt**1.5 * math.exp(0.25 / trace.lessons - 1.3 * _known(match)) * faintness
+    )
+
+
+def _known(match: float | None) -> float:
+    return _USUAL_MATCH if match is None else match

@@ -7,6 +7,7 @@ such estimates are off for this macro. The confidence follows from the corrected
 
 import math
 from collections.abc import Collection, Iterable, Sequence
+from statistics import NormalDist, fmean, pstdev
 from typing import Annotated, TypeAlias
 
 import numpy as np
@@ -24,6 +25,8 @@ UNSURE = "unsure"
 
 WORST_MISS = 5.0
 _LEAST_MISS = 0.1  # A hand is no steadier, so smaller misses say nothing about a model.
+_MISPLACED = 0.05  # The prior chance that a labeler has put a subject in the wrong place.
+_TELLING_MATCH = 0.3
 _MOST_TRIALS = 5
 _PRIOR_TRIALS = 1.0  # The uncorrected estimate counts as so many lessons.
 
@@ -52,8 +55,10 @@ def held_out(count: int) -> list[int]:
 
 def miss_factor(trials: Sequence[tuple[float, float]]) -> float:
     """What to multiply an estimated miss by, from pairs of an estimated miss and the real one."""
-    logs = np.log(np.clip(np.reshape(trials, (-1, 2)), _LEAST_MISS, WORST_MISS))
-    return math.exp((logs[:, 1] - logs[:, 0]).sum() / (len(trials) + _PRIOR_TRIALS))
+    estimated, real = np.maximum(np.reshape(trials, (-1, 2)), _LEAST_MISS).T
+    # A real miss is capped, so at the cap it does not contradict an estimate beyond it.
+    errors = np.where((real >= WORST_MISS) & (estimated > real), 0, np.log(real / estimated))
+    return math.exp(errors.sum() / (len(trials) + _PRIOR_TRIALS))
 
 
 def confidence_from(miss: float, by_landmarks: bool) -> float:
@@ -65,6 +70,22 @@ def confidence_from(miss: float, by_landmarks: bool) -> float:
     deviations, weights = np.polynomial.hermite_e.hermegauss(9)
     misses = max(miss, 1e-6) * np.exp(deviations * (0.4 if by_landmarks else 0.9))
     return float(np.average(1 - np.exp(-1 / misses), weights=weights))
+
+
+def chance_in_place(match: float | None, in_lessons: Sequence[float]) -> float:
+    """How likely it is that a subject's landmarks lie where they should, by Bayes' rule.
+
+    `match` is the correlation of the photo under the strokes with the lessons', and `in_lessons`
+    that of each lesson with the others. Under misplaced landmarks it is about 0. Strokes whose
+    lessons look unalike, such as blusher, tell nothing.
+    """
+    if match is None or not in_lessons or (usual := fmean(in_lessons)) < _TELLING_MATCH:
+        return 1.0
+    # Other photos are usually less like the lessons than these are like each other.
+    usual, spread = 0.9 * usual, math.hypot(pstdev(in_lessons), 0.17)
+    match = min(max(match, 0), usual)
+    in_place = NormalDist(usual, spread).pdf(match) * (1 - _MISPLACED)
+    return in_place / (in_place + NormalDist(0, 0.2).pdf(match) * _MISPLACED)
 
 
 def judged(

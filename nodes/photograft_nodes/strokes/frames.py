@@ -14,6 +14,8 @@ from photograft_nodes.strokes.landmarks import REACH, Landmarks
 from photograft_nodes.strokes.paths import brushed
 
 SIDE = 512
+THINNEST = 4
+"""The least width of a brushed region on a mean shape. Tidying would remove a thinner one."""
 _STEP = 0.01  # Of a subject's size.
 _MARGIN = 0.4  # Likewise.
 _COARSE = 4  # The warp is smooth, so it is worked out at every fourth pixel.
@@ -105,9 +107,9 @@ class MeanShape(Value, tag="photograft.strokes.mean_shape"):
         step = max(_STEP, (high - low).max() / SIDE)
         columns, rows = np.ceil((high - low) / step).astype(int).tolist()
         areas = []
-        for own, width in zip(paths, np.divide(widths, step), strict=True):
+        for own, width in zip(paths, np.maximum(np.divide(widths, step), THINNEST), strict=True):
             area = brushed([(path - low) / step for path in own], width, (rows, columns))
-            areas.append(blur(area.astype(np.float32), max(width / 2, 1)))
+            areas.append(blur(area.astype(np.float32), width / 2))
         marks = Landmarks({name: (points - low) / step for name, points in mean.parts.items()})
         total, count = np.sum(areas, axis=0), len(areas)
         others = [(total - own) / (count - 1) if count > 1 else own for own in areas]

@@ -8,6 +8,7 @@ import numpy as np
 
 from photograft.imaging.resample import resize
 from photograft.values import Array, Features, Mask, Stroke, Value
+from photograft.values.vectors import normalised
 from photograft_nodes.features.region import region_features
 from photograft_nodes.parameters.linear import Lars, LinearModel
 from photograft_nodes.select.bayes import (
@@ -20,7 +21,12 @@ from photograft_nodes.select.bayes import (
     weighed,
 )
 from photograft_nodes.strokes.chain import Chain, Walk, Walker
-from photograft_nodes.strokes.confidence import miss_between, points_along
+from photograft_nodes.strokes.confidence import (
+    chance_in_place,
+    confidence_from,
+    miss_between,
+    points_along,
+)
 from photograft_nodes.strokes.frames import MeanShape
 from photograft_nodes.strokes.inputs import FeatureKinds, group_of
 from photograft_nodes.strokes.paths import brushed, eased
@@ -44,13 +50,14 @@ class Demonstration(NamedTuple):
     smallest_area: int
     drawing: Array
     """Points on the strokes."""
+    look: Array | None
 
     @classmethod
     def of(cls, sheet: Sheet, strokes: Sequence[Stroke], use: str) -> Self:
         paths = sheet.paths(strokes)
         diameters = [stroke.in_pixels(sheet.photo)[1] for stroke in strokes]
         diameter = float(np.median(diameters)) / sheet.frame.step
-        areas = [brushed([path], diameter, sheet.shape) for path in paths]
+        areas = [brushed([path], max(diameter, sheet.thinnest), sheet.shape) for path in paths]
         region, features = Mask(np.any(areas, axis=0)), sheet.under_brush(diameter).chosen(use)
         return cls(
             sample_pixels(sheet.features.chosen(use), region),
@@ -59,6 +66,7 @@ class Demonstration(NamedTuple):
             region_features(sheet.image, region, sheet.labels),
             min(int(area.sum()) for area in areas),
             points_along(paths, max(diameter / 2, 1)),
+            sheet.look(),
         )
 
 
@@ -92,6 +100,10 @@ class Generator(Value, tag="photograft.strokes.generator", formerly="Generator")
     """The labels that a subject needs, since the strokes lie on them."""
     drawings: tuple[Array, ...] = ()
     """Some lessons' strokes as points, if sheets are so alike that these say what to expect."""
+    look: Array | None = None
+    """The mean of the lessons' `Sheet.look`."""
+    matches: tuple[float, ...] = ()
+    """The correlation of each lesson's look with that of the others."""
     miss_factor: float = 1.0
     wired: FeatureKinds = field(default_factory=FeatureKinds)
 
@@ -102,7 +114,9 @@ class Generator(Value, tag="photograft.strokes.generator", formerly="Generator")
         region = fit_naive_bayes(samples, bins=64)
         if temper:
             is_plain = {*map(group_of, region.edges)} <= _PAPER_GROUPS
-            region = _tempered(region) if is_plain else weighed(region, samples)
+            region = _tempered(region) if is_plain else weighed(_varying(region, samples), samples)
+        looks = [each.look for each in shown if each.look is not None]
+        total = np.sum(looks, axis=0)
         return cls(
             False,
             region,
@@ -110,7 +124,16 @@ class Generator(Value, tag="photograft.strokes.generator", formerly="Generator")
             Lars.fit([Lars.examples(each.diameter, each.region_features) for each in shown]),
             min(each.smallest_area for each in shown),
             drawings=tuple(each.drawing for each in shown[:_MOST_DRAWINGS] if share_a_frame),
+            look=normalised(total) if looks else None,
+            matches=tuple(float(own @ normalised(total - own)) for own in looks if len(looks) > 1),
         )
+
+    def confidence(self, sheet: Sheet, miss: float) -> float:
+        """In the strokes walked on a sheet, from their miss as estimated before calibration."""
+        look = sheet.look()
+        match = None if look is None or self.look is None else float(look @ self.look)
+        in_place = chance_in_place(match, self.matches)
+        return in_place * confidence_from(miss * self.miss_factor, bool(self.drawings))
 
     def walk(self, sheet: Sheet, threshold: float, drop_scraps: bool, neaten: bool) -> Walked:
         """Step 3: take each stroke, widened by the diameter, from the region, while any is left."""
@@ -129,7 +152,7 @@ class Generator(Value, tag="photograft.strokes.generator", formerly="Generator")
             new = remaining[path[:, 1], path[:, 0]].sum()
             if not drop_scraps or 2 * new >= max(len(path), self.chain.shortest):
                 paths.append(_neatened(path, region, diameter) if neaten else path)
-            remaining &= ~brushed([path], 2 * diameter, sheet.shape)
+            remaining &= ~brushed([path], 2 * max(diameter, sheet.thinnest), sheet.shape)
             remains = remaining[left[:, 1], left[:, 0]]
             left, scores = left[remains], scores[remains]
         walked = Walked(paths, diameter, 0.0)
@@ -151,6 +174,17 @@ def _neatened(path: Array, region: Array, diameter: float) -> Array:
     if inside[-1] < len(path) - 1:
         path = path[: max(inside[-1] + 1 - int(diameter / 2), 1)]
     return eased(path, _EASING)
+
+
+def _varying(model: NaiveBayes, samples: Sequence[PixelSamples]) -> NaiveBayes:
+    """Without the features that are the same everywhere, for which no weight can be fitted."""
+    sides = [side for each in samples for side in (each.inside, each.outside)]
+    names = [n for n in model.edges if np.ptp(np.vstack([s[n] for s in sides if n in s]), 0).any()]
+    return replace(
+        model,
+        edges={name: model.edges[name] for name in names},
+        log_ratios={name: model.log_ratios[name] for name in names},
+    )
 
 
 def _tempered(model: NaiveBayes) -> NaiveBayes:

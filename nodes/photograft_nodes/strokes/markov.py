@@ -16,7 +16,6 @@ from photograft_nodes.strokes.base import StrokeLearner
 from photograft_nodes.strokes.confidence import (
     MIN_CONFIDENCE,
     MinConfidence,
-    confidence_from,
     held_out,
     judged,
     miss_between,
@@ -120,8 +119,7 @@ class Markov(StrokeLearner):
                 sheet = Sheet(inputs, subject, *view)
                 paths, diameter, miss = generator.walk(sheet, threshold, drop_scraps, neaten)
                 strokes += [sheet.stroke(path, diameter, generator.erases) for path in paths]
-                miss *= generator.miss_factor
-                confidences.append(confidence_from(miss, bool(generator.drawings)))
+                confidences.append(generator.confidence(sheet, miss))
                 if paths:
                     painted.add(subject)
         return judged(

@@ -6,11 +6,19 @@ from typing import Literal, TypeAlias
 import cv2
 import numpy as np
 
-from photograft.imaging.resample import centres, resize, sample, shape_within
+from photograft.imaging.resample import blur, centres, resize, sample, shape_within
 from photograft.values import Array, Arrays, Features, Image, Labels, Region, Stroke
+from photograft.values.vectors import normalised
 from photograft_nodes.features.pixel import pixel_features
 from photograft_nodes.strokes.confidence import points_along
-from photograft_nodes.strokes.frames import SIDE, Frame, MeanShape, RigidFrame, WarpedFrame
+from photograft_nodes.strokes.frames import (
+    SIDE,
+    THINNEST,
+    Frame,
+    MeanShape,
+    RigidFrame,
+    WarpedFrame,
+)
 from photograft_nodes.strokes.inputs import Inputs, group_of
 from photograft_nodes.strokes.landmarks import Landmarks
 
@@ -46,6 +54,7 @@ class Sheet:
             marks = Landmarks.of(inputs.labels, self.photo)[subject]
             self.frame = WarpedFrame(mean, marks) if mean else RigidFrame.upright(marks)
         self.shape = self.frame.shape
+        self.thinnest = THINNEST if mean else 1
         self.image = Image(self.frame.view(inputs.image.srgb(), cv2.BORDER_REPLICATE))
         owners = (subject, None) if self.spans_photo else (subject,)
         regions = (self._region(r) for r in inputs.labels.regions if r.subject in owners)
@@ -82,6 +91,14 @@ class Sheet:
                 shift, scale = _BYTE_SCALES[name]
                 maps[name] = _median((maps[name] + shift) * scale, side)
         return Features(maps)
+
+    def look(self) -> Array | None:
+        """On a mean shape, the pattern of light and dark near what was painted, of unit length."""
+        if PAINTED not in self.features.maps:
+            return None
+        lightness, painted = self.image.lab()[..., 0], blur(self.features.maps[PAINTED][..., 0], 5)
+        pattern = (blur(lightness, 3) - blur(lightness, 12)) * (painted > 0.01 * painted.max())
+        return normalised(pattern[::4, ::4].ravel())
 
     def _region(self, region: Region) -> Region | None:
         """None for a part that lies outside a warped sheet, which is only a close-up."""

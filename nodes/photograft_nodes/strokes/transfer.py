@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from statistics import fmean
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from photograft_nodes.strokes.canvas import BY_FEATURES, Canvas, Painted, Placed
 from photograft_nodes.strokes.confidence import (
     MIN_CONFIDENCE,
     MinConfidence,
+    chance_in_place,
     confidence_from,
     held_out,
     judged,
@@ -65,14 +67,15 @@ class Transfer(StrokeLearner):
         examples: Sequence[tuple[Placements, StoredLesson]], keep_length: bool = True
     ) -> Placements:
         taught = [(each, lesson) for each, lesson in examples if not each.is_empty]
-        trials = list[tuple[float, float]]()
+        trials = list[_Trial]()
         for index in held_out(len(taught)):
             others = _merged([each for i, (each, _) in enumerate(taught) if i != index])
             trials += _trials(others, taught[index][1], keep_length)
         return replace(
             _merged([placements for placements, _ in taught]),
             features=FeatureKinds.of(*(lesson.features for _, lesson in taught)),
-            miss_factor=miss_factor(trials),
+            miss_factor=miss_factor([(trial.estimated, trial.real) for trial in trials]),
+            matches=tuple(trial.match for trial in trials if trial.match is not None),
         )
 
     @staticmethod
@@ -96,9 +99,10 @@ class Transfer(StrokeLearner):
         placed = canvas.place(model, keep_length, hidden_parts)
         confidences = [
             confidence_from(
-                fmean(each.miss for each in own) * model.miss_factor, subject is not None
+                fmean(each.miss for each in own) * model.miss_factor, number is not None
             )
-            for subject, own in _by_subject(placed).items()
+            * chance_in_place(_match_on_subject(own), model.matches)
+            for number, own in _by_subject(placed).items()
         ]
         in_scene = sum(each.by == BY_FEATURES for each in placed)
         lost = "a stroke found no place" if placed and in_scene < len(model.in_scene) else ""
@@ -142,10 +146,16 @@ def _mean_subject(subjects: Sequence[Painted]) -> Painted:
     return Painted(mean, consensus(drawings, 0.3))
 
 
-def _trials(
-    model: Placements, lesson: StoredLesson, keep_length: bool
-) -> Iterator[tuple[float, float]]:
-    """The estimated miss and the real one, for each painted subject of a lesson and its scene."""
+class _Trial(NamedTuple):
+    """A lesson's subject or scene, painted from the other lessons. Misses are in brush widths."""
+
+    estimated: float
+    real: float
+    match: float | None
+
+
+def _trials(model: Placements, lesson: StoredLesson, keep_length: bool) -> Iterator[_Trial]:
+    """One for each painted subject of a lesson and its scene."""
     if model.in_scene and not lesson.features:
         model = replace(model, in_scene=())
     canvas = Canvas(lesson.inputs(), DINOV2_SMALL, model.snaps_to_features)
@@ -158,7 +168,13 @@ def _trials(
                 _points(strokes, lesson.shape, width)
                 for strokes in ([each.stroke for each in placed], wanted)
             )
-            yield fmean(each.miss for each in placed), miss_between(found, truth, width)
+            estimated, real = fmean(each.miss for each in placed), miss_between(found, truth, width)
+            yield _Trial(estimated, real, _match_on_subject(placed))
+
+
+def _match_on_subject(placed: Sequence[Placed]) -> float | None:
+    matches = [each.match for each in placed if each.subject is not None and each.match is not None]
+    return fmean(matches) if matches else None
 
 
 def _points(strokes: Iterable[Stroke], shape: Shape, width: float) -> Array:

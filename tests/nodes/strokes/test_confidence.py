@@ -8,7 +8,7 @@ import pytest
 import photograft
 from photograft.samples import sample_photos
 from photograft.sdk import read_photo
-from photograft.values import Labels
+from photograft.values import Image, Labels
 from photograft_nodes.strokes.markov import Markov
 from photograft_nodes.strokes.transfer import Transfer
 from tests.nodes.strokes.drawings import DOLL, doll, share_within_a_width, skyline
@@ -43,6 +43,19 @@ def test_the_threshold_of_the_flag_can_be_moved(learner):
         learner.predict(model, image, labels, min_confidence=sure + d).flag for d in (-0.001, 0.001)
     ]
     assert flags == ["", "unsure"]
+
+
+@both
+def test_landmarks_in_the_wrong_place_are_noticed(learner):
+    def large(seed):
+        image, labels, strokes = doll(seed)
+        return strokes, image.resized((256, 256)), labels
+
+    model = learner.fit([learner.examples(*large(seed)) for seed in range(2)])
+    _, image, labels = large(9)
+    assert not learner.predict(model, image, labels).flag
+    lower = Image(np.roll(image.pixels, 40, axis=0))
+    assert learner.predict(model, lower, labels).flag == "unsure"
 
 
 def with_a_profile(labels):

@@ -57,6 +57,14 @@ def test_it_holds_on_a_turned_face_of_another_complexion():
     assert miss(painted, wanted, DOLL) < 0.8
 
 
+def test_a_hairline_is_not_tidied_away():
+    def thin(strokes):
+        return Strokes(tuple(replace(stroke, diameter=0.002) for stroke in strokes.strokes))
+
+    image, labels, wanted = doll(9)
+    assert miss(Markov.predict(on_dolls(thin), image, labels).answer, wanted, DOLL) < 0.8
+
+
 def test_it_learns_to_erase_after_painting():
     def with_a_gap(strokes):
         across = Stroke.from_pixels(np.array([[46, 42], [46, 54]]), 6, DOLL, erases=True)
