@@ -1,7 +1,9 @@
 import hashlib
+from dataclasses import replace
 
 import pytest
 
+from photograft.engine.registry import installed
 from photograft.io.weights import Model, ModelError
 
 
@@ -53,3 +55,10 @@ def test_with_no_network_it_says_what_to_do_and_that_works(tmp_path):
     (tmp_path / "stick" / "deep" / "weights.bin").write_bytes(b"right")
     assert model.add(tmp_path / "stick")
     assert model.path("weights.bin").read_bytes() == b"right"
+
+
+def test_the_size_of_a_download_is_said_before_it_starts(caplog):
+    with pytest.raises(ModelError, match="no route"):
+        replace(model_that_downloads(), megabytes=1234).fetch()
+    assert "toy, 1,234 MB, from the toy shop" in caplog.text
+    assert all(model.megabytes for model in installed().instances(Model))

@@ -24,6 +24,7 @@ SMALL_WEIGHTS = Model(
         "model.safetensors",
         revision="ed25f3a31f01632728cabb09d1542f84ab7b0056",
     ),
+    megabytes=88,
 )
 BASE_WEIGHTS = Model(
     name="dinov2-base",
@@ -36,6 +37,7 @@ BASE_WEIGHTS = Model(
         "model.safetensors",
         revision="f9e44c814b77203eaa57a6bdbbd535f21ede1415",
     ),
+    megabytes=346,
 )
 
 _WEIGHTS = {weights.name: weights for weights in (SMALL_WEIGHTS, BASE_WEIGHTS)}

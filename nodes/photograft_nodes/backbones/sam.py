@@ -26,6 +26,7 @@ SAM = Model(
         "model.safetensors",
         revision="de431c4043854a71d8101e17995dfe596bf101a5",
     ),
+    megabytes=156,
 )
 
 _PIXELS, _LOGITS = (1024, 1024), (256, 256)

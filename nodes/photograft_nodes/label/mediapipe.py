@@ -51,6 +51,7 @@ MEDIAPIPE = Model(
         ),
     },
     download=_download,
+    megabytes=36,
 )
 
 _in_use = Lock()  # An interpreter holds the tensors of one call.

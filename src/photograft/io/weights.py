@@ -1,6 +1,7 @@
 """The model store: pretrained files, fetched once, verified, and then used offline."""
 
 import hashlib
+import logging
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
@@ -30,6 +31,8 @@ class Model:
     """Each file's name and SHA-256."""
     download: Callable[[Path], object]
     """Puts the files anywhere below the folder that it is given."""
+    megabytes: int = 0
+    """The size of the download, which is announced before it starts. 0 if it is not known."""
 
     @property
     def folder(self) -> Path:
@@ -57,6 +60,11 @@ class Model:
         with self._locked(), tempfile.TemporaryDirectory(dir=self.folder) as scratch:
             if self.is_installed and not repair:
                 return  # Another process fetched it while we waited.
+            size = f"{self.megabytes:,} MB" if self.megabytes else "of unknown size"
+            logging.getLogger(__name__).warning(
+                "Downloading the model %s, %s, from %s to %s.",
+                *(self.name, size, self.source, self.folder),
+            )
             try:
                 self.download(Path(scratch))
             except Exception as error:  # Each client has its own errors for "no network".
