@@ -1,9 +1,10 @@
 """All that a plug-in needs besides `photograft.values`. The built-in nodes use nothing else."""
 
 from photograft.batch.discover import find_photos
+from photograft.batch.subgraph import Subgraph, evaluate
 from photograft.batch.workers import Workers, spread
 from photograft.engine.cancel import Cancelled, checkpoint
-from photograft.engine.context import WORKING_SIZE, CurrentPhoto, RenderSize, WorkingImage
+from photograft.engine.context import WORKING_SIZE, CurrentPhoto, Photo, RenderSize, WorkingImage
 from photograft.engine.declare import node
 from photograft.engine.graph import Graph, Node, Socket
 from photograft.engine.migration import SavedNode
@@ -15,12 +16,19 @@ from photograft.imaging.arrays import check_size
 from photograft.io.atomic import replacing, write_atomically
 from photograft.io.folders import cache_folder
 from photograft.io.graphs.layout import laid_out
+from photograft.io.graphs.reader import load_document
 from photograft.io.photos.marks import read_drawing, read_mask, read_strokes, read_trimap
 from photograft.io.photos.masks import as_mask
-from photograft.io.photos.read import picture_identity, read_bytes, read_photo
+from photograft.io.photos.read import (
+    PhotoFile,
+    PhotoInMemory,
+    picture_identity,
+    read_bytes,
+    read_photo,
+)
 from photograft.io.photos.write import encode_photo
 from photograft.io.reports.sheet import write_sheet
-from photograft.io.weights import Model, from_hugging_face
+from photograft.io.weights import Model, ModelError, from_hugging_face
 from photograft.teaching.document import Document
 from photograft.teaching.learner import Prediction, learner
 
@@ -35,7 +43,11 @@ __all__ = [
     "Graph",
     "Length",
     "Model",
+    "ModelError",
     "Node",
+    "Photo",
+    "PhotoFile",
+    "PhotoInMemory",
     "PhotograftError",
     "Prediction",
     "Range",
@@ -43,6 +55,7 @@ __all__ = [
     "Role",
     "SavedNode",
     "Socket",
+    "Subgraph",
     "Unless",
     "WorkerCrashError",
     "Workers",
@@ -52,12 +65,14 @@ __all__ = [
     "check_size",
     "checkpoint",
     "encode_photo",
+    "evaluate",
     "file_digest",
     "find_photos",
     "from_hugging_face",
     "installed",
     "laid_out",
     "learner",
+    "load_document",
     "node",
     "picture_identity",
     "read_bytes",

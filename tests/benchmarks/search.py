@@ -12,6 +12,7 @@ from statistics import median
 import cv2
 import faiss
 import numpy as np
+from photograft_nodes.search.describe import describe
 
 from photograft.sdk import Workers
 from photograft.values.vectors import normalised
@@ -20,7 +21,6 @@ from photograft_nodes.index import reader as _query
 from photograft_nodes.index._files import store_array
 from photograft_nodes.index.update import update
 from photograft_nodes.search import shog
-from photograft_nodes.search.describe import describe
 from photograft_nodes.search.find import deep_search, shog_search
 from photograft_nodes.search.meaning import meaning
 from photograft_nodes.search.sketches import load_sketch

@@ -18,9 +18,10 @@ import numpy as np
 
 import photograft
 from photograft.sdk import Workers
+from photograft.values import Edges, Sketch
 from photograft_nodes.index._catalogue import opened
-from photograft_nodes.index.reader import by_words
 from photograft_nodes.index.update import update
+from photograft_nodes.search.find import shog_search
 from tests.benchmarks.measure import scratch, table
 
 TOKEN = np.tri(32, dtype=bool)
@@ -77,9 +78,11 @@ class Index:
 
     def steps_done(self):
         with opened(self.index) as catalogue:
-            [(_, findable, seen)] = catalogue.read([catalogue.edition.last_id])
+            last = np.setdiff1d(catalogue.described("shog"), catalogue.unpublished("shog"))[-1]
+            [(_, edges)] = catalogue.read("shog", Edges, [last])
+            _, findable = catalogue.named(int(last))
             latest = max(int(Path(path).stem) for path in catalogue.entries())
-        assert findable in [match.path for match in by_words(self.index, seen.lines, 36).found]
+        assert findable in [m.path for m in shog_search(Sketch(edges.lines), self.index).found]
         return latest
 
 

@@ -12,6 +12,7 @@ from photograft.values import Features, Image, Labels, Mask, Match, Matches
 from photograft_nodes.label.face import label_faces
 from photograft_nodes.search.sketches import load_sketch
 from tests.nodes.label.test_own_model import PLANES, chain
+from tests.nodes.search.stand_ins import search_inputs
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +41,7 @@ def special_inputs(tmp_path_factory):
         },
         "label.car": {"labels": Labels((replace(head, name="car"),))},
         "strokes.across": {"mask": Mask(np.ones((64, 64), np.float32)), "stop_at": lower_half},
-        **{name: {"sketch": sketch} for name in ("search.deep", "search.shog")},
+        **search_inputs(sketch),
         "label.onnx": {"model": model, "classes": "red, green, blue"},
         "backbone.onnx": {"model": model},
         "search.pick": {"matches": matches},

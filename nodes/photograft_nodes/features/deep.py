@@ -4,11 +4,7 @@ from typing import Annotated, TypeAlias
 
 from photograft.sdk import DerivedBy, PhotograftError, Range, WorkingImage, node
 from photograft.values import Array, Backbone, Features, patch_grid
-from photograft_nodes.backbones.dinov2 import DINOV2_SMALL, SMALL_WEIGHTS, DefaultBackbone
-
-# For the callers that do not take a backbone yet.
-DINOV2, PATCH, embed = SMALL_WEIGHTS, DINOV2_SMALL.patch_size, DINOV2_SMALL.embed
-__all__ = ["DINOV2", "PATCH", "DeepFeatures", "deep_features", "embed", "patch_grid"]
+from photograft_nodes.backbones.dinov2 import DINOV2_SMALL, DefaultBackbone
 
 
 @node("features.deep")

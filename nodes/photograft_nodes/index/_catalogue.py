@@ -1,4 +1,4 @@
-"""The catalogue of an index: what is known of each photo, in SQLite.
+"""The catalogue of an index: its spaces, and what is known of each photo, in SQLite.
 
 It is the only truth. The files that make a search fast are derived from it, and it names them, so
 one commit switches readers from the old files to the new.
@@ -6,49 +6,22 @@ one commit switches readers from the old files to the new.
 
 import os
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
 
 from photograft.sdk import FileError
 from photograft.values import Array
-from photograft_nodes.search.describe import WIDTH, DamagedError, Description
-from photograft_nodes.search.lines import LAYOUT_SIZE
+from photograft_nodes.index import _format_1
+from photograft_nodes.index._damage import DamagedError, DerivedFileError, decoding
+from photograft_nodes.index._encoding import Stored, decode
+from photograft_nodes.index._schema import TABLES, VERSION, Space
 
 NAME = "catalogue.sqlite"
-VERSION = 1
-
-_SCHEMA = f"""
-BEGIN;
-CREATE TABLE photos (
-    id INTEGER PRIMARY KEY AUTOINCREMENT, path BLOB NOT NULL UNIQUE, size INTEGER, times TEXT,
-    digest TEXT, edges BLOB, layout BLOB, vectors BLOB, boxes BLOB
-);
-CREATE TABLE edition (json BLOB);
-INSERT INTO edition VALUES ('{{}}');
-PRAGMA user_version = {VERSION};
-COMMIT;
-"""
-
-
-class Edition(msgspec.Struct, frozen=True):
-    """The derived files that searches use now. Each is named by a digest of its content."""
-
-    last_id: int = 0
-    """Later photos are in the catalogue, and cannot be found yet."""
-    photos: int = 0
-    trained_on: int = 0
-    vocabulary: str = ""
-    postings: tuple[str, ...] = ()
-    neighbours: str = ""
-
-    @property
-    def files(self) -> set[str]:
-        return {self.vocabulary, self.neighbours, *self.postings} - {""}
 
 
 class Stamp(NamedTuple):
@@ -67,44 +40,61 @@ class Entry(NamedTuple):
     id: int
     stamp: Stamp
     digest: str
-    is_deep: bool
+    """Of the file's bytes, when it was first indexed."""
+    identity: str | None
+    """Of its picture. Format 1 did not record it."""
 
 
 class Catalogue:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._sql, self.commit = connection.execute, connection.commit
 
-    @property
-    def edition(self) -> Edition:
-        with _trusting():
-            [(spelled,)] = self._sql("SELECT json FROM edition")
-            return msgspec.json.decode(spelled, type=Edition)
+    def spaces(self) -> dict[str, Space]:
+        with decoding():
+            rows = self._sql("SELECT name, json FROM spaces ORDER BY name")
+            return {name: msgspec.json.decode(json, type=Space) for name, json in rows}
 
-    @edition.setter
-    def edition(self, edition: Edition) -> None:
-        self._sql("UPDATE edition SET json = ?", [msgspec.json.encode(edition)])
+    def set_space(self, name: str, space: Space) -> None:
+        self._sql("REPLACE INTO spaces VALUES (?, ?)", [name, msgspec.json.encode(space)])
+
+    def drop_space(self, name: str) -> None:
+        self._sql("DELETE FROM spaces WHERE name = ?", [name])
+        self._sql("DELETE FROM descriptions WHERE space = ?", [name])
+        self.mark_published(name)
+
+    def __len__(self) -> int:
+        [(photos,)] = self._sql("SELECT count(*) FROM photos")
+        return int(photos)
 
     def entries(self) -> dict[str, Entry]:
-        rows = self._sql("SELECT path, id, size, times, digest, length(vectors) FROM photos")
-        with _trusting():
+        rows = self._sql("SELECT path, id, size, times, digest, identity FROM photos")
+        with decoding():
             return {
-                os.fsdecode(path): Entry(number, Stamp(size, times), digest, bool(deep))
-                for path, number, size, times, digest, deep in rows
+                os.fsdecode(path): Entry(number, Stamp(size, times), digest, identity)
+                for path, number, size, times, digest, identity in rows
             }
 
-    def ids(self) -> Array:
-        return np.sort(np.fromiter((n for (n,) in self._sql("SELECT id FROM photos")), np.int64))
+    def named(self, number: int) -> tuple[str, str] | None:
+        """What a photo is known by, and its path. None if it has gone."""
+        query = "SELECT coalesce(identity, digest), path FROM photos WHERE id = ?"
+        with decoding():
+            rows = self._sql(query, [number]).fetchall()
+            return next(((str(digest), os.fsdecode(path)) for digest, path in rows), None)
 
-    def paths_of(self, digest: str) -> list[str]:
-        rows = self._sql("SELECT path FROM photos WHERE digest = ?", [digest])
-        return [os.fsdecode(path) for (path,) in rows]
+    def ids_of(self, digest: str) -> Array:
+        return _ids(self._sql("SELECT id FROM photos WHERE ? IN (digest, identity)", [digest]))
 
-    def add(self, path: str, stamp: Stamp, seen: Description) -> None:
+    def places_of(self, digest: str) -> list[tuple[str, str]]:
+        """The path and identity of each photo that has this identity, or had this digest."""
+        query = "SELECT path, coalesce(identity, digest) FROM photos WHERE ? IN (digest, identity)"
+        with decoding():
+            return [(os.fsdecode(path), known) for path, known in self._sql(query, [digest])]
+
+    def add(self, path: str, stamp: Stamp, digest: str, identity: str) -> int:
         """It takes the place of any photo at that path, under a new id."""
-        arrays = seen.layout, seen.vectors, seen.boxes
-        self._sql(
-            "REPLACE INTO photos VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
-            [os.fsencode(path), *stamp, seen.digest, seen.edges, *(a.tobytes() for a in arrays)],
+        row = [os.fsencode(path), *stamp, digest, identity]
+        return int(
+            self._sql("REPLACE INTO photos VALUES (NULL, ?, ?, ?, ?, ?)", row).lastrowid or 0
         )
 
     def move(self, number: int, path: str, stamp: Stamp) -> None:
@@ -113,17 +103,44 @@ class Catalogue:
             [os.fsencode(path), *stamp, number],
         )
 
+    def identify(self, number: int, identity: str) -> None:
+        self._sql("UPDATE photos SET identity = ? WHERE id = ?", [identity, number])
+
     def remove(self, number: int) -> None:
         self._sql("DELETE FROM photos WHERE id = ?", [number])
 
-    def read(self, ids: Sequence[int] | Array) -> Iterator[tuple[int, str, Description]]:
-        """The id, path and description of those that are still there, in the order given."""
+    def describe(self, number: int, space: str, data: bytes) -> None:
+        self._sql("REPLACE INTO descriptions VALUES (?, ?, ?)", [number, space, data])
+        self._sql("REPLACE INTO unpublished VALUES (?, ?)", [space, number])
+
+    def described(self, space: str) -> Array:
+        """The ids of the photos that have a description in a space."""
+        return _ids(self._sql("SELECT photo FROM descriptions WHERE space = ?", [space]))
+
+    def unpublished(self, space: str) -> Array:
+        """Those whose description is not in the derived files yet."""
+        return _ids(self._sql("SELECT photo FROM unpublished WHERE space = ?", [space]))
+
+    def mark_published(self, space: str) -> None:
+        self._sql("DELETE FROM unpublished WHERE space = ?", [space])
+
+    def read(
+        self, space: str, kind: type[Stored], ids: Sequence[int] | Array
+    ) -> Iterator[tuple[int, Any]]:
+        """The id and description of those that have one, in the order given."""
+        query = "SELECT data FROM descriptions WHERE photo = ? AND space = ?"
         for number in map(int, ids):
-            query = "SELECT path, digest, edges, layout, vectors, boxes FROM photos WHERE id = ?"
-            for path, *stored in self._sql(query, [number]).fetchall():
-                with _trusting():
-                    row = number, os.fsdecode(path), _described(*stored)
-                yield row
+            for (data,) in self._sql(query, [number, space]).fetchall():
+                yield number, decode(data, kind)
+
+    def mounts(self) -> set[str]:
+        """The folders on which drives with photos were mounted."""
+        with decoding():
+            return {os.fsdecode(path) for (path,) in self._sql("SELECT path FROM mounts")}
+
+    def add_mounts(self, folders: Iterable[str]) -> None:
+        for folder in set(folders) - self.mounts():
+            self._sql("INSERT INTO mounts VALUES (?)", [os.fsencode(folder)])
 
 
 @contextmanager
@@ -134,47 +151,38 @@ def opened(folder: Path, writing: bool = False) -> Iterator[Catalogue]:
     try:
         with closing(sqlite3.connect(folder / NAME, timeout=120)) as connection:
             connection.execute("PRAGMA trusted_schema = OFF")
-            if not writing:
-                connection.execute("BEGIN")
+            connection.execute("PRAGMA foreign_keys = ON")
+            connection.execute("BEGIN")
             [(version,)] = connection.execute("PRAGMA user_version")
             if version > VERSION:
                 raise FileError(
                     f"The index {folder} is from a later photograft. Upgrade to use it."
                 )
-            if not version and writing:
-                connection.executescript(_SCHEMA)
+            if version == 1:
+                (_format_1.migrate if writing else _format_1.present)(connection)
+            elif not version and writing:
+                for statement in TABLES:
+                    connection.execute(statement)
             elif not version:
                 raise holds_nothing(folder)
+            if writing:
+                connection.commit()
             yield Catalogue(connection)
+    except DerivedFileError:
+        raise
     except sqlite3.OperationalError as error:  # Such as a full disk, or no permission.
         raise FileError(f"Cannot use the index {folder}: {error}.") from error
     except (sqlite3.Error, UnicodeDecodeError, DamagedError) as error:
         raise FileError(
-            f"The index {folder} is damaged: {error}. Delete it and index the photos again."
+            f"The catalogue of the index {folder} is damaged: {error}. "
+            "Delete the index, and index the photos again."
         ) from error
 
 
 def holds_nothing(folder: Path) -> FileError:
-    return FileError(f"The index {folder} holds no photos yet. Run `photograft index` to the end.")
+    return FileError(f"The index {folder} holds no photos yet. Run `photograft index` on it.")
 
 
-@contextmanager
-def _trusting() -> Iterator[None]:
-    """SQLite gives whatever a cell holds, so damage shows only when that is used."""
-    try:
-        yield
-    except (ValueError, TypeError) as error:
-        raise DamagedError(error) from error
-
-
-def _described(
-    digest: str, edges: bytes, layout: bytes, vectors: bytes, boxes: bytes
-) -> Description:
-    views = np.frombuffer(vectors, np.float16).reshape(-1, WIDTH)
-    return Description(
-        digest,
-        edges,
-        np.frombuffer(layout, np.uint8).reshape(LAYOUT_SIZE),
-        views,
-        np.frombuffer(boxes, np.float16).reshape(len(views), 4),
-    )
+def _ids(rows: Iterable[tuple[int]]) -> Array:
+    with decoding():
+        return np.sort(np.fromiter((number for (number,) in rows), np.int64))

@@ -1,5 +1,6 @@
 """The derived files of an index. Each is written once, and named by its content."""
 
+import hashlib
 import re
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,12 +12,9 @@ import xxhash
 
 from photograft.sdk import replacing
 from photograft.values import Array
-from photograft_nodes.search.describe import DamagedError
+from photograft_nodes.index._damage import DerivedFileError
 
 NAMES = re.compile(r"(vocabulary|postings|neighbours)-[0-9a-f]{32}\.(npy|faiss)")
-
-_HEAD_BYTES = 16 * 2**20
-"""More than any header takes. Damage beyond it can spoil a score, but crashes no reader."""
 
 
 def store(folder: Path, kind: str, suffix: str, write: Callable[[BinaryIO], object]) -> str:
@@ -24,15 +22,24 @@ def store(folder: Path, kind: str, suffix: str, write: Callable[[BinaryIO], obje
     draft = folder / f".draft{suffix}"
     with replacing(draft) as partial, partial.open("wb") as file:
         write(file)
-    return draft.replace(folder / f"{kind}-{_digest(draft)}{suffix}").name
+    name = f"{kind}-{_digest(draft)}{suffix}"
+    if not is_intact(folder, name):  # Windows cannot replace a file that a reader has mapped.
+        draft.replace(folder / name)
+    return name
+
+
+def is_intact(folder: Path, name: str) -> bool:
+    path = folder / name
+    if not (NAMES.fullmatch(name) and path.is_file()):
+        return False
+    return _digest_of_format_1(path) in name or _digest(path) in name
 
 
 def verified(folder: Path, name: str) -> Path:
-    """Raises DamagedError unless it is the file that was written."""
-    path = folder / name
-    if not (NAMES.fullmatch(name) and path.is_file() and _digest(path) in name):
-        raise DamagedError(f"its file {name} is missing or has changed")
-    return path
+    """Raises DerivedFileError unless it is the file that was written."""
+    if not is_intact(folder, name):
+        raise DerivedFileError(f"its file {name} is missing or has changed")
+    return folder / name
 
 
 def store_array(folder: Path, kind: str, array: Array) -> str:
@@ -53,8 +60,14 @@ def remove_all_but(folder: Path, kept: set[str]) -> None:
 
 
 def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()
+
+
+def _digest_of_format_1(path: Path) -> str:
+    """It covers only the two ends of a large file."""
     size = path.stat().st_size
     with path.open("rb") as file:
-        head = file.read(_HEAD_BYTES if path.suffix == ".faiss" else 2**20)
+        head = file.read(16 * 2**20 if path.suffix == ".faiss" else 2**20)
         file.seek(max(0, size - 2**20))
         return xxhash.xxh3_128_hexdigest(head + file.read(), seed=size)

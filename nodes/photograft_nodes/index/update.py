@@ -1,150 +1,140 @@
 """Bringing an index up to date with folders of photos."""
 
-import os
-import time
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+import logging
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from msgspec.structs import replace
 
-from photograft.sdk import (
-    FileError,
-    Workers,
-    checkpoint,
-    file_digest,
-    find_photos,
-    spread,
-)
-from photograft_nodes.features.deep import DINOV2
-from photograft_nodes.index import _catalogue
-from photograft_nodes.index._catalogue import Catalogue, Entry, Stamp
-from photograft_nodes.index._publish import publish
-from photograft_nodes.search.describe import Description, describe
+from photograft.errors import suggestion
+from photograft.sdk import Document, FileError, Workers, find_photos, load_document
+from photograft_nodes.index import _catalogue, _lock
+from photograft_nodes.index._catalogue import Catalogue
+from photograft_nodes.index._files import is_intact, mapped_array
+from photograft_nodes.index._filling import Filling
+from photograft_nodes.index._publish import load_vocabulary, publish, words_are_current
+from photograft_nodes.index._recipe import Recipe, agree, recipes_in
+from photograft_nodes.index._reconcile import Report, reconcile
+from photograft_nodes.index._schema import Edition, Space
 
-_SECONDS_BETWEEN_COMMITS = 2
-_FIRST_EDITION = 5000
-"""A long update makes its photos findable after so many, and then each time they have doubled."""
-
-
-@dataclass
-class Report:
-    photos: int = 0
-    """How many the index holds now."""
-    added: int = 0
-    changed: int = 0
-    moved: int = 0
-    removed: int = 0
-    failures: list[str] = field(default_factory=list)
+DEFAULT_GRAPH = "search"
 
 
 def update(
     sources: Sequence[Path],
     folder: Path,
     *,
+    graph: Document | None = None,
     deep: bool = True,
+    drop: Collection[str] = (),
+    prune: bool = False,
     workers: Workers = Workers(None),
     progress: Callable[..., object] = lambda *_, **__: None,
-    wait: bool = False,
+    patience: float | None = None,
 ) -> Report:
-    """Index these photos and folders. Photos that were indexed from elsewhere stay.
+    """Index photos. Those that were indexed from elsewhere stay.
 
-    Without `deep` a new index serves only the paper's search. `progress` is as a progress bar.
+    The spaces that need no backbone are filled first, so that every photo can soon be found.
+
+    Parameters
+    ----------
+    sources
+        Photos and folders.
+    folder
+        The index, which is made if need be.
+    graph
+        Its named outputs become spaces, in place of any of the same names that differ. Without
+        it the index keeps its spaces, and gains those of the default graph that it lacks.
+    deep
+        False adds no space that needs a backbone.
+    drop
+        The names of spaces to remove.
+    prune
+        Drop every photo that is missing from the sources, even if it may only be offline.
+    workers
+        Where the photos are described.
+    progress
+        Called as a progress bar is: after each step, or with `more=` new steps.
+    patience
+        How many seconds to wait for another update of the same index.
     """
-    roots = [source.resolve() for source in sources]
-    paths = [str(found.path) for found in find_photos(roots)]
-    if not paths and not (folder / _catalogue.NAME).exists():
+    if not (folder / _catalogue.NAME).exists() and not find_photos(sources):
         raise FileError(f"There are no photos in {', '.join(map(str, sources))}.")
+    offered = recipes_in(graph or load_document(DEFAULT_GRAPH))
+    offered = {name: recipe for name, recipe in offered.items() if deep or not recipe.is_deep}
     report = Report()
-    with _locked(folder, wait), _catalogue.opened(folder, writing=True) as catalogue:
-        known = catalogue.entries()
-        deep = deep or any(entry.is_deep for entry in known.values())
-        waiting = _reconcile(catalogue, known, paths, roots, deep, report)
+    with (
+        _lock.locked(folder, _lock.PATIENCE if patience is None else patience),
+        _catalogue.opened(folder, writing=True) as catalogue,
+    ):
+        held = {
+            name: Recipe(s.recipe) for name, s in catalogue.spaces().items() if name not in drop
+        }
+        wanted = held | offered if graph else offered | held
+        _drop(folder, catalogue, drop)
+        if not (wanted := {name: recipe for name, recipe in wanted.items() if name not in drop}):
+            raise FileError(f"The index {folder} needs at least one space.")
+        fresh = reconcile(catalogue, sources, prune, report)
         catalogue.commit()
-        if waiting and deep:
-            DINOV2.fetch()
-        progress(0, more=len(waiting))
-        committed, next_edition = time.monotonic(), max(2 * len(known), _FIRST_EDITION)
-        try:
-            for path, seen in spread(describe, deep, waiting, len(waiting), workers):
-                if isinstance(seen, Description):
-                    catalogue.add(path, waiting[path], seen)
-                    report.changed += path in known
-                    report.added += path not in known
-                else:
-                    report.failures.append(str(seen) if path in str(seen) else f"{path}: {seen}")
-                    if path in known:
-                        catalogue.remove(known[path].id)
-                if time.monotonic() - committed > _SECONDS_BETWEEN_COMMITS:
-                    catalogue.commit()
-                    committed = time.monotonic()
-                if len(known) + report.added >= next_edition:
-                    publish(folder, catalogue, progress)
-                    next_edition *= 2
-                progress()
-                checkpoint()
-        finally:
-            catalogue.commit()
-        publish(folder, catalogue, progress)
-        report.photos = catalogue.edition.photos
+        filling = Filling(folder, catalogue, fresh, workers, progress, report)
+        for is_deep in (False, True):
+            if recipes := {name: each for name, each in wanted.items() if each.is_deep == is_deep}:
+                for name, recipe in recipes.items():
+                    _adopt(folder, catalogue, name, recipe)
+                filling.fill(recipes)
+        report.photos = len(catalogue)
     return report
 
 
-def _reconcile(
-    catalogue: Catalogue,
-    known: dict[str, Entry],
-    paths: list[str],
-    roots: list[Path],
-    deep: bool,
-    report: Report,
-) -> dict[str, Stamp]:
-    """Record what was moved, touched or removed, and give the files that need describing."""
-    present = set(paths)
-    absent = {path: entry for path, entry in known.items() if path not in present}
-    by_size, waiting = defaultdict(list), {}
-    for path, entry in absent.items():
-        by_size[entry.stamp.size].append(path)
-    for path in paths:
-        checkpoint()
-        try:
-            stamp = Stamp.of(Path(path))
-            if path in known and known[path].stamp == stamp and known[path].is_deep >= deep:
-                continue
-            twins = [path] if path in known else by_size[stamp.size]
-            twins = [p for p in twins if known[p].is_deep >= deep]
-            twins = [p for p in twins if p == path or (p in absent and not Path(p).exists())]
-            digest = file_digest(Path(path)) if twins else None
-        except (OSError, FileError) as error:
-            reason = (
-                f"Cannot read {path}: {error.strerror}." if isinstance(error, OSError) else error
-            )
-            report.failures.append(str(reason))
-            continue
-        if twin := next((p for p in twins if known[p].digest == digest), None):
-            catalogue.move(known[twin].id, path, stamp)
-            report.moved += absent.pop(twin, None) is not None
-        else:
-            waiting[path] = stamp
-    inside = tuple(str(root).rstrip(os.sep) + os.sep for root in roots)
-    for path, entry in absent.items():
-        if path.startswith(inside) and not Path(path).exists():
-            catalogue.remove(entry.id)
-            report.removed += 1
-    return waiting
+def repair(folder: Path) -> None:
+    """Make the derived files again that are missing or damaged. It needs no photo."""
+    with _lock.locked(folder, _lock.PATIENCE), _catalogue.opened(folder, writing=True) as catalogue:
+        publish(folder, catalogue, catalogue.spaces(), lambda *_, **__: None)
 
 
-@contextmanager
-def _locked(folder: Path, wait: bool) -> Iterator[None]:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        names = {path.name for path in folder.iterdir() if not path.name.startswith(".")}
-        if names and _catalogue.NAME not in names:
-            raise FileError(f"{folder} holds other files. Give an index a folder of its own.")
-        with FileLock(folder / ".lock", timeout=-1 if wait else 0):
-            yield
-    except Timeout as error:
-        raise FileError(f"Another process is updating the index {folder}.") from error
-    except OSError as error:
-        raise FileError(f"Cannot write the index {folder}: {error.strerror}.") from error
+def _drop(folder: Path, catalogue: Catalogue, names: Collection[str]) -> None:
+    spaces = catalogue.spaces()
+    for name in names:
+        if name not in spaces:
+            raise FileError(f"The index {folder} has no space '{name}'.{suggestion(name, spaces)}")
+        catalogue.drop_space(name)
+
+
+def _adopt(folder: Path, catalogue: Catalogue, name: str, recipe: Recipe) -> None:
+    """Make this the recipe of a space, and discard what it would not give again."""
+    fingerprint, basis = recipe.fingerprint()
+    space, new = catalogue.spaces().get(name), Space(recipe.packed, fingerprint, basis)
+    old = Recipe(space.recipe) if space else recipe
+    if space is None:
+        catalogue.set_space(name, new)
+    elif not (
+        _same(old, recipe, stored=True)
+        and space.basis == basis
+        and agree(space.fingerprint, fingerprint)
+    ):
+        logging.getLogger(__name__).warning(
+            "The features of the space '%s' have changed, so its photos are described again.", name
+        )
+        catalogue.drop_space(name)
+        catalogue.set_space(name, new)
+    elif not (_same(old, recipe) and _is_current(folder, catalogue, name, recipe, space.edition)):
+        catalogue.set_space(name, replace(space, recipe=recipe.packed, edition=Edition()))
+    catalogue.commit()
+
+
+def _same(old: Recipe, new: Recipe, stored: bool = False) -> bool:
+    if old.packed == new.packed:
+        return True
+    return old.key(old.stored) == new.key(new.stored) if stored else old.key() == new.key()
+
+
+def _is_current(
+    folder: Path, catalogue: Catalogue, name: str, recipe: Recipe, edition: Edition
+) -> bool:
+    if not edition.vocabulary:
+        return True
+    if not all(is_intact(folder, file) for file in edition.files):
+        return False
+    blocks = [mapped_array(folder, file) for file in edition.postings]
+    vocabulary = load_vocabulary(folder, edition.vocabulary)
+    return words_are_current(catalogue, name, recipe, vocabulary, blocks)

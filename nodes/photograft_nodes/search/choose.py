@@ -13,9 +13,10 @@ from photograft.sdk import (
     Unless,
     file_digest,
     node,
+    picture_identity,
     read_photo,
 )
-from photograft.values import Image, Match, Matches
+from photograft.values import Image, Index, Match, Matches
 
 
 @node("search.pick")
@@ -28,29 +29,37 @@ def pick(
 ) -> Image:
     """The photo of one match: the chosen one, or else the one at this rank.
 
-    A choice holds whatever happens to the sketch or the index, and no search runs for it. If the
-    photo has moved, set `index` to one that knows where it is now.
+    A choice holds whatever happens to the sketch, the index or the photo's metadata, and no
+    search runs for it. If the photo has moved, set `index` to one that knows where it is now.
     """
     if chosen is None:
         found = matches.found if matches else ()
         if rank > len(found):
             raise PhotograftError(f"There is no match number {rank}: it was given {len(found)}.")
         chosen = found[rank - 1]
-    for path in _places(chosen, index):
-        if path.is_file() and file_digest(path) == chosen.digest:
+    for path, digest in _places(chosen, index):
+        if path.is_file() and digest in _digests(path):
             return read_photo(path, size)
     raise FileError(
-        f"The photo {chosen.path or chosen.digest} has changed or is gone. "
-        "If it has moved, index its new folder and set this node's `index`."
+        f"The photo {chosen.path or chosen.digest} has changed or is gone. If its drive is "
+        "unplugged, connect it. If it has moved, index its new folder and set this node's `index`."
     )
 
 
-def _places(match: Match, index: Path | None) -> Iterator[Path]:
-    yield Path(match.path)
-    yield from sample_photos().values()
+def _places(match: Match, index: Path | None) -> Iterator[tuple[Path, str]]:
+    """Where the photo may be, and what it would be known by there."""
+    yield Path(match.path), match.digest
+    samples = sample_photos().values()
+    yield from ((path, match.digest) for path in samples if file_digest(path) == match.digest)
     if index:
-        from photograft_nodes.index._catalogue import opened
+        from photograft_nodes.index.reader import consult
 
-        with opened(index) as catalogue:
-            paths = catalogue.paths_of(match.digest)
-        yield from map(Path, paths)
+        known = consult(Index(str(index)), lambda reader: reader.places_of(match.digest))
+        yield from ((Path(path), digest) for path, digest in known)
+    yield from ((path, match.digest) for path in samples)
+
+
+def _digests(path: Path) -> Iterator[str]:
+    """A choice names the picture, or the file's bytes if an index of format 1 gave it."""
+    yield file_digest(path)
+    yield picture_identity(path)

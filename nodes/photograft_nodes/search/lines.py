@@ -5,18 +5,20 @@ import numpy as np
 
 from photograft.sdk import PhotograftError
 from photograft.values import Array, Shape, Sketch
-from photograft.values.vectors import normalised
 
 _WIDEST_PEN = 0.05
 """As a fraction of the drawing. Ink that is wider is a filled shape, and counts by its outline."""
-_LAYOUT_CELLS, _LAYOUT_ORIENTATIONS = 12, 6
-LAYOUT_SIZE = _LAYOUT_CELLS**2 * _LAYOUT_ORIENTATIONS
 
 
 def shape_at(shape: Shape, long_side: int) -> Shape:
     """Enlarged or shrunk until its longer side is just so."""
     rows, columns = (max(1, round(side * long_side / max(shape))) for side in shape)
     return rows, columns
+
+
+def require_lines(sketch: Sketch) -> None:
+    if sketch.is_empty:
+        raise PhotograftError("The sketch is empty. Draw the outline of what you are looking for.")
 
 
 def centre_lines(sketch: Sketch, long_side: int) -> Array:
@@ -26,8 +28,7 @@ def centre_lines(sketch: Sketch, long_side: int) -> Array:
     """
     from skimage.morphology import skeletonize
 
-    if sketch.is_empty:
-        raise PhotograftError("The sketch is empty. Draw the outline of what you are looking for.")
+    require_lines(sketch)
     lines = sketch.lines.astype(np.uint8)
     x, y, width, height = cv2.boundingRect(lines)
     size, drawn = shape_at((height, width), long_side)[::-1], np.s_[y : y + height, x : x + width]
@@ -58,20 +59,3 @@ def orientation_map(lines: Array, cell: tuple[float, float], bins: int) -> Array
     np.add.at(lengths, first + lower.astype(int) % bins, 1 - share)
     np.add.at(lengths, first + (lower.astype(int) + 1) % bins, share)
     return lengths.reshape(rows, columns, bins)
-
-
-def layout_of(lines: Array) -> Array:
-    """Which way the lines run in each part of a picture, as a row of uint8."""
-    cell = lines.shape[0] / _LAYOUT_CELLS, lines.shape[1] / _LAYOUT_CELLS
-    lengths = cv2.GaussianBlur(orientation_map(lines, cell, _LAYOUT_ORIENTATIONS), (0, 0), 0.5)
-    layout: Array = (255 * np.sqrt(lengths / max(lengths.max(), 1e-9))).astype(np.uint8).ravel()
-    return layout
-
-
-def layout_likeness(layouts: Array, wanted: Array) -> Array:
-    """The correlation of each row with one layout. Clutter, which runs every way, counts little."""
-    cells = np.vstack([wanted, layouts]).reshape(1 + len(layouts), -1, _LAYOUT_ORIENTATIONS)
-    cells = cells - 0.7 * cells.mean(axis=2, keepdims=True, dtype=np.float32)
-    rows = normalised((cells - cells.mean(axis=1, keepdims=True)).reshape(len(cells), -1))
-    likeness: Array = rows[1:] @ rows[0]
-    return likeness

@@ -1,56 +1,109 @@
-"""What a sketch shows, as a deep vector that can be compared with those of photos."""
+"""What a sketch or some words mean, as a deep vector that can be compared with those of photos."""
 
 from functools import cache
 from pathlib import Path
+from typing import Annotated
 
 import cv2
 import numpy as np
 
-from photograft.values import Array, Sketch
+from photograft.sdk import PhotograftError, Range, node
+from photograft.values import Array, Backbone, Sketch, Vectors
 from photograft.values.vectors import normalised
-from photograft_nodes.features.deep import PATCH, embed
+from photograft_nodes.backbones.siglip import SIGLIP, SigLipBackbone
+from photograft_nodes.ranges import Fraction
+from photograft_nodes.search import nouns
 from photograft_nodes.search.lines import centre_lines
 
-MEAN = Path(__file__).with_name("sketch_mean.txt")
-"""What all drawings have in common, from scripts/fit_sketch_mean.py."""
+_CANVAS, _DRAWING, _WIDEST_GAP = 448, 390, 15
+_DOODLES = 32
+"""How many are averaged on the spot, for a backbone whose mean does not ship."""
 
-_PATCHES, _CANVAS, _DRAWING = 16, 448, 390
-_NEIGHBOURS, _UNRELATED, _PULL = 10, 0.3, 10.0
-
-
-def meaning(sketch: Sketch) -> Array:
-    """A unit vector. Without the mean, every sketch would find the photos of drawings."""
-    return normalised(appearance(sketch) - _mean())
+_means: dict[tuple[str, int, int, float], Array] = {}
 
 
-def appearance(sketch: Sketch) -> Array:
-    """DINOv2's view of the sketch as a grey cut-out, which it knows far better than bare lines."""
-    from scipy.ndimage import binary_fill_holes
+@node("search.appearance")
+def appearance(
+    sketch: Sketch,
+    backbone: SigLipBackbone,
+    grid: Annotated[int, Range(4, 28)] = 12,
+    pen: Annotated[int, Range(1, 31)] = 7,
+    fill: Fraction = 0.0,
+) -> Vectors:
+    """What a backbone sees in a sketch, less what it sees in every drawing.
 
+    The sketch is drawn anew on 448 pixels with a `pen` so wide, and seen in `grid` by `grid`
+    patches. `fill` darkens its inside, which helps DINOv2 and hinders SigLIP.
+    """
+    seen = unit_vector(sketch, backbone, grid, pen, fill) - _mean(backbone, grid, pen, fill)
+    return Vectors(seen[None], basis=backbone.identity)
+
+
+@node("search.meaning")
+def meaning(
+    appearance: Vectors | None = None,
+    text: str = "",
+    text_weight: Annotated[float, Range(0, 100, slider=(0, 30))] = 10.0,
+    noun_weight: Annotated[float, Range(0, 10)] = 2.0,
+) -> Vectors:
+    """The vector to look up for a sketch, for words in English, or for a sketch that they narrow.
+
+    It is the sum of the sketch's appearance, the nouns that it seems to show, and the text. The
+    last two need SigLIP.
+    """
+    if appearance is None and not text.strip():
+        raise PhotograftError("It needs a sketch, a photo or some words to look for.")
+    basis = appearance.basis if appearance else SIGLIP.identity
+    vector = normalised(appearance.rows[0]) if appearance else np.zeros(SIGLIP.width, np.float32)
+    if appearance and noun_weight:
+        vector = vector + noun_weight * nouns.blend(appearance)
+    if text.strip():
+        nouns.require_siglip(basis, "Words")
+        vector = vector + text_weight * normalised(SIGLIP.embed_text(text))
+    return Vectors(vector[None], basis=basis)
+
+
+def unit_vector(sketch: Sketch, backbone: Backbone, grid: int, pen: int, fill: float) -> Array:
+    """A backbone's view of a sketch that is centred and drawn anew."""
     lines, canvas = centre_lines(sketch, _DRAWING), np.zeros((_CANVAS, _CANVAS), np.uint8)
     top, left = (_CANVAS - np.array(lines.shape)) // 2
     canvas[top : top + lines.shape[0], left : left + lines.shape[1]] = lines
-    pen, gap = (cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (side, side)) for side in (5, 15))
-    body = cv2.erode(binary_fill_holes(cv2.dilate(canvas, gap)).astype(np.uint8), gap)
-    tone = (1 - cv2.dilate(canvas, pen)) * (1 - np.float32(0.4) * body)
-    tone = cv2.resize(tone, (_PATCHES * PATCH,) * 2, interpolation=cv2.INTER_AREA)
-    return normalised(embed(np.dstack([tone] * 3), (_PATCHES, _PATCHES)).whole)
+    tone = 1 - cv2.dilate(canvas, _disc(pen)).astype(np.float32)
+    if fill:
+        from scipy.ndimage import binary_fill_holes
+
+        closed = binary_fill_holes(cv2.dilate(canvas, _disc(_WIDEST_GAP))).astype(np.uint8)
+        tone *= 1 - np.float32(fill) * cv2.erode(closed, _disc(_WIDEST_GAP))
+    return normalised(backbone.embed(np.dstack([tone] * 3), (grid, grid)).whole)
 
 
-def evened_out(scores: Array, vectors: Array) -> Array:
-    """Each photo's score pulled towards those of the photos most like it.
+def mean_of_doodles(backbone: Backbone, grid: int, pen: int, fill: float, count: int) -> Array:
+    """What all drawings have in common. With it, every sketch would find photos of drawings."""
+    from photograft_nodes.search._doodles import doodle
 
-    A sketch tells elephants from the rest only roughly, but photos of elephants know each other
-    well. A photo like no other keeps its score.
-    """
-    likeness = vectors @ vectors.T
-    np.fill_diagonal(likeness, -1)
-    least = np.sort(likeness, axis=1)[:, -_NEIGHBOURS:][:, :1]
-    pulls = _PULL * np.maximum(likeness - _UNRELATED, 0) * (likeness >= least)
-    evened: Array = np.linalg.solve(np.diag(1 + pulls.sum(axis=1)) - pulls, scores)
-    return evened
+    vectors = [unit_vector(doodle(seed), backbone, grid, pen, fill) for seed in range(count)]
+    mean: Array = np.mean(vectors, axis=0)
+    return mean
+
+
+def mean_file(identity: str) -> Path:
+    """Written by scripts/fit_sketch_vectors.py."""
+    return Path(__file__).with_name("sketch_means") / f"{identity}.txt"
+
+
+def _mean(backbone: Backbone, grid: int, pen: int, fill: float) -> Array:
+    if backbone.identity in _shipped_means():
+        return _shipped_means()[backbone.identity]
+    if (key := (backbone.identity, grid, pen, fill)) not in _means:
+        _means[key] = mean_of_doodles(backbone, grid, pen, fill, _DOODLES)
+    return _means[key]
 
 
 @cache
-def _mean() -> Array:
-    return np.loadtxt(MEAN, np.float32)
+def _shipped_means() -> dict[str, Array]:
+    return {file.stem: np.loadtxt(file, np.float32) for file in mean_file("any").parent.iterdir()}
+
+
+def _disc(side: int) -> Array:
+    disc: Array = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (side, side))
+    return disc

@@ -23,6 +23,13 @@ def load_sketch(path: Path) -> Sketch:
     return Sketch(ink_of(*read_drawing(path, channel=np.min)))
 
 
+@node("sketch.from_image")
+def from_image(image: WorkingImage) -> Sketch:
+    """A picture of a drawing as a sketch, so that a graph can be run on files of sketches."""
+    alpha = np.ones(image.shape, np.float32) if image.alpha is None else image.alpha
+    return Sketch(ink_of(image.srgb().min(axis=2), alpha))
+
+
 def ink_of(tone: Array, alpha: Array) -> Array:
     """How far each pixel is from the paper, whether that is white, grey, black or transparent."""
     on_white = 1 + (tone - 1) * alpha

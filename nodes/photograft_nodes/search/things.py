@@ -9,6 +9,7 @@ _FEWEST_PATCHES = 3
 _NEARNESS = 0.3
 """How much lying a whole photo apart adds to the cosine distance of two patches."""
 _MOST_OVERLAP = 0.3
+_NEARNESS_IN_REGIONS = 0.1
 
 
 def things(patches: Array, most: int) -> list[Array]:
@@ -41,3 +42,17 @@ def things(patches: Array, most: int) -> list[Array]:
         shared = (branches & found[-1]).sum(axis=(1, 2))
         scores[shared > _MOST_OVERLAP * np.minimum(sizes, found[-1].sum())] = 0
     return found
+
+
+def regions_of(patches: Array, most: int) -> Array:
+    """Masks (regions, rows, columns) that divide the grid of patches, by Ward's clustering."""
+    from scipy.cluster.hierarchy import fcluster, linkage
+    from scipy.spatial.distance import pdist, squareform
+
+    rows, columns, _ = patches.shape
+    unit = normalised(patches.reshape(rows * columns, -1))
+    places = np.indices((rows, columns)).reshape(2, -1).T / max(rows, columns)
+    unlike = np.maximum(squareform(1 - unit @ unit.T, checks=False), 0)
+    tree = linkage(np.sqrt(unlike + _NEARNESS_IN_REGIONS * pdist(places) ** 2), "ward")
+    labels = fcluster(tree, most, "maxclust").reshape(rows, columns)
+    return np.array([labels == label for label in np.unique(labels)])

@@ -15,6 +15,16 @@ from photograft.values.mask import Mask, Trimap
 from photograft.values.notebook import false_colours
 from photograft.values.placement import Placement
 from photograft.values.prompts import Prompt, Prompts
+from photograft.values.search import (
+    Candidates,
+    Description,
+    Descriptors,
+    Edges,
+    Index,
+    Vectors,
+    Vocabulary,
+    Words,
+)
 from photograft.values.settings import Colour, Curve, Point
 from photograft.values.sketch import Match, Matches, Sketch
 from photograft.values.strokes import Stroke, Strokes
@@ -24,11 +34,16 @@ __all__ = [
     "Arrays",
     "Backbone",
     "Box",
+    "Candidates",
     "Colour",
     "Curve",
+    "Description",
+    "Descriptors",
+    "Edges",
     "Embedding",
     "Features",
     "Image",
+    "Index",
     "Labels",
     "Mask",
     "Match",
@@ -45,7 +60,10 @@ __all__ = [
     "Strokes",
     "Trimap",
     "Value",
+    "Vectors",
+    "Vocabulary",
     "Window",
+    "Words",
     "false_colours",
     "patch_grid",
 ]

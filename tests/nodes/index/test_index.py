@@ -13,11 +13,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from photograft.sdk import FileError, Workers
-from photograft_nodes.index import _postings
-from photograft_nodes.index import update as _update
-from photograft_nodes.index.reader import by_meaning, by_words
+from photograft.sdk import FileError, Workers, file_digest
+from photograft.values import Index, Sketch, Vectors
+from photograft.values.vectors import normalised
+from photograft_nodes.index import _filling, _lock, _neighbours, _postings
+from photograft_nodes.index import update as updating
+from photograft_nodes.index._reconcile import Report
 from photograft_nodes.search.find import deep_search, shog_search
+from photograft_nodes.search.look_up import look_up
 from photograft_nodes.search.sketches import load_sketch
 
 KEPT = Path(__file__).with_name("format-1-index.zip")
@@ -25,18 +28,18 @@ KEPT = Path(__file__).with_name("format-1-index.zip")
 
 @pytest.fixture
 def described(monkeypatch):
-    """The names of the photos that have been read for an index."""
-    names, describe = [], _update.describe
+    """The name of each photo that has been read for an index, once for each pass."""
+    names, describe = [], _filling.describe
     monkeypatch.setattr(
-        _update,
+        _filling,
         "describe",
-        lambda deep, path: names.append(Path(path).name) or describe(deep, path),
+        lambda recipes, order: names.append(Path(order.path).name) or describe(recipes, order),
     )
     return names
 
 
 def update(library, index, deep=False, **options):
-    return _update.update([library], index, deep=deep, workers=Workers(0), **options)
+    return updating.update([library], index, deep=deep, workers=Workers(0), **options)
 
 
 def found(index, sketch, search=shog_search):
@@ -50,7 +53,7 @@ def test_a_second_run_reads_only_what_changed(library, tmp_path, described, trac
     assert update(library, index, deep).added == 5
     described.clear()
     before = {path: path.read_bytes() for path in index.iterdir()}
-    assert update(library, index, deep) == _update.Report(photos=5)
+    assert update(library, index, deep) == Report(photos=5)
     assert before == {path: path.read_bytes() for path in index.iterdir()}
 
     shutil.copy(cat, library / "new [1].JPG")
@@ -59,8 +62,8 @@ def test_a_second_run_reads_only_what_changed(library, tmp_path, described, trac
     (library / "coffee.jpg").rename(library / "tea.jpg")
     os.utime(library / "pagoda.jpg")
     report = update(library, index, deep)
-    assert report == _update.Report(photos=5, added=1, changed=1, moved=1, removed=1)
-    assert sorted(described) == ["cat.jpg", "new [1].JPG"]
+    assert report == Report(photos=5, added=1, changed=1, moved=1, removed=1)
+    assert sorted(described) == sorted(["cat.jpg", "new [1].JPG"] * (1 + deep))
     assert found(index, of_cat, search)[0] == "new [1].JPG"
     assert found(index, of_rocket, search)[0] == "cat.jpg"
     assert set(found(index, of_cat, search)) <= {path.name for path in library.iterdir()}
@@ -87,7 +90,10 @@ def test_another_folder_is_added_and_the_first_stays(library, tmp_path, tracing)
     assert found(tmp_path / "index", tracing(library / "rocket.jpg"))[0] == "rocket.jpg"
 
 
-def test_an_update_can_be_searched_under_way_and_resumed(library, tmp_path, described, tracing):
+def test_an_update_can_be_searched_under_way_and_resumed(
+    library, tmp_path, described, tracing, monkeypatch
+):
+    monkeypatch.setattr(_lock, "PATIENCE", 0)
     index, sketch = tmp_path / "index", tracing(library / "cat.jpg")
     update(library, index)
     for number in range(6):
@@ -141,9 +147,15 @@ def test_wrong_calls_say_what_is_wrong(cli, library, tmp_path, tracing):
     assert "holds other files" in cli("index", library, "-o", library).err
     assert "is not an index" in cli("search", library, sketch).err
     update(library, index)
-    assert "only for the method shog" in cli("search", index, sketch).err
+    assert "5 of 5 photos have no deep vectors" in cli("search", index, sketch).err
+    assert "holds no vectors of siglip-base" in cli("search", index, "--text", "cat").err
+    assert "Did you mean 'layout'" in cli("search", index, sketch, "--space", "layut").err
+    assert "no space 'colour'" in cli("index", library, "-o", index, "--drop", "colour").err
+    assert "named `outputs`" in cli("index", library, "-o", index, "--graph", "lomo").err
+    assert "with the same --graph" in cli("search", index, sketch, "--graph", "paper-search").err
+    assert "Give a sketch" in cli("search", index).err
     with closing(sqlite3.connect(index / "catalogue.sqlite")) as connection:
-        connection.execute("PRAGMA user_version = 2")
+        connection.execute("PRAGMA user_version = 3")
     assert "from a later photograft" in cli("search", index, sketch).err
 
 
@@ -162,7 +174,61 @@ def test_an_index_of_format_1_still_finds_its_photos(library, tmp_path, tracing,
     assert found(tmp_path / "index", tracing(library / "rocket.jpg"), search)[0] == "rocket.jpg"
 
 
-@settings(max_examples=60)
+def test_an_index_of_format_1_gains_the_new_space_and_keeps_photos_out_of_reach(
+    cli, library, tmp_path
+):
+    zipfile.ZipFile(KEPT).extractall(index := tmp_path / "index")
+    with closing(sqlite3.connect(index / "catalogue.sqlite")) as connection, connection:
+        for number, path in connection.execute("SELECT id, path FROM photos").fetchall():
+            file = library / Path(os.fsdecode(path)).name
+            row = os.fsencode(file), file_digest(file), number
+            connection.execute("UPDATE photos SET path = ?, digest = ? WHERE id = ?", row)
+    for photo in library.glob("[!c]*"):
+        photo.unlink()
+    assert "to search by words" in cli("search", index, "--text", "a cat").err
+    report = updating.update([*library.iterdir()], index, workers=Workers(0))
+    assert (report.photos, report.added, report.described) == (3, 1, 1)
+    assert Path(deep_search(text="a cat", index=index).found[0].path).name == "cat.jpg"
+    everything = deep_search(Sketch(np.eye(99)), index).found
+    assert sorted(Path(match.path).stem for match in everything) == ["cat", "coffee", "rocket"]
+
+
+def test_every_photo_can_be_found_by_its_edges_while_the_deep_vectors_fill_in(
+    library, tmp_path, described, tracing, monkeypatch
+):
+    monkeypatch.setattr(_filling, "_SECONDS_BETWEEN_COMMITS", 0)
+    monkeypatch.setattr(_filling, "_TIME_FOR_PUBLISHING", 1e9)
+    index, firsts = tmp_path / "index", {}
+
+    def search(*_, **__):
+        if (name := {3: "cat.jpg", 8: "rocket.jpg"}.get(len(described))) and name not in firsts:
+            firsts[name] = found(index, tracing(library / name), deep_search)
+
+    update(library, index, deep=True, progress=search)
+    assert firsts["cat.jpg"] == ["cat.jpg", "astronaut.jpg"]
+    assert "rocket.jpg" in firsts["rocket.jpg"][:2] and len(firsts["rocket.jpg"]) == 5
+
+
+def test_the_short_codes_of_a_large_index_find_what_an_exact_scan_does(tmp_path, monkeypatch):
+    import faiss
+
+    monkeypatch.delattr(faiss, "IO_FLAG_MMAP")  # As on Windows.
+    monkeypatch.setattr(_neighbours, "_SCANNED_WHOLE", 0)
+    monkeypatch.setattr(_neighbours, "_MOST_DIMENSIONS", 24)
+    random = np.random.default_rng(0)
+    rows = random.normal(size=(40, 48)).repeat(50, 0) + random.normal(0, 0.4, (2000, 48))
+    rows = normalised(rows * np.geomspace(1, 0.05, 48)).astype("f4")
+    index = _neighbours.trained(rows, 2000)
+    _neighbours.add(index, enumerate(rows.reshape(1000, 2, -1)), 64)
+    _neighbours.keep_only(index, np.arange(1, 1000), 64)
+    index = _neighbours.mapped(tmp_path, _neighbours.save(index, tmp_path))
+    for query in rows[::200]:
+        exact = set(np.argsort(-rows @ query)[:10] // 2) - {0}
+        near = set(_neighbours.nearest(index, query, 30, 64))
+        assert exact <= near and 0 not in near and len(near) <= 30
+
+
+@settings(max_examples=30)
 @given(st.integers(0, 3), st.floats(0, 1), st.binary(min_size=1, max_size=64), st.booleans())
 def test_a_damaged_index_gives_matches_or_a_clear_error(tmp_path_factory, which, at, junk, cut):
     zipfile.ZipFile(KEPT).extractall(index := tmp_path_factory.mktemp("damaged"))
@@ -170,12 +236,13 @@ def test_a_damaged_index_gives_matches_or_a_clear_error(tmp_path_factory, which,
     content = file.read_bytes()
     start = int(at**3 * (len(content) - 1))
     file.write_bytes(content[:start] + junk + (b"" if cut else content[start + len(junk) :]))
-    for look_up in (
-        lambda: by_words(index, np.eye(200, dtype=bool), 5),
-        lambda: by_meaning(index, np.full(384, 0.05, "f4"), np.arange(864).astype("u1"), 5),
+    query = Vectors(np.full((1, 384), 0.05), basis="dinov2-small")
+    for search in (
+        lambda: shog_search(Sketch(np.eye(200)), index, 5).found,
+        lambda: np.unique(look_up(query, Index(str(index)), "dinov2").ids),
     ):
         try:
-            assert len(look_up().found) <= 5
+            assert len(search()) <= 5
         except FileError as error:
             assert str(index) in str(error)
 

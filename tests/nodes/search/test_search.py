@@ -9,12 +9,12 @@ import pytest
 
 from photograft.samples import sample_photos
 from photograft.sdk import FileError, file_digest, read_photo
-from photograft.values import Image, Match, Matches, Sketch
+from photograft.values import Edges, Image, Match, Matches, Sketch
 from photograft_nodes.index import _postings
-from photograft_nodes.search import shog
 from photograft_nodes.search.choose import pick
+from photograft_nodes.search.descriptors import shog
 from photograft_nodes.search.lines import orientation_map
-from photograft_nodes.search.meaning import evened_out
+from photograft_nodes.search.rank import smooth
 from photograft_nodes.search.rerank import rerank
 from photograft_nodes.search.sketches import load_sketch
 from tests.support import DATA, needs_data, photos
@@ -34,10 +34,10 @@ def test_a_line_counts_by_its_length_at_its_angle():
 
 def test_descriptors_are_the_papers_and_empty_ones_are_dropped():
     lines = np.zeros((256, 256), np.uint8)
-    assert shog.descriptors(lines > 0).shape == (0, 4 * 4 * 8)
-    rows = shog.descriptors(cv2.circle(lines, (40, 40), 25, 1) > 0)
+    assert shog(Edges(lines)).rows.shape == (0, 4 * 4 * 8)
+    rows = shog(Edges(cv2.circle(lines, (40, 40), 25, 1))).rows
     assert 50 < len(rows) < 250 and np.allclose(np.linalg.norm(rows, axis=1), 1, atol=1e-5)
-    assert len(shog.descriptors(cv2.circle(lines, (128, 128), 100, 1) > 0)) == 500
+    assert len(shog(Edges(cv2.circle(lines, (128, 128), 100, 1))).rows) == 500
 
 
 def test_the_inverted_index_gives_the_cosines_of_a_plain_scan():
@@ -51,7 +51,7 @@ def test_the_inverted_index_gives_the_cosines_of_a_plain_scan():
 
 
 def test_like_photos_share_their_scores_and_a_lone_one_keeps_its_own():
-    scores = evened_out(np.array([0.4, 0.0, 0.3]), np.eye(2)[[0, 0, 1]])
+    scores = smooth(np.array([0.4, 0.0, 0.3]), np.eye(2)[[0, 0, 1]], 10, 10, 0.3)
     assert scores[2] == pytest.approx(0.3) and 0.18 < scores[1] < scores[0] < 0.22
 
 

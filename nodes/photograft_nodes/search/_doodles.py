@@ -1,16 +1,11 @@
-"""Writes the mean deep vector of drawings, which the search subtracts from every sketch.
-
-It is taken over seeded doodles of nothing in particular, so it favours no kind of thing and
-needs no one's data.
-"""
+"""Seeded doodles of nothing in particular. They favour no kind of thing, and are no one's data."""
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from photograft.values import Array, Sketch, Stroke, Strokes
-from photograft_nodes.search.meaning import MEAN, appearance
 
-_DOODLES, _POINTS = 150, 48
+_POINTS = 48
 
 
 def doodle(seed: int) -> Sketch:
@@ -51,15 +46,10 @@ def _shape(random: np.random.Generator, centre: Array, size: float) -> Array:
             radius += random.normal(0, 0.25 / waves) * np.cos(waves * turns + random.uniform(0, 7))
     outline = radius * (np.cos(turns) + 1j * random.uniform(0.25, 1) * np.sin(turns))
     outline *= size * np.exp(1j * random.choice([0, np.pi / 2, random.uniform(0, np.pi)]))
-    return centre + np.c_[outline.real, outline.imag]
+    return np.asarray(centre + np.c_[outline.real, outline.imag])
 
 
 def _line(random: np.random.Generator, start: Array, towards: Array) -> Array:
     along = np.linspace(0, 1, _POINTS)[:, None]
     bend = random.normal(0, 0.3) * np.array([-towards[1], towards[0]])
-    return start + along * towards + along**2 * bend
-
-
-if __name__ == "__main__":
-    mean = np.mean([appearance(doodle(seed)) for seed in range(_DOODLES)], axis=0)
-    np.savetxt(MEAN, mean, "%.5f")
+    return np.asarray(start + along * towards + along**2 * bend)

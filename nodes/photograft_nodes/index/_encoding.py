@@ -1,0 +1,48 @@
+"""What is kept of a photo, as bytes. They are far smaller and quicker to read than the codec's."""
+
+from typing import TypeAlias
+
+import cv2
+import numpy as np
+
+from photograft.sdk import PhotograftError
+from photograft.values import Array, Descriptors, Edges, Vectors
+from photograft.values.vectors import normalised
+from photograft_nodes.index._damage import decoding
+
+Stored: TypeAlias = Edges | Descriptors | Vectors
+
+MOST_VIEWS = 64
+
+
+def encode(value: Stored) -> bytes:
+    if isinstance(value, Edges):
+        lines = value.lines.astype(np.uint8)
+        return bytes(cv2.imencode(".png", lines, [cv2.IMWRITE_PNG_BILEVEL, 1])[1])
+    if isinstance(value, Descriptors):
+        return encode_table(value.rows)
+    if len(value.rows) > MOST_VIEWS:
+        raise PhotograftError(f"An index keeps {MOST_VIEWS} views at most, not {len(value.rows)}.")
+    return encode_table(np.hstack([value.boxes, normalised(value.rows)]))
+
+
+def decode(data: bytes, kind: type[Stored]) -> Stored:
+    with decoding():
+        if kind is Descriptors:
+            return Descriptors(_table(data))
+        if kind is Vectors:
+            table = _table(data)
+            return Vectors(table[:, 4:], table[:, :4])
+        lines = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_GRAYSCALE) if data else None
+        if lines is None:
+            raise ValueError("a photo's edges cannot be read")
+        return Edges(lines > 0)
+
+
+def encode_table(table: Array) -> bytes:
+    """The number of columns, and then the rows as float16."""
+    return int(table.shape[1]).to_bytes(4, "little") + bytes(table.astype("<f2").tobytes())
+
+
+def _table(data: bytes) -> Array:
+    return np.frombuffer(data, "<f2", offset=4).reshape(-1, int.from_bytes(data[:4], "little"))
