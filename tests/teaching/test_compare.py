@@ -5,6 +5,7 @@ import json
 from pathlib import Path
 from statistics import fmean, stdev
 
+import cv2
 import numpy as np
 import PIL.Image
 import pytest
@@ -146,6 +147,20 @@ def test_a_search_is_scored_against_categories_or_against_named_photos(cli):
         arguments = "compare g.graft --sweep rank.order=abc,cab --test sketches --json --truth"
         scores = json.loads(cli(*arguments.split(), truth).out)["scores"]
         assert [each["mean"] for each in scores] == pytest.approx(expected)
+
+
+def test_each_alternative_of_a_search_gets_an_index_of_its_own():
+    for number, corners in enumerate((3, 4, 5, 6, 8, 40)):
+        turns = np.arange(corners) * 2 * np.pi / corners
+        outline = [np.int32(64 + 50 * np.c_[np.cos(turns), np.sin(turns)])]
+        paper = np.full((128, 128, 3), 255, np.uint8)
+        save(f"library/{number}.png", cv2.fillPoly(paper.copy(), outline, (40, 40, 40)))
+        save(f"sketches/{number}.png", cv2.polylines(paper, outline, True, (0, 0, 0), 2))
+    found = photograft.load("paper-search").compare(
+        sweeps={"vocabulary.words": [2, 100]}, test="sketches", truth="library", library="library"
+    )
+    too_few, enough = (curve[0].value for curve in found.curves.values())
+    assert enough > max(0.8, too_few + 0.1)
 
 
 def test_average_precision_agrees_with_scikit_learn(tmp_path):
