@@ -7,13 +7,12 @@ sure. That is solved at a working size, and then again tile by tile wherever the
 """
 
 import math
-from collections.abc import Callable
-from functools import cache, partial
 from typing import Any, Protocol, Self
 
 import cv2
 import numpy as np
 
+from photograft.imaging._matting_solver import Band, explained, nearest_pixels, posterior
 from photograft.imaging.arrays import Array, Shape
 from photograft.imaging.deferred import supervisor
 from photograft.imaging.resample import blur, resize, resize_part, shape_within
@@ -27,18 +26,13 @@ _BACKGROUND, _UNKNOWN, _OBJECT = 0, 128, 255
 _WORKING_SIZE, _TILE, _OVERLAP = 1024, 256, 12
 _AROUND = np.ones((3, 3), np.uint8)
 
-_NOISE = 0.02
-"""How far a colour may be from a sample of its own side, from 0 to 1."""
-_UNLIKE_ANY = 1e-6
-"""The least likelihood. For a colour that neither side explains, the prior decides."""
-_MIXED = 0.3
-"""The prior of a mixed pixel on the outline, against a pure one."""
 _SUREST_PRIOR = 6.0
 """In log odds. Plain evidence of colour can outweigh it, as in a gap that the mask passed over."""
 _SURER_BY_PIXEL = 0.7
-_FLATNESS = 1e-6
-"""The epsilon of Levin et al. Colours that vary less than its root say nothing of coverage."""
-_FIRMNESS = 0.001
+_SURE = 3.0
+"""The log odds from which a pixel of the rough mask is a sample of its side."""
+_PLAINLY = 100
+"""The likelihood ratio from which its colour overrules that."""
 _PURE = 0.05
 """Coverage so near to 0 or 1 is taken for that."""
 
@@ -113,23 +107,46 @@ def _matte(colours: Array, rough: Array, marks: Array, reach: float) -> Array:
     unknown = (marks == _UNKNOWN) & (np.abs(depth) <= reach)
     if not unknown.any():
         return coverage
-    # A thing that is thinner than the reach has only its core to learn its colours from.
-    sides = [_or_core(side & ~unknown, depth * sign) for side, sign in ((inside, 1), (~inside, -1))]
-    likely = rough[unknown].clip(1e-4, 1 - 1e-4)
+    likely = rough[unknown].clip(1e-6, 1 - 1e-6)
     # A hard mask is as sure on its outline as anywhere, which is not to be believed.
     limit = np.minimum(1 + _SURER_BY_PIXEL * np.abs(depth[unknown]), _SUREST_PRIOR)
-    prior = np.log(likely / (1 - likely)).clip(-limit, limit) + depth[unknown] / reach
-    band, chance = _Band(colours, unknown), 1 / (1 + np.exp(-prior))
-    places = np.argwhere(unknown) + 0.5
+    prior = np.log(likely / (1 - likely)).clip(-limit, limit) + (depth[unknown] / reach).clip(-1, 1)
+    odds = np.zeros(depth.shape, np.float32)
+    odds[unknown] = prior
+    sides = _samples(colours, depth, unknown, odds * _untraced(marks, reach))
+    band, chance = Band(colours, unknown), 1 / (1 + np.exp(-prior))
+    pixels, places = colours[unknown], np.argwhere(unknown) + 0.5
     for round_ in range(2):
-        nearest = np.stack([_nearest(side) for side in sides])
-        mean, variance = _estimate(colours[unknown], places, colours, nearest, chance)
+        mean, variance = posterior(
+            explained(pixels, places, colours, nearest_pixels(sides)), chance
+        )
         coverage[unknown] = coverage[unknown] if round_ else mean
         band.solve(coverage, mean, variance)
         # Pixels that came out pure are nearer samples for the second round.
         sides[0] |= cv2.erode(coverage, _AROUND) > 0.98
         sides[1] |= cv2.dilate(coverage, _AROUND) < 0.02
     return _purified(coverage)
+
+
+def _samples(colours: Array, depth: Array, unknown: Array, odds: Array) -> list[Array]:
+    """The pixels that show the object's colours, and those that show the background's.
+
+    Where the log odds are sure, the unknown band gives samples too, unless they plainly have
+    another colour than their side. Nothing else speaks for a dark nose on a pale head.
+    """
+    # A thing that is thinner than the band has only its core to show.
+    sides = [_or_core((depth * sign > 0) & ~unknown, depth * sign) for sign in (1, -1)]
+    nearest = nearest_pixels(sides)
+    for own, sure in enumerate((odds > _SURE, odds < -_SURE)):
+        likelihoods = explained(colours[sure], np.argwhere(sure) + 0.5, colours, nearest)
+        sides[own][sure] = likelihoods[[1 - own, 2]].max(0) < _PLAINLY * likelihoods[own]
+    return sides
+
+
+def _untraced(marks: Array, reach: float) -> Array:
+    """Whether a side has no marks nearby. Where both have, they are the better samples."""
+    farther: Array = np.maximum(*(_distance_from(marks == m) for m in (_OBJECT, _BACKGROUND)))
+    return farther > 3 * reach
 
 
 def _enlarge(matte: Array, colours: Array, image: Picture, enlarged: Array) -> None:
@@ -140,7 +157,7 @@ def _enlarge(matte: Array, colours: Array, image: Picture, enlarged: Array) -> N
     detailed = cv2.dilate((np.abs(matte - blur(matte, 1)) > 0.03).view(np.uint8), _AROUND)
     scale = np.divide(matte.shape, image.shape)
     sides = [_or_core(cv2.erode(side, _AROUND) > 1 - _PURE, side) for side in (matte, 1 - matte)]
-    nearest = np.stack([_nearest(side) for side in sides])
+    nearest = nearest_pixels(sides)
     # Between two greys, as where a painted mask steps from 20% to 40%, there is nothing to find.
     apart = [cv2.dilate(side, np.ones((61, 61), np.uint8)) > 0.9 for side in (matte, 1 - matte)]
     open_ = (detailed * (apart[0] & apart[1])).astype(np.float32)
@@ -153,8 +170,8 @@ def _enlarge(matte: Array, colours: Array, image: Picture, enlarged: Array) -> N
             pixels = image.cropped(window).srgb()
             places = (np.argwhere(unknown) + window.origin[::-1] + 0.5) * scale
             chance = coverage[unknown].clip(0.02, 0.98)
-            mean, variance = _estimate(pixels[unknown], places, colours, nearest, chance)
-            _Band(pixels, unknown).solve(coverage, mean, variance)
+            mean, variance = posterior(explained(pixels[unknown], places, colours, nearest), chance)
+            Band(pixels, unknown).solve(coverage, mean, variance)
             coverage[unknown] = _purified(coverage[unknown])
         return coverage[tile.inside(window)]
 
@@ -167,68 +184,6 @@ def _enlarge(matte: Array, colours: Array, image: Picture, enlarged: Array) -> N
         [slice(at, min(at + _TILE, n)) for at in range(0, n, _TILE)] for n in image.shape
     )
     side_by_side(fill, [Window(row, column) for row in rows for column in columns])
-
-
-def _estimate(
-    pixels: Array, places: Array, colours: Array, nearest: Array, chance: Array
-) -> tuple[Array, Array]:
-    """The posterior mean and variance of the coverage of pixels at places (row, column)."""
-    from photograft.imaging._matting_kernels import explain
-
-    found = np.empty((5, len(pixels)), np.float32)
-    places = np.ascontiguousarray(places, np.float32)
-    explain(pixels, places, colours.reshape(-1, 3), nearest, _scatters(), _NOISE, found)
-    priors = chance, 1 - chance, _MIXED * chance * (1 - chance)
-    posterior = (found[:3] + _UNLIKE_ANY) * priors
-    pure, _, mixed = posterior / posterior.sum(0)
-    mean = pure + mixed * found[3]
-    return mean, np.maximum(pure + mixed * found[4] - mean**2, 0)
-
-
-class _Band:
-    """The matting Laplacian of the 3 x 3 windows that hold an unknown pixel."""
-
-    def __init__(self, colours: Array, unknown: Array) -> None:
-        from photograft.imaging._matting_kernels import laplacian, window_bases
-
-        centres = cv2.dilate(unknown.view(np.uint8), _AROUND)
-        centres[[0, -1]] = centres[:, [0, -1]] = 0
-        steps = np.add.outer(np.arange(-1, 2) * unknown.shape[1], np.arange(-1, 2)).ravel()
-        members = np.add.outer(np.flatnonzero(centres), steps).astype(np.int32)
-        bases = window_bases(colours.reshape(-1, 3), members, _FLATNESS)
-        self.places = np.flatnonzero(unknown)
-        self.times: Callable[[Array], Array] = partial(laplacian, members=members, bases=bases)
-        own = 8 / 9 - np.square(bases).sum(1)
-        self.diagonal = np.bincount(members.ravel(), own.ravel(), unknown.size)[self.places]
-
-    def solve(self, coverage: Array, mean: Array, variance: Array, steps: int = 20) -> None:
-        """Move the unknown coverage, in place, to the estimates and to what the windows imply."""
-        flat, places = coverage.reshape(-1), self.places
-        weight = (_FIRMNESS / (variance + 0.005)).astype(np.float32)
-        inverse = (1 / (self.diagonal.clip(0) + weight)).astype(np.float32)
-        values, spread = flat[places], np.zeros_like(flat)
-        residual = weight * (mean - values) - self.times(flat)[places]
-        direction, before = np.zeros_like(values), 1.0
-        for _ in range(steps):  # Conjugate gradients, with Jacobi's preconditioner.
-            if (size := float(residual @ (inverse * residual))) < 1e-12:
-                break
-            direction, before = inverse * residual + size / before * direction, size
-            spread[places] = direction
-            change = self.times(spread)[places] + weight * direction
-            step = size / float(direction @ change)
-            values, residual = values + step * direction, residual - step * change
-        flat[places] = values.clip(0, 1)
-
-
-@cache
-def _scatters() -> Array:
-    """Where to look for samples: 25 spirals, so that neighbouring pixels err differently."""
-    from photograft.imaging._matting_kernels import SAMPLES
-
-    sample, spiral = np.arange(SAMPLES), np.arange(25)[:, None]
-    radius = 0.3 * 20 ** ((sample + spiral * 7 % 25 / 25) / SAMPLES)
-    angle = np.pi * (sample * (3 - np.sqrt(5)) + spiral * 11 % 25 * 2 / 25)
-    return np.stack([radius * np.sin(angle), radius * np.cos(angle)], -1).astype(np.float32)
 
 
 def _workplace(inside: Array, marks: Array | None, shape: Shape, reach: float) -> Window:
@@ -269,12 +224,3 @@ def _purified(coverage: Array) -> Array:
 def _distance_from(region: Array) -> Array:
     distance: Array = cv2.distanceTransform((~region).view(np.uint8), cv2.DIST_L2, 3)
     return np.minimum(distance, 1e5)
-
-
-def _nearest(region: Array) -> Array:
-    """For each pixel, the flat index of the region's nearest one."""
-    _, labels = cv2.distanceTransformWithLabels(
-        (~region).view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
-    )
-    nearest: Array = np.flatnonzero(region).astype(np.int32)[labels - 1]
-    return nearest
