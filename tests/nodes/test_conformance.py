@@ -8,9 +8,10 @@ from photograft.conformance import ConformanceError, check_node
 from photograft.engine.registry import installed
 from photograft.samples import sample_photos
 from photograft.sdk import file_digest, node, read_photo
-from photograft.values import Features, Image, Labels, Mask, Match, Matches
+from photograft.values import Features, Image, Labels, Mask, Match, Matches, Prompt, Prompts, Trimap
 from photograft_nodes.label.face import label_faces
 from photograft_nodes.search.sketches import load_sketch
+from tests.nodes.cutout.stubborn import Stubborn, StubbornSegmenter
 from tests.nodes.label.test_own_model import PLANES, chain
 from tests.nodes.search.stand_ins import search_inputs
 
@@ -42,6 +43,17 @@ def special_inputs(tmp_path_factory):
         "label.car": {"labels": Labels((replace(head, name="car"),))},
         "strokes.across": {"mask": Mask(np.ones((64, 64), np.float32)), "stop_at": lower_half},
         **search_inputs(sketch),
+        "backbone.embed": {"segmenter": StubbornSegmenter()},
+        "composite.fit": {"sketch": sketch},
+        "cutout.find": {"embedding": Stubborn()},
+        "cutout.prompt": {
+            "embedding": Stubborn(),
+            "prompts": Prompts((Prompt("click", ((0.2, 0.8),)),)),
+        },
+        "cutout.segment": {
+            "embedding": Stubborn(),
+            "trimap": Trimap(np.pad([[255]], 20, constant_values=128).astype(np.uint8)),
+        },
         "label.onnx": {"model": model, "classes": "red, green, blue"},
         "backbone.onnx": {"model": model},
         "search.pick": {"matches": matches},

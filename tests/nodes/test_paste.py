@@ -8,7 +8,7 @@ from photograft.samples import sample_photos
 from photograft.sdk import read_photo
 from photograft.values import Image, Mask, Placement
 from photograft_nodes.composite import poisson
-from photograft_nodes.composite.paste import blend
+from photograft_nodes.composite.paste import blend as matched
 from photograft_nodes.composite.place import place, seen_from
 from tests.support import noise
 
@@ -25,7 +25,11 @@ REGIONS = {
     "one pixel": (X == 9) & (Y == 9),
     "everything": X >= 0,
 }
-METHODS = ["copy", "feather", "poisson"]
+METHODS = ["match", "copy", "feather", "poisson"]
+
+
+def blend(image, part, mask=None, placement=None, method="copy", **rest):
+    return matched(image, part, mask, placement, method, light=0, grain=0, **rest)
 
 
 @pytest.fixture(scope="module")
@@ -176,7 +180,7 @@ def test_a_scaled_part_has_no_fringe_of_its_old_background(by_alpha):
     assert result.pixels[..., 0].max() == pytest.approx(1)
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", METHODS[1:])
 def test_a_transparent_canvas_takes_the_part_as_it_is(pair, method):
     result = blend(Image(pair[0].pixels, np.zeros(SHAPE)), pair[1], Mask(DISC), method=method)
     np.testing.assert_array_equal(result.alpha > 0, DISC)

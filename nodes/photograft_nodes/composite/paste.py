@@ -5,39 +5,57 @@ from typing import Literal
 import cv2
 import numpy as np
 
-from photograft.sdk import node
+from photograft.sdk import WORKING_SIZE, SavedNode, node
 from photograft.values import Array, Image, Mask, Placement, Window
 from photograft_nodes.composite.apply import over
+from photograft_nodes.composite.matching import Light, add_grain, clear_rim, relight
 from photograft_nodes.composite.place import placed
 from photograft_nodes.composite.poisson import Solver, meet_canvas
 from photograft_nodes.ranges import Fraction, Radius, smoothstep
 
 
-@node("composite.blend")
+def _keep_copying(saved: SavedNode) -> None:
+    if "method" not in saved.wires:
+        saved.settings.setdefault("method", "copy")
+
+
+@node("composite.blend", version=2, migrations={1: _keep_copying})
 def blend(
     image: Image,
     part: Image,
     mask: Mask | None = None,
     placement: Placement | None = None,
-    method: Literal["copy", "feather", "poisson"] = "copy",
+    method: Literal["match", "copy", "feather", "poisson"] = "match",
     feather: Radius = 0.005,
     keep_colour: Fraction = 0.5,
     mixed: bool = False,
     opacity: Fraction = 1.0,
     solver: Solver = "multigrid",
+    light: Fraction = 0.5,
+    grain: Fraction = 1.0,
 ) -> Image:
-    """Put the masked part of another photo on the image, by copy, feathering or Poisson blending.
+    """Put the masked part of another photo on the image.
 
-    Feathering fades the part's rim over the length `feather`. Poisson blending shifts its colours
-    to meet the image's at the seam; `keep_colour` confines that shift to the rim, and `mixed` lets
-    the image's texture show through. The "factorised" solver is the paper's, and much slower.
+    "match" keeps the part's own colours and clears its rim of the old background. It moves the
+    part towards the image's light by `light`, and adds `grain` of the noise that it lacks.
+
+    The others are Photosketcher's. Feathering fades the rim over the length `feather`. Poisson
+    blending shifts the colours to meet the image's, with the settings of `composite.poisson`.
     """
-    patch = placed(part, mask, placement or Placement(), image)
+    placement = placement or Placement()
+    patch = placed(part, mask, placement, image)
     if patch is None or opacity == 0:
         return image
     window, pixels, coverage = patch
     behind = image.cropped(window)
-    if method == "feather":
+    if method == "match":
+        if part.alpha is None:  # Under transparent pixels there is no old background.
+            clear_rim(pixels, coverage, max(placement.scale * image.diagonal / part.diagonal, 1))
+        source = part.within(WORKING_SIZE).in_profile(image.profile)
+        relight(pixels, Light.of(source), Light.of(image), light)
+        add_grain(pixels, coverage, image, grain)
+        np.clip(pixels, 0, None if image.depth == 32 else 1, out=pixels)
+    elif method == "feather":
         coverage *= _rim(coverage > 0, feather * image.diagonal)
     elif method == "poisson":
         meet_canvas(pixels, behind, coverage > 0, mixed, keep_colour, solver)

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from photograft.imaging.resample import resize
-from photograft.sdk import Range, Role, node
-from photograft.values import Array, Image, Mask, Placement, Shape, Window
+from photograft.sdk import WORKING_SIZE, AtSize, Length, Range, Role, node
+from photograft.values import Array, Box, Image, Mask, Placement, Shape, Sketch, Window
 from photograft_nodes.ranges import CentreX, CentreY, PivotX, PivotY, Rotation
 
 _INVISIBLE = 1 / 512
@@ -28,6 +28,44 @@ def place(
     At a scale of 1 the photo's diagonal is as long as the canvas's. The angle is clockwise.
     """
     return Placement(x, y, scale, angle, flip, pivot_x, pivot_y)
+
+
+class Fit(NamedTuple):
+    """The settings of `composite.place`."""
+
+    x: float = 0.5
+    y: float = 0.5
+    scale: float = 1.0
+    pivot_x: float = 0.5
+    pivot_y: float = 0.5
+
+
+@node("composite.fit")
+def fit(
+    mask: Annotated[Mask, AtSize(WORKING_SIZE)],
+    sketch: Sketch | None = None,
+    size: Annotated[float | None, Length(0.001, 10, slider=(0.02, 1))] = None,
+) -> Fit:
+    """Where to place a part so that it lies where it was sketched, and is as large.
+
+    The sketch spans the canvas, and the mask the part's photo. `size` is the diagonal of the part's
+    bounds, in place of the sketch's. With neither, the photo is laid over the whole canvas.
+    """
+    drawn = None if sketch is None or sketch.is_empty else sketch
+    if not (inside := mask.coverage > 0.5).any():
+        return Fit()
+    if size is None:
+        if drawn is None:
+            return Fit()
+        size = _diagonal(drawn.box, drawn.shape)
+    here, there = Box.around(inside), drawn.box if drawn else Box()
+    (x, y), (pivot_x, pivot_y) = (box.corners.mean(0).tolist() for box in (there, here))
+    return Fit(x, y, size / _diagonal(here, mask.shape), pivot_x, pivot_y)
+
+
+def _diagonal(box: Box, shape: Shape) -> float:
+    """As a fraction of the diagonal of the picture that it lies in."""
+    return float(np.hypot(*(box.size * shape[::-1])) / np.hypot(*shape))
 
 
 class Patch(NamedTuple):

@@ -72,7 +72,8 @@ def prompt(
 def _continues(prompts: Prompts, earlier: Prompts) -> bool:
     """Whether the prompts are the earlier ones, perhaps with more, fewer or another extent."""
     pairs = zip(prompts.items, earlier.items, strict=False)
-    return not earlier.is_empty and all(a.points == b.points for a, b in pairs)
+    same = [a.points == b.points for a, b in pairs]
+    return bool(same) and all(same)
 
 
 @dataclass(frozen=True, eq=False)

@@ -21,6 +21,8 @@ _BACKDROP = 0.3
 """Nor is it if it runs along this share of the border, unless it scores best."""
 _SPECK = 0.03
 """A piece is a speck below this share of the largest."""
+_PINHOLE = 0.005
+"""A hole that the segmenter is not sure of is filled below this share of the thing."""
 _SAME = 0.9
 """Readings with a higher IoU are one."""
 
@@ -43,16 +45,18 @@ class Thing:
         return self.proposal.logits_at(shape) > 0
 
     def likelihood(self, shape: Shape, keep: Array | None = None) -> Array:
-        """From 0 to 1, without the specks that touch none of its points, nor any of `keep`."""
+        """From 0 to 1, without specks and pinholes. A piece that has a point or `keep` stays."""
         logits = self.proposal.logits_at(shape)
-        _, pieces, stats, _ = cv2.connectedComponentsWithStats((logits > 0).view(np.uint8))
-        areas = stats[:, cv2.CC_STAT_AREA]
-        wanted = areas >= _SPECK * areas[1:].max(initial=0)
-        wanted[[int(value_at(pieces, point)) for point in self.inside]] = True
+        inside = logits > 0
+        pieces, areas = _pieces(inside)
+        speck = areas < _SPECK * areas[1:].max(initial=0)
+        speck[[0, *(int(value_at(pieces, point)) for point in self.inside)]] = False
         if keep is not None:
-            wanted[pieces[keep]] = True
-        wanted[0] = True
-        return as_probability(np.where(wanted[pieces], logits, np.float32(-4)))
+            speck[pieces[keep]] = False
+        holes, areas = _pieces(~inside)
+        pinhole = areas < _PINHOLE * np.count_nonzero(inside)
+        pinhole[0] = pinhole[holes[logits < -2]] = False
+        return as_probability(np.select([speck[pieces], pinhole[holes]], [-4, 4], logits))
 
     def covers(self, point: Point) -> bool:
         return bool(value_at(self.proposal.logits, point) > 0)
@@ -171,6 +175,12 @@ def value_at(array: Array, point: Point) -> float:
 def border_share(region: Array) -> float:
     """How much of the picture's border it covers."""
     return float(np.concatenate([region[0], region[-1], region[:, 0], region[:, -1]]).mean())
+
+
+def _pieces(region: Array) -> tuple[Array, Array]:
+    """Each pixel's connected component, which is 0 outside the region, and the area of each."""
+    _, pieces, stats, _ = cv2.connectedComponentsWithStats(region.view(np.uint8))
+    return pieces, stats[:, cv2.CC_STAT_AREA]
 
 
 def _depth(region: Array) -> Array:

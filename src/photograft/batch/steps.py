@@ -116,8 +116,10 @@ def _layer(name: str, below: Image, image: Image, on_black: Any, on_white: Any) 
     candidates = [image.changed(alpha=changed[window])]
     if _alike(on_black, on_white) and on_black.shape == changed.shape:
         black, white = on_black.region(window), on_white.region(window)
-        alpha = np.clip(1 - (white - black).mean(2), 0, 1)
-        colours = black / np.maximum(alpha, 1e-4)[..., None]
+        alpha, whole = np.clip(1 - (white - black).mean(2), 0, 1), Window.whole(window.shape)
+        # The colours are the result's, since a step may match them to what lies below.
+        shown = _weighted(image, whole) - _weighted(below, whole) * (1 - alpha[..., None])
+        colours = shown[..., :3] / np.maximum(alpha, 1e-4)[..., None]
         candidates.insert(0, image.changed(pixels=colours.clip(0, 1), alpha=alpha))
     for layer in candidates:
         if all(

@@ -1,9 +1,14 @@
+import cv2
 import numpy as np
 import pytest
 
-from photograft.values import Mask
+from photograft.imaging.matting import enlarge_matte, refine_edges
+from photograft.imaging.resample import resize
+from photograft.sdk import read_photo
+from photograft.values import Image, Mask
 from photograft_nodes.cutout.matte import defringe, matte
 from tests.nodes.cutout.shapes import disc, furry
+from tests.support import DATA, needs_data
 
 
 @pytest.mark.parametrize("method", ["sampled", "closed_form"])
@@ -19,3 +24,56 @@ def test_defringing_takes_the_old_background_out_of_the_hairs():
     clean, partly = defringe(photo, Mask(truth)).pixels, (truth > 0) & (truth < 1)
     assert np.abs(clean - fur)[partly].mean() < 0.4 * np.abs(photo.pixels - fur)[partly].mean()
     np.testing.assert_array_equal(clean[~partly], photo.pixels[~partly])
+
+
+@pytest.fixture(scope="module")
+def twigs():
+    """Dark twigs, two pixels wide, on a block before a sky: a photo of twice the working size."""
+    truth, random = np.zeros((1200, 2048), np.uint8), np.random.default_rng(0)
+    truth[700:] = 255
+    for x in range(20, 2048, 40):
+        cv2.line(truth, (x, 700), (x + random.integers(-25, 25), 682), 255, 1, cv2.LINE_AA)
+    truth = truth / np.float32(255)
+    sky = np.linspace((0.5, 0.7, 0.95), (0.8, 0.85, 0.95), 2048)
+    return Image(sky + ((0.15, 0.2, 0.1) - sky) * truth[..., None]), truth
+
+
+def test_twigs_finer_than_the_working_size_are_found_and_a_plain_edge_is_crisp(twigs):
+    photo, truth = twigs
+    rough = np.zeros((150, 256), np.float32)
+    rough[87:] = 1
+    coverage = refine_edges(rough, photo)
+    assert np.abs(coverage - truth).sum() < 0.35 * truth[:700].sum()
+    assert np.median(coverage[699]) == 0
+    assert np.median(coverage[700]) == 1
+
+
+def test_a_small_matte_gains_the_detail_that_it_could_not_hold(twigs):
+    photo, truth = twigs
+    small = resize(truth, (300, 512))
+    plain = np.abs(resize(small, truth.shape) - truth).sum()
+    assert np.abs(enlarge_matte(small, photo) - truth).sum() < 0.3 * plain
+
+
+def test_a_gradient_and_a_grey_step_are_only_enlarged(twigs):
+    graded = np.tile(np.linspace(0, 1, 75, dtype=np.float32)[:, None], 128)
+    for small in (graded, np.float32(graded > 0.5) * np.float32(0.4)):
+        expected = resize(small, twigs[0].shape)
+        np.testing.assert_allclose(enlarge_matte(small, twigs[0]), expected, atol=0.02)
+
+
+def test_a_dark_spot_just_inside_a_sure_outline_stays():
+    pixels = np.where(disc()[..., None], (0.7, 0.6, 0.5), (0.1, 0.25, 0.25))
+    pixels[56:64, 44:52] = 0.02
+    assert matte(Image(pixels), Mask(disc()), softness=0.05).coverage[56:64, 47:52].min() > 0.95
+
+
+@needs_data
+def test_real_hair_is_nearer_the_truth_than_the_best_hard_outline():
+    photo = read_photo(DATA / "matting/images/GT03.png")
+    marks, alpha = (
+        cv2.imread(str(DATA / f"matting/{kind}/GT03.png"), 0) for kind in ("trimaps", "alpha")
+    )
+    truth = alpha / np.float32(255)
+    coverage = refine_edges(resize(truth, (40, 40)), photo, 0.1, marks)
+    assert np.abs(coverage - truth).sum() < 0.85 * np.abs((truth > 0.5) - truth).sum()

@@ -1,7 +1,5 @@
 """Selecting by clicks, with the real segmenter on one photo of plain things."""
 
-from dataclasses import dataclass
-
 import cv2
 import numpy as np
 import pytest
@@ -11,43 +9,32 @@ from hypothesis import strategies as st
 import photograft
 from photograft.errors import PhotograftError
 from photograft.sdk import node
-from photograft.values import Image, Mask, Prompt, Prompts, Trimap, codec
+from photograft.values import Mask, Prompt, Prompts, Trimap, codec
 from photograft_nodes.backbones.sam import Sam
-from photograft_nodes.backbones.segmenter import PhotoEmbedding, Proposal, Segmenter
+from photograft_nodes.backbones.segmenter import Segmenter
 from photograft_nodes.cutout.marks import BACKGROUND, OBJECT, UNKNOWN, marks_at, prompted_marks
 from photograft_nodes.cutout.prompt import prompt
 from photograft_nodes.cutout.segment import segment
+from tests.nodes.cutout.plane import (
+    DOOR,
+    HOUSE,
+    LOOP,
+    ON_DOOR,
+    ON_HOUSE,
+    ON_PLANE,
+    PLANE,
+    SHAPE,
+    drawn_photo,
+    polygon,
+)
 from tests.nodes.cutout.shapes import dot, drawn
+from tests.nodes.cutout.stubborn import Stubborn, StubbornSegmenter
 from tests.support import iou, noise
-
-SHAPE = (300, 400)
-
-
-def polygon(*corners):
-    return cv2.fillPoly(np.zeros(SHAPE, np.uint8), [np.array(corners)], 1) > 0
-
-
-PLANE = polygon(
-    (30, 100), (45, 72), (58, 95), (120, 95), (100, 40), (118, 40), (160, 95), (205, 97),
-    (222, 108), (205, 120), (160, 120), (118, 175), (100, 175), (120, 120), (40, 116),
-)  # fmt: skip
-HOUSE = polygon((260, 270), (260, 190), (315, 140), (370, 190), (370, 270))
-DOOR = polygon((300, 215), (330, 215), (330, 262), (300, 262))
-ON_PLANE, ON_HOUSE, ON_DOOR = (0.4, 0.36), (0.7, 0.68), (0.79, 0.8)
-LOOP = ((0.02, 0.2), (0.25, 0.05), (0.6, 0.15), (0.65, 0.45), (0.35, 0.68), (0.03, 0.55))
 
 
 @pytest.fixture(scope="module")
 def photo():
-    """A yellow plane on a flat blue sky, and a house with a door."""
-    pixels = np.full((*SHAPE, 3), (0.3, 0.5, 0.85))
-    for region, colour in (
-        (PLANE, (0.95, 0.8, 0.1)),
-        (HOUSE, (0.7, 0.3, 0.2)),
-        (DOOR, (0.3, 0.15, 0.1)),
-    ):
-        pixels[region] = colour
-    return Image(pixels + 0.02 * noise(SHAPE).pixels)
+    return drawn_photo()
 
 
 @pytest.fixture(scope="module")
@@ -100,6 +87,15 @@ def test_a_loose_loop_in_a_trimap_gives_the_plane_and_no_slab_of_sky(photo, embe
     assert_is(segment(photo, trimap, drawn(*scribbles), embedding=embedding), PLANE)
 
 
+def test_a_small_scribble_in_a_loop_drops_a_whole_part(photo, embedding):
+    trimap = Trimap(
+        np.uint8(polygon((240, 120), (390, 120), (390, 290), (240, 290))) * np.uint8(UNKNOWN)
+    )
+    assert_is(segment(photo, trimap, embedding=embedding), HOUSE)
+    dropped = segment(photo, trimap, drawn(dot(*ON_DOOR, 0.005, erases=True)), embedding=embedding)
+    assert_is(dropped, HOUSE & ~DOOR)
+
+
 def test_a_dot_in_a_trimap_file_is_a_click(cli, tmp_path, photo):
     marks = cv2.circle(np.full(SHAPE, UNKNOWN, np.uint8), (160, 108), 2, OBJECT, cv2.FILLED)
     cv2.imwrite(str(tmp_path / "dot.png"), marks)
@@ -136,22 +132,6 @@ def test_a_click_mends_a_predicted_mask_and_leaves_the_rest_as_it_was(after):
 def test_without_an_object_mark_it_says_what_to_do(photo, embedding):
     with pytest.raises(PhotograftError, match="Click it"):
         segment(photo, None, drawn(dot(0.1, 0.1, erases=True)), embedding=embedding)
-
-
-@dataclass(frozen=True, eq=False)
-class Stubborn(PhotoEmbedding, tag="toy.stubborn"):
-    """Answers "the left half" to every prompt."""
-
-    def propose(self, inside=(), outside=(), box=None, earlier=None):
-        return [Proposal(np.tile(np.linspace(9, -9, 16, dtype=np.float32), (16, 1)), 0.9)]
-
-
-@dataclass(frozen=True, eq=False)
-class StubbornSegmenter(Segmenter, tag="toy.stubborn_segmenter"):
-    identity = "stubborn"
-
-    def embed(self, srgb):
-        return Stubborn()
 
 
 @node("toy.segmenter")

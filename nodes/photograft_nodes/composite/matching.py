@@ -1,0 +1,127 @@
+"""Making a part look as if it was photographed with the canvas: its light, grain and rim."""
+
+from typing import NamedTuple, Self
+
+import cv2
+import numpy as np
+
+from photograft.imaging.resample import blur
+from photograft.values import Array, Image, Window
+
+_LUMA = np.array([0.2126, 0.7152, 0.0722], np.float32)
+_STUDY_SIZE = 256
+
+# What is left of an object's own colours is bounded by these, in gamma-encoded values.
+_MOST_TINT, _MOST_DIMMING, _MOST_BRIGHTENING, _MOST_HAZE = 0.16, 0.4, 0.1, 0.2
+_MOST_GRAIN = 0.06
+_STRIP = 512
+_BLOCK, _BLOCKS = 24, 10
+
+
+class Light(NamedTuple):
+    """What a picture shows of the light that it was taken in."""
+
+    tint: Array
+    """The log of each channel of the light's colour, less that of its brightness."""
+    white: float
+    black: float
+    certainty: float
+    """From 0 to 1. A flat picture may be dark paint as well as dim light."""
+
+    @classmethod
+    def of(cls, image: Image) -> Self:
+        """The colour is the mean of three estimates: white patch, grey edge and grey world.
+
+        See van de Weijer, Gevers and Gijsenij, "Edge-based color constancy", 2007.
+        """
+        small = image.within(_STUDY_SIZE)
+        pixels, opacity = small.pixels.clip(0, 1), 1 if small.alpha is None else small.alpha.mean()
+        luma = pixels @ _LUMA
+        black, bright, white = np.percentile(luma, [0.5, 95, 99.5]).tolist()
+        smooth = blur(pixels, 1)
+        edges = cv2.morphologyEx(smooth, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+        estimates = (
+            np.array([pixels[luma >= bright].mean(0), edges.mean((0, 1)), pixels.mean((0, 1))])
+            + 1e-3
+        )
+        tint = np.log(estimates / (estimates @ _LUMA)[:, None]).mean(0)
+        detail = float(edges.mean()) / max(white, 0.1)
+        return cls(tint, white, black, float(opacity * np.clip(detail / 0.02 - 0.5, 0, 1)))
+
+
+def relight(pixels: Array, source: Light, canvas: Light, strength: float) -> None:
+    """Move pixels, in place, from the light of their photo towards that of the canvas.
+
+    One gain for each channel and one offset apply to the whole part, so it keeps its own colours.
+    """
+    strength *= canvas.certainty
+    tint = canvas.tint - source.tint * source.certainty
+    tint *= _MOST_TINT / np.hypot(_MOST_TINT, np.abs(tint).max())
+    exposure = np.log((canvas.white + 0.05) / (source.white + 0.05))
+    gain = np.exp(strength * (tint + np.clip(exposure, -_MOST_DIMMING, _MOST_BRIGHTENING)))
+    haze = strength * float(np.clip(canvas.black - source.black, 0, _MOST_HAZE))
+    pixels *= (gain * (1 - haze)).astype(np.float32)
+    pixels += (gain * haze).astype(np.float32)
+
+
+def add_grain(pixels: Array, coverage: Array, canvas: Image, strength: float) -> None:
+    """Add, in place, as much noise as the canvas has more than the part."""
+    wanted, own = _grain(canvas), _grain(Image(pixels), coverage > 0.99)
+    if (missing := strength * np.sqrt(max(min(wanted, _MOST_GRAIN) ** 2 - own**2, 0))) < 5e-4:
+        return
+    for index, band in enumerate(Window.whole((len(pixels), pixels.shape[1])).bands()):
+        noise = np.random.default_rng(index).standard_normal((*band.shape, 1), np.float32)
+        pixels[band] += np.float32(missing) * noise
+
+
+def clear_rim(pixels: Array, coverage: Array, width: float) -> None:
+    """Take out, in place, what is left of the old background within `width` pixels of the outline.
+
+    `pixels` still show that background where the coverage is 0.
+    """
+    shape, margin = (len(pixels), pixels.shape[1]), 8 * width
+    for top in range(0, shape[0], _STRIP):
+        band = Window(slice(top, min(top + _STRIP, shape[0])), slice(0, shape[1]))
+        wider = band.grown(margin, shape)
+        colours, share, inner = pixels[wider], coverage[wider], band.inside(wider)
+        depth = cv2.distanceTransform((share > 0).view(np.uint8), cv2.DIST_L2, 3)
+        rim = np.zeros(wider.shape, bool)
+        rim[inner] = ((depth > 0) & (depth <= width + 1))[inner]
+        if not rim.any():
+            continue
+        # A hair has no inside, and so is its own reference.
+        core = np.where(depth > width + 1, share, np.float32(1e-3) * share)
+        front, back = (
+            _nearby(colours, each, width)[rim] for each in (core, (depth == 0).astype(np.float32))
+        )
+        span = back - front
+        left = ((colours[rim] - front) * span).sum(1) / (np.square(span).sum(1) + 0.01)
+        left = left.clip(0, 1)
+        colours[rim] -= left[:, None] * span
+        share[rim] *= 1 - 0.9 * left
+
+
+def _nearby(colours: Array, weight: Array, sigma: float) -> Array:
+    total: Array = (
+        blur(colours * weight[..., None], sigma) / (blur(weight, sigma) + 1e-9)[..., None]
+    )
+    return total
+
+
+def _grain(image: Image, within: Array | None = None) -> float:
+    """The deviation of the noise in brightness, in the flattest blocks (Immerkær, 1996)."""
+    if min(image.shape) < _BLOCK:
+        return 0.0
+    kernel = np.outer(*[np.array([1, -2, 1], np.float32)] * 2) / 6
+    tops, lefts = (
+        np.linspace(0, size - _BLOCK, _BLOCKS).astype(int).tolist() for size in image.shape
+    )
+    deviations = []
+    for top in tops:
+        for left in lefts:
+            block = Window(slice(top, top + _BLOCK), slice(left, left + _BLOCK))
+            if within is None or within[block].all():
+                luma = image.region(block) @ _LUMA
+                if 0.03 < luma.mean() < 0.97:  # Clipping removes noise.
+                    deviations.append(cv2.filter2D(luma, -1, kernel)[1:-1, 1:-1].std())
+    return float(np.percentile(deviations, 20)) if deviations else 0.0

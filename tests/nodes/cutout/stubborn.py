@@ -1,0 +1,29 @@
+"""A segmenter that costs nothing, for tests that are not about SAM."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from photograft.imaging.resample import resize
+from photograft_nodes.backbones.segmenter import PhotoEmbedding, Proposal, Segmenter
+
+
+@dataclass(frozen=True, eq=False)
+class Stubborn(PhotoEmbedding, tag="toy.stubborn"):
+    """Answers "the left half" to every prompt, or nearly so after an earlier mask."""
+
+    brightness: float = 0.0
+
+    def propose(self, inside=(), outside=(), box=None, earlier=None):
+        logits = np.tile(np.linspace(9, -9, 16, dtype=np.float32), (16, 1))
+        return [
+            Proposal(logits if earlier is None else logits + resize(earlier, (16, 16)) / 4, 0.9)
+        ]
+
+
+@dataclass(frozen=True, eq=False)
+class StubbornSegmenter(Segmenter, tag="toy.stubborn_segmenter"):
+    identity = "stubborn"
+
+    def embed(self, srgb):
+        return Stubborn(srgb.mean())
