@@ -8,7 +8,19 @@ from photograft.conformance import ConformanceError, check_node
 from photograft.engine.registry import installed
 from photograft.samples import sample_photos
 from photograft.sdk import file_digest, node, read_photo
-from photograft.values import Features, Image, Labels, Mask, Match, Matches, Prompt, Prompts, Trimap
+from photograft.values import (
+    Features,
+    Image,
+    Labels,
+    Mask,
+    Match,
+    Matches,
+    Prompt,
+    Prompts,
+    Stroke,
+    Strokes,
+    Trimap,
+)
 from photograft_nodes.label.face import label_faces
 from photograft_nodes.search.sketches import load_sketch
 from tests.nodes.cutout.stubborn import Stubborn, StubbornSegmenter
@@ -52,7 +64,8 @@ def special_inputs(tmp_path_factory):
         },
         "cutout.segment": {
             "embedding": Stubborn(),
-            "trimap": Trimap(np.pad([[255]], 20, constant_values=128).astype(np.uint8)),
+            "trimap": Trimap(np.full((8, 8), 128, np.uint8)),
+            "scribbles": Strokes((Stroke(((0.2, 0.8),), 0.02),)),
         },
         "label.onnx": {"model": model, "classes": "red, green, blue"},
         "backbone.onnx": {"model": model},

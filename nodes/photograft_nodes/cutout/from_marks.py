@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from photograft.values import Array, Box, Mask, Point
-from photograft_nodes.backbones.segmenter import PhotoEmbedding, Proposal
-from photograft_nodes.cutout.likelihood import as_odds
+from photograft.values import Array, Box, Point
+from photograft_nodes.backbones.segmenter import PhotoEmbedding
 from photograft_nodes.cutout.marks import BACKGROUND, OBJECT, UNKNOWN
 from photograft_nodes.cutout.things import (
     Thing,
@@ -37,18 +36,10 @@ def marked_thing(embedding: PhotoEmbedding, marks: Array) -> Thing:
             # other marks only judge its answers, and are told to it where one goes against them.
             counts = sorted({1, min(3, len(inside)), len(inside)})
             things = [thing for count in counts for thing in answers(embedding, inside[:count])]
-    return agreeing(embedding, things, marks)
+    return _agreeing(embedding, things, marks)
 
 
-def guessed_thing(embedding: PhotoEmbedding, guess: Mask, marks: Array) -> Thing:
-    """A guess that is not empty, corrected wherever it goes against the marks."""
-    inside = spread_points(guess.coverage > 0.5, 1)
-    return agreeing(
-        embedding, [Thing(Proposal(as_odds(guess.coverage), 0.0), tuple(inside))], marks
-    )
-
-
-def agreeing(embedding: PhotoEmbedding, things: list[Thing], marks: Array) -> Thing:
+def _agreeing(embedding: PhotoEmbedding, things: list[Thing], marks: Array) -> Thing:
     """The best of some answers, corrected wherever it goes against the marks."""
 
     def cost(thing: Thing) -> float:

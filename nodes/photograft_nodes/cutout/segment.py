@@ -7,17 +7,13 @@ import numpy as np
 from photograft.imaging.matting import REACH, refine_edges
 from photograft.imaging.resample import shape_within
 from photograft.sdk import WORKING_SIZE, AtSize, PhotograftError, node
-from photograft.values import Array, Image, Mask, Strokes, Trimap
+from photograft.values import Array, Image, Mask, Prompt, Prompts, Strokes, Trimap
 from photograft_nodes.backbones.sam import Embedded
-from photograft_nodes.cutout.from_marks import (
-    agreeing,
-    guessed_thing,
-    is_band,
-    is_enclosed,
-    marked_thing,
-)
-from photograft_nodes.cutout.marks import OBJECT, UNKNOWN, marks_at
+from photograft_nodes.backbones.segmenter import PhotoEmbedding
+from photograft_nodes.cutout.from_marks import is_band, is_enclosed, marked_thing
+from photograft_nodes.cutout.marks import OBJECT, UNKNOWN, drawn_region, marks_at
 from photograft_nodes.cutout.matte import Softness
+from photograft_nodes.cutout.sequence import prompted
 from photograft_nodes.ranges import Scribbles
 
 _ACROSS_A_BAND = 0.1
@@ -37,22 +33,33 @@ def segment(
 
     Marks always hold, and erasing scribbles mark the background. Hair and gaps are sought within
     the length `softness` of the outline, or under all of a band that is traced over the outline.
-    At 0 the edge is hard. Until there is a lasso, `guess` is the thing, and the marks mend it.
+    At 0 the edge is hard. Unless the trimap shows the thing, it is `guess`. Scribbles mend either.
     """
-    marks = marks_at(shape_within(image.shape, WORKING_SIZE), trimap, scribbles)
-    rough: Array = (marks == OBJECT).astype(np.float32)
-    if UNKNOWN in marks:
-        if guess is not None and (guess.coverage > 0.5).any() and not is_enclosed(marks):
-            thing = guessed_thing(embedding, guess, marks)
-        elif OBJECT in marks or is_enclosed(marks):
-            thing = marked_thing(embedding, marks)
-        else:
-            raise PhotograftError(
-                "The object is not marked. Click it. Draw a lasso on it, or scribble on it."
-            )
-        if is_enclosed(marks) and not scribbles.is_empty:
-            # Beside all that a lasso marks, a scribble would count for too little.
-            thing = agreeing(embedding, [thing], marks_at(marks.shape, None, scribbles))
-        rough = thing.likelihood(marks.shape, marks == OBJECT)
-    reach = _ACROSS_A_BAND if softness and is_band(marks) else softness
+    shape = shape_within(image.shape, WORKING_SIZE)
+    drawn, marks = marks_at(shape, trimap), marks_at(shape, trimap, scribbles)
+    if UNKNOWN not in marks:
+        rough: Array = (marks == OBJECT).astype(np.float32)
+    elif is_enclosed(drawn):
+        rough = _mended(embedding, _marked(embedding, drawn), scribbles)
+    elif guess is not None and not guess.is_empty and OBJECT not in drawn:
+        rough = _mended(embedding, guess.at(shape), scribbles)
+    elif OBJECT in marks:
+        rough = _marked(embedding, marks)
+    else:
+        raise PhotograftError(
+            "The object is not marked. Click it. Draw a lasso on it, or scribble on it."
+        )
+    reach = _ACROSS_A_BAND if softness and is_band(drawn) else softness
     return Mask(refine_edges(rough, image, reach, marks_at(image.shape, trimap, scribbles)))
+
+
+def _marked(embedding: PhotoEmbedding, marks: Array) -> Array:
+    return marked_thing(embedding, marks).likelihood(marks.shape, marks == OBJECT)
+
+
+def _mended(embedding: PhotoEmbedding, rough: Array, scribbles: Strokes) -> Array:
+    """With the part added or dropped that each scribble lies on, where the mask is wrong there."""
+    prompts = [Prompt("scribble", s.points, s.diameter, s.erases) for s in scribbles.strokes]
+    inside = rough > 0.5
+    needed = (p for p in prompts if (inside[drawn_region(rough.shape, p)] == p.erases).any())
+    return prompted(embedding, rough, Prompts(tuple(needed)))[0]

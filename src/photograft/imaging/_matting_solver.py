@@ -14,7 +14,7 @@ _UNLIKE_ANY = 1e-4
 """The weight of a broad tail, so that a colour which neither side has is weak evidence."""
 _MIXED = 0.3
 """The prior weight of a mixed pixel."""
-_FLATNESS = 1e-6
+_FLATNESS = 1e-5
 """The epsilon of Levin et al. Colours that vary less than its root say nothing of coverage."""
 _FIRMNESS, _LEAST_VARIANCE = 0.001, 0.005
 """An estimate counts against the Laplacian by the first, over its variance plus the second."""
