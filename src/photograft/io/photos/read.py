@@ -119,7 +119,7 @@ class PhotoFile:
         """It takes decoding. What cannot be decoded is known by its bytes."""
         data = self._content()
         try:
-            return picture_digest(data, self.name)
+            return picture_digest(data, str(self.path))
         except Exception:  # Whoever loads it reports the cause.
             return self.digest
 
