@@ -9,13 +9,14 @@ import cv2
 import numpy as np
 import PIL.Image
 import pytest
+from skimage.color import rgb2lab
 from sklearn.metrics import average_precision_score
 
 import photograft
 from photograft.batch.truth import average_precision
 from photograft.errors import PhotograftError
 from photograft.sdk import CurrentPhoto, Prediction, Socket, installed, learner, node
-from photograft.values import Image, Mask, Match, Matches
+from photograft.values import Image, Mask, Match, Matches, Stroke, Strokes
 
 RAMP = np.tile((np.arange(100) + 0.5) / 100, (4, 1))
 EDGES = {"a": 0.2, "b": 0.4, "c": 0.8}
@@ -135,6 +136,27 @@ def test_a_cut_out_is_scored_by_its_alpha_and_not_where_the_truth_is_grey():
     for name in ("cut", "mask"):
         [row] = macro.compare(test=[("photos/a.png", truth)], node=name).rows
         assert row.score.value == pytest.approx(0.3 / 0.4)
+
+
+def test_a_picture_is_scored_by_its_colour_difference_from_the_edited_photo():
+    save("edited/b.png", np.full((4, 100, 3), 150))
+    [row] = photograft.load("convert").compare(test="photos/b.png", truth="edited").rows
+    before, after = (rgb2lab(np.full(3, level / 255))[0] for level in (50, 150))
+    assert row.score.value == pytest.approx(after - before, abs=0.3)
+
+
+def test_strokes_are_scored_by_their_miss_in_brush_widths():
+    @node("toy.level")
+    def level(y: float = 0.5) -> Strokes:
+        return Strokes((Stroke(((0.1, y), (0.9, y)), 0.1),))
+
+    Path("s.json").write_text('{"strokes": [{"points": [[10, 20], [89, 20]], "diameter": 10}]}')
+    macro = photograft.new()
+    macro.add("line", level)
+    found = macro.compare(
+        sweeps={"line.y": [0.205, 0.405]}, test=[(np.zeros((100, 100)), "s.json")]
+    )
+    assert [row.score.value for row in found.rows] == pytest.approx([0, 2], abs=0.05)
 
 
 def test_a_search_is_scored_against_categories_or_against_named_photos(cli):
