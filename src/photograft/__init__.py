@@ -1,9 +1,11 @@
 """A node-graph photo editor whose graphs learn."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from photograft.learning import LearnedEdit
     from photograft.macro import Macro
 
 
@@ -19,3 +21,20 @@ def new() -> "Macro":
     from photograft.macro import Macro
 
     return Macro()
+
+
+def learn(originals: Iterable[str | Path] | str | Path, after: str | Path) -> "LearnedEdit":
+    """Learn an edit from originals, and the folder or pattern of their edited versions.
+
+    `photograft.learning.learn_edit` does the same, with progress and cancelling.
+
+    Parameters
+    ----------
+    originals
+        Photos, or folders of them.
+    after
+        The folder of the edited photos, or a pattern such as "edited/{stem}.jpg".
+    """
+    from photograft.learning import learn_edit
+
+    return learn_edit(originals, after)

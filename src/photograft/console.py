@@ -146,6 +146,20 @@ def progress_bar(title: str, total: int | None = None) -> Iterator[Callable[...,
         yield advance
 
 
+@contextmanager
+def progress_share(title: str) -> Iterator[Callable[[str, float], None]]:
+    """A bar for work that reports what it is doing, and the share of it that is done."""
+    shown = 0
+    with progress_bar(title, 100) as advance:
+
+        def follow(_: str, share: float) -> None:
+            nonlocal shown
+            advance(round(100 * share) - shown)
+            shown = round(100 * share)
+
+        yield follow
+
+
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 

@@ -6,7 +6,7 @@ from photograft.batch.workers import Workers, spread
 from photograft.engine.cancel import Cancelled, checkpoint
 from photograft.engine.context import WORKING_SIZE, CurrentPhoto, Photo, RenderSize, WorkingImage
 from photograft.engine.declare import node
-from photograft.engine.graph import Graph, Node, Socket
+from photograft.engine.graph import Graph, Node, Socket, unused_name
 from photograft.engine.migration import SavedNode
 from photograft.engine.ports import AtSize, DerivedBy, Length, Range, Role, Unless
 from photograft.engine.registry import installed
@@ -83,6 +83,7 @@ __all__ = [
     "read_trimap",
     "replacing",
     "spread",
+    "unused_name",
     "write_atomically",
     "write_sheet",
 ]

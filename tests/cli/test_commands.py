@@ -35,6 +35,14 @@ def test_the_demo_darkens_skies_and_nothing_else_and_can_be_repeated(cli, tmp_pa
     assert np.abs(after[-30:] - before[-30:]).mean() < 3
     assert PIL.Image.open("demo/before-after.jpg").width > 1000
 
+    learned = photograft.load("demo/demo-learned.graft")
+    assert "Sky: darker and bluer" in learned.document.graph.description
+    assert len(learned.document.lessons_for("sky")) == 3
+    after = learned.run(sample_photos()["bridge"]).value.srgb_bytes()
+    for rows, gammas in ((np.s_[:150], (1.84, 1.67, 1.2)), (np.s_[-30:], (0.8, 0.88, 1))):
+        wanted = 255 * (before[rows] / 255) ** gammas
+        assert np.abs(after[rows] - wanted).mean() < 0.3 * np.abs(before[rows] - wanted).mean()
+
 
 @pytest.mark.parametrize(
     ("arguments", "message"),

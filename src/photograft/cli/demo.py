@@ -8,7 +8,7 @@ import click
 
 from photograft.cli.macros import learning, open_macro
 from photograft.cli.run import conclude, follow
-from photograft.console import INTERRUPTED, PATH, say
+from photograft.console import INTERRUPTED, PATH, progress_share, say
 
 _LESSONS = {"meadow": 0.5, "peaks": 0.7, "sunset": 0.62}
 """The photos to teach on, and the gamma that suits each one's sky."""
@@ -19,13 +19,15 @@ _PARTS = ("peaks", "pagoda", "meadow")
 @click.command()
 @click.option("--output", "-o", type=PATH, default="photograft-demo", help="The folder to fill.")
 def demo(output: Path) -> None:
-    """Show what photograft does. It teaches and runs dark-sky, and builds a sketched picture."""
+    """Show what photograft does. It teaches dark-sky, learns an edit, and builds a picture."""
     graph = output / "demo-dark-sky.graft"
     if not graph.exists():
         _teach(graph)
     _run(graph, output)
+    _learn(output)
     _sketch(output / "photosketch.jpg")
     say(f"\nBefore and after: {output / 'before-after.jpg'}")
+    say(f"Learned edit:     {output / 'learned.jpg'}")
     say(f"From sketches:    {output / 'photosketch.jpg'}")
     say(f"Open the macro:   photograft edit {shlex.quote(str(graph))}")
 
@@ -61,6 +63,52 @@ def _run(graph: Path, output: Path) -> None:
     for name, photo, job in zip(_OTHERS, photos, batch.jobs, strict=True):
         pairs += [(f"{name}: before", read_photo(photo)), ("after", read_photo(job.destination))]
     write_sheet(output / "before-after.jpg", pairs, columns=4)
+
+
+def _learn(output: Path) -> None:
+    from photograft.io.photos.read import read_photo
+    from photograft.io.reports.sheet import write_sheet
+    from photograft.learning import learn_edit
+    from photograft.samples import sample_photos
+
+    graph, edited, photos = output / "demo-learned.graft", output / "edited", sample_photos()
+    if not graph.exists():
+        say(f"Learning an edit from {', '.join(_LESSONS)} and their edited versions alone.")
+        for name in _LESSONS:
+            if not (file := edited / f"{name}.jpg").exists():
+                _edit_elsewhere(photos[name], file)
+        with progress_share("Learning") as progress:
+            learned = learn_edit([photos[name] for name in _LESSONS], edited, progress=progress)
+        learned.macro.save(graph)
+        learned.write_report(output / "learned.html")
+        say("\n".join([*(f"  {step}" for step in learned.steps), learned.summary()[0]]))
+    macro, pictures = open_macro(graph), []
+    for name in _LESSONS:
+        after = read_photo(edited / f"{name}.jpg")
+        pictures += [(f"{name}: original", read_photo(photos[name])), ("edited elsewhere", after)]
+    for name in _OTHERS[:3]:
+        after = macro.run(photos[name], size=640).value
+        pictures += [(f"{name}: not seen before", read_photo(photos[name])), ("as learned", after)]
+    write_sheet(output / "learned.jpg", pictures, columns=6, cell=(240, 340))
+
+
+def _edit_elsewhere(photo: Path, file: Path) -> None:
+    """Stands in for a photographer with another program: warmer, with a deep blue sky, smaller."""
+    import PIL.Image
+
+    from photograft.samples import FOLDER
+
+    def toned(image: PIL.Image.Image, *gammas: float) -> PIL.Image.Image:
+        return image.point(
+            [round(255 * (level / 255) ** g) for g in gammas for level in range(256)]
+        )
+
+    image = PIL.Image.open(photo).convert("RGB")
+    sky = PIL.Image.open(FOLDER / "sky" / f"{photo.stem}.png").convert("L").resize(image.size)
+    image = toned(PIL.Image.composite(toned(image, 2.3, 1.9, 1.2), image, sky), 0.8, 0.88, 1.0)
+    image.thumbnail((640, 640), PIL.Image.Resampling.LANCZOS)
+    file.parent.mkdir(parents=True, exist_ok=True)
+    image.save(file, quality=92)
 
 
 def _sketch(sheet: Path) -> None:

@@ -45,10 +45,10 @@ class Alignment:
     def warp(self, edited: Array, shape: Shape) -> tuple[Array, Array]:
         """The edited photo in the original's frame, and where in that frame it has any pixels."""
         if self is _SAME_FRAME:
-            return resize(edited, shape), np.ones(shape, bool)
+            return rescaled(edited, shape), np.ones(shape, bool)
         excess = self.scale(shape, edited.shape[:2])
         if excess > 1.2:
-            edited = resize(
+            edited = rescaled(
                 edited, shape_within(edited.shape[:2], round(max(edited.shape) / excess))
             )
         size = np.array(edited.shape[1::-1], np.float32)
@@ -89,6 +89,17 @@ def align(original: Array, edited: Array) -> Alignment | None:
     return best
 
 
+def rescaled(array: Array, shape: Shape) -> Array:
+    """By the Lanczos filter, as editors do it. Beside an averaged copy, theirs looks sharpened."""
+    import PIL.Image
+
+    if array.shape[:2] == shape:
+        return array
+    planes = (PIL.Image.fromarray(plane) for plane in cv2.split(array))
+    scaled = [np.asarray(p.resize(shape[::-1], PIL.Image.Resampling.LANCZOS)) for p in planes]
+    return np.dstack(scaled).reshape(*shape, *array.shape[2:])
+
+
 def _first_guesses(original: Array, edited: Array) -> Iterator[Alignment]:
     if same_proportions(original.shape, edited.shape):
         yield _SAME_FRAME
@@ -124,7 +135,7 @@ def _refined(alignment: Alignment, original: Array, edited: Array) -> Alignment:
     alignment = Alignment(alignment.weights)
     for size in _SIZES:
         shape = shape_within(original.shape, size)
-        wanted, stride = _structure(resize(original, shape)), max(1, max(shape) // 200)
+        wanted, stride = _structure(rescaled(original, shape)), max(1, max(shape) // 200)
         chosen = np.s_[::stride, ::stride]
         if min(shape) < 16:
             continue
@@ -156,7 +167,7 @@ def _correlation(alignment: Alignment, original: Array, edited: Array) -> float:
         shape = shape_within(original.shape, size)
         warped, inside = alignment.warp(edited, shape)
         if inside.mean() > 0.04:
-            a, b = _structure(resize(original, shape))[inside], _structure(warped)[inside]
+            a, b = _structure(rescaled(original, shape))[inside], _structure(warped)[inside]
             scores.append(abs(float(a @ b)) / (float(np.linalg.norm(a) * np.linalg.norm(b)) + 1e-9))
     return 0.8 * max(scores) + 0.2 * scores[-1]
 

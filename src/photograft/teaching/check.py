@@ -100,9 +100,13 @@ def fit_to_edit(document: Document, lesson: Lesson, evaluator: Evaluator) -> Sco
     """How near a lesson's own answers bring its photo to its edited photo, if it has one."""
     if lesson.after is None:
         return None
-    context = replace(recall(lesson), size=_RENDER_SIZE)
-    result = evaluator.value(DocumentPlanner(document).task(document.output(), context))
+    result = evaluator.value(result_of(DocumentPlanner(document), lesson))
     return score_against_edit(result, lesson.after.load(), lesson.photo.load(_RENDER_SIZE))
+
+
+def result_of(planner: DocumentPlanner, lesson: Lesson) -> Task:
+    """The graph's output with a lesson's own answers, at the size at which results are judged."""
+    return planner.task(planner.document.output(), replace(recall(lesson), size=_RENDER_SIZE))
 
 
 def taught_learners(document: Document) -> list[str]:

@@ -1,0 +1,1 @@
+"""Explaining before and after photos as a graph of ordinary steps."""

@@ -1,0 +1,126 @@
+"""A few thousand pixels of some pairs, on which steps are tried far faster than on pictures."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+
+import cv2
+import numpy as np
+
+from photograft.imaging.align import rescaled
+from photograft.imaging.colour_space import to_linear
+from photograft.imaging.resample import blur, centres, resize
+from photograft.values import Array, Box, Image
+from photograft_nodes.adjust.local import tone_map
+
+RADII = np.array([0, 0.0007, 0.0012, 0.002, 0.0035, 0.006, 0.012, 0.02, 0.03, 0.04])
+"""Of the blurred copies that stand in for a pixel's neighbours, as shares of the diagonal."""
+DENOISING = 0.8
+"""In pixels. Both photos are blurred by this, since compression and scaling alter finer detail."""
+_REGION_SHARE = 0.12
+"""The least share of the pixels that a region gets. Lips matter, though they are small."""
+_WHITE_POINTED = np.array(
+    [[0.43395, 0.37622, 0.18983], [0.21267, 0.71516, 0.07217], [0.01776, 0.10948, 0.87276]]
+)
+_OPPONENTS = np.array([[0, 116, 0, -16], [500, -500, 0, 0], [0, 200, -200, 0]], float)
+
+
+@dataclass(frozen=True)
+class Pictures:
+    """A pair at one size, in sRGB."""
+
+    before: Array
+    after: Array
+    known: Array
+    """False where the edited photo was cropped away."""
+
+    @classmethod
+    def of(cls, original: Image, edited: Image) -> "Pictures":
+        known = np.full(edited.shape, True) if edited.alpha is None else edited.alpha > 0.99
+        if original.alpha is not None:
+            solid = known & (resize(original.alpha, edited.shape) > 0.99)
+            known = solid if solid.any() else known
+        return cls(rescaled(original.srgb(), edited.shape).clip(0, 1), edited.srgb(), known)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.known.shape[0], self.known.shape[1]
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Every field has the shape (pairs, pixels, ...)."""
+
+    before: Array
+    wanted: Array
+    """The edited photo, in L*a*b*."""
+    places: Array
+    """(..., 2, 3): x, y and the frame's aspect; in the original's frame, then in the crop's."""
+    blurred: Array
+    """(..., radii, 3): what a blur of each radius adds."""
+    tone_mapped: Array
+    """(..., 2, 3): what lifting the shadows, and the highlights, adds."""
+    regions: Array
+    """(..., regions): how far each covers the pixel."""
+
+    @classmethod
+    def of(cls, pair: Pictures, masks: Sequence[Array], count: int, tones: bool) -> "Samples":
+        """Of one pair. `tones` says whether to prepare for tone mapping, which is slow."""
+        covered = [resize(mask, pair.shape) for mask in masks]
+        # Rare colours are favoured, since other photos may be full of them.
+        cells = (blur(pair.before, 2) * 4.999).astype(np.intp) @ (25, 5, 1)
+        odds = pair.known * (np.bincount(cells.ravel()) / cells.size + 0.005)[cells] ** -0.5
+        for mask in covered:
+            # An outline is never exactly right, so the pixels beside it are passed over.
+            inside = blur((mask > 0.5).astype(np.float32), 1.2)
+            odds *= np.where(np.abs(inside - mask) + inside * (1 - inside) < 0.1, 1, 0.05)
+        odds /= odds.sum()
+        for mask in covered:
+            if (share := odds[mask > 0.5].sum()) > 1e-5:
+                odds[mask > 0.5] *= max(_REGION_SHARE / share, 1)
+        chosen = np.random.default_rng(0).choice(odds.size, count, p=odds.ravel() / odds.sum())
+        at = np.unravel_index(chosen, pair.shape)
+
+        before, diagonal = blur(pair.before, DENOISING), np.hypot(*pair.shape)
+        blurred = [blur(before, radius * diagonal)[at] - before[at] for radius in RADII]
+        mapped = np.zeros((2, count, 3), np.float32)
+        for index, amounts in enumerate([(0.5, 0.0), (0.0, -0.5)] if tones else []):
+            result = tone_map(Image(before), *amounts, detail=0).pixels
+            mapped[index] = (result[at] - before[at]) / sum(amounts)
+        places, aspect = centres(pair.shape)[at], pair.shape[1] / pair.shape[0]
+        crop = Box.around(pair.known)
+        frames = (
+            np.c_[places, np.full(count, aspect)],
+            np.c_[
+                (places - crop.corners[0]) / crop.size,
+                np.full(count, aspect * np.divide(*crop.size)),
+            ],
+        )
+        return cls(
+            before[at][None],
+            to_lab(blur(pair.after, DENOISING)[at][None]),
+            np.stack(frames, axis=1)[None].astype(np.float32),
+            np.stack(blurred, axis=1)[None],
+            mapped.transpose(1, 0, 2)[None],
+            np.reshape([mask[at] for mask in covered], (len(masks), count))
+            .T[None]
+            .astype(np.float32),
+        )
+
+    @classmethod
+    def joined(cls, parts: Sequence["Samples"]) -> "Samples":
+        return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
+
+    def __len__(self) -> int:
+        return len(self.before)
+
+    def only(self, pairs: Sequence[int]) -> "Samples":
+        return replace(self, **{f.name: getattr(self, f.name)[list(pairs)] for f in fields(self)})
+
+
+def to_lab(srgb: Array) -> Array:
+    """(rows, columns, 3) as CIE L*a*b*. OpenCV's own moves in steps, which would spoil slopes."""
+    xyz = cv2.transform(to_linear(srgb.clip(0, 1)), _WHITE_POINTED)
+    lab: Array = cv2.transform(
+        np.where(xyz > 0.008856, np.cbrt(xyz), 7.787 * xyz + 16 / 116), _OPPONENTS
+    )
+    return lab

@@ -1,0 +1,106 @@
+"""What the labelers and the backbone see in an original."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from photograft.imaging.resample import resize
+from photograft.values import Array, Labels, Shape
+from photograft.values.vectors import normalised
+
+_RIDGE = 3e-4
+
+
+class Name(NamedTuple):
+    """What a labeler can call a region."""
+
+    labeler: str
+    labels: str
+
+    @property
+    def is_of_face(self) -> bool:
+        """Such labels are finer than the backbone's patches, and seldom the wrong thing."""
+        return self.labeler in ("label.face", "label.skin")
+
+
+NAMES = {
+    "Sky": Name("label.scene", "sky"),
+    "Skin": Name("label.skin", "skin"),
+    "Face": Name("label.face", "face"),
+    "Hair": Name("label.skin", "hair"),
+    "Lips": Name("label.face", "upper_lip, lower_lip"),
+    "Eyes": Name("label.face", "left_eye, right_eye"),
+    "Brows": Name("label.face", "left_brow, right_brow"),
+    "Teeth": Name("label.face", "inner_mouth"),
+    "Water": Name("label.scene", "water"),
+    "Vegetation": Name("label.scene", "vegetation"),
+    "Ground": Name("label.scene", "ground"),
+    "Car": Name("label.scene", "car"),
+    "Subject": Name("label.subject", "subject"),
+}
+
+
+@dataclass(frozen=True)
+class Scene:
+    labels: Labels
+    patches: Array
+    """Deep features, as (rows, columns, n)."""
+
+    def named(self, name: str, shape: Shape) -> Array:
+        return self.labels.mask(shape, *NAMES[name].labels.split(", ")).coverage
+
+    @property
+    def rows(self) -> Array:
+        """(patches, n + 1), for a regression with an intercept."""
+        unit = normalised(self.patches.reshape(-1, self.patches.shape[2]))
+        return np.pad(unit, ((0, 0), (0, 1)), constant_values=1).astype(np.float32)
+
+    def per_patch(self, plane: Array) -> Array:
+        return resize(plane.astype(np.float32), self.patches.shape[:2]).ravel()
+
+
+class Probe:
+    """A ridge regression from deep features to a mask: the region as a kind of thing."""
+
+    def __init__(
+        self, scenes: Sequence[Scene], masks: Sequence[Array], trust: Sequence[Array]
+    ) -> None:
+        """`trust` is from 0 to 1, and low where the pairs do not show whether a pixel is inside."""
+        self._scenes = scenes
+        self._targets = [
+            s.per_patch(m * t) / (s.per_patch(t) + 1e-6)
+            for s, m, t in zip(scenes, masks, trust, strict=True)
+        ]
+        self._trust = [scene.per_patch(each) for scene, each in zip(scenes, trust, strict=True)]
+        self._equations = []
+        for scene, target, weight in zip(scenes, self._targets, self._trust, strict=True):
+            rows = scene.rows
+            weighted = rows.T * (weight / len(weight))
+            self._equations.append(np.c_[weighted @ rows, weighted @ target])
+        self.weights = self._solved(range(len(scenes)))
+
+    def chance(self, scene: Scene, shape: Shape) -> Array:
+        return resize((scene.rows @ self.weights).reshape(scene.patches.shape[:2]), shape).clip(
+            0, 1
+        )
+
+    def held_out_correlation(self) -> float:
+        """Between the masks and what the other photos predict of them."""
+        pairs = range(len(self._scenes))
+        said = [
+            self._scenes[held].rows @ self._solved([p for p in pairs if p != held] or pairs)
+            for held in pairs
+        ]
+        spread = np.cov(
+            np.concatenate(said),
+            np.concatenate(self._targets),
+            aweights=np.concatenate(self._trust) + 1e-6,
+        )
+        return float(spread[0, 1] / np.sqrt(spread[0, 0] * spread[1, 1] + 1e-12))
+
+    def _solved(self, pairs: Sequence[int]) -> Array:
+        total = np.mean([self._equations[pair] for pair in pairs], axis=0, dtype=float)
+        weights = np.linalg.solve(total[:, :-1] + _RIDGE * np.eye(len(total)), total[:, -1])
+        return weights.astype(np.float32)

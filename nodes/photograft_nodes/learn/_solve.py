@@ -1,0 +1,234 @@
+"""Fitting a recipe's numbers to samples, by Levenberg-Marquardt on the mean colour difference.
+
+A step that varies has a mean and, for each pair, an offset that is drawn towards zero. The
+offsets are eliminated pair by pair (the Schur complement), so the work is linear in the pairs.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+
+import numpy as np
+
+from photograft.imaging.attribution import squared_norm
+from photograft.sdk import checkpoint
+from photograft.values import Array
+from photograft_nodes.learn._recipe import Layer, Recipe, Step
+from photograft_nodes.learn._samples import Samples, to_lab
+
+PULL = 1.0
+"""The colour difference that an offset of one unit has to mend, in its pair, to be worth it."""
+_NUDGE = 0.004
+
+
+@dataclass(frozen=True, eq=False)
+class Site:
+    """A place where a step could be inserted."""
+
+    layer: int
+    position: int | None
+    """Among that layer's steps, or None for a new layer before it."""
+    pixels: Array
+    effect: Array
+    """(pairs, pixels, 3, 3): how the result's L*a*b* changes with these pixels."""
+
+
+class Fit:
+    """A recipe on some samples: its error, and how that changes with each number, in units."""
+
+    def __init__(self, recipe: Recipe, samples: Samples) -> None:
+        checkpoint()
+        self.recipe, self.samples, self.steps = recipe, samples, recipe.steps
+        self._trace = list(recipe.trace(samples))
+        self._result = self._trace[-1][-1] if self._trace else samples.before
+        self.residuals = to_lab(self._result) - samples.wanted
+        # Smooth at zero, and only linear beyond: what no step explains does not pull the fit.
+        self.distances = np.sqrt(squared_norm(self.residuals) + 1)
+        self.start, self.low, self.high, self.unit = np.hstack(
+            [np.zeros((4, 0)), *(step.kind.numbers for step in self.steps)]
+        )
+        self.numbers = np.hstack([np.zeros((len(samples), 0)), *(s.numbers for s in self.steps)])
+        ends = np.cumsum([step.kind.size for step in self.steps]).tolist()
+        self.parts = [slice(e - s.kind.size, e) for s, e in zip(self.steps, ends, strict=True)]
+        self.varies, self.stiffness = np.zeros(len(self.start), bool), np.diag(0 * self.start)
+        for step, part in zip(self.steps, self.parts, strict=True):
+            self.varies[part], self.stiffness[part, part] = step.varies, step.kind.stiffness
+        moves = (self.numbers - self.start) / self.unit
+        self.mean, self.offsets = moves.mean(axis=0), moves - moves.mean(axis=0)
+        self.error = float(self.distances.mean())
+        self.cost = (
+            self.error
+            + float(
+                self.mean @ self.stiffness @ self.mean + PULL * (self.offsets**2).sum(axis=1).mean()
+            )
+            / 2
+        )
+
+    def improved(self, rounds: int = 6, means_are_fixed: bool = False) -> "Fit":
+        """Measuring slopes is the slow part, so each round takes several steps with one set."""
+        fit, damping = self, 1e-3
+        for _ in range(rounds if self.steps else 0):
+            start = fit
+            for _ in range(5):
+                trial = fit._stepped(start.jacobian, damping, means_are_fixed)
+                if trial.cost < fit.cost:
+                    gain, fit, damping = fit.cost - trial.cost, trial, max(damping / 5, 1e-5)
+                    if gain < 5e-4 * fit.cost:
+                        break
+                elif fit is start:
+                    damping *= 15
+                else:
+                    break
+            if start.cost - fit.cost < 2e-3 * fit.cost:
+                break
+        return fit
+
+    @cached_property
+    def optimism(self) -> float:
+        """How much larger the error is on a pair that the means were not fitted to."""
+        count = len(self.samples)
+        if count < 2 or not self.steps:
+            return 0.0
+        curvature, slope = self.reduced(*self.equations)
+        free = ~self._is_pinned(slope.mean(axis=0))
+        curvature, slope = curvature[:, free][:, :, free], slope[:, free]
+        slope = slope - slope.mean(axis=0)
+        others = (curvature.sum(axis=0) - curvature) / count + self.stiffness[free][:, free]
+        moves = np.linalg.solve(others, slope[..., None] / count)[..., 0]
+        rises = np.einsum("pi,pi->p", moves, slope + (curvature @ moves[..., None])[..., 0] / 2)
+        # The quadratic overstates a large rise, since the error grows only linearly.
+        return float((np.sqrt(self.error**2 + 2 * self.error * rises) - self.error).mean())
+
+    @cached_property
+    def weights(self) -> Array:
+        """(pairs, 1, 3 pixels): with these, least squares descends the mean distance."""
+        weights: Array = np.repeat(1 / (self.distances * self.distances.shape[1]), 3, axis=1)[
+            :, None
+        ]
+        return weights
+
+    @cached_property
+    def equations(self) -> tuple[Array, Array]:
+        """Each pair's curvature (pairs, n, n) and slope (pairs, n) of the error."""
+        return self._equations(self.jacobian)
+
+    @property
+    def jacobian(self) -> Array:
+        """(pairs, numbers, 3 pixels)"""
+        return self._derivatives[0]
+
+    @property
+    def sites(self) -> list[Site]:
+        return self._derivatives[1]
+
+    def reduced(self, curvature: Array, slope: Array) -> tuple[Array, Array]:
+        """Equations without the offsets. They may have more numbers, after the recipe's own."""
+        if not self.varies.any():
+            return curvature, slope
+        own = np.flatnonzero(self.varies)
+        through = curvature[:, :, own] @ np.linalg.inv(self._of_offsets(curvature))
+        pulled = slope[:, own] + PULL * self.offsets[:, own]
+        return curvature - through @ curvature[:, own], slope - (through @ pulled[..., None])[
+            ..., 0
+        ]
+
+    def _of_offsets(self, curvature: Array) -> Array:
+        own = np.flatnonzero(self.varies)
+        pulled: Array = curvature[:, own][:, :, own] + PULL * np.eye(len(own))
+        return pulled
+
+    def _is_pinned(self, slope: Array) -> Array:
+        """Which numbers press against a bound."""
+        at_low, at_high = (
+            np.abs(self.numbers - end).max(axis=0) < 1e-9 for end in (self.low, self.high)
+        )
+        pinned: Array = (at_low & (slope > 0)) | (at_high & (slope < 0))
+        return pinned
+
+    def _equations(self, jacobian: Array) -> tuple[Array, Array]:
+        weighted = jacobian * self.weights
+        slope = weighted @ self.residuals.reshape(len(weighted), -1, 1)
+        return (weighted @ jacobian.mT).astype(float), slope[..., 0].astype(float)
+
+    def _stepped(self, jacobian: Array, damping: float, means_are_fixed: bool) -> "Fit":
+        curvature, slope = self._equations(jacobian)
+        curvature = curvature * (1 + damping * np.eye(len(self.mean)))
+        move = np.zeros_like(self.mean)
+        if not means_are_fixed:
+            shared, gradient = (each.mean(axis=0) for each in self.reduced(curvature, slope))
+            gradient = gradient + self.stiffness @ self.mean
+            free = ~self._is_pinned(gradient)
+            move[free] = -np.linalg.solve((shared + self.stiffness)[free][:, free], gradient[free])
+        moves = np.tile(move, (len(slope), 1))
+        if self.varies.any():
+            pulled = (slope + curvature @ move + PULL * self.offsets)[:, self.varies, None]
+            moves[:, self.varies] -= np.linalg.solve(self._of_offsets(curvature), pulled)[..., 0]
+        numbers = (self.numbers + moves * self.unit).clip(self.low, self.high)
+        steps = [
+            replace(s, numbers=numbers[:, p]) for s, p in zip(self.steps, self.parts, strict=True)
+        ]
+        return Fit(self.recipe.with_steps(steps), self.samples)
+
+    @cached_property
+    def _derivatives(self) -> tuple[Array, list[Site]]:
+        """By the chain rule from the result backwards, with each step's own slopes measured."""
+        samples, places = self.samples, self.recipe.places(self.samples)
+        effect = _pixel_slopes(to_lab, self._result, self.residuals + samples.wanted)
+        sites, rows = [Site(len(self._trace), None, self._result, effect)], []
+        for index, (layer, coverage, stages, _) in reversed(list(enumerate(self._trace))):
+            inner = effect * coverage[..., None]
+            for position, step in reversed(list(enumerate(layer.steps))):
+                pixels, result = stages[position : position + 2]
+                if layer.is_local:
+                    sites.append(Site(index, position + 1, result, inner))
+                rows.append(through(inner, number_slopes(step, pixels, result, samples)))
+                if not step.kind.looks_around:
+                    apply = partial(step.apply, samples=samples)
+                    inner = inner @ _pixel_slopes(apply, pixels, result)
+            if layer.is_local:
+                sites.append(Site(index, 0, stages[0], inner))
+            if layer.shape:
+                slopes = _shape_slopes(layer, places, coverage)
+                rows.append(through(effect, slopes * (stages[-1] - stages[0])[:, None]))
+            effect = inner + effect * (1 - coverage[..., None])
+            sites.append(Site(index, None, stages[0], effect))
+        none = np.zeros((len(samples), 0, samples.before[0].size), np.float32)
+        return np.concatenate([none, *rows[::-1]], axis=1), sites[::-1]
+
+
+def number_slopes(step: Step, pixels: Array, result: Array, samples: Samples) -> Array:
+    """(pairs, numbers, pixels, 3): how a step's result changes with each number."""
+    return np.stack([(s.apply(pixels, samples) - result) / by for s, by in _nudged(step)], axis=1)
+
+
+def through(effect: Array, slopes: Array) -> Array:
+    """Slopes of pixels at a site as slopes of the result: (pairs, numbers, 3 pixels)."""
+    carried = effect @ slopes.transpose(0, 2, 3, 1)
+    rows: Array = carried.transpose(0, 3, 1, 2).reshape(*slopes.shape[:2], -1)
+    return rows
+
+
+def _nudged(step: Step) -> list[tuple[Step, Array]]:
+    """The step with each number moved a little within its bounds, and by how many units."""
+    _, _, high, unit = step.kind.numbers
+    by = np.where(step.numbers + _NUDGE * unit > high, -_NUDGE, _NUDGE).astype(np.float32)
+    return [
+        (replace(step, numbers=step.numbers + by * unit * one), by[:, index, None, None])
+        for index, one in enumerate(np.eye(len(unit)))
+    ]
+
+
+def _shape_slopes(layer: Layer, places: Array, coverage: Array) -> Array:
+    assert layer.shape
+    moved = [(replace(layer, shape=shape), by) for shape, by in _nudged(layer.shape)]
+    return np.stack([(each.coverage(places, places) - coverage) / by for each, by in moved], axis=1)
+
+
+def _pixel_slopes(function: Callable[[Array], Array], pixels: Array, result: Array) -> Array:
+    """(pairs, pixels, 3 outputs, 3 inputs). Nudges go towards middle grey, away from clipping."""
+    by = np.where(pixels > 0.5, np.float32(-_NUDGE), np.float32(_NUDGE))
+    slopes = [
+        (function(pixels + by * one) - result) / by[..., c, None]
+        for c, one in enumerate(np.eye(3, dtype=np.float32))
+    ]
+    return np.stack(slopes, axis=-1)

@@ -1,0 +1,53 @@
+"""The steps that a search fits: the nodes that it added, and its model of them on samples."""
+
+import numpy as np
+import pytest
+
+from photograft.imaging.resample import centres
+from photograft.values import Curve
+from photograft_nodes.adjust import channels
+from photograft_nodes.learn._family import BAND, SHAPES
+from photograft_nodes.learn._recipe import Step
+from photograft_nodes.mask.vignette import vignette
+from tests.support import noise
+
+IMAGE = noise().mapped(lambda pixels: 0.35 + 0.3 * pixels)
+WEIGHTS = np.array([0.3, 0.59, 0.11])
+
+
+@pytest.mark.parametrize("kind", [*SHAPES, BAND], ids=lambda kind: kind.title)
+def test_a_shape_is_sampled_as_its_node_draws_it(kind):
+    step, places = (
+        Step.neutral(kind, 1),
+        np.dstack([centres(IMAGE.shape), np.full(IMAGE.shape, 32 / 24)]),
+    )
+    assert step.coverage(places) == pytest.approx(step.draw(IMAGE), abs=1e-3)
+
+
+def test_a_vignette_has_the_photos_proportions_or_is_round():
+    oval, circle = (vignette(noise((101, 201)), roundness=r).coverage for r in (0, 1))
+    assert oval[50, 100] < 1e-3 and oval[0, 0] > 0.97
+    assert oval[0, 100] == pytest.approx(oval[50, 0], abs=0.01)
+    assert circle[0, 100] == pytest.approx(circle[50, 50], abs=1e-4)
+
+
+def test_saturation_and_split_toning_keep_luminosity():
+    grey, toned = (
+        channels.saturation(IMAGE, -1),
+        channels.split_tone(IMAGE, -0.3, highlight_warmth=0.3),
+    )
+    tones = IMAGE.pixels @ WEIGHTS
+    assert grey.pixels == pytest.approx(np.dstack([tones] * 3), abs=1e-5)
+    assert toned.pixels @ WEIGHTS == pytest.approx(tones, abs=1e-4)
+    assert ((toned.pixels[..., 2] > IMAGE.pixels[..., 2]) == (tones < 0.5)).all()
+
+
+def test_curves_and_the_mixer_follow_their_formulas():
+    half, pixels = Curve(((0, 0), (1, 0.5))), IMAGE.pixels
+    assert channels.colour_curves(IMAGE, green=half).pixels == pytest.approx(
+        pixels * (1, 0.5, 1), abs=1e-5
+    )
+    lifted = channels.luminosity_curve(IMAGE, Curve(((0, 0.2), (1, 1)))).pixels
+    assert lifted == pytest.approx(pixels + 0.2 * (1 - pixels @ WEIGHTS)[..., None], abs=1e-5)
+    mixed = channels.channel_mixer(IMAGE, red_from_red=0.5, red_from_blue=0.25).pixels
+    assert mixed[..., 0] == pytest.approx(pixels @ (0.5, 0, 0.25), abs=1e-5)
