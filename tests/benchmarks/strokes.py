@@ -2,9 +2,11 @@
 
 Eyeliner is taught on FASSEG's first studio portraits, or on photos of AFW and Helen, and scored on
 the 23 photos of AFW and Helen that no setting was chosen on. True strokes there are splines through
-iBUG's landmarks of the upper lids, a little lower than FASSEG's, which accounts for about a point.
+iBUG's landmarks of the upper lids, which lie lower than FASSEG's: that adds to the miss.
 The miss is the mean distance both ways, in % of the eyes' spacing, and at most 25 for a face. "As
-in the paper" has the settings of `paper-macro`, and "version 1" those of a graph saved by 0.1.0.
+in the paper" has the chain of `paper-macro`, and "version 1" that of a graph saved by 0.1.0.
+On one photo the labeler finds the face in the wrong place, which adds about 0.9 to every miss. That
+photo prompted the check for misplaced landmarks, whose constants come from the other 24.
 
 Bands run over four fifths of a landscape: along the skyline, smoothly below it, or level at a fixed
 height. Each is taught three times on two photos of ADE20K, and tried on eight others and two with

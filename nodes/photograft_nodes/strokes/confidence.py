@@ -12,11 +12,11 @@ from typing import Annotated, TypeAlias
 
 import numpy as np
 
-from photograft.sdk import Prediction, Range
+from photograft.sdk import Prediction, Range, Role
 from photograft.values import Array, Labels, Strokes
 from photograft_nodes.strokes.paths import length, resampled
 
-MinConfidence: TypeAlias = Annotated[float, Range(0, 1)]
+MinConfidence: TypeAlias = Annotated[float, Range(0, 1), Role("min_confidence")]
 MIN_CONFIDENCE = 0.5
 """That of a miss of about 1.5 brush widths, beyond which `check` no longer says "usable"."""
 
