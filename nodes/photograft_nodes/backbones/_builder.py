@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from onnx import GraphProto, NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
+from onnx import GraphProto, ModelProto, NodeProto, ValueInfoProto, helper, numpy_helper
 
 from photograft.values import Array
 
@@ -18,7 +18,7 @@ class GraphBuilder:
     def __init__(self, name: str, weights: Mapping[str, Array]) -> None:
         self.name, self.weights = name, weights
         self._nodes: list[NodeProto] = []
-        self._constants: list[TensorProto] = []
+        self._constants: list[bytes] = []
         self._inputs: list[ValueInfoProto] = []
         self._outputs: list[ValueInfoProto] = []
 
@@ -39,10 +39,10 @@ class GraphBuilder:
         return str(self._nodes[-1].output[0])
 
     def constant(self, values: Array) -> str:
-        self._constants.append(
-            numpy_helper.from_array(values, f"{self.name}.constant{len(self._constants)}")
-        )
-        return str(self._constants[-1].name)
+        name = f"{self.name}.constant{len(self._constants)}"
+        holder = GraphProto(initializer=[numpy_helper.from_array(values, name)])
+        self._constants.append(holder.SerializeToString())
+        return name
 
     def reshape(self, x: str, *shape: int) -> str:
         """A size of 0 keeps the input's, and -1 takes what is left."""
@@ -62,7 +62,13 @@ class GraphBuilder:
             inner.output(f"{inner.name}.result{index}", result)
         stacks = [f"{inner.name}.stack{index}" for index in range(len(results))]
         self._nodes.append(
-            helper.make_node("Scan", [x], stacks, body=inner._graph(), num_scan_inputs=1)
+            helper.make_node(
+                "Scan",
+                [x],
+                stacks,
+                body=GraphProto.FromString(b"".join(inner._pieces())),
+                num_scan_inputs=1,
+            )
         )
         return stacks
 
@@ -83,15 +89,28 @@ class GraphBuilder:
         )
 
     def serialise(self) -> bytes:
-        """The model, as `runtime.open_session` takes it."""
-        operator_sets = [helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)]
-        model = helper.make_model(self._graph(), opset_imports=operator_sets, ir_version=9)
-        return bytes(model.SerializeToString())
+        """The model, as `runtime.open_session` takes it.
 
-    def _graph(self) -> GraphProto:
-        return helper.make_graph(
-            self._nodes, self.name, self._inputs, self._outputs, self._constants
-        )
+        Protobuf merges messages that are joined. Joining them copies the weights once, where
+        onnx.helper copies them four times.
+        """
+        pieces = self._pieces()
+        operator_sets = [helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)]
+        before, after = ModelProto(ir_version=9), ModelProto(opset_import=operator_sets)
+        header = _field_header(ModelProto.GRAPH_FIELD_NUMBER, sum(map(len, pieces)))
+        return b"".join([before.SerializeToString(), header, *pieces, after.SerializeToString()])
+
+    def _pieces(self) -> list[bytes]:
+        """Of the serialised graph."""
+        operators = GraphProto(node=self._nodes, name=self.name)
+        ports = GraphProto(input=self._inputs, output=self._outputs)
+        return [operators.SerializeToString(), *self._constants, ports.SerializeToString()]
+
+
+def _field_header(number: int, length: int) -> bytes:
+    """What protobuf puts before a nested message: its field and type, then a varint length."""
+    digits = [length >> shift & 0x7F for shift in range(0, length.bit_length(), 7)]
+    return bytes([number << 3 | 2, *(digit | 0x80 for digit in digits[:-1]), digits[-1]])
 
 
 def _element_type(dtype: Any) -> int:

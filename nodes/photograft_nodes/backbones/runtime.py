@@ -1,6 +1,8 @@
 """Running neural networks on onnxruntime."""
 
+import ctypes
 import os
+import sys
 from collections.abc import Callable
 from functools import cache, wraps
 from threading import Lock
@@ -30,7 +32,20 @@ def open_session(model: bytes) -> Any:
     # Idle threads that spin would take the cores from the nodes that run next.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     providers = [p for p in _LOCAL_PROVIDERS if p in onnxruntime.get_available_providers()]
-    return onnxruntime.InferenceSession(model, options, providers=providers)
+    session = onnxruntime.InferenceSession(model, options, providers=providers)
+    if providers == ["CPUExecutionProvider"]:
+        # The session keeps the file's bytes only to fall back from a GPU.
+        session.disable_fallback()
+        session._model_bytes = None
+    del model
+    _return_freed_memory()
+    return session
+
+
+def _return_freed_memory() -> None:
+    """Building a network frees several copies of its weights, which glibc would hold on to."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 def once(load: Callable[[], T]) -> Callable[[], T]:

@@ -108,21 +108,23 @@ def _embed(pixels: bytes) -> SamEmbedding:
     return SamEmbedding(*_encoder().run(None, feed))
 
 
-def _weights() -> Arrays:
-    from safetensors.numpy import load_file
+def _weights(*left_out: str) -> Arrays:
+    from safetensors import safe_open
 
-    return load_file(SAM.path("model.safetensors"))
+    with safe_open(SAM.path("model.safetensors"), "numpy") as file:
+        names = file.keys()
+        return {name: file.get_tensor(name) for name in names if not name.startswith(left_out)}
 
 
 @once
 def _encoder() -> Any:
     from photograft_nodes.backbones._sam_encoder import build
 
-    return open_session(build(_weights()))
+    return open_session(build(_weights("memory_")))
 
 
 @once
 def _decoder() -> Any:
     from photograft_nodes.backbones._sam_decoder import build
 
-    return open_session(build(_weights()))
+    return open_session(build(_weights("memory_", "vision_encoder")))
