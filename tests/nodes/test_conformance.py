@@ -69,6 +69,7 @@ def special_inputs(tmp_path_factory):
         },
         "label.onnx": {"model": model, "classes": "red, green, blue"},
         "backbone.onnx": {"model": model},
+        "search.match": {"matches": matches},
         "search.pick": {"matches": matches},
         "search.rerank": {"matches": matches, "sketch": sketch},
         "load.image": {"path": sample_photos()["cat"]},

@@ -19,6 +19,16 @@ from photograft.sdk import (
 from photograft.values import Image, Index, Match, Matches
 
 
+@node("search.match")
+def match_at(matches: Matches, rank: Annotated[int, Range(1, 1000, slider=(1, 36))] = 1) -> Match:
+    """The match at a rank: for `search.pick` to open, and with the box in which its thing lies."""
+    if rank > len(matches.found):
+        raise PhotograftError(
+            f"There is no match number {rank}: it was given {len(matches.found)}."
+        )
+    return matches.found[rank - 1]
+
+
 @node("search.pick")
 def pick(
     matches: Annotated[Matches | None, Unless("chosen")] = None,
@@ -33,10 +43,7 @@ def pick(
     search runs for it. If the photo has moved, set `index` to one that knows where it is now.
     """
     if chosen is None:
-        found = matches.found if matches else ()
-        if rank > len(found):
-            raise PhotograftError(f"There is no match number {rank}: it was given {len(found)}.")
-        chosen = found[rank - 1]
+        chosen = match_at(matches or Matches(), rank)
     for path, digest in _places(chosen, index):
         if path.is_file() and digest in _digests(path):
             return read_photo(path, size)
