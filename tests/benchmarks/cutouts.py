@@ -1,0 +1,159 @@
+"""Clicks and edges.
+
+The `cutout` graph's node, `cutout.segment`, on the GrabCut photos and on those of alphamatting.com.
+Settings were chosen on every other photo; the rest are held out. The first click is in the middle
+of the object, and each further one in the largest error. The loose loop is the object's convex hull
+grown by a tenth of its size, and the loose box is about a tenth too large on each side. A matte's
+error is the sum of absolute differences in thousands of pixels, from the set's wide trimaps. Times
+are CPU seconds on one thread, the best of three in turn with `transformers`.
+"""
+
+import json
+import time
+from importlib.util import find_spec
+
+import cv2
+import numpy as np
+
+from photograft.samples import sample_photos
+from photograft.sdk import read_photo
+from photograft.values import Trimap
+from photograft_nodes.backbones import sam
+from photograft_nodes.cutout.marks import BACKGROUND, OBJECT, UNKNOWN, distance_from
+from photograft_nodes.cutout.segment import segment
+from tests.benchmarks.measure import command, scratch, table
+from tests.support import iou, photos
+
+
+def beside(photo, folder):
+    return cv2.imread(str(photo.parents[1] / folder / f"{photo.stem}.png"), cv2.IMREAD_GRAYSCALE)
+
+
+def cutter(photo):
+    image = read_photo(photo)
+    embedding = sam.embed_photo(image.within(1024), segmenter=sam.Sam())
+    return lambda marks: segment(image, Trimap(marks.copy()), embedding=embedding).coverage
+
+
+def clicked(cut, truth):
+    marks, found = np.full(truth.shape, UNKNOWN, np.uint8), np.zeros(truth.shape, bool)
+    for _ in range(3):
+        errors = {OBJECT: (truth == OBJECT) & ~found, BACKGROUND: (truth == BACKGROUND) & found}
+        depths = {mark: distance_from(~np.pad(e, 1))[1:-1, 1:-1] for mark, e in errors.items()}
+        mark = max(depths, key=lambda mark: depths[mark].max())
+        if depths[mark].max() > 2:
+            y, x = np.unravel_index(depths[mark].argmax(), truth.shape)
+            cv2.circle(marks, (int(x), int(y)), 2, mark, cv2.FILLED)
+        yield (found := cut(marks) > 0.5)
+
+
+def loosely_around(truth):
+    points, (loop, box) = cv2.findNonZero(truth), np.zeros((2, *truth.shape), np.uint8)
+    (x, y, width, height), hull = cv2.boundingRect(points), cv2.convexHull(points)
+    cv2.fillPoly(loop, [hull], UNKNOWN)
+    cv2.polylines(loop, [hull], True, UNKNOWN, int(0.2 * (width * height) ** 0.5))
+    corners = (x - width // 12, y - height // 8), (x + width * 9 // 8, y + height * 13 // 12)
+    cv2.rectangle(box, *corners, UNKNOWN, cv2.FILLED)
+    box[[0, -1]] = box[:, [0, -1]] = BACKGROUND
+    return loop, box
+
+
+def overlaps(photo):
+    cut, truth = cutter(photo), beside(photo, "masks")
+    one, _, three = clicked(cut, truth)
+    drawn = *loosely_around(truth), beside(photo, "scribbles_sparse"), beside(photo, "lasso")
+    found = one, three, *(cut(marks) > 0.5 for marks in drawn)
+    return [iou(each & (truth != UNKNOWN), truth == OBJECT) for each in found]
+
+
+def matte_error(photo):
+    found = cutter(photo)(beside(photo, "trimaps"))
+    return np.abs(found - beside(photo, "alpha") / 255).sum() / 1000
+
+
+def accuracy():
+    names = (
+        "One click",
+        "Three clicks",
+        "A loose loop",
+        "A loose box",
+        "Scribbles",
+        "A traced lasso",
+    )
+    scores = np.array([overlaps(photo) for photo in photos("cutout_grabcut/images")]).T
+    errors = np.array([matte_error(photo) for photo in photos("matting/images")])
+    rows = [(f"{name}, IoU", row, ".3f") for name, row in zip(names, scores, strict=True)]
+    rows.append(("Hair and plants, error of the matte", errors, ".2f"))
+    halves = [(n, *(format(row[at::2].mean(), form) for at in (1, 0))) for n, row, form in rows]
+    table(("Marks", "Held out", "Tuned on"), halves)
+
+
+def speed():
+    import torch
+    from transformers import Sam2Model
+
+    torch.set_num_threads(1)
+    cv2.setNumThreads(1)
+    pixels = read_photo(sample_photos()["dogs"], 1024).srgb()
+    batch = torch.tensor(cv2.resize(pixels, (1024, 1024))).permute(2, 0, 1)[None].contiguous()
+    model = Sam2Model.from_pretrained("facebook/sam2.1-hiera-tiny").eval()
+    embedding = sam.Sam().embed(pixels)
+    earlier = embedding.propose([(0.5, 0.5)])[0].logits
+    calls = (
+        lambda: model.get_image_embeddings(batch),
+        lambda: (sam._embed.cache_clear(), sam.Sam().embed(pixels)),
+        lambda: embedding.propose([(0.5, 0.5), (0.4, 0.6)], earlier=earlier),
+    )
+    with torch.inference_mode():
+        theirs, ours, click = np.min([[cpu_seconds(c) for c in calls] for _ in range(3)], axis=0)
+    rows = [
+        (
+            "Embedding",
+            f"{ours:.2f}",
+            f"`transformers`, {theirs:.2f}",
+            f"{ours / theirs:.2f}",
+            "0.8",
+        ),
+        (
+            "A further click, in the network",
+            f"{click:.3f}",
+            "Our embedding",
+            f"1/{ours / click:.0f}",
+            "1/15",
+        ),
+    ]
+    table(("Work", "Seconds", "Beside", "Ratio", "At most"), rows)
+
+
+def cpu_seconds(call):
+    start = time.process_time()
+    call()
+    return time.process_time() - start
+
+
+def memory():
+    cut = {"image": "photo", "mask": "cut"}
+    click = [{"points": [[0.56, 0.5]], "diameter": 0.003}]
+    nodes = {
+        "photo": {"type": "load.photo"},
+        "cut": {
+            "type": "cutout.segment",
+            "wires": {"image": "photo"},
+            "settings": {"scribbles": click},
+        },
+        "clean": {"type": "cutout.defringe", "wires": cut},
+        "layer": {"type": "composite.layer", "wires": cut | {"image": "clean"}},
+    }
+    with scratch() as folder:
+        photo, graph = folder / "large.jpg", folder / "large.graft"
+        cv2.imwrite(str(photo), cv2.resize(cv2.imread(str(sample_photos()["dogs"])), (6000, 4000)))
+        graph.write_text(json.dumps({"photograft": 2, "output": "layer", "nodes": nodes}))
+        _, peak = command("run", graph, photo, "-o", folder / "out", "--format", "tif")
+    print(f"One click to a defringed cut-out at 24 megapixels: {peak:.2f} GB (at most 1.5).")
+
+
+if __name__ == "__main__":
+    if find_spec("transformers"):
+        speed()
+    accuracy()
+    memory()
