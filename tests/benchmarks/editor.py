@@ -2,7 +2,8 @@
 
 The real window is driven by mouse events, without a screen unless QT_QPA_PLATFORM names one, with
 `dark-sky` open on 24-megapixel photos. The targets are a preview within 50 ms of a slider's move,
-and 20x faster than a full render.
+and 20x faster than a full render. The grid of results is scrolled, sorted and judged with 2,000
+photos of 640 by 480 under `cross-process`, and must never stall the window for 100 ms.
 """
 
 import itertools
@@ -40,11 +41,11 @@ def run_until(condition):
 
 
 @contextmanager
-def stalls():
+def stalls(clock=time.perf_counter):
     """The gaps between the beats of a 2 ms timer."""
-    beats, gaps = [time.perf_counter()], []
+    beats, gaps = [clock()], []
     timer = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
-    timer.timeout.connect(lambda: beats.append(time.perf_counter()))
+    timer.timeout.connect(lambda: beats.append(clock()))
     timer.start()
     yield gaps
     timer.stop()
@@ -108,10 +109,51 @@ def indexing(user, folder):
         for shift in range(5):
             cv2.imwrite(str(folder / f"{name}{shift}.jpg"), photo[:, 20 * shift :])
     with stalls() as gaps:
-        user.space.sketching.use_library(folder)
-        run_until(lambda: not user.controller.operation)
-    assert user.space.sketching.library
+        user.space.sketching.library.use(folder)
+        run_until(lambda: not user.controller.is_busy)
+    assert user.space.sketching.library.folder
     return gaps
+
+
+def reviewing(user, folder):
+    """Stalls by the clock, and by the UI thread's own CPU time, which other load does not swell."""
+    folder.mkdir()
+    scenes = [cv2.resize(cv2.imread(str(path)), (840, 480)) for path in sample_photos().values()]
+    for number in range(2000):
+        shift, scene = divmod(number, len(scenes))
+        cv2.imwrite(str(folder / f"{number:04}.jpg"), scenes[scene][:, shift : shift + 640])
+    user.session.set_photos([])
+    user.session.saved = user.session.document
+    user.open("cross-process", folder)
+    review, results = user.space.review, user.controller.results
+    bar, scrolling = review.grid.verticalScrollBar(), QTimer(interval=30)
+    scrolling.timeout.connect(lambda: bar.setValue((bar.value() + 240) % (bar.maximum() + 1)))
+
+    def pause(seconds):
+        end = time.perf_counter() + seconds
+        run_until(lambda: time.perf_counter() > end)
+
+    with stalls() as gaps, stalls(time.thread_time) as work:
+        user.window.commands["Review"].trigger()
+        for _ in range(10):  # Two seconds of scrolling, then a look, while results come in.
+            scrolling.start()
+            pause(2)
+            scrolling.stop()
+            pause(1)
+        run_until(lambda: not results.remaining)
+        scrolling.start()
+        for order in user.space.reviewing.orders:
+            review.order.setCurrentText(order)
+            pause(1)
+        scrolling.stop()
+        review.grid.selectAll()
+        pause(0.5)
+        review.verdicts[1].trigger()
+        run_until(lambda: not user.controller.operation)
+        pause(2)
+    assert len(user.session.document.records) == 2000
+    user.session.saved = user.session.document
+    return gaps, work
 
 
 def large_graph(user):
@@ -122,6 +164,7 @@ def large_graph(user):
         graph = graph.add(name, installed()["adjust.levels"], gamma=1 + number / 1e4)
         graph, last = graph.connect(last if number % 23 else "photo", f"{name}.image"), name
     user.session.set_photos([sample_photos()["cat"]])
+    user.switch_to("Graph")
     user.session.open(Document(laid_out(graph.with_output(last))), "large", None)
     run_until(lambda: not user.controller.is_busy)
     canvas = user.canvas.viewport()
@@ -170,6 +213,8 @@ def main(folder):
     ratios = {name: f"{median(seconds) / preview:.1f}" for name, seconds in rows.items()}
     rows["Event loop's gaps while teaching 3 photos"] = teaching(user, photos)
     rows["Event loop's gaps while indexing 60 photos"] = indexing(user, folder / "library")
+    rows["Event loop's gaps in Review, with 2,000 photos"], work = reviewing(user, folder / "shoot")
+    rows["The same in CPU time of the UI thread"] = work
     names = (
         f"300 nodes: {what}"
         for what in ("a frame of panning", "a frame of dragging one", "an edit")

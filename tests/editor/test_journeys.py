@@ -1,18 +1,21 @@
 """Three whole jobs, done with the mouse. `photograft run` must then give the same pixels."""
 
+from pathlib import Path
+
 import cv2
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QMenu
 
 from photograft.imaging.colour_space import quantise
 from photograft.io.photos.read import read_photo
 from photograft.samples import sample_photos
 from photograft.teaching.check import WHOLE_MACRO
-from photograft.values import Image
+from photograft.values import Box
 from photograft_nodes.label.face import label_faces
-from tests.editor.user import CTRL, SHIFT
+from tests.editor.user import ALT, CTRL, SHIFT
 from tests.support import iou
 
 
@@ -154,39 +157,83 @@ def test_build_a_composite_of_two_parts_from_sketches(user, cli, tmp_path):
     for name in ("meadow", "coffee", "cat", "rocket", "peaks"):
         small = quantise(read_photo(sample_photos()[name], 400).pixels)
         cv2.imwrite(str(library / f"{name}.png"), small[..., ::-1])
-    panel, sketching = user.space.sketch, user.space.sketching
+    panel, parts, sketching = user.space.sketch, user.space.parts, user.space.sketching
     user.click(user.window.start.buttons["Sketch a picture"])
     user.click(panel.folder)
     user.name_file(library)
-    user.wait_until(lambda: sketching.library == library)
+    user.wait_until(lambda: sketching.library.folder == library and not sketching.library.progress)
 
-    def sketch_and_pick(name, *strokes):
-        user.click(panel.steps["pencil"])
-        user.wait_for_preview()
-        seen = [panel.matches.keys]
-        for stroke in strokes:
-            user.draw(stroke)
-            user.wait_until(lambda: panel.matches.keys and panel.matches.keys != seen[-1])
-            seen.append(panel.matches.keys)
-        user.pick(panel.matches, next(m for m in seen[-1] if m.path.endswith(f"{name}.png")))
+    def found():
+        user.wait()
+        return [Path(match.path).stem for match in panel.matches.keys]
 
-    sketch_and_pick("meadow", [(0, 0.4), (0.4, 0.15), (0.8, 0.2), (1, 0.4)])
-    background = user.view.frame.value.pixels
-    sketch_and_pick("coffee", ring(0.25, 0.7, 0.12, 0.15), ring(0.25, 0.62, 0.06, 0.04))
-    user.draw(ring(0.47, 0.5, 0.34, 0.45))
-    assert user.graph["part"].setting("x") == pytest.approx(0.25, abs=0.02)
+    def pick(name):
+        index = found().index(name)
+        user.pick(panel.matches, panel.matches.keys[index])
+        user.wait()
+        return user.view.frame.value.pixels
+
+    def covered(before, after):
+        changed = np.abs(after - before).max(axis=2) > 0.02
+        return Box.around(changed).corners.mean(axis=0), Box.around(changed).size
+
+    QTest.keyClicks(panel.words, "a green field with cows\r")
+    assert found()[0] == "meadow"
+    background = pick("meadow")
+    user.draw(ring(0.25, 0.7, 0.12, 0.15))
+    with_cup = pick("coffee")
+    centre, size = covered(background, with_cup)
+    assert centre == pytest.approx((0.25, 0.7), abs=0.03) and size == pytest.approx(
+        (0.24, 0.3), abs=0.1
+    )
+
+    user.draw(ring(0.7, 0.6, 0.12, 0.2))
     user.wait()
-    user.draw([(0.25, 0.7), (0.28, 0.72), (0.3, 0.75)])
-    assert user.graph["part"].setting("x") == pytest.approx(0.3, abs=0.02)
-    user.click(panel.steps["exclude"])
-    user.wait_for_preview()
-    user.draw([(0.6, 0.75), (0.62, 0.65)])
-    assert user.view.frame.value.at((100, 100))[70, 61] < 0.1
-    user.click(panel.blends["copy"])
+    panel.matches.setCurrentIndex(panel.matches.index_of(panel.matches.keys[found().index("cat")]))
+    panel.like.trigger()
+    assert found()[0] == "cat"
+    pick("cat")
+    assert parts.cards.keys == ["part_2", "part", "background"]
 
-    sketch_and_pick("cat", ring(0.75, 0.6, 0.12, 0.2))
-    user.draw(ring(0.5, 0.5, 0.3, 0.42))
-    user.click(panel.blends["poisson"])
-    [result] = assert_headless_run_agrees(user, cli, tmp_path).values()
-    changed = Image(np.abs(result - background)).resized((20, 20)).pixels.max(axis=2) > 0.02
-    assert changed[14, 5] and changed[12, 15] and not changed[:5].any()
+    user.draw([(0.25, 0.81)])
+    assert user.session.selected == "part"
+    user.draw([(0.25, 0.81), (0.5, 0.7), (0.7, 0.63)])
+    assert user.graph["part"].setting("x") == pytest.approx(0.7, abs=0.03)
+    cat_in_front = user.view.frame.value.pixels
+    user.press(Qt.Key.Key_Up, ALT, on=parts.cards)
+    user.wait()
+    assert parts.cards.keys[:2] == ["part", "part_2"]
+    assert not np.array_equal(user.view.frame.value.pixels, cat_in_front)
+
+    for tool, (x, y), coverage in ("include", (48, 36), 1), ("exclude", (20, 60), 0):
+        user.click(parts.tools[tool])
+        user.wait_for_preview()
+        user.draw([(x / 100, y / 100)])
+        assert user.view.frame.value.at((100, 100))[y, x] == pytest.approx(coverage, abs=0.1)
+    user.click(parts.tools["move"])
+    user.wait_for_preview()
+    shaded = user.view.frame.value.pixels  # It was sketched on the grass.
+    parts.rows["shadow"].field.box.setValue(0)
+    user.wait_for_preview()
+    assert user.view.frame.value.pixels.sum() > shaded.sum()
+    assert_headless_run_agrees(user, cli, tmp_path)
+
+    user.pick(parts.cards, "part")
+    user.press(Qt.Key.Key_H, on=parts.cards)
+    user.pick(parts.cards, "part_2")
+    user.press(Qt.Key.Key_Delete, on=parts.cards)
+    user.wait_for_preview()
+    assert (
+        np.array_equal(user.view.frame.value.pixels, background)
+        and "sketch_3" not in user.graph.nodes
+    )
+
+
+def test_the_size_of_a_download_is_told_before_it_starts(user, monkeypatch, tmp_path):
+    monkeypatch.setenv("PHOTOGRAFT_MODELS", str(tmp_path / "no models"))
+    user.click(user.window.start.buttons["Sketch a picture"])
+    user.wait_for_preview()
+    user.draw(ring(0.5, 0.5, 0.2, 0.2))
+    user.wait()
+    assert user.space.sketch.download.text() == "Download 971 MB"
+    assert not user.graph.nodes and not (tmp_path / "no models").exists()

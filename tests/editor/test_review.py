@@ -2,9 +2,12 @@
 
 import cv2
 import numpy as np
+import pytest
 from PySide6.QtCore import Qt
 
+from photograft.macro import Macro
 from photograft.samples import sample_photos
+from photograft.values import Stroke, Strokes
 from tests.editor.user import CTRL, SHIFT, User
 
 
@@ -118,3 +121,40 @@ def test_the_place_comes_back_without_saving_again(user, evaluator, tmp_path):
     assert (later.session.photos, later.session.photo_path) == (photos[1:], photos[2])
     assert later.space.name == "Graph"
     later.leave()
+
+
+def test_an_edit_is_learned_from_two_folders_and_shown_on_the_other_photos(user, tmp_path):
+    photos, dialog = shoot(tmp_path / "shoot", 4, 150), user.window.learn_dialog
+    (edited := tmp_path / "edited").mkdir()
+    user.click(user.window.start.buttons["Learn from my edits"])
+    dialog.originals.setText(str(tmp_path / "shoot"))
+    dialog.edited.setText(str(edited))
+    user.click(dialog.start)
+    user.wait_until(dialog.problem.isVisible)
+
+    def edit(path):
+        return (255 * (cv2.imread(str(path)) / 255) ** 0.6).astype(np.uint8)
+
+    for path in photos[:2]:
+        cv2.imwrite(str(edited / path.name), edit(path))
+    user.click(dialog.start)
+    user.wait_until(lambda: dialog.progress.value() > 0)
+    user.wait()
+    assert "From 2 pairs" in dialog.report.text()
+    user.click(dialog.start)
+    assert user.space.review.grid.keys == photos[2:] and user.session.is_modified
+    assert brightness(user, photos[3]) == pytest.approx(edit(photos[3]).mean(), abs=4)
+
+
+def test_the_flag_threshold_is_moved_for_the_grid_and_for_a_run(user, tmp_path):
+    first, second = shoot(tmp_path / "shoot", 4, 150)[::3]
+    line = Strokes((Stroke(((0.2, 0.3), (0.8, 0.3)), 0.03),))
+    Macro.load("strokes").teach(first, {"strokes": line}).save(tmp_path / "mine.graft")
+    user.open(tmp_path / "mine.graft", second)
+    user.switch_to("Review")
+    user.space.review.filter.setCurrentText("Flagged")
+    for percent, flagged in (0, []), (100, [second]):
+        user.space.review.threshold.setValue(percent)
+        user.wait()
+        assert user.space.reviewing.photos("Flagged", "By name") == flagged
+        assert bool(Macro(user.session.document).run(second).flags) == bool(flagged)

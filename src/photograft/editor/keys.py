@@ -12,13 +12,16 @@ _FOR_TEXT = {
     *(_Key.Key_Control, _Key.Key_Shift, _Key.Key_Alt, _Key.Key_AltGr),
 }
 """With Ctrl, a text field keeps these. On X11 it would also take Ctrl+E, Ctrl+K and others."""
+_ENTERED = "entered"
+_FINISHING = {_Key.Key_Return, _Key.Key_Enter, _Key.Key_Escape}
 _UNDOING = {_Key.Key_Z, _Key.Key_Y}
 
 
 def take_keys(widget: QWidget) -> None:
-    """Call it when the pointer moves over a widget. Half-typed text keeps the keyboard."""
-    field = _text_field(QApplication.focusWidget())
-    if not widget.hasFocus() and widget.isActiveWindow() and not (field and field.isModified()):
+    """Call it when the pointer moves over a widget. A text field keeps the keys until Return."""
+    focus = QApplication.focusWidget()
+    is_typing = focus and _text_field(focus) and not focus.property(_ENTERED)
+    if not (is_typing or widget.hasFocus()) and widget.isActiveWindow():
         widget.setFocus(Qt.FocusReason.MouseFocusReason)
 
 
@@ -34,9 +37,12 @@ class KeyRouter(QObject):
 
     def _focus_changed(self, _old: QWidget | None, new: QWidget | None) -> None:
         if new and _text_field(new) and new.window() is self._window:
+            new.setProperty(_ENTERED, False)
             new.installEventFilter(self)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress:
+            watched.setProperty(_ENTERED, event.key() in _FINISHING)
         if not (isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride):
             return False
         field, held = _text_field(watched), event.modifiers()

@@ -59,9 +59,10 @@ QFileDialog QToolButton {{ background: {MUTED}; }}  /* Qt draws its arrows in bl
 QToolButton::menu-indicator {{ image: none; }}
 QPushButton {{ background: {HOVER}; border: none; border-radius: 5px; padding: 6px 12px; }}
 QPushButton:hover {{ background: {LINE}; }}
+QPushButton:focus, QToolButton:focus, QComboBox:focus {{ background: #4a5568; }}
 QPushButton:checked {{ background: #2d435f; }}
 QPushButton[primary=true] {{ background: #3778d0; color: white; }}
-QPushButton[primary=true]:hover {{ background: #4688e0; }}
+QPushButton[primary=true]:hover, QPushButton[primary=true]:focus {{ background: #4688e0; }}
 QPushButton:disabled {{ background: {RAISED}; color: {FAINT}; }}
 QPushButton::menu-indicator {{ image: none; width: 0; }}
 QLineEdit, QAbstractSpinBox {{

@@ -66,6 +66,7 @@ def action(
 
 def button(text: str, slot: Slot, hint: str = "", primary: bool = False) -> QPushButton:
     made = QPushButton(text)
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # Or Space after a click would press it again.
     made.clicked.connect(lambda: slot())
     made.setToolTip(tip(hint))
     made.setProperty("primary", primary)

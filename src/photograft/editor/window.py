@@ -19,6 +19,7 @@ from photograft.editor.model.workflows import guide, recording
 from photograft.editor.panels.export import ExportDialog
 from photograft.editor.panels.guide import GuideBanner
 from photograft.editor.panels.help import HelpDialog
+from photograft.editor.panels.learn_edits import LearnDialog
 from photograft.editor.panels.recorder import Recorder
 from photograft.editor.panels.start import StartPage
 from photograft.editor.status import StatusBar
@@ -47,8 +48,10 @@ class Window(QMainWindow):
         self.files, self.status = Files(self, controller, self.settings), StatusBar(controller)
         self.workspace = Workspace(controller, self.settings)
         self.recorder = Recorder(controller)
+        self.learn_dialog = LearnDialog(self, controller)
+        self.learn_dialog.learned.connect(partial(self.show_workspace, "Review"))
         self.commands = self._commands()
-        beginnings = "photos", "folder", "open", "new macro", "new sketch", "guide"
+        beginnings = "photos", "folder", "open", "new macro", "learn", "new sketch", "guide"
         self.start = StartPage(controller, [self.commands[name] for name in beginnings])
         self.start.graph_wanted.connect(self.files.open)
         self.start.photo_wanted.connect(lambda path: self.files.open_paths([path]))
@@ -101,6 +104,7 @@ class Window(QMainWindow):
             "start": does("Start page", self._show_start, "Ctrl+Shift+H", "home"),
             "new": does("New graph", files.new, "Ctrl+N"),
             "new macro": does("Record a macro", self._new_macro, picture="record"),
+            "learn": does("Learn from my edits…", self._learn_from_edits, picture="learn"),
             "new sketch": does("Sketch a picture", self._new_sketch, picture="pencil"),
             "open": does("Open a graph…", files.choose_graph, "Ctrl+O", "arrange"),
             "photos": does("Add photos…", files.choose_photos, "Ctrl+I", "photo"),
@@ -124,7 +128,7 @@ class Window(QMainWindow):
                 "Previous panel", lambda: self.workspace.focus_next_panel(-1), "Ctrl+Shift+Tab"
             ),
             "help": does("Help and keys", self._help, "F1"),
-            "guide": does("Guided first macro", self._begin_guide, picture="learn"),
+            "guide": does("Guided first macro", self._begin_guide, picture="next"),
         }
         commands["details"].setCheckable(True)
         if self.settings.value("details", False, bool):
@@ -144,7 +148,7 @@ class Window(QMainWindow):
         space = self.workspace
         menus = {
             "&File": [
-                named("start", "new", "new macro", "new sketch", "open"),
+                named("start", "new", "new macro", "learn", "new sketch", "open"),
                 named("photos", "folder"),
                 named("save", "save as"),
                 named("export", "share"),
@@ -210,6 +214,7 @@ class Window(QMainWindow):
                 *space.viewer.photo_steps,
             ],
             "in the list of steps": space.steps.cards.actions(),
+            "in Sketch": [space.sketch.like, *space.parts.cards.actions()],
             "in Review": space.review.grid.actions(),
             "in the graph": space.graph.menu.actions(),
         }
@@ -237,6 +242,9 @@ class Window(QMainWindow):
                 self.controller.add_photos(list(sample_photos().values()))
 
         self.files.after_saving(begin)
+
+    def _learn_from_edits(self) -> None:
+        self.files.after_saving(self.learn_dialog.open)
 
     def _new_sketch(self) -> None:
         def begin() -> None:

@@ -17,6 +17,7 @@ from photograft.editor.model.workflows.teaching import Teaching
 from photograft.editor.panels.filmstrip import Filmstrip
 from photograft.editor.panels.labels import LabelsPanel
 from photograft.editor.panels.lessons import LessonsPanel
+from photograft.editor.panels.parts import PartsPanel
 from photograft.editor.panels.review import ReviewPanel
 from photograft.editor.panels.sketch import SketchPanel
 from photograft.editor.panels.steps import StepsPanel
@@ -28,7 +29,7 @@ from photograft.values import Box
 WORKSPACES = {
     "Graph": {"Macro", "Inspector", "Graph"},
     "Macro": {"Macro", "Inspector", "Photos"},
-    "Sketch": {"Sketch", "Inspector"},
+    "Sketch": {"Sketch", "Parts", "Inspector"},
     "Review": set(),
 }
 
@@ -53,6 +54,7 @@ class Workspace(QMainWindow):
         self.toolbox, self.review = self.viewer.toolbox, ReviewPanel(self.reviewing)
         self.labels = LabelsPanel(controller, self._show_landmarks)
         self.sketch = SketchPanel(self.sketching, self.toolbox, settings)
+        self.parts = PartsPanel(self.sketching, self.toolbox)
         self.inspector, self.histogram = Inspector(controller), Histogram(controller)
         self.filmstrip = Filmstrip(self.teaching, self._review_changed)
         self.steps, self.lessons = StepsPanel(self.teaching), LessonsPanel(self.teaching)
@@ -67,6 +69,7 @@ class Workspace(QMainWindow):
         self.setDockNestingEnabled(True)
         self._dock("Macro", self.tabs)
         self._dock("Sketch", self.sketch)
+        self._dock("Parts", self.parts)
         self._dock("Inspector", holding(column(self.histogram, self.inspector, spacing=0)))
         self._dock("Graph", self.graph, self.graph.bar)
         self._dock("Photos", self.filmstrip, self.filmstrip.bar)
@@ -116,7 +119,7 @@ class Workspace(QMainWindow):
         self.centralWidget().show()
         self.review.hide()  # Until the docks have gone, or it would widen the window.
         self.viewer.setVisible(self.name != "Review")
-        self.histogram.setVisible(not is_graph)
+        self.histogram.setVisible(self.name == "Macro")
         self.steps.footer.setVisible(not is_graph)
         left, right, bottom = (
             _Area.LeftDockWidgetArea,
@@ -125,7 +128,7 @@ class Workspace(QMainWindow):
         )
         self.setCorner(Qt.Corner.BottomLeftCorner, bottom if is_graph else left)
         self.setCorner(Qt.Corner.BottomRightCorner, bottom if is_graph else right)
-        areas = {"Macro": left, "Sketch": left, "Inspector": right}
+        areas = {"Macro": left, "Sketch": left, "Parts": right, "Inspector": right}
         for title, dock in docks.items():
             dock.setFloating(False)
             self.addDockWidget(areas.get(title, bottom), dock, down)
@@ -136,11 +139,19 @@ class Workspace(QMainWindow):
         sizes = {"Macro": 284, "Sketch": 390, "Inspector": 300}
         for title in sorted(sizes.keys() & WORKSPACES[self.name]):
             self.resizeDocks([docks[title]], [sizes[title]], across)
+        if self.name == "Sketch":
+            self.resizeDocks([docks["Parts"], docks["Inspector"]], [380, 280], down)
         self._size_graph()
 
     def focus_next_panel(self, by: int) -> None:
         """Give the keyboard to the next panel that can be seen, or with -1 to the previous one."""
-        panels = self.steps.cards, self.lessons.cards, self.labels.list, self.sketch.matches
+        panels = (
+            self.steps.cards,
+            self.lessons.cards,
+            self.labels.list,
+            self.sketch.words,
+            self.parts.cards,
+        )
         others = (
             self.viewer.view,
             self.review.grid,

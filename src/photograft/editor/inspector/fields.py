@@ -115,7 +115,6 @@ class NumberField(Field):
         self.box.setRange(low * self._unit, high * self._unit)
         self.box.setFixedWidth(66)
         self.box.valueChanged.connect(lambda shown: self._entered(port.clamp(shown / self._unit)))
-        self.box.editingFinished.connect(lambda: self.box.lineEdit().setModified(False))
         self.setLayout(row(self.box))
         self.slider = Slider(min(round(span), _SLIDER_STEPS) if port.type is int else _SLIDER_STEPS)
         self.slider.sliderPressed.connect(self._begin_gesture)

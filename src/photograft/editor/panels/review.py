@@ -6,8 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QItemSelectionModel, QSize, Qt, QTimer, Signal
-from PySide6.QtWidgets import QComboBox, QWidget
+from PySide6.QtCore import QItemSelectionModel, QSignalBlocker, QSize, Qt, QTimer, Signal
+from PySide6.QtWidgets import QComboBox, QSpinBox, QWidget
 
 from photograft.console import count
 from photograft.editor import theme
@@ -16,7 +16,17 @@ from photograft.editor.model.state.session import Change
 from photograft.editor.model.workflows.reviewing import CHANGED, Reviewing
 from photograft.editor.panels.cards import Card, CardList
 from photograft.editor.panels.photo_cards import photo_card
-from photograft.editor.widgets import action, add_menu, column, label, row, shrinking, tool_button
+from photograft.editor.widgets import (
+    action,
+    add_menu,
+    column,
+    holding,
+    label,
+    row,
+    shrinking,
+    tip,
+    tool_button,
+)
 from photograft.teaching.lessons import Verdict
 
 _CARD_WIDTHS = 130, 460
@@ -41,6 +51,11 @@ class ReviewPanel(QWidget):
         for box in (self.filter, self.order):
             box.currentIndexChanged.connect(self._rearrange)
             box.activated.connect(grid.setFocus)
+        self.threshold = QSpinBox(maximum=100, singleStep=5, suffix="%", keyboardTracking=False)
+        self.threshold.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
+        self.threshold.setToolTip(tip("A result that the macro is less sure of is marked 'check'."))
+        self.threshold.valueChanged.connect(lambda percent: reviewing.set_threshold(percent / 100))
+        self._flagging = holding(row(label("Flag under", "muted"), self.threshold))
         self.size_slider = Slider(_CARD_WIDTHS[1] - _CARD_WIDTHS[0])
         self.size_slider.setFixedWidth(80)
         self.size_slider.valueChanged.connect(self._resize_cards)
@@ -78,11 +93,12 @@ class ReviewPanel(QWidget):
         for each in grid.actions():  # They are out of reach while the grid is hidden.
             each.setShortcutContext(Qt.ShortcutContext.WindowShortcut)
         self.tally = shrinking(label(role="muted"))
-        left = label("Show", "muted"), self.filter, self.order, self.tally
+        left = label("Show", "muted"), self.filter, self.order, self._flagging
         buttons = (tool_button(each, True) for each in (*self.verdicts, self.before))
-        bar = row(*left, *buttons, self.size_slider, margin=8, spacing=8)
-        bar.setStretch(len(left) - 1, 1)
-        self.setLayout(column(bar, grid, spacing=0))
+        bar = row(*left, None, *buttons, margin=8, spacing=8)
+        footer = row(self.tally, self.size_slider, margin=8)
+        footer.setStretch(0, 1)
+        self.setLayout(column(bar, grid, footer, spacing=0))
         self.setFocusProxy(grid)
         self.setMinimumWidth(600)
         self._pause = QTimer(self, singleShot=True, interval=250)
@@ -148,6 +164,11 @@ class ReviewPanel(QWidget):
         ]
         if remaining:
             parts.append(f"{remaining:,} still to come")
+        threshold = self.reviewing.threshold
+        self._flagging.setVisible(threshold is not None)
+        if not self.threshold.hasFocus():
+            with QSignalBlocker(self.threshold):
+                self.threshold.setValue(round(100 * (threshold or 0)))
         self.tally.setText("  ·  ".join(parts))
         grid.placeholder = (
             "No photo is of this kind." if photos else "Add photos or a folder, or drop them here."

@@ -68,6 +68,9 @@ class MoveTool(Tool):
             self._hold_stroke(*grip)
         elif near := [h for h in self.handles.all if self._gaps([h.position], at)[0] < _REACH]:
             self._hold(near[-1])
+        elif self._select_part(event.position):
+            if self.handles.body:
+                self._hold(self.handles.body)
         elif self.handles.body and self._outline(rect).containsPoint(at, Qt.FillRule.OddEvenFill):
             self._hold(self.handles.body)
         return bool(self._follow or self._drop)
@@ -120,6 +123,17 @@ class MoveTool(Tool):
             draw_strokes(painter, [stroke], rect, theme.faded("white", 0.35))
             for end in (0, -1):
                 draw_box(painter, square(place(stroke.points[end], rect), 4), "white", edge, 4)
+
+    def _select_part(self, position: Point) -> bool:
+        """Select the part of a composite that was pressed, if there is one."""
+        shape = self._view.frame.picture.shape
+        part = (
+            self._sketching.part_at(position, shape) if shape and not self._session.viewed else ""
+        )
+        if part:
+            self._session.select(part)
+            self.refresh()
+        return bool(part)
 
     def _gaps(self, positions: Sequence[Point] | Array, at: QPointF) -> Array:
         """How far positions lie from a point of the screen, in pixels."""

@@ -100,5 +100,4 @@ def _number(suffix: str, low: int, high: int) -> QSpinBox:
     box.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
     box.setAlignment(Qt.AlignmentFlag.AlignRight)
     box.setFixedWidth(40 + 8 * len(suffix))
-    box.editingFinished.connect(lambda: box.lineEdit().setModified(False))
     return box

@@ -16,7 +16,7 @@ from photograft.editor.model.edits.building import frame_of, same_frame
 from photograft.editor.model.edits.controls import Control, controls_of, title_of
 from photograft.editor.model.state.ports import OUTLINE
 from photograft.editor.model.state.session import Change
-from photograft.editor.model.workflows import cropping, drawing
+from photograft.editor.model.workflows import cropping, downloads, drawing
 from photograft.editor.model.workflows.drawing import Drawing, Mark, Pen
 from photograft.editor.model.workflows.sketching import LASSO_DIAMETER, PENCIL_DIAMETER, Sketching
 from photograft.editor.painting import draw_strokes, place
@@ -191,7 +191,9 @@ class Toolbox(QWidget):
         outlining = "Trace the object's outline, roughly: the thick line should cover its edge."
         hint = outlining if self._outlines_part else effect + entry.help
         takes_prompts = pen == "prompt" and not (target and target.port.type is Strokes)
-        if takes_prompts:
+        if takes_prompts and (absent := downloads.missing(node_types.CLICK_MODELS)):
+            hint = f"Your first click downloads a pretrained model of {downloads.size_of(absent)}."
+        elif takes_prompts:
             self._prepare_prompts()
         if is_preparing := pen == "prompt" and self._embeddings.is_computing:
             hint = "Looking at the photo. You can click already."
@@ -268,7 +270,8 @@ class Toolbox(QWidget):
         session, part = self.session, self.sketching.part
         if self.name == "pencil" and part.sketch and not part.pick and session.viewed is None:
             sketch = session.document.graph[part.sketch].setting("strokes")
-            painter.fillRect(rect, theme.faded("white", 0.55))
+            if not sketch.is_empty:
+                painter.fillRect(rect, theme.faded("white", 0.45))
             draw_strokes(painter, sketch.strokes, rect, QColor("black"))
         is_setting = self._target and not self._target.source and _TOOLS[self.name].pen != "brush"
         setting = self._target.value(session, {}) if self._target and is_setting else None
@@ -329,10 +332,20 @@ class Toolbox(QWidget):
         chosen = box is not None and box.currentIndex() == 1 and not keys & _SHIFT
         return chosen or bool(keys & _ALT)
 
+    def _sketch(self, stroke: Stroke) -> None:
+        """A mere click on a part selects that, unless it is a dot in a sketch under way."""
+        waiting, shape = self.sketching.part, self.view.frame.picture.shape
+        is_click = len(stroke.points) == 1 and not (waiting.sketch and not waiting.pick)
+        if is_click and shape and (part := self.sketching.part_at(stroke.points[0], shape)):
+            self.session.select(part)
+            self.use("move")
+        else:
+            self.sketching.draw(stroke)
+
     def take(self, stroke: Stroke, keys: Qt.KeyboardModifier) -> None:
         pen, ink = _TOOLS[self.name].pen, self.ink()
         if pen is None:
-            return self.sketching.draw(stroke)
+            return self._sketch(stroke)
         if self._outlines_part:
             self.sketching.outline(replace(stroke, erases=False))
             return self.use("move")
@@ -348,6 +361,8 @@ class Toolbox(QWidget):
         if self.name in node_types.COPYING_BRUSHES:
             shape, offset = self.view.frame.picture.shape or (1, 1), self._copier.offset or (0, 0)
             mark = replace(mark, brush=self.name, source=in_diagonals(offset, shape))
+        if pen == "prompt":
+            self._prepare_prompts()
         self._drawing.make(replace(mark, prompt=self._prompter.kind))
         if pen == "prompt":
             prompt = Prompt(self._prompter.kind, stroke.points, stroke.diameter, stroke.erases)

@@ -112,7 +112,7 @@ def picture_of(
             return Picture(base, _tinted(marks, _MARKED if base else _GREYS))
         case Sketch():
             ink = resize(value.ink, shape_within(value.shape, long_side))
-            return Picture(base, _tinted(quantise(ink), _INKED))
+            return Picture(base, _tinted(quantise(ink), _INKED if base else _GREYS[::-1].copy()))
         case Strokes():
             return Picture(base, strokes=value)
         case Labels():

@@ -37,6 +37,8 @@ ADJUSTMENTS = {"Tone and colour": "adjust.", "Filter": "filter.", "Geometry": RE
 SELECTION_CHANGES = "mask."
 
 SKETCH, SEARCH, PICK, PART = "sketch.draw", "search.deep", "search.pick", "parts/part"
+CLICK_MODELS = ("sam2.1-hiera-tiny",)
+SKETCH_MODELS = "siglip-base", *CLICK_MODELS
 INDEXERS = "photograft.indexers"
 
 _MERGING = "composite.over", APPLY, "composite.blend", "mask.combine"

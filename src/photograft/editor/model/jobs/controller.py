@@ -1,5 +1,6 @@
 """The whole editor without its views: the session, the threads that work for it, and its files."""
 
+import logging
 import os
 import zipfile
 from collections import deque
@@ -34,6 +35,7 @@ T = TypeVar("T")
 ProgressCallback = Callable[..., None]
 """Call it after each step, or with `more=` new steps, as a progress bar is called."""
 
+_LOGGERS = "photograft", "photograft_nodes"
 _PAUSE_BEFORE_AUTOSAVE = 1.0
 
 
@@ -43,6 +45,20 @@ class Operation(NamedTuple):
     title: str
     done: int = 0
     total: int = 0
+
+
+class _Announcer(logging.Handler):
+    """Passes on warnings, such as the size of a download that is about to begin."""
+
+    def __init__(self, show: Callable[[str], object]) -> None:
+        super().__init__()
+        self._show = show
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.levelno == logging.WARNING:
+            self._show(record.getMessage())
+        elif logging.lastResort:  # A traceback still belongs on the terminal.
+            logging.lastResort.handle(record)
 
 
 class Controller:
@@ -69,6 +85,9 @@ class Controller:
         )
         self.previews.stand_in = self.small_picture
         self.session.subscribe(Change.DOCUMENT | Change.FILE, self._queue_autosave)
+        self._warnings = _Announcer(lambda text: call_soon(partial(self.session.show_hint, text)))
+        for package in _LOGGERS:
+            logging.getLogger(package).addHandler(self._warnings)
 
     @property
     def is_busy(self) -> bool:
@@ -93,6 +112,8 @@ class Controller:
         for queue in self._queues:
             queue.close()
         self.autosave.clear()
+        for package in _LOGGERS:
+            logging.getLogger(package).removeHandler(self._warnings)
 
     def reload(self) -> None:
         """Follow files that were changed while the user was in another program."""
@@ -121,12 +142,13 @@ class Controller:
         label: str,
         work: Callable[[Snapshot, Job], Edit],
         then: Callable[[], object] = lambda: None,
+        gesture: object = None,
     ) -> None:
         """An undoable change that takes computing."""
         history = self.session.history
 
         def done(edit: Edit) -> None:
-            if self.session.history is history and self.session.apply(label, edit):
+            if self.session.history is history and self.session.apply(label, edit, gesture):
                 then()
 
         self.enqueue(work, done)
@@ -138,15 +160,13 @@ class Controller:
             self.session.show_hint(f"{self.operation.title} is still under way.")
             return
 
-        def advanced(steps: int, more: int) -> None:
+        def advanced(done: int, total: int) -> None:
             if self.operation:
-                self.operation = Operation(
-                    title, self.operation.done + steps, self.operation.total + more
-                )
+                self.operation = Operation(title, done, total)
                 self.session.notify(Change.WORK)
 
         def begin(job: Job) -> T:
-            return work(job, lambda steps=1, more=0: job.report(advanced, steps, more))
+            return work(job, job.counter(advanced))
 
         self.operation = Operation(title)
         self._operations.submit(begin, done)

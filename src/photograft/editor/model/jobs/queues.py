@@ -1,6 +1,7 @@
 """Work off the UI thread. Each queue has one thread, which takes its jobs in order."""
 
 import logging
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -12,6 +13,8 @@ from photograft.engine.cancel import Cancelled, cancellable
 from photograft.errors import PhotograftError
 
 T = TypeVar("T")
+
+_PROGRESS_SECONDS = 0.05
 
 CallSoon = Callable[[Callable[[], object]], None]
 """Has a function called on the UI thread, soon."""
@@ -26,6 +29,19 @@ class Job:
     def report(self, slot: Callable[..., object], *arguments: Any) -> None:
         """Call a function on the UI thread, unless the job has been cancelled by then."""
         self.call_soon(lambda: None if self.cancel.is_set() else slot(*arguments))
+
+    def counter(self, slot: Callable[[int, int], object]) -> Callable[..., None]:
+        """A progress callback that passes on the steps done and their total, but not too often."""
+        done, total, reported = 0, 0, 0.0
+
+        def advance(steps: int = 1, more: int = 0) -> None:
+            nonlocal done, total, reported
+            done, total = done + steps, total + more
+            if more or done == total or time.monotonic() - reported > _PROGRESS_SECONDS:
+                reported = time.monotonic()
+                self.report(slot, done, total)
+
+        return advance
 
     def pause(self, seconds: float = 0) -> None:
         """Wait, to see whether the job is still wanted."""

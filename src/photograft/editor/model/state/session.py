@@ -86,14 +86,15 @@ class Session:
         """Photos that the user has removed from the filmstrip."""
         self.dragging = False
         self.message = Message()
-        self._subscribers: list[tuple[Change, Callable[[], object]]] = []
+        self._subscribers: list[tuple[int, Callable[[], object]]] = []
 
     def subscribe(self, changes: Change, slot: Callable[[], object]) -> None:
-        self._subscribers.append((changes, slot))
+        self._subscribers.append((changes.value, slot))
 
     def notify(self, change: Change) -> None:
+        bits = change.value  # Arithmetic on a Flag is slow, and this runs for every job.
         for wanted, slot in self._subscribers:
-            if wanted & change:
+            if wanted & bits:
                 slot()
 
     def show_message(self, text: str, is_error: bool = False) -> None:

@@ -9,7 +9,9 @@ from photograft.console import count
 from photograft.editor.model.jobs.controller import Controller, ProgressCallback
 from photograft.editor.model.jobs.queues import Job
 from photograft.editor.model.jobs.snapshot import Snapshot, photo_at
+from photograft.editor.model.state.paths import outermost
 from photograft.editor.model.state.session import Edit
+from photograft.engine.graph import Socket
 from photograft.teaching.document import Document
 from photograft.teaching.lessons import Verdict
 from photograft.teaching.verdicts import judged
@@ -68,6 +70,28 @@ class Reviewing:
             lambda job, advance: _judged(snapshot, seen, verdict, job, advance),
             lambda edit: self.session.history is history and self.session.apply(label, edit),
         )
+
+    @property
+    def threshold(self) -> float | None:
+        """The confidence below which a result is flagged, or None if no learner has one."""
+        flat = self.session.document.flat
+        return max((flat[path].setting(port) for path, port in self._thresholds()), default=None)
+
+    def set_threshold(self, confidence: float) -> None:
+        """For every learner. It is saved with the graph, so a run flags the same photos."""
+        targets = self._thresholds()
+
+        def edit(document: Document) -> Document:
+            for target in targets:
+                document = document.set(outermost(document, target), confidence)
+            return document
+
+        self.session.apply("Move the flag threshold", edit)
+
+    def _thresholds(self) -> list[Socket]:
+        learners = self.session.document.learners.items()
+        ports = ((path, kind.input_for("min_confidence")) for path, kind in learners)
+        return [Socket(path, port) for path, port in ports if port]
 
     def _is_ready(self, path: Path) -> bool:
         result = self.results[path]

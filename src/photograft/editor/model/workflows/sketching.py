@@ -1,104 +1,85 @@
-"""Photosketcher's loop (figure 2 of that paper): sketch, pick, outline, place, and again.
+"""Photosketcher's loop (figure 2 of that paper): sketch, pick, mend, and again."""
 
-A part is four ordinary nodes: its sketch, the search, the pick, and the group that blends it in.
-Which of them exist says how far the user has come, so undo and reopening need nothing more.
-"""
-
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
-from importlib.metadata import entry_points
+from functools import partial
 from pathlib import Path
 
+import cv2
 import numpy as np
 
-from photograft.console import count
 from photograft.editor.model.display.handles import in_diagonals
-from photograft.editor.model.edits import node_types
-from photograft.editor.model.edits.building import built, frame_of
-from photograft.editor.model.jobs.controller import Controller, ProgressCallback
-from photograft.editor.model.jobs.queues import Job
+from photograft.editor.model.edits import node_types, parts, step_edits
+from photograft.editor.model.edits.parts import Part, parts_of
+from photograft.editor.model.jobs.controller import Controller
+from photograft.editor.model.jobs.queues import Job, JobQueue
 from photograft.editor.model.jobs.snapshot import Snapshot
-from photograft.editor.model.state.paths import nearest_upstream
-from photograft.editor.model.state.ports import OUTLINE, source_of_type, sources_in_order
+from photograft.editor.model.state.ports import OUTLINE
 from photograft.editor.model.state.session import Change, Edit
+from photograft.editor.model.workflows import downloads
+from photograft.editor.model.workflows.library import Library
 from photograft.engine.graph import Graph, Socket
-from photograft.engine.groups import GroupType
-from photograft.engine.task import key_of
-from photograft.io.graphs.layout import laid_out
-from photograft.io.graphs.reader import load_document
-from photograft.values import Box, Image, Match, Matches, Sketch, Stroke, Strokes
+from photograft.errors import PhotograftError
+from photograft.imaging.resample import shape_within
+from photograft.teaching.document import Document
+from photograft.values import Array, Box, Mask, Match, Point, Shape, Stroke, Strokes
+from photograft.values.placement import Placement
 
 PENCIL_DIAMETER, LASSO_DIAMETER = 0.004, 0.04
+_FOOTPRINT_SIZE = 256
+_SHADOW = 0.6
 
 
-@dataclass(frozen=True)
-class Part:
-    """Names of nodes. Those of steps not yet taken are empty."""
+@dataclass(frozen=True, eq=False)
+class Footprint:
+    """What a part covers, for handles and clicks."""
 
-    sketch: str = ""
-    search: str = ""
-    pick: str = ""
-    blend: str = ""
-
-
-def parts_of(graph: Graph) -> list[Part]:
-    """Those that are blended in, then backgrounds, then searches that await their pick."""
-
-    def part(search: str, pick: str = "", blend: str = "") -> Part:
-        sketch = nearest_upstream(graph, search, Sketch) if search else None
-        return Part(sketch.node if sketch else "", search, pick, blend)
-
-    def picked(pick: str, blend: str = "") -> Part:
-        return part((source_of_type(graph[pick], Matches) or Socket("")).node, pick, blend)
-
-    blends, backgrounds, searches = [], [], []
-    for name, node in graph.nodes.items():
-        images = [s for s in sources_in_order(node) if graph.output_type(s) is Image]
-        if node.type.input_for(OUTLINE) and node.type.input_for("pivot_x") and len(images) > 1:
-            blends.append(picked(frame_of(graph, images[1].node), name))
-        elif node.type.name == node_types.PICK:
-            backgrounds.append(picked(name))
-        elif graph.output_type(Socket(name)) is Matches and not graph.consumers(name):
-            searches.append(part(name))
-    drawn = (p for p in searches if p.sketch and graph[p.sketch].type.name == node_types.SKETCH)
-    return [*blends, *backgrounds, *drawn]
+    inside: Array
+    """In its own photo, small."""
+    placement: Placement
 
 
 class Sketching:
     def __init__(self, controller: Controller, indexes: Path) -> None:
-        self.controller, self.session, self._indexes = controller, controller.session, indexes
-        self.library: Path | None = None
-        """The folder that is searched. None is the sample photos."""
+        self.controller, self.session = controller, controller.session
+        self.library = Library(controller, indexes)
+        self._footprints: dict[str, Footprint] = {}
+        controller.previews.when_idle.append(self._submit)
+        self.session.subscribe(Change.SKETCH, self._library_changed)
 
     @property
     def part(self) -> Part:
         """The one that the selected node is of, or else one that awaits its pick."""
-        parts, selected = parts_of(self.session.document.graph), self.session.selected or ""
-        chosen = (p for p in parts if selected and selected.split("/")[0] in vars(p).values())
-        return next(chosen, None) or next((p for p in parts if not p.pick), Part())
-
-    @property
-    def index(self) -> Path | None:
-        return self._index_of(self.library) if self.library else None
+        found, selected = parts_of(self.session.document.graph), self.session.selected or ""
+        chosen = (p for p in found if selected and selected.split("/")[0] in vars(p).values())
+        return next(chosen, None) or next((p for p in found if not p.pick), Part())
 
     def draw(self, stroke: Stroke) -> None:
         """Add to the sketch that awaits its pick, or begin the next."""
-        graph = self.session.document.graph
-        name = next((part.sketch for part in parts_of(graph) if not part.pick), "")
 
-        def edit(graph: Graph) -> Graph:
-            nonlocal name
-            if not name:
-                canvas = Socket(frame_of(graph, graph.output.node)) if graph.output else None
-                graph, sketch = built(graph, "sketch", node_types.SKETCH, image=canvas)
-                graph, _ = built(
-                    graph, "search", node_types.SEARCH, sketch=sketch, index=self.index
-                )
-                name = sketch.node
-            earlier = graph[name].setting("strokes").strokes
-            return graph.set(Socket(name, "strokes"), Strokes((*earlier, stroke)))
+        def edit(graph: Graph, part: Part) -> Graph:
+            earlier = graph[part.sketch].setting("strokes").strokes
+            graph = graph.reset(Socket(part.search, "like"))
+            return graph.set(Socket(part.sketch, "strokes"), Strokes((*earlier, stroke)))
 
-        if self.session.apply("Sketch", lambda document: document.edit(edit)):
-            self.session.select(name, view=graph.output is None)
+        self._change_search("Sketch", edit)
+
+    def set_words(self, words: str) -> None:
+        """Narrow the sketch that awaits its pick, or search by words alone."""
+        part, graph = self.part, self.session.document.graph
+        is_waiting = part.search and not part.pick
+        if words.strip() or (is_waiting and not graph[part.sketch].setting("strokes").is_empty):
+            self._change_search(
+                "Search", lambda g, p: g.set(Socket(p.search, "text"), words.strip())
+            )
+        else:
+            self.clear()
+
+    def find_like(self, match: Match) -> None:
+        """Search for more like a match. The sketch still says where the part goes."""
+        target = Socket(self.part.search, "like")
+        self.session.apply("More like this", lambda document: document.set(target, match))
 
     def clear(self) -> None:
         """Give up the sketch that awaits its pick."""
@@ -108,91 +89,140 @@ class Sketching:
             self.session.apply("Clear sketch", lambda d: d.edit(lambda g: g.remove(*names)))
 
     def pick(self, match: Match) -> None:
-        """On an empty canvas the photo becomes the background. Otherwise it awaits its outline."""
-        part = self.part
-
-        def edit(graph: Graph) -> Graph:
-            if part.pick:
-                for port in ("lasso", "scribbles") if part.blend else ():
-                    graph = graph.reset(Socket(part.blend, port))
-                return graph.set(Socket(part.pick, "chosen"), match)
-            inputs = {"matches": Socket(part.search), "chosen": match}
-            graph, top = built(
-                graph, "pick" if graph.output else "background", node_types.PICK, **inputs
-            )
-            if graph.output:
-                group = GroupType.of(load_document(node_types.PART).graph)
-                graph, top = built(graph, "part", group, image=graph.output, part=top)
-            return laid_out(graph.with_output(top))
-
-        if self.session.apply("Pick", lambda document: document.edit(edit)):
-            parts = parts_of(self.session.document.graph)
-            part = next(each for each in parts if each.search == part.search)
+        search, is_new, gesture = self.part.search, not self.part.pick, object()
+        pick = partial(parts.with_pick, part=self.part, match=match)
+        if self.session.apply("Pick", lambda document: document.edit(pick), gesture):
+            part = next(p for p in parts_of(self.session.document.graph) if p.search == search)
             self.session.select(part.blend or part.pick)
-            self.session.view(Socket(part.pick) if part.blend else None)
+            self._settle("Pick", part, gesture, is_new)
 
     def outline(self, stroke: Stroke) -> None:
-        """The first outline also puts the part where it was sketched, at the sketch's size."""
-        part = self.part
+        """Cut out what a line traces, in place of what was found."""
+        blend, gesture = self.part.blend, object()
 
-        def work(snapshot: Snapshot, job: Job) -> Edit:
-            node, settings = snapshot.document.graph[part.blend], {"lasso": Strokes((stroke,))}
-            if "lasso" not in node.settings and part.sketch:
-                sketch, photo = snapshot.value(part.sketch, job), snapshot.value(part.pick, job)
-                there, here = sketch.box, _bounds(stroke)
-                wanted = abs(in_diagonals(tuple(there.size), sketch.shape))
-                scale = wanted / max(abs(in_diagonals(tuple(here.size), photo.shape)), 0.01)
-                numbers = *there.corners.mean(axis=0), *here.corners.mean(axis=0), max(scale, 0.02)
-                names = "x", "y", "pivot_x", "pivot_y", "scale"
-                ports = node.type.inputs
-                settings |= {
-                    n: ports[n].clamp(float(v)) for n, v in zip(names, numbers, strict=True)
-                }
-            settings = {**node.settings, **settings}
-            return lambda d: d.edit(lambda g: g.changed(part.blend, settings=settings))
+        def edit(graph: Graph) -> Graph:
+            port = graph[blend].type.input_for(OUTLINE) or ""
+            is_fitted = graph[blend].type.input_for("prompts")  # Older parts are placed by hand.
+            graph = parts.unfitted(graph, blend) if is_fitted else graph
+            return graph.set(Socket(blend, port), Strokes((stroke,)))
 
-        self.controller.compute_edit("Outline", work, lambda: self.session.view(None))
+        if self.session.apply("Outline", lambda document: document.edit(edit), gesture):
+            self.session.view(None)
+            self._settle("Outline", self.part, gesture)
+
+    def move(self, blend: str, to: str) -> None:
+        self.session.apply("Reorder parts", lambda document: step_edits.move(document, blend, to))
+
+    def hide(self, blend: str, hidden: bool) -> None:
+        self.session.apply(
+            "Hide part" if hidden else "Show part", lambda d: d.bypass(blend, hidden)
+        )
+
+    def delete(self, blend: str) -> None:
+        self.session.apply("Delete part", lambda document: step_edits.delete(document, blend))
+
+    def part_at(self, position: Point, canvas: Shape) -> str:
+        """The topmost part that covers a position on the canvas, or else the empty name."""
+        graph = self.session.document.graph
+        for part in reversed(parts_of(graph)):
+            if (known := self._footprints.get(part.blend)) and not graph[part.blend].bypassed:
+                rows, columns = known.inside.shape
+                placement = parts.placement_of(graph[part.blend], known.placement)
+                back = cv2.invertAffineTransform(placement.matrix((rows, columns), canvas))
+                x, y = np.rint(back @ [*np.multiply(position, canvas[::-1]), 1]).astype(int)
+                if 0 <= x < columns and 0 <= y < rows and known.inside[y, x]:
+                    return part.blend
+        return ""
 
     def extent(self) -> list[complex] | None:
-        """The corners of the selected part's outline, from its pivot, for the handles."""
-        part, graph = self.part, self.session.document.graph
-        photo = self.controller.previews.summaries.get(part.pick)
-        if not (part.blend and photo and (shape := photo.picture.shape)):
+        """The corners of the selected part's bounds, from its pivot, for the handles."""
+        blend = self.part.blend
+        if not ((known := self._footprints.get(blend)) and known.inside.any()):
             return None
-        node = graph[part.blend]
-        box = next(map(_bounds, node.setting("lasso").strokes), Box())
-        corners = box.corners - (node.setting("pivot_x"), node.setting("pivot_y"))
-        mirror = -1 if node.setting("flip") else 1
+        placement = parts.placement_of(self.session.document.graph[blend], known.placement)
+        corners = Box.around(known.inside).corners - (placement.pivot_x, placement.pivot_y)
+        mirror, shape = -1 if placement.flip else 1, (len(known.inside), known.inside.shape[1])
         return [in_diagonals((x * mirror, y), shape) for x, y in corners.tolist()]
 
-    def use_library(self, folder: Path) -> None:
-        """Index a folder, or bring its index up to date, and search it from then on."""
-        index = self._index_of(folder)
+    def _change_search(self, label: str, change: Callable[[Graph, Part], Graph]) -> None:
+        if absent := downloads.missing(node_types.SKETCH_MODELS):
+            size = downloads.size_of(absent)
+            return self.session.show_hint(f"Press Download in the Sketch workspace first ({size}).")
 
-        def work(job: Job, advance: ProgressCallback) -> str:
-            update = entry_points(group=node_types.INDEXERS)["builtin"].load()
-            self._indexes.mkdir(mode=0o700, parents=True, exist_ok=True)
-            report = update([folder], index, progress=advance)
-            skipped = (
-                f" {count(len(report.failures), 'file')} skipped: {report.failures[0]}"
-                if report.failures
-                else ""
+        def edit(graph: Graph) -> Graph:
+            return change(*parts.with_search(graph, self.library.index))
+
+        if self.session.apply(label, lambda document: document.edit(edit)):
+            graph = self.session.document.graph
+            sketch = next(part.sketch for part in parts_of(graph) if not part.pick)
+            self.session.select(sketch, view=graph.output is None)
+        return None
+
+    def _settle(self, label: str, part: Part, gesture: object, is_new: bool = False) -> None:
+        """Once a part is cut out, keep where it was put, in the same step of the history."""
+        graph, blend = self.session.document.graph, part.blend
+        if not (blend and (source := parts.output_of_type(graph, blend, Placement))):
+            return
+
+        def work(snapshot: Snapshot, job: Job) -> Edit:
+            node = snapshot.document.graph.nodes.get(blend)
+            if node is None:
+                return lambda later: later
+            job.report(self._show_footprints, _footprints(snapshot, job))
+            settle = partial(
+                parts.with_placement, blend=blend, placement=snapshot.value(source, job)
             )
-            return f"Indexed {count(report.photos, 'photo')}.{skipped}"
 
-        def done(message: str) -> None:
-            self.library, part = folder, self.part
-            self.session.show_message(message)
-            self.session.notify(Change.SKETCH)
-            if part.search and "index" in self.session.document.graph[part.search].type.inputs:
-                self.session.apply("Change library", lambda d: d.set(f"{part.search}.index", index))
+            is_standing = is_new and _stands_on_ground(snapshot, part, job)
 
-        self.controller.start_operation("Indexing", work, done)
+            def edit(later: Document) -> Document:
+                now = later.graph.nodes.get(blend)
+                if not (now and now.settings == node.settings):
+                    return later
+                return (later.set(Socket(blend, "shadow"), _SHADOW) if is_standing else later).edit(
+                    settle
+                )
 
-    def _index_of(self, folder: Path) -> Path:
-        return self._indexes / key_of(str(folder.absolute()))
+            return edit
+
+        self.controller.compute_edit(label, work, gesture=gesture)
+
+    def _submit(self, snapshot: Snapshot, queue: JobQueue) -> None:
+        if any(part.blend for part in parts_of(snapshot.document.graph)):
+            queue.submit(partial(_footprints, snapshot), self._show_footprints)
+
+    def _show_footprints(self, footprints: dict[str, Footprint]) -> None:
+        self._footprints = footprints
+        self.session.notify(Change.SUMMARIES)
+
+    def _library_changed(self) -> None:
+        part, index = self.part, self.library.index
+        if part.search and not part.pick and index:
+            self.session.apply("Change library", lambda d: d.set(f"{part.search}.index", index))
 
 
-def _bounds(stroke: Stroke) -> Box:
-    points = np.clip(stroke.points, 0, 1)
-    return Box(*points.min(axis=0).tolist(), *points.max(axis=0).tolist())
+def _footprints(snapshot: Snapshot, job: Job) -> dict[str, Footprint]:
+    graph, found = snapshot.document.graph, {}
+    for blend in filter(None, (part.blend for part in parts_of(graph))):
+        mask, placed = (parts.output_of_type(graph, blend, kind) for kind in (Mask, Placement))
+        if mask and not graph[blend].bypassed:
+            with suppress(PhotograftError):  # The viewer tells of it.
+                cut = snapshot.value(mask, job)
+                inside = cut.at(shape_within(cut.shape, _FOOTPRINT_SIZE)) > 0.5
+                found[blend] = Footprint(
+                    inside, snapshot.value(placed, job) if placed else Placement()
+                )
+    return found
+
+
+def _stands_on_ground(snapshot: Snapshot, part: Part, job: Job) -> bool:
+    """Whether a part's foot is on the ground, where it should cast a shadow."""
+    sketch, labeler = snapshot.value(part.sketch, job), node_types.stage(node_types.SCENE_LABELER)
+    if sketch.is_empty:
+        return False
+    # The sketch is wired to the canvas, so the labeler is called on its inputs.
+    labels = snapshot.evaluate(snapshot.planner.call(part.sketch, labeler, snapshot.context()), job)
+    foot = np.clip([(sketch.box.left + sketch.box.right) / 2, sketch.box.bottom], 0, 0.999)
+    return bool(
+        labels.mask((64, 64), "ground").coverage[tuple((foot[::-1] * 64).astype(int))] > 0.5
+    )

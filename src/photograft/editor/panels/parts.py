@@ -1,0 +1,141 @@
+"""The parts of a composite, the topmost first, and the tools that mend the selected one."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QSize
+from PySide6.QtWidgets import QWidget
+
+from photograft.editor import theme
+from photograft.editor.inspector.row import ControlRow
+from photograft.editor.model.display.results import Summary
+from photograft.editor.model.edits.controls import controls_of, title_of
+from photograft.editor.model.edits.parts import Part, output_of_type, parts_of
+from photograft.editor.model.state.paths import origin
+from photograft.editor.model.state.session import Change
+from photograft.editor.model.workflows.sketching import Sketching
+from photograft.editor.panels.cards import Card, CardList
+from photograft.editor.viewer.toolbox import Toolbox
+from photograft.editor.widgets import action, add_menu, ask_text, button, column, row
+from photograft.values import Mask
+
+_QUICK_SETTINGS = "shadow", "method"
+"""Of the shipped part. The inspector has them all."""
+
+
+class PartsPanel(QWidget):
+    def __init__(self, sketching: Sketching, toolbox: Toolbox) -> None:
+        super().__init__()
+        self.sketching, self.session, self._toolbox = sketching, sketching.session, toolbox
+        self._parts: dict[str, Part] = {}
+        self.cards = cards = CardList(self._card, "rows", QSize(200, 56))
+        cards.placeholder, cards.can_reorder = "The things that you pick are listed here.", True
+        cards.setMinimumHeight(120)
+        cards.picked.connect(self._open)
+        cards.switched.connect(lambda name, _switch: self._toggle(name))
+        cards.dropped.connect(self._move)
+        commands: dict[tuple[str, str], Callable[[str], object]] = {
+            ("Hide or show", "H"): self._toggle,
+            ("Bring forward", "Alt+Up"): partial(self._shift, by=-1),
+            ("Send backward", "Alt+Down"): partial(self._shift, by=1),
+            ("Rename…", "F2"): self._rename,
+            ("Delete", "Del; Backspace"): sketching.delete,
+        }
+        add_menu(
+            cards,
+            [
+                action(self, text, partial(self._on_part, does), keys)
+                for (text, keys), does in commands.items()
+            ],
+        )
+        self.tools = {
+            "move": button("Place", partial(self._use, "move"), "Move, scale and turn the part."),
+            "include": button("Keep", partial(self._use, "click", 0), "Click what is missing."),
+            "exclude": button("Drop", partial(self._use, "click", 1), "Click what is too much."),
+            "lasso": button("Outline", partial(self._use, "lasso"), "Trace another object."),
+        }
+        for made in self.tools.values():
+            made.setCheckable(True)
+        self.rows: dict[str, ControlRow] = {}
+        self._settings = column(spacing=6)
+        below = column(row(*self.tools.values(), spacing=4), self._settings, margin=10, spacing=8)
+        self.setLayout(column(cards, below, margin=2, spacing=0))
+        self.session.subscribe(Change.DOCUMENT | Change.FOCUS | Change.SUMMARIES, self._refresh)
+        toolbox.chosen.connect(self._refresh)
+
+    def showEvent(self, _event: object) -> None:
+        self._refresh()
+
+    def _refresh(self, *_: object) -> None:
+        if not self.isVisible():
+            return
+        document, part = self.session.document, self.sketching.part
+        found = parts_of(document.graph)
+        self._parts = {p.blend: p for p in reversed(found) if p.blend}
+        self._parts |= {p.pick: p for p in found if p.pick and not p.blend}
+        self.cards.show_keys(list(self._parts), part.blend or part.pick)
+        tool = self._toolbox.name
+        active = self._toolbox.options.polarity.currentText() if tool == "click" else tool
+        for name, made in self.tools.items():
+            made.setEnabled(bool(part.blend))
+            made.setChecked(bool(part.blend) and name == active)
+        offered = {c.port.name: c for c in controls_of(document, part.blend)} if part.blend else {}
+        wanted = [offered[name] for name in _QUICK_SETTINGS if name in offered]
+        if wanted != [each.control for each in self.rows.values()]:
+            for old in self.rows.values():
+                old.hide()
+                old.deleteLater()
+            self.rows = {c.port.name: ControlRow(self.sketching.controller, c) for c in wanted}
+            for new in self.rows.values():
+                new.learn.hide()
+                self._settings.addWidget(new)
+        for each in self.rows.values():
+            each.refresh()
+
+    def _card(self, name: str) -> Card:
+        part, document = self._parts[name], self.session.document
+        summaries, graph = self.sketching.controller.previews.summaries, document.graph
+        if name not in graph.nodes:
+            return Card()
+        is_hidden = graph[name].bypassed
+        mask = output_of_type(graph, name, Mask) if part.blend and not is_hidden else None
+        shown = summaries.get(origin(document, mask).node if mask else part.pick, Summary())
+        chosen = graph[part.pick].settings.get("chosen")
+        lines = (
+            [(shown.error.reason, theme.BAD)]
+            if shown.error
+            else [(Path(chosen.path).name, theme.MUTED)]
+            if chosen
+            else []
+        )
+        is_shown = not is_hidden if part.blend else None
+        return Card(shown.picture, title_of(name), lines, is_dimmed=is_hidden, is_shown=is_shown)
+
+    def _on_part(self, does: Callable[[str], object]) -> None:
+        if (name := self.cards.current_key) and self._parts[name].blend:
+            does(name)
+
+    def _open(self, name: str) -> None:
+        self._toolbox.use("move")
+        self.session.select(name)
+
+    def _toggle(self, name: str) -> None:
+        self.sketching.hide(name, not self.session.document.graph[name].bypassed)
+
+    def _move(self, name: str, to: str) -> None:
+        if self._parts[name].blend and self._parts[to].blend:
+            self.sketching.move(name, to)
+
+    def _shift(self, name: str, by: int) -> None:
+        names = list(self._parts)
+        if 0 <= (index := names.index(name) + by) < len(names):
+            self._move(name, names[index])
+
+    def _rename(self, name: str) -> None:
+        ask_text(self, "Name of the part", name, partial(self.session.rename, name))
+
+    def _use(self, tool: str, polarity: int = 0) -> None:
+        self.session.select(self.sketching.part.blend)
+        self._toolbox.options.polarity.setCurrentIndex(polarity)
+        self._toolbox.use(tool)
