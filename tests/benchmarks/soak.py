@@ -80,7 +80,7 @@ class Index:
         with opened(self.index) as catalogue:
             last = np.setdiff1d(catalogue.described("shog"), catalogue.unpublished("shog"))[-1]
             [(_, edges)] = catalogue.read("shog", Edges, [last])
-            _, findable = catalogue.named(int(last))
+            _, findable = catalogue.named([last])[last]
             latest = max(int(Path(path).stem) for path in catalogue.entries())
         assert findable in [m.path for m in shog_search(Sketch(edges.lines), self.index).found]
         return latest

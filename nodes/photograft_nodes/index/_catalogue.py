@@ -18,7 +18,7 @@ from photograft.sdk import FileError
 from photograft.values import Array
 from photograft_nodes.index import _format_1
 from photograft_nodes.index._damage import DamagedError, DerivedFileError, decoding
-from photograft_nodes.index._encoding import Stored, decode
+from photograft_nodes.index._encoding import Stored, Views, decode, decode_views
 from photograft_nodes.index._schema import TABLES, VERSION, Space
 
 NAME = "catalogue.sqlite"
@@ -74,12 +74,11 @@ class Catalogue:
                 for path, number, size, times, digest, identity in rows
             }
 
-    def named(self, number: int) -> tuple[str, str] | None:
-        """What a photo is known by, and its path. None if it has gone."""
-        query = "SELECT coalesce(identity, digest), path FROM photos WHERE id = ?"
+    def named(self, ids: Array) -> dict[int, tuple[str, str]]:
+        """What each photo is known by, and its path. Those that have gone are left out."""
+        query = f"SELECT id, coalesce(identity, digest), path FROM photos WHERE id IN {_set(ids)}"
         with decoding():
-            rows = self._sql(query, [number]).fetchall()
-            return next(((str(digest), os.fsdecode(path)) for digest, path in rows), None)
+            return {n: (str(digest), os.fsdecode(path)) for n, digest, path in self._sql(query)}
 
     def ids_of(self, digest: str) -> Array:
         return _ids(self._sql("SELECT id FROM photos WHERE ? IN (digest, identity)", [digest]))
@@ -133,6 +132,10 @@ class Catalogue:
             for (data,) in self._sql(query, [number, space]).fetchall():
                 yield number, decode(data, kind)
 
+    def views(self, space: str, ids: Array) -> Views:
+        query = f"SELECT photo, data FROM descriptions WHERE space = ? AND photo IN {_set(ids)}"
+        return decode_views(dict(sorted(self._sql(query, [space]))))
+
     def mounts(self) -> set[str]:
         """The folders on which drives with photos were mounted."""
         with decoding():
@@ -181,6 +184,11 @@ def opened(folder: Path, writing: bool = False) -> Iterator[Catalogue]:
 
 def holds_nothing(folder: Path) -> FileError:
     return FileError(f"The index {folder} holds no photos yet. Run `photograft index` on it.")
+
+
+def _set(ids: Array) -> str:
+    """Written out, since SQLite limits the number of parameters."""
+    return f"({', '.join(str(int(number)) for number in ids)})"
 
 
 def _ids(rows: Iterable[tuple[int]]) -> Array:

@@ -1,6 +1,7 @@
 """What is kept of a photo, as bytes. They are far smaller and quicker to read than the codec's."""
 
-from typing import TypeAlias
+from collections.abc import Mapping
+from typing import NamedTuple, TypeAlias
 
 import cv2
 import numpy as np
@@ -13,6 +14,14 @@ from photograft_nodes.index._damage import decoding
 Stored: TypeAlias = Edges | Descriptors | Vectors
 
 MOST_VIEWS = 64
+
+
+class Views(NamedTuple):
+    """A row for each view of some photos. Those of one photo lie together."""
+
+    photos: Array
+    boxes: Array
+    vectors: Array
 
 
 def encode(value: Stored) -> bytes:
@@ -37,6 +46,17 @@ def decode(data: bytes, kind: type[Stored]) -> Stored:
         if lines is None:
             raise ValueError("a photo's edges cannot be read")
         return Edges(lines > 0)
+
+
+def decode_views(stored: Mapping[int, bytes]) -> Views:
+    """The vectors of many photos, by their ids. A search reads hundreds, so it is done at once."""
+    with decoding():
+        tables = [*map(_table, stored.values())]
+        table = np.concatenate(tables, dtype=np.float32) if tables else np.zeros((0, 4), np.float32)
+        if table.shape[1] < 4 or not np.isfinite(table).all():
+            raise ValueError("a photo's vectors cannot be read")
+    photos = np.repeat(np.array([*stored], np.int64), [*map(len, tables)])
+    return Views(photos, table[:, :4], table[:, 4:])
 
 
 def encode_table(table: Array) -> bytes:

@@ -1,6 +1,6 @@
 """Looking things up in an index."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -27,6 +27,7 @@ from photograft.values.vectors import normalised
 from photograft_nodes.index import _neighbours, _postings
 from photograft_nodes.index._catalogue import Catalogue, holds_nothing, opened
 from photograft_nodes.index._damage import DerivedFileError
+from photograft_nodes.index._encoding import Views
 from photograft_nodes.index._files import mapped_array
 from photograft_nodes.index._publish import load_vocabulary, words_are_current
 from photograft_nodes.index._recipe import Recipe, agree, recipes_in
@@ -97,8 +98,7 @@ class Reader:
     def nearest(self, space: str, query: Vectors, count: int) -> Array:
         """The ids of up to so many photos that have a view near the query's first."""
         recorded = self._space(space)
-        if self._recipe(space).has_words:
-            raise FileError(f"The space '{space}' of {self.folder} holds words, not vectors.")
+        self._require_vectors(space)
         if query.basis != recorded.basis:
             raise FileError(
                 f"The space '{space}' of {self.folder} holds vectors of "
@@ -115,28 +115,33 @@ class Reader:
             )
         return _neighbours.nearest(index, query.rows[0], count, edition.stride)
 
-    def vectors(self, space: str, ids: Array) -> Iterator[tuple[int, Vectors]]:
-        """The id and unit vectors of those photos that have any in a space."""
-        self._recipe(space)
-        return self._catalogue.read(space, Vectors, ids)
+    def views(self, space: str, ids: Array) -> Views:
+        """The unit vectors and boxes of those photos that have any in a space."""
+        self._require_vectors(space)
+        return self._catalogue.views(space, ids)
 
-    def vectors_of(self, space: str, digest: str) -> Vectors | None:
+    def views_of(self, space: str, digest: str) -> Views | None:
         """Those of a match, if the space has any for it."""
         if self._recipe(space).has_words:
             return None
-        return next((v for _, v in self.vectors(space, self._catalogue.ids_of(digest))), None)
+        found = self.views(space, self._catalogue.ids_of(digest)[:1])
+        return found if len(found.photos) else None
 
     def published(self, space: str) -> Array:
         """The ids of the photos that can be found in a space."""
         return np.setdiff1d(self._catalogue.described(space), self._catalogue.unpublished(space))
 
-    def named(self, photo: int) -> tuple[str, str] | None:
-        """A photo's digest and path, or None if it has been removed."""
-        return self._catalogue.named(photo)
+    def named(self, ids: Array) -> dict[int, tuple[str, str]]:
+        """Each photo's digest and path. Those that have been removed are left out."""
+        return self._catalogue.named(ids)
 
     def places_of(self, digest: str) -> list[tuple[str, str]]:
         """The path and the present digest of each photo that is or was known by a digest."""
         return self._catalogue.places_of(digest)
+
+    def _require_vectors(self, space: str) -> None:
+        if self._recipe(space).has_words:
+            raise FileError(f"The space '{space}' of {self.folder} holds words, not vectors.")
 
     def _space(self, name: str) -> Space:
         if name not in self._spaces:

@@ -43,7 +43,7 @@ DINOV2_RANKING: dict[str, Any] = {
     "tracing_weight": 0.3,
     "pull": 10.0,
     "unrelated": 0.3,
-    "smoothed": CANDIDATES,
+    "smoothed": 2 * CANDIDATES,
     "locate": False,
 }
 _PLAIN_RANKING: dict[str, Any] = {**DINOV2_RANKING, "pull": 0.0, "pose_weight": 1.0}
@@ -153,7 +153,8 @@ class _Query:
             query = self._described(reader, space)
         layout = reader.describe(LAYOUT, self._lines) if self._has_pose(reader, space) else None
         traced = candidates_in(reader, layout, LAYOUT, _TRACED_CANDIDATES) if layout else None
-        found = candidates_in(reader, query, space, max(CANDIDATES, self.count), traced)
+        photos = max(CANDIDATES if is_siglip else DINOV2_RANKING["smoothed"], self.count)
+        found = candidates_in(reader, query, space, photos, traced)
         if seen and is_siglip:
             found = score_by_nouns(found, seen)
         if layout:
@@ -197,8 +198,8 @@ def _backbone_of(reader: Reader, space: str) -> Backbone | None:
 
 def _stored_view(reader: Reader, space: str, match: Match) -> Vectors | None:
     """Halfway between the whole photo and the view that fits the match's box. It needs no file."""
-    if stored := reader.vectors_of(space, match.digest):
+    if stored := reader.views_of(space, match.digest):
         part = np.abs(stored.boxes - match.box).sum(axis=1).argmin()
-        row = normalised(stored.rows[0] + stored.rows[part])
+        row = normalised(stored.vectors[0] + stored.vectors[part])
         return Vectors(row[None], basis=reader.basis(space))
     return None

@@ -10,7 +10,7 @@ from photograft.sdk import PhotograftError, Range, WorkingImage, checkpoint, nod
 from photograft.values import Array, Candidates, Description, Edges, Index, Vectors, Words
 from photograft_nodes.index.reader import Reader, consult
 
-CANDIDATES = 600
+CANDIDATES = 300
 
 
 @node("search.index")
@@ -75,26 +75,28 @@ def candidates_in(
         whole = np.tile(np.array([0, 0, 1, 1], np.float32), (len(ids), 1))
         return _named(reader, ids, scores[ids], whole, np.zeros((len(ids), 0), np.float32))
     query = _as_vectors(query)
-    found = dict(reader.vectors(space, np.union1d(reader.nearest(space, query, photos), others)))
+    views = reader.views(space, np.union1d(reader.nearest(space, query, photos), others))
     checkpoint()
-    rows = np.vstack([query.rows[:0], *(views.rows for views in found.values())])
-    boxes = np.vstack([query.boxes[:0], *(views.boxes for views in found.values())])
-    ids = np.repeat(np.array([*found], np.int64), [len(views.rows) for views in found.values()])
-    return _named(reader, ids, rows @ query.rows[0], boxes, rows)
+    scores = _products(views.vectors, query, space)
+    return _named(reader, views.photos, scores, views.boxes, views.vectors)
 
 
 def with_poses(
     reader: Reader, candidates: Candidates, layout: Description, space: str = "layout"
 ) -> Candidates:
     """`search.pose` on an index that is open."""
-    wanted = _as_vectors(layout)
-    fits = {}
-    for photo, stored in reader.vectors(space, np.unique(candidates.ids)):
-        if stored.rows.shape[1] != wanted.rows.shape[1]:
-            raise PhotograftError(f"Its layout is not one of the space '{space}'.")
-        fits[photo] = stored.rows[0] @ wanted.rows[0]
+    views = reader.views(space, np.unique(candidates.ids))
+    products = _products(views.vectors, _as_vectors(layout), space)
+    fits = dict(zip(views.photos[::-1].tolist(), products[::-1], strict=True))  # The first views.
     poses = np.array([fits.get(photo, 0) for photo in candidates.ids.tolist()], np.float32)
     return replace(candidates, poses=poses)
+
+
+def _products(rows: Array, query: Vectors, space: str) -> Array:
+    if len(rows) and rows.shape[1] != query.rows.shape[1]:
+        raise PhotograftError(f"Its query is not of the width of the space '{space}'.")
+    products: Array = rows.reshape(-1, query.rows.shape[1]) @ query.rows[0]
+    return products
 
 
 def _as_vectors(description: Description) -> Vectors:
@@ -105,7 +107,8 @@ def _as_vectors(description: Description) -> Vectors:
 
 def _named(reader: Reader, ids: Array, scores: Array, boxes: Array, vectors: Array) -> Candidates:
     """The derived files may still hold photos that have left the catalogue."""
-    names = {photo: reader.named(photo) or ("", "") for photo in set(ids.tolist())}
-    digests, paths = (np.array([names[n][part] for n in ids.tolist()], str) for part in (0, 1))
+    names = reader.named(np.unique(ids))
+    rows = [names.get(photo, ("", "")) for photo in ids.tolist()]
+    digests, paths = (np.array([row[part] for row in rows], str) for part in (0, 1))
     found = Candidates(ids, digests, paths, scores, boxes, vectors, np.zeros_like(scores))
     return found if all(paths) else found.subset(paths != "")

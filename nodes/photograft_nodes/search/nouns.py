@@ -44,6 +44,8 @@ def score_by_nouns(
     sharpness.
     """
     drawn = _probabilities(appearance, sketch_sharpness)
+    if not len(candidates):
+        return candidates
     if candidates.vectors.shape[1] != SIGLIP.width:
         raise PhotograftError("Its candidates must come from a space of SigLIP's vectors.")
     seen = _softmax(candidates.vectors @ (photo_sharpness * known().plain.T))
