@@ -17,7 +17,7 @@ from photograft_nodes.index._files import store, verified
 
 _SCANNED_WHOLE = 20_000
 """Up to so many photos, a search reads every vector."""
-_SHARE_SCANNED = 0.125
+_LISTS_SCANNED = 40
 """A sketch lies far from every photo, so its neighbours are spread over many lists."""
 _MOST_LISTS = 2048
 _MOST_DIMENSIONS = 256
@@ -93,5 +93,5 @@ def mapped(folder: Path, name: str) -> Any:
 def _clustered(width: int, lists: int, codes: str) -> Any:
     index = faiss.index_factory(width, f"IVF{lists},{codes}", faiss.METRIC_INNER_PRODUCT)
     index.by_residual, index.cp.min_points_per_centroid = False, 1
-    index.nprobe = max(1, round(lists * _SHARE_SCANNED))
+    index.nprobe = min(lists, _LISTS_SCANNED)
     return index

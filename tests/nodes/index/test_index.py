@@ -214,6 +214,7 @@ def test_the_short_codes_of_a_large_index_find_what_an_exact_scan_does(tmp_path,
 
     monkeypatch.delattr(faiss, "IO_FLAG_MMAP")  # As on Windows.
     monkeypatch.setattr(_neighbours, "_SCANNED_WHOLE", 0)
+    monkeypatch.setattr(_neighbours, "_LISTS_SCANNED", 6)
     monkeypatch.setattr(_neighbours, "_MOST_DIMENSIONS", 24)
     random = np.random.default_rng(0)
     rows = random.normal(size=(40, 48)).repeat(50, 0) + random.normal(0, 0.4, (2000, 48))
