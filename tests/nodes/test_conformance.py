@@ -26,6 +26,7 @@ from photograft_nodes.search.sketches import load_sketch
 from tests.nodes.cutout.stubborn import Stubborn, StubbornSegmenter
 from tests.nodes.label.test_own_model import PLANES, chain
 from tests.nodes.search.stand_ins import search_inputs
+from tests.nodes.select.stand_ins import ColourSegmenter
 
 
 @pytest.fixture(scope="module")
@@ -52,7 +53,15 @@ def special_inputs(tmp_path_factory):
             "skin": Mask(np.ones((8, 8), np.float32)),
             "labels": faces,
         },
-        "label.car": {"labels": Labels((replace(head, name="car"),))},
+        "label.car": {
+            "labels": Labels((replace(head, name="car"),)),
+            "segmenter": StubbornSegmenter(),
+        },
+        "mask.instances": {
+            "segmenter": ColourSegmenter(),
+            "mask": Mask(np.ones((8, 8), np.float32)),
+        },
+        "select.deep": {"segmenter": ColourSegmenter()},
         "strokes.across": {"mask": Mask(np.ones((64, 64), np.float32)), "stop_at": lower_half},
         **search_inputs(sketch),
         "backbone.embed": {"segmenter": StubbornSegmenter()},

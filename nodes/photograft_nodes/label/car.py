@@ -7,9 +7,11 @@ import numpy as np
 
 from photograft.imaging.edges import snap_to_edges
 from photograft.imaging.resample import blur, centres, resize, shape_within
-from photograft.sdk import WorkingImage, node
-from photograft.values import Array, Backbone, Box, Image, Labels, Region, Window, patch_grid
+from photograft.sdk import SavedNode, WorkingImage, node
+from photograft.values import Array, Backbone, Box, Image, Labels, Region, Shape, Window, patch_grid
 from photograft_nodes.backbones.dinov2 import DINOV2_SMALL, DefaultBackbone
+from photograft_nodes.backbones.sam import DefaultSegmenter
+from photograft_nodes.backbones.segmenter import PhotoEmbedding
 from photograft_nodes.label.heads import (
     HEADS_BACKBONE,
     chief_blob,
@@ -18,6 +20,8 @@ from photograft_nodes.label.heads import (
     without_scraps,
 )
 from photograft_nodes.ranges import ramp
+from photograft_nodes.select.instances import whole_at
+from photograft_nodes.select.objects import deepest, sigmoid
 
 HEAD = Path(__file__).with_name("car_head.txt")
 KINDS = ("other", "paint", "glass", "trim")
@@ -29,21 +33,36 @@ _NECK = 0.45
 """Of the thickest car's thickness: anything narrower is where two cars meet."""
 
 
-@node("label.car")
-def car(image: WorkingImage, labels: Labels, backbone: DefaultBackbone = DINOV2_SMALL) -> Labels:
+def _keep_to_patches(saved: SavedNode) -> None:
+    saved.settings["separate"] = False
+
+
+@node("label.car", version=2, migrations={1: _keep_to_patches})
+def car(
+    image: WorkingImage,
+    labels: Labels,
+    backbone: DefaultBackbone = DINOV2_SMALL,
+    separate: bool = True,
+    *,
+    segmenter: DefaultSegmenter,
+) -> Labels:
     """Look closely at the chief car among the labels, and find its paintwork and windows.
 
+    With `separate`, a segmenter tells it from the cars that it touches, which takes some seconds.
     The head was fitted on DINOv2-small, and refuses any other backbone.
     """
     backbone.require(HEADS_BACKBONE, "The car labeler")
     cars = labels.mask(shape_within(image.shape, 256), "car").coverage > 0.5
     if not cars.any():
         return Labels()
-    box, size = Box.around(chief_blob(cars)), np.array(image.shape[::-1])
+    chief, outline = chief_blob(cars), None
+    if separate:
+        outline = _outline(chief, segmenter.embed(image.srgb()), image.shape)
+    box, size = Box.around(chief if outline is None else outline > 0.5), np.array(image.shape[::-1])
     window = Window.around(box.corners * size, _MARGIN * (box.size * size).max(), image.shape)
     close = close_up(image.cropped(window), PATCHES)
     chances = kind_chances(patches_of(close, backbone), load_head(HEAD))
-    near = _without_neighbours(chances[..., KINDS.index("other")] < 0.5)
+    near = _without_neighbours(chances[..., KINDS.index("other")] < 0.5) if outline is None else 1
     left, top = window.origin / size
     frame = left, top, window.columns.stop / size[0], window.rows.stop / size[1]
     paint, glass = (
@@ -54,7 +73,16 @@ def car(image: WorkingImage, labels: Labels, backbone: DefaultBackbone = DINOV2_
     glazed = ramp(resize(chances[..., KINDS.index("glass")], close.shape), 0.45, 0.75)
     paint = without_scraps(_by_colour(_without_shadow(paint, close), close) * (1 - glazed), 0.06)
     parts = {"paintwork": paint, "windows": glass}
+    if outline is not None:
+        parts = {name: part * resize(outline[window], close.shape) for name, part in parts.items()}
     return Labels(tuple(Region(n, part, frame) for n, part in parts.items() if part.max() > 0.5))
+
+
+def _outline(chief: Array, embedding: PhotoEmbedding, shape: Shape) -> Array | None:
+    """The coverage of the one car in the thickest part of a blob, if the segmenter finds it."""
+    around = cv2.dilate(chief.astype(np.uint8), np.ones((5, 5), np.uint8)) > 0
+    whole = whole_at(deepest(chief), around, embedding)
+    return None if whole is None else sigmoid(whole.logits_at(shape) + 1)
 
 
 def _without_neighbours(cars: Array) -> Array:

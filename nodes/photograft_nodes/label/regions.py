@@ -4,9 +4,9 @@ from typing import Annotated
 
 import numpy as np
 
-from photograft.imaging.edges import follow_edges, snap_to_edges
 from photograft.sdk import WORKING_SIZE, Range, WorkingImage, node
 from photograft.values import Array, Box, Image, Labels, Mask, Region, Shape
+from photograft_nodes.mask.edges import Edges, enlarged, keep_snapped_edges, refined
 from photograft_nodes.ranges import LabelNames
 from photograft_nodes.strokes.landmarks import Landmarks
 
@@ -14,17 +14,26 @@ from photograft_nodes.strokes.landmarks import Landmarks
 _ROUGH_CELL = 0.006
 
 
-@node("mask.label")
-def label_mask(image: Image, labels: Labels, names: LabelNames = "sky") -> Mask:
-    """The regions that bear one of some names, separated by commas, out to the photo's edges."""
+@node("mask.label", version=2, migrations={1: keep_snapped_edges})
+def label_mask(
+    image: Image, labels: Labels, names: LabelNames = "sky", edges: Edges = "matte"
+) -> Mask:
+    """The regions that bear one of some names, separated by commas, out to the photo's edges.
+
+    `edges` are a matte, or only snapped to changes of colour.
+    """
     regions = labels.named(*map(str.strip, names.split(",")))
     rough = [region for region in regions if _cell(region, image.shape) > _ROUGH_CELL]
     fine = [region for region in regions if region not in rough]
     if not rough:
         return Mask(_union(fine, image.shape))
     working = image.within(WORKING_SIZE)
-    reach = max(_cell(region, image.shape) for region in rough) * working.diagonal
-    coverage = follow_edges(snap_to_edges(_union(rough, working.shape), working, reach), image)
+    reach = max(_cell(region, image.shape) for region in rough)
+    coverage = enlarged(
+        refined(_union(rough, working.shape), working, reach * working.diagonal, edges),
+        image,
+        edges,
+    )
     return Mask(np.minimum(coverage + _union(fine, image.shape), 1) if fine else coverage)
 
 

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from photograft.imaging.resample import nearest_shape
 from photograft.sdk import Prediction, learner
 from photograft.values import Image, Mask, Shape
-from photograft_nodes.select.base import Selector
+from photograft_nodes.mask.edges import keep_snapped_edges
+from photograft_nodes.select.base import SelectorWithEdges
 
 
-@learner("select.average")
-class Average(Selector):
+@learner("select.average", version=2, migrations={1: keep_snapped_edges})
+class Average(SelectorWithEdges):
     """Copy the selection from the lesson closest in size, as a recorded macro would."""
 
     @staticmethod

@@ -1,16 +1,25 @@
 """What all learners of selections share."""
 
+from dataclasses import replace
+from typing import Annotated, TypeAlias
+
 import numpy as np
 
-from photograft.imaging.edges import follow_edges
-from photograft.sdk import Prediction
+from photograft.sdk import Prediction, Range, Role
 from photograft.values import Array, Features, Image, Labels, Mask
+from photograft_nodes.mask.edges import Edges, enlarged
+from photograft_nodes.select.calibration import expected_iou
+
+MinConfidence: TypeAlias = Annotated[float, Range(0, 1), Role("min_confidence")]
 
 NOTHING_FOUND = "nothing found"
-_HOPELESS, _UNSURE = 0.03, 0.2
+MIN_CONFIDENCE = 0.64
+_HOPELESS = 0.03
 
 
 class Selector:
+    """The ports and stages that a learner of masks inherits."""
+
     @staticmethod
     def ports(
         image: Image,
@@ -28,15 +37,33 @@ class Selector:
         return Prediction(guess, 0.5, reason="not taught yet")
 
     @staticmethod
+    def judge(
+        prediction: Prediction[Mask], min_confidence: MinConfidence = MIN_CONFIDENCE
+    ) -> Prediction[Mask]:
+        if prediction.flag or prediction.confidence >= min_confidence:
+            return prediction
+        return replace(prediction, flag="unsure")
+
+    @staticmethod
     def deliver(answer: Mask, image: Image) -> Mask:
-        return Mask(follow_edges(answer.coverage, image))
+        return Mask(enlarged(answer.coverage, image, "matte"))
+
+
+class SelectorWithEdges(Selector):
+    """One that lets the user choose between the matte and the quicker edges of its version 1."""
+
+    @staticmethod
+    def deliver(answer: Mask, image: Image, edges: Edges = "matte") -> Mask:
+        return Mask(enlarged(answer.coverage, image, edges))
 
 
 def selected(coverage: Array, likelihood: Array) -> Prediction[Mask]:
-    """A selection that is as sure as the likelihood behind it is far from a toss-up."""
-    # The overlap that we would expect with the truth, if the likelihoods were right.
-    chosen = likelihood > 0.5
-    expected = likelihood[chosen].sum() / max(chosen.sum() + likelihood[~chosen].sum(), 1e-9)
-    if expected < _HOPELESS or not (coverage > 0.5).any():
+    """A selection whose confidence is the IoU to expect, if the likelihood behind it is right."""
+    return with_confidence(coverage, expected_iou(likelihood > 0.5, likelihood))
+
+
+def with_confidence(coverage: Array, confidence: float) -> Prediction[Mask]:
+    """A selection that expects some IoU. One that is hopeless is left empty, and flagged."""
+    if confidence < _HOPELESS or not (coverage > 0.5).any():
         return Prediction(Mask(np.zeros_like(coverage)), 0.0, NOTHING_FOUND)
-    return Prediction(Mask(coverage), float(expected), "unsure" if expected < _UNSURE else "")
+    return Prediction(Mask(coverage), confidence)

@@ -11,7 +11,11 @@ from photograft.imaging.resample import centres
 from photograft.sdk import Prediction, Range, learner
 from photograft.values import Array, Arrays, Features, Image, Mask, Shape, Value
 from photograft_nodes.features.pixel import PixelFeatures
-from photograft_nodes.select.base import Selector, selected
+from photograft_nodes.select.base import (
+    Selector,
+    SelectorWithEdges,
+    selected,
+)
 
 _SAMPLES, _PENALTY = 1500, 1e-4
 
@@ -71,7 +75,9 @@ class Bayes(Selector):
 
     @staticmethod
     def deliver(answer: Mask, image: Image, follow_edges: bool = True) -> Mask:
-        return Selector.deliver(answer, image) if follow_edges else Mask(answer.at(image.shape))
+        if follow_edges:
+            return SelectorWithEdges.deliver(answer, image, "snapped")
+        return Mask(answer.at(image.shape))
 
 
 def sample_pixels(features: Features, selection: Mask) -> PixelSamples:

@@ -1,26 +1,103 @@
-"""The default selector: a classifier on deep features, labels and landmarks, snapped to edges."""
+"""The default selector, and any scikit-learn classifier on its features."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated
 
 import numpy as np
 
-from photograft.imaging.edges import snap_to_edges
 from photograft.imaging.resample import centres, shape_within
-from photograft.sdk import Prediction, Range, learner
-from photograft.values import Array, Backbone, Features, Image, Labels, Mask, Shape
+from photograft.sdk import Prediction, Range, SavedNode, learner
+from photograft.values import Array, Backbone, Features, Image, Labels, Mask
 from photograft_nodes.backbones.dinov2 import DINOV2_SMALL, DefaultBackbone
+from photograft_nodes.backbones.sam import DefaultSegmenter
 from photograft_nodes.features.deep import DeepFeatures, backbone_behind
 from photograft_nodes.features.estimators import Refitted
-from photograft_nodes.select.base import Selector, selected
+from photograft_nodes.mask.edges import Edges, keep_snapped_edges
+from photograft_nodes.select.base import (
+    SelectorWithEdges,
+    with_confidence,
+)
+from photograft_nodes.select.find import Found, find, find_in
+from photograft_nodes.select.model import Objects, SelectionModel, fit_model
 from photograft_nodes.select.samples import Example, Layout, example_of, training_set
 from photograft_nodes.select.scorer import Scorer
-from photograft_nodes.select.views import Inputs, View
-
-_LARGEST_MASK = 4096
+from photograft_nodes.select.views import Inputs, View, share_in_windows
 
 
-class ViewSelector(Selector):
+class _ViewSelector(SelectorWithEdges):
+    @staticmethod
+    def untaught(guess: Mask | None = None, labels: Labels = Labels()) -> Prediction[Mask]:
+        prediction = SelectorWithEdges.untaught(guess)
+        if guess and labels.subjects and share_in_windows(guess, labels, guess.shape) > 0.8:
+            return _with_skipped_faces(prediction, labels)
+        return prediction
+
+
+def _keep_to_patches(saved: SavedNode) -> None:
+    keep_snapped_edges(saved)
+    saved.settings["objects"] = "never"
+
+
+@learner("select.deep", version=2, migrations={1: _keep_to_patches})
+class Deep(_ViewSelector):
+    """Learn a selection from a few photos, by what things are more than by their colour.
+
+    It sees deep features, the labels and the guess. It looks again at small things, and a
+    segmenter finds where they end. With `objects` on auto the lessons decide whether that helps, so
+    a sky costs no more. For a part of a face it looks at each face closely and goes by the
+    landmarks too. A lower threshold selects more. Its confidence is the IoU to expect, and a result
+    under `min_confidence` is flagged. `edges` are a matte, or only snapped to changes of colour.
+    """
+
+    @staticmethod
+    def examples(
+        answer: Mask,
+        image: Image,
+        features: DeepFeatures,
+        labels: Labels = Labels(),
+        guess: Mask | None = None,
+        extra: Features | None = None,
+        backbone: DefaultBackbone = DINOV2_SMALL,
+        objects: Objects = "auto",
+    ) -> Example:
+        inputs = _inputs(image, features, labels, guess, extra, backbone)
+        return example_of(answer, inputs, None if objects == "auto" else objects == "always")
+
+    @staticmethod
+    def fit(
+        examples: Sequence[Example], segmenter: DefaultSegmenter, objects: Objects = "auto"
+    ) -> SelectionModel:
+        return fit_model(examples, objects, segmenter)
+
+    @staticmethod
+    def predict(
+        model: SelectionModel | Scorer,
+        image: Image,
+        features: DeepFeatures,
+        labels: Labels = Labels(),
+        guess: Mask | None = None,
+        extra: Features | None = None,
+        backbone: DefaultBackbone = DINOV2_SMALL,
+        *,
+        segmenter: DefaultSegmenter,
+        threshold: Annotated[float, Range(0.01, 0.99)] = 0.5,
+        edges: Edges = "matte",
+    ) -> Prediction[Mask]:
+        if isinstance(model, Scorer):  # As version 1 exported it.
+            model = SelectionModel(model)
+        inputs = _inputs(image, features, labels, guess, extra, backbone)
+        found = find(model, inputs, segmenter, threshold, edges)
+        return _prediction(found, model.scorer.layout, labels)
+
+
+@learner("select.sklearn", version=2, migrations={1: keep_snapped_edges})
+class Classifier(_ViewSelector):
+    """Learn a selection with any scikit-learn classifier, on the default selector's features.
+
+    `options` is a JSON object of the classifier's arguments.
+    """
+
     @staticmethod
     def examples(
         answer: Mask,
@@ -32,41 +109,6 @@ class ViewSelector(Selector):
         backbone: DefaultBackbone = DINOV2_SMALL,
     ) -> Example:
         return example_of(answer, _inputs(image, features, labels, guess, extra, backbone))
-
-
-@learner("select.deep")
-class Deep(ViewSelector):
-    """Learn a selection from a few photos, by what things are more than by their colour.
-
-    It sees deep features, the labels and the guess. When the lessons select a part of a face, it
-    looks at each face closely and goes by the landmarks too. A lower threshold selects more.
-    """
-
-    @staticmethod
-    def fit(examples: Sequence[Example]) -> Scorer:
-        return Scorer.fitted(*training_set(examples))
-
-    @staticmethod
-    def predict(
-        model: Scorer,
-        image: Image,
-        features: DeepFeatures,
-        labels: Labels = Labels(),
-        guess: Mask | None = None,
-        extra: Features | None = None,
-        backbone: DefaultBackbone = DINOV2_SMALL,
-        threshold: Annotated[float, Range(0.01, 0.99)] = 0.5,
-    ) -> Prediction[Mask]:
-        views = model.layout.views(_inputs(image, features, labels, guess, extra, backbone))
-        return select_in(views, model.likelihood, image.shape, threshold)
-
-
-@learner("select.sklearn")
-class Classifier(ViewSelector):
-    """Learn a selection with any scikit-learn classifier, on the default selector's features.
-
-    `options` is a JSON object of the classifier's arguments.
-    """
 
     @staticmethod
     def fit(
@@ -85,6 +127,7 @@ class Classifier(ViewSelector):
         extra: Features | None = None,
         backbone: DefaultBackbone = DINOV2_SMALL,
         threshold: Annotated[float, Range(0.01, 0.99)] = 0.5,
+        edges: Edges = "matte",
     ) -> Prediction[Mask]:
         layout, classifier = model
 
@@ -101,8 +144,9 @@ class Classifier(ViewSelector):
             found: Array = fitted.predict_proba(rows)[:, 1] if soft else fitted.predict(rows)
             return found.reshape(shape).astype(np.float32)
 
-        views = layout.views(_inputs(image, features, labels, guess, extra, backbone))
-        return select_in(views, likelihood, image.shape, threshold)
+        inputs = _inputs(image, features, labels, guess, extra, backbone)
+        found = find_in(layout.views(inputs), likelihood, inputs, threshold, edges)
+        return _prediction(found, layout, labels)
 
 
 def _inputs(
@@ -118,29 +162,21 @@ def _inputs(
     )
 
 
-def select_in(
-    views: list[View], likelihood_of: Callable[[View], Array], photo: Shape, threshold: float
-) -> Prediction[Mask]:
-    """What is found in any view, as a mask fine enough for the closest of them."""
-    sides = [
-        np.linalg.norm(view.to_photo[:, 0] * photo[::-1]) / view.image.shape[1] for view in views
-    ]
-    zoom = np.clip(0.6 / min(sides, default=1), 1, max(_LARGEST_MASK / max(photo), 1))
-    shape = round(photo[0] * zoom), round(photo[1] * zoom)
-    coverage, likelihood = np.zeros(shape, np.float32), np.zeros(photo, np.float32)
-    for view in views:
-        plain = likelihood_of(view)
-        shifted = plain * (1 - threshold) / (plain * (1 - threshold) + (1 - plain) * threshold)
-        snapped = snap_to_edges(shifted, view.image, view.reach, _trust_in_colour(plain))
-        coverage = np.maximum(coverage, view.put(snapped, shape))
-        likelihood = np.maximum(likelihood, view.put(shifted, photo))
-    return selected(coverage, likelihood)
+def _prediction(found: Found, layout: Layout, labels: Labels) -> Prediction[Mask]:
+    prediction = with_confidence(*found)
+    return _with_skipped_faces(prediction, labels) if layout.on_subjects else prediction
 
 
-def _trust_in_colour(likelihood: Array) -> float:
-    """An outline that is already sharp is from landmarks, which know a lip better than colour."""
-    outline = np.abs(likelihood - 0.5) < 0.2
-    if not outline.any() or min(likelihood.shape) < 2:
-        return 1.0
-    slope = np.hypot(*np.gradient(likelihood))[outline].mean()
-    return float(np.interp(slope, (0.22, 0.3), (1, 0.1)))
+def _with_skipped_faces(prediction: Prediction[Mask], labels: Labels) -> Prediction[Mask]:
+    """Flagged if a face was seen whose parts could not be placed, and nothing on it is selected."""
+    mask, total = prediction.answer, len(labels.subjects)
+    skipped = sum(
+        not (mask.coverage[face.placed(mask.shape)[0]] > 0.5).any()
+        for face in labels.named("face")
+        if face.subject is not None and not labels.of(face.subject).named("nose")
+    )
+    if not skipped:
+        return prediction
+    counted = f"{skipped} of {total} faces {'was' if skipped == 1 else 'were'} skipped"
+    flag = "the face was skipped" if total == 1 else counted
+    return replace(prediction, confidence=prediction.confidence * (1 - skipped / total), flag=flag)

@@ -5,14 +5,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from photograft.imaging.colour_space import quantise
 from photograft.imaging.resample import blur, centres, resize, shape_within
 from photograft.values import Array, Arrays, Mask, Value
 from photograft.values.backbone import require_backbone
+from photograft_nodes.select.prototype import Patches
 from photograft_nodes.select.views import Inputs, View, share_in_windows, subject_view, whole_view
 
 _PLACES = 1200
 _MOST_ROWS = 20_000
 _MOST_SUBJECTS = 6
+_PICTURE_SIDE = 448
+_DETAIL = 0.04
+"""One that fills less of a face's close-up, as lips do, is left to the landmarks."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +26,21 @@ class Samples(Value, tag="photograft.select.samples", formerly="Samples"):
 
     features: Arrays
     selected: Array
+    areas: Array
+    """How much of the view each stands for."""
+
+
+@dataclass(frozen=True, eq=False)
+class Thing(Value, tag="photograft.select.thing"):
+    """What a lesson shows of something that can be recognised by its looks and outlined."""
+
+    looks: tuple[Patches, ...]
+    """The whole photo, and then any close-ups of subjects. Empty without deep features."""
+    border: float
+    """The share of the photo's border that it lies along."""
+    picture: Array
+    """Small, as uint8 sRGB, for trying a segmenter on."""
+    answer: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +50,11 @@ class Example(Value, tag="photograft.select.example", formerly="Example"):
     """From close-ups, if the selection is a part of the photo's subjects."""
     is_empty: bool
     backbone: str
+    thing: Thing | None
+    """None if the selection is a detail of a face, or the selector is not to look for things."""
+
+    def seen(self, on_subjects: bool) -> tuple[Samples, ...]:
+        return self.subjects if on_subjects else (self.whole,)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +67,7 @@ class Layout(Value, tag="photograft.select.layout", formerly="Layout"):
     """The identity of the backbone behind the features. The first release did not record it."""
 
     def rows(self, features: Arrays, count: int) -> Array:
-        """What a photo lacks, such as a label, is zero."""
+        """The first `count` rows. What a photo lacks, such as a label, is zero."""
         blocks = [
             features[name][:count] if self.has(features, name) else np.zeros((count, width))
             for name, width in self.widths.items()
@@ -69,26 +94,40 @@ class Layout(Value, tag="photograft.select.layout", formerly="Layout"):
         return [whole_view(inputs)]
 
 
-def example_of(answer: Mask, inputs: Inputs) -> Example:
-    subjects = []
-    if share_in_windows(answer, inputs.labels, inputs.image.shape) > 0.8:
-        for subject in inputs.labels.subjects[:_MOST_SUBJECTS]:
-            subjects.append(_sampled(subject_view(inputs, subject), answer))
-    marked = tuple(samples for samples in subjects if samples.selected.any())
-    whole = _sampled(whole_view(inputs), answer)
-    return Example(whole, marked, answer.is_empty, inputs.features.backbone)
+def example_of(answer: Mask, inputs: Inputs, is_thing: bool | None = False) -> Example:
+    """With `is_thing` None, the selection's shape decides whether it is taken for one."""
+    whole, subjects = whole_view(inputs), inputs.labels.subjects[:_MOST_SUBJECTS]
+    # Version 1 did not learn from the faces of a lesson with an empty answer.
+    is_counterexample = answer.is_empty and is_thing is not False
+    if not is_counterexample and share_in_windows(answer, inputs.labels, inputs.image.shape) <= 0.8:
+        subjects = []
+    views = (subject_view(inputs, subject) for subject in subjects)
+    sampled = [(view, _sampled(view, answer)) for view in views]
+    sampled = [pair for pair in sampled if is_counterexample or pair[1].selected.any()]
+    close_ups = [view for view, _ in sampled]
+    if is_thing is None:
+        is_thing = answer.is_empty or not _is_detail(answer, close_ups)
+    return Example(
+        _sampled(whole, answer),
+        tuple(samples for _, samples in sampled),
+        answer.is_empty,
+        inputs.features.backbone,
+        _thing(answer, whole, close_ups) if is_thing else None,
+    )
 
 
-def training_set(examples: Sequence[Example]) -> tuple[Layout, Array, Array]:
+def training_set(
+    examples: Sequence[Example], most_rows: int = _MOST_ROWS
+) -> tuple[Layout, Array, Array]:
     """Rows and their answers: from close-ups if nearly all lessons select a part of a subject."""
     marked = [example for example in examples if not example.is_empty]
     on_subjects = sum(bool(example.subjects) for example in marked) > 0.7 * len(marked)
-    chosen = [s for e in examples for s in (e.subjects if on_subjects else [e.whole])]
+    chosen = [s for e in examples for s in e.seen(on_subjects)]
     widths = {
         name: values.shape[1] for samples in chosen for name, values in samples.features.items()
     }
     layout = Layout(dict(sorted(widths.items())), on_subjects, examples[0].backbone)
-    count = int(np.clip(_MOST_ROWS // len(chosen), 1, _PLACES))
+    count = int(np.clip(most_rows // len(chosen), 1, _PLACES))
     rows = np.vstack([layout.rows(samples.features, count) for samples in chosen])
     return layout, rows, np.concatenate([samples.selected[:count] for samples in chosen])
 
@@ -104,4 +143,21 @@ def _sampled(view: View, answer: Mask) -> Samples:
         odds += weight * where.clip(0) / max(where.sum(), 1e-9)
     places = np.random.default_rng(0).choice(inside.size, _PLACES, p=odds.ravel() / odds.sum())
     features = view.features.at(centres(shape).reshape(-1, 2)[places])
-    return Samples({n: v.astype(np.float16) for n, v in features.items()}, inside.ravel()[places])
+    compact = {name: values.astype(np.float16) for name, values in features.items()}
+    return Samples(compact, inside.ravel()[places], 1 / odds.ravel()[places])
+
+
+def _is_detail(answer: Mask, close_ups: Sequence[View]) -> bool:
+    return bool(close_ups) and all(v.take(answer.coverage).mean() < _DETAIL for v in close_ups)
+
+
+def _thing(answer: Mask, whole: View, close_ups: Sequence[View]) -> Thing:
+    looks = tuple(
+        Patches.of(view.features.maps["deep"], view.take(answer.coverage))
+        for view in (whole, *close_ups)
+        if "deep" in view.features.maps
+    )
+    small = whole.image.within(_PICTURE_SIDE)
+    coverage = answer.at(shape_within(small.shape, _PICTURE_SIDE // 2))
+    border = float(np.r_[coverage[0], coverage[-1], coverage[:, 0], coverage[:, -1]].mean())
+    return Thing(looks, border, quantise(small.srgb()), coverage.astype(np.float16))

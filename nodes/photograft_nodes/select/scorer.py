@@ -51,8 +51,14 @@ class Scorer(Value, tag="photograft.select.scorer", formerly="Scorer"):
             layout, fit.coef_[0].astype(np.float32), float(fit.intercept_[0]), inside, outside
         )
 
-    def likelihood(self, view: View) -> Array:
-        """The regression is linear, so each map is scored at its own size and then enlarged."""
+    def odds_of_rows(self, rows: Array) -> Array:
+        """The log odds of separate places, which cannot agree with their neighbours."""
+        deep = rows[:, self.layout.columns().get("deep", slice(0))]
+        odds: Array = rows @ self.weights + self.bias + self._resemblance(deep)
+        return odds
+
+    def odds(self, view: View) -> Array:
+        """The log odds of each pixel. They are linear, so each map is scored at its own size."""
         odds = np.full(view.image.shape, self.bias, np.float32)
         for name, columns in self.layout.columns().items():
             if self.layout.has(view.features.maps, name):
@@ -66,8 +72,7 @@ class Scorer(Value, tag="photograft.select.scorer", formerly="Scorer"):
                     )
                     scores = together.reshape(scores.shape)
                 odds += resize(scores.astype(np.float32), view.image.shape)
-        likelihood: Array = 1 / (1 + np.exp(-odds.clip(-30, 30)))
-        return likelihood
+        return odds
 
     def _resemblance(self, patches: Array) -> Array:
         """Log odds from the nearest remembered patches.
@@ -75,7 +80,7 @@ class Scorer(Value, tag="photograft.select.scorer", formerly="Scorer"):
         A regression knows nothing of things that no lesson showed. Such a thing is far less like
         the selected patches than this photo's best ones are, whatever the light, and loses odds.
         """
-        if not (len(self.inside) and len(self.outside)):
+        if not (self.inside.size and self.outside.size):
             return np.zeros(len(patches))
         like, unlike = (
             np.sort(patches @ known.T.astype(np.float32), axis=1)[:, -3:].mean(axis=1)

@@ -15,7 +15,7 @@ A = TypeVar("A", covariant=True)
 C = TypeVar("C", bound=type)
 
 CONFIDENCE = "confidence"
-_SUPPLIED = {"answer", "examples", "model"}
+_SUPPLIED = {"answer", "examples", "model", "prediction"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +45,7 @@ class LearnerType(NodeType):
     fit: Stage | None
     predict: Stage | None
     deliver: Stage | None
+    judge: Stage | None
 
     @property
     def learns(self) -> bool:
@@ -65,6 +66,8 @@ def learner(
     - `examples(answer, ...)` gives what one photo teaches.
     - `fit(examples, ...)` makes a model from the list of those.
     - `predict(model, ...) -> Prediction[A]` answers for another photo.
+    - `judge(prediction, ...) -> Prediction[A]`, if present, flags what `predict` gave. A setting
+      that only it names, such as a threshold, then changes without predicting again.
     - `deliver(answer, ...)`, if present, makes the node's output from an answer.
 
     Every other parameter is a port, and a function's results depend only on the ports it names.
@@ -103,7 +106,7 @@ def learner(
     def declare(cls: C) -> C:
         stages = {
             part: Stage.of(f"{name} {version} {part}", getattr(cls, part))
-            for part in ("ports", "untaught", "examples", "fit", "predict", "deliver")
+            for part in ("ports", "untaught", "examples", "fit", "predict", "deliver", "judge")
             if hasattr(cls, part)
         }
         learning = {"examples", "fit", "predict"} & set(stages)
@@ -131,7 +134,7 @@ def learner(
             {RESULT: result, CONFIDENCE: float},
             answer_type,
             stages["untaught"],
-            *map(stages.get, ("examples", "fit", "predict", "deliver")),
+            *map(stages.get, ("examples", "fit", "predict", "deliver", "judge")),
             lineage=Lineage(version, migrations or {}, formerly),
         )
         return cls

@@ -86,16 +86,16 @@ class DocumentPlanner(Planner):
             is_settled = isinstance(context, Recall) or record.verdict == "approved"
             model = None if is_settled else self.model(name)
             if model and kind.predict:
-                return self.call(name, kind.predict, working, {"model": model}, label="predict")
+                return self._predicted(name, model, working)
             return self.call(name, kind.untaught, working, label="guess")
         except PhotograftError as error:
             return Task.failing(name, error)
 
     def prediction_in(self, name: str, lesson: Lesson) -> Task:
         """What a taught learner predicts from the answers that a lesson has upstream of it."""
-        kind, model = self.document.learner(name), self.model(name)
-        assert kind.predict and model
-        return self.call(name, kind.predict, recall(lesson), {"model": model}, label="predict")
+        model = self.model(name)
+        assert model
+        return self._predicted(name, model, recall(lesson))
 
     def learners_for(self, source: Socket) -> list[str]:
         """The learners at work in an output, each after those that feed it.
@@ -144,6 +144,14 @@ class DocumentPlanner(Planner):
         if name in self.document.learners:
             return self.plan(name, context)
         return super().bypass(name, context)
+
+    def _predicted(self, name: str, model: Task, context: Context) -> Task:
+        kind = self.document.learner(name)
+        assert kind.predict
+        task = self.call(name, kind.predict, context, {"model": model}, label="predict")
+        if kind.judge:
+            return self.call(name, kind.judge, context, {"prediction": task}, Keep.NEVER, "")
+        return task
 
     def _given(self, name: str, context: Context) -> Packed | None:
         if isinstance(context, Recall) and context.lesson:

@@ -1,30 +1,20 @@
 """What arrives on a wire decides the result, or is refused with a reason."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import photograft
 from photograft.errors import PhotograftError
-from photograft.imaging.resample import resize
 from photograft.macro import Macro
-from photograft.sdk import Socket, WorkingImage, node
-from photograft.teaching.teach import freeze
-from photograft.values import Backbone, Embedding, Features, Labels, Region
+from photograft.sdk import Socket, WorkingImage, node, read_photo
+from photograft.values import Features, Labels, Mask, Region
+from photograft_nodes.features.deep import deep_features
+from photograft_nodes.select.deep import Deep
 from tests.kept.write_format_1 import KEPT, PHOTOS
+from tests.nodes.select.stand_ins import ColourSegmenter, colour_backbone
 from tests.support import iou
-
-
-@dataclass(frozen=True, eq=False)
-class MeanColour(Backbone):
-    def embed(self, srgb, grid):
-        return Embedding(srgb.mean(axis=(0, 1)), resize(srgb, grid) - 0.5)
-
-
-@node("backbone.colour")
-def colour_backbone() -> Backbone:
-    return MeanColour("mean colour", width=3, patch_size=8)
 
 
 @node("features.noise")
@@ -79,15 +69,14 @@ def test_a_released_export_refuses_another_backbone(file, name):
         mask(macro, "aside", name)
 
 
-def test_an_export_refuses_to_lose_the_backbone_that_it_was_taught_with(tmp_path):
-    macro = photograft.new()
-    photo = macro.add("photo", "load.photo")
-    macro.add("sky", "select.deep", image=photo, backbone=macro.add("colours", colour_backbone))
-    macro.teach(PHOTOS / "meadow.jpg", {"sky": np.arange(60)[:, None].repeat(90, 1) < 20})
-    frozen = Macro(freeze(macro.document, macro.evaluator))
-    assert mask(frozen, "peaks", "sky").any()
-    with pytest.raises(PhotograftError, match=r"fitted on .*'mean colour'.*'dinov2-small'"):
-        mask(frozen.swap("colours", "backbone.dinov2"), "peaks", "sky")
+def test_a_model_refuses_a_backbone_that_it_was_not_fitted_on():
+    photo, colours = read_photo(PHOTOS / "meadow.jpg", 64), colour_backbone()
+    other = replace(colours, identity="other colours")
+    taught, new = (deep_features(photo, 64, backbone) for backbone in (colours, other))
+    example = Deep.examples(Mask(np.float32([[1], [0]])), photo, taught, backbone=colours)
+    model = Deep.fit([example], ColourSegmenter())
+    with pytest.raises(PhotograftError, match=r"fitted on .*'mean colour'.*'other colours'"):
+        Deep.predict(model, photo, new, backbone=other, segmenter=ColourSegmenter())
 
 
 def test_the_shipped_heads_refuse_another_backbone():

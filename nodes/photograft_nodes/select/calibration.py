@@ -1,0 +1,54 @@
+"""How well a selector does on each lesson when it is fitted on the others."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Self, TypeVar
+
+import numpy as np
+
+from photograft.values import Array, Value
+
+T = TypeVar("T")
+
+_MOST_FOLDS, _MOST_LESSONS = 4, 12
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration(Value, tag="photograft.select.calibration"):
+    """The IoU that the selector expected on each lesson left out, and that which it reached."""
+
+    expected: tuple[float, ...] = ()
+    reached: tuple[float, ...] = ()
+
+    @classmethod
+    def of(cls, pairs: Sequence[tuple[float, float]]) -> Self:
+        return cls(tuple(pair[0] for pair in pairs), tuple(pair[1] for pair in pairs))
+
+    @property
+    def quality(self) -> float | None:
+        """The mean IoU, or None if there were too few lessons to leave one out."""
+        return float(np.mean(self.reached)) if self.reached else None
+
+    def corrected(self, expected: float, prior_lessons: float) -> float:
+        """An expected IoU, scaled by how the lessons' turned out.
+
+        A few lessons are little evidence, so `prior_lessons` more are imagined that went as
+        expected.
+        """
+        imagined = prior_lessons * 0.7
+        ratio = (sum(self.reached) + imagined) / (sum(self.expected) + imagined)
+        return float(np.clip(expected * ratio, 0, 1))
+
+
+def folds(lessons: Sequence[T]) -> Iterator[tuple[list[T], list[T]]]:
+    """Lessons to fit on and lessons to try. Their number is bounded, so that refits stay quick."""
+    some = list(lessons[:_MOST_LESSONS])
+    count = min(len(some), _MOST_FOLDS)
+    for fold in range(count if count > 1 else 0):
+        yield [each for n, each in enumerate(some) if n % count != fold], some[fold::count]
+
+
+def expected_iou(chosen: Array, likelihood: Array, areas: Array | float = 1.0) -> float:
+    """The overlap of a boolean mask with the truth, if the likelihoods were right."""
+    union = (np.where(chosen, 1, likelihood) * areas).sum()
+    return float((chosen * likelihood * areas).sum() / max(union, 1e-9))
