@@ -91,11 +91,12 @@ def draw_text(
     size: int = 12,
     bold: bool = False,
     align: Qt.AlignmentFlag = LEFT,
+    elide: Qt.TextElideMode = Qt.TextElideMode.ElideRight,
 ) -> None:
     """One line, cut short if it is too long."""
     painter.setFont(theme.font(size, bold))
     painter.setPen(QColor(colour))
-    short = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(rect.width()))
+    short = painter.fontMetrics().elidedText(text, elide, int(rect.width()))
     painter.drawText(rect, align, short)
 
 

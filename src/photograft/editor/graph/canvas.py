@@ -52,6 +52,7 @@ class Canvas(NodeViewer):  # type: ignore[misc]
         self.backdrops: list[BackdropBox] = []
         self._drawn: Graph | None = None
         self._inside = ""
+        self._member: str | None = None
         self._keeps_all_in_view = True
         """Until the user first touches the canvas, it follows the window's size."""
         self._views: dict[str, tuple[QPointF, float]] = {}
@@ -119,6 +120,9 @@ class Canvas(NodeViewer):  # type: ignore[misc]
         member = session.selected and member_of(session.inside, session.selected)
         if member in self.boxes and member not in self.chosen:
             self.choose([member])
+        elif not member and self.chosen == [self._member]:
+            self.choose([])
+        self._member = member
         if session.inside != self._inside:
             self._change_group()
         elif self._keeps_all_in_view and known != self.boxes.keys():

@@ -335,12 +335,13 @@ class _Painter(QStyledItemDelegate):
         if card.badge:
             draw_text(painter, line, *card.badge, 10 + (view.shape != "strip"), True, RIGHT)
             title.adjust(0, 0, -painter.fontMetrics().horizontalAdvance(card.badge[0]) - 6, 0)
+        # The names of photos differ at their ends.
+        elide = Qt.TextElideMode.ElideRight if view.shape == "rows" else Qt.TextElideMode.ElideLeft
         if view.shape == "strip":
-            draw_text(painter, title, card.title, theme.MUTED, 10)
+            draw_text(painter, title, card.title, theme.MUTED, 10, elide=elide)
         elif card.title:
-            draw_text(
-                painter, title, card.title, theme.MUTED if card.is_dimmed else theme.TEXT, bold=True
-            )
+            colour = theme.MUTED if card.is_dimmed else theme.TEXT
+            draw_text(painter, title, card.title, colour, bold=True, elide=elide)
         if card.paragraph:
             painter.setFont(theme.font(11))
             painter.setPen(QColor(theme.MUTED))

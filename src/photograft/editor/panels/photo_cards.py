@@ -26,7 +26,7 @@ def photo_card(controller: Controller, path: Path, before: bool = False) -> Card
     is_rejected = result.verdict_in(controller.session.document) == "rejected"
     return Card(
         picture,
-        path.name,
+        path.stem,
         badge=badge,
         hint=hint,
         is_dimmed=is_rejected or not (before or result.picture),

@@ -36,7 +36,7 @@ class Recorder(QWidget):
             for kind in recording.offered(prefix, takes):
                 add = partial(recording.adjust, self.session, kind)
                 name = title_of(kind.name.removeprefix(prefix))
-                menu.addAction(action(self, menu_text(name), add, hint=kind.summary))
+                menu.addAction(action(self, f"&{menu_text(name)}", add, hint=kind.summary))
             if not index:
                 menu.addSeparator()
         self.adjust = tool_button(action(self, "Adjust", lambda: None, picture="adjust"), True)

@@ -209,7 +209,9 @@ def _result(
         )
     picture = PackedPicture.of(frame.picture)
     is_lesson = snapshot.document.key_for(photo) in snapshot.document.lessons
-    taught_since = known.lessons != lessons and known.identity == photo.identity and not is_lesson
+    taught_since = (
+        known.lessons not in ("", lessons) and known.identity == photo.identity and not is_lesson
+    )
     differs = taught_since and picture and known.picture and not picture.looks_like(known.picture)
     seen = review(planner, output, photo, snapshot.evaluator, job.cancel)
     earlier = known.picture if differs else None
@@ -217,6 +219,9 @@ def _result(
 
 
 def _lessons_key(document: Document) -> str:
+    """Empty while recording: finishing changes every result, which is no news."""
+    if recording_of(document.graph):
+        return ""
     answers = (
         each.digest for lesson in document.lessons.values() for each in lesson.answers.values()
     )
