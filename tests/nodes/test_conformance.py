@@ -105,4 +105,4 @@ def test_a_node_that_looks_at_a_wire_but_does_not_heed_it_fails():
 def test_only_the_baselines_have_ports_that_they_do_not_read():
     kinds = installed().types.values()
     idle = {kind.name for kind in kinds if not all(p.is_read for p in kind.inputs.values())}
-    assert idle == {"select.average"}
+    assert idle == {"select.average", "strokes.average"}
