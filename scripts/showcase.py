@@ -20,7 +20,7 @@ _SIZE = 900
 def before_and_after(graph: str) -> tuple[Image, object]:
     """Untaught, but for the selection of the car graphs: no sample has a car."""
     photo, macro = read_photo(sample_for(graph), _SIZE), photograft.load(graph)
-    if graph in FACE_GRAPHS:
+    if graph in (*FACE_GRAPHS, "paper-macro", "portrait"):
         photo = crop(photo, 0.2, 0.07, 0.68, 0.39).resized((600, 900))
     if graph == "skin-tone":
         photo = white_balance(photo, -0.15, -0.3)

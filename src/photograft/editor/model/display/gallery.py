@@ -9,6 +9,7 @@ from photograft.samples import sample_photos
 
 PREVIEWS = Path(__file__).parents[2] / "images"
 
+_TOOLS = "compose", "convert", "cutout", "look", "paper", "search", "select", "strokes"
 _LANDSCAPES = "meadow", "peaks", "bridge"
 FACE_GRAPHS = (
     "bag-removal",
@@ -20,20 +21,28 @@ FACE_GRAPHS = (
     "skin-tone",
 )
 _SUITED = {
-    "astronaut": (*FACE_GRAPHS, "recolor-car", "typographic"),
+    "astronaut": (
+        *FACE_GRAPHS,
+        "paper-macro",
+        "portrait",
+        "strokes",
+        "strokes-markov",
+        "recolor-car",
+        "typographic",
+    ),
     "cat": ("lomo",),
-    "coffee": ("cross-process",),
+    "coffee": ("blur-background", "cross-process", "remove-background"),
     "meadow": ("landscape-enhance", "reflection", "snow"),
     "pagoda": ("rainbow", "sunset", "tilt-shift"),
     "peaks": ("black-and-white", "dark-sky", "hdr-artistic"),
-    "stream": ("smooth-waterfall",),
+    "stream": ("paper-waterfall", "smooth-waterfall"),
     "sunset": ("hdr-realistic",),
 }
 
 
 def descriptions() -> dict[str, str]:
-    """Those that have a preview come first: the rest are tools rather than looks."""
-    graphs = sorted(shipped_graphs().items(), key=lambda each: not _preview(each[0]).exists())
+    """The looks come first, and then the tools and the graphs for research."""
+    graphs = sorted(shipped_graphs().items(), key=lambda each: each[0].startswith(_TOOLS))
     return {name: schema.parse(path.read_bytes()).description for name, path in graphs}
 
 
