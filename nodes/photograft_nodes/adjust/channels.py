@@ -83,6 +83,15 @@ def split_tone(
     return image.mapped(between_black_and_white(tint)) if shifts.any() else image
 
 
+@node("adjust.offset")
+def offset(image: Image, red: Signed = 0.0, green: Signed = 0.0, blue: Signed = 0.0) -> Image:
+    """Add to each channel, in the shadows as much as in the highlights: a wash of colour."""
+    shift, top = np.array([red, green, blue], np.float32), ceiling(image)
+    if not shift.any():
+        return image
+    return image.mapped(lambda p: (p + shift).clip(0, np.maximum(p, top)), channelwise=True)
+
+
 @node("adjust.channel_mixer")
 def channel_mixer(
     image: Image,

@@ -9,7 +9,7 @@ from photograft.sdk import Range, node
 from photograft.values import Array, Image
 from photograft_nodes.adjust.tone import between_black_and_white, ceiling
 from photograft_nodes.composite.modes import extremes, luminosity, spread, with_luminosity
-from photograft_nodes.ranges import Signed, Tones
+from photograft_nodes.ranges import Signed, Tones, smoothstep
 
 Colours: TypeAlias = Literal["all", "reds", "yellows", "greens", "cyans", "blues", "magentas"]
 Weight: TypeAlias = Annotated[float, Range(-2, 3, slider=(-0.5, 1.5))]
@@ -50,6 +50,34 @@ def hue_saturation(
         return np.where(spread(weight) > 0, changed, pixels)
 
     return image.mapped(of_all if colours == "all" else of_range)
+
+
+@node("adjust.hue_range")
+def hue_range(
+    image: Image,
+    centre: Annotated[float, Range(-360, 720, slider=(0, 360))] = 30.0,
+    width: Annotated[float, Range(5, 180)] = 50.0,
+    hue: Annotated[float, Range(-180, 180, slider=(-60, 60))] = 0.0,
+    saturation: Annotated[float, Range(-1, 3, slider=(-1, 1))] = 0.0,
+    lightness: Annotated[float, Range(-3, 3, slider=(-1, 1))] = 0.0,
+) -> Image:
+    """Turn, saturate and lighten the colours around any hue, such as orange at 30 degrees.
+
+    The effect is whole within a fifth of `width` from the centre, and fades out by `width`.
+    A lightness of 1 doubles a pure colour's values, and leaves greys as they are.
+    """
+    top = ceiling(image)
+
+    def change(pixels: Array) -> Array:
+        hues, purity, _ = cv2.split(cv2.cvtColor(pixels, cv2.COLOR_RGB2HSV))
+        away = np.abs((hues - centre + 180) % 360 - 180)
+        weight = smoothstep(1.25 * (1 - away / width))
+        changed = _turned(pixels, hue * weight) if hue else pixels
+        changed = changed + (changed - spread(luminosity(changed))) * spread(saturation * weight)
+        changed *= spread(np.exp2(lightness * weight * purity.clip(0, 1)))
+        return np.where(spread(weight) > 0, changed.clip(0, np.maximum(pixels, top)), pixels)
+
+    return image.mapped(change) if hue or saturation or lightness else image
 
 
 @node("adjust.vibrance")
