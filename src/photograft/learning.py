@@ -81,6 +81,8 @@ class Explanation:
 
     graph: Graph
     steps: Sequence[str]
+    erratic: Sequence[str]
+    """What differs from pair to pair in a way that nothing in the photos predicts."""
     answers: Callable[[int], Mapping[str, Any]]
     """A pair's answer for each learner that it can teach."""
     sliders_without: Callable[[int], Mapping[int, Mapping[str, Any]]]
@@ -107,6 +109,8 @@ class LearnedEdit:
     macro: Macro
     """The graph, with a lesson for each pair. It is not saved yet."""
     steps: Sequence[str]
+    erratic: Sequence[str]
+    """What differs from pair to pair unpredictably, and so has one value for all photos."""
     judged: Sequence[Judged]
     """The worst first. Of many pairs, only some."""
     skipped: Mapping[Path, str]
@@ -116,7 +120,7 @@ class LearnedEdit:
 
     @property
     def fitted(self) -> float:
-        """The share of the edit that the steps can make, when they are set for each photo."""
+        """The share of the edit that the steps make with each pair's own answers."""
         return max(Score.mean([each.fitted for each in self.judged]).reproduced or 0.0, 0.0)
 
     @property
@@ -140,9 +144,14 @@ class LearnedEdit:
         lines = [
             f"With each of {which} held out in turn, it reproduces {self.reproduced:.0%} of the "
             f"edit ({figures}).",
-            f"The steps leave {1 - self.fitted:.0%} unexplained even when they are set for each "
-            "photo. That includes the files' compression.",
+            f"The steps leave {1 - self.fitted:.0%} unexplained even on the pairs that they were "
+            "fitted to. That includes the files' compression.",
         ]
+        if self.erratic:
+            lines.append(
+                f"You set these photo by photo, in a way that it could not predict: "
+                f"{', '.join(self.erratic)}. They stay at what suits all pairs best."
+            )
         if (lost := self.fitted - self.reproduced) > 0.05:
             lines.append(
                 f"Another {lost:.0%} is lost in predicting the selections and sliders. More pairs "
@@ -157,6 +166,7 @@ class LearnedEdit:
     def as_json(self) -> dict[str, Any]:
         return {
             "steps": list(self.steps),
+            "erratic": list(self.erratic),
             "fitted": self.fitted,
             "reproduced": self.reproduced,
             "pairs": [
@@ -235,7 +245,14 @@ def learn_edit(
         judged = _judge(document, pairs, explanation, evaluator, stage(0.65, 1))
     finally:
         cancellation.reset(earlier)
-    return LearnedEdit(Macro(document, evaluator), explanation.steps, judged, skipped, unedited)
+    return LearnedEdit(
+        Macro(document, evaluator),
+        explanation.steps,
+        explanation.erratic,
+        judged,
+        skipped,
+        unedited,
+    )
 
 
 def spread_over(total: int, most: int) -> list[int]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 
@@ -13,8 +13,7 @@ from photograft_nodes.filter import blur
 from photograft_nodes.mask import figures, vignette
 
 _KNOTS = 0.1, 0.25, 0.5, 0.75, 0.9
-_BRIGHTNESS = "stops, median, shadows, highlights"
-_CONTRAST = "spread, darkest, lightest"
+_TONES = "stops, median, spread, darkest, shadows, highlights, lightest"
 _CAST = "green-red, blue-yellow, highlight green-red, highlight blue-yellow"
 
 
@@ -30,6 +29,7 @@ class Slider:
     title: str = ""
     follows: str = ""
     """The features that it may follow, if it differs from photo to photo."""
+    learner: str = "parameter.auto"
 
     def value(self, numbers: Array) -> float | Curve:
         if len(self.start) == 1:
@@ -100,14 +100,15 @@ def _curve(port: str, *inputs: float, **rest: Any) -> Slider:
     return Slider(port, (0.0, *inputs, 1.0), 0, 1, 0.3, **rest)
 
 
-def _hues(name: str) -> Kind:
+def _hues(centre: float) -> Kind:
     sliders = (
         _number("hue", -180, 180, unit=60),
-        _number("saturation", -1, 0.95),
-        _number("lightness", -1, 1),
+        _number("saturation", -1, 3),
+        _number("lightness", -3, 3),
+        _number("centre", centre - 60, centre + 60, centre, unit=30),
+        _number("width", 20, 150, 55, unit=40),
     )
-    title = "Hue" if name == "all" else name.capitalize()
-    return Kind(title, colour.hue_saturation, sliders, {"colours": name}, surcharge=1)
+    return Kind("Hue range", colour.hue_range, sliders)
 
 
 def _balance(tones: str) -> Kind:
@@ -140,7 +141,7 @@ STEPS = (
     Kind(
         "Exposure",
         light.exposure,
-        (_number("stops", -6, 6, unit=2, title="exposure", follows=_BRIGHTNESS),),
+        (_number("stops", -6, 6, unit=2, title="exposure", follows=_TONES),),
         in_shapes=True,
     ),
     Kind(
@@ -153,8 +154,8 @@ STEPS = (
         "Tone",
         tone.brightness_contrast,
         (
-            _number("brightness", -1.5, 1.5, follows=_BRIGHTNESS),
-            _number("contrast", -1, 1, follows=_CONTRAST),
+            _number("brightness", -1.5, 1.5, follows=_TONES),
+            _number("contrast", -1, 1, follows=_TONES),
         ),
         in_shapes=True,
     ),
@@ -162,9 +163,9 @@ STEPS = (
         "Levels",
         tone.levels,
         (
-            _number("black", 0, 0.6, unit=0.3, follows="darkest, shadows"),
-            _number("white", 0.2, 1, 1, unit=0.5, follows="lightest, highlights"),
-            _number("gamma", 0.2, 5, 1, follows=_BRIGHTNESS),
+            _number("black", 0, 0.6, unit=0.3, follows=_TONES),
+            _number("white", 0.2, 1, 1, unit=0.5, follows=_TONES),
+            _number("gamma", 0.2, 5, 1, follows=_TONES),
         ),
     ),
     Kind(
@@ -181,8 +182,23 @@ STEPS = (
         in_shapes=True,
     ),
     Kind("Vibrance", colour.vibrance, (_number("amount", -1, 1, title="vibrance"),)),
-    *map(_hues, get_args(colour.Colours)),
+    Kind(
+        "Hue and saturation",
+        colour.hue_saturation,
+        (
+            _number("hue", -180, 180, unit=60),
+            _number("saturation", -1, 0.95),
+            _number("lightness", -1, 1),
+        ),
+        surcharge=1,
+    ),
+    *map(_hues, (0, 40, 90, 160, 220, 295)),
     *map(_balance, ("shadows", "midtones", "highlights")),
+    Kind(
+        "Colour wash",
+        channels.offset,
+        tuple(_number(c, -1, 1, unit=0.3, title=f"{c} offset") for c in ("red", "green", "blue")),
+    ),
     Kind(
         "Split toning",
         channels.split_tone,

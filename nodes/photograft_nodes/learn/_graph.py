@@ -1,17 +1,17 @@
 """A recipe as an ordinary graph."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from photograft.sdk import Graph, Socket, installed, laid_out, unused_name
 from photograft.values import Array, Curve
+from photograft_nodes.adjust.colour import colour_balance, hue_range
 from photograft_nodes.learn._recipe import Layer, Recipe, Step
 from photograft_nodes.learn._samples import Samples
 from photograft_nodes.learn._scene import NAMES
-from photograft_nodes.learn._wording import words_for_change, words_for_step
+from photograft_nodes.learn._wording import title_of, words_for_change, words_for_step
 
 PHOTO = "photo"
 
@@ -29,14 +29,13 @@ class _Builder:
         self.graph = Graph().add(PHOTO, installed()["load.photo"])
 
     def add(self, name: str, kind: str, **inputs: Any) -> Socket:
+        """Sockets are wired. Other values are set, unless the default will do."""
         name = unused_name(name, self.graph.nodes)
         self.graph = self.graph.add(name, installed()[kind])
         for port, value in inputs.items():
             if isinstance(value, Socket):
                 self.graph = self.graph.connect(value, Socket(name, port))
-            elif (value is not None and value != self.graph[name].setting(port)) or (
-                port == "guess" and value is not None
-            ):
+            elif value is not None and (port == "guess" or value != self.graph[name].setting(port)):
                 self.graph = self.graph.set(Socket(name, port), value)
         return Socket(name)
 
@@ -68,14 +67,10 @@ class RecipeGraph(_Builder):
         self.selections: dict[int, Socket] = {}
         self._sliders: dict[str, tuple[int, int, Layer]] = {}
         self._masks: dict[tuple[int, bool], Socket] = {}
-        if names:
-            labels = (
-                self.labels({NAMES[name].labeler for name in names.values() if name})
-                if any(names.values())
-                else None
-            )
-            for region in names:
-                self._add_region(region, labels, feathers[region])
+        labelers = {NAMES[name].labeler for name in names.values() if name}
+        labels = self.labels(labelers) if labelers else None
+        for region in names:
+            self._add_region(region, labels, feathers[region])
         image = Socket(PHOTO)
         for layer, coverage, stages, _ in recipe.trace(samples):
             image = self._add_layer(image, layer, coverage, stages)
@@ -117,39 +112,31 @@ class RecipeGraph(_Builder):
     def _add_layer(
         self, image: Socket, layer: Layer, coverage: Array, stages: list[Array]
     ) -> Socket:
-        place, edit, words = self._place(layer), image, []
+        place, edit, is_alone = self._place(layer), image, len(layer.steps) == 1
         for step, before, after in zip(layer.steps, stages, stages[1:], strict=False):
-            words.append(words_for_step(step, before, after, coverage))
-            title = (
-                f"{place} {step.kind.title.lower()}"
-                if place and (step.varies or len(layer.steps) > 1)
-                else place or step.kind.title
-            )
+            title = f"{place} {title_of(step)}".strip().capitalize()
+            title = place if place and is_alone and not step.varies else title
+            name = f"{title}: {words_for_step(step, before, after, coverage)}"
             inputs = {**step.kind.settings, **self._add_sliders(step, layer)}
-            edit = self.add(f"{title}: {words[-1]}", _type_of(step), image=edit, **inputs)
-        if len(words) > 1 and not layer.steps[0].kind.looks_around:
-            self.steps.append(f"{place}: {words_for_change(stages[0], stages[-1], coverage)}")
-        else:
-            self.steps.append(
-                f"{place}: {' and '.join(dict.fromkeys(words))}" if len(words) > 1 else edit.node
-            )
+            edit = self.add(name, _type_of(step), image=edit, **inputs)
+        if not is_alone:
+            name = f"{place}: {words_for_change(stages[0], stages[-1], coverage)}"
+        self.steps.append(name)
         if not layer.is_local:
             return edit
-        name = self.steps[-1] if len(words) > 1 else f"{place} layer"
+        name = f"{place} layer" if is_alone else name
         return self.add(name, "composite.apply", image=image, edit=edit, mask=self._mask(layer))
 
     def _add_sliders(self, step: Step, layer: Layer) -> dict[str, Socket]:
-        sockets, place = (
-            {},
-            self._place(layer)
-            or step.kind.settings.get("colours", "").replace("all", "")
-            or step.kind.settings.get("tones", ""),
-        )
+        # Several steps have a hue or a cyan-red, so those are told apart by their step.
+        is_ambiguous = step.kind.node in (hue_range, colour_balance)
+        place = f"{self._place(layer)} {title_of(step) if is_ambiguous else ''}".strip()
+        sockets = {}
         for index, slider in enumerate(step.kind.sliders):
             name = f"{place} {slider.title or slider.port.replace('_', ' ')}".strip().lower()
             sockets[slider.port] = learner = self.add(
                 name,
-                "parameter.auto",
+                slider.learner,
                 image=Socket(PHOTO),
                 mask=None if layer.region is None else self.selections[layer.region],
                 guess=_rounded(step, index, step.numbers.mean(axis=0)),
@@ -161,10 +148,8 @@ class RecipeGraph(_Builder):
     def _mask(self, layer: Layer) -> Socket:
         if layer.shape is None:
             return self._masks[layer.region or 0, layer.outside]
-        settings, title = (
-            layer.shape.kind.arguments(layer.shape.numbers[0].round(3)),
-            layer.shape.kind.title.lower(),
-        )
+        title = layer.shape.kind.title.lower()
+        settings = layer.shape.kind.arguments(layer.shape.numbers[0].round(3))
         mask = self.add(f"{title} mask", _type_of(layer.shape), image=Socket(PHOTO), **settings)
         return self.add(f"all but {title}", "mask.invert", mask=mask) if layer.outside else mask
 
@@ -192,7 +177,6 @@ def _type_of(step: Step) -> str:
 
 
 def _rounded(step: Step, slider: int, numbers: Array) -> float | Curve:
+    """To about a thousandth of its unit, so that the file reads well."""
     own = step.kind.sliders[slider]
-    return own.value(
-        numbers[step.kind.parts[slider]].round(3 - int(np.floor(np.log10(own.unit) + 0.8)))
-    )
+    return own.value(numbers[step.kind.parts[slider]].round(3 - round(math.log10(own.unit))))

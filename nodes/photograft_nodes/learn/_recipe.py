@@ -24,6 +24,10 @@ class Step:
     def neutral(cls, kind: Kind, pairs: int) -> "Step":
         return cls(kind, np.tile(kind.numbers[0], (pairs, 1)))
 
+    def shared(self) -> "Step":
+        """With the mean of its numbers for every pair."""
+        return Step(self.kind, np.tile(self.numbers.mean(axis=0), (len(self.numbers), 1)))
+
     def apply(self, pixels: Array, samples: Samples) -> Array:
         """On (pairs, pixels, 3). It is the node's own function, so the graph will do the same."""
         if self.kind.looks_around:

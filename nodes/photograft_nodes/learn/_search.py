@@ -22,7 +22,9 @@ _PRICE = 0.006
 """The share of the error that a unit of complexity has to remove."""
 _STEP, _NUMBER, _SHAPE, _REGION, _OUTSIDE, _VARYING = 2.0, 0.5, 1.5, 3.0, 1.0, 6.0
 """Units of complexity."""
-_MOST_ROUNDS, _MOST_EXCHANGES, _TRIED = 16, 6, 3
+_MOST_ROUNDS, _MOST_EXCHANGES, _TRIED = 14, 5, 3
+_CLOSE_ENOUGH = math.hypot(1, 0.5)
+"""The smoothed error at a colour difference of 0.5, which nobody can see."""
 _FIRST_BLURS = 0.0015, 0.004, 0.012
 """A blur's effect is far from linear in its radius, so several radii are rated."""
 
@@ -48,7 +50,7 @@ def search(samples: Samples) -> Fit:
     """
     start = Fit(Recipe(), samples)
     fit = _greedy(start, _per_complexity)
-    if len(fit.steps) > 2:
+    if len(fit.steps) > (3 if fit.error < _CLOSE_ENOUGH else 2):
         fit = _exchanged(min(fit, _greedy(start, _net_of_price), key=score))
     return _without_idle_sliders(fit)
 
@@ -68,10 +70,10 @@ def score(fit: Fit) -> float:
 
 def _greedy(fit: Fit, preference: _Preference) -> Fit:
     for _ in range(_MOST_ROUNDS):
-        better = _extended(fit, preference) or _simplified(fit, thorough=True)
+        better = _extended(fit, preference) or simplified(fit, thorough=True)
         if better is fit:
             break
-        fit = _simplified(better.improved(), thorough=False)
+        fit = simplified(better.improved(), thorough=False)
     return fit
 
 
@@ -86,12 +88,14 @@ def _exchanged(fit: Fit) -> Fit:
         tried.add(frozenset(step.kind for step in group))
         rest = Fit(_without(fit.recipe, group), fit.samples).improved(1)
         if (trial := _extended(rest, _net_of_price)) and _is_better(trial := trial.improved(), fit):
-            fit = _simplified(trial, thorough=False)
+            fit = simplified(trial, thorough=False)
     return fit
 
 
 def _extended(fit: Fit, preference: _Preference) -> Fit | None:
     """With the one addition that is best, if any is worth its price."""
+    if fit.error < _CLOSE_ENOUGH:
+        return None
 
     def expected(proposal: _Proposal) -> float:
         # A reweighted quadratic shows about half of what the mean distance really gains.
@@ -116,13 +120,21 @@ def _extended(fit: Fit, preference: _Preference) -> Fit | None:
 
 
 def _repeats(recipe: Recipe) -> bool:
-    """Whether a kind of step comes twice in one place. Such a pair mostly undoes itself."""
+    """Whether a kind of step comes twice in one place, or a region has two layers.
+
+    Such twins mostly undo each other, and are hard to read.
+    """
+    layers = [
+        (layer.region, layer.outside, layer.steps[0].kind.looks_around)
+        for layer in recipe.layers
+        if layer.region is not None
+    ]
     steps = [
         (s.kind, each.region, each.outside, each.shape)
         for each in recipe.layers
         for s in each.steps
     ]
-    return len(set(steps)) < len(steps)
+    return len(set(steps)) < len(steps) or len(set(layers)) < len(layers)
 
 
 def _is_better(trial: Fit, fit: Fit) -> bool:
@@ -280,9 +292,9 @@ def _bounded_minimum(curvature: Array, slope: Array, low: Array, high: Array) ->
     return bounded
 
 
-def _simplified(fit: Fit, thorough: bool) -> Fit:
+def simplified(fit: Fit, thorough: bool) -> Fit:
     """Without steps that later ones made needless. If thorough, other orders are tried too."""
-    for _ in range(len(fit.steps)):
+    for _ in range(3):
         trials = (Fit(r, fit.samples).improved(2) for r in _alternatives(fit, thorough))
         better = next((trial for trial in trials if _is_better(trial, fit)), None)
         if better is None:
@@ -301,8 +313,7 @@ def _alternatives(fit: Fit, thorough: bool) -> Iterator[Recipe]:
         return
     for step in edits:
         if step.varies:
-            mean = np.tile(step.numbers.mean(axis=0), (len(step.numbers), 1))
-            yield recipe.replacing(step, Step(step.kind, mean))
+            yield recipe.replacing(step, step.shared())
     if any(layer.shape for layer in layers) and np.ptp(fit.samples.places, axis=2).max() > 0.02:
         yield replace(recipe, shapes_follow_crop=not recipe.shapes_follow_crop)
     for index, layer in enumerate(layers):

@@ -4,6 +4,7 @@ import numpy as np
 
 from photograft.values import Array
 from photograft_nodes.adjust.channels import split_tone
+from photograft_nodes.adjust.colour import hue_range
 from photograft_nodes.composite.modes import luminosity
 from photograft_nodes.learn._family import BLUR, TONE_MAP
 from photograft_nodes.learn._recipe import Step
@@ -19,6 +20,23 @@ _TINTS = {
     325: "more magenta",
 }
 """By the angle in the a*b* plane."""
+_HUES = {
+    0: "Reds",
+    28: "Oranges",
+    55: "Yellows",
+    110: "Greens",
+    180: "Cyans",
+    220: "Blues",
+    275: "Purples",
+    315: "Magentas",
+}
+
+
+def title_of(step: Step) -> str:
+    """That of its kind, but a range of hues is called after the colours in its middle."""
+    if step.kind.node is not hue_range:
+        return step.kind.title
+    return _nearest(_HUES, step.kind.arguments(step.numbers[0])["centre"])
 
 
 def words_for_step(step: Step, before: Array, after: Array, coverage: Array) -> str:
@@ -39,8 +57,11 @@ def _tint(before: Array, after: Array, weights: Array) -> str:
 
 
 def _name_of(shift: Array) -> str:
-    angle = np.degrees(np.arctan2(shift[1], shift[0]))
-    return _TINTS[min(_TINTS, key=lambda own: abs((own - angle + 180) % 360 - 180))]
+    return _nearest(_TINTS, np.degrees(np.arctan2(shift[1], shift[0])))
+
+
+def _nearest(names: dict[int, str], angle: float) -> str:
+    return names[min(names, key=lambda own: abs((own - angle + 180) % 360 - 180))]
 
 
 def words_for_change(before: Array, after: Array, coverage: Array) -> str:

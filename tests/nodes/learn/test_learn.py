@@ -8,7 +8,7 @@ import numpy as np
 import PIL.Image
 import pytest
 from scipy.ndimage import gaussian_filter
-from skimage.color import deltaE_cie76, rgb2lab
+from skimage.color import deltaE_cie76, rgb2lab, rgb2xyz, xyz2rgb
 
 import photograft
 from photograft.learning import learn_edit
@@ -81,14 +81,15 @@ def test_one_pair_gives_a_blur_that_suits_another_photo():
 
 def test_exposure_follows_the_photo_where_it_was_evened_out():
     def even_out(pixels):
-        return pixels * 0.3 / pixels.mean()
+        light = rgb2xyz(pixels)
+        return xyz2rgb(light * 0.08 / light[..., 1].mean())
 
     gains = {"cat": 0.4, "coffee": 0.6, "pagoda": 0.9, "meadow": 0.5, "dogs": 1.0, "peaks": 0.8}
     for name, gain in gains.items():
         write(f"originals/{name}.png", gain * sample(name))
-        write(f"edited/{name}.png", even_out(sample(name)))
+        write(f"edited/{name}.png", even_out(gain * sample(name)))
     learned = photograft.learn("originals", "edited")
-    assert learned.steps[0].endswith("photo by photo")
+    assert learned.steps == ["Exposure: photo by photo"]
     for gain in (0.45, 1.0):  # No one setting could brighten the first and darken the second.
         assert error_left(learned.macro, gain * sample("astronaut"), even_out) < 0.5
 

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from photograft.imaging.resample import centres
-from photograft.values import Curve
+from photograft.values import Curve, Image
 from photograft_nodes.adjust import channels
+from photograft_nodes.adjust.colour import hue_range
 from photograft_nodes.learn._family import BAND, SHAPES
 from photograft_nodes.learn._recipe import Step
 from photograft_nodes.mask.vignette import vignette
@@ -42,6 +43,12 @@ def test_saturation_and_split_toning_keep_luminosity():
     assert ((toned.pixels[..., 2] > IMAGE.pixels[..., 2]) == (tones < 0.5)).all()
 
 
+def test_a_range_of_hues_is_turned_and_other_colours_stay():
+    orange, blue, grey, yellow = (0.8, 0.5, 0.2), (0.2, 0.3, 0.8), (0.5, 0.5, 0.5), (0.8, 0.8, 0.2)
+    turned = hue_range(Image(np.array([[orange, blue, grey]])), centre=30, hue=30).pixels
+    assert turned[0] == pytest.approx(np.array([yellow, blue, grey]), abs=1e-4)
+
+
 def test_curves_and_the_mixer_follow_their_formulas():
     half, pixels = Curve(((0, 0), (1, 0.5))), IMAGE.pixels
     assert channels.colour_curves(IMAGE, green=half).pixels == pytest.approx(
@@ -49,5 +56,6 @@ def test_curves_and_the_mixer_follow_their_formulas():
     )
     lifted = channels.luminosity_curve(IMAGE, Curve(((0, 0.2), (1, 1)))).pixels
     assert lifted == pytest.approx(pixels + 0.2 * (1 - pixels @ WEIGHTS)[..., None], abs=1e-5)
+    assert channels.offset(IMAGE, blue=0.1).pixels == pytest.approx(pixels + np.r_[0, 0, 0.1])
     mixed = channels.channel_mixer(IMAGE, red_from_red=0.5, red_from_blue=0.25).pixels
     assert mixed[..., 0] == pytest.approx(pixels @ (0.5, 0, 0.25), abs=1e-5)
