@@ -7,9 +7,10 @@ from threading import Event
 from photograft.engine.context import WORKING_SIZE, Context, Photo
 from photograft.engine.evaluator import Evaluator
 from photograft.engine.graph import Socket
+from photograft.teaching.learner import Prediction
 from photograft.teaching.planner import DocumentPlanner
 from photograft.teaching.verdicts import verdict_flags
-from photograft.values import Mask
+from photograft.values import Mask, Strokes
 
 
 @dataclass(frozen=True)
@@ -17,7 +18,10 @@ class Review:
     """How far one result can be trusted, and why a person should look at it."""
 
     confidence: float | None = None
-    """That of the least sure learner, or None if the result needs no learner."""
+    """That of the least sure learner, or None if the result needs no learner.
+
+    Sliders count only where no selection or strokes are predicted.
+    """
     flags: tuple[str, ...] = ()
 
 
@@ -33,10 +37,12 @@ def review(
     learners = planner.learners_for(output)
     tasks = [planner.prediction(name, context) for name in learners]
     predictions = evaluator.values(tasks, cancel=cancel)
+    pairs = list(zip(tasks, predictions, strict=True))
     # A mere guess is equally sure of every photo, and would hide how sure the taught learners are.
-    telling = [
-        p for task, p in zip(tasks, predictions, strict=True) if task.stage != "guess" or p.flag
-    ]
+    telling = [p for task, p in pairs if task.stage != "guess" or p.flag]
+    # A slider's confidence is on another scale, and from few lessons it too is always the same.
+    if any(t.stage not in ("guess", "given") and _is_drawn(p) for t, p in pairs):
+        telling = list(filter(_is_drawn, telling))
     flags = [f"{name}: {p.flag}" for name, p in zip(learners, predictions, strict=True) if p.flag]
     flags += verdict_flags(planner, photo) if planner.document.graph.output else []
     for name in used:
@@ -47,3 +53,7 @@ def review(
             if isinstance(mask, Mask) and mask.is_empty:
                 flags.append(f"{name}: the mask is empty")
     return Review(min((p.confidence for p in telling or predictions), default=None), tuple(flags))
+
+
+def _is_drawn(prediction: Prediction[object]) -> bool:
+    return isinstance(prediction.answer, Mask | Strokes)

@@ -7,6 +7,7 @@ import pytest
 import photograft
 from photograft.errors import PhotograftError
 from photograft.imaging.resample import centres
+from photograft.sdk import Socket
 from photograft.values import Image, Labels, Mask, Region, Trimap
 from photograft_nodes.select.calibration import Calibration, expected_iou
 from photograft_nodes.select.deep import Deep
@@ -82,6 +83,17 @@ def test_the_threshold_of_the_flag_moves_without_predicting_again():
     assert macro.set("thing.min_confidence", confidence - 0.01).run(photo).flags == ()
     flags = macro.set("thing.min_confidence", confidence + 0.01).run(photo).flags
     assert flags == ("thing: unsure",) and len(EMBEDDED) == looks > 0
+
+
+def test_a_slider_does_not_hide_how_sure_the_selection_is():
+    macro, (photo, ball) = taught(), red_discs((0.3, 0.3))[0]
+    amount = macro.add("amount", "parameter.auto", image=Socket("photo"), mask=Socket("thing"))
+    macro.add(
+        "result", "composite.apply", image=Socket("photo"), edit=Socket("photo"), opacity=amount
+    )
+    macro.teach(photo, {"thing": ball, "amount": 0.3})
+    new = picture((disc(0.6, 0.6), RED))
+    assert macro.run(new, "result").confidence == macro.run(new, "thing").confidence > 0.6
 
 
 def test_lessons_that_contradict_each_other_lower_the_confidence():
