@@ -29,6 +29,8 @@ PATCHES = 1000
 
 _PATCH = 14
 _MARGIN = 0.12
+_LEAST_OF_BLOB = 0.1
+"""An outline that takes in less is that of a lamp or a window, as happens at night."""
 _NECK = 0.45
 """Of the thickest car's thickness: anything narrower is where two cars meet."""
 
@@ -82,7 +84,9 @@ def _outline(chief: Array, embedding: PhotoEmbedding, shape: Shape) -> Array | N
     """The coverage of the one car in the thickest part of a blob, if the segmenter finds it."""
     around = cv2.dilate(chief.astype(np.uint8), np.ones((5, 5), np.uint8)) > 0
     whole = whole_at(deepest(chief), around, embedding)
-    return None if whole is None else sigmoid(whole.logits_at(shape) + 1)
+    if whole is None or whole.area < _LEAST_OF_BLOB * chief.mean():
+        return None
+    return sigmoid(whole.logits_at(shape) + 1)
 
 
 def _without_neighbours(cars: Array) -> Array:

@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 
 from photograft.imaging.resample import resize
-from photograft.sdk import AtSize, node
+from photograft.sdk import AtSize, SavedNode, node
 from photograft.values import Array, Image, Labels, Region, Shape
-from photograft_nodes.label.face_finder import LEFT_LIDS, RIGHT_LIDS, Face, find_faces
+from photograft_nodes.label.face_finder import LEFT_LIDS, RIGHT_LIDS, Face, Window, find_faces
 from photograft_nodes.strokes.paths import spline
 
 _COVERAGE_SIDE = 256
@@ -56,21 +56,38 @@ PARTS = {
 }
 
 
-@node("label.face")
-def label_faces(image: Annotated[Image, AtSize(3072)]) -> Labels:
+UNFITTED = "unfitted_face"
+"""The label of a face that the detector sees and no mesh fits. It belongs to no subject."""
+
+
+def _keep_to_meshes(saved: SavedNode) -> None:
+    saved.settings["unfitted"] = False
+
+
+@node("label.face", version=2, migrations={1: _keep_to_meshes})
+def label_faces(image: Annotated[Image, AtSize(3072)], unfitted: bool = True) -> Labels:
     """Find every face, with its eyes, brows, nose, lips and the inside of its mouth.
 
     The labels are face, left_eye, right_eye, left_brow, right_brow, nose, upper_lip, lower_lip and
     inner_mouth, with 114 landmarks in all. Left and right are the person's own. A face whose
-    parts cannot be placed, such as a full profile, has only the label face.
+    parts cannot be placed, such as a full profile, has only the label face. With `unfitted`, one
+    that cannot even be outlined gets the box unfitted_face, so that learners flag it as skipped.
     """
-    faces = find_faces(image.srgb_bytes())
-    return Labels(
-        tuple(
-            _region(name, face, subject, image.shape)
-            for subject, face in enumerate(map(_with_forehead, faces))
-            for name in (PARTS if face.fits else ["face"])
-        )
+    faces, others = find_faces(image.srgb_bytes())
+    parts = (
+        _region(name, face, subject, image.shape)
+        for subject, face in enumerate(map(_with_forehead, faces))
+        for name in (PARTS if face.fits else ["face"])
+    )
+    return Labels((*parts, *(_box(window, image.shape) for window in others if unfitted)))
+
+
+def _box(window: Window, shape: Shape) -> Region:
+    """The detector's window has a margin of a quarter of the face on each side."""
+    corners = window.centre + abs(window.side) / 3 * np.array([-1 - 1j, 1 + 1j])
+    frame = (np.c_[corners.real, corners.imag] / shape[::-1]).ravel().tolist()
+    return Region(
+        UNFITTED, np.ones((_COVERAGE_SIDE,) * 2, np.float32), tuple(frame), confidence=0.5
     )
 
 

@@ -27,6 +27,8 @@ _SIDE = 192  # Of the pictures that the detector and the mesh take.
 _SMALLEST_TILE = 200  # Pixels. Smaller tiles would add only faces that are too small to edit.
 _WORTH_A_LOOK = 0.2
 _CERTAIN = 0.5
+_SURE_ALONE = 0.58
+"""The detector's score from which it is believed without the mesh network."""
 _MISFIT, _NO_FACE = 0.019, 0.03
 """How far, in windows, the meshes of a face and of its mirror image may lie apart."""
 _CORNERS = (33, 133, 362, 263, 61, 291, 1, 13, 14)
@@ -94,8 +96,8 @@ class Pyramid:
         return brightened
 
 
-def find_faces(srgb: Array) -> list[Face]:
-    """Every face in uint8 sRGB pixels, the largest first."""
+def find_faces(srgb: Array) -> tuple[list[Face], list[Window]]:
+    """Every face in uint8 sRGB pixels, the largest first; and those that no mesh fits at all."""
     photo = Pyramid(srgb)
     candidates = [found for tile in _tiles(srgb.shape[:2]) for found in _detect(photo, tile)]
     seen: list[Face] = []
@@ -105,10 +107,24 @@ def find_faces(srgb: Array) -> list[Face]:
         if not any(_overlap(window, w) for w in known) and (face := _examine(photo, window)):
             seen.append(face)
     faces: list[Face] = []
-    for face in sorted(seen, key=lambda face: -face.confidence):
+    # A part of a face, such as an eye and the forehead, can pass for a smaller one.
+    for face in sorted(seen, key=lambda face: -face.confidence * abs(face.window.side) ** 0.25):
         if not any(_overlap(face.about_eyes, other.about_eyes) for other in faces):
             faces.append(face)
-    return sorted(faces, key=lambda face: -abs(face.window.side))
+    faces.sort(key=lambda face: -abs(face.window.side))
+    return faces, _unfitted(photo, candidates, [face.window for face in faces])
+
+
+def _unfitted(
+    photo: Pyramid, candidates: list[tuple[float, Window]], fitted: list[Window]
+) -> list[Window]:
+    """What the detector is sure of, also at other sizes, away from the faces that have a mesh."""
+    found: list[Window] = []
+    for score, window in sorted(candidates, key=lambda each: -each[0]):
+        is_new = not any(_overlap(window.scaled(2), w.scaled(2)) for w in (*fitted, *found))
+        if score > _CERTAIN and is_new and score + _score_again(photo, window) > 2 * _SURE_ALONE:
+            found.append(window)
+    return found
 
 
 def _tiles(shape: Shape) -> Iterator[Window]:
@@ -150,11 +166,7 @@ def _examine(photo: Pyramid, window: Window) -> Face | None:
         window = _around(mesh)
     if presence < 0.5:
         return None
-    scores = []
-    for zoom in (1.5, 2.5):
-        again = _detect(photo, window.scaled(zoom))
-        scores.append(max((score for score, seen in again if _overlap(seen, window)), default=0))
-    confidence = presence * sum(scores) / len(scores)
+    confidence = presence * _score_again(photo, window)
     if confidence < _CERTAIN:
         return None
     nudges = (1, 0.93 + 0.06j, 1.07 - 0.06j)
@@ -167,6 +179,15 @@ def _examine(photo: Pyramid, window: Window) -> Face | None:
         contour = [*lower, *upper[1:-1]]
         mesh[contour] = _eye(photo, mesh[lower[0]], mesh[lower[-1]], lower is LEFT_LIDS[1])
     return Face(mesh, confidence, misfit < _MISFIT)
+
+
+def _score_again(photo: Pyramid, window: Window) -> float:
+    """The detector's mean score for a face when it is upright and in the middle."""
+    scores = []
+    for zoom in (1.5, 2.5):
+        again = _detect(photo, window.scaled(zoom))
+        scores.append(max((score for score, seen in again if _overlap(seen, window)), default=0))
+    return sum(scores) / len(scores)
 
 
 def _mesh(photo: Pyramid, window: Window, mirrored: bool = False) -> tuple[Array, float]:

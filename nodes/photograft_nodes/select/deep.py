@@ -13,6 +13,7 @@ from photograft_nodes.backbones.dinov2 import DINOV2_SMALL, DefaultBackbone
 from photograft_nodes.backbones.sam import DefaultSegmenter
 from photograft_nodes.features.deep import DeepFeatures, backbone_behind
 from photograft_nodes.features.estimators import Refitted
+from photograft_nodes.label.face import UNFITTED
 from photograft_nodes.mask.edges import Edges, keep_snapped_edges
 from photograft_nodes.select.base import (
     SelectorWithEdges,
@@ -169,11 +170,12 @@ def _prediction(found: Found, layout: Layout, labels: Labels) -> Prediction[Mask
 
 def _with_skipped_faces(prediction: Prediction[Mask], labels: Labels) -> Prediction[Mask]:
     """Flagged if a face was seen whose parts could not be placed, and nothing on it is selected."""
-    mask, total = prediction.answer, len(labels.subjects)
+    mask, unfitted = prediction.answer, labels.named(UNFITTED)
+    outlined = [face for face in labels.named("face") if face.subject is not None]
+    partless = [face for face in outlined if not labels.of(face.subject).named("nose")]
+    total = len(labels.subjects) + len(unfitted)
     skipped = sum(
-        not (mask.coverage[face.placed(mask.shape)[0]] > 0.5).any()
-        for face in labels.named("face")
-        if face.subject is not None and not labels.of(face.subject).named("nose")
+        not (mask.coverage[face.placed(mask.shape)[0]] > 0.5).any() for face in partless + unfitted
     )
     if not skipped:
         return prediction

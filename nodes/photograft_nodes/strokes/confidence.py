@@ -105,10 +105,12 @@ def judged(
 def skipped_flag(labels: Labels, painted: Collection[int | None]) -> str:
     """The flag for the subjects that got no strokes, such as "1 of 3 faces was skipped"."""
     skipped = [subject for subject in labels.subjects if subject not in painted]
-    if not skipped:
+    unfitted = len(labels.named("unfitted_face"))
+    count, total = len(skipped) + unfitted, len(labels.subjects) + unfitted
+    if not count:
         return ""
     noun = "face" if all(labels.of(each).named("face") for each in skipped) else "subject"
-    if len(labels.subjects) == 1:
+    if total == 1:
         return f"the {noun} was skipped"
-    verb = "was" if len(skipped) == 1 else "were"
-    return f"{len(skipped)} of {len(labels.subjects)} {noun}s {verb} skipped"
+    verb = "was" if count == 1 else "were"
+    return f"{count} of {total} {noun}s {verb} skipped"

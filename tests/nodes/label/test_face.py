@@ -72,3 +72,15 @@ def test_the_mouth_matches_that_of_the_data_set():
         mouth = label_faces(image).mask(image.shape, "upper_lip", "lower_lip", "inner_mouth")
         scores.append(iou(mouth.coverage > 0.5, truth))
     assert np.mean(scores) > 0.72
+
+
+@needs_data
+def test_an_eye_and_a_forehead_do_not_win_over_the_whole_face():
+    [face] = label_faces(read_photo(DATA / "people/images/helen_3213153149.jpg")).named("face")
+    assert face.box.size[0] > 0.45
+
+
+@needs_data
+def test_a_profile_that_no_mesh_fits_is_flagged_as_skipped():
+    flags = photograft.load("lip-gloss").run(DATA / "people/images/afw_3210734866.jpg").flags
+    assert "lips: 1 of 2 faces was skipped" in flags
