@@ -124,7 +124,9 @@ def learner(
         [answer_type] = get_args(stages["untaught"].returns)
         if guess := _guess_of(stages["untaught"], answer_type):
             inputs[guess] = replace(inputs[guess], role=GUESS.name)
-        read = _inputs_read(stage for part, stage in stages.items() if part != "ports")
+        # A learner inherits `untaught` with its ports, so only the guess counts as read by that.
+        inherited = ("ports", "untaught") if learning else ("ports",)
+        read = {guess, *_inputs_read(s for part, s in stages.items() if part not in inherited)}
         inputs = {n: replace(port, is_read=n in read) for n, port in inputs.items()}
         result = stages["deliver"].returns if "deliver" in stages else answer_type
         cls.__node_type__ = LearnerType(  # type: ignore[attr-defined]
