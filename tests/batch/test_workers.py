@@ -36,7 +36,7 @@ def taught(tmp_path):
     for seed in range(16):
         photo = noise((60 + 8 * seed, 200), seed)
         (tmp_path / "in" / f"{seed}.png").write_bytes(encode_photo(photo, ".png"))
-    macro = photograft.load(Path(__file__).parents[1] / "files" / "kept" / "format-1.graft")
+    macro = photograft.load(Path(__file__).parents[1] / "io" / "kept" / "format-1.graft")
     return macro.teach(tmp_path / "in" / "0.png", {"gamma": 2, "selection": np.eye(60, 200)})
 
 
