@@ -10,7 +10,8 @@ from pathlib import Path
 from threading import Event
 from typing import Any
 
-from photograft.batch.pairing import pair_photos
+from photograft.batch.pairing import Paired, pair_photos
+from photograft.console import count
 from photograft.engine.cancel import cancellation, checkpoint
 from photograft.engine.context import WORKING_SIZE, Context
 from photograft.engine.evaluator import Evaluator
@@ -39,6 +40,8 @@ __all__ = [
 ]
 
 EXPLAINER_ENTRY_POINT = "photograft.explainers"
+MAX_PAIRS = 200
+"""Each pair takes a few megabytes, in memory and among the lessons."""
 _MOST_JUDGED = 12
 _MEMORY = 2**28
 
@@ -117,6 +120,8 @@ class LearnedEdit:
     """The originals that could not be used, and why."""
     unedited: Sequence[Path]
     """The originals that have no edited version."""
+    spare: int
+    """How many pairs were not needed, since there were more than `max_pairs`."""
 
     @property
     def fitted(self) -> float:
@@ -157,6 +162,8 @@ class LearnedEdit:
                 f"Another {lost:.0%} is lost in predicting the selections and sliders. More pairs "
                 "help, unless you decided by something that the photos do not show."
             )
+        if self.spare:
+            lines.append(f"It left out {count(self.spare, 'pair')}, to stay within its limit.")
         worst = self.judged[0]
         return [
             *lines,
@@ -208,6 +215,7 @@ def learn_edit(
     evaluator: Evaluator | None = None,
     progress: Progress = lambda *_: None,
     cancel: Event | None = None,
+    max_pairs: int = MAX_PAIRS,
 ) -> LearnedEdit:
     """Learn an edit from originals and their edited versions, as a graph with lessons.
 
@@ -221,6 +229,8 @@ def learn_edit(
         Called on this thread with what is being done, and the share of the work that is done.
     cancel
         Once it is set, Cancelled is raised.
+    max_pairs
+        Of more pairs than this, so many are taken, evenly spread.
     """
 
     def stage(start: float, end: float) -> Progress:
@@ -233,7 +243,9 @@ def learn_edit(
     sources = [sources] if isinstance(sources, str | Path) else sources
     evaluator, earlier = evaluator or default_evaluator(_MEMORY), cancellation.set(cancel)
     try:
-        pairs, skipped, unedited = _read_pairs(map(Path, sources), after, stage(0, 0.15))
+        edited, unedited = _find_pairs(map(Path, sources), after)
+        chosen = [edited[index] for index in spread_over(len(edited), max_pairs)]
+        pairs, skipped = _read_pairs(chosen, stage(0, 0.15))
         explanation = _explainer()(Study(pairs, evaluator, stage(0.15, 0.65)))
         lessons = {
             pair.digest: Lesson(
@@ -252,6 +264,7 @@ def learn_edit(
         judged,
         skipped,
         unedited,
+        len(edited) - len(chosen),
     )
 
 
@@ -260,44 +273,43 @@ def spread_over(total: int, most: int) -> list[int]:
     return [index * total // min(total, most) for index in range(min(total, most))]
 
 
-def _read_pairs(
-    sources: Iterable[Path], after: str | Path, progress: Progress
-) -> tuple[list[Pair], dict[Path, str], list[Path]]:
+def _find_pairs(sources: Iterable[Path], after: str | Path) -> tuple[list[Paired], list[Path]]:
+    """The originals that have an edited version, and the others."""
     found = pair_photos(sources, {}, after)
-    edited = [(each, each.after) for each in found if each.after and each.after.is_file()]
+    edited = {each.photo: each for each in found if each.after and each.after.is_file()}
+    if not edited:
+        raise FileError(
+            f"No original has an edited version: for {found[0].photo} there is no {found[0].after}."
+        )
+    return list(edited.values()), [each.photo for each in found if each.photo not in edited]
+
+
+def _read_pairs(found: Sequence[Paired], progress: Progress) -> tuple[list[Pair], dict[Path, str]]:
+    """Those that can be aligned, and why the others cannot."""
     pairs: dict[str, Pair] = {}
     skipped = {}
-    for index, (each, file) in enumerate(edited):
-        progress("Aligning the pairs", index / len(edited))
+    for index, each in enumerate(found):
+        progress("Aligning the pairs", index / len(found))
         try:
-            photo = PhotoFile.at(each.checked().photo)
-            if photo.identity in pairs:
-                raise FileError(f"It is the same picture as {pairs[photo.identity].original.name}.")
-            copy = PhotoCopy.of(photo)
-            original = copy.load()
-            aligned = PhotoInMemory(
-                aligned_edit(PhotoFile.at(file), original, photo.name), photo.name
-            )
-            pairs[photo.identity] = Pair(
-                photo.digest, photo.identity, original.shape, copy, PhotoCopy.of(aligned)
-            )
+            pair = _aligned(each.checked())
+            if (twin := pairs.setdefault(pair.identity, pair)) is not pair:
+                raise FileError(f"It is the same picture as {twin.original.name}.")
         except FileError as error:
-            skipped[each.photo] = (
-                str(error) if str(each.photo) in str(error) else f"{each.photo}: {error}"
-            )
+            is_named = str(each.photo) in str(error)
+            skipped[each.photo] = str(error) if is_named else f"{each.photo}: {error}"
     if not pairs:
-        reasons = [*skipped.values()][:10] or [
-            f"For {found[0].photo} there is no {found[0].after}."
-        ]
-        raise FileError(
-            "\n".join(["No original has an edited version that can be used.", *reasons])
-        )
-    with_edit = {each.photo for each, _ in edited}
-    return (
-        list(pairs.values()),
-        skipped,
-        [each.photo for each in found if each.photo not in with_edit],
-    )
+        raise FileError("\n".join(["None of the pairs can be used.", *[*skipped.values()][:10]]))
+    return list(pairs.values()), skipped
+
+
+def _aligned(paired: Paired) -> Pair:
+    assert paired.after
+    photo = PhotoFile.at(paired.photo)
+    copy = PhotoCopy.of(photo)
+    original = copy.load()
+    edited = aligned_edit(PhotoFile.at(paired.after), original, photo.name)
+    kept = PhotoCopy.of(PhotoInMemory(edited, photo.name))
+    return Pair(photo.digest, photo.identity, original.shape, copy, kept)
 
 
 def _explainer() -> Callable[[Study], Explanation]:

@@ -21,19 +21,30 @@ _NAMED = 10
 )
 @click.option("--output", "-o", required=True, type=PATH, help="The new FILE.graft.")
 @click.option("--report", type=PATH, metavar="FILE.html", help="Write a page with pictures.")
+@click.option(
+    "--max-pairs",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Of more pairs, take so many, evenly spread. Default: 200.",
+)
 @json_option("Print JSON, with every pair.")
 def learn(
-    photos: tuple[Path, ...], after: str, output: Path, report: Path | None, as_json: bool
+    photos: tuple[Path, ...],
+    after: str,
+    output: Path,
+    report: Path | None,
+    max_pairs: int | None,
+    as_json: bool,
 ) -> None:
     """Learn your edit from originals and their edited versions. It becomes a graph with lessons."""
-    from photograft.learning import learn_edit, refuse_foreign_page
+    from photograft.learning import MAX_PAIRS, learn_edit, refuse_foreign_page
 
     if output.exists():
         raise FileError(f"{output} exists. Choose another name.")
     if report:
         refuse_foreign_page(report)
     with progress_share("Learning") as progress:
-        learned = learn_edit(photos, after, progress=progress)
+        learned = learn_edit(photos, after, progress=progress, max_pairs=max_pairs or MAX_PAIRS)
     learned.macro.save(output)
     if report:
         learned.write_report(report)

@@ -41,13 +41,15 @@ class FilePattern:
             return same[0] if same else None
 
         def with_any_addition(wanted: Path) -> Path | None:
+            if same := in_any_format(wanted):
+                return same
             start, names = wanted.stem.casefold(), listing(wanted.parent)
             longer = [
                 files[0]
                 for stem, files in names.items()
                 if stem.startswith(start) and re.match(r"[-_ ]\D", stem[len(start) :])
             ]
-            return in_any_format(wanted) or (longer[0] if len(longer) == 1 else None)
+            return longer[0] if len(longer) == 1 else None
 
         if STEM not in text and expand_home(text).is_dir():
             return cls(str(Path(text, STEM + ".*")), with_any_addition)

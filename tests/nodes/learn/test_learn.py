@@ -101,6 +101,15 @@ def test_photos_that_were_not_changed_teach_nothing(cli):
     assert call.status == 2 and "nothing to learn" in call.err and not Path("a.graft").exists()
 
 
+def test_of_too_many_pairs_some_are_taken():
+    for name in ("cat", "coffee", "dogs", "meadow"):
+        write(f"originals/{name}.png", sample(name))
+        write(f"edited/{name}.png", sample(name) ** 2)
+    learned = learn_edit("originals", "edited", max_pairs=2)
+    taken = [lesson.photo.name for lesson in learned.macro.document.lessons.values()]
+    assert taken == ["cat.png", "dogs.png"] and "left out 2 pairs" in " ".join(learned.summary())
+
+
 def test_it_stops_when_cancelled():
     write("a.png", sample("cat"))
     write("edited/a.png", sample("cat") ** 2)
