@@ -11,7 +11,9 @@ from PySide6.QtCore import QSettings, Qt
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from photograft.editor.model.display.gallery import sample_for
+from photograft.editor.model.edits import node_types
 from photograft.editor.model.edits.building import with_photo
+from photograft.editor.model.edits.parts import parts_of
 from photograft.editor.model.jobs.controller import Controller
 from photograft.editor.model.state.place import Place
 from photograft.editor.model.state.session import Change
@@ -65,15 +67,23 @@ class Files:
     def open(self, graph: str, photos: Sequence[Path] = ()) -> None:
         """A shipped graph with no photo to work on gets the samples."""
 
-        def proceed() -> None:
-            self.controller.open(graph, partial(self._return_to_place, with_photos=not photos))
+        def opened() -> None:
+            session = self.session
+            self._return_to_place(with_photos=not photos)
+            if not session.path and any(
+                part.blend and part.sketch for part in parts_of(session.document.graph)
+            ):
+                self.workspace_wanted("Sketch")
+            needs_photo = any(
+                n.type.name == node_types.PHOTO for n in session.document.flat.nodes.values()
+            )
             if photos:
                 self.controller.add_photos(photos)
-            elif graph in shipped_graphs() and set(self.session.photos) <= set(samples):
+            elif needs_photo and graph in shipped_graphs() and set(session.photos) <= set(samples):
                 self.controller.add_photos([sample_for(graph), *samples])
 
         samples = sample_photos().values()
-        self.after_saving(proceed)
+        self.after_saving(partial(self.controller.open, graph, opened))
 
     def new(self) -> None:
         def begin() -> None:

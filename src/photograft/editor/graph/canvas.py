@@ -1,6 +1,7 @@
 """NodeGraphQt's viewer as a view of the document: gestures become edits, and edits redraw it."""
 
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import Any
 
 from NodeGraphQt.widgets.viewer import NodeViewer
@@ -31,8 +32,7 @@ from photograft.editor.model.state.session import Change
 from photograft.editor.widgets import tip
 from photograft.engine.graph import Graph, Socket
 from photograft.engine.ports import fits
-from photograft.io.graphs.layout import folded
-from photograft.values import Image
+from photograft.io.graphs.layout import folded, main_path
 
 _ZOOM_LIMITS = 0.04, 2.5
 
@@ -187,11 +187,9 @@ class Canvas(NodeViewer):  # type: ignore[misc]
             wire = self.wires[source, target] = Wire(start, end, self._obstacles)
             self.scene().addItem(wire)
             wire.draw_path()
-        last = graph.output or next(iter(graph.outputs.values()), None)
-        used = set(graph.upstream(last.node)) if last else set()
-        for (_, target), wire in self.wires.items():
-            kinds = wire.output_port.kind, self.boxes[target.node].outputs[0].kind
-            wire.set_main(target.node in used and kinds == (Image, Image))
+        links = set(pairwise(main_path(graph)))
+        for (source, target), wire in self.wires.items():
+            wire.set_main((source.node, target.node) in links)
         self._redraw_traces(graph)
 
     def _redraw_traces(self, graph: Graph) -> None:

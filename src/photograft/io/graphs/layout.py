@@ -79,7 +79,7 @@ def laid_out(graph: Graph) -> Graph:
         dag.remove_node(name)
     # Counted from the end, so that a node stands just before the first one that needs it.
     columns = [sorted(c) for c in nx.topological_generations(dag.reverse(copy=False))]
-    on_top = _main_path(graph)
+    on_top = set(main_path(graph))
     places: dict[str, tuple[float, float]] = {}
     for index, column in enumerate(columns):
         ranks = {n: fmean([places[m][1] for m in dag.succ[n]] or [0]) for n in column}
@@ -93,7 +93,7 @@ def laid_out(graph: Graph) -> Graph:
     return replace(graph, nodes=nodes)
 
 
-def _main_path(graph: Graph) -> set[str]:
+def main_path(graph: Graph) -> list[str]:
     """The longest chain of images that leads to the result, or of any values where none does."""
     end = graph.output or next(iter(graph.outputs.values()), None)
     chains: dict[str, list[str]] = {}
@@ -102,4 +102,4 @@ def _main_path(graph: Graph) -> set[str]:
         images = [source for source in sources if graph.output_type(source) is Image]
         longest = max((chains[source.node] for source in images or sources), key=len, default=[])
         chains[name] = [*longest, name]
-    return set(chains[end.node]) if end else set()
+    return chains[end.node] if end else []

@@ -12,6 +12,7 @@ from photograft.editor.model.edits.building import built, frame_of
 from photograft.editor.model.state.paths import nearest_upstream
 from photograft.editor.model.state.ports import (
     OUTLINE,
+    PROMPTS,
     SCRIBBLES,
     input_of_type,
     source_of_type,
@@ -104,7 +105,7 @@ def with_pick(graph: Graph, part: Part, match: Match) -> Graph:
 
 def unfitted(graph: Graph, blend: str) -> Graph:
     """Without what only suited the part's old outline. It keeps its place on the canvas."""
-    for role in (OUTLINE, SCRIBBLES, "prompts", "scale", "pivot_x", "pivot_y"):
+    for role in (OUTLINE, SCRIBBLES, PROMPTS, "scale", "pivot_x", "pivot_y"):
         if port := graph[blend].type.input_for(role):
             graph = graph.reset(Socket(blend, port))
     return graph

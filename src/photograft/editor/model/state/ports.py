@@ -6,6 +6,7 @@ from photograft.engine.declare import NodeType
 from photograft.engine.graph import Node, Socket
 
 GUESS, OUTLINE, SCRIBBLES, LABEL_NAMES = "guess", "outline", "scribbles", "label_names"
+PROMPTS, MIN_CONFIDENCE = "prompts", "min_confidence"
 
 
 def input_of_type(kind: NodeType, wanted: Any) -> str | None:

@@ -18,7 +18,7 @@ from photograft.editor.model.jobs.controller import Controller
 from photograft.editor.model.jobs.queues import Job
 from photograft.editor.model.jobs.snapshot import Snapshot
 from photograft.editor.model.state.paths import join, nearest_upstream, split
-from photograft.editor.model.state.ports import GUESS, source_of_type
+from photograft.editor.model.state.ports import GUESS, MIN_CONFIDENCE, source_of_type
 from photograft.editor.model.state.session import Edit
 from photograft.engine.context import WORKING_SIZE, Photo
 from photograft.engine.graph import Graph, Socket
@@ -28,8 +28,8 @@ from photograft.values import Image, Labels, Mask, Strokes
 
 
 def can_learn_input(control: Control) -> bool:
-    is_guess = control.port.role == GUESS
-    return control.port.type in node_types.LEARNERS and not (control.learner or is_guess)
+    is_of_learner = control.port.role in (GUESS, MIN_CONFIDENCE)
+    return control.port.type in node_types.LEARNERS and not (control.learner or is_of_learner)
 
 
 def can_learn_output(document: Document, path: str) -> bool:

@@ -10,6 +10,7 @@ from photograft.editor.model.jobs.controller import Controller, ProgressCallback
 from photograft.editor.model.jobs.queues import Job
 from photograft.editor.model.jobs.snapshot import Snapshot, photo_at
 from photograft.editor.model.state.paths import outermost
+from photograft.editor.model.state.ports import MIN_CONFIDENCE
 from photograft.editor.model.state.session import Edit
 from photograft.engine.graph import Socket
 from photograft.teaching.document import Document
@@ -90,7 +91,7 @@ class Reviewing:
 
     def _thresholds(self) -> list[Socket]:
         learners = self.session.document.learners.items()
-        ports = ((path, kind.input_for("min_confidence")) for path, kind in learners)
+        ports = ((path, kind.input_for(MIN_CONFIDENCE)) for path, kind in learners)
         return [Socket(path, port) for path, port in ports if port]
 
     def _is_ready(self, path: Path) -> bool:

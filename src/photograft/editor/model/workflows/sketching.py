@@ -15,7 +15,7 @@ from photograft.editor.model.edits.parts import Part, parts_of
 from photograft.editor.model.jobs.controller import Controller
 from photograft.editor.model.jobs.queues import Job, JobQueue
 from photograft.editor.model.jobs.snapshot import Snapshot
-from photograft.editor.model.state.ports import OUTLINE
+from photograft.editor.model.state.ports import OUTLINE, PROMPTS
 from photograft.editor.model.state.session import Change, Edit
 from photograft.editor.model.workflows import downloads
 from photograft.editor.model.workflows.library import Library
@@ -102,7 +102,7 @@ class Sketching:
 
         def edit(graph: Graph) -> Graph:
             port = graph[blend].type.input_for(OUTLINE) or ""
-            is_fitted = graph[blend].type.input_for("prompts")  # Older parts are placed by hand.
+            is_fitted = graph[blend].type.input_for(PROMPTS)  # Older parts are placed by hand.
             graph = parts.unfitted(graph, blend) if is_fitted else graph
             return graph.set(Socket(blend, port), Strokes((stroke,)))
 
