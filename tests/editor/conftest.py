@@ -2,8 +2,10 @@ import shutil
 
 import pytest
 
-from photograft.editor.launch import editor_evaluator
+from photograft.editor.model.jobs.previews import PreviewCache
 from photograft.editor.theme import apply_theme
+from photograft.engine.evaluator import Evaluator
+from photograft.io.folders import shared_disk_cache
 from photograft.samples import sample_photos
 from tests.editor.user import User
 
@@ -11,7 +13,7 @@ from tests.editor.user import User
 @pytest.fixture(scope="session")
 def evaluator(qapp, private_cache):
     apply_theme(qapp)
-    return editor_evaluator()
+    return Evaluator(PreviewCache(shared_disk_cache(), 2**28), 2)
 
 
 @pytest.fixture

@@ -11,7 +11,6 @@ from photograft.editor.model.edits.node_types import OTHER_WORDS
 from photograft.engine.graph import Socket
 from photograft.engine.ports import fits
 from photograft.engine.registry import installed
-from photograft.io.graphs.layout import laid_out
 from photograft.io.graphs.reader import load_document
 from photograft.io.graphs.shipped import shipped_graphs
 from photograft.values import Image
@@ -194,7 +193,7 @@ def test_the_viewer_stays_on_the_result_unless_a_node_is_pinned(user):
     assert np.array_equal(user.view.frame.value.pixels, result)
     user.pin()
     user.click_node("invert")
-    assert user.view.frame.value.pixels == pytest.approx(1 - result, abs=1e-5)
+    assert np.allclose(user.view.frame.value.pixels, 1 - result, atol=1e-5)
 
 
 def test_a_dropped_node_goes_into_the_wire_that_fits(user):
@@ -266,8 +265,7 @@ def test_on_a_small_screen_the_graph_is_large_and_every_shipped_one_can_be_read(
     assert window.size().toTuple() == (1366, 740)
     assert canvas.width() == 1366 and canvas.height() >= 768 / 2
     for name in shipped_graphs():
-        document = load_document(name)
-        user.session.open(document.edit(laid_out), name, None)
+        user.session.open(load_document(name), name, None)
         assert canvas.transform().m11() > 0.28, name
         boxes = [box.sceneBoundingRect().adjusted(4, 4, -4, -4) for box in canvas.boxes.values()]
         for wire in canvas.wires.values():

@@ -162,7 +162,8 @@ def test_bad_files_and_unknown_nodes_leave_the_window_working(user, photo, tmp_p
     user.wait()
     assert "plugin.gone" in user.space.inspector.problem.text()
     photo.unlink()
-    user.click_node("photo")
+    user.controller.reload()
+    user.wait_for_preview()
     assert "coffee.png" in user.view.frame.error
 
 

@@ -83,12 +83,12 @@ def test_steps_are_hidden_reordered_renamed_and_deleted(user):
     cards, original = user.space.steps.cards, user.session.photo.load()
     stops = user.session.document.given(user.session.photo, "stops").unpack()
     switch(user, "exposure", "is_shown")
-    assert pixels(user) == pytest.approx(1 - original.pixels, abs=1e-5)
+    assert np.allclose(pixels(user), 1 - original.pixels, atol=1e-5)
     switch(user, "exposure", "is_shown")
 
     user.drag(cards.viewport(), [cards.visualRect(cards.index_of(k)).center() for k in cards.keys])
     assert cards.keys == ["invert", "exposure"]
-    assert pixels(user) == pytest.approx(exposure(invert(original), stops).pixels, abs=1e-5)
+    assert np.allclose(pixels(user), exposure(invert(original), stops).pixels, atol=1e-5)
 
     user.pick(cards, "exposure")
     user.press(Qt.Key.Key_Up, ALT, on=cards)
@@ -148,7 +148,7 @@ def test_healing_and_other_steps_of_one_photo_leave_the_others_and_the_macro_alo
     user.pick(steps.cards, "invert")
     steps.commands["scope"].trigger()
     user.pick(user.space.filmstrip, photo)
-    assert pixels(user)[:100] == pytest.approx(1 - before[:100], abs=1e-5)
+    assert np.allclose(pixels(user)[:100], 1 - before[:100], atol=1e-5)
 
 
 def test_this_photo_only_refuses_to_change_what_all_photos_share(user):

@@ -340,8 +340,8 @@ class _Painter(QStyledItemDelegate):
         if view.shape == "strip":
             draw_text(painter, title, card.title, theme.MUTED, 10, elide=elide)
         elif card.title:
-            colour = theme.MUTED if card.is_dimmed else theme.TEXT
-            draw_text(painter, title, card.title, colour, bold=True, elide=elide)
+            ink = theme.MUTED if card.is_dimmed else theme.TEXT
+            draw_text(painter, title, card.title, ink, bold=True, elide=elide)
         if card.paragraph:
             painter.setFont(theme.font(11))
             painter.setPen(QColor(theme.MUTED))

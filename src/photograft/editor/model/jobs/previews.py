@@ -27,9 +27,10 @@ class PreviewCache(Cache):
 
     LARGE = 32 * 2**20
 
-    def __init__(self, disk: DiskCache | None) -> None:
-        super().__init__(GIGABYTE, disk)
-        self._large = MemoryCache(GIGABYTE)
+    def __init__(self, disk: DiskCache | None, budget: int = GIGABYTE) -> None:
+        """`budget` is in bytes, for each of the two."""
+        super().__init__(budget, disk)
+        self._large = MemoryCache(budget)
 
     def get(self, key: str) -> Any:
         value = self._large.get(key)

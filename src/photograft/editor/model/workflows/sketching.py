@@ -95,6 +95,8 @@ class Sketching:
             part = next(p for p in parts_of(self.session.document.graph) if p.search == search)
             self.session.select(part.blend or part.pick)
             self._settle("Pick", part, gesture, is_new)
+            if part.blend:
+                self.session.show_hint("If the cut-out is not right, mend it with Keep and Drop.")
 
     def outline(self, stroke: Stroke) -> None:
         """Cut out what a line traces, in place of what was found."""
