@@ -19,6 +19,7 @@ from photograft.samples import sample_photos
 from photograft.sdk import read_photo
 from photograft.values import Trimap
 from photograft_nodes.backbones import sam
+from photograft_nodes.cutout.find import find
 from photograft_nodes.cutout.marks import BACKGROUND, OBJECT, UNKNOWN, distance_from
 from photograft_nodes.cutout.segment import segment
 from tests.benchmarks.measure import command, scratch, table
@@ -32,7 +33,15 @@ def beside(photo, folder):
 def cutter(photo):
     image = read_photo(photo)
     embedding = sam.embed_photo(image.within(1024), segmenter=sam.Sam())
-    return lambda marks: segment(image, Trimap(marks.copy()), embedding=embedding).coverage
+
+    def cut(marks=None):
+        if marks is None:
+            return segment(
+                image, guess=find(image, embedding=embedding), embedding=embedding
+            ).coverage
+        return segment(image, Trimap(marks.copy()), embedding=embedding).coverage
+
+    return cut
 
 
 def clicked(cut, truth):
@@ -62,7 +71,7 @@ def overlaps(photo):
     cut, truth = cutter(photo), beside(photo, "masks")
     one, _, three = clicked(cut, truth)
     drawn = *loosely_around(truth), beside(photo, "scribbles_sparse"), beside(photo, "lasso")
-    found = one, three, *(cut(marks) > 0.5 for marks in drawn)
+    found = cut() > 0.5, one, three, *(cut(marks) > 0.5 for marks in drawn)
     return [iou(each & (truth != UNKNOWN), truth == OBJECT) for each in found]
 
 
@@ -73,6 +82,7 @@ def matte_error(photo):
 
 def accuracy():
     names = (
+        "None, with `cutout.find`",
         "One click",
         "Three clicks",
         "A loose loop",

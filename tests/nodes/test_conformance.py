@@ -23,7 +23,7 @@ from photograft.values import (
 )
 from photograft_nodes.label.face import label_faces
 from photograft_nodes.search.sketches import load_sketch
-from tests.nodes.cutout.stubborn import Stubborn, StubbornSegmenter
+from tests.nodes.cutout.stubborn import Stubborn, StubbornSegmenter, Undecided
 from tests.nodes.label.test_own_model import PLANES, chain
 from tests.nodes.search.stand_ins import search_inputs
 from tests.nodes.select.stand_ins import ColourSegmenter
@@ -66,7 +66,7 @@ def special_inputs(tmp_path_factory):
         **search_inputs(sketch),
         "backbone.embed": {"segmenter": StubbornSegmenter()},
         "composite.fit": {"sketch": sketch},
-        "cutout.find": {"embedding": Stubborn()},
+        "cutout.find": {"embedding": Undecided()},
         "cutout.prompt": {
             "embedding": Stubborn(),
             "prompts": Prompts((Prompt("click", ((0.2, 0.8),)),)),

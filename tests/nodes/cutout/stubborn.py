@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from photograft.imaging.resample import resize
+from photograft.imaging.resample import centres, resize
 from photograft_nodes.backbones.segmenter import PhotoEmbedding, Proposal, Segmenter
 
 
@@ -27,3 +27,13 @@ class StubbornSegmenter(Segmenter, tag="toy.stubborn_segmenter"):
 
     def embed(self, srgb):
         return Stubborn(srgb.mean())
+
+
+@dataclass(frozen=True, eq=False)
+class Undecided(PhotoEmbedding, tag="toy.undecided"):
+    """Answers with discs around the prompt, so that whoever asks has to choose."""
+
+    def propose(self, inside=(), outside=(), box=None, earlier=None):
+        middle = box.corners.mean(0) if box else np.mean(inside, axis=0)
+        distance = np.linalg.norm(centres((32, 32)) - middle, axis=2).astype(np.float32)
+        return [Proposal(200 * (radius - distance), 0.9) for radius in (0.1, 0.2, 0.3)]
