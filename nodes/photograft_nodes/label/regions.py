@@ -7,6 +7,7 @@ import numpy as np
 from photograft.sdk import WORKING_SIZE, Range, WorkingImage, node
 from photograft.values import Array, Box, Image, Labels, Mask, Region, Shape
 from photograft_nodes.mask.edges import Edges, enlarged, keep_snapped_edges, refined
+from photograft_nodes.mask.gaps import with_gaps
 from photograft_nodes.ranges import LabelNames
 from photograft_nodes.strokes.landmarks import Landmarks
 
@@ -29,11 +30,10 @@ def label_mask(
         return Mask(_union(fine, image.shape))
     working = image.within(WORKING_SIZE)
     reach = max(_cell(region, image.shape) for region in rough)
-    coverage = enlarged(
-        refined(_union(rough, working.shape), working, reach * working.diagonal, edges),
-        image,
-        edges,
-    )
+    likelihood = _union(rough, working.shape)
+    if edges == "matte" and all(region.name == "sky" for region in rough):
+        likelihood = with_gaps(likelihood, working)
+    coverage = enlarged(refined(likelihood, working, reach * working.diagonal, edges), image, edges)
     return Mask(np.minimum(coverage + _union(fine, image.shape), 1) if fine else coverage)
 
 

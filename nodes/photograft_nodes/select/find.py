@@ -11,6 +11,7 @@ from photograft.imaging.resample import resize, shape_within
 from photograft.values import Array, Shape
 from photograft_nodes.backbones.segmenter import Segmenter
 from photograft_nodes.mask.edges import Edges, refined
+from photograft_nodes.mask.gaps import with_gaps
 from photograft_nodes.select.calibration import expected_iou
 from photograft_nodes.select.model import SelectionModel
 from photograft_nodes.select.objects import blobs, outline, sigmoid
@@ -84,7 +85,9 @@ def find_in(
     for view in views:
         plain = likelihood_of(view)
         shifted = plain * (1 - threshold) / (plain * (1 - threshold) + (1 - plain) * threshold)
-        fine = refined(shifted, view.image, view.reach, edges, _trust_in_colour(plain))
+        is_backdrop = edges == "matte" and view.is_whole
+        rough = with_gaps(shifted, view.image) if is_backdrop else shifted
+        fine = refined(rough, view.image, view.reach, edges, _trust_in_colour(plain))
         coverage = np.maximum(coverage, view.put(fine, coverage.shape))
         likelihood = np.maximum(likelihood, view.put(shifted, photo))
     return Found(coverage, expected_iou(likelihood > 0.5, likelihood))

@@ -41,13 +41,17 @@ class View:
     reach: float
     """How far off an outline found in this view may be, in its pixels."""
 
+    @property
+    def is_whole(self) -> bool:
+        return np.array_equal(self.to_photo, np.eye(2, 3))
+
     def take(self, coverage: Array) -> Array:
         """The part of a mask of the photo that is in view."""
         return _warp(coverage, self.to_photo, self.image.shape, cv2.BORDER_REPLICATE)
 
     def put(self, coverage: Array, shape: Shape) -> Array:
         """A mask of the view as a mask of the photo: the inverse of `take`."""
-        if np.array_equal(self.to_photo, np.eye(2, 3)):
+        if self.is_whole:
             return resize(coverage, shape)
         return _warp(coverage, cv2.invertAffineTransform(self.to_photo), shape)
 

@@ -7,8 +7,11 @@ import pytest
 import photograft
 from photograft.errors import PhotograftError
 from photograft.imaging.resample import centres
-from photograft.sdk import Socket
+from photograft.sdk import Socket, read_photo
 from photograft.values import Image, Labels, Mask, Region, Trimap
+from photograft_nodes.features.deep import deep_features
+from photograft_nodes.label.regions import label_mask
+from photograft_nodes.label.scene import scene
 from photograft_nodes.select.calibration import Calibration, expected_iou
 from photograft_nodes.select.deep import Deep
 from photograft_nodes.select.instances import instances
@@ -155,3 +158,13 @@ def test_three_lessons_give_a_whole_thing_and_leave_other_photos_empty():
         macro.teach(photo, {"tv": truth(photo)})
     assert iou(np.asarray(macro.run(shown[5])) > 0.5, truth(shown[5])) > 0.88
     assert macro.run(min((DATA / "things/giraffe/images").iterdir())).value.is_empty
+
+
+@needs_data
+def test_the_sky_is_found_in_arches_and_the_wall_is_not():
+    photo = read_photo(DATA / "large_photos/roman_colosseum.jpg", 1024)
+    red, _, blue = np.moveaxis(photo.srgb(), -1, 0)
+    wall = centres(photo.shape)[..., 0] < 0.45
+    in_arches = wall & (blue > 0.45) & (blue - red > 0.15)
+    found = label_mask(photo, scene(photo, deep_features(photo))).coverage > 0.5
+    assert found[in_arches].mean() > 0.8 and found[wall & ~in_arches].mean() < 0.01
