@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from photograft.sdk import FileError, checkpoint
 from photograft_nodes.index._catalogue import NAME
 
@@ -17,6 +15,8 @@ PATIENCE = 30
 @contextmanager
 def locked(folder: Path, seconds: float) -> Iterator[None]:
     """Make the folder if need be, and keep other writers out of it."""
+    from filelock import FileLock, Timeout
+
     try:
         folder.mkdir(parents=True, exist_ok=True)
         names = {path.name for path in folder.iterdir() if not path.name.startswith(".")}

@@ -9,7 +9,6 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import faiss
 import numpy as np
 
 from photograft.values import Array
@@ -26,6 +25,8 @@ _MOST_DIMENSIONS = 256
 
 def trained(sample: Array, photos: int) -> Any:
     """An empty index that suits so many photos, of which these are some unit vectors."""
+    import faiss
+
     width = sample.shape[1]
     if photos <= _SCANNED_WHOLE:
         index = _clustered(width, 1, "SQ8")
@@ -52,6 +53,8 @@ def add(index: Any, photos: Iterable[tuple[int, Array]], stride: int) -> None:
 
 
 def keep_only(index: Any, photos: Array, stride: int) -> None:
+    import faiss
+
     lists = faiss.extract_index_ivf(index).invlists
     sizes = {number: lists.list_size(number) for number in range(lists.nlist)}
     held = [faiss.rev_swig_ptr(lists.get_ids(n), size) for n, size in sizes.items() if size]
@@ -68,6 +71,8 @@ def nearest(index: Any, query: Array, count: int, stride: int) -> Array:
 
 
 def save(index: Any, folder: Path) -> str:
+    import faiss
+
     return store(
         folder,
         "neighbours",
@@ -78,12 +83,16 @@ def save(index: Any, folder: Path) -> str:
 
 def load(folder: Path, name: str) -> Any:
     """Into memory, where it can be changed."""
+    import faiss
+
     with verified(folder, name).open("rb") as file:
         return faiss.read_index(faiss.PyCallbackIOReader(file.read))
 
 
 def mapped(folder: Path, name: str) -> Any:
     """Only to be searched. NumPy maps the file, as faiss's own ways differ between systems."""
+    import faiss
+
     content = np.asarray(np.memmap(verified(folder, name), mode="r"))
     index = faiss.read_index(faiss.ZeroCopyIOReader(faiss.swig_ptr(content), len(content)))
     index.referenced_objects = [content]
@@ -91,6 +100,8 @@ def mapped(folder: Path, name: str) -> Any:
 
 
 def _clustered(width: int, lists: int, codes: str) -> Any:
+    import faiss
+
     index = faiss.index_factory(width, f"IVF{lists},{codes}", faiss.METRIC_INNER_PRODUCT)
     index.by_residual, index.cp.min_points_per_centroid = False, 1
     index.nprobe = min(lists, _LISTS_SCANNED)
