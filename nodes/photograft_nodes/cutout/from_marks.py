@@ -47,7 +47,9 @@ def _agreeing(embedding: PhotoEmbedding, things: list[Thing], marks: Array) -> T
         area = int(np.count_nonzero(thing.at(marks.shape))) or 1
         wrong = missed.sum() / max((marks == OBJECT).sum(), 1)
         wrong += spilt.sum() / min(max((marks == BACKGROUND).sum(), 1), area)
-        # Of answers that agree as well, people mean the whole more often than a part.
+        # Of answers that agree as well, people mean the whole more often than a part, but hardly
+        # ever the whole picture.
+        wrong += max(border_share(thing.region) - 0.6, 0)
         return float(
             wrong - 0.05 * (thing.proposal.score + 2 * thing.proposal.stability + np.log(area))
         )
@@ -73,8 +75,9 @@ def is_band(marks: Array) -> bool:
 
 
 def _errors(thing: Thing, marks: Array) -> tuple[Array, Array]:
-    region = thing.at(marks.shape)
-    return ~region & (marks == OBJECT), region & (marks == BACKGROUND)
+    """The marks that it misses and those that it spills over, away from its outline."""
+    region, far = thing.at(marks.shape), ~thing.margin(marks.shape)
+    return far & ~region & (marks == OBJECT), far & region & (marks == BACKGROUND)
 
 
 def _replayed(

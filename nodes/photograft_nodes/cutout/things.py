@@ -23,6 +23,8 @@ _SPECK = 0.03
 """A piece is a speck below this share of the largest."""
 _PINHOLE = 0.005
 """A hole that the segmenter is not sure of is filled below this share of the thing."""
+_MARGIN, _TOUCH_UP = 0.2, 0.8
+"""As a share of the thing's greatest depth; and the least IoU with it after a mark there."""
 _SAME = 0.9
 """Readings with a higher IoU are one."""
 
@@ -74,7 +76,23 @@ class Thing:
         proposals = embedding.propose(asked.inside, asked.outside, self.box, self.proposal.logits)
         first, *others = (replace(asked, proposal=each) for each in proposals)
         others.sort(key=lambda thing: -thing.proposal.score)
-        return sorted([first, *others], key=lambda thing: thing.mistakes)
+        found = [first, *others]
+        margin = self.margin(GRID)
+        told = [(p, True) for p in asked.inside[len(self.inside) :]]
+        told += [(p, False) for p in asked.outside[len(self.outside) :]]
+        if all(self.covers(point) == on or value_at(margin, point) for point, on in told):
+            # A touch-up at the outline must not make the segmenter jump to another reading.
+            found = [each for each in found if overlap(each.region, self.region) > _TOUCH_UP]
+        return sorted(found, key=lambda thing: thing.mistakes) or [asked]
+
+    def margin(self, shape: Shape) -> Array:
+        """The pixels so near its outline that a mark there only touches the outline up."""
+        region = self.at(shape)
+        if region.all() or not region.any():
+            return np.zeros(shape, bool)
+        depth = distance_from(~region)
+        near: Array = depth + distance_from(region) <= _MARGIN * depth.max()
+        return near
 
 
 def answers(

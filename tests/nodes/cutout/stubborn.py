@@ -37,3 +37,12 @@ class Undecided(PhotoEmbedding, tag="toy.undecided"):
         middle = box.corners.mean(0) if box else np.mean(inside, axis=0)
         distance = np.linalg.norm(centres((32, 32)) - middle, axis=2).astype(np.float32)
         return [Proposal(200 * (radius - distance), 0.9) for radius in (0.1, 0.2, 0.3)]
+
+
+@dataclass(frozen=True, eq=False)
+class Jumpy(Stubborn, tag="toy.jumpy"):
+    """Answers any point outside with a much smaller part."""
+
+    def propose(self, inside=(), outside=(), box=None, earlier=None):
+        [(logits, score)] = super().propose()
+        return [Proposal(logits - 4 * bool(len(outside)), score)]

@@ -28,7 +28,7 @@ from tests.nodes.cutout.plane import (
     polygon,
 )
 from tests.nodes.cutout.shapes import dot, drawn
-from tests.nodes.cutout.stubborn import Stubborn, StubbornSegmenter
+from tests.nodes.cutout.stubborn import Jumpy, Stubborn, StubbornSegmenter
 from tests.support import iou, noise
 
 
@@ -109,6 +109,12 @@ def test_clicks_add_and_remove_separate_things(after):
     assert_is(both, PLANE | HOUSE)
     assert_is(after(click((0.3, 0.36), erases=True), mask=Mask(both.coverage)), HOUSE)
     assert_is(after(click(ON_DOOR, erases=True), mask=both), PLANE | (HOUSE & ~DOOR))
+
+
+def test_a_touch_up_at_the_outline_does_not_turn_the_whole_into_a_part():
+    touched = (Prompt("click", ((0.2, 0.5),)), Prompt("click", ((0.48, 0.5),), erases=True))
+    mask = prompt(noise((40, 60)), None, Prompts(touched), embedding=Jumpy())
+    assert mask.coverage[:, :25].min() == 1
 
 
 def test_stepping_goes_between_part_and_whole_and_stops_at_the_ends(after):
