@@ -1,4 +1,5 @@
 import os
+import signal
 from dataclasses import dataclass
 
 import pytest
@@ -7,6 +8,8 @@ from hypothesis import settings
 from photograft.cli.main import main
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+# A run in the background starts with Ctrl-C ignored, and some tests press it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 
