@@ -127,7 +127,7 @@ def test_healing_and_other_steps_of_one_photo_leave_the_others_and_the_macro_alo
     user.pick(user.space.filmstrip, photo)
     before = pixels(user)
     user.take_tool("heal")
-    user.draw([(0.1, 0.2)], ALT)
+    user.draw([(0.1, 0.2)], CTRL)
     user.draw([(0.45, 0.36), (0.5, 0.36)])
     user.take_tool("rectangle")
     assert not user.session.this_photo_only

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from PySide6.QtCore import QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QWidget
+from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QScrollArea
 
 from photograft.editor.icons import dot
 from photograft.editor.model.display.results import Summary
@@ -20,7 +20,7 @@ from photograft.engine.graph import Socket
 from photograft.values import Box, Mask
 
 
-class LabelsPanel(QWidget):
+class LabelsPanel(QScrollArea):
     def __init__(self, controller: Controller, show_landmarks: Callable[[Box], object]) -> None:
         super().__init__()
         self.controller, self.session, self._show_landmarks = (
@@ -44,7 +44,9 @@ class LabelsPanel(QWidget):
         self._body = holding(column(self.list, self.new, self.landmarks))
         below = column(self.hint, self.add, self._body, None, margin=8, spacing=8)
         below.setStretch(2, 1)
-        self.setLayout(column(self.pictures, below, margin=2, spacing=0))
+        self.setWidget(holding(column(self.pictures, below, margin=2, spacing=0)))
+        self.setWidgetResizable(True)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.session.subscribe(Change.DOCUMENT | Change.FOCUS | Change.SUMMARIES, self._refresh)
 
     def showEvent(self, _event: object) -> None:

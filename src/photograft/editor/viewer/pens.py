@@ -108,10 +108,11 @@ class Copier(Freehand):
         self._source = self.offset = None
 
     def press(self, event: PointerEvent) -> bool:
-        if event.keys & Qt.KeyboardModifier.AltModifier:
+        # Some window managers keep Alt-click for themselves, so Ctrl does the same.
+        if event.keys & (Qt.KeyboardModifier.AltModifier | Qt.KeyboardModifier.ControlModifier):
             self._source, self.offset = event.position, None
         elif self._source is None:
-            self.host.show_hint("Alt-click where to copy from first.")
+            self.host.show_hint("Alt-click or Ctrl-click where to copy from first.")
         elif super().press(event) and self.offset is None:
             self.offset = self._source[0] - event.position[0], self._source[1] - event.position[1]
         return True
