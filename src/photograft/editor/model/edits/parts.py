@@ -98,6 +98,7 @@ def with_pick(graph: Graph, part: Part, match: Match) -> Graph:
             part=top,
             sketch=Socket(part.sketch),
             match=match,
+            text=graph[part.search].settings.get("text") or None,
             size=None if is_drawn else _SIZE_WITHOUT_A_SKETCH,
         )
     return laid_out(graph.with_output(top))

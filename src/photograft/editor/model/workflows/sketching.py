@@ -96,7 +96,7 @@ class Sketching:
             self.session.select(part.blend or part.pick)
             self._settle("Pick", part, gesture, is_new)
             if part.blend:
-                self.session.show_hint("If the cut-out is not right, mend it with Keep and Drop.")
+                self.session.show_hint("If it takes the wrong thing, circle yours with Outline.")
 
     def outline(self, stroke: Stroke) -> None:
         """Cut out what a line traces, in place of what was found."""
