@@ -11,6 +11,7 @@ from photograft.editor.model.jobs.queues import Job
 from photograft.editor.model.jobs.snapshot import Snapshot, photo_at
 from photograft.editor.model.state.paths import outermost
 from photograft.editor.model.state.ports import MIN_CONFIDENCE
+from photograft.editor.model.state.recording import recording_of
 from photograft.editor.model.state.session import Edit
 from photograft.engine.graph import Socket
 from photograft.teaching.document import Document
@@ -55,6 +56,9 @@ class Reviewing:
         Only results that the user can have seen are approved: those in the grid, or with
         `are_shown` those in the viewer.
         """
+        if verdict and recording_of(self.session.document.graph):
+            self.session.show_hint("Finish recording first. That changes every result.")
+            return
         label = {"approved": "Approve", "rejected": "Reject", "": "Clear verdict"}[verdict]
         seen = [p for p in paths if are_shown or verdict != "approved" or self._is_ready(p)]
         if len(seen) < len(paths):
