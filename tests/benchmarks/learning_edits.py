@@ -3,12 +3,13 @@
 Errors are the mean colour difference (CIE76) from the edited photo, over that of the untouched
 photo, on photos that were not learned from. Four edits were made by formulas inside the data sets'
 masks, each with five pairs and eight tests, and are scored where either edit changes a pixel by
-over 3. The method was developed on these. Real retouching is expert C's on 20 photos of FiveK, in
+over 3. All of this data guided the method. Real retouching is expert C's on 20 photos of FiveK, in
 four folds. For evened-out exposure, BSDS500 photos were darkened by up to two stops and the edit
 brings each to one mean; the learned graph's sliders are then swapped for other learners, and 20
 photos are tested. Time and memory are of the command, on a global edit of landscapes at 900 x 600.
 """
 
+import resource
 import sys
 from dataclasses import replace
 
@@ -51,15 +52,8 @@ def four_edits(_):
                 left + error[(wanted > 3) | (made > 3)].sum(),
                 untouched + wanted[wanted > 3].sum(),
             )
-        rows.append(
-            (
-                edit,
-                "; ".join(learned.steps),
-                f"{left / untouched:.2f}",
-                f"{1 - learned.reproduced:.2f}",
-            )
-        )
-    table(("Edit", "Steps found", "Error", "Its own estimate"), rows)
+        rows.append((edit, "; ".join(learned.steps), f"{left / untouched:.2f}"))
+    table(("Edit", "Steps found", "Error"), rows)
 
 
 def retouching(_):
@@ -120,11 +114,13 @@ def scale(folder):
         photo.point(curves).save(folder / f"after/{number:03}.jpg", quality=92)
     for count in (5, 200):
         originals = sorted((folder / "before").iterdir())[:count]
-        time, peak = command(
+        start = resource.getrusage(resource.RUSAGE_CHILDREN)
+        _, peak = command(
             "learn", *originals, "--after", folder / "after", "-o", folder / f"{count}.graft"
         )
+        time = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - sum(start[:2])
         rows.append((count, f"{time:.0f} s", f"{peak:.1f} GB"))
-    table(("Pairs", "Time", "Peak memory"), rows)
+    table(("Pairs", "CPU time", "Peak memory"), rows)
 
 
 if __name__ == "__main__":
