@@ -29,11 +29,15 @@ def label_mask(
     if not rough:
         return Mask(_union(fine, image.shape))
     working = image.within(WORKING_SIZE)
-    reach = max(_cell(region, image.shape) for region in rough)
+    reach = max(_cell(region, image.shape) for region in rough) * working.diagonal
     likelihood = _union(rough, working.shape)
     if edges == "matte" and all(region.name == "sky" for region in rough):
         likelihood = with_gaps(likelihood, working)
-    coverage = enlarged(refined(likelihood, working, reach * working.diagonal, edges), image, edges)
+    elif edges == "matte":
+        # The matte alone mends a sky's outline, but not one that is patches off among many colours.
+        likelihood = refined(likelihood, working, reach, "snapped")
+        reach /= 4
+    coverage = enlarged(refined(likelihood, working, reach, edges), image, edges)
     return Mask(np.minimum(coverage + _union(fine, image.shape), 1) if fine else coverage)
 
 
