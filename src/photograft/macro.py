@@ -210,7 +210,7 @@ class Macro:
         target
             "node.input" or "node".
         value
-            A Python value, its JSON spelling, text such as "#aa3322", or a `Socket`.
+            A Python value, its JSON, text such as "#aa3322", or a `Socket`.
 
         Examples
         --------

@@ -43,7 +43,7 @@ def graphs(name: str) -> None:
         return
     document, described = open_macro(name).document, []
     for path, node in document.flat.nodes.items():
-        notes = [f"{port}={_spelled(value)}" for port, value in node.settings.items()]
+        notes = [f"{port}={_as_text(value)}" for port, value in node.settings.items()]
         if path in document.learners and document.learners[path].learns:
             lessons = count(len(document.lessons_for(path)), "lesson")
             notes.append("(exported model)" if path in document.models else f"({lessons})")
@@ -71,7 +71,7 @@ def _default(port: "Port") -> str:
         return "unused; kept for swapping"
     if port.derived_by or port.default is None:
         return "optional"
-    return "required" if port.default is REQUIRED else _spelled(port.default)
+    return "required" if port.default is REQUIRED else _as_text(port.default)
 
 
 def _limits(port: "Port") -> str:
@@ -80,9 +80,9 @@ def _limits(port: "Port") -> str:
     return ", ".join(map(str, port.choices))
 
 
-def _spelled(value: Any) -> str:
+def _as_text(value: Any) -> str:
     from photograft.engine.ports import to_json
 
-    spelled = to_json(value)
-    text = spelled if isinstance(spelled, str) else json.dumps(spelled, separators=(",", ":"))
+    raw = to_json(value)
+    text = raw if isinstance(raw, str) else json.dumps(raw, separators=(",", ":"))
     return text if len(text) <= 60 else f"{text[:57]}..."

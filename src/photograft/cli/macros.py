@@ -133,8 +133,8 @@ def learning() -> Iterator["Listener"]:
         yield follow
 
 
-def pairs(option: str, spelled: tuple[str, ...]) -> dict[str, str]:
-    for pair in spelled:
+def pairs(option: str, given: tuple[str, ...]) -> dict[str, str]:
+    for pair in given:
         if "=" not in pair:
             raise GraphError(f"{option} takes NAME=VALUE, and '{pair}' has no '='.")
-    return dict(pair.split("=", 1) for pair in spelled)
+    return dict(pair.split("=", 1) for pair in given)

@@ -19,7 +19,7 @@ MAX_NODES = 10_000
 
 
 class Socket(NamedTuple):
-    """One input or output of a node. Spelled "node.port", or "node" for its main output.
+    """One input or output of a node. Written "node.port", or "node" for its main output.
 
     Examples
     --------
@@ -31,8 +31,8 @@ class Socket(NamedTuple):
     port: str = ""
 
     @classmethod
-    def of(cls, spelled: "str | Socket") -> "Socket":
-        return spelled if isinstance(spelled, Socket) else cls(*spelled.split(".", 1))
+    def of(cls, given: "str | Socket") -> "Socket":
+        return given if isinstance(given, Socket) else cls(*given.split(".", 1))
 
     def __str__(self) -> str:
         return f"{self.node}.{self.port}" if self.port else self.node

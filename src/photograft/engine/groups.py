@@ -17,7 +17,7 @@ class Include(NamedTuple):
     """The file that a group is taken from each time that its graph is opened."""
 
     name: str
-    """As the graph spells it."""
+    """As the graph names it."""
     path: Path
 
 

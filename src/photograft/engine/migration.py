@@ -10,7 +10,7 @@ from photograft.engine.ports import Port
 
 @dataclass
 class SavedNode:
-    """A node as a graph file spells it, for a migration to change in place.
+    """A node as a graph file stores it, for a migration to change in place.
 
     Attributes
     ----------

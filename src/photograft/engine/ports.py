@@ -177,7 +177,7 @@ class Port:
 
     @property
     def default_as_json(self) -> Any:
-        """The default as a graph file spells it, or None if there is none."""
+        """The default as a graph file stores it, or None if there is none."""
         return None if self.default is REQUIRED else json.loads(json.dumps(to_json(self.default)))
 
     @property
@@ -185,7 +185,7 @@ class Port:
         return get_args(self.type) if get_origin(self.type) is Literal else ()
 
     def parse(self, raw: Any) -> Any:
-        """A valid value from a Python value, its JSON spelling, or text that a user typed.
+        """A valid value from a Python value, its JSON, or text that a user typed.
 
         Raises ValueError, saying what is wrong.
         """
@@ -210,7 +210,7 @@ class Port:
 
 
 def to_json(value: Any) -> Any:
-    """The spelling of a setting that `Port.parse` reads."""
+    """A setting as the JSON that `Port.parse` reads."""
     if isinstance(value, Setting):
         return value.to_json()
     return str(value) if isinstance(value, Path) else msgspec.to_builtins(value)

@@ -143,9 +143,11 @@ def _matte(inside: Array, pixels: Array, trust: float) -> Array:
     contrast = (span**2).sum(axis=1)
     share = np.clip(((pixels[near] - sides[1]) * span).sum(axis=1) / (contrast + 1e-9), 0, 1)
     # Where the sides look alike, colour says nothing and the edge is only softened.
-    say = trust * contrast / (contrast + 0.003) * np.clip((4 - distance[near]) / 2, 0, 1)
+    weight_of_colour = (
+        trust * contrast / (contrast + 0.003) * np.clip((4 - distance[near]) / 2, 0, 1)
+    )
     coverage = np.array(blur(inside.astype(np.float32), 0.8))
-    coverage[near] += say * (np.clip(share * 1.1 - 0.05, 0, 1) - coverage[near])
+    coverage[near] += weight_of_colour * (np.clip(share * 1.1 - 0.05, 0, 1) - coverage[near])
     return coverage.clip(0, 1)
 
 

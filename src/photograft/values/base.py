@@ -82,16 +82,16 @@ def as_png(value: Value) -> bytes | None:
 
 
 class Setting(Value, ABC):
-    """A value that can also be set by hand, and is spelled out in a graph file."""
+    """A value that can also be set by hand, and is written out in a graph file."""
 
     @classmethod
     @abstractmethod
     def from_json(cls, raw: Any) -> Self:
-        """Read the spelling. Raises ValueError, saying what was expected."""
+        """Read it from JSON. Raises ValueError, saying what was expected."""
 
     @abstractmethod
     def to_json(self) -> Any:
-        """The spelling that `from_json` reads."""
+        """The JSON that `from_json` reads."""
 
     def files(self) -> tuple[str, ...]:
         """The files that it names. A run never replaces them, and an export holds them."""

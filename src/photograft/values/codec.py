@@ -54,8 +54,8 @@ def unflatten(tree: Any, arrays: list[Array]) -> Any:
         return unflatten(body, arrays).tobytes()
     if tag == "dict":
         return {name: unflatten(item, arrays) for name, item in body.items()}
-    tag, _, spelled_version = tag.partition("@")
-    kind, version = Value.type_tagged(tag), int(spelled_version or 1)
+    tag, _, stored_version = tag.partition("@")
+    kind, version = Value.type_tagged(tag), int(stored_version or 1)
     if version > kind.type_version:
         raise ValueError(f"its '{tag}' is of version {version}, from a newer release. Upgrade")
     if issubclass(kind, Setting):

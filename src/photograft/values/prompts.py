@@ -73,5 +73,5 @@ class Prompts(Setting, tag="photograft.prompts"):
         return cls(msgspec.convert(raw, tuple[Prompt, ...]))
 
     def to_json(self) -> Any:
-        spelled = msgspec.to_builtins(self.items)
-        return [{name: item for name, item in prompt.items() if item} for prompt in spelled]
+        serialised = msgspec.to_builtins(self.items)
+        return [{name: item for name, item in prompt.items() if item} for prompt in serialised]

@@ -72,5 +72,5 @@ class Strokes(Setting, tag="photograft.strokes", formerly="Strokes"):
         return cls(msgspec.convert(raw, tuple[Stroke, ...]))
 
     def to_json(self) -> Any:
-        spelled = msgspec.to_builtins(self.strokes)
-        return [{name: item for name, item in stroke.items() if item} for stroke in spelled]
+        serialised = msgspec.to_builtins(self.strokes)
+        return [{name: item for name, item in stroke.items() if item} for stroke in serialised]

@@ -158,7 +158,7 @@ class ChoiceField(Field):
 
 
 class TextField(Field):
-    """Text, and any type without a widget of its own, as it is spelled in a graph file."""
+    """Text, and any type without a widget of its own, as it is serialised in a graph file."""
 
     def __init__(self, port: Port) -> None:
         super().__init__(port)
@@ -167,8 +167,8 @@ class TextField(Field):
 
     def show_value(self, value: Any) -> None:
         if not self.line.isModified():
-            spelled = to_json(value)
-            self.line.setText(spelled if isinstance(spelled, str) else json.dumps(spelled))
+            serialised = to_json(value)
+            self.line.setText(serialised if isinstance(serialised, str) else json.dumps(serialised))
 
     def _finished(self) -> None:
         if self.line.isModified():

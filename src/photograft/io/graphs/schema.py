@@ -13,14 +13,14 @@ from photograft.errors import suggestion
 VERSION = 2
 
 
-def _with_first_versions(spelled: dict[str, Any]) -> dict[str, Any]:
+def _with_first_versions(raw: dict[str, Any]) -> dict[str, Any]:
     """Format 1 recorded no versions of types, so each counts as its first."""
 
     def types_in(graph: "GraphEntry") -> Iterator[str]:
         for node in graph.nodes.values():
             yield from types_in(node.graph) if node.graph else [node.type]
 
-    return {**spelled, "types": {name: {} for name in types_in(_converted(spelled))}}
+    return {**raw, "types": {name: {} for name in types_in(_converted(raw))}}
 
 
 MIGRATIONS: dict[int, Callable[[dict[str, Any]], dict[str, Any]]] = {1: _with_first_versions}
@@ -92,20 +92,20 @@ class FileEntry(GraphEntry, kw_only=True):
 
 def parse(text: bytes) -> FileEntry:
     """Raises ValueError, saying what is wrong and where."""
-    spelled = json.loads(text, object_pairs_hook=_without_repeats)
-    version = spelled.get("photograft") if isinstance(spelled, dict) else None
+    raw = json.loads(text, object_pairs_hook=_without_repeats)
+    version = raw.get("photograft") if isinstance(raw, dict) else None
     if not isinstance(version, int) or version < 1:
         raise ValueError(f'it is not a graph: it lacks "photograft": {VERSION}')
     if version > VERSION:
         raise ValueError(f"it has format {version}, from a newer photograft. Upgrade to open it")
     for step in range(version, VERSION):
-        spelled = MIGRATIONS[step](spelled)
-    return _converted(spelled)
+        raw = MIGRATIONS[step](raw)
+    return _converted(raw)
 
 
-def _converted(spelled: dict[str, Any]) -> FileEntry:
+def _converted(raw: dict[str, Any]) -> FileEntry:
     try:
-        return msgspec.convert(spelled, FileEntry)
+        return msgspec.convert(raw, FileEntry)
     except msgspec.ValidationError as error:
         if unknown := re.search("unknown field `(.*?)`", str(error)):
             fields = {

@@ -162,8 +162,8 @@ def read_strokes(path: Path, photo: Shape) -> Strokes:
     """
     strokes, place = [], ""
     try:
-        spelled = json.loads(read_bytes(path, MAX_STROKE_FILE_BYTES))
-        for index, entry in enumerate(msgspec.convert(spelled, _StrokeFile).strokes):
+        raw = json.loads(read_bytes(path, MAX_STROKE_FILE_BYTES))
+        for index, entry in enumerate(msgspec.convert(raw, _StrokeFile).strokes):
             place = f" - at `$.strokes[{index}]`"
             if any(len(point) != 2 for point in entry.points):
                 raise ValueError("a point is [x, y]")

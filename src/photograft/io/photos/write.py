@@ -27,12 +27,12 @@ WRITABLE_SUFFIXES = frozenset(_OPTIONS)
 LOSSLESS_SUFFIX = ".png"
 
 
-def photo_suffix(spelled: str) -> str:
+def photo_suffix(name: str) -> str:
     """The suffix of a format that can be written, from its name with or without the dot."""
-    suffix = "." + spelled.lower().lstrip(".")
+    suffix = "." + name.lower().lstrip(".")
     if suffix not in _OPTIONS:
         hint = suggestion(suffix[1:], (known[1:] for known in _OPTIONS))
-        raise FileError(f"Cannot write the format '{spelled}'.{hint}")
+        raise FileError(f"Cannot write the format '{name}'.{hint}")
     return suffix
 
 
@@ -99,11 +99,11 @@ def _on_white(image: Image, alpha: Array) -> Image:
 
 
 def _strokes_in_pixels(strokes: Strokes, shape: Shape) -> list[dict[str, Any]]:
-    spelled = []
+    serialised = []
     for stroke, fields in zip(strokes.strokes, strokes.to_json(), strict=True):
         points, diameter = stroke.in_pixels(shape)
-        spelled.append({**fields, "points": points.round(3).tolist(), "diameter": diameter})
-    return spelled
+        serialised.append({**fields, "points": points.round(3).tolist(), "diameter": diameter})
+    return serialised
 
 
 def _wrap(bands: Array) -> pyvips.Image:

@@ -28,7 +28,7 @@ def matching(types: Iterable[NodeType], query: str) -> list[NodeType]:
 
     def matches(kind: NodeType) -> bool:
         text = f"{kind.name} {kind.summary}".lower().replace("_", " ")
-        spelled = (word.replace("color", "colour").replace("_", " ") for word in words)
-        return kind.name in meant or all(word in text for word in spelled)
+        terms = (word.replace("color", "colour").replace("_", " ") for word in words)
+        return kind.name in meant or all(word in text for word in terms)
 
     return sorted(filter(matches, types), key=lambda kind: (rank(kind), kind.name))

@@ -19,16 +19,16 @@ class Place(msgspec.Struct, frozen=True, omit_defaults=True):
 
     @classmethod
     def of(cls, session: Session, folder: Path) -> "Place":
-        def spelled(path: Path) -> str:
+        def serialised(path: Path) -> str:
             return path.relative_to(folder).as_posix() if path.is_relative_to(folder) else str(path)
 
         folders = set(session.sources).intersection({f for p in session.photos for f in p.parents})
         files = [path for path in session.photos if folders.isdisjoint(path.parents)]
         without = [path for path in session.taken_out if not folders.isdisjoint(path.parents)]
         return cls(
-            tuple(map(spelled, [*sorted(folders), *sorted(files)])),
-            tuple(map(spelled, sorted(without))),
-            spelled(session.photo_path) if session.photo_path else "",
+            tuple(map(serialised, [*sorted(folders), *sorted(files)])),
+            tuple(map(serialised, sorted(without))),
+            serialised(session.photo_path) if session.photo_path else "",
             session.workspace,
         )
 
