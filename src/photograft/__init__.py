@@ -10,7 +10,18 @@ if TYPE_CHECKING:
 
 
 def load(graph: str | Path) -> "Macro":
-    """Open a graph file, an exported macro, or a shipped graph by its name."""
+    """Open a graph file, an exported macro, or a shipped graph by its name.
+
+    Parameters
+    ----------
+    graph
+        A path, or a name that `photograft graphs` lists.
+
+    Examples
+    --------
+    >>> load("dark-sky").document.graph.description
+    'Darken the sky and bring out its clouds.'
+    """
     from photograft.macro import Macro  # Late, so that `photograft --help` stays quick.
 
     return Macro.load(graph)

@@ -109,6 +109,8 @@ class Judged:
 
 @dataclass(frozen=True)
 class LearnedEdit:
+    """What `learn` made of some pairs, and how well it reproduces them."""
+
     macro: Macro
     """The graph, with a lesson for each pair. It is not saved yet."""
     steps: Sequence[str]

@@ -293,7 +293,20 @@ def check_name(name: str) -> None:
 
 
 def unused_name(wanted: str, taken: Iterable[str]) -> str:
-    """The name, numbered if it is taken."""
+    """The name, numbered if it is taken.
+
+    Parameters
+    ----------
+    wanted
+        The name to start from.
+    taken
+        Those in use.
+
+    Examples
+    --------
+    >>> unused_name("blur", ["blur"])
+    'blur_2'
+    """
     taken = set(taken)
     numbered = (f"{wanted}_{number}" for number in itertools.count(2))
     return next(name for name in itertools.chain([wanted], numbered) if name not in taken)

@@ -116,7 +116,14 @@ def from_hugging_face(
 ) -> Callable[[Path], None]:
     """A `download` for files of a model on the Hugging Face Hub, with its progress bar.
 
-    `revision` is the hash of a commit there. Give it, so that later uploads do not matter.
+    Parameters
+    ----------
+    repository
+        Such as "facebook/dinov2-small".
+    names
+        The files in it.
+    revision
+        The hash of a commit there. Give it, so that later uploads do not matter.
     """
 
     def download(folder: Path) -> None:

@@ -44,6 +44,19 @@ class Trial:
 
 @dataclass(frozen=True)
 class Step:
+    """How well one learner, or the whole macro, predicts each lesson from the others.
+
+    Attributes
+    ----------
+    name
+        The learner's path, or "(whole macro)".
+    measure
+        Its `name` says what the scores' `value` is, such as "IoU".
+    trials
+        One for each lesson. `learned` and `averaged` are their mean scores, and `verdict`
+        puts the first in words.
+    """
+
     name: str
     measure: Measure
     trials: Sequence[Trial]

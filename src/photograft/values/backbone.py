@@ -75,6 +75,19 @@ def require_backbone(given: str, fitted_on: str, what: str) -> None:
 
 
 def patch_grid(shape: Shape, patches: int) -> Shape:
-    """Rows and columns of about so many patches, in the proportions of a picture's shape."""
+    """Rows and columns of about so many patches, in the proportions of a picture's shape.
+
+    Parameters
+    ----------
+    shape
+        Height and width of the picture.
+    patches
+        How many the grid should have, roughly.
+
+    Examples
+    --------
+    >>> patch_grid((300, 400), 48)
+    (6, 8)
+    """
     rows = int(np.clip(round((patches * shape[0] / shape[1]) ** 0.5), 2, patches // 2))
     return rows, max(2, round(patches / rows))

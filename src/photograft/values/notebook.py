@@ -32,7 +32,13 @@ def _as_png(value: Value) -> bytes | None:
 
 
 def false_colours(values: Array) -> Array:
-    """A map of features from 0 to 1: its three principal components, or its only channel."""
+    """A map of features from 0 to 1: its three principal components, or its only channel.
+
+    Parameters
+    ----------
+    values
+        Of (height, width, channels).
+    """
     rows = np.nan_to_num(values.astype(np.float32).reshape(-1, values.shape[2]))
     rows = rows - rows.mean(axis=0)
     if rows.shape[1] > 3:

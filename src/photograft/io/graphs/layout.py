@@ -70,7 +70,13 @@ def height_of(graph: Graph, name: str) -> int:
 
 
 def laid_out(graph: Graph) -> Graph:
-    """The graph with the image's path along the top, and what feeds each step below it."""
+    """The graph with the image's path along the top, and what feeds each step below it.
+
+    Parameters
+    ----------
+    graph
+        Its present positions are not used.
+    """
     import networkx as nx
 
     hidden, dag = folded(graph), nx.DiGraph(graph.dag)

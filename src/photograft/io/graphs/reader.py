@@ -47,6 +47,13 @@ def load_document(name: str | Path, registry: Registry | None = None) -> Documen
     """Open a graph file, an exported macro, or a shipped graph by its name.
 
     A damaged lesson does not stop it: see `teaching.damage`.
+
+    Parameters
+    ----------
+    name
+        A path, or a name that `photograft graphs` lists.
+    registry
+        The types of node to use. By default, those installed.
     """
     return _Loader(registry or installed()).document(shipped.find_graph(name), 0)
 

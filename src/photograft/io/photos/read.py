@@ -180,6 +180,8 @@ class PhotoCopy:
 
 @dataclass(frozen=True)
 class PhotoInMemory:
+    """An image, as a photo that a graph can be run on or taught with."""
+
     image: Image = field(compare=False)
     name: str = "image.png"
     digest: str = field(init=False)

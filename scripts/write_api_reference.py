@@ -1,0 +1,128 @@
+"""Writes docs/api.md from the docstrings of the public API."""
+
+import ast
+import inspect
+import re
+from collections.abc import Iterator
+from dataclasses import is_dataclass
+from functools import cached_property
+from itertools import pairwise
+from pathlib import Path
+from textwrap import dedent
+
+import photograft
+from photograft import conformance, macro, sdk, values
+from photograft.batch.run import Job, Outcome
+from photograft.learning import LearnedEdit
+from photograft.teaching.check import Step
+from photograft.teaching.compare import Comparison
+from photograft.teaching.measure import Score
+from photograft.teaching.review import Review
+
+PAGE = Path(__file__).parents[1] / "docs" / "api.md"
+
+_RETURNED = macro.Macro, macro.Result, Outcome, Job, Review, Step, Score, Comparison, LearnedEdit
+
+
+def public_names() -> dict[str, dict[str, object]]:
+    """By section of the page, each name and what it stands for."""
+    functions = {n: f for n, f in inspect.getmembers(photograft, inspect.isfunction) if n[0] != "_"}
+    return {
+        "photograft": functions,
+        "Macros, and what they return": {kind.__name__: kind for kind in _RETURNED},
+        **{
+            module.__name__: {name: getattr(module, name) for name in module.__all__}
+            for module in (values, sdk, conformance)
+        },
+    }
+
+
+def reference() -> Iterator[str]:
+    yield "# API reference"
+    yield (
+        "Written by `scripts/write_api_reference.py`. The examples run as tests, with the names of "
+        "their module at hand. [Python and plug-ins](writing-nodes.md) is the guide."
+    )
+    for section, names in public_names().items():
+        yield f"## {section}"
+        for name, item in names.items():
+            yield f"### `{name}`"
+            yield from _described(name, item)
+
+
+def docstring_of(name: str, item: object) -> str:
+    """Its own, never an inherited or a generated one. For an alias, the text below it."""
+    if definition := _definition(item):
+        return ast.get_docstring(definition) or ""
+    for file in sorted(Path(photograft.__file__).parent.rglob("*.py")):
+        if re.search(rf"^{name}\b[^(]* = ", source := file.read_text(), re.MULTILINE):
+            return _attribute_notes(ast.parse(source)).get(name, "")
+    return ""
+
+
+def _described(name: str, item: object) -> Iterator[str]:
+    definition = _definition(item)
+    if isinstance(definition, ast.FunctionDef):
+        yield f"`{_signature(definition)}`"
+    yield from _markdown(docstring_of(name, item))
+    if not isinstance(definition, ast.ClassDef):
+        return
+    if is_dataclass(item) or hasattr(item, "_fields"):
+        notes = _attribute_notes(definition)
+        fields = [each for each in definition.body if isinstance(each, ast.AnnAssign)]
+        rows = [
+            f"- `{ast.unparse(each.target)}: {ast.unparse(each.annotation)}` "
+            + " ".join(notes.get(ast.unparse(each.target), "").split())
+            for each in fields
+            if not ast.unparse(each.target).startswith("_")
+        ]
+        yield from ["\n".join(row.rstrip() for row in rows)] if rows else []
+    for method in definition.body:
+        is_public = isinstance(method, ast.FunctionDef) and not method.name.startswith("_")
+        if is_public and (text := ast.get_docstring(method)):
+            is_property = isinstance(vars(item)[method.name], property | cached_property)
+            yield f"**`{name}.{method.name if is_property else _signature(method)}`**"
+            yield from _markdown(text)
+
+
+def _definition(item: object) -> ast.ClassDef | ast.FunctionDef | None:
+    item = inspect.unwrap(item) if hasattr(item, "__wrapped__") else item
+    is_defined = inspect.isclass(item) or inspect.isfunction(item)
+    if not (is_defined and item.__module__.startswith("photograft")):
+        return None
+    module = ast.parse(Path(inspect.getfile(item)).read_text())
+    return next(each for each in module.body if getattr(each, "name", "") == item.__name__)
+
+
+def _signature(function: ast.FunctionDef) -> str:
+    arguments = re.sub(r"^(self|cls)(, |$)", "", ast.unparse(function.args))
+    return f"{function.name}({arguments}) -> {ast.unparse(function.returns)}"
+
+
+def _attribute_notes(parent: ast.Module | ast.ClassDef) -> dict[str, str]:
+    """The text that stands below each assignment."""
+    return {
+        ast.unparse(getattr(before, "target", None) or before.targets[0]): after.value.value
+        for before, after in pairwise(parent.body)
+        if isinstance(before, ast.AnnAssign | ast.Assign)
+        and isinstance(after, ast.Expr)
+        and isinstance(after.value, ast.Constant)
+    }
+
+
+def _markdown(docstring: str) -> Iterator[str]:
+    """A docstring in NumPy's style."""
+    summary, *sections = re.split(r"\n\n(\w+)\n-{3,}\n", docstring)
+    yield summary
+    for title, text in zip(sections[::2], sections[1::2], strict=True):
+        if title == "Examples":
+            yield f"```pycon\n{text}\n```"
+        elif entries := re.findall(r"^(\S.*)\n((?: +.*\n?)+)", text, re.MULTILINE):
+            rows = [f"| `{name}` | {' '.join(dedent(note).split())} |" for name, note in entries]
+            yield "\n".join([f"| {title} | |", "|---|---|", *rows])
+        else:
+            yield f"{title}: {text}"
+
+
+if __name__ == "__main__":
+    PAGE.write_text("\n\n".join(reference()) + "\n")
