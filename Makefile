@@ -17,8 +17,9 @@ install: .venv/installed
 demo: install
 	$(BIN)/photograft demo
 
+# The processes already fill the cores, so threads in the linear algebra would only wait on each other.
 test: install
-	$(BIN)/python -m pytest
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check
