@@ -8,8 +8,8 @@ from pathlib import Path
 
 PAGE = Path(__file__).parents[2] / "docs" / "figures.md"
 NAMES = [
-    "learning_curves", "teaching", "search", "cutouts", "compositing", "large_photos", "scale",
-    "overhead", "editor", "soak", "strokes", "learning_edits",
+    "selections", "learning_curves", "teaching", "search", "cutouts", "compositing", "large_photos",
+    "scale", "overhead", "editor", "soak", "strokes", "learning_edits",
 ]  # fmt: skip
 
 
