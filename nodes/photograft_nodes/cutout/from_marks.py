@@ -49,7 +49,7 @@ def _agreeing(embedding: PhotoEmbedding, things: list[Thing], marks: Array) -> T
         wrong += spilt.sum() / min(max((marks == BACKGROUND).sum(), 1), area)
         # Of answers that agree as well, people mean the whole more often than a part, but hardly
         # ever the whole picture.
-        wrong += max(border_share(thing.region) - 0.6, 0)
+        wrong += max(max(border_share(thing.region), thing.proposal.area) - 0.7, 0)
         return float(
             wrong - 0.05 * (thing.proposal.score + 2 * thing.proposal.stability + np.log(area))
         )
@@ -75,8 +75,9 @@ def is_band(marks: Array) -> bool:
 
 
 def _errors(thing: Thing, marks: Array) -> tuple[Array, Array]:
-    """The marks that it misses and those that it spills over, away from its outline."""
-    region, far = thing.at(marks.shape), ~thing.margin(marks.shape)
+    """The marks that it misses and those that it spills over. Touch-ups by dots do not count."""
+    region = thing.at(marks.shape)
+    far = is_enclosed(marks) or ~thing.margin(marks.shape)
     return far & ~region & (marks == OBJECT), far & region & (marks == BACKGROUND)
 
 
