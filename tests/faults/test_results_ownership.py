@@ -11,6 +11,7 @@ import pytest
 import photograft
 from photograft.batch.run import Batch
 from photograft.errors import FileError
+from photograft.sdk import file_digest
 from tests.faults.desk import pixels, put_graph, put_photo
 
 
@@ -127,3 +128,14 @@ def test_an_export_looks_beside_itself_for_a_file_of_each_photo(cli, tmp_path):
     assert (
         photograft.load("sent/shared.graft").run(put_photo("a.png")).value.coverage.mean() == 0.25
     )
+
+
+def test_an_export_holds_the_photo_that_was_picked(cli, tmp_path):
+    boat = put_photo(tmp_path / "private" / "boat.png")
+    chosen = {"digest": file_digest(boat), "path": str(boat)}
+    put_graph("picked.graft", {"pick": {"type": "search.pick", "settings": {"chosen": chosen}}})
+    assert "boat.png" in cli("export", "picked.graft", "-o", "sent/picked.graft").out
+    picture = pixels(boat)
+    boat.unlink()
+    assert "private" not in export_text("sent/picked.graft")
+    assert np.array_equal(photograft.load("sent/picked.graft").run().value.srgb_bytes(), picture)
