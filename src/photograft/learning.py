@@ -27,7 +27,7 @@ from photograft.teaching.edited import aligned_edit
 from photograft.teaching.lessons import Lesson, Packed
 from photograft.teaching.measure import Score
 from photograft.teaching.planner import DocumentPlanner
-from photograft.values import Image, Shape
+from photograft.values import Image, Mask, Shape
 
 __all__ = [
     "Explanation",
@@ -43,6 +43,9 @@ EXPLAINER_ENTRY_POINT = "photograft.explainers"
 MAX_PAIRS = 200
 """Each pair takes a few megabytes, in memory and among the lessons."""
 _MOST_JUDGED = 12
+_MOST_SELECTIONS = 2 * _MOST_JUDGED
+"""A selector gains nothing from more lessons, and each costs it megabytes. Spread evenly, twice as
+many as are judged include those that are."""
 _MEMORY = 2**28
 
 Progress = Callable[[str, float], object]
@@ -249,13 +252,7 @@ def learn_edit(
         chosen = [edited[index] for index in spread_over(len(edited), max_pairs)]
         pairs, skipped = _read_pairs(chosen, stage(0, 0.15))
         explanation = _explainer()(Study(pairs, evaluator, stage(0.15, 0.65)))
-        lessons = {
-            pair.digest: Lesson(
-                pair.original, _packed(explanation.answers(index)), {}, pair.edited, pair.identity
-            )
-            for index, pair in enumerate(pairs)
-        }
-        document = Document(explanation.graph, lessons)
+        document = Document(explanation.graph, _lessons(pairs, explanation))
         judged = _judge(document, pairs, explanation, evaluator, stage(0.65, 1))
     finally:
         cancellation.reset(earlier)
@@ -319,6 +316,20 @@ def _explainer() -> Callable[[Study], Explanation]:
         explain: Callable[[Study], Explanation] = point.load()
         return explain
     raise PhotograftError("No plug-in that learns edits is installed. Install photograft again.")
+
+
+def _lessons(pairs: Sequence[Pair], explanation: Explanation) -> dict[str, Lesson]:
+    """Every pair teaches the sliders, and some teach the selections too."""
+    lessons, selecting = {}, spread_over(len(pairs), _MOST_SELECTIONS)
+    for index, pair in enumerate(pairs):
+        answers = explanation.answers(index)
+        masks = {path: each for path, each in answers.items() if isinstance(each, Mask)}
+        assumed = {} if index in selecting else masks
+        taught = {path: each for path, each in answers.items() if path not in assumed}
+        lessons[pair.digest] = Lesson(
+            pair.original, _packed(taught), _packed(assumed), pair.edited, pair.identity
+        )
+    return lessons
 
 
 def _judge(

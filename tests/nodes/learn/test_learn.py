@@ -11,9 +11,10 @@ from scipy.ndimage import gaussian_filter
 from skimage.color import deltaE_cie76, rgb2lab, rgb2xyz, xyz2rgb
 
 import photograft
-from photograft.learning import learn_edit
+from photograft.learning import Explanation, Pair, _lessons, learn_edit, spread_over
 from photograft.samples import sample_photos
 from photograft.sdk import Cancelled
+from photograft.values import Mask
 
 
 @pytest.fixture(autouse=True)
@@ -123,3 +124,13 @@ def test_it_stops_when_cancelled():
     with pytest.raises(Cancelled):
         learn_edit("a.png", "edited", progress=progress, cancel=cancel)
     assert stages[-1] == "Choosing the steps"
+
+
+def test_of_many_pairs_all_teach_the_sliders_and_some_the_selections():
+    pairs = [Pair(str(number), "", (1, 1), None, None) for number in range(100)]
+    answers = {"stops": 0.5, "sky": Mask.empty((2, 2))}
+    lessons = _lessons(pairs, Explanation(None, [], [], lambda _: answers, None))
+    selecting = [int(key) for key, lesson in lessons.items() if "sky" in lesson.answers]
+    assert len(selecting) == 24 and set(spread_over(100, 12)) <= set(selecting)
+    for lesson in lessons.values():
+        assert "stops" in lesson.answers and "sky" in {**lesson.answers, **lesson.assumed}
