@@ -1,16 +1,12 @@
 """The commands that mend one photo, and that take back what a macro was shown."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from photograft.cli.macros import open_macro, pairs
+from photograft.cli.macros import open_macro_file, pairs
 from photograft.console import PATH, count, say
-from photograft.errors import FileError, GraphError, suggestion
-
-if TYPE_CHECKING:
-    from photograft.macro import Macro
+from photograft.errors import GraphError, suggestion
 
 
 @click.command()
@@ -28,7 +24,7 @@ def correct(file: Path, photo: Path, answers: tuple[str, ...], undo: tuple[str, 
     """Mend one photo without teaching. The next run redoes only that photo."""
     if not (answers or undo):
         raise click.UsageError("Give an --answer, or --undo one.")
-    macro, given = _open_own(file), dict.fromkeys(undo) | pairs("--answer", answers)
+    macro, given = open_macro_file(file), dict.fromkeys(undo) | pairs("--answer", answers)
     macro.correct(photo, given).save()
     total = count(len(macro.document.corrections), "corrected photo")
     say(f"Corrected {photo}. {file} has {total}.")
@@ -44,20 +40,13 @@ def forget(file: Path, photos: tuple[Path, ...], learners: tuple[str, ...]) -> N
     """Drop photos' lessons and corrections. A photo that is gone may be given by its name."""
     if not (photos or learners):
         raise click.UsageError("Name a photo, or a --learner.")
-    macro = _open_own(file)
+    macro = open_macro_file(file)
     for photo in photos:
         macro.forget(photo)
-    taught = {path for _, each in macro.document.shown for path in each.answers}
-    taught |= set(macro.document.models)
+    taught = macro.document.answered
     for learner in learners:
         if learner not in taught:
             raise GraphError(f"'{learner}' has been taught nothing.{suggestion(learner, taught)}")
         macro.document = macro.document.without_teaching(learner)
     macro.save()
     say(f"{file} now has {count(len(macro.document.lessons), 'lesson')}.")
-
-
-def _open_own(file: Path) -> "Macro":
-    if not file.is_file():
-        raise FileError(f"There is no file {file}. Make one with `photograft new TEMPLATE {file}`.")
-    return open_macro(file)

@@ -51,9 +51,7 @@ def teach(
     from photograft.io.weights import ModelError
     from photograft.teaching.check import fit_to_edit
 
-    if not file.is_file():
-        raise FileError(f"There is no file {file}. Make one with `photograft new TEMPLATE {file}`.")
-    macro, given = open_macro(file), pairs("--answer", answers)
+    macro, given = open_macro_file(file), pairs("--answer", answers)
     for learner in given:
         macro.document.learner(learner)
     found, lessons = pair_photos(photos, given, after), []
@@ -112,6 +110,13 @@ def export(file: Path, output: Path) -> None:
             if held
             else f"It will look for {read.name} beside itself."
         )
+
+
+def open_macro_file(file: Path) -> "Macro":
+    """For a command that saves, and so cannot take a shipped graph's name."""
+    if not file.is_file():
+        raise FileError(f"There is no file {file}. Make one with `photograft new TEMPLATE {file}`.")
+    return open_macro(file)
 
 
 def open_macro(graph: str | Path, memory_budget: int | None = None) -> "Macro":

@@ -23,9 +23,8 @@ def require_undamaged(document: Document) -> None:
 
 def orphans(document: Document) -> list[str]:
     """The paths that have answers or a model but no learner, as after a rename by hand."""
-    paths = {path for _, each in document.shown for path in each.answers} | set(document.models)
     waiting = {p for p, node in document.flat.nodes.items() if isinstance(node.type, UnknownType)}
-    return sorted(paths - set(document.learners) - waiting)
+    return sorted(document.answered - set(document.learners) - waiting)
 
 
 def _damage(document: Document) -> list[str]:

@@ -97,6 +97,11 @@ class Document:
                 document = document.edit(partial(remove_with_feeders, names=[name]), inside)
         return document
 
+    @cached_property
+    def answered(self) -> frozenset[str]:
+        """The paths that have a lesson, a correction or an exported model."""
+        return frozenset(self.models).union(*(each.answers for _, each in self.shown))
+
     def key_for(self, photo: Photo) -> str:
         """What a photo's lesson and corrections are filed under, even if its metadata is new."""
         if photo.digest in self.lessons or photo.digest in self.corrections or not self.shown:
@@ -200,8 +205,7 @@ class Document:
         changed, kind = self.set(target, value), self.learners.get(target)
         if kind is None or self._first_setting(target) != kind.input_for(GUESS.name):
             return changed
-        knows = target in self.models or any(target in each.answers for _, each in self.shown)
-        return changed.bypass(target) if knows else changed
+        return changed.bypass(target) if target in self.answered else changed
 
     def bypass(self, path: str, bypassed: bool = True) -> Self:
         inside, name = _split(path)
