@@ -1,7 +1,7 @@
 """The files that a run reads, which no result may replace."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from photograft.batch.ledger import Ledger
@@ -17,9 +17,12 @@ class Originals:
 
     def __init__(self, graph: Graph, sources: Sequence[Path], photos: Sequence[Path]) -> None:
         named = [*graph.files()]
-        self._patterns = [file for file in named if STEM in str(file)]
-        self._photos = photos
-        self._read = {file_id(file) for file in (*photos, *named, *self._own_files())} - {None}
+        self._readers: defaultdict[Path, list[Path]] = defaultdict(list)
+        """For each file that a `{stem}` names, the photos that it is read for."""
+        for pattern in (file for file in named if STEM in str(file)):
+            for photo in photos:
+                self._readers[fill_pattern(pattern, photo)].append(photo)
+        self._read = {file_id(file) for file in (*photos, *named, *self._readers)} - {None}
         self._folders = {file_id(source) for source in sources if source.is_dir()}
 
     def refuse_if_read(self, destination: Path) -> None:
@@ -37,21 +40,14 @@ class Originals:
 
     def shared_files(self) -> dict[Path, str]:
         """A message for each photo that a `{stem}` cannot tell from one in another folder."""
-        users: defaultdict[Path, list[Path]] = defaultdict(list)
-        for pattern in self._patterns:
-            for photo in self._photos:
-                users[fill_pattern(pattern, photo)].append(photo)
         return {
             photo: f"{file} would stand for both {photo} and {other}. Give each its own file, "
             "in sub-folders named like the photos'."
-            for file, photos in users.items()
+            for file, photos in self._readers.items()
             if len(photos) > 1 and file_id(file)
             for photo in photos
             if (other := next((p for p in photos if not p.parent.samefile(photo.parent)), None))
         }
-
-    def _own_files(self) -> Iterator[Path]:
-        return (fill_pattern(each, photo) for each in self._patterns for photo in self._photos)
 
 
 def _folders_around(file: Path) -> set[Path]:
