@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self, TypeAlias
 
@@ -18,7 +18,6 @@ from photograft.engine.graph import Socket
 from photograft.engine.patterns import fill_pattern
 from photograft.engine.registry import installed
 from photograft.errors import FileError, GraphError
-from photograft.io.atomic import write_atomically
 from photograft.io.folders import default_evaluator
 from photograft.io.graphs.answers import read_answer
 from photograft.io.graphs.reader import load_document
@@ -26,8 +25,7 @@ from photograft.io.graphs.shipped import find_graph
 from photograft.io.graphs.writer import export_document, save_document
 from photograft.io.patterns import file_for
 from photograft.io.photos.read import PhotoCopy, PhotoFile, PhotoInMemory
-from photograft.io.photos.write import encode_value
-from photograft.io.same_file import file_id
+from photograft.result import Result
 from photograft.teaching.alternatives import alternatives
 from photograft.teaching.check import Step, check
 from photograft.teaching.compare import Comparison, cross_validate
@@ -38,72 +36,11 @@ from photograft.teaching.planner import DocumentPlanner
 from photograft.teaching.recover import recover_answers
 from photograft.teaching.review import review
 from photograft.teaching.teach import demonstrate, fit_all, freeze
-from photograft.values import Array, Image, Mask, Strokes, Value
+from photograft.values import Array, Image
 
 PhotoLike: TypeAlias = str | Path | Array | Image
 
 _GLANCE = 64
-
-
-@dataclass(frozen=True)
-class Result:
-    """What a macro gives for one photo. `np.asarray` makes an array of an image or a mask.
-
-    Attributes
-    ----------
-    confidence
-        From 0 to 1: that of the least sure learner. None if the result needs no learner.
-    flags
-        Why a person should look at this result.
-    photo
-        What it was made from.
-
-    Examples
-    --------
-    >>> result = Macro.load("convert").run(np.zeros((4, 6, 3), np.uint8))
-    >>> np.asarray(result).shape, result.confidence, result.flags
-    ((4, 6, 3), None, ())
-    """
-
-    value: Any
-    """An Image, a Mask, or whatever else the node gives."""
-    confidence: float | None
-    flags: tuple[str, ...]
-    photo: Photo | None
-    _read: tuple[Path, ...] = field(default=(), repr=False)
-    """The files that it was made from."""
-
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
-        """An image as float32 RGB in its own colour space, with alpha if it has any, or a mask."""
-        content = self.value.coverage if isinstance(self.value, Mask) else self.value
-        if isinstance(content, Image):
-            content = (
-                content.pixels
-                if content.alpha is None
-                else np.dstack([content.pixels, content.alpha])
-            )
-        return np.array(content, dtype, copy=copy)
-
-    def _repr_png_(self) -> bytes | None:
-        return self.value._repr_png_() if isinstance(self.value, Value) else None
-
-    def save(self, path: str | Path, overwrite: bool = False) -> None:
-        """Write the value in the format that the suffix names. No original is replaced.
-
-        Parameters
-        ----------
-        path
-            Such as "dark.jpg" for an image, "sky.png" for a mask or "brows.json" for strokes.
-        overwrite
-            Whether another file of that name may be replaced.
-        """
-        path = Path(path)
-        if file_id(path) in {*map(file_id, self._read)} - {None}:
-            raise FileError(f"{path} is an original. Choose another name.")
-        if path.exists() and not overwrite:
-            raise FileError(f"{path} exists. Pass overwrite=True to replace it.")
-        shape = self.photo.load().shape if self.photo and isinstance(self.value, Strokes) else None
-        write_atomically(path, encode_value(self.value, path.suffix, shape))
 
 
 class Macro:

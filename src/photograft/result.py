@@ -1,0 +1,76 @@
+"""What a macro gives a Python program for one photo."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from photograft.engine.context import Photo
+from photograft.errors import FileError
+from photograft.io.atomic import write_atomically
+from photograft.io.photos.write import encode_value
+from photograft.io.same_file import file_id
+from photograft.values import Array, Image, Mask, Strokes, Value
+
+
+@dataclass(frozen=True)
+class Result:
+    """What a macro gives for one photo. `np.asarray` makes an array of an image or a mask.
+
+    Attributes
+    ----------
+    confidence
+        From 0 to 1: that of the least sure learner. None if the result needs no learner.
+    flags
+        Why a person should look at this result.
+    photo
+        What it was made from.
+
+    Examples
+    --------
+    >>> import photograft
+    >>> result = photograft.load("convert").run(np.zeros((4, 6, 3), np.uint8))
+    >>> np.asarray(result).shape, result.confidence, result.flags
+    ((4, 6, 3), None, ())
+    """
+
+    value: Any
+    """An Image, a Mask, or whatever else the node gives."""
+    confidence: float | None
+    flags: tuple[str, ...]
+    photo: Photo | None
+    _read: tuple[Path, ...] = field(default=(), repr=False)
+    """The files that it was made from."""
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        """An image as float32 RGB in its own colour space, with alpha if it has any, or a mask."""
+        content = self.value.coverage if isinstance(self.value, Mask) else self.value
+        if isinstance(content, Image):
+            content = (
+                content.pixels
+                if content.alpha is None
+                else np.dstack([content.pixels, content.alpha])
+            )
+        return np.array(content, dtype, copy=copy)
+
+    def _repr_png_(self) -> bytes | None:
+        return self.value._repr_png_() if isinstance(self.value, Value) else None
+
+    def save(self, path: str | Path, overwrite: bool = False) -> None:
+        """Write the value in the format that the suffix names. No original is replaced.
+
+        Parameters
+        ----------
+        path
+            Such as "dark.jpg" for an image, "sky.png" for a mask or "brows.json" for strokes.
+        overwrite
+            Whether another file of that name may be replaced.
+        """
+        path = Path(path)
+        if file_id(path) in {*map(file_id, self._read)} - {None}:
+            raise FileError(f"{path} is an original. Choose another name.")
+        if path.exists() and not overwrite:
+            raise FileError(f"{path} exists. Pass overwrite=True to replace it.")
+        shape = self.photo.load().shape if self.photo and isinstance(self.value, Strokes) else None
+        write_atomically(path, encode_value(self.value, path.suffix, shape))
