@@ -36,7 +36,7 @@ def photo_suffix(name: str) -> str:
     return suffix
 
 
-def encode_photo(image: Image, suffix: str) -> bytes:
+def encode_photo(image: Image, suffix: str, quality: int | None = None) -> bytes:
     """The content of a photo's file, at its own bit depth as far as the format has it.
 
     Parameters
@@ -45,6 +45,8 @@ def encode_photo(image: Image, suffix: str) -> bytes:
         Its profile and metadata are kept. In a JPEG, what is transparent is laid on white.
     suffix
         The format, such as ".png" or "jpg".
+    quality
+        From 1 to 100, for JPEG, WebP and AVIF. The other formats are lossless.
 
     Examples
     --------
@@ -73,14 +75,18 @@ def encode_photo(image: Image, suffix: str) -> bytes:
     bands = pixels if alpha is None else np.dstack([pixels, alpha])
     profile = {"icc-profile-data": image.profile} if image.profile else {}
     metadata = with_exif_in_xmp(image.metadata) if deepest == 32 else image.metadata
+    if quality is not None and "Q" in options:
+        options = {**options, "Q": quality}
     return _encode(with_metadata(_wrap(bands), {**metadata, **profile}), suffix, options)
 
 
-def encode_value(value: Any, suffix: str, shape: Shape | None = None) -> bytes:
+def encode_value(
+    value: Any, suffix: str, shape: Shape | None = None, quality: int | None = None
+) -> bytes:
     """Any value as a file. `shape` is the photo's, which strokes are measured in."""
     match value:
         case Image():
-            return encode_photo(value, suffix)
+            return encode_photo(value, suffix, quality)
         case Mask():
             return encode_photo(Image.from_array(quantise(value.coverage)), suffix)
         case Trimap():
