@@ -1,21 +1,18 @@
-"""MediaPipe's face detector, face mesh, eye model and person segmenter, on LiteRT."""
+"""MediaPipe's face detector, face mesh, eye model and person segmenter."""
 
-import os
 import subprocess
 import sys
 import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from threading import Lock
-from typing import Any, Literal, TypeAlias, get_args
+from typing import Any, Literal, TypeAlias
 
-import cv2
 import numpy as np
 
 from photograft.sdk import Model, checkpoint
 from photograft.values import Array
-from photograft_nodes.backbones.runtime import once
+from photograft_nodes.backbones.runtime import open_session
 
 Network: TypeAlias = Literal[
     "face_detection_full_range_sparse", "face_landmark", "iris_landmark", "selfie_segmentation"
@@ -28,7 +25,9 @@ def _download(folder: Path) -> None:
     """Have pip fetch the wheel, from whichever index the user has set, without installing it."""
     wheel_for = ("--platform=manylinux_2_28_x86_64", "--python-version=3.11", "--only-binary=:all:")
     command = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", *wheel_for]
-    done = subprocess.run([*command, _PACKAGE], cwd=folder, capture_output=True, text=True)
+    done = subprocess.run(
+        [*command, _PACKAGE], cwd=folder, capture_output=True, text=True, errors="replace"
+    )
     if done.returncode:
         raise OSError(done.stderr.strip().rpartition("\n")[2])
     with zipfile.ZipFile(next(folder.glob("*.whl"))) as wheel:
@@ -54,41 +53,20 @@ MEDIAPIPE = Model(
     megabytes=36,
 )
 
-_in_use = Lock()  # An interpreter holds the tensors of one call.
+_loading = Lock()
 
 
 def run(network: Network, pixels: Array) -> list[Array]:
     """A network's outputs, flattened, for one picture of the size and range that it takes."""
     checkpoint()
-    interpreter = _interpreters()[network]
-    with _in_use:
-        [given] = interpreter.get_input_details()
-        interpreter.set_tensor(given["index"], pixels[None].astype(np.float32))
-        interpreter.invoke()
-        outputs = interpreter.get_output_details()
-        return [interpreter.get_tensor(output["index"]).ravel() for output in outputs]
+    with _loading:  # Threads that arrive together wait for one copy of the network.
+        session = _session(network)
+    outputs = session.run(None, {"pixels": pixels[None].astype(np.float32)})
+    return [output.ravel() for output in outputs]
 
 
-@once
-def _interpreters() -> dict[Network, Any]:
-    from ai_edge_litert.interpreter import Interpreter
+@cache
+def _session(network: Network) -> Any:
+    from photograft_nodes.backbones.tflite_graph import translated
 
-    loaded = {}
-    for name in get_args(Network):
-        loaded[name] = Interpreter(
-            model_content=MEDIAPIPE.path(f"{name}.tflite").read_bytes(),
-            num_threads=max(1, cv2.getNumThreads()),
-        )
-        with _stderr_hidden():  # LiteRT announces its delegate there, and has no switch for that.
-            loaded[name].allocate_tensors()
-    return loaded
-
-
-@contextmanager
-def _stderr_hidden() -> Iterator[None]:
-    with os.fdopen(os.dup(2), "wb") as kept, Path(os.devnull).open("wb") as nowhere:
-        os.dup2(nowhere.fileno(), 2)
-        try:
-            yield
-        finally:
-            os.dup2(kept.fileno(), 2)
+    return open_session(translated(MEDIAPIPE.path(f"{network}.tflite").read_bytes()))
