@@ -11,7 +11,7 @@ import numpy as np
 import PIL.Image
 
 import photograft
-from photograft.io.reports.curves import as_plot
+from photograft.io.reports.plot import as_plot
 from tests.benchmarks.measure import table
 from tests.support import photos
 

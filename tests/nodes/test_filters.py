@@ -1,10 +1,8 @@
 """Filters and generators."""
 
-from pathlib import Path
-
-import matplotlib
 import numpy as np
 import pytest
+from PIL import ImageFont
 from scipy import ndimage
 
 from photograft.errors import PhotograftError
@@ -91,10 +89,11 @@ def test_a_gradient_is_opaque_and_runs_between_its_colours():
     np.testing.assert_allclose(result.pixels[[0, -1], 0], [(1, 0, 0), (0, 0.5, 1)], atol=1e-3)
 
 
-@pytest.mark.parametrize(
-    "font", [None, Path(matplotlib.get_data_path(), "fonts/ttf/DejaVuSans.ttf")]
-)
-def test_text_is_centred_on_its_position(font):
+@pytest.mark.parametrize("from_file", [False, True])
+def test_text_is_centred_on_its_position(from_file, tmp_path):
+    font = tmp_path / "Aileron.ttf" if from_file else None
+    if font:
+        font.write_bytes(ImageFont.load_default().font_bytes)
     rows, columns = Window.covering(text(GREY, "HÉH", x=0.25, y=0.7, font=font).alpha > 0.5)
     assert (columns.start + columns.stop) / 2 == pytest.approx(100, abs=2)
     assert rows.start < 205 < 215 < rows.stop < 225

@@ -73,12 +73,13 @@ def compare(
     Every combination is scored on the same photos, with more and more of the lessons.
     """
     from photograft.io.atomic import write_atomically
-    from photograft.io.reports import curves
+    from photograft.io.reports import drawing, scores
+    from photograft.io.reports.plot import as_plot
 
     for path in filter(None, (table, plot)):
         _check_destination(path, overwrite, [Path(graph), Path(truth or graph)])
-    if plot and plot.suffix.lower() not in curves.PLOT_SUFFIXES:
-        raise FileError(f"Cannot plot to {plot}: use {', '.join(curves.PLOT_SUFFIXES)}.")
+    if plot and plot.suffix.lower() not in drawing.SUFFIXES:
+        raise FileError(f"Cannot plot to {plot}: use {', '.join(drawing.SUFFIXES)}.")
     macro = open_macro(graph, memory_budget=2**30)
     for target, value in pairs("--set", settings).items():
         macro.set(target, value)
@@ -93,23 +94,27 @@ def compare(
             node=node,
         )
     if as_json:
-        print_json(curves.as_json(found))
+        print_json(scores.as_json(found))
     else:
         _show(found, "test photo" if test else "held-out lesson")
     if table:
-        write_atomically(table, curves.as_csv(found))
+        write_atomically(table, scores.as_csv(found))
     if plot:
-        write_atomically(plot, curves.as_plot({found.measure.name: found}, plot.suffix.lower()))
+        write_atomically(plot, as_plot({found.measure.name: found}, plot.suffix.lower()))
 
 
 def _check_destination(path: Path, overwrite: bool, inputs: list[Path]) -> None:
     from photograft.io.photos.read import read_bytes
+    from photograft.io.reports.drawing import SOFTWARE
     from photograft.io.same_file import file_id
 
     if not path.exists():
         return
     # A PNG could be any of the photos, masks or sketches that the graph or a pattern leads to.
-    is_foreign_png = path.suffix.lower() == ".png" and b"Matplotlib" not in read_bytes(path)[:200]
+    signatures = SOFTWARE.encode(), b"Matplotlib"  # The first release drew with that.
+    is_foreign_png = path.suffix.lower() == ".png" and not any(
+        signature in read_bytes(path)[:200] for signature in signatures
+    )
     if is_foreign_png or file_id(path) in map(file_id, inputs):
         raise FileError(f"{path} exists, and is not from a comparison. Choose another name.")
     if not overwrite:
