@@ -67,7 +67,8 @@ def test_a_stop_doubles_the_light_and_can_be_taken_back():
 )
 def test_exposure_and_colours_mean_the_same_in_any_profile(name, light):
     wide = replace(noise(), profile=read_photo(DATA / "formats/files" / name, 8).profile)
-    np.testing.assert_allclose(light(exposure(wide, -2).pixels), light(wide.pixels) / 4, 2e-3, 1e-6)
+    darker = exposure(wide, -2).in_profile(wide.profile)
+    np.testing.assert_allclose(light(darker.pixels), light(wide.pixels) / 4, 2e-3, 1e-6)
     red = fill(wide, Colour(0.8, 0.3, 0.2))
     np.testing.assert_allclose(red.srgb()[0, 0], (0.8, 0.3, 0.2), 0.01)
     assert red.pixels[0, 0, 0] < 0.77

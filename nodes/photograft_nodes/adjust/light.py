@@ -1,12 +1,10 @@
 """Changes of the light itself, which are gains on linear values."""
 
-import math
-from functools import lru_cache
 from typing import Annotated, TypeAlias
 
 import numpy as np
 
-from photograft.imaging.colour_space import LUMA, convert_profile, from_linear, to_linear
+from photograft.imaging.colour_space import LUMA, from_linear, to_linear
 from photograft.sdk import Range, node
 from photograft.values import Array, Image
 
@@ -32,20 +30,7 @@ def white_balance(image: Image, temperature: Shift = 0.0, tint: Shift = 0.0) -> 
 
 
 def _amplified(image: Image, gains: Array) -> Image:
-    gains, gamma = gains.astype(np.float32), _gamma(image.profile)
-
-    def amplify(pixels: Array) -> Array:
-        if gamma is None:
-            return from_linear(to_linear(pixels) * gains)
-        amplified: Array = pixels * gains ** (1 / gamma)
-        return amplified
-
-    return image.mapped(amplify, channelwise=True)
-
-
-@lru_cache(maxsize=16)
-def _gamma(profile: bytes | None) -> float | None:
-    """The power that a profile's tones follow, or None for the sRGB curve."""
-    grey = np.full((1, 1, 3), 0.5, np.float32)
-    native = float(convert_profile(grey, None, profile).mean())
-    return None if abs(native - 0.5) < 0.002 else math.log(to_linear(grey).mean(), native)
+    gains = gains.astype(np.float32)
+    return image.in_working_space().mapped(
+        lambda pixels: from_linear(to_linear(pixels) * gains), channelwise=True, any_gamut=True
+    )

@@ -52,7 +52,9 @@ def crop(
         return slice(start, max(round(max(edges) * size), start + 1))
 
     window = Window(span((top, bottom), image.shape[0]), span((left, right), image.shape[1]))
-    return Mask(image.coverage[window]) if isinstance(image, Mask) else image.cropped(window)
+    if isinstance(image, Mask):
+        return Mask(image.coverage[window])
+    return image if window.shape == image.shape else image.cropped(window).reframed()
 
 
 @node("geometry.extend")
@@ -80,7 +82,7 @@ def extend(
         return _rearranged(ready_for(image, edges), bordered)
     alpha = ready_for(image, edges).alpha
     pixels = deferred.Deferred(shape, partial(_extended_part, image, margins, BORDERS[edges]))
-    return image.changed(pixels=pixels, alpha=None if alpha is None else bordered(alpha))
+    return image.reframed().changed(pixels=pixels, alpha=None if alpha is None else bordered(alpha))
 
 
 def _extended_part(image: Image, margins: list[int], border: int, window: Window) -> Array:
@@ -116,4 +118,4 @@ def _rearranged(image: Picture, move: Callable[[Array], Array]) -> Picture:
     if isinstance(image, Mask):
         return Mask(move(image.coverage))
     alpha = None if image.alpha is None else move(image.alpha)
-    return replace(image, pixels=move(image.pixels), alpha=alpha)
+    return replace(image, pixels=move(image.pixels), alpha=alpha).reframed()

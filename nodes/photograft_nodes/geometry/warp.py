@@ -111,4 +111,4 @@ def _onto(image: Picture, corners: Array, edges: Edges) -> Picture:
 def _resampled(image: Picture, edges: Edges, warp: Callable[[Array], Array]) -> Picture:
     if isinstance(image, Mask):
         return Mask(warp(image.coverage))
-    return ready_for(image, edges).filtered(warp)
+    return ready_for(image, edges).filtered(warp).reframed()

@@ -1,6 +1,7 @@
 """Conversions between ICC profiles, and between gamma-encoded and linear light."""
 
 import tempfile
+from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
 
@@ -8,9 +9,15 @@ import cv2
 import numpy as np
 
 from photograft.imaging.arrays import Array
+from photograft.imaging.icc import SRGB, SRGB_CURVE, RgbSpace, ToneCurve, space_of
 
 LUMA = np.array([0.2126, 0.7152, 0.0722], np.float32)
 """The share of red, green and blue in luminance (ITU-R BT.709)."""
+
+PROPHOTO = RgbSpace.of(
+    (0.7347, 0.2653, 0.1596, 0.8404, 0.0366, 0.0001, 0.3457, 0.3585), ToneCurve(1.8)
+).profile("ProPhoto RGB")
+"""A profile that holds all the colours of real surfaces (ISO 22028-2)."""
 
 
 def power(base: Array, exponent: float) -> Array:
@@ -21,16 +28,62 @@ def power(base: Array, exponent: float) -> Array:
     return raised.reshape(np.shape(base))
 
 
-def to_linear(encoded: Array) -> Array:
-    """Undo the sRGB curve. Values outside 0 to 1 pass through its natural extension."""
-    curved = power((np.maximum(encoded, 0.04045) + 0.055) / 1.055, 2.4)
-    return np.where(encoded <= 0.04045, encoded / 12.92, curved)
+def to_linear(tones: Array) -> Array:
+    """Undo the sRGB curve. It runs on beyond 1, and is mirrored below 0."""
+    return decoded(tones, SRGB_CURVE)
 
 
 def from_linear(linear: Array) -> Array:
     """Apply the sRGB curve: the inverse of `to_linear`."""
-    curved = 1.055 * power(np.maximum(linear, 0.0031308), 1 / 2.4) - 0.055
-    return np.where(linear <= 0.0031308, linear * 12.92, curved)
+    return encoded(linear, SRGB_CURVE)
+
+
+def decoded(tones: Array, curve: ToneCurve) -> Array:
+    """The light that tones stand for."""
+    if curve.table:
+        steps = np.linspace(0, 1, len(curve.table))
+        return np.asarray(np.interp(tones, steps, curve.table), np.float32)
+
+    def of_positive(tones: Array) -> Array:
+        base = np.maximum(tones, curve.d)
+        base *= curve.a
+        base += curve.b
+        light = power(base, curve.gamma)
+        if curve.e:
+            light += curve.e
+        if curve.d and (dark := tones <= curve.d).any():
+            light[dark] = tones[dark] * curve.c + curve.f
+        return light
+
+    return _mirrored(of_positive, tones)
+
+
+def encoded(light: Array, curve: ToneCurve) -> Array:
+    """The inverse of `decoded`."""
+    if curve.table:
+        levels, first = np.unique(curve.table, return_index=True)
+        return np.asarray(np.interp(light, levels, first / (len(curve.table) - 1)), np.float32)
+    knee = max(curve.a * curve.d + curve.b, 0) ** curve.gamma + curve.e
+
+    def of_positive(light: Array) -> Array:
+        base = np.maximum(light, knee)
+        if curve.e:
+            base -= curve.e
+        tones = power(base, 1 / curve.gamma)
+        tones -= curve.b
+        tones *= 1 / curve.a
+        if curve.c and (dark := light <= knee).any():
+            tones[dark] = (light[dark] - curve.f) / curve.c
+        return tones
+
+    return _mirrored(of_positive, light)
+
+
+def _mirrored(curve: Callable[[Array], Array], values: Array) -> Array:
+    flat = np.reshape(values, -1)
+    flat = flat if flat.dtype.kind == "f" else flat.astype(np.float64)
+    result = np.copysign(curve(np.abs(flat)), flat) if flat.min(initial=0) < 0 else curve(flat)
+    return result.reshape(np.shape(values))
 
 
 def quantise(array: Array, depth: int = 8) -> Array:
@@ -50,9 +103,17 @@ def to_unit(array: Array) -> Array:
     return array.astype(np.float32, copy=False)
 
 
-def convert_profile(pixels: Array, source: bytes | None, target: bytes | None) -> Array:
-    """RGB pixels from one ICC profile to another, where None is sRGB."""
-    return pixels if are_alike(source, target) else _transformed(pixels, source, target)
+def convert_profile(
+    pixels: Array, source: bytes | None, target: bytes | None, clip: bool = True
+) -> Array:
+    """RGB pixels from one ICC profile to another, where None is sRGB.
+
+    Colours that sRGB lacks come out below 0 or above 1. Another target's gamut clips them,
+    unless `clip` is off.
+    """
+    if are_alike(source, target):
+        return pixels
+    return _converted(pixels, source, target, clip and target is not None)
 
 
 @lru_cache(maxsize=64)
@@ -62,11 +123,61 @@ def are_alike(source: bytes | None, target: bytes | None) -> bool:
         return True
     probe = (np.indices((9, 9, 9), np.float32) / 8).reshape(3, 27, 27).transpose(1, 2, 0)
     # In linear light, because near black the curve magnifies the rounding in a profile's matrix.
-    change = to_linear(_transformed(probe, source, target)) - to_linear(probe)
+    change = to_linear(_converted(probe, source, target, clip=False)) - to_linear(probe)
     return bool(np.abs(change).max() < 0.002)
 
 
-def _transformed(pixels: Array, source: bytes | None, target: bytes | None) -> Array:
+def _converted(pixels: Array, source: bytes | None, target: bytes | None, clip: bool) -> Array:
+    if (start := space_of(source)) is None:
+        return _converted(_looked_up(pixels, source, PROPHOTO), PROPHOTO, target, clip)
+    if (end := space_of(target)) is None:
+        return _looked_up(_converted(pixels, source, PROPHOTO, clip), PROPHOTO, target)
+    return from_srgb_light(srgb_light(by_channel(decoded, pixels, start), start), end, clip)
+
+
+def by_channel(apply: Callable[[Array, ToneCurve], Array], pixels: Array, space: RgbSpace) -> Array:
+    """`decoded` or `encoded`, with each channel's own curve."""
+    if len(space.curves) == 1:
+        return apply(pixels, space.curves[0])
+    return np.stack([apply(pixels[..., c], curve) for c, curve in enumerate(space.curves)], -1)
+
+
+def srgb_light(light: Array, space: RgbSpace) -> Array:
+    """From a space's linear RGB to that of sRGB."""
+    return light if space is SRGB else _mixed(light, np.linalg.solve(SRGB.to_xyz, space.to_xyz))
+
+
+def from_srgb_light(light: Array, space: RgbSpace, clip: bool) -> Array:
+    """From the linear RGB of sRGB to a space's own tones."""
+    if space is not SRGB:
+        matrix = np.linalg.solve(space.to_xyz, SRGB.to_xyz).astype(np.float32)
+        light = _mixed(_capped(light, matrix) if clip and light.max() > 1 else light, matrix)
+    return by_channel(encoded, light.clip(0, 1) if clip else light, space)
+
+
+def _capped(light: Array, matrix: Array) -> Array:
+    """With each channel that is beyond white stopped where it leaves the target's gamut.
+
+    Clipping after the mixing would let it spill into the others, so that a blown highlight had
+    another hue in every profile.
+    """
+    flat = light.reshape(-1, 3).copy()
+    blown = np.unique(np.flatnonzero(flat > 1) // 3)
+    room = 1 - np.minimum(flat[blown], 1) @ matrix.T
+    for channel, gains in enumerate(matrix.T):
+        feeds = np.flatnonzero(gains >= min(0.01, gains.max()))
+        ceiling = 1 + np.min([room[:, c] / gains[c] for c in feeds], axis=0).clip(0)
+        flat[blown, channel] = np.minimum(flat[blown, channel], ceiling)
+    return flat.reshape(light.shape)
+
+
+def _mixed(light: Array, matrix: Array) -> Array:
+    mixed: Array = cv2.transform(np.asarray(light, np.float32).reshape(1, -1, 3), matrix)
+    return mixed.reshape(light.shape)
+
+
+def _looked_up(pixels: Array, source: bytes | None, target: bytes | None) -> Array:
+    """By Little CMS, for a profile that is made of look-up tables."""
     import pyvips
 
     image = pyvips.Image.new_from_array(quantise(pixels, 16), interpretation="rgb16")

@@ -11,7 +11,9 @@ import numpy as np
 from photograft.imaging import deferred
 from photograft.imaging.arrays import Array, Shape
 from photograft.imaging.colour_space import are_alike, convert_profile, quantise, to_unit
+from photograft.imaging.converted import Converted
 from photograft.imaging.deferred import Deferred, Draw, Tabulated, assembled
+from photograft.imaging.gamut import across_gamut
 from photograft.imaging.resample import resize, shape_within
 from photograft.imaging.window import Window
 from photograft.values.base import Value
@@ -32,9 +34,10 @@ class _Pixels:
 
 @dataclass(frozen=True, eq=False)
 class Image(Value, tag="photograft.image", formerly="Image"):
-    """Gamma-encoded RGB in the photo's own colour space, as float32 of (height, width, 3).
+    """Gamma-encoded RGB, as float32 of (height, width, 3). In a graph it is sRGB.
 
-    White is 1; a high-dynamic-range photo goes beyond it. Alpha is straight, not premultiplied.
+    White is 1; a high-dynamic-range photo goes beyond it. A colour that sRGB lacks has a channel
+    below 0 or above 1. Alpha is straight, not premultiplied.
     Reading `pixels` draws all of a large image. `region`, `mapped` and `redrawn` avoid that.
 
     Examples
@@ -53,6 +56,8 @@ class Image(Value, tag="photograft.image", formerly="Image"):
     grey: bool = False
     """Whether that file had one channel. It is written so again unless it has gained colour."""
     metadata: Mapping[str, bytes | str | float] = field(default_factory=dict)
+    file_profile: bytes | None = None
+    """The profile that it is written in, if `in_working_space` has taken `pixels` out of it."""
 
     def __post_init__(self) -> None:
         held = self._held
@@ -101,6 +106,11 @@ class Image(Value, tag="photograft.image", formerly="Image"):
     def with_pixels(self, pixels: Array | Deferred) -> Self:
         return replace(self, pixels=pixels)
 
+    def reframed(self) -> Self:
+        """Marked as cropped, turned or warped, so that no face region or the like is written."""
+        metadata = {name: value for name, value in self.metadata.items() if name != "frame"}
+        return self.changed(metadata=metadata) if "frame" in self.metadata else self
+
     def drawn(self) -> Self:
         """With all of its pixels computed now, so that nothing can fail or take long later."""
         is_pending = isinstance(self._held, Deferred) and not isinstance(self._held, Tabulated)
@@ -123,11 +133,17 @@ class Image(Value, tag="photograft.image", formerly="Image"):
             return self.with_pixels(assembled((*self.shape, 3), draw))
         return self.with_pixels(Deferred(self.shape, draw))
 
-    def mapped(self, recolour: Callable[[Array], Array], channelwise: bool = False) -> Self:
+    def mapped(
+        self, recolour: Callable[[Array], Array], channelwise: bool = False, any_gamut: bool = False
+    ) -> Self:
         """With each pixel passed through a pure function on arrays of (rows, columns, 3).
 
-        Say `channelwise` if no channel of the result depends on another channel.
+        Say `channelwise` if no channel of the result depends on another channel. For a colour
+        that sRGB lacks, the function gets the nearest that it has, and the difference is kept as
+        far as the colour is. Say `any_gamut` if it is right for such colours as they are.
         """
+        if self.file_profile and not any_gamut:
+            return self.redrawn(lambda window: across_gamut(recolour, self.region(window)))
         if channelwise and isinstance(self._held, Tabulated):
             return self.with_pixels(self._held.through(recolour))
         return self.redrawn(lambda window: recolour(self.region(window)))
@@ -153,12 +169,28 @@ class Image(Value, tag="photograft.image", formerly="Image"):
         """Shrunk, never enlarged, until its longer side fits."""
         return self.resized(shape_within(self.shape, long_side))
 
+    def in_working_space(self) -> Self:
+        """As a graph gets a photo: in sRGB with nothing clipped, yet written in its own profile."""
+        if self.profile is None or are_alike(self.profile, None):
+            return self
+        pixels = Converted(self._held, self.profile)
+        return replace(self, pixels=pixels, profile=None, file_profile=self.profile)
+
     def in_profile(self, profile: bytes | None) -> Self:
-        """The same colours in another colour space, clipped to its gamut."""
-        if are_alike(self.profile, profile):
-            return self.changed(profile=profile) if profile != self.profile else self
-        pixels = convert_profile(self.pixels, self.profile, profile)
-        return replace(self, pixels=pixels, profile=profile)
+        """The same colours in another profile, in which it is then written.
+
+        They are clipped to its gamut, except in sRGB (None) and in a floating-point image.
+        """
+        held, source, clip = self._held, self.profile, self.depth < 32
+        if isinstance(held, Converted) and source is None and are_alike(held.profile, profile):
+            image = self.with_pixels(held.original)
+        elif not are_alike(source, profile):
+            image = self.redrawn(lambda w: convert_profile(self.region(w), source, profile, clip))
+        elif (source, self.file_profile) == (profile, None):
+            return self
+        else:
+            image = self
+        return image.changed(profile=profile, file_profile=None)
 
     def native(self, colour: Colour) -> Array:
         """An sRGB colour as a pixel of this image."""

@@ -206,6 +206,8 @@ def _image_digest(image: Image) -> str:
     """Graph files store it, so it goes by the name that images had in format 1."""
     arrays: list[Array] = []
     [fields] = codec.flatten(image, arrays).values()
+    if image.file_profile is None:
+        del fields["file_profile"]  # Images had no such field then.
     return codec.digest_of_flat({"Image": fields}, arrays)
 
 
