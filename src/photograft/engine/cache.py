@@ -46,7 +46,7 @@ class MemoryCache:
 
 
 class DiskCache:
-    """Shared by any number of processes.
+    """Shared by any number of processes, also on several machines.
 
     A damaged entry is a miss, a damaged database is made anew, and a full disk is a warning.
     """
@@ -102,7 +102,14 @@ class DiskCache:
         # Results show the user's photos, so other accounts may not look.
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._store = diskcache.Cache(
-            str(self.folder), size_limit=self.budget, eviction_policy="least-recently-used"
+            str(self.folder),
+            size_limit=self.budget,
+            eviction_policy="least-recently-used",
+            # A write-ahead log and a mapped file need shared memory, which the machines that
+            # share a home folder over NFS do not have. A plain journal needs only locks.
+            sqlite_journal_mode="truncate",
+            sqlite_mmap_size=0,
+            sqlite_synchronous=0,  # No waiting for the disk: what a power cut damages is rebuilt.
         )
 
     def _is_sound(self) -> bool:
@@ -113,8 +120,9 @@ class DiskCache:
         """Delete only the cache's own files, since the user may have named a folder with others."""
         if self._store is not None:
             self._store.close()
-        for ending in ("", "-wal", "-shm", "-journal"):
-            (self.folder / f"{diskcache.core.DBNAME}{ending}").unlink(missing_ok=True)
+        # Emptied, since Windows deletes no file that is open. SQLite then drops the journal.
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        (self.folder / diskcache.core.DBNAME).write_bytes(b"")
         self._remove_entries()
         self._open()
 
