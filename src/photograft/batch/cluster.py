@@ -1,7 +1,14 @@
-"""Workers on a Dask cluster."""
+"""Workers on a Dask cluster.
+
+The scheduler unpickles every task, and may have no photograft. So a task is a function of the
+standard library, and all that is ours travels through the scheduler as bytes.
+"""
 
 import logging
+import operator
+import pickle
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -14,6 +21,7 @@ def on_cluster(
     function: Callable[[Any, Any], Any], shared: Any, items: Iterable[Any], address: str
 ) -> Iterator[tuple[Any, Any]]:
     try:
+        import cloudpickle
         import distributed
     except ImportError as error:
         raise PhotograftError(
@@ -28,7 +36,8 @@ def on_cluster(
         if not client.nthreads():
             logging.getLogger(__name__).warning("Waiting for workers to join %s.", address)
         # A task, where scattered data would be lost with the workers that hold it.
-        sent = client.submit(_opened, _Sealed(shared), pure=False)
+        work = cloudpickle.dumps(partial(_call, function, shared))
+        sent = client.submit(pickle.loads, work, pure=False)
         waiting, running = iter(items), dict[Any, Any]()
         finished = distributed.as_completed(loop=client.loop)
 
@@ -36,7 +45,7 @@ def on_cluster(
             for item in islice(
                 waiting, max(2 * sum(client.nthreads().values()) + 2 - len(running), 0)
             ):
-                future = client.submit(_call, function, sent, _Sealed(item), pure=False)
+                future = client.submit(operator.call, sent, cloudpickle.dumps(item), pure=False)
                 running[future] = item
                 finished.add(future)
 
@@ -55,16 +64,5 @@ def on_cluster(
             top_up()
 
 
-class _Sealed:
-    """Keeps Dask from searching a value for tasks."""
-
-    def __init__(self, content: Any) -> None:
-        self.content = content
-
-
-def _opened(sealed: _Sealed) -> Any:
-    return sealed.content
-
-
-def _call(function: Callable[[Any, Any], Any], shared: Any, item: _Sealed) -> Any:
-    return function(shared, item.content)
+def _call(function: Callable[[Any, Any], Any], shared: Any, item: bytes) -> Any:
+    return function(shared, pickle.loads(item))
