@@ -1,5 +1,7 @@
 """A node-graph photo editor whose graphs learn."""
 
+import os
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -7,6 +9,12 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from photograft.learning import LearnedEdit
     from photograft.macro import Macro
+
+if sys.platform == "darwin":
+    # The wheels of faiss and scikit-learn each bring LLVM's OpenMP runtime. The second to start
+    # aborts unless it is allowed, and crashes if it starts threads. Our own threads are not theirs.
+    os.environ.setdefault("KMP_DUPLICATE_LIB_OK", "True")
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 
 def load(graph: str | Path) -> "Macro":

@@ -3,8 +3,11 @@
 import ctypes
 import errno
 import functools
+import io
 import json
 import os
+import shlex
+import subprocess
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout, suppress
@@ -97,6 +100,19 @@ def stdout_to_stderr() -> Iterator[None]:
         flush()
         os.dup2(saved, 1)
         os.close(saved)
+
+
+def prepare_streams() -> None:
+    """Let any name be printed. Windows gives a file or a pipe a code page that holds few."""
+    is_utf_8 = os.name == "nt" and "PYTHONIOENCODING" not in os.environ
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8" if is_utf_8 else None, errors="backslashreplace")
+
+
+def quoted(path: Path) -> str:
+    """A path as it is typed in this system's shell."""
+    return subprocess.list2cmdline([path]) if os.name == "nt" else shlex.quote(str(path))
 
 
 # The streams are named so that a progress bar, which replaces them, can keep below the text.

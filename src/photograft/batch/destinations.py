@@ -1,9 +1,9 @@
 """Choosing each result's file, so that no two share one."""
 
-import os
+import re
 from collections import defaultdict
 from collections.abc import Sequence
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 from photograft.batch.discover import Found
@@ -34,11 +34,10 @@ def destinations(photos: Sequence[Found], folder: Path, suffix: str | None) -> l
     """A file for each photo. Those that would clash keep their folders and old suffixes."""
     names = [_with_suffix(photo.relative, suffix) for photo in photos]
     for clash in _clashes(names):
-        parents = {photos[index].path.parent.resolve() for index in clash}
-        shared = Path(os.path.commonpath(parents))
-        for index in clash:
-            below = photos[index].path.parent.resolve().relative_to(shared)
-            names[index] = (below if len(parents) > 1 else names[index].parent) / names[index].name
+        parents = [photos[index].path.parent.resolve() for index in clash]
+        if len(set(parents)) > 1:
+            for index, below in zip(clash, distinguishing(parents), strict=True):
+                names[index] = Path(below, names[index].name)
     for clash in _clashes(names):
         for index in clash:
             if names[index].name != photos[index].path.name:
@@ -47,6 +46,18 @@ def destinations(photos: Sequence[Found], folder: Path, suffix: str | None) -> l
         for number, index in enumerate(clashes[0][1:], 2):
             names[index] = names[index].with_stem(f"{names[index].stem}-{number}")
     return [folder / name for name in names]
+
+
+def distinguishing(folders: Sequence[PurePath]) -> list[PurePath]:
+    """Each folder without the start that all share. A drive that differs becomes a folder too."""
+    plain = [
+        type(folder)(*re.findall(r"[^\\/:?]+", folder.drive), *folder.parts[1:])
+        for folder in folders
+    ]
+    shared = next(
+        up for up in (plain[0], *plain[0].parents) if all(p.is_relative_to(up) for p in plain)
+    )
+    return [folder.relative_to(shared) for folder in plain]
 
 
 def _with_suffix(name: Path, suffix: str | None) -> Path:

@@ -5,6 +5,7 @@ crash fails everything that is pending, and no one can tell which item caused it
 """
 
 import multiprocessing
+import os
 import signal
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -20,12 +21,14 @@ import threadpoolctl
 from photograft.errors import WorkerCrashError, describe
 
 _NOTHING = object()
+_MOST_ON_WINDOWS = 60
+"""It waits for no more pipes at once."""
 
 
 def in_processes(
     function: Callable[[Any, Any], Any], shared: Any, items: Iterable[Any], count: int
 ) -> Iterator[tuple[Any, Any]]:
-    crashed = []
+    crashed, count = [], min(count, _MOST_ON_WINDOWS) if os.name == "nt" else count
     for item, result in _pool(function, shared, iter(items), count):
         if isinstance(result, WorkerCrashError):
             crashed.append(item)
@@ -96,9 +99,11 @@ def _deaf_to_ctrl_c() -> Iterator[None]:
 
 
 def _serve(pipe: Connection, threads: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # On Windows this is not inherited.
     cv2.setNumThreads(threads)  # Our own threads and onnxruntime's follow this number.
     pyvips.concurrency_set(threads)
-    threadpoolctl.threadpool_limits(threads)
+    threadpoolctl.threadpool_limits(threads, "blas")
+    os.environ.setdefault("OMP_NUM_THREADS", str(threads))  # Its libraries are loaded later.
     with suppress(EOFError, OSError):  # The parent has gone.
         function, shared = pipe.recv()
         while True:

@@ -1,6 +1,5 @@
 """The command that shows what photograft does, on the sample photos."""
 
-import shlex
 import sys
 from pathlib import Path
 
@@ -8,7 +7,7 @@ import click
 
 from photograft.cli.macros import learning, open_macro
 from photograft.cli.run import conclude, follow
-from photograft.console import INTERRUPTED, PATH, progress_share, say
+from photograft.console import INTERRUPTED, PATH, progress_share, quoted, say
 
 _LESSONS = {"meadow": 0.5, "peaks": 0.7, "sunset": 0.62}
 """The photos to teach on, and the gamma that suits each one's sky."""
@@ -29,7 +28,7 @@ def demo(output: Path) -> None:
     say(f"\nBefore and after: {output / 'before-after.jpg'}")
     say(f"Learned edit:     {output / 'learned.jpg'}")
     say(f"From sketches:    {output / 'photosketch.jpg'}")
-    say(f"Open the macro:   photograft edit {shlex.quote(str(graph))}")
+    say(f"Open the macro:   photograft edit {quoted(graph)}")
 
 
 def _teach(graph: Path) -> None:

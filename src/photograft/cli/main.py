@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from photograft.cli import catalogue, check, compare, corrections, demo, macros, run, stores
-from photograft.console import FOLDER, INTERRUPTED, PATH, complain
+from photograft.console import FOLDER, INTERRUPTED, PATH, complain, prepare_streams
 from photograft.errors import PhotograftError, describe
 
 COMMANDS_ENTRY_POINT = "photograft.commands"
@@ -82,6 +82,7 @@ def photograft(context: click.Context, plugins: tuple[Path, ...]) -> None:
 def main(arguments: list[str] | None = None) -> None:
     """Exits with 0 when all is done, 1 when some photos failed, 2 for a wrong call or graph, and
     130 after Ctrl-C."""
+    prepare_streams()
     logging.getLogger("photograft").addHandler(_WARNINGS)
     for point in entry_points(group=COMMANDS_ENTRY_POINT):
         try:

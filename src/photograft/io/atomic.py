@@ -9,6 +9,8 @@ from pathlib import Path
 
 from photograft.errors import FileError
 
+_PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1) if os.name == "nt" else ()
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
@@ -34,12 +36,24 @@ def replacing(path: Path) -> Iterator[Path]:
             os.fsync(file.fileno())
         with suppress(FileNotFoundError):
             partial.chmod(path.stat().st_mode)
-        partial.replace(path)
+        _replace(partial, path)
     except OSError as error:
         raise FileError(f"Cannot write {path}: {error.strerror or error}.") from error
     finally:
         with suppress(OSError):
+            partial.chmod(0o600)  # Windows deletes no read-only file.
+        with suppress(OSError):
             partial.unlink()
+
+
+def _replace(partial: Path, path: Path) -> None:
+    """Windows refuses while either file is open, as it is for a moment to a virus scanner."""
+    for pause in _PAUSES:
+        with suppress(PermissionError):
+            partial.replace(path)
+            return
+        time.sleep(pause)
+    partial.replace(path)
 
 
 def write_atomically(path: Path, content: bytes) -> None:
