@@ -55,7 +55,7 @@ def docstring_of(name: str, item: object) -> str:
     if definition := _definition(item):
         return ast.get_docstring(definition) or ""
     for file in sorted(Path(photograft.__file__).parent.rglob("*.py")):
-        if re.search(rf"^{name}\b[^(]* = ", source := file.read_text(), re.MULTILINE):
+        if re.search(rf"^{name}\b[^(]* = ", source := file.read_text("utf-8"), re.MULTILINE):
             return _attribute_notes(ast.parse(source)).get(name, "")
     return ""
 
@@ -90,7 +90,7 @@ def _definition(item: object) -> ast.ClassDef | ast.FunctionDef | None:
     is_defined = inspect.isclass(item) or inspect.isfunction(item)
     if not (is_defined and item.__module__.startswith("photograft")):
         return None
-    module = ast.parse(Path(inspect.getfile(item)).read_text())
+    module = ast.parse(Path(inspect.getfile(item)).read_text("utf-8"))
     return next(each for each in module.body if getattr(each, "name", "") == item.__name__)
 
 
@@ -125,4 +125,4 @@ def _markdown(docstring: str) -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    PAGE.write_text("\n\n".join(reference()) + "\n")
+    PAGE.write_text("\n\n".join(reference()) + "\n", "utf-8", newline="\n")

@@ -29,4 +29,4 @@ def reference() -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    PAGE.write_text("\n\n".join(reference()) + "\n")
+    PAGE.write_text("\n\n".join(reference()) + "\n", "utf-8", newline="\n")

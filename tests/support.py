@@ -1,5 +1,6 @@
 """Helpers for all tests."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,14 @@ needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="the photos in ../shar
 def photos(folder):
     """The files of a folder in the test data, such as "landscapes/images"."""
     return sorted((DATA / folder).iterdir())
+
+
+def link(path, target):
+    """Make a symbolic link, or skip the test where that cannot be done."""
+    with suppress(OSError):
+        path.symlink_to(target, (path.parent / target).is_dir())
+    if not path.is_symlink():
+        pytest.skip("symbolic links need privileges on Windows, and Wine has none")
 
 
 def noise(shape=(24, 32), seed=0, alpha=False):

@@ -12,7 +12,7 @@ WITH_EXAMPLES = [
     ".".join(file.relative_to(ROOT / folder).with_suffix("").parts).removesuffix(".__init__")
     for folder in ("src", "nodes")
     for file in sorted((ROOT / folder).rglob("*.py"))
-    if ">>>" in file.read_text()
+    if ">>>" in file.read_text("utf-8")
 ]
 PUBLIC = {name: item for names in public_names().values() for name, item in names.items()}
 
@@ -42,4 +42,6 @@ def test_every_public_function_describes_its_parameters():
 
 
 def test_the_reference_is_up_to_date():
-    assert PAGE.read_text() == "\n\n".join(reference()) + "\n", "run scripts/write_api_reference.py"
+    assert PAGE.read_text("utf-8") == "\n\n".join(reference()) + "\n", (
+        "run scripts/write_api_reference.py"
+    )

@@ -17,7 +17,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(page):
-    return re.findall(r"^```(sh|python|json)\n(.*?)^```", page.read_text(), re.DOTALL | re.M)
+    return re.findall(r"^```(sh|python|json)\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.M)
 
 
 @pytest.fixture
@@ -64,13 +64,15 @@ def test_the_examples_run(page, desk, cli):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         target = page.parent / (file or page.name)
         assert target.exists(), file
         if anchor:
-            titles = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+            titles = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w-]", "", t.lower().replace(" ", "-")) for t in titles]
 
 
 def test_the_node_reference_is_up_to_date():
-    assert PAGE.read_text() == "\n\n".join(reference()) + "\n", "run scripts/write_reference.py"
+    assert PAGE.read_text("utf-8") == "\n\n".join(reference()) + "\n", (
+        "run scripts/write_reference.py"
+    )

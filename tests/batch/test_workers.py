@@ -1,9 +1,8 @@
-import os
-import signal
 import weakref
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 
 import photograft
@@ -59,7 +58,7 @@ def test_a_cluster_gives_the_same_pixels_also_when_a_worker_is_killed(taught, tm
     ):
         states.append(outcome.state)
         if len(states) == 3:
-            os.kill(cluster.workers[0].pid, signal.SIGKILL)
+            psutil.Process(cluster.workers[0].pid).kill()
     assert states == ["written"] * 16
     assert contents(tmp_path / "cluster") == contents(tmp_path / "here")
 

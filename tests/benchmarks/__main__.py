@@ -14,7 +14,7 @@ NAMES = [
 
 
 def section(name):
-    source = Path(__file__).with_name(f"{name}.py").read_text()
+    source = Path(__file__).with_name(f"{name}.py").read_text("utf-8")
     title, _, method = ast.get_docstring(ast.parse(source)).partition("\n\n")
     module = f"{__package__}.{name}"
     figures = subprocess.check_output([sys.executable, "-m", module], text=True).strip()
@@ -23,6 +23,6 @@ def section(name):
 
 for name in sys.argv[1:] or NAMES:
     print(text := section(name))
-    marked, page = f"<!-- {name} -->\n{text}<!-- end -->\n", PAGE.read_text()
+    marked, page = f"<!-- {name} -->\n{text}<!-- end -->\n", PAGE.read_text("utf-8")
     old = re.search(rf"<!-- {name} -->\n.*?<!-- end -->\n", page, re.DOTALL)
-    PAGE.write_text(page.replace(old[0], marked) if old else f"{page}\n{marked}")
+    PAGE.write_text(page.replace(old[0], marked) if old else f"{page}\n{marked}", "utf-8")

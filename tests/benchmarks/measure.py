@@ -2,7 +2,6 @@
 
 import multiprocessing
 import os
-import resource
 import subprocess
 import sys
 import tempfile
@@ -13,7 +12,7 @@ from pathlib import Path
 
 import psutil
 
-PHOTOGRAFT = [str(Path(sys.executable).with_name("photograft"))]
+PHOTOGRAFT = [sys.executable, "-m", "photograft"]
 
 
 def table(header, rows):
@@ -51,6 +50,10 @@ def alone(function, *arguments):
 
 def peak_gigabytes():
     """Of this process."""
+    if os.name == "nt":
+        return psutil.Process().memory_info().peak_wset / 1e9
+    import resource
+
     unit = 1 if sys.platform == "darwin" else 1024
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9
 

@@ -18,7 +18,7 @@ from photograft.samples import sample_photos
 from tests.editor.user import CTRL, LEFT, NO_KEYS, User
 
 KILLED_EDITOR = """
-import os, signal, sys
+import psutil, sys
 from pathlib import Path
 from photograft.editor.model.state.recovery import Autosave, Manifest
 from photograft.io.graphs.reader import load_document
@@ -26,8 +26,9 @@ from photograft.io.graphs.reader import load_document
 saved = load_document("dark-sky")
 autosave = Autosave(Path(sys.argv[1]))
 autosave.write(saved.set("strength", 0.25), saved, Manifest(b"mine", None, []))
-os.kill(os.getpid(), signal.SIGKILL)
+psutil.Process().kill()
 """
+only_on_linux = pytest.mark.skipif(sys.platform != "linux", reason="elsewhere Qt has a display")
 
 
 @pytest.fixture
@@ -45,6 +46,7 @@ def drop(user, *paths):
     user.wait_for_preview()
 
 
+@only_on_linux
 def test_with_no_display_it_says_so(cli, monkeypatch):
     for name in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"):
         monkeypatch.delenv(name, raising=False)
@@ -52,6 +54,7 @@ def test_with_no_display_it_says_so(cli, monkeypatch):
     assert (call.status, "needs a display" in call.err) == (2, True)
 
 
+@only_on_linux
 def test_a_qt_that_cannot_start_gives_an_error_and_no_abort(cli, monkeypatch):
     check_display()
     monkeypatch.setenv("QT_QPA_PLATFORM", "no-such-platform")
@@ -129,7 +132,7 @@ def test_changes_are_autosaved_and_not_offered_while_their_window_lives(edited, 
 
 def test_work_is_recovered_after_a_kill(user, tmp_path):
     killed = subprocess.run([sys.executable, "-c", KILLED_EDITOR, tmp_path / "state" / "recovery"])
-    assert killed.returncode == -9
+    assert killed.returncode == (15 if sys.platform == "win32" else -9)
     user.window.files.offer_recovery()
     assert "mine" in user.shown(QMessageBox).text()
     user.answer("Recover")

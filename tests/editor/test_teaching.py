@@ -140,7 +140,7 @@ def test_export_keeps_sub_folders_names_bad_photos_and_spares_originals(user, ph
 def test_an_export_shows_progress_and_can_be_cancelled(user, photo, tmp_path):
     (folder := tmp_path / "in").mkdir()
     for number in range(200):
-        (folder / f"{number}.png").symlink_to(photo)
+        (folder / f"{number}.png").hardlink_to(photo)
     user.open("convert", folder)
     user.press(Qt.Key.Key_E, CTRL)
     dialog = user.shown(ExportDialog)

@@ -18,6 +18,7 @@ from filelock import FileLock
 from photograft.macro import Macro
 from photograft.samples import sample_photos
 from tests.kept.write_format_1 import KEPT
+from tests.support import link
 
 NAMES = "cat", "coffee", "rocket", "pagoda", "peaks"
 
@@ -55,8 +56,8 @@ def best(call):
 def test_photos_on_an_unplugged_drive_stay(drive, index, search, tmp_path, monkeypatch, which, how):
     mount, away = drive / which, tmp_path / "away"
     if how == "dangling link":
-        link, mount = mount, mount.rename(tmp_path / "volume")
-        link.symlink_to(mount)
+        old, mount = mount, mount.rename(tmp_path / "volume")
+        link(old, mount)
     if how == "mount point removed":
         monkeypatch.setattr(os.path, "ismount", lambda path: Path(path) == mount and mount.exists())
     index(drive)

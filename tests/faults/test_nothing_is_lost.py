@@ -4,6 +4,7 @@ The reference is a plain record of what the user was told had worked.
 """
 
 import os
+import shutil
 import sqlite3
 import tempfile
 from contextlib import closing, suppress
@@ -137,8 +138,9 @@ class Desk(RuleBasedStateMachine):
         for graph, expected in self.taught.items():
             assert answers_in(graph) == by_pixels(expected)
         for (graph, folder), expected in self.stranded.items():
-            if expected and not (link := graph.with_suffix(".lessons")).is_symlink():
-                link.symlink_to(folder)
+            if expected:  # As when the user renames the folder too.
+                shutil.rmtree(graph.with_suffix(".lessons"), ignore_errors=True)
+                shutil.copytree(folder, graph.with_suffix(".lessons"))
             assert answers_in(graph) == by_pixels(expected)
 
 

@@ -9,8 +9,6 @@ import pytest
 
 from tests.benchmarks.measure import PHOTOGRAFT
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it caps memory with `ulimit -d`")
-
 
 def many_nodes(path):
     nodes = {str(number): {"type": "load.photo"} for number in range(10_001)}
@@ -50,8 +48,8 @@ def large_file(path):
 )
 def test_a_graph_past_a_limit_is_refused(tmp_path, make, message):
     make(tmp_path / "huge.graft")
-    capped = ["sh", "-c", 'ulimit -d 1000000; exec "$@"', "-", *PHOTOGRAFT]
+    cap = ["sh", "-c", 'ulimit -d 1000000; exec "$@"', "-"] if sys.platform == "linux" else []
     call = subprocess.run(
-        [*capped, "graphs", "huge.graft"], cwd=tmp_path, capture_output=True, text=True
+        [*cap, *PHOTOGRAFT, "graphs", "huge.graft"], cwd=tmp_path, capture_output=True, text=True
     )
     assert call.returncode == 2 and "huge.graft" in call.stderr and message in call.stderr

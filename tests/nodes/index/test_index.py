@@ -127,7 +127,10 @@ def test_postings_span_blocks(library, tmp_path, tracing, monkeypatch):
 def test_bad_files_are_listed_and_the_rest_indexed(cli, library, tmp_path):
     (library / "empty.jpg").touch()
     (library / "cut.jpg").write_bytes((library / "cat.jpg").read_bytes()[:3000])
-    (library / "gone.jpg").symlink_to(tmp_path / "nowhere")
+    if os.name == "nt":  # Links need privileges there.
+        (library / "gone.jpg").touch()
+    else:
+        (library / "gone.jpg").symlink_to(tmp_path / "nowhere")
     call = cli("index", library, "-o", tmp_path / "index", "--method", "shog", "--workers", 2)
     assert call.status == 1 and "5 photos: 5 added, 3 skipped" in call.out
     assert all(name in call.err for name in ("empty.jpg", "cut.jpg", "gone.jpg"))
