@@ -24,7 +24,7 @@ def photo(current: CurrentPhoto, size: RenderSize) -> Image:
 @node("load.image")
 def image(path: Path, size: RenderSize) -> Image:
     """Another picture, from a file. In its name, {stem} stands for the photo's."""
-    return read_photo(path, size)
+    return read_photo(path, size, sidecars=False).in_working_space()
 
 
 @node("load.mask")

@@ -10,6 +10,7 @@ import pytest
 import pyvips
 import tifffile
 from PIL import ExifTags, ImageCms, ImageOps
+from PIL.IptcImagePlugin import getiptcinfo
 from skimage.color import rgb2lab
 
 from photograft.errors import FileError
@@ -123,18 +124,16 @@ def test_metadata_is_kept_but_no_thumbnail_of_the_unedited_photo():
     data = (FORMATS / "adobe_rgb.jpg").read_bytes()
     before, after = opened(data), opened(result := converted(data, ".jpg"))
     assert after.getexif()[ExifTags.Base.DateTime] == before.getexif()[ExifTags.Base.DateTime]
-    assert after.info["xmp"] == before.info["xmp"]
-    assert after.info["photoshop"].keys() == before.info["photoshop"].keys() - {0x040C}
+    assert b"xmp:CreatorTool=" in after.info["xmp"]
+    assert getiptcinfo(after).keys() >= getiptcinfo(before).keys()
     assert data.count(b"\xff\xd8\xff") > result.count(b"\xff\xd8\xff") == 1
 
 
-def test_a_tiff_keeps_date_and_copyright_as_xmp():
+def test_a_tiff_keeps_date_and_copyright():
     exif = PIL.Image.Exif()
     exif[ExifTags.Base.Copyright], exif[ExifTags.Base.DateTime] = "A & B (c)", "2020:01:02 03:04:05"
-    xmp = opened(converted(saved(PIL.Image.fromarray(RANDOM), "JPEG", exif=exif), ".tif")).info[
-        "xmp"
-    ]
-    assert b">A &amp; B (c)<" in xmp and b">2020-01-02T03:04:05<" in xmp
+    result = opened(converted(saved(PIL.Image.fromarray(RANDOM), "JPEG", exif=exif), ".tif"))
+    assert dict(exif).items() <= dict(result.getexif()).items()
 
 
 @needs_data

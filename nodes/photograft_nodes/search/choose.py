@@ -46,7 +46,7 @@ def pick(
         chosen = match_at(matches or Matches(), rank)
     for path, digest in _places(chosen, index):
         if path.is_file() and digest in _digests(path):
-            return read_photo(path, size)
+            return read_photo(path, size, sidecars=False).in_working_space()
     raise FileError(
         f"The photo {chosen.path or chosen.digest} has changed or is gone. If its drive is "
         "unplugged, connect it. If it has moved, index its new folder and set this node's `index`."

@@ -2,13 +2,39 @@
 
 import errno
 import os
+import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from photograft.errors import FileError
 from photograft.io.photos.decode import PHOTO_SUFFIXES
+from photograft.io.photos.mention import mention
 from photograft.paths import real_path
+
+_HOUSEKEEPING = re.compile(
+    r"\..*|.*\.lessons"
+    r"|@(eaDir|tmp|sharebin|sharesnap|Synology.*)|#(recycle|snapshot)"  # Synology
+    r"|@(Recycle|Recently-Snapshot|Transcode|__thumb)|~snapshot"  # QNAP and NetApp
+    r"|\$RECYCLE\.BIN|RECYCLE[RD]|System Volume Information|FOUND\.\d{3}|lost\+found|LOST\.DIR"
+    r"|__MACOSX|Network Trash Folder|Temporary Items|TheVolumeSettingsFolder"
+    r"|.*\.lrdata|.*\.lrcat-data|THMBNL",  # Lightroom's previews, and those on a Sony card.
+    re.IGNORECASE,
+)
+"""Folders of thumbnails, deleted files and snapshots."""
+_CACHES_WITHIN = {
+    "captureone": {"cache"},
+    ".cocatalog": {"cache"},
+    ".photoslibrary": {"resources", "private", "internal", "scopes"},
+}
+"""Folders that are a program's cache only in a folder whose name ends so."""
+_OTHER_PICTURES = {
+    ".afphoto", ".apng", ".bpg", ".cin", ".dds", ".dib", ".dpx", ".eps", ".fits", ".gpr", ".hdp",
+    ".hdr", ".ico", ".j2k", ".jp2", ".jpf", ".jpx", ".jxr", ".kra", ".mpo", ".ora", ".ori", ".pam",
+    ".pbm", ".pcx", ".pfm", ".pgm", ".pict", ".pnm", ".ppm", ".qoi", ".raw", ".sgi", ".svg", ".tga",
+    ".wdp", ".x3f", ".xcf",
+}  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -20,6 +46,9 @@ class Found:
 
 def find_photos(sources: Iterable[Path], skip: Path | None = None) -> list[Found]:
     """Each photo once, in a fixed order. Hidden files, lessons and `skip` are left out.
+
+    So are the thumbnails and bins of a NAS or a system. Pictures in formats that cannot be read
+    are counted in a warning.
 
     Parameters
     ----------
@@ -57,15 +86,27 @@ def _walk(top: Path, skip: Path | None) -> Iterator[Path]:
     def unreadable(error: OSError) -> None:
         raise FileError(f"Cannot read the folder {error.filename}: {error.strerror}.")
 
-    visited = {real_path(top), skip}
+    visited, passed_over = {real_path(top), skip}, Counter[str]()
     for folder, children, names in os.walk(top, onerror=unreadable, followlinks=True):
         wanted = []
         for child in sorted(children):
             real = real_path(Path(folder, child))
-            if not child.startswith(".") and not child.endswith(".lessons") and real not in visited:
+            if not _is_housekeeping(folder, child) and real not in visited:
                 visited.add(real)
                 wanted.append(child)
         children[:] = wanted
         for name in sorted(names):
-            if not name.startswith(".") and Path(name).suffix.lower() in PHOTO_SUFFIXES:
+            suffix = "" if name.startswith(".") else Path(name).suffix.lower()
+            if suffix in PHOTO_SUFFIXES:
                 yield Path(folder, name)
+            elif suffix in _OTHER_PICTURES:
+                passed_over[suffix] += 1
+    if total := passed_over.total():
+        kinds = ", ".join(f"{count} {suffix}" for suffix, count in passed_over.most_common())
+        pictures = f"{total} picture{'s' * (total > 1)}"
+        mention(f"Passed over {pictures} in {top} that photograft cannot read: {kinds}.")
+
+
+def _is_housekeeping(parent: str, name: str) -> bool:
+    caches = (names for end, names in _CACHES_WITHIN.items() if parent.lower().endswith(end))
+    return bool(_HOUSEKEEPING.fullmatch(name)) or name.lower() in next(caches, ())

@@ -18,6 +18,7 @@ from photograft.engine.graph import Graph, Socket, unused_name
 from photograft.engine.task import Task
 from photograft.imaging.deferred import assembled
 from photograft.io.photos.layers import Layer
+from photograft.io.photos.write import in_file_profile
 from photograft.teaching.document import Document
 from photograft.teaching.planner import DocumentPlanner
 from photograft.values import Array, Image, Window
@@ -50,6 +51,8 @@ def layers_of(
     pictures = evaluated({source: planner.task(source, context) for source in sources})
     if isinstance(pictures[output], Exception):
         raise pictures[output]
+    # A program that opens the layers blends the file's numbers.
+    pictures = {s: in_file_profile(p) if isinstance(p, Image) else p for s, p in pictures.items()}
     steps = _steps(graph, output, pictures)[::-1]
     probes = evaluated(
         {

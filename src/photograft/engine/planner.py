@@ -11,7 +11,7 @@ from photograft.engine.graph import Graph, Socket
 from photograft.engine.groups import GroupType, flatten
 from photograft.engine.patterns import STEM, fill_pattern
 from photograft.engine.ports import REQUIRED, Port, fits, type_name
-from photograft.engine.task import Keep, Task, file_digest, key_of
+from photograft.engine.task import Keep, Task, content_digest, file_digest, key_of
 from photograft.errors import FileError, GraphError, PhotograftError
 from photograft.imaging.arrays import read_only
 from photograft.values import Image, Value, codec
@@ -176,7 +176,9 @@ def _from_context(field: str, context: Context) -> tuple[Any, str]:
         return context.size, str(context.size)
     if context.photo is None:
         raise GraphError("It needs a photo, and none was given.")
-    return context.photo, context.photo.digest
+    # A file's sidecars are in its result's metadata, but lessons are filed under its own digest.
+    sidecars = map(content_digest, getattr(context.photo, "sidecars", ()))
+    return context.photo, " ".join([context.photo.digest, *sidecars])
 
 
 def _item(whole: Task, index: int) -> Task:

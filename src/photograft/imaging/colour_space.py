@@ -127,6 +127,12 @@ def are_alike(source: bytes | None, target: bytes | None) -> bool:
     return bool(np.abs(change).max() < 0.002)
 
 
+def is_linear(profile: bytes | None) -> bool:
+    """Whether its tones are light, or so nearly that 8 bits of them would band in the shadows."""
+    space = space_of(profile)
+    return space is not None and float(decoded(np.array([0.5]), space.curves[0])[0]) > 0.35
+
+
 def _converted(pixels: Array, source: bytes | None, target: bytes | None, clip: bool) -> Array:
     if (start := space_of(source)) is None:
         return _converted(_looked_up(pixels, source, PROPHOTO), PROPHOTO, target, clip)
@@ -144,7 +150,7 @@ def by_channel(apply: Callable[[Array, ToneCurve], Array], pixels: Array, space:
 
 def srgb_light(light: Array, space: RgbSpace) -> Array:
     """From a space's linear RGB to that of sRGB."""
-    return light if space is SRGB else _mixed(light, np.linalg.solve(SRGB.to_xyz, space.to_xyz))
+    return _mixed(light, np.linalg.solve(SRGB.to_xyz, space.to_xyz))
 
 
 def from_srgb_light(light: Array, space: RgbSpace, clip: bool) -> Array:
@@ -172,6 +178,8 @@ def _capped(light: Array, matrix: Array) -> Array:
 
 
 def _mixed(light: Array, matrix: Array) -> Array:
+    if np.abs(matrix - np.eye(3)).max() < 5e-4:  # The same primaries, but for a profile's rounding.
+        return light
     mixed: Array = cv2.transform(np.asarray(light, np.float32).reshape(1, -1, 3), matrix)
     return mixed.reshape(light.shape)
 

@@ -83,7 +83,7 @@ def _read(log: Path) -> list[Recording]:
 def _frame(photo: Path) -> Frame:
     image = read_photo(photo)
     per_inch = round(float(image.metadata.get("xres", 0)) * 25.4)
-    return Frame(image.shape, per_inch if per_inch > 25 else 72, "")  # libvips' default is 25.4.
+    return Frame(image.shape, per_inch or 72, "")
 
 
 def _listed(log: Path, replay: Replay) -> list[str]:

@@ -3,12 +3,9 @@
 Lessons, corrections and the ledger store these digests, so they must never change.
 """
 
-import io
-from pathlib import Path
-
 import xxhash
 
-from photograft.io.photos.decode import RAW_SUFFIXES, decode
+from photograft.io.photos.decode import decode, format_of
 
 _LONG_SIDE = 256
 """A JPEG decodes several times faster at a fraction of its size, which still tells it apart."""
@@ -16,11 +13,11 @@ _LONG_SIDE = 256
 
 def picture_digest(data: bytes, name: str) -> str:
     """A digest of a file's upright pixels. Raises what the decoder raises."""
-    if Path(name).suffix.lower() in RAW_SUFFIXES:
-        import rawpy
+    if format_of(data, name) == "raw":
+        from photograft.io.photos.formats.raw import opened
 
         # The sensor's own numbers, since developing them is slow and changes with the library.
-        with rawpy.imread(io.BytesIO(data)) as raw:
+        with opened(data) as raw:
             return _digest((raw.raw_image.shape, raw.sizes.flip), raw.raw_image.tobytes())
     image = decode(data, name, _LONG_SIDE)
     return _digest((image.height, image.width, image.bands), image.write_to_memory())

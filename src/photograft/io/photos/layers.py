@@ -9,9 +9,9 @@ from xml.etree import ElementTree
 import numpy as np
 
 from photograft.errors import FileError
-from photograft.imaging.colour_space import quantise
-from photograft.io.photos.metadata import updated_exif
-from photograft.io.photos.write import encode_photo
+from photograft.imaging.colour_space import are_alike, quantise
+from photograft.io.photos.metadata import dots_per_inch, embedded, has_tags
+from photograft.io.photos.write import encode_photo, in_file_profile
 from photograft.values import Array, Image
 
 LAYERED_SUFFIXES = (".psd", ".ora")
@@ -29,6 +29,8 @@ class Layer(NamedTuple):
 
 def encode_layers(layers: Sequence[Layer], merged: Image, suffix: str) -> bytes:
     """Layers from the bottom up, and the picture that they add up to."""
+    layers = [layer._replace(image=in_file_profile(layer.image)) for layer in layers]
+    merged = in_file_profile(merged)
     return _photoshop(layers, merged) if suffix == ".psd" else _open_raster(layers, merged)
 
 
@@ -56,7 +58,7 @@ def _photoshop(layers: Sequence[Layer], merged: Image) -> bytes:
     import PIL.Image
     from psd_tools import PSDImage
     from psd_tools.constants import Resource
-    from psd_tools.psd.image_resources import ImageResource
+    from psd_tools.psd.image_resources import ImageResource, ResoulutionInfo
 
     if max(merged.shape) > _LARGEST_PSD:
         raise FileError(f"A PSD file holds {_LARGEST_PSD:,} pixels a side. Use --format ora.")
@@ -64,16 +66,19 @@ def _photoshop(layers: Sequence[Layer], merged: Image) -> bytes:
     for name, image, left, top in layers:
         # The name is set afterwards, because only that way stores it as Unicode.
         psd.create_pixel_layer(PIL.Image.fromarray(_bands(image)), top=top, left=left).name = name
+    across, down = (round(dpi * 65536) for dpi in dots_per_inch(merged.metadata))
     for key, data in (
         (Resource.ICC_PROFILE, merged.profile),
-        (Resource.XMP_METADATA, merged.metadata.get("xmp-data")),
-        (Resource.EXIF_DATA_1, updated_exif(merged.metadata, merged.shape)),
+        (Resource.RESOLUTION_INFO, ResoulutionInfo(across, 1, 1, down, 1, 1)),  # 1 is inches.
     ):
         if data:
             psd.image_resources[key] = ImageResource(key=key, data=data)
     buffer = io.BytesIO()
     psd.low_level.write(buffer)  # `save` would composite the layers again, slowly.
-    return buffer.getvalue()
+    if not has_tags(merged.metadata):
+        return buffer.getvalue()
+    is_srgb = are_alike(merged.profile, None)
+    return embedded(buffer.getvalue(), merged.metadata, merged.shape, is_srgb)
 
 
 def _bands(image: Image) -> Array:

@@ -26,6 +26,7 @@ from photograft.io.photos.read import decoding, read_bytes
 from photograft.values import Array, Mask, Shape, Stroke, Strokes, Trimap
 
 MAX_STROKE_FILE_BYTES = 64 * 2**20
+_NOT_RGB = "cmyk", "lab", "labs"
 
 
 def read_mask(path: Path, photo: Shape) -> Mask:
@@ -102,7 +103,7 @@ def _read_bands(path: Path, photo: Shape | None) -> Array:
     """The file's own numbers, as (height, width, 1 to 4)."""
     with decoding(str(path)):
         source = decode(data := read_bytes(path), str(path))
-        source = source.colourspace("srgb") if source.interpretation == "cmyk" else source
+        source = source.colourspace("srgb") if source.interpretation in _NOT_RGB else source
         bands: Array = source.numpy().reshape(source.height, source.width, -1)[..., :4]
         if source.get_typeof("palette") and data.startswith(b"\x89PNG") and not bands.any():
             bands = _palette_indices(data)

@@ -1,127 +1,203 @@
-"""EXIF, XMP and IPTC, carried from a photo to its result under libvips' field names."""
+"""What a photo says of itself, carried to its result.
 
-import re
-import struct
-from collections.abc import Mapping
-from html import escape
-from typing import TypeAlias
+An image's `metadata` has these entries, each only if there is something to say:
+
+- "tags": EXIF and IPTC, as an Exiv2 file of nothing else (.exv).
+- "xmp-data": the XMP packet.
+- "xres", "yres": pixels per millimetre.
+- "frame": the size in pixels that regions in them refer to. `Image.reframed` removes it.
+"""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, TypeAlias
 
 import pyvips
 
 from photograft.imaging.arrays import Shape
+from photograft.io.photos.formats.fields import (
+    EXIF,
+    FULL_SHAPE,
+    MM_PER_INCH,
+    XMP,
+    field,
+    with_fields,
+)
+from photograft.io.photos.gather import forgiving, gather, may_have_tags
+from photograft.io.photos.mention import mention
+from photograft.io.photos.outdated import (
+    OF_THE_FRAME,
+    OF_THE_PLACE,
+    OF_THE_SIZE,
+    is_maker_note,
+    still_true,
+)
+from photograft.io.photos.tags import Tags, numbers, property_of, using_exiv2
 
 Metadata: TypeAlias = Mapping[str, bytes | str | float]
 
-_KEPT = re.compile(r"exif-data|xmp-data|iptc-data|[xy]res|resolution-unit")
-_XMP_ORIENTATION = re.compile(rb"(tiff:Orientation(?:=[\"']|>))\d")
-_XMP_THUMBNAILS = re.compile(
-    rb"<((?:xmp|xap):Thumbnails|(?:xmp|xap)GImg:image|GImage:Data)>.*?</\1>"
-    rb"""|\s(?:(?:xmp|xap)GImg:image|GImage:Data)=(["']).*?\2""",
-    re.DOTALL,
-)
-_EMBEDDED_JPEG = re.compile(rb"\xd8\xff[\xc4\xdb\xe0\xe1\xfe].*?\xff\xd9", re.DOTALL)
-_PHOTOSHOP_HEADER = b"Photoshop 3.0\0"
-_PHOTOSHOP_THUMBNAILS = (0x0409, 0x040C)
+_TAGS, _FRAME = "tags", "frame"
+_DEFAULT_DPI = 72
+_LEAST_DPI = 26
+"""Less is no resolution but a writer's placeholder, such as 1 per inch or 1 per millimetre."""
+_JPEG_SEGMENT = 65_000
+_HISTORY = "Xmp.photoshop.DocumentAncestors", "Xmp.xmpMM."
+_PANORAMA_PIXELS = "Xmp.GPano.CroppedArea", "Xmp.GPano.FullPano"
 
 
-def read_metadata(image: pyvips.Image) -> Metadata:
-    """What stays true of an upright, edited photo."""
-    fields = {name: image.get(name) for name in image.get_fields() if _KEPT.fullmatch(name)}
-    if "exif-data" in fields:
-        # Cameras keep previews in their maker notes too. Zeros leave every offset as it is.
-        fields["exif-data"] = _EMBEDDED_JPEG.sub(lambda m: bytes(len(m[0])), fields["exif-data"])
-    if "xmp-data" in fields:
-        upright = _XMP_ORIENTATION.sub(rb"\g<1>1", fields["xmp-data"])
-        fields["xmp-data"] = _XMP_THUMBNAILS.sub(b"", upright)
-    if fields.get("iptc-data", b"").startswith(_PHOTOSHOP_HEADER):
-        fields["iptc-data"] = _without_thumbnails(fields["iptc-data"])
-    return fields
+class Described(NamedTuple):
+    metadata: Metadata
+    exif: Mapping[str, str]
+    """The file's own standard EXIF as text, by the names of its tags."""
 
 
-def with_metadata(image: pyvips.Image, metadata: Metadata) -> pyvips.Image:
-    """An upright image with these fields, and without the unedited photo's thumbnail."""
-    image = image.copy()
-    kinds: dict[type, int] = {bytes: pyvips.GValue.blob_type, str: pyvips.GValue.refstr_type}
-    # Setting EXIF makes libvips unpack it into more fields, so it goes first.
-    for name in sorted(metadata, key=lambda name: name != "exif-data"):
-        if kind := kinds.get(type(metadata[name])):
-            image.set_type(kind, name, metadata[name])
-    for name in image.get_fields():
-        if name == "jpeg-thumbnail-data" or name.startswith("exif-ifd1-"):
-            image.remove(name)
-    image.set_type(pyvips.GValue.gint_type, "orientation", 1)
-    return image.copy(**{name: metadata[name] for name in ("xres", "yres") if name in metadata})
+def read_metadata(
+    data: bytes, name: str, source: pyvips.Image, sidecars: Sequence[bytes] = ()
+) -> Described:
+    """What stays true of a photo once it is upright and edited. `source` is it decoded."""
+    metadata: dict[str, bytes | str | float] = {}
+    exif: dict[str, str] = {}
+    if sidecars or may_have_tags(data, source):
+        with forgiving(f"The metadata of {name} cannot be read"):
+            tags = gather(data, name, source, sidecars)
+            exif = {
+                datum.tagName(): datum.toString()
+                for datum in tags.exif
+                if datum.groupName() in ("Image", "Photo", "Iop") and datum.size() < 100
+            }
+            metadata |= _packed(still_true(tags))
+    if metadata and exif.get("Orientation", "1") in "01":  # Regions go by the stored pixels.
+        height, width = field(source, FULL_SHAPE) or (source.height, source.width)
+        metadata[_FRAME] = f"{height:.0f} {width:.0f}"
+    return Described({**metadata, **_resolution(source, exif)}, exif)
 
 
-def updated_exif(metadata: Metadata, shape: Shape) -> bytes | None:
-    """The EXIF of a result, for a format that libvips does not write. It has no header.
-
-    Only libvips' savers set the orientation and size and drop the thumbnail, so one is run.
-    """
-    if "exif-data" not in metadata:
-        return None
-    blank = with_metadata(pyvips.Image.black(*shape[::-1]), metadata)
-    saved = pyvips.Image.pngload_buffer(blank.pngsave_buffer(compression=1, bitdepth=1))
-    exif: bytes = saved.get("exif-data")
-    return exif.removeprefix(b"Exif\0\0")
-
-
-def with_exif_in_xmp(metadata: Metadata) -> Metadata:
-    """libvips writes no EXIF to a TIFF, so there the date, author and camera go into the XMP."""
-    import PIL.Image
-
-    block, packet = metadata.get("exif-data", b""), metadata.get("xmp-data", _EMPTY_XMP)
-    assert isinstance(block, bytes) and isinstance(packet, bytes)
-    exif, added = PIL.Image.Exif(), ""
-    exif.load(block)
-    tags = {**exif, **exif.get_ifd(_EXIF_DIRECTORY)}
-    for number, (name, template) in _XMP_FOR_EXIF.items():
-        if number in tags and name.encode() not in packet:
-            text = re.sub(r"^(\d{4}):(\d\d):(\d\d) ", r"\1-\2-\3T", _exif_text(tags[number]))
-            added += f"<{name}>{template.format(escape(text))}</{name}>"
-    if not added:
+def without_location(metadata: Metadata) -> Metadata:
+    """Without GPS and place names, and without the maker note, where some cameras repeat them."""
+    if not has_tags(metadata):
         return metadata
-    description = f'<rdf:Description rdf:about="" {_NAMESPACES}>{added}</rdf:Description></rdf:RDF>'
-    return {**metadata, "xmp-data": packet.replace(b"</rdf:RDF>", description.encode(), 1)}
+    with using_exiv2():
+        tags = _unpacked(metadata).without(OF_THE_PLACE).only(lambda d: not is_maker_note(d))
+        rest = {name: value for name, value in metadata.items() if name not in (_TAGS, XMP)}
+        return {**rest, **_packed(tags)}
 
 
-def _exif_text(value: object) -> str:
-    """Pillow reads EXIF text as Latin-1, where today's programs write UTF-8."""
-    return (
-        str(value).encode("latin-1", "replace").decode(errors="replace").replace("\0", " ").strip()
+def dots_per_inch(metadata: Metadata) -> tuple[float, float]:
+    """Across and down."""
+    across, down = (
+        round(float(metadata.get(axis, 0)) * MM_PER_INCH, 2) or _DEFAULT_DPI
+        for axis in ("xres", "yres")
     )
+    return across, down
 
 
-def _without_thumbnails(block: bytes) -> bytes:
-    """A JPEG's IPTC lies among Photoshop's resources, each "8BIM", id, name, size and data."""
-    kept, start = [_PHOTOSHOP_HEADER], len(_PHOTOSHOP_HEADER)
-    while block[start : start + 4] == b"8BIM" and start + 12 <= len(block):
-        resource, name_length = struct.unpack_from(">HB", block, start + 4)
-        size_at = start + 6 + (name_length + 2) // 2 * 2
-        end = size_at + 4 + (int.from_bytes(block[size_at : size_at + 4]) + 1) // 2 * 2
-        if resource not in _PHOTOSHOP_THUMBNAILS:
-            kept.append(block[start:end])
-        start = end
-    return b"".join(kept)
+def has_tags(metadata: Metadata) -> bool:
+    return _TAGS in metadata or XMP in metadata
 
 
-_EMPTY_XMP = (
-    b'<x:xmpmeta xmlns:x="adobe:ns:meta/">'
-    b'<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#"></rdf:RDF></x:xmpmeta>'
-)
-_NAMESPACES = (
-    'xmlns:dc="http://purl.org/dc/elements/1.1/" xmlns:xmp="http://ns.adobe.com/xap/1.0/" '
-    'xmlns:tiff="http://ns.adobe.com/tiff/1.0/" xmlns:exif="http://ns.adobe.com/exif/1.0/"'
-)
-_EXIF_DIRECTORY = 34665
-_XMP_FOR_EXIF = {
-    306: ("xmp:ModifyDate", "{}"),
-    36867: ("exif:DateTimeOriginal", "{}"),
-    271: ("tiff:Make", "{}"),
-    272: ("tiff:Model", "{}"),
-    315: ("dc:creator", "<rdf:Seq><rdf:li>{}</rdf:li></rdf:Seq>"),
-    33432: (
-        "dc:rights",
-        '<rdf:Alt><rdf:li xml:lang="x-default">{}</rdf:li></rdf:Alt>',
-    ),
-}
+def embedded(content: bytes, metadata: Metadata, shape: Shape, is_srgb: bool) -> bytes:
+    """A JPEG, PNG, TIFF, WebP or PSD file with the metadata, brought up to date."""
+    with forgiving("Some metadata cannot be written into a result"):
+        tags = _up_to_date(_unpacked(metadata), metadata, shape, is_srgb)
+        return (_fitted(tags) if content.startswith(b"\xff\xd8") else tags).written_into(content)
+    return content
+
+
+def with_blocks(image: pyvips.Image, metadata: Metadata, is_srgb: bool) -> pyvips.Image:
+    """For AVIF, which Exiv2 cannot write: the image with the metadata for libvips to save."""
+    blank = pyvips.Image.black(1, 1).pngsave_buffer(keep="none")
+    carrier = embedded(blank, metadata, (image.height, image.width), is_srgb)
+    loaded = pyvips.Image.pngload_buffer(carrier)
+    return with_fields(image, {name: field(loaded, name) for name in (EXIF, XMP)})
+
+
+def _packed(tags: Tags) -> dict[str, bytes]:
+    import exiv2
+
+    packed = {XMP: tags.packet()} if len(tags.xmp) else {}
+    if len(tags.exif) or len(tags.iptc):
+        binary = Tags(tags.exif, tags.iptc, exiv2.XmpData(), tags.byte_order)
+        if sum(datum.size() + 12 for datum in tags.exif) > _JPEG_SEGMENT:
+            binary = binary.only(lambda datum: not is_maker_note(datum))  # A RAW's can be huge.
+        packed[_TAGS] = binary.written_into()
+    return packed
+
+
+def _unpacked(metadata: Metadata) -> Tags:
+    binary, packet = metadata.get(_TAGS), metadata.get(XMP)
+    tags = Tags.of_file(binary) if isinstance(binary, bytes) else Tags.none()
+    if isinstance(packet, bytes):
+        tags.xmp = Tags.of_packet(packet).xmp
+    return tags
+
+
+def _resolution(source: pyvips.Image, exif: Mapping[str, str]) -> Metadata:
+    """The container's, or else EXIF's."""
+    unit = {"2": MM_PER_INCH, "3": 10}.get(exif.get("ResolutionUnit", "2"))
+    in_exif = (
+        [n / unit for axis in "XY" for n in numbers(exif, f"{axis}Resolution")] if unit else []
+    )
+    is_bare_ratio = not unit and field(source, "vips-loader") == "tiffload_buffer"
+    for stated in ([] if is_bare_ratio else [source.xres, source.yres], in_exif):
+        if len(stated) == 2 and min(stated) * MM_PER_INCH >= _LEAST_DPI and max(stated) < 10_000:
+            return {"xres": stated[0], "yres": stated[1]}
+    return {}
+
+
+def _up_to_date(tags: Tags, metadata: Metadata, shape: Shape, is_srgb: bool) -> Tags:
+    frame = tuple(map(int, str(metadata.get(_FRAME, "")).split()))
+    if frame != shape:
+        tags = tags.without(OF_THE_SIZE)
+        scale = max(shape) / max(frame, default=1)
+        if frame and all(
+            abs(new - old * scale) <= 1 for new, old in zip(shape, frame, strict=True)
+        ):
+            _rescale_regions(tags, shape, scale)
+        else:
+            tags = tags.without(OF_THE_FRAME)
+    across, down = dots_per_inch(metadata)
+    for key, value in {
+        "Image.Orientation": 1,
+        "Image.XResolution": f"{round(across * 100)}/100",
+        "Image.YResolution": f"{round(down * 100)}/100",
+        "Image.ResolutionUnit": 2,
+        "Photo.PixelXDimension": shape[1],
+        "Photo.PixelYDimension": shape[0],
+        "Photo.ColorSpace": 1 if is_srgb else 0xFFFF,  # "Uncalibrated": see the profile.
+    }.items():
+        tags.exif[f"Exif.{key}"] = str(value)
+    return tags
+
+
+def _rescale_regions(tags: Tags, shape: Shape, scale: float) -> None:
+    """Face regions are fractions already. A panorama's place on its sphere is in pixels."""
+    for datum in tags.xmp:
+        key, text = datum.key(), datum.toString()
+        if key.endswith(("AppliedToDimensions/stDim:w", "CroppedAreaImageWidthPixels")):
+            datum.setValue(str(shape[1]))
+        elif key.endswith(("AppliedToDimensions/stDim:h", "CroppedAreaImageHeightPixels")):
+            datum.setValue(str(shape[0]))
+        elif text.isdecimal() and (key.startswith(_PANORAMA_PIXELS) or _in_pixels(tags, key)):
+            datum.setValue(str(round(int(text) * scale)))
+
+
+def _in_pixels(tags: Tags, key: str) -> bool:
+    """Whether it is a coordinate of one of IPTC's regions that counts in pixels."""
+    boundary, found, _ = key.partition("RegionBoundary/")
+    units = (f"{boundary}{found}{prefix}:rbUnit" for prefix in ("iptcExt", "Iptc4xmpExt"))
+    return bool(found) and "pixel" in map(tags.text, units)
+
+
+def _fitted(tags: Tags) -> Tags:
+    """Until the XMP fits a JPEG's segment, its editing history goes, and then what is largest."""
+    while len(tags.packet()) > _JPEG_SEGMENT:
+        sizes: Counter[str] = Counter()
+        for datum in tags.xmp:
+            sizes[property_of(datum)] += datum.size() + len(datum.key())
+        largest = max(
+            sizes, key=lambda key: (key.startswith(_HISTORY) and sizes[key] > 1000, sizes[key])
+        )
+        if not largest.startswith(_HISTORY):
+            mention(f"{largest} is too long for a JPEG, and is left out.")
+        tags = tags.only(lambda datum: property_of(datum) != largest)  # noqa: B023
+    return tags

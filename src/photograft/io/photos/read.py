@@ -1,6 +1,6 @@
 """Reading photos: upright, with their colour space, bit depth and metadata."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -12,15 +12,19 @@ import pyvips
 from photograft.engine.context import WORKING_SIZE, Photo
 from photograft.engine.task import content_digest, file_digest
 from photograft.errors import FileError, PhotograftError
-from photograft.imaging.colour_space import from_linear
 from photograft.imaging.resample import resize, shape_within
+from photograft.io.photos.colour import as_rgb_or_grey, stated_colours
 from photograft.io.photos.decode import decode
+from photograft.io.photos.formats.fields import CHROMATICITIES
+from photograft.io.photos.formats.fields import field as field_of
+from photograft.io.photos.gather import sidecars_of
 from photograft.io.photos.identity import picture_digest
 from photograft.io.photos.metadata import read_metadata
 from photograft.io.photos.write import encode_photo
 from photograft.values import Array, Image, codec
 
 MAX_FILE_BYTES = 4 * 2**30
+_HIGHEST = {"char": 2**7 - 1, "short": 2**15 - 1, "int": 2**31 - 1}
 
 
 def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
@@ -43,8 +47,10 @@ def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
         raise FileError(f"Cannot read {path}: {error.strerror}.") from error
 
 
-def read_photo(path: Path, long_side: int | None = None) -> Image:
+def read_photo(path: Path, long_side: int | None = None, sidecars: bool = True) -> Image:
     """A photo in any format, upright, with its colour space, bit depth and metadata.
+
+    A node that puts it into a graph calls `in_working_space` on it.
 
     Parameters
     ----------
@@ -52,6 +58,9 @@ def read_photo(path: Path, long_side: int | None = None) -> Image:
         The file.
     long_side
         In pixels. A larger photo is shrunk until its longer side fits.
+    sidecars
+        Whether to add the metadata of XMP files beside it. A node should not, since they are no
+        part of its result's key.
 
     Examples
     --------
@@ -59,23 +68,26 @@ def read_photo(path: Path, long_side: int | None = None) -> Image:
     >>> read_photo(sample_photos()["meadow"], long_side=128).shape
     (85, 128)
     """
-    return decode_photo(read_bytes(path), str(path), long_side)
+    return decode_photo(read_bytes(path), str(path), long_side, sidecars_of(path) * sidecars)
 
 
-def decode_photo(data: bytes, name: str, long_side: int | None = None) -> Image:
+def decode_photo(
+    data: bytes, name: str, long_side: int | None = None, sidecars: Sequence[bytes] = ()
+) -> Image:
     with decoding(name):
         source = decode(data, name, long_side)
-        metadata = read_metadata(source)
-        source = _as_rgb_or_grey(source)
-        profile, array = _profile(source), pixels_of(source)
+        metadata, exif = read_metadata(data, name, source, sidecars)
+        source = as_rgb_or_grey(source)
+        colours, array = stated_colours(source, exif, name), pixels_of(source)
     shape = shape_within((array.shape[0], array.shape[1]), long_side)
     if array.dtype == np.float32:
         image = Image.from_array(np.nan_to_num(array, posinf=65504, neginf=0), depth=32)
-        image = image if profile else image.with_pixels(from_linear(image.pixels))
     else:
         opaque = array.shape[2] % 2 == 1  # Only then can the integers be shrunk as they are.
         image = Image.from_array(resize(array, shape) if opaque else array)
-    return image.changed(profile=profile, metadata=metadata).resized(shape)
+    if image.depth == 32 and (primaries := field_of(source, CHROMATICITIES)):
+        metadata = {**metadata, CHROMATICITIES: " ".join(map(str, primaries))}
+    return colours.applied_to(image).changed(metadata=metadata).resized(shape)
 
 
 @contextmanager
@@ -93,7 +105,11 @@ def decoding(name: str) -> Iterator[None]:
 def pixels_of(image: pyvips.Image) -> Array:
     """(height, width, 1 to 4) as uint8, uint16 or float32."""
     image = image[:4] if image.bands > 4 else image
-    if image.format not in ("uchar", "ushort", "float"):
+    if image.format in ("int", "uint") and (highest := image.max()) < 2**16:
+        image = image.cast("uchar" if highest < 2**8 else "ushort")  # Stored wider than they are.
+    elif image.format in ("char", "short", "int"):  # What is negative is black.
+        image = (image * (65535 / _HIGHEST[image.format]) + 0.5).cast("ushort")
+    elif image.format not in ("uchar", "ushort", "float"):
         image = image.cast("float" if image.format == "double" else "ushort", shift=True)
     pixels: Array = image.numpy().reshape(image.height, image.width, image.bands)
     return pixels
@@ -105,10 +121,12 @@ class PhotoFile:
 
     path: Path
     digest: str
+    sidecars: tuple[bytes, ...] = field(default=(), repr=False)
+    """The content of its XMP sidecars, which travels with it to a worker."""
 
     @classmethod
     def at(cls, path: Path) -> "PhotoFile":
-        return cls(path, file_digest(path))
+        return cls(path, file_digest(path), sidecars_of(path))
 
     @property
     def name(self) -> str:
@@ -130,7 +148,8 @@ class PhotoFile:
         return photo
 
     def load(self, long_side: int | None = None) -> Image:
-        return decode_photo(self._content(), str(self.path), long_side)
+        photo = decode_photo(self._content(), str(self.path), long_side, self.sidecars)
+        return photo.in_working_space()
 
     def _content(self) -> bytes:
         data = read_bytes(self.path)
@@ -159,7 +178,7 @@ class PhotoCopy:
 
     @classmethod
     def of(cls, photo: Photo) -> "PhotoCopy":
-        image = replace(photo.load(WORKING_SIZE), metadata={})
+        image = photo.load(WORKING_SIZE).changed(metadata={})
         return cls(photo.name, encode_photo(image, ".tif" if image.depth == 32 else ".png"))
 
     @property
@@ -175,7 +194,8 @@ class PhotoCopy:
         return self.digest
 
     def load(self, long_side: int | None = None) -> Image:
-        return decode_photo(self.data, f"{self.name} (its copy in the lessons)", long_side)
+        name = f"{self.name} (its copy in the lessons)"
+        return decode_photo(self.data, name, long_side).in_working_space()
 
 
 @dataclass(frozen=True)
@@ -199,7 +219,7 @@ class PhotoInMemory:
         return _image_digest(bare) if self.image.metadata else self.digest
 
     def load(self, long_side: int | None = None) -> Image:
-        return self.image.within(long_side)
+        return self.image.within(long_side).in_working_space()
 
 
 def _image_digest(image: Image) -> str:
@@ -209,26 +229,3 @@ def _image_digest(image: Image) -> str:
     if image.file_profile is None:
         del fields["file_profile"]  # Images had no such field then.
     return codec.digest_of_flat({"Image": fields}, arrays)
-
-
-def _as_rgb_or_grey(image: pyvips.Image) -> pyvips.Image:
-    """An RGB photo keeps its numbers and its profile. Any other is converted."""
-    depth, profile = 8 if image.format == "uchar" else 16, _profile(image)
-    if image.interpretation == "cmyk":  # Inks reach beyond sRGB.
-        return image.icc_transform(
-            "p3", embedded=True, input_profile="cmyk", intent="perceptual", depth=depth
-        )
-    if image.interpretation in ("lab", "labq", "labs"):
-        return image.icc_export(output_profile="p3", depth=16)
-    colour_space = profile and profile[16:20]  # As the ICC header spells it.
-    if image.bands < 3 and colour_space == b"GRAY" and image.format != "float":
-        converted = image.icc_transform("srgb", embedded=True, depth=depth)
-        image = converted[1].bandjoin(converted[3]) if image.bands == 2 else converted[1]
-    if profile and colour_space != b"RGB ":
-        image = image.copy()
-        image.remove("icc-profile-data")
-    return image
-
-
-def _profile(image: pyvips.Image) -> bytes | None:
-    return image.get("icc-profile-data") if image.get_typeof("icc-profile-data") else None

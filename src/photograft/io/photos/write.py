@@ -1,6 +1,5 @@
 """Writing photos, and the other values that a graph can give."""
 
-import io
 import json
 from typing import Any
 
@@ -8,9 +7,12 @@ import numpy as np
 import pyvips
 
 from photograft.errors import FileError, suggestion
-from photograft.imaging.colour_space import quantise, to_linear
+from photograft.imaging.colour_space import are_alike, is_linear, quantise, to_linear
 from photograft.imaging.deferred import assembled
-from photograft.io.photos.metadata import with_exif_in_xmp, with_metadata
+from photograft.imaging.icc import LINEAR
+from photograft.io.photos.formats.fields import CHROMATICITIES, ICC, with_dpi, with_fields
+from photograft.io.photos.metadata import dots_per_inch, embedded, has_tags, with_blocks
+from photograft.io.photos.profiles import profile_of, with_srgb_curve
 from photograft.values import Array, Image, Mask, Shape, Strokes, Trimap, codec
 
 _JPEG = {"Q": 95, "subsample_mode": "off"}
@@ -36,6 +38,27 @@ def photo_suffix(name: str) -> str:
     return suffix
 
 
+def deepest(suffix: str) -> int:
+    """The most bits per channel that a format holds, where 32 is floating point."""
+    suffix = photo_suffix(suffix)
+    return 32 if suffix in (".tif", ".tiff", ".exr") else 16 if suffix in (".png", ".avif") else 8
+
+
+def holds_alpha(suffix: str) -> bool:
+    return _OPTIONS[photo_suffix(suffix)] is not _JPEG
+
+
+def in_file_profile(image: Image, holds_light: bool = False) -> Image:
+    """In the profile that it is written in.
+
+    A linear one gets sRGB's curve, unless the file has the bits to hold light without banding.
+    """
+    profile = image.profile or image.file_profile
+    if profile and not holds_light and is_linear(profile):
+        profile = with_srgb_curve(profile)
+    return image.in_profile(profile)
+
+
 def encode_photo(image: Image, suffix: str, quality: int | None = None) -> bytes:
     """The content of a photo's file, at its own bit depth as far as the format has it.
 
@@ -57,10 +80,13 @@ def encode_photo(image: Image, suffix: str, quality: int | None = None) -> bytes
     if suffix == ".exr":
         return _encode_exr(image)
     options, alpha = _OPTIONS[suffix], image.alpha
-    deepest = 32 if options is _TIFF else 16 if suffix in (".png", ".avif") else 8
-    depth = min(image.depth, deepest)
-    if alpha is not None and options is _JPEG:
+    if quality is not None and "Q" in options:
+        options = {**options, "Q": quality}
+    depth = min(image.depth, deepest(suffix))
+    if alpha is not None and not holds_alpha(suffix):
         image, alpha = _on_white(image, alpha), None
+    holds_light = depth == image.depth > 8 and "Q" not in options
+    image = in_file_profile(image.changed(depth=depth), holds_light)
     if depth < 32:
         pixels = assembled(
             (*image.shape, 3), lambda band: quantise(image.region(band), depth), f"uint{depth}"
@@ -73,11 +99,7 @@ def encode_photo(image: Image, suffix: str, quality: int | None = None) -> bytes
     if image.grey and not image.profile and (pixels == pixels[..., :1]).all():
         pixels = pixels[..., :1]
     bands = pixels if alpha is None else np.dstack([pixels, alpha])
-    profile = {"icc-profile-data": image.profile} if image.profile else {}
-    metadata = with_exif_in_xmp(image.metadata) if deepest == 32 else image.metadata
-    if quality is not None and "Q" in options:
-        options = {**options, "Q": quality}
-    return _encode(with_metadata(_wrap(bands), {**metadata, **profile}), suffix, options)
+    return _encode(_wrap(bands, image), image, suffix, options)
 
 
 def encode_value(
@@ -112,32 +134,40 @@ def _strokes_in_pixels(strokes: Strokes, shape: Shape) -> list[dict[str, Any]]:
     return serialised
 
 
-def _wrap(bands: Array) -> pyvips.Image:
+def _wrap(bands: Array, image: Image) -> pyvips.Image:
     grey = bands.shape[2] < 3
     interpretation = {
         "uint8": "b-w" if grey else "srgb",
         "uint16": "grey16" if grey else "rgb16",
         "float32": "b-w" if grey else "scrgb",
     }[bands.dtype.name]
-    image = pyvips.Image.new_from_array(np.ascontiguousarray(bands), interpretation=interpretation)
-    return image.copy(xres=72 / 25.4, yres=72 / 25.4)
+    wrapped = pyvips.Image.new_from_array(
+        np.ascontiguousarray(bands), interpretation=interpretation
+    )
+    return with_dpi(with_fields(wrapped, {ICC: image.profile}), *dots_per_inch(image.metadata))
 
 
-def _encode(image: pyvips.Image, suffix: str, options: dict[str, Any]) -> bytes:
+def _encode(wrapped: pyvips.Image, image: Image, suffix: str, options: dict[str, Any]) -> bytes:
+    is_srgb = are_alike(image.profile, None)
     try:
-        return bytes(image.write_to_buffer(suffix, **options))
+        if not has_tags(image.metadata):
+            return bytes(wrapped.write_to_buffer(suffix, **options))
+        if suffix == ".avif":
+            described = with_blocks(wrapped, image.metadata, is_srgb)
+            return bytes(described.write_to_buffer(suffix, **options))
+        content = bytes(wrapped.write_to_buffer(suffix, keep="icc", **options))
     except pyvips.Error as error:
         cause = error.detail.strip().partition("\n")[0]
         raise FileError(f"Cannot encode the result as {suffix}: {cause}.") from error
+    return embedded(content, image.metadata, image.shape, is_srgb)
 
 
 def _encode_exr(image: Image) -> bytes:
-    import OpenEXR
+    """In the primaries of the EXR that it came from, or else in sRGB's, with nothing clipped."""
+    from photograft.io.photos.formats.exr import encode_exr
 
-    linear = to_linear(image.in_profile(None).pixels)
-    if image.alpha is not None:
-        linear = np.dstack([linear * image.alpha[..., None], image.alpha])
-    header = {"compression": OpenEXR.ZIP_COMPRESSION, "type": OpenEXR.scanlineimage}
-    stream = io.BytesIO()
-    OpenEXR.File(header, {"RGB" if image.alpha is None else "RGBA": linear}).write(stream)
-    return stream.getvalue()
+    primaries = tuple(map(float, str(image.metadata.get(CHROMATICITIES, "")).split()))
+    profile = image.profile or image.file_profile
+    if profile and len(primaries) == 8 and profile == profile_of(primaries, LINEAR):
+        return encode_exr(image.in_profile(profile).pixels, image.alpha, primaries)
+    return encode_exr(to_linear(image.in_profile(None).pixels), image.alpha, ())

@@ -8,11 +8,17 @@ import numpy as np
 from photograft.errors import FileError
 from photograft.imaging.colour_space import quantise
 from photograft.io.atomic import write_atomically
-from photograft.io.photos.read import read_photo
+from photograft.io.photos.read import read_bytes
 from photograft.io.photos.write import encode_photo
 from photograft.values import Image, Shape
 
-_SIGNATURE = b'<x:xmpmeta xmlns:x="adobe:ns:meta/" x:xmptk="photograft contact sheet"/>'
+_SIGNATURE = b"photograft contact sheet"
+_SIGNED = (
+    b'<x:xmpmeta xmlns:x="adobe:ns:meta/">'
+    b'<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
+    b'<rdf:Description xmlns:xmp="http://ns.adobe.com/xap/1.0/" xmp:CreatorTool="%s"/>'
+    b"</rdf:RDF></x:xmpmeta>" % _SIGNATURE
+)
 _GAP, _CAPTION = 10, 26
 _GROUND, _INK = (29, 31, 35), (205, 208, 214)
 
@@ -36,7 +42,7 @@ def write_sheet(
     import PIL.Image
     from PIL import ImageDraw, ImageFont, ImageOps
 
-    if path.exists() and read_photo(path, 8).metadata.get("xmp-data") != _SIGNATURE:
+    if path.exists() and _SIGNATURE not in read_bytes(path):
         raise FileError(f"{path} exists and is not a contact sheet, so it is not replaced.")
     across, down = cell[1] + _GAP, cell[0] + _CAPTION + _GAP
     rows = -(-len(pictures) // columns)
@@ -52,5 +58,5 @@ def write_sheet(
         while pen.textlength(caption := caption.replace("\n", " "), font) > cell[1]:
             caption = caption[:-4] + "..."
         pen.text((left, bottom + 5), caption, _INK, font)
-    signed = Image.from_array(np.asarray(sheet), metadata={"xmp-data": _SIGNATURE})
+    signed = Image.from_array(np.asarray(sheet), metadata={"xmp-data": _SIGNED})
     write_atomically(path, encode_photo(signed, path.suffix))

@@ -1,0 +1,1 @@
+"""The decoders of formats that need more than one call to libvips."""

@@ -1,0 +1,114 @@
+"""The composite picture of a Photoshop file."""
+
+import io
+from contextlib import suppress
+
+import numpy as np
+import pyvips
+from psd_tools import PSDImage
+from psd_tools.constants import ColorMode, Resource, Tag
+
+from photograft.imaging.arrays import Array
+from photograft.imaging.colour_space import quantise
+from photograft.imaging.icc import LINEAR, RgbSpace, space_of
+from photograft.io.photos.formats.fields import EXIF, ICC, IPTC, XMP, check_size, with_dpi, wrap
+
+_COLOURS = {ColorMode.GRAYSCALE: 1, ColorMode.RGB: 3, ColorMode.LAB: 3, ColorMode.CMYK: 4}
+_MERGED_TRANSPARENCY = (
+    Tag.SAVING_MERGED_TRANSPARENCY,
+    Tag.SAVING_MERGED_TRANSPARENCY16,
+    Tag.SAVING_MERGED_TRANSPARENCY32,
+)
+
+
+def decode_psd(data: bytes) -> pyvips.Image:
+    psd = PSDImage.open(io.BytesIO(data))
+    check_size(psd.width, psd.height)
+    stored, mode = psd.image_resources.get_data, psd.color_mode
+    fields = {
+        ICC: stored(Resource.ICC_PROFILE),
+        EXIF: stored(Resource.EXIF_DATA_1),
+        XMP: stored(Resource.XMP_METADATA),
+        IPTC: stored(Resource.IPTC_NAA),
+    }
+    if psd.depth == 32:  # Its numbers are light, whatever curve its profile has.
+        fields[ICC] = _linear(fields[ICC])
+    if mode not in _COLOURS:  # A palette, a bitmap or a duotone.
+        picture = psd.composite()
+        pixels = np.asarray(picture.convert("RGBA" if picture.has_transparency_data else "RGB"))
+        image = wrap(pixels, {**fields, ICC: None})
+    else:
+        bands = _stored(psd) if psd.has_preview() else _composited(psd)
+        image = _in_mode(bands, mode, fields)
+    if resolution := stored(Resource.RESOLUTION_INFO):  # Per inch, whatever unit it is shown in.
+        return with_dpi(image, resolution.horizontal / 65536, resolution.vertical / 65536)
+    return image
+
+
+def _stored(psd: PSDImage) -> Array:
+    """The colours and any transparency, without saved selections and spot colours."""
+    planes = psd.low_level.image_data.get_data(psd.low_level.header)
+    kind = np.dtype({8: "u1", 16: "u2", 32: "f4"}[psd.depth])
+    colours = _COLOURS[psd.color_mode]
+    count = colours + (len(planes) > colours and _has_transparency(psd))
+    shape = psd.height, psd.width
+    bands = np.dstack(
+        [np.frombuffer(plane, kind.newbyteorder(">")).reshape(shape) for plane in planes[:count]]
+    ).astype(kind)
+    return _off_white(bands, psd.color_mode) if count > colours else bands
+
+
+def _has_transparency(psd: PSDImage) -> bool:
+    """Whether the first channel after the colours is the composite's alpha."""
+    layers = psd.low_level.layer_and_mask_information.layer_info
+    blocks, stored = psd.tagged_blocks or (), psd.image_resources.get_data
+    if any(key in blocks for key in _MERGED_TRANSPARENCY) or (layers and layers.layer_count < 0):
+        return True
+    if identifiers := stored(Resource.ALPHA_IDENTIFIERS):
+        return bool(identifiers[0] == 0)
+    names = stored(Resource.ALPHA_NAMES_UNICODE) or stored(Resource.ALPHA_NAMES_PASCAL)
+    if names:
+        return bool(names[0].startswith("Transparen"))
+    return not len(psd)  # Other programs write a flat picture with alpha so.
+
+
+def _off_white(bands: Array, mode: ColorMode) -> Array:
+    """Photoshop stores a transparent composite laid on white."""
+    top = 1 if bands.dtype.kind == "f" else np.iinfo(bands.dtype).max
+    white = top * np.array([1, 128 / 255, 128 / 255] if mode == ColorMode.LAB else [1])
+    partly = (bands[..., -1] > 0) & (bands[..., -1] < top)
+    mixed = bands[partly].astype(np.float64)
+    own = white + (mixed[:, :-1] - white) * top / mixed[:, -1:]
+    bands[partly, :-1] = own.clip(0) if top == 1 else np.rint(own.clip(0, top))
+    return bands
+
+
+def _composited(psd: PSDImage) -> Array:
+    """A file saved without "Maximize compatibility" holds only its layers."""
+    from psd_tools.composite import composite
+
+    colours, _, alpha = composite(psd)
+    colours = np.broadcast_to(colours, (psd.height, psd.width, _COLOURS[psd.color_mode]))
+    bands = np.dstack([colours, alpha])
+    if psd.depth == 32:
+        return bands
+    return quantise(bands, psd.depth)
+
+
+def _in_mode(bands: Array, mode: ColorMode, fields: dict[str, bytes | None]) -> pyvips.Image:
+    if mode == ColorMode.CMYK:
+        inks = np.dstack([~bands[..., :4], bands[..., 4:]])  # Full ink is stored as 0.
+        return wrap(inks, fields).copy(interpretation="cmyk")
+    if mode == ColorMode.LAB:  # As libvips' signed 16 bits.
+        step = 256 if bands.dtype == np.uint8 else 1
+        labs = bands * np.float32(32767 / np.iinfo(bands.dtype).max)
+        labs[..., 1:3] = bands[..., 1:3].astype(np.float32) * step - 32768
+        return wrap(np.rint(labs).astype(np.int16), fields).copy(interpretation="labs")
+    return wrap(bands, fields)
+
+
+def _linear(profile: bytes | None) -> bytes | None:
+    with suppress(ValueError):
+        if profile and (space := space_of(profile)):
+            return RgbSpace(space.to_xyz, (LINEAR,)).profile("Linear RGB")
+    return None
