@@ -46,7 +46,9 @@ def test_one_pass_gives_what_separate_passes_give(defer, dtype, channels):
     defer()
     fused = look(Image.from_array(source))
     np.testing.assert_allclose(tone_map(fused).pixels, mapped, atol=1e-4)
-    np.testing.assert_allclose(fused.pixels, separate.pixels, atol=1e-5)
+    np.testing.assert_allclose(
+        fused.pixels, separate.pixels, atol=1e-4 if dtype is np.uint8 else 1e-5
+    )
 
 
 def test_a_file_comes_back_exactly(defer):

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, TypeAlias, get_args
 import cv2
 import numpy as np
 
+from photograft.imaging.arithmetic import at_least
 from photograft.sdk import Range, node
 from photograft.values import Array, Image
 from photograft_nodes.adjust.tone import between_black_and_white, ceiling
@@ -42,12 +43,15 @@ def hue_saturation(
         centre = 60 * (get_args(Colours).index(colours) - 1)
         away = np.abs(cv2.cvtColor(pixels, cv2.COLOR_RGB2HSV)[..., 0] - centre)
         weight = (1.5 - np.minimum(away, 360 - away) / 30).clip(0, 1)
+        if not weight.any():
+            return pixels
         changed = _turned(pixels, hue * weight) if hue else pixels
         changed = _saturated(changed, saturation * weight, top) if saturation else changed
-        # Towards the pixel's own extreme, so that greys, whose hue is noise, stay as they are.
-        goal = spread(extremes(changed)[lightness > 0])
-        changed = changed + (goal - changed) * spread(abs(lightness) * weight)
-        return np.where(spread(weight) > 0, changed, pixels)
+        if lightness:
+            # Towards the pixel's own extreme, so that greys, whose hue is noise, stay as they are.
+            goal = spread(extremes(changed)[lightness > 0])
+            changed = changed + (goal - changed) * spread(abs(lightness) * weight)
+        return np.where(spread(weight) > 0, changed, pixels) if hue else changed
 
     return image.mapped(of_all if colours == "all" else of_range)
 
@@ -87,7 +91,7 @@ def vibrance(image: Image, amount: Signed = 0.0) -> Image:
 
     def enliven(pixels: Array) -> Array:
         low, high = extremes(pixels)
-        muted = (low / np.maximum(high, _TINY)).clip(0, 1)
+        muted = (low / at_least(high, _TINY)).clip(0, 1)
         return _saturated(pixels, amount * muted * (0.6 if amount > 0 else 1), top)
 
     return image.mapped(enliven) if amount else image
@@ -138,9 +142,9 @@ def monochrome(
             (green, (red, blue), greens, magentas),
             (blue, (red, green), blues, yellows),
         ):
-            grey += primary * np.maximum(own - np.maximum(*others), 0)
-            grey += opposite * np.maximum(np.minimum(*others) - own, 0)
-        return spread(np.maximum(grey, 0))
+            grey += primary * at_least(own - np.maximum(*others), 0)
+            grey += opposite * at_least(np.minimum(*others) - own, 0)
+        return spread(at_least(grey, 0))
 
     return image.mapped(mix)
 
@@ -158,7 +162,7 @@ def _saturated(pixels: Array, amount: Array | float, top: float) -> Array:
     low, high = extremes(pixels)
     middle = (low + high) / 2
     if np.max(amount) > 0:
-        room = np.maximum(np.minimum(middle, top - middle), _TINY)
+        room = at_least(np.minimum(middle, top - middle), _TINY)
         change = 1 / np.maximum((high - middle) / room, 1 - amount).clip(0.01, 1) - 1
     else:
         change = np.zeros_like(middle) + amount

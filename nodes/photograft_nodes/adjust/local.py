@@ -1,5 +1,6 @@
 """Local tone mapping."""
 
+import math
 from collections.abc import Callable
 from itertools import pairwise
 from typing import Annotated
@@ -7,6 +8,7 @@ from typing import Annotated
 import cv2
 import numpy as np
 
+from photograft.imaging.arithmetic import at_least, exp, log
 from photograft.imaging.resample import resize_part
 from photograft.sdk import Range, checkpoint, node
 from photograft.values import Array, Image, Window
@@ -47,7 +49,7 @@ def tone_map(
 
     def curve(logs: Array) -> Array:
         logs = logs - squeeze * _above_middle(logs) if white > 1 else logs
-        tone = (np.exp2(logs) - _FLOOR).clip(0, 1)
+        tone = (_exp2(logs) - _FLOOR).clip(0, 1)
         rest = 1 - tone
         return _log(tone + tone * rest * (dark * rest**2 + bright * tone**2))
 
@@ -57,19 +59,24 @@ def tone_map(
     def draw(window: Window) -> Array:
         pixels = image.region(window)
         logs = _log(luminosity(pixels))
-        slope, offset = cv2.split(resize_part(model, image.shape, window))
+        slope, offset = (resize_part(plane, image.shape, window) for plane in model)
         mapped, extra = curve(logs), slope * logs + offset
-        room = np.maximum(_WHITE - mapped, 1e-4)
-        mapped += np.minimum(extra, room * np.tanh(extra / room))  # Detail never clips to white.
-        tone = (np.exp2(mapped) - _FLOOR).clip(0, 1)
-        return with_luminosity(pixels * spread(np.exp2(mapped - logs)), tone)
+        room = at_least(_WHITE - mapped, 1e-4)
+        tanh = 1 - 2 / (exp((2 * extra / room).clip(0, 30)) + 1)
+        mapped += np.minimum(extra, room * tanh)  # Detail never clips to white.
+        tone = (_exp2(mapped) - _FLOOR).clip(0, 1)
+        return with_luminosity(pixels * spread(_exp2(mapped - logs)), tone)
 
     return image.redrawn(draw)
 
 
 def _log(tones: Array) -> Array:
-    logs: Array = np.log2(np.maximum(tones, 0) + _FLOOR)
+    logs: Array = log(at_least(tones, 0) + _FLOOR) * (1 / math.log(2))
     return logs
+
+
+def _exp2(logs: Array) -> Array:
+    return exp(logs * math.log(2))
 
 
 def _above_middle(logs: Array) -> Array:
@@ -87,9 +94,9 @@ def _missing_detail(logs: Array, curve: Callable[[Array], Array], contrast: floa
         tone = index * step
         slope = float(np.diff(curve(tone + np.array([-step, step])))[0]) / (2 * step)
         away, gain = logs - tone, contrast * max(slope, 1) - slope
-        remapped = _pyramid(gain * away * np.exp(away**2 / (-2 * _DETAIL**2)))
+        remapped = _pyramid(gain * away * exp(at_least(away**2 / (-2 * _DETAIL**2), -30)))
         for band, guide, (fine, coarse) in zip(bands, guides, pairwise(remapped), strict=False):
-            nearness = np.maximum(1 - np.abs(guide - tone) / step, 0)
+            nearness = at_least(1 - np.abs(guide - tone) / step, 0)
             band += nearness * (fine - cv2.pyrUp(coarse, dstsize=fine.shape[::-1]))
     variances = [squares - mean**2 for squares, mean in zip(_pyramid(logs**2), guides, strict=True)]
     total = bands.pop()
@@ -107,7 +114,7 @@ def _pyramid(plane: Array) -> list[Array]:
     return levels
 
 
-def _local_lines(x: Array, y: Array) -> Array:
+def _local_lines(x: Array, y: Array) -> tuple[Array, Array]:
     """Slope and offset of y against x around each pixel, so that y can follow sharper edges."""
 
     def mean(plane: Array) -> Array:
@@ -115,4 +122,4 @@ def _local_lines(x: Array, y: Array) -> Array:
         return averaged
 
     slope = (mean(x * y) - mean(x) * mean(y)) / (mean(x * x) - mean(x) ** 2 + 1e-3)
-    return np.dstack([mean(slope), mean(mean(y) - slope * mean(x))])
+    return mean(slope), mean(mean(y) - slope * mean(x))

@@ -2,12 +2,14 @@
 
 from typing import Annotated
 
+import cv2
 import numpy as np
 
+from photograft.imaging.arithmetic import at_least, exp, log
 from photograft.imaging.resample import blur, resize_part
 from photograft.sdk import Range, node
 from photograft.values import Array, Colour, Image, Mask, Window
-from photograft_nodes.composite.modes import luminosity, spread
+from photograft_nodes.composite.modes import luminosity
 from photograft_nodes.ranges import Fraction, Radius
 
 _SIZE = 256
@@ -36,13 +38,13 @@ def repaint(
     usual = surrounding_mean(_log_tone(small.pixels), weight, radius * small.diagonal)
     paint = image.native(colour).clip(0.01, 0.999)[None, None]
     dimming = np.exp(keep_dark * np.minimum(usual - _log_tone(paint), 0))
-    planes = np.dstack([usual, dimming])
+    depths = np.log(paint).ravel().tolist()
 
     def draw(window: Window) -> Array:
-        around = resize_part(planes, image.shape, window)
-        shade = around[..., 0] - _log_tone(image.region(window))
-        light = around[..., 1] * np.exp(-shadows * np.maximum(shade, 0))
-        painted: Array = np.exp(np.log(paint) * spread(np.exp(texture * shade))) * spread(light)
+        shade = resize_part(usual, image.shape, window) - _log_tone(image.region(window))
+        light = resize_part(dimming, image.shape, window) * exp(-shadows * at_least(shade, 0))
+        thickness = exp(texture * shade)
+        painted: Array = cv2.merge([exp(depth * thickness) * light for depth in depths])
         return painted
 
     return image.redrawn(draw)
@@ -58,5 +60,4 @@ def surrounding_mean(values: Array, weight: Array, sigma: float) -> Array:
 
 
 def _log_tone(pixels: Array) -> Array:
-    logs: Array = np.log(np.maximum(luminosity(pixels), 0) + _FLOOR)
-    return logs
+    return log(at_least(luminosity(pixels), 0) + _FLOOR)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from photograft.imaging.arithmetic import at_least
 from photograft.imaging.deferred import Draw
 from photograft.sdk import node
 from photograft.values import Array, Image, Mask, Window
@@ -22,13 +23,18 @@ def apply(
     The image keeps its own transparency, and shows through where the edit has more.
     """
     edit = edit.resized(image.shape).in_profile(image.profile)
-    coverage = None if mask is None else mask.at(image.shape)
-    if edit.alpha is not None:
-        solid = edit.alpha
-        if image.alpha is not None:
-            solid = np.minimum(solid / np.maximum(image.alpha, 1e-6), 1)
-        coverage = solid if coverage is None else coverage * solid
-    return mix(image, edit.region, coverage, opacity, blend)
+    if (opaque := edit.alpha) is None:
+        return mix(image, edit.region, mask, opacity, blend)
+    below, selected = image.alpha, mask and mask.resized(image.shape)
+
+    def shown(window: Window) -> Array:
+        solid = opaque[window]
+        if below is not None:
+            solid = (solid / at_least(below[window], 1e-6)).clip(0, 1)
+        return solid * selected.region(window) if selected else solid
+
+    bounds = Window.covering(opaque) & (selected.bounds if selected else Window.whole(image.shape))
+    return mix(image, edit.region, Mask.deferred(image.shape, shown, bounds), opacity, blend)
 
 
 @node("composite.layer")
@@ -51,13 +57,14 @@ def over(
     This is source-over compositing (W3C, "Compositing and Blending Level 1", sections 6 and 9).
     """
     layer = layer.resized(image.shape).in_profile(image.profile)
+    below = image.alpha
+    if below is None:
+        return apply(image, layer, mask, opacity, blend)
     coverage = np.full(image.shape, opacity, np.float32)
     if layer.alpha is not None:
         coverage *= layer.alpha
     if mask is not None:
         coverage *= mask.at(image.shape)
-    if (below := image.alpha) is None:
-        return mix(image, layer.region, coverage, blend=blend)
 
     def source(window: Window) -> Array:
         own = layer.region(window)
@@ -70,23 +77,28 @@ def over(
 def mix(
     image: Image,
     edit: Draw,
-    coverage: Array | None,
+    coverage: Mask | Array | None,
     opacity: float = 1.0,
     blend: Blend = "normal",
 ) -> Image:
     """Blend in an edit, which is asked only for windows that the coverage reaches."""
-    whole = Window.whole(image.shape)
-    bounds = whole if coverage is None else Window.covering(coverage)
+    mask = Mask(coverage) if isinstance(coverage, np.ndarray) else coverage
+    mask = mask and mask.resized(image.shape)
+    bounds = mask.bounds if mask else Window.whole(image.shape)
     if not opacity or bounds.is_empty:
         return image
-    if coverage is None and opacity == 1 and blend == "normal":
+    if mask is None and opacity == 1 and blend == "normal":
         return image.redrawn(edit)
 
     def draw(window: Window) -> Array:
-        pixels, part = image.region(window), window & bounds
-        weight = opacity if coverage is None else coverage[part] * opacity
-        if part.is_empty or not np.max(weight):
-            return pixels
+        if (part := window & bounds).is_empty:
+            return image.region(window)
+        weight = mask.region(part) * opacity if mask else opacity
+        if not np.max(weight):
+            return image.region(window)
+        if blend == "normal" and part == window and np.min(weight) == 1:
+            return edit(window)
+        pixels = image.region(window)
         before = pixels[part.inside(window)]
         after = _between(before, blended(before, edit(part), blend), weight)
         if part == window:

@@ -9,6 +9,7 @@ from typing import Literal, TypeAlias
 import cv2
 import numpy as np
 
+from photograft.imaging.arithmetic import at_least
 from photograft.values import Array
 
 Blend: TypeAlias = Literal[
@@ -52,8 +53,10 @@ def with_luminosity(pixels: Array, target: Array) -> Array:
     """SetLum: the same hue at another luminosity, giving up saturation to stay within 0 to 1."""
     chroma = pixels - spread(luminosity(pixels))
     low, high = extremes(chroma)
-    room = np.minimum(target / np.maximum(-low, _TINY), (1 - target) / np.maximum(high, _TINY))
-    result: Array = chroma * spread(room.clip(0, 1)) + spread(target)
+    room = np.minimum(target / at_least(-low, _TINY), (1 - target) / at_least(high, _TINY))
+    if room.min(initial=1) < 1:
+        chroma *= spread(room.clip(0, 1))
+    result: Array = chroma + spread(target)
     return result
 
 
@@ -65,13 +68,15 @@ def _with_saturation_of(pixels: Array, model: Array) -> Array:
 
 
 def _hard_light(b: Array, s: Array) -> Array:
-    result: Array = np.where(s <= 0.5, 2 * b * s, 1 - 2 * (1 - b) * (1 - s))
+    push = 2 * s - 1
+    result: Array = b + push * b + at_least(push, 0) * (1 - 2 * b)
     return result
 
 
 def _soft_light(b: Array, s: Array) -> Array:
     lifted = np.where(b <= 0.25, ((16 * b - 12) * b + 4) * b, np.sqrt(b))
-    result: Array = b + (2 * s - 1) * np.where(s <= 0.5, b * (1 - b), lifted - b)
+    push = 2 * s - 1
+    result: Array = b + push.clip(-1, 0) * b * (1 - b) + push.clip(0, 1) * (lifted - b)
     return result
 
 

@@ -6,7 +6,6 @@ from typing import Annotated
 import cv2
 import numpy as np
 
-from photograft.imaging.resample import blur
 from photograft.sdk import Length, Range, node
 from photograft.values import Array, Image, Window
 from photograft_nodes.ranges import Angle, Radius, ramp
@@ -15,8 +14,7 @@ from photograft_nodes.ranges import Angle, Radius, ramp
 @node("filter.gaussian_blur")
 def gaussian_blur(image: Image, radius: Radius = 0.005) -> Image:
     """Soften the picture. The radius is a fraction of its diagonal."""
-    sigma = radius * image.diagonal
-    return image.filtered(lambda array: blur(array, sigma)) if radius else image
+    return image.blurred(radius * image.diagonal) if radius else image
 
 
 @node("filter.motion_blur")
@@ -29,7 +27,14 @@ def motion_blur(
     if not distance:
         return image
     kernel = _line(distance * image.diagonal, math.radians(angle))
-    return image.filtered(lambda a: cv2.filter2D(a, -1, kernel, borderType=cv2.BORDER_REFLECT))
+
+    def smeared(array: Array) -> Array:
+        if 1 in kernel.shape:  # Level or upright, which needs no Fourier transform.
+            lines = kernel.sum(axis=0), kernel.sum(axis=1)
+            return cv2.sepFilter2D(array, -1, *lines, borderType=cv2.BORDER_REFLECT)
+        return cv2.filter2D(array, -1, kernel, borderType=cv2.BORDER_REFLECT)
+
+    return image.filtered(smeared, reach=max(kernel.shape) // 2)
 
 
 @node("filter.unsharp_mask")
@@ -49,7 +54,9 @@ def unsharp_mask(
         detail = pixels - soft.region(window)
         if threshold:
             detail *= ramp(np.abs(detail), threshold / 2, threshold * 1.5)
-        sharp: Array = np.maximum(pixels + amount * detail, np.minimum(pixels, 0))
+        detail *= amount
+        detail += pixels
+        sharp: Array = np.maximum(detail, pixels.clip(-np.inf, 0), out=detail)
         return sharp
 
     return image.redrawn(draw)
@@ -59,7 +66,7 @@ def _line(length: float, angle: float) -> Array:
     """A kernel that averages along a line through its middle."""
     steps = 4 * math.ceil(length)
     along = ((np.arange(steps) + 0.5) / steps - 0.5) * length
-    offsets = np.outer(along, [math.sin(angle), math.cos(angle)])
+    offsets = np.outer(along, [math.sin(angle), math.cos(angle)]).round(9)
     reach = np.ceil(np.abs(offsets).max(axis=0)).astype(int)
     edges = [np.arange(-side, side + 2) - 0.5 for side in reach]
     kernel: Array = np.histogramdd(offsets, edges)[0] / steps

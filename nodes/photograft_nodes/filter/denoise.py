@@ -5,8 +5,9 @@ from typing import Annotated
 import cv2
 import numpy as np
 
+from photograft.imaging.arithmetic import at_least
 from photograft.sdk import Length, Range, node
-from photograft.values import Array, Image, Window
+from photograft.values import Array, Image
 
 Noise = Annotated[float, Range(0, 0.5, slider=(0, 0.1))]
 
@@ -32,14 +33,12 @@ def denoise(
         averaged: Array = cv2.blur(array, (2 * reach + 1, 2 * reach + 1))
         return averaged
 
-    def draw(window: Window) -> Array:
-        around = window.grown(2 * reach, image.shape)
-        channels = cv2.cvtColor(image.region(around), cv2.COLOR_RGB2YCrCb)
+    def smoothed(pixels: Array) -> Array:
+        channels = cv2.cvtColor(pixels, cv2.COLOR_RGB2YCrCb)
         local = mean(channels)
-        spread = np.maximum(mean(channels * channels) - local * local, 0)
-        kept = spread / (spread + variances)
+        spread = at_least(mean(channels * channels) - local * local, 0)
+        kept = spread / (spread + np.tile(variances, (spread.shape[1], 1)))
         smooth = mean(kept) * channels + mean((1 - kept) * local)
-        pixels: Array = cv2.cvtColor(smooth, cv2.COLOR_YCrCb2RGB)
-        return pixels[window.inside(around)]
+        return cv2.cvtColor(smooth, cv2.COLOR_YCrCb2RGB)
 
-    return image.redrawn(draw)
+    return image.changed(alpha=None).filtered(smoothed, 2 * reach).changed(alpha=image.alpha)

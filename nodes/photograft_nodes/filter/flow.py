@@ -40,7 +40,7 @@ def flow_blur(
         sums = _along(sums, flow, way, steps)
     sums = blur(sums, 0.02 * reach)
     silk = sums[..., :3] / sums[..., 3:]
-    return mix(image, lambda window: resize_part(silk, image.shape, window), mask.at(image.shape))
+    return mix(image, lambda window: resize_part(silk, image.shape, window), mask)
 
 
 def _directions(tones: Array, weight: Array, angle: float, follow: float) -> Array:

@@ -2,6 +2,8 @@
 
 from typing import Annotated
 
+import numpy as np
+
 from photograft.sdk import Range, node
 from photograft.values import Array, Image, Window
 from photograft_nodes.composite.modes import spread
@@ -25,7 +27,7 @@ def noise(
     def draw(window: Window) -> Array:
         pixels, grain = image.region(window), field[window] * (2 * amount)
         tones = pixels.clip(0, 1)
-        visible = (tones * (1 - tones)) ** 0.5
+        visible = np.sqrt(tones * (1 - tones))
         grainy: Array = pixels + (grain if coloured else spread(grain)) * visible
         return grainy
 

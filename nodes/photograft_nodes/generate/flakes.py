@@ -29,6 +29,7 @@ def flakes(
     At an angle of 90 they fall straight down.
     """
     light = np.zeros(image.shape, np.float32)
+    (columns,), rows = Window.whole(image.shape).grid()
     cos, sin = math.cos(math.radians(angle)), math.sin(math.radians(angle))
     for x, y, far, shine in np.random.default_rng(seed).random((round(amount * _MOST), 4)).tolist():
         # The number of flakes within some distance grows as its cube.
@@ -36,13 +37,18 @@ def flakes(
         true = size * image.diagonal * scale / 4
         drawn = math.hypot(true, 0.35)  # One finer than a pixel gets fainter instead.
         peak = (0.35 + 0.65 * shine) * (true / drawn) ** 2 / max(1, scale / 2)
-        centre = np.array([[x * image.shape[1] - 0.5, y * image.shape[0] - 0.5]])
-        window = Window.around(centre, 3 * _STREAK * drawn, image.shape)
-        right, down = (grid - middle for grid, middle in zip(window.grid(), *centre, strict=True))
-        squares = ((right * cos + down * sin) / _STREAK) ** 2 + (down * cos - right * sin) ** 2
+        across, down = x * image.shape[1] - 0.5, y * image.shape[0] - 0.5
+        reach = 3 * _STREAK * drawn
+        window = Window(_span(down, reach, len(rows)), _span(across, reach, len(columns)))
+        right, below = columns[window.columns] - across, rows[window.rows] - down
+        squares = ((right * cos + below * sin) / _STREAK) ** 2 + (below * cos - right * sin) ** 2
         light[window] += peak * np.exp(squares / (-2 * drawn**2))
 
     def draw(window: Window) -> Array:
-        return spread(np.minimum(light[window], 1))
+        return spread(light[window].clip(0, 1))
 
     return canvas(image, draw)
+
+
+def _span(middle: float, reach: float, size: int) -> slice:
+    return slice(max(math.floor(middle - reach), 0), min(math.ceil(middle + reach) + 1, size))

@@ -17,16 +17,15 @@ BLACK, WHITE = Colour(0, 0, 0), Colour(1, 1, 1)
 @node("generate.fill")
 def fill(image: Image, colour: Colour = Colour(0.5, 0.5, 0.5)) -> Image:
     """One colour, at the image's size."""
-    pixel = image.native(colour)
-    return canvas(image, lambda window: np.tile(pixel, (*window.shape, 1)))
+    return canvas(image, flat(image, colour))
 
 
 @node("generate.from_mask")
 def from_mask(image: Image, mask: Mask, colour: Colour = WHITE, ground: Colour = BLACK) -> Image:
     """A mask as a picture, at the image's size."""
     start = image.native(ground)
-    between, coverage = np.c_[image.native(colour) - start, start], mask.at(image.shape)
-    return canvas(image, lambda window: cv2.transform(coverage[window], between))
+    between, coverage = np.c_[image.native(colour) - start, start], mask.resized(image.shape)
+    return canvas(image, lambda window: cv2.transform(coverage.region(window), between))
 
 
 @node("generate.gradient")
@@ -56,7 +55,6 @@ def stripes(
     angle: Angle = 0.0,
 ) -> Image:
     """Parallel stripes, at the image's size. Their width is a share of the period."""
-    window = max(1 / (period * image.diagonal), softness / 2)
 
     def covered(phase: Array) -> Array:
         """How much stripe lies between the origin and a phase."""
@@ -64,13 +62,19 @@ def stripes(
         total: Array = whole * width + np.minimum(phase - whole, width)
         return total
 
-    def averaged(_: Array, across: Array) -> Array:
+    def averaged(_: Array, across: Array, pixel: float) -> Array:
+        window = max(pixel / (period * image.diagonal), softness / 2)
         phase = (across / (period * image.diagonal) + width / 2) % 1
         share: Array = (covered(phase + window / 2) - covered(phase - window / 2)) / window
-        return share
+        return share.clip(0, 1)
 
-    coverage = figures.drawn(image.shape, 0.5, 0.5, angle, averaged)
-    return from_mask(image, Mask(coverage.clip(0, 1)), colour, ground)
+    return from_mask(image, figures.drawn(image.shape, 0.5, 0.5, angle, averaged), colour, ground)
+
+
+def flat(image: Image, colour: Colour) -> Draw:
+    """Draws one colour. Its rows share their memory."""
+    row = np.tile(image.native(colour), (1, image.shape[1], 1))
+    return lambda window: np.broadcast_to(row[:, window.columns], (*window.shape, 3))
 
 
 def canvas(image: Image, draw: Draw) -> Image:

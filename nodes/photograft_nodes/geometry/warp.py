@@ -1,14 +1,17 @@
 """Warps, which keep the frame and resample the picture in it."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Annotated, TypeAlias
 
 import cv2
 import numpy as np
 
-from photograft.imaging.resample import resize
+from photograft.imaging.arithmetic import at_least
+from photograft.imaging.deferred import Deferred, assembled, is_large
 from photograft.sdk import Length, PhotograftError, Range, Role, node
-from photograft.values import Array, Box, Image, Mask, Window
+from photograft.values import Array, Box, Image, Mask, Shape, Window
+from photograft_nodes.composite.modes import spread
 from photograft_nodes.geometry.frame import BORDERS, Edges, Picture, ready_for
 from photograft_nodes.ranges import PivotX, PivotY, Rotation
 
@@ -77,15 +80,16 @@ def displace(
     if not (x or y):
         return image
     pushes = np.array([[x, 0, 0, -x / 2], [0, y, 0, -y / 2]]) * 2 * image.diagonal
-    sources = cv2.transform(by.resized(image.shape).pixels, pushes)
-    if by.alpha is not None:
-        sources *= resize(by.alpha, image.shape)[..., None]
-    for axis, coordinates in enumerate(Window.whole(image.shape).grid()):
-        sources[..., axis] += coordinates
-    border = BORDERS[edges]
-    return _resampled(
-        image, edges, lambda a: cv2.remap(a, sources, None, cv2.INTER_LINEAR, borderMode=border)
-    )
+    by, border = by.resized(image.shape), BORDERS[edges]
+
+    def warp(array: Array, window: Window) -> Array:
+        moves = cv2.split(cv2.transform(by.region(window), pushes))
+        strength = 1 if by.alpha is None else by.alpha[window]
+        across, down = (m * strength + at for m, at in zip(moves, window.grid(), strict=True))
+        moved: Array = cv2.remap(array, across, down, cv2.INTER_LINEAR, borderMode=border)
+        return moved
+
+    return resampled(image, image.shape, warp, edges)
 
 
 def _onto(image: Picture, corners: Array, edges: Edges) -> Picture:
@@ -100,15 +104,31 @@ def _onto(image: Picture, corners: Array, edges: Edges) -> Picture:
     source = Box().corners * shrunk - 0.5
     matrix = cv2.getPerspectiveTransform(source.astype(np.float32), target.astype(np.float32))
 
-    def warp(array: Array) -> Array:
-        small = resize(array, (int(shrunk[1]), int(shrunk[0])))
-        warped: Array = cv2.warpPerspective(small, matrix, size.tolist(), borderMode=BORDERS[edges])
-        return warped
+    def warp(array: Array, window: Window) -> Array:
+        left, top = window.origin
+        moved = np.array([[1, 0, -left], [0, 1, -top], [0, 0, 1]]) @ matrix
+        return cv2.warpPerspective(array, moved, window.shape[::-1], borderMode=BORDERS[edges])
 
-    return _resampled(image, edges, warp)
+    return resampled(image.resized((int(shrunk[1]), int(shrunk[0]))), image.shape, warp, edges)
 
 
-def _resampled(image: Picture, edges: Edges, warp: Callable[[Array], Array]) -> Picture:
-    if isinstance(image, Mask):
-        return Mask(warp(image.coverage))
-    return ready_for(image, edges).filtered(warp).reframed()
+def resampled(
+    picture: Picture, shape: Shape, warp: Callable[[Array, Window], Array], edges: Edges
+) -> Picture:
+    """A picture of a new shape. `warp` gives any window of it from all of an old array.
+
+    Of a large picture, only the old pixels are held whole.
+    """
+    if isinstance(picture, Mask):
+        return Mask.deferred(shape, partial(warp, picture.coverage))
+    pixels, alpha = picture.pixels, ready_for(picture, edges).alpha
+    if picture.alpha is not None:  # The colour of transparent pixels must not leak out.
+        pixels = pixels * picture.alpha[..., None]
+    share = None if alpha is None else assembled(shape, partial(warp, alpha))
+
+    def draw(window: Window) -> Array:
+        moved = warp(pixels, window)
+        return moved if share is None else moved / spread(at_least(share[window], 1e-6))
+
+    new = Deferred(shape, draw) if is_large(shape) else assembled((*shape, 3), draw)
+    return picture.changed(pixels=new, alpha=None if share is None else share.clip(0, 1)).reframed()

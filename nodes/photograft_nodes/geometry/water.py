@@ -5,8 +5,11 @@ from typing import Annotated, NamedTuple
 import cv2
 import numpy as np
 
+from photograft.imaging.arithmetic import at_least, log
 from photograft.sdk import Length, Range, check_size, node
 from photograft.values import Array, Image, Mask, Shape, Strokes, Window
+from photograft_nodes.composite.modes import spread
+from photograft_nodes.geometry.warp import resampled
 from photograft_nodes.ranges import Fraction, Seed, smoothstep
 
 _WAVES = 256
@@ -41,33 +44,37 @@ def reflect(
     check_size((rows, width))
     waves = np.random.default_rng(seed).standard_normal((_WAVES, _WAVES, 2), np.float32)
     waves = cv2.resize(waves, None, fx=4, fy=4, interpolation=cv2.INTER_CUBIC)
+    sideways, upwards = cv2.split(waves)
     # If the water is taller than the land, the reflection is drawn out to fill it.
-    squeeze, deepest = min(1, float(line.mean()) / (rows - line.mean())), rows - line.min()
+    squeeze, deepest = min(1, float(line.mean() / (rows - line.mean()))), rows - float(line.min())
     cell, push = wavelength * image.diagonal / 4, ripples * image.diagonal
-    water = np.zeros((rows, width), np.float32)
-    bands = list(Window(slice(int(line.min()), rows), slice(0, width)).bands())
-    for band in bands:
-        water[band] = smoothstep((band.grid()[1] + 0.5 - line) / (0.004 * image.diagonal))
+    stretch = deepest / (0.85 * cell)
 
-    def flooded(array: Array) -> Array:
-        result = np.pad(array, [(0, rows - height)] + [(0, 0)] * (array.ndim - 1), "edge")
-        for band in bands:
-            x, y = band.grid()
-            below = np.maximum(y + 0.5 - line, 0)
-            nearness = 0.15 + 0.85 * below / deepest
-            on_water = (x + 0.5 - width / 2) / (7 * nearness), deepest * np.log(nearness) / 0.85
-            swell = _read(waves, on_water[0] / cell, on_water[1] / cell, cv2.BORDER_REFLECT)
-            swell *= (push * (nearness - 0.1))[..., None]
-            source = (
-                x + 0.5 * swell[..., 0],
-                np.minimum(line - below * squeeze + swell[..., 1], line),
-            )
-            mirrored = _read(array, source[0], source[1] - 0.5, cv2.BORDER_REFLECT)
-            weight = water[band].reshape(*band.shape, *[1] * (array.ndim - 2))
-            result[band] += (mirrored - result[band]) * weight
-        return result
+    def depths(window: Window) -> Array:
+        below: Array = window.grid()[1] + 0.5 - line[window.columns]
+        return at_least(below, 0)
 
-    return Reflected(image.filtered(flooded), Mask(water))
+    def wetness(window: Window) -> Array:
+        return smoothstep(depths(window) / (0.004 * image.diagonal))
+
+    def flooded(array: Array, window: Window) -> Array:
+        land = array[np.minimum(range(rows)[window.rows], height - 1), window.columns]
+        if not (weight := wetness(window)).any():
+            return land
+        x, below, shore_here = window.grid()[0], depths(window), line[window.columns]
+        nearness = 0.15 + below * (0.85 / deepest)
+        on_water = (x + 0.5 - width / 2) / (7 * cell * nearness), log(nearness) * stretch
+        swell = push * (nearness - 0.1)
+        across = x + 0.5 * swell * _read(sideways, *on_water)
+        down = np.minimum(swell * _read(upwards, *on_water) - below * squeeze, 0) + shore_here
+        mirrored = _read(array, across, down - 0.5)
+        if weight.min() == 1:
+            return mirrored
+        return land + (mirrored - land) * (weight if array.ndim == 2 else spread(weight))
+
+    wet = Window(slice(int(line.min()), rows), slice(0, width))
+    water = Mask.deferred((rows, width), wetness, wet)
+    return Reflected(resampled(image, (rows, width), flooded, "mirror"), water)
 
 
 def _shore_rows(shore: Strokes, shape: Shape) -> Array:
@@ -78,7 +85,6 @@ def _shore_rows(shore: Strokes, shape: Shape) -> Array:
     return rows.astype(np.float32)
 
 
-def _read(array: Array, x: Array, y: Array, border: int) -> Array:
-    x, y = x.astype(np.float32), y.astype(np.float32)
-    read: Array = cv2.remap(array, x, y, cv2.INTER_LINEAR, borderMode=border)
+def _read(array: Array, x: Array, y: Array) -> Array:
+    read: Array = cv2.remap(array, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
     return read

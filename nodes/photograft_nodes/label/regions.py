@@ -37,8 +37,11 @@ def label_mask(
         # The matte alone mends a sky's outline, but not one that is patches off among many colours.
         likelihood = refined(likelihood, working, reach, "snapped")
         reach /= 4
-    coverage = enlarged(refined(likelihood, working, reach, edges), image, edges)
-    return Mask(np.minimum(coverage + _union(fine, image.shape), 1) if fine else coverage)
+    mask = enlarged(refined(likelihood, working, reach, edges), image, edges)
+    if not fine:
+        return mask
+    rest = _union(fine, image.shape)
+    return Mask.deferred(image.shape, lambda w: (mask.region(w) + rest[w]).clip(0, 1))
 
 
 @node("label.named")

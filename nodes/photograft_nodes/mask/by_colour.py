@@ -6,9 +6,8 @@ from typing import Literal
 import cv2
 import numpy as np
 
-from photograft.imaging.deferred import assembled
 from photograft.sdk import node
-from photograft.values import Array, Colour, Image, Mask
+from photograft.values import Array, Colour, Image, Mask, Window
 from photograft_nodes.composite.modes import luminosity
 from photograft_nodes.ranges import Fraction, ramp
 
@@ -44,8 +43,8 @@ def luminance_range(
 
     def within(pixels: Array) -> Array:
         tones = luminosity(pixels).clip(0, 1)
-        both: Array = ramp(tones, low - softness, low) * ramp(-tones, -high - softness, -high)
-        return both
+        both: Array = ramp(-tones, -high - softness, -high)
+        return both * ramp(tones, low - softness, low) if low else both
 
     return _measured(image, within)
 
@@ -64,5 +63,9 @@ def channel(
 
 def _measured(image: Image, measure: Callable[[Array], Array]) -> Mask:
     """What is transparent has no colour, and is never selected."""
-    coverage = assembled(image.shape, lambda band: measure(image.region(band)).clip(0, 1))
-    return Mask(coverage if image.alpha is None else coverage * image.alpha)
+
+    def draw(window: Window) -> Array:
+        coverage = measure(image.region(window)).clip(0, 1)
+        return coverage if image.alpha is None else coverage * image.alpha[window]
+
+    return Mask.deferred(image.shape, draw)

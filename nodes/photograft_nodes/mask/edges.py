@@ -2,10 +2,10 @@
 
 from typing import Literal, TypeAlias
 
-from photograft.imaging.edges import follow_edges, snap_to_edges
-from photograft.imaging.matting import enlarge_matte, refine_edges
+from photograft.imaging.edges import follow_edges_later, snap_to_edges
+from photograft.imaging.matting import enlarge_matte_later, refine_edges
 from photograft.sdk import SavedNode
-from photograft.values import Array, Image
+from photograft.values import Array, Image, Mask
 
 Edges: TypeAlias = Literal["matte", "snapped"]
 
@@ -23,9 +23,9 @@ def refined(rough: Array, image: Image, reach: float, edges: Edges, trust: float
     return refine_edges(rough, image, _STRANDS * trust**2 * reach / image.diagonal)
 
 
-def enlarged(coverage: Array, image: Image, edges: Edges) -> Array:
+def enlarged(coverage: Array, image: Image, edges: Edges) -> Mask:
     """A refined mask at the size of a larger image, with the detail that it could not hold."""
-    return (enlarge_matte if edges == "matte" else follow_edges)(coverage, image)
+    return Mask((enlarge_matte_later if edges == "matte" else follow_edges_later)(coverage, image))
 
 
 def keep_snapped_edges(saved: SavedNode) -> None:

@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Annotated, Literal, TypeAlias
 
 import cv2
 import numpy as np
 
+from photograft.imaging.deferred import Deferred, assembled, is_large
 from photograft.imaging.resample import resize
 from photograft.sdk import Range, Role, node
 from photograft.values import Array, Image, Mask, Shape, Strokes, Window
@@ -23,6 +25,8 @@ from photograft_nodes.ranges import (
 )
 
 Extent: TypeAlias = Annotated[float, Range(0, 20, slider=(0, 2))]
+Figure: TypeAlias = Callable[[Array, Array, float], Array]
+"""Coverage from distances along and across a line, and the width of a pixel in the same unit."""
 Spread: TypeAlias = Literal["linear", "radial", "mirrored"]
 
 
@@ -38,11 +42,15 @@ def rectangle(
     """A rectangle about a centre. All four are fractions of the image's width and height."""
     a, b = width * image.shape[1] / 2, height * image.shape[0] / 2
 
-    def overlap(offset: Array, half: float) -> Array:
-        share: Array = (half + 0.5 - np.abs(offset)).clip(0, min(1, 2 * half))
+    def overlap(offset: Array, half: float, pixel: float) -> Array:
+        share: Array = ((half - np.abs(offset)) / pixel + 0.5).clip(0, min(1, 2 * half / pixel))
         return share
 
-    return Mask(drawn(image.shape, x, y, angle, lambda u, v: overlap(u, a) * overlap(v, b)))
+    def inside(u: Array, v: Array, pixel: float) -> Array:
+        share: Array = overlap(u, a, pixel) * overlap(v, b, pixel)
+        return share
+
+    return drawn(image.shape, x, y, angle, inside)
 
 
 @node("mask.ellipse")
@@ -59,13 +67,13 @@ def ellipse(
     if min(a, b) < 1e-3:
         return Mask.empty(image.shape)
 
-    def inside(u: Array, v: Array) -> Array:
+    def inside(u: Array, v: Array, pixel: float) -> Array:
         u, v = (np.abs(u) + 1e-4) / a, v / b
         level = cv2.magnitude(u, v)
         pixels_outside: Array = (level - 1) * level / cv2.magnitude(u / a, v / b)
-        return np.where(level < 0.5, min(1, a, b), (0.5 - pixels_outside).clip(0, 1))
+        return np.where(level < 0.5, min(1, a, b), (0.5 - pixels_outside / pixel).clip(0, 1))
 
-    return Mask(drawn(image.shape, x, y, angle, inside))
+    return drawn(image.shape, x, y, angle, inside)
 
 
 @node("mask.polygon")
@@ -99,23 +107,24 @@ def gradient(
     across, down = (end_x - start_x) * image.shape[1], (end_y - start_y) * image.shape[0]
     length, angle = max(math.hypot(across, down), 1e-3), math.degrees(math.atan2(down, across))
 
-    def faded(u: Array, v: Array) -> Array:
+    def faded(u: Array, v: Array, _: float) -> Array:
         way = cv2.magnitude(u, v) if spread == "radial" else abs(u) if spread == "mirrored" else u
         return smoothstep(1 - way / length)
 
-    return Mask(drawn(image.shape, start_x, start_y, angle, faded))
+    return drawn(image.shape, start_x, start_y, angle, faded)
 
 
-def drawn(
-    shape: Shape, x: float, y: float, angle: float, figure: Callable[[Array, Array], Array]
-) -> Array:
+def drawn(shape: Shape, x: float, y: float, angle: float, figure: Figure) -> Mask:
     """A function of how many pixels each pixel lies along and across a line through a position."""
     cos, sin = math.cos(math.radians(angle)), math.sin(math.radians(angle))
-    coverage = np.zeros(shape, np.float32)
-    for band in Window.whole(shape).bands():
-        columns, rows = band.grid()
-        right, down = columns + (0.5 - x * shape[1]), rows + (0.5 - y * shape[0])
-        part = figure(right * cos + down * sin, down * cos - right * sin)
-        if part.any():  # Memory that is never written to costs nothing.
-            coverage[band] = part
-    return coverage
+
+    def draw(size: Shape, window: Window) -> Array:
+        (columns, rows), tall, wide = window.grid(), shape[0] / size[0], shape[1] / size[1]
+        right = (columns + (0.5 - x * size[1])) * wide
+        down = (rows + (0.5 - y * size[0])) * tall
+        return figure(right * cos + down * sin, down * cos - right * sin, max(tall, wide))
+
+    def at(size: Shape) -> Array:
+        return assembled(size, partial(draw, size))
+
+    return Mask(Deferred(shape, partial(draw, shape), (), at) if is_large(shape) else at(shape))

@@ -5,7 +5,7 @@ from typing import Annotated
 import cv2
 import numpy as np
 
-from photograft.imaging.edges import follow_edges
+from photograft.imaging.edges import follow_edges_later
 from photograft.imaging.resample import resize, shape_within
 from photograft.imaging.threads import side_by_side
 from photograft.sdk import WORKING_SIZE, AtSize, Length, Range, node
@@ -29,11 +29,11 @@ def settle(
     small = image.within(WORKING_SIZE)
     coverage = mask.at(small.shape)
     if not reach or coverage.max() < 0.5 or coverage.min() == coverage.max():
-        return Mask(mask.at(image.shape))
+        return mask.resized(image.shape)
     sigma, evened = reach * small.diagonal, np.zeros_like(coverage)
     near = Window.covering(coverage).grown(4 * sigma, small.shape)
     evened[near] = bilateral(coverage[near], small.cropped(near).lab(), sigma, tolerance)
-    return Mask(follow_edges(evened, image))
+    return Mask(follow_edges_later(evened, image))
 
 
 def bilateral(coverage: Array, lab: Array, reach: float, tolerance: float) -> Array:

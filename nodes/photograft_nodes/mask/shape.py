@@ -6,7 +6,6 @@ from typing import Annotated, Literal
 import cv2
 import numpy as np
 
-from photograft.imaging.resample import blur
 from photograft.sdk import Length, node
 from photograft.values import Array, Mask, Window
 from photograft_nodes.ranges import Fraction, Radius
@@ -18,8 +17,7 @@ _WIDEST_DISC = 8
 @node("mask.feather")
 def feather(mask: Mask, radius: Radius = 0.002) -> Mask:
     """Soften the mask's edge. The radius is a fraction of the photo's diagonal."""
-    sigma = radius * mask.diagonal
-    return _near_edge(mask, 4 * sigma, lambda part: blur(part, sigma).clip(0, 1))
+    return mask.blurred(radius * mask.diagonal)
 
 
 @node("mask.grow")
@@ -36,15 +34,18 @@ def grow(
 @node("mask.invert")
 def invert(mask: Mask) -> Mask:
     """Select what is not selected."""
-    return Mask(1 - mask.coverage)
+    return Mask.deferred(mask.shape, lambda window: 1 - mask.region(window))
 
 
 @node("mask.levels")
 def levels(mask: Mask, low: Fraction = 0.0, high: Fraction = 1.0, opacity: Fraction = 1.0) -> Mask:
     """Drop what is selected less than `low`, and select fully what is more than `high`."""
-    return _near_edge(
-        mask, 0, lambda part: ((part - low) / max(high - low, 1e-4)).clip(0, 1) * opacity
-    )
+
+    def draw(window: Window) -> Array:
+        stretched: Array = ((mask.region(window) - low) / max(high - low, 1e-4)).clip(0, 1)
+        return stretched * opacity
+
+    return Mask.deferred(mask.shape, draw, mask.bounds)
 
 
 @node("mask.combine")
@@ -55,13 +56,26 @@ def combine(
 ) -> Mask:
     """Add another mask, subtract it, or keep what both select, or what only one does."""
     shape = max(mask.shape, other.shape)
-    a, b = mask.at(shape), other.at(shape)
-    if operation == "difference":
-        return Mask(cv2.absdiff(a, b))
-    both = a * b
-    if operation != "intersect":
-        np.subtract(a, both, out=both)
-    return Mask(np.add(both, b, out=both) if operation == "add" else both)
+    mask, other = mask.resized(shape), other.resized(shape)
+
+    def draw(window: Window) -> Array:
+        a = mask.region(window)
+        if operation in ("subtract", "intersect") and not a.any():
+            return a
+        if operation == "add" and a.min() == 1:
+            return a
+        b = other.region(window)
+        if operation == "difference":
+            return np.abs(a - b)
+        both: Array = a * b
+        if operation != "intersect":
+            np.subtract(a, both, out=both)
+        return np.add(both, b, out=both) if operation == "add" else both
+
+    if operation == "intersect":
+        return Mask.deferred(shape, draw, mask.bounds & other.bounds)
+    bounds = mask.bounds if operation == "subtract" else mask.bounds | other.bounds
+    return Mask.deferred(shape, draw, bounds)
 
 
 @node("mask.if_any")
@@ -72,15 +86,11 @@ def if_any(mask: Mask, amount: Fraction = 1.0) -> float:
 
 def _near_edge(mask: Mask, reach: float, change: Callable[[Array], Array]) -> Mask:
     """A change that leaves 0 whatever is further than `reach` from all that is selected."""
-    bounds = Window.covering(mask.coverage)
-    if bounds.is_empty:
+    if (bounds := mask.bounds).is_empty:
         return mask
     bounds = bounds.grown(reach, mask.shape)
-    if bounds.shape == mask.shape:
-        return Mask(change(mask.coverage))
-    coverage = np.zeros(mask.shape, np.float32)
-    coverage[bounds] = change(mask.coverage[bounds])
-    return Mask(coverage)
+    changed = change(mask.region(bounds))
+    return Mask.deferred(mask.shape, lambda window: changed[window.inside(bounds)], bounds)
 
 
 def _dilated(coverage: Array, radius: float) -> Array:

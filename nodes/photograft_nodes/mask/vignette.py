@@ -24,10 +24,10 @@ def vignette(
     """
     height, width = image.shape
 
-    def figure(right: Array, down: Array) -> Array:
+    def figure(right: Array, down: Array, _: float) -> Array:
         return falloff(right / width, down / height, width / height, size, feather, roundness)
 
-    return Mask(drawn(image.shape, 0.5, 0.5, 0, figure))
+    return drawn(image.shape, 0.5, 0.5, 0, figure)
 
 
 def falloff(

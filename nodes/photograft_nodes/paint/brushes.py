@@ -5,12 +5,13 @@ from typing import Annotated, TypeAlias
 
 import numpy as np
 
-from photograft.imaging.resample import blur
+from photograft.imaging.colour_space import power
 from photograft.sdk import Length, Range, node
 from photograft.values import Array, Colour, Image, Mask, Strokes, Window
 from photograft_nodes.adjust.tone import between_black_and_white
 from photograft_nodes.composite.apply import mix
 from photograft_nodes.composite.modes import Blend
+from photograft_nodes.generate.patterns import flat
 from photograft_nodes.paint.engine import Brush, Pressure
 from photograft_nodes.ranges import Fraction, Tones
 
@@ -34,10 +35,7 @@ def paint_mask(
     """
     if mask is not None and strokes.is_empty:
         return mask
-    start = None if mask is None else mask.at(image.shape)
-    return Mask(
-        Brush(hardness, opacity, flow, pressure, size).coverage(strokes, image.shape, start)
-    )
+    return Brush(hardness, opacity, flow, pressure, size).mask(strokes, image.shape, mask)
 
 
 @node("paint.colour")
@@ -53,9 +51,8 @@ def paint_colour(
     blend: Blend = "normal",
 ) -> Image:
     """Paint with a colour. The image keeps its transparency, as with every brush."""
-    coverage = Brush(hardness, opacity, flow, pressure, size).coverage(strokes, image.shape)
-    pixel = image.native(colour)
-    return mix(image, lambda window: np.tile(pixel, (*window.shape, 1)), coverage, blend=blend)
+    painted = Brush(hardness, opacity, flow, pressure, size).mask(strokes, image.shape)
+    return mix(image, flat(image, colour), painted, blend=blend)
 
 
 @node("paint.dodge")
@@ -70,7 +67,7 @@ def dodge(
     """Lighten along the strokes, mostly in one range of tones."""
     changes: dict[Tones, Callable[[Array], Array]] = {
         "shadows": lambda v: v + exposure / 3 * np.maximum(1 - v, 0),
-        "midtones": between_black_and_white(lambda v: v ** (1 / (1 + exposure))),
+        "midtones": between_black_and_white(lambda v: power(v, 1 / (1 + exposure))),
         "highlights": lambda v: v * (1 + exposure / 3),
     }
     return _retoned(image, strokes, changes[tones], Brush(hardness, 1, flow, "opacity"))
@@ -88,7 +85,7 @@ def burn(
     """Darken along the strokes, mostly in one range of tones."""
     changes: dict[Tones, Callable[[Array], Array]] = {
         "shadows": lambda v: np.maximum(v - exposure / 3 * np.maximum(1 - v, 0), 0),
-        "midtones": between_black_and_white(lambda v: v ** (1 + exposure)),
+        "midtones": between_black_and_white(lambda v: power(v, 1 + exposure)),
         "highlights": lambda v: v * (1 - exposure / 3),
     }
     return _retoned(image, strokes, changes[tones], Brush(hardness, 1, flow, "opacity"))
@@ -109,12 +106,11 @@ def blur_brush(
     if bounds.is_empty:
         return image
     bounds = bounds.grown(4 * sigma, image.shape)
-    soft = image.cropped(bounds).filtered(lambda array: blur(array, sigma))
+    soft = image.cropped(bounds).blurred(sigma)
     return mix(image, lambda window: soft.region(window.inside(bounds)), coverage)
 
 
 def _retoned(
     image: Image, strokes: Strokes, change: Callable[[Array], Array], brush: Brush
 ) -> Image:
-    coverage = brush.coverage(strokes, image.shape)
-    return mix(image, lambda window: change(image.region(window)), coverage)
+    return mix(image, lambda window: change(image.region(window)), brush.mask(strokes, image.shape))

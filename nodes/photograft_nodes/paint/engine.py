@@ -1,14 +1,19 @@
 """From strokes to coverage: the one engine behind every brush."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import reduce
 from itertools import pairwise
-from typing import Literal, TypeAlias
+from operator import or_
+from typing import Literal, NamedTuple, TypeAlias
 
 import cv2
 import numpy as np
 
+from photograft.imaging.deferred import is_large
+from photograft.imaging.resample import resize_part
 from photograft.sdk import checkpoint
-from photograft.values import Array, Shape, Stroke, Strokes, Window
+from photograft.values import Array, Mask, Shape, Stroke, Strokes, Window
 from photograft_nodes.ranges import smoothstep
 
 Pressure: TypeAlias = Literal["size", "opacity", "both", "nothing"]
@@ -17,6 +22,23 @@ _SHARPEST_EDGE = 1.5
 """In pixels. Any narrower edge would show steps."""
 _DAB_SPACING = 0.25
 """In diameters. Flow is the paint laid by one dab at this spacing, which is Photoshop's default."""
+_MOST_KEPT_APART = 16
+"""Strokes. More could take more memory apart than on one canvas."""
+
+
+class _Paint(NamedTuple):
+    """What one stroke lays down in a window, with a value for every `step` pixels each way."""
+
+    window: Window
+    amounts: Array
+    step: int
+    erases: bool
+
+    def lay_on(self, canvas: Array, part: Window) -> None:
+        """Change, in place, the coverage of a part of its window."""
+        rows, columns = (self.step * size for size in self.amounts.shape)
+        laid = resize_part(self.amounts, (rows, columns), part.inside(self.window))
+        canvas += laid * (-canvas if self.erases else 1 - canvas)
 
 
 @dataclass(frozen=True)
@@ -32,14 +54,35 @@ class Brush:
     def coverage(self, strokes: Strokes, shape: Shape, start: Array | None = None) -> Array:
         """What the strokes cover of a picture, from 0 to 1, on top of an earlier coverage."""
         canvas = np.zeros(shape, np.float32) if start is None else start.copy()
+        for paint in self._paints(strokes, shape):
+            paint.lay_on(canvas[paint.window], paint.window)
+        return canvas
+
+    def mask(self, strokes: Strokes, shape: Shape, start: Mask | None = None) -> Mask:
+        """The same as a mask. On a large picture, wide soft strokes stay small until it is read."""
+        if not is_large(shape) or len(strokes.strokes) > _MOST_KEPT_APART:
+            return Mask(self.coverage(strokes, shape, start and start.at(shape)))
+        paints, under = list(self._paints(strokes, shape)), start and start.resized(shape)
+
+        def draw(window: Window) -> Array:
+            canvas = np.array(under.region(window) if under else np.zeros(window.shape, np.float32))
+            for paint in paints:
+                if not (part := window & paint.window).is_empty:
+                    paint.lay_on(canvas[part.inside(window)], part)
+            return canvas
+
+        windows = (paint.window for paint in paints)
+        return Mask.deferred(
+            shape, draw, reduce(or_, windows, under.bounds if under else Window.whole((0, 0)))
+        )
+
+    def _paints(self, strokes: Strokes, shape: Shape) -> Iterator[_Paint]:
         for stroke in strokes.strokes:
             checkpoint()
             path, radius = self._path(stroke, shape)
             window = Window.around(path[:, :2], radius + _SHARPEST_EDGE, shape)
             if not window.is_empty:
-                part = canvas[window]
-                part += self._laid(path, radius, window) * (-part if stroke.erases else 1 - part)
-        return canvas
+                yield _Paint(window, *self._laid(path, radius, window), stroke.erases)
 
     def _path(self, stroke: Stroke, shape: Shape) -> tuple[Array, float]:
         """Rows of x, y and pressure, without points that are needlessly close, and the radius."""
@@ -50,8 +93,8 @@ class Brush:
         kept = np.unique(along // (radius / 8), return_index=True)[1]
         return path[np.r_[kept, -1]], radius
 
-    def _laid(self, path: Array, radius: float, window: Window) -> Array:
-        """One stroke's paint. A wide, soft edge is worked out on a coarser grid."""
+    def _laid(self, path: Array, radius: float, window: Window) -> tuple[Array, int]:
+        """One stroke's paint, and its step. A wide, soft edge is worked out on a coarser grid."""
         step = max(1, int((1 - self.hardness) * radius / 24))
         rows, columns = window.shape
         shape = -(-rows // step), -(-columns // step)
@@ -62,9 +105,7 @@ class Brush:
         if self.flow < 1:
             dabs = np.maximum(travel / (2 * radius / step * _DAB_SPACING), 1)
             paint *= 1 - (1 - self.flow) ** dabs
-        paint *= self.opacity
-        laid: Array = cv2.resize(paint, None, fx=step, fy=step)[:rows, :columns]
-        return laid
+        return paint * self.opacity, step
 
     def _sweep(self, start: Array, end: Array, radius: float, paint: Array, travel: Array) -> None:
         """Add a straight piece to the paint, and to how far the tip has moved over each pixel."""

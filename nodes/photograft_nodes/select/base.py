@@ -46,7 +46,7 @@ class Selector:
 
     @staticmethod
     def deliver(answer: Mask, image: Image) -> Mask:
-        return Mask(enlarged(answer.coverage, image, "matte"))
+        return enlarged(answer.coverage, image, "matte")
 
 
 class SelectorWithEdges(Selector):
@@ -54,7 +54,7 @@ class SelectorWithEdges(Selector):
 
     @staticmethod
     def deliver(answer: Mask, image: Image, edges: Edges = "matte") -> Mask:
-        return Mask(enlarged(answer.coverage, image, edges))
+        return enlarged(answer.coverage, image, edges)
 
 
 def selected(coverage: Array, likelihood: Array) -> Prediction[Mask]:

@@ -16,7 +16,7 @@ from photograft.engine.cancel import Cancelled, cancellation, cancelled_by_ctrl_
 from photograft.engine.task import Keep, Task
 from photograft.errors import PhotograftError, describe
 from photograft.imaging.deferred import Draw, supervisor
-from photograft.values import Array, Image, Window
+from photograft.values import Array, Image, Mask, Window
 
 
 class NodeError(PhotograftError):
@@ -94,9 +94,9 @@ class Evaluator:
         return outcomes
 
     def value(self, task: Task) -> Any:
-        """One task's value with no work left in it: even a large image is drawn."""
+        """One task's value with no work left in it: even a large image or mask is drawn."""
         [value] = self.values([task])
-        return value.drawn() if isinstance(value, Image) else value
+        return value.drawn() if isinstance(value, Image | Mask) else value
 
 
 class _Evaluation:

@@ -4,8 +4,9 @@ A chain of such pictures is one pass over the photo: each band goes through ever
 it is in the processor's cache, and no picture in between is ever held whole.
 """
 
+import math
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from functools import partial
 from typing import Any, TypeAlias
@@ -17,12 +18,14 @@ from photograft.imaging.arrays import Array, Shape, check_size, read_only
 from photograft.imaging.colour_space import to_unit
 from photograft.imaging.resample import resize
 from photograft.imaging.threads import side_by_side
-from photograft.imaging.window import Window
+from photograft.imaging.window import Window, band_rows
 
 Draw: TypeAlias = Callable[[Window], Array]
 
 LARGE = 3_000_000
 """A picture of fewer pixels, such as a preview, is drawn at once and so can be cached."""
+STRIP_ROWS = 128
+"""A thread draws at least so many rows of a large picture in one run."""
 _WORTH_THREADS, _LONGEST_CHAIN = 400_000, 64
 
 supervisor: ContextVar[Callable[[Draw], Draw]] = ContextVar("supervisor", default=lambda draw: draw)
@@ -39,56 +42,96 @@ _stack = _Stack()
 
 def assembled(shape: tuple[int, ...], draw: Draw, dtype: Any = np.float32) -> Array:
     """An array from a pure function that gives any window of it. A large one is made on threads."""
-    array = np.empty(shape, dtype)
+    array, frame = np.empty(shape, dtype), Window.whole((shape[0], shape[1]))
 
-    def fill(band: Window) -> None:
-        array[band] = draw(band)
+    def fill(run: Window) -> None:
+        for band in run.bands():
+            array[band] = draw(band)
 
-    bands = Window.whole((shape[0], shape[1])).bands()
     if shape[0] * shape[1] < min(_WORTH_THREADS, LARGE):
-        list(map(fill, bands))
+        fill(frame)
     else:
         draw = supervisor.get()(draw)
-        side_by_side(fill, bands)
+        side_by_side(fill, _runs(frame) if is_large(frame.shape) else frame.bands())
     return array
 
 
-def _drawn(draw: Draw, window: Window) -> Array:
+def is_large(shape: Shape) -> bool:
+    """Whether a picture of this shape is drawn only as it is read."""
+    return shape[0] * shape[1] >= LARGE
+
+
+def _runs(frame: Window) -> Iterator[Window]:
+    """A thread draws neighbouring bands, since a blur reads the same rows for them.
+
+    The runs get shorter, so that the threads finish together.
+    """
+    top, (rows, _) = 0, frame.shape
+    while top < rows:
+        strips = max(1, (rows - top) // (2 * STRIP_ROWS * max(1, cv2.getNumThreads())))
+        yield Window(slice(top, top := min(top + strips * STRIP_ROWS, rows)), frame.columns)
+
+
+def _drawn(draw: Draw, channels: tuple[int, ...], window: Window) -> Array:
     """Read-only, and with the window's shape, so that a wrong one fails where it was made."""
-    return np.broadcast_to(np.asarray(draw(window), np.float32), (*window.shape, 3))
+    drawn, shape = np.asarray(draw(window), np.float32), (*window.shape, *channels)
+    fitted: Array = read_only(drawn) if drawn.shape == shape else np.broadcast_to(drawn, shape)
+    return fitted
 
 
 class Deferred:
-    """Stands for a float32 array of (height, width, 3)."""
+    """Stands for a float32 array of (height, width, 3), or with no `channels` for a plane.
 
-    def __init__(self, shape: Shape, draw: Draw) -> None:
+    `smaller` gives it at a smaller shape without drawing it, or None where it cannot.
+    Outside `bounds` it is known to be 0.
+    """
+
+    def __init__(
+        self,
+        shape: Shape,
+        draw: Draw,
+        channels: tuple[int, ...] = (3,),
+        smaller: Callable[[Shape], Array | None] = lambda shape: None,
+        bounds: Window | None = None,
+    ) -> None:
         check_size(shape)
-        self.shape = (*shape, 3)
-        self._source: Draw | Array = supervisor.get()(partial(_drawn, draw))
+        self.shape = (*shape, *channels)
+        self.bounds = Window.whole(shape) if bounds is None else bounds
+        self._source: Draw | Array = supervisor.get()(partial(_drawn, draw, channels))
         self._lock, self._recent = threading.Lock(), threading.local()
-        self._small: Array | None = None
+        self._smaller, self._strip_rows, self._kept_rows = smaller, 0, 0
+        self._small: dict[Shape, Array] = {}
 
     @property
     def nbytes(self) -> int:
         """What it takes once it is made whole, as it may be at any time."""
-        return 12 * self.shape[0] * self.shape[1]
+        return 4 * math.prod(self.shape)
+
+    def keep(self, rows: int, strip_rows: int = 0) -> None:
+        """Draw it in fixed strips from now on, and let each thread keep its latest `rows`.
+
+        This is for a reader whose windows overlap. A strip is a band, unless its rows are given.
+        """
+        self._kept_rows = max(self._kept_rows, rows)
+        self._strip_rows = self._strip_rows or strip_rows or band_rows(self.shape[1])
 
     def whole(self) -> Array:
         with self._lock:
             if not isinstance(self._source, np.ndarray):
-                self._source = read_only(assembled(self.shape, self._source))
+                draw = self._from_strips if self._strip_rows else self._source
+                self._source = read_only(assembled(self.shape, draw))
             return self._source
 
     def shrunk(self, shape: Shape) -> Array:
-        """Averaged down without being made whole. Analysis asks repeatedly, so one is kept."""
-        if (small := self._small) is not None and small.shape[:2] == shape:
-            return small
-        small = self._averaged(shape)
-        self._small = small if small.size < 3 * LARGE else None
+        """Averaged down without being made whole. Analysis asks repeatedly, so a few are kept."""
+        if (small := self._small.get(shape)) is None and (small := self._smaller(shape)) is None:
+            small = self._averaged(shape)
+            if not is_large(shape):
+                self._small = dict([*self._small.items()][-2:]) | {shape: small}
         return small
 
     def _averaged(self, shape: Shape) -> Array:
-        rows, columns = self.shape[:2]
+        rows = self.shape[0]
 
         def lowered(band: Window) -> Array:
             edges = np.arange(band.rows.start, band.rows.stop + 1)[:, None] * rows / shape[0]
@@ -98,7 +141,9 @@ class Deferred:
             means: Array = np.tensordot(shares.astype(np.float32), source, 1)
             return means
 
-        return resize(assembled((shape[0], columns, 3), lowered), shape)
+        if isinstance(self._source, np.ndarray):
+            return resize(self._source, shape)
+        return resize(assembled((shape[0], *self.shape[1:]), lowered), shape)
 
     def __getitem__(self, window: Window) -> Array:
         source = self._source
@@ -106,15 +151,65 @@ class Deferred:
             return self.whole()[window]  # On other threads, so the stack starts afresh.
         # An edit and the picture under it both ask for the same band, which is drawn once.
         recent = self._recent
-        if not hasattr(recent, "window") or window & recent.window != window:
+        if not hasattr(recent, "window") or not recent.window.holds(window):
             _stack.depth += 1
             try:
-                recent.pixels = source(window)
+                recent.pixels = self._draw(source, window)
                 recent.window = window
             finally:
                 _stack.depth -= 1
         part: Array = recent.pixels[window.inside(recent.window)]
         return part
+
+    def _draw(self, source: Draw, window: Window) -> Array:
+        rows, columns = window.shape
+        if self._strip_rows and not window.is_empty:
+            return self._from_strips(window)
+        if rows <= 2 * band_rows(columns):
+            return source(window)
+        pixels = np.empty((*window.shape, *self.shape[2:]), np.float32)
+        for band in window.bands():
+            pixels[band.inside(window)] = source(band)
+        pixels.flags.writeable = False
+        return pixels
+
+    def _from_strips(self, window: Window) -> Array:
+        source, step, parts = self._source, self._strip_rows, []
+        if isinstance(source, np.ndarray):
+            return source[window]
+        kept: dict[int, tuple[Window, Array]] = vars(self._recent).setdefault("strips", {})
+        for top in range(window.rows.start // step * step, window.rows.stop, step):
+            strip = Window(slice(top, min(top + step, self.shape[0])), window.columns)
+            if top not in kept or not kept[top][0].holds(strip):
+                wider = strip | kept[top][0] if top in kept else strip
+                kept[top] = wider, source(wider)
+            drawn, pixels = kept[top]
+            parts.append(pixels[(window & strip).inside(drawn)])
+        while len(kept) > self._kept_rows // step + 2:
+            del kept[next(iter(kept))]
+        joined: Array = parts[0] if len(parts) == 1 else read_only(np.concatenate(parts))
+        return joined
+
+
+class WholeOnRead:
+    """A dataclass's field that may be given a `Deferred`, and always reads as an array."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, value: object, owner: type) -> Array:
+        if value is None:
+            raise AttributeError(self._name)  # This tells dataclasses that there is no default.
+        held: Array | Deferred = vars(value)[self._name]
+        return whole(held)
+
+    def __set__(self, value: object, held: Array | Deferred) -> None:
+        vars(value)[self._name] = held
+
+
+def whole(held: Array | Deferred) -> Array:
+    """The array itself, or all of what stands for one."""
+    return held.whole() if isinstance(held, Deferred) else held
 
 
 class Tabulated(Deferred):

@@ -8,11 +8,14 @@ import cv2
 import numpy as np
 
 from photograft.imaging.arrays import Array, Shape
+from photograft.imaging.deferred import Deferred, whole
 from photograft.imaging.resample import blur, resize, resize_part, shape_within
 from photograft.imaging.threads import side_by_side
+from photograft.imaging.tiles import plainly_enlarged, with_detail
 from photograft.imaging.window import Window
 
 _TILE = 128
+_SUM = np.ones((1, 3), np.float32)
 
 
 class Picture(Protocol):
@@ -36,29 +39,30 @@ def follow_edges(coverage: Array, image: Picture) -> Array:
     2010), and the slope is applied to the detail that the small mask could not hold. So a flat
     or softly graded mask stays as it is, and shrinking the result gives the small mask back.
     """
-    if coverage.size >= math.prod(image.shape) or coverage.min() == coverage.max():
+    return whole(follow_edges_later(coverage, image))
+
+
+def follow_edges_later(coverage: Array, image: Picture) -> Array | Deferred:
+    """`follow_edges` for a `Mask` to hold. A large one is worked out only where it is read."""
+    if coverage.size >= math.prod(image.shape):
         return resize(coverage, image.shape)
-    small = image.changed(alpha=None).resized((coverage.shape[0], coverage.shape[1])).pixels
     around = np.ones((3, 3), np.uint8)
     lowest, highest = cv2.erode(coverage, around), cv2.dilate(coverage, around)
-    on_edge = cv2.dilate((highest - lowest > 0.02).astype(np.uint8), around) > 0
+    on_edge = cv2.dilate((highest - lowest > 0.02).view(np.uint8), around) > 0
+    if not on_edge.any():
+        return plainly_enlarged(coverage, image.shape)
+    small = image.changed(alpha=None).resized((coverage.shape[0], coverage.shape[1])).pixels
     slope = _slope_on_colour(coverage, small, on_edge)
-    line = np.dstack([slope, coverage - (slope * small).sum(axis=2)])
-    bounds = np.dstack([lowest, highest])
-    enlarged, crossed = np.zeros(image.shape, np.float32), _tiles_touching(on_edge, image.shape)
+    offset = coverage - cv2.transform(slope * small, _SUM)
 
-    def fill(tile: Array) -> None:
-        corner = (tile * _TILE).tolist()
-        window = Window(*(slice(c, c + _TILE) for c in corner)) & Window.whole(image.shape)
-        if not crossed[*tile]:
-            enlarged[window] = resize_part(coverage, image.shape, window)
-            return
-        terms, limits = (resize_part(planes, image.shape, window) for planes in (line, bounds))
-        fine = np.einsum("ijc,ijc->ij", terms[..., :3], image.region(window)) + terms[..., 3]
-        enlarged[window] = fine.clip(limits[..., 0], limits[..., 1])
+    def detail(tile: Window) -> Array:
+        gains, fine, low, high = (
+            resize_part(each, image.shape, tile) for each in (slope, offset, lowest, highest)
+        )
+        fine += cv2.transform(gains * image.region(tile), _SUM)
+        return np.minimum(np.maximum(fine, low), high)
 
-    side_by_side(fill, np.argwhere(crossed | _tiles_touching(highest > 0, image.shape)))
-    return enlarged
+    return with_detail(coverage, image.shape, on_edge, detail, _TILE)
 
 
 def snap_to_edges(likelihood: Array, image: Picture, reach: float, trust: float = 1.0) -> Array:
@@ -79,14 +83,6 @@ def snap_to_edges(likelihood: Array, image: Picture, reach: float, trust: float 
         evidence = _colour_evidence(lab, inside, margin, reach, nearness > 0)
         inside = blur(odds + trust * evidence * nearness, 0.6) > 0
     return _matte(inside, image.srgb(), trust)
-
-
-def _tiles_touching(marked: Array, shape: Shape) -> Array:
-    """For each tile of a larger picture, whether a marked pixel of its small version lies in it."""
-    for axis, size in enumerate(shape):
-        starts = np.arange(0, size, _TILE) * marked.shape[axis] // size
-        marked = np.logical_or.reduceat(marked, starts, axis)
-    return marked
 
 
 def _colour_evidence(lab: Array, inside: Array, margin: float, reach: float, where: Array) -> Array:

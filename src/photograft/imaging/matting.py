@@ -14,9 +14,9 @@ import numpy as np
 
 from photograft.imaging._matting_solver import Band, explained, nearest_pixels, posterior
 from photograft.imaging.arrays import Array, Shape
-from photograft.imaging.deferred import supervisor
+from photograft.imaging.deferred import Deferred, supervisor, whole
 from photograft.imaging.resample import blur, resize, resize_part, shape_within
-from photograft.imaging.threads import side_by_side
+from photograft.imaging.tiles import plainly_enlarged, with_detail
 from photograft.imaging.window import Window
 
 REACH = 0.01
@@ -80,7 +80,7 @@ def refine_edges(
         colours, scale = small.srgb(), max(small.shape) / max(window.shape)
         likelihood = _resampled(rough, image.shape, window, small.shape)
         matte = _matte(colours, likelihood, known, max(pixels * scale, 2))
-        _enlarge(matte, colours, part, coverage[window])
+        coverage[window] = whole(_enlarged(matte, colours, part))
     if marks is not None:
         np.copyto(coverage, marks == _OBJECT, where=marks != _UNKNOWN)
     return coverage
@@ -91,12 +91,19 @@ def enlarge_matte(coverage: Array, image: Picture) -> Array:
 
     A flat or softly graded part stays as it is. A matte that is large enough is only resized.
     """
-    if coverage.size >= math.prod(image.shape) or coverage.min() == coverage.max():
+    return whole(enlarge_matte_later(coverage, image))
+
+
+def enlarge_matte_later(coverage: Array, image: Picture) -> Array | Deferred:
+    """`enlarge_matte` for a `Mask` to hold. A large one is worked out only where it is read."""
+    if coverage.size >= math.prod(image.shape):
         return resize(coverage, image.shape)
-    opaque, enlarged = image.changed(alpha=None), np.zeros(image.shape, np.float32)
-    colours = opaque.resized((coverage.shape[0], coverage.shape[1])).srgb()
-    _enlarge(coverage, colours, opaque, enlarged)
-    return enlarged
+    if coverage.min() == coverage.max():
+        return plainly_enlarged(coverage, image.shape)
+    opaque = image.changed(alpha=None)
+    return _enlarged(
+        coverage, opaque.resized((coverage.shape[0], coverage.shape[1])).srgb(), opaque
+    )
 
 
 def _matte(colours: Array, rough: Array, marks: Array, reach: float) -> Array:
@@ -149,11 +156,10 @@ def _untraced(marks: Array, reach: float) -> Array:
     return farther > 3 * reach
 
 
-def _enlarge(matte: Array, colours: Array, image: Picture, enlarged: Array) -> None:
-    """Fill `enlarged`, which is zeros of the image's shape, from a matte of the small `colours`."""
+def _enlarged(matte: Array, colours: Array, image: Picture) -> Array | Deferred:
+    """At the image's size, from a matte of the small `colours`."""
     if matte.shape == image.shape:
-        enlarged[:] = matte
-        return
+        return matte
     detailed = cv2.dilate((np.abs(matte - blur(matte, 1)) > 0.03).view(np.uint8), _AROUND)
     scale = np.divide(matte.shape, image.shape)
     sides = [_or_core(cv2.erode(side, _AROUND) > 1 - _PURE, side) for side in (matte, 1 - matte)]
@@ -175,15 +181,7 @@ def _enlarge(matte: Array, colours: Array, image: Picture, enlarged: Array) -> N
             coverage[unknown] = _purified(coverage[unknown])
         return coverage[tile.inside(window)]
 
-    solve = supervisor.get()(solved)
-
-    def fill(tile: Window) -> None:
-        enlarged[tile] = solve(tile)
-
-    rows, columns = (
-        [slice(at, min(at + _TILE, n)) for at in range(0, n, _TILE)] for n in image.shape
-    )
-    side_by_side(fill, [Window(row, column) for row in rows for column in columns])
+    return with_detail(matte, image.shape, open_ > 0, supervisor.get()(solved), _TILE)
 
 
 def _workplace(inside: Array, marks: Array | None, shape: Shape, reach: float) -> Window:

@@ -38,11 +38,16 @@ def resize(array: Array, shape: Shape) -> Array:
 
 
 def resize_part(array: Array, shape: Shape, window: Window) -> Array:
-    """A window of the array enlarged to a shape, without making the rest."""
+    """A window of the array enlarged to a shape, without making the rest.
+
+    Two channels take ten times as long as one or three, so give those as separate planes.
+    """
     if array.shape[:2] == shape:
         return array[window]
-    scale = np.divide(array.shape[1::-1], shape[::-1])
-    inverse = np.c_[np.diag(scale), np.add(window.origin, 0.5) * scale - 0.5]
+    (left, top), down, across = window.origin, array.shape[0] / shape[0], array.shape[1] / shape[1]
+    inverse = np.array(
+        [[across, 0, (left + 0.5) * across - 0.5], [0, down, (top + 0.5) * down - 0.5]]
+    )
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     part: Array = cv2.warpAffine(
         array, inverse, window.shape[::-1], flags=flags, borderMode=cv2.BORDER_REPLICATE

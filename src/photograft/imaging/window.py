@@ -12,6 +12,11 @@ BAND_PIXELS = 2**16
 """So many pixels, with the temporaries of a few operations, stay in the processor's cache."""
 
 
+def band_rows(columns: int) -> int:
+    """How many rows a band of that width has."""
+    return max(1, BAND_PIXELS // max(1, columns))
+
+
 class Window(NamedTuple):
     """Rows and columns. It indexes an array: `pixels[window]`.
 
@@ -66,8 +71,19 @@ class Window(NamedTuple):
         return Window(*(slice(s.start - by, s.stop + by) for s in self)) & Window.whole(shape)
 
     def moved(self, right: int, down: int) -> "Window":
-        pairs = zip(self, (down, right), strict=True)
-        return Window(*(slice(s.start + by, s.stop + by) for s, by in pairs))
+        rows, columns = self
+        return Window(
+            slice(rows.start + down, rows.stop + down),
+            slice(columns.start + right, columns.stop + right),
+        )
+
+    def holds(self, other: "Window") -> bool:
+        """Whether all of another window lies in this one."""
+        (rows, columns), (inner_rows, inner_columns) = self, other
+        return bool(
+            rows.start <= inner_rows.start <= inner_rows.stop <= rows.stop
+            and columns.start <= inner_columns.start <= inner_columns.stop <= columns.stop
+        )
 
     def inside(self, outer: "Window") -> "Window":
         """The same pixels, counted from the corner of another window."""
@@ -80,9 +96,27 @@ class Window(NamedTuple):
 
         return Window(*map(overlap, self, other))
 
+    def __or__(self, other: "Window") -> "Window":
+        """The bounds of both."""
+        if self.is_empty or other.is_empty:
+            return other if self.is_empty else self
+        pairs = zip(self, other, strict=True)
+        return Window(*(slice(min(a.start, b.start), max(a.stop, b.stop)) for a, b in pairs))
+
+    def scaled(self, shape: Shape, larger: Shape) -> "Window":
+        """All that its pixels reach, when a picture of that shape is interpolated to a larger."""
+        if self.is_empty:
+            return self
+        return Window(
+            *(
+                slice((s.start - 1) * new // old, -(-(s.stop + 1) * new // old))
+                for s, old, new in zip(self, shape, larger, strict=True)
+            )
+        ) & Window.whole(larger)
+
     def bands(self) -> Iterator["Window"]:
         """Itself in strips, from the top."""
-        step = max(1, BAND_PIXELS // max(1, self.shape[1]))
+        step = band_rows(self.shape[1])
         for top in range(self.rows.start, self.rows.stop, step):
             yield Window(slice(top, min(top + step, self.rows.stop)), self.columns)
 

@@ -12,24 +12,14 @@ from photograft.imaging import deferred
 from photograft.imaging.arrays import Array, Shape
 from photograft.imaging.colour_space import are_alike, convert_profile, quantise, to_unit
 from photograft.imaging.converted import Converted
-from photograft.imaging.deferred import Deferred, Draw, Tabulated, assembled
+from photograft.imaging.deferred import Deferred, Draw, Tabulated, WholeOnRead, assembled
 from photograft.imaging.gamut import across_gamut
-from photograft.imaging.resample import resize, shape_within
+from photograft.imaging.resample import blur, resize, shape_within
+from photograft.imaging.strips import blurred, in_strips
+from photograft.imaging.toned import Toned
 from photograft.imaging.window import Window
 from photograft.values.base import Value
 from photograft.values.settings import Colour
-
-
-class _Pixels:
-    """A field that may be given deferred pixels, and always reads as an array."""
-
-    def __get__(self, image: "Image | None", owner: type) -> Array:
-        if image is None:
-            raise AttributeError("pixels")  # This tells dataclasses that there is no default.
-        return image._held.whole() if isinstance(image._held, Deferred) else image._held
-
-    def __set__(self, image: "Image", pixels: Array | Deferred) -> None:
-        vars(image)["pixels"] = pixels
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +37,7 @@ class Image(Value, tag="photograft.image", formerly="Image"):
     ((4, 6), 0.5)
     """
 
-    pixels: _Pixels = _Pixels()
+    pixels: WholeOnRead = WholeOnRead()  # noqa: RUF009
     alpha: Array | None = None
     profile: bytes | None = None
     """The ICC profile of `pixels`. None means sRGB."""
@@ -146,16 +136,38 @@ class Image(Value, tag="photograft.image", formerly="Image"):
             return self.redrawn(lambda window: across_gamut(recolour, self.region(window)))
         if channelwise and isinstance(self._held, Tabulated):
             return self.with_pixels(self._held.through(recolour))
+        if channelwise and isinstance(self._held, Deferred) and self.depth == 8:
+            return self.with_pixels(Toned(self._held, recolour))
         return self.redrawn(lambda window: recolour(self.region(window)))
 
-    def filtered(self, linear_filter: Callable[[Array], Array]) -> Self:
-        """Blur, scale or warp, without letting the colour of transparent pixels leak out."""
+    def filtered(self, linear_filter: Callable[[Array], Array], reach: float | None = None) -> Self:
+        """Blur, scale or warp, without letting the colour of transparent pixels leak out.
+
+        If the filter keeps the shape, give its `reach`: the most pixels that it reads around
+        each. A large image is then filtered in strips, and only where it is read.
+        """
+        if reach is not None and deferred.is_large(self.shape):
+            return self._filtered_later(lambda held: in_strips(held, linear_filter, reach))
         if self.alpha is None:
             return self.with_pixels(linear_filter(self.pixels))
         alpha = linear_filter(self.alpha)
         weighted = linear_filter(self.pixels * self.alpha[..., None])
         pixels = weighted / np.maximum(alpha, 1e-6)[..., None]
         return replace(self, pixels=pixels, alpha=np.clip(alpha, 0, 1))
+
+    def blurred(self, sigma: float) -> Self:
+        """With a Gaussian blur of `sigma` pixels, which never draws a large image whole."""
+        if deferred.is_large(self.shape):
+            return self._filtered_later(lambda held: blurred(held, sigma))
+        return self.filtered(lambda array: blur(array, sigma))
+
+    def _filtered_later(self, later: Callable[[Array | Deferred], Deferred]) -> Self:
+        if (alpha := self.alpha) is None:
+            return self.with_pixels(later(self._held))
+        weighted = later(Deferred(self.shape, lambda w: self.region(w) * _tripled(alpha[w])))
+        share = later(alpha).whole().clip(0, 1)
+        image = self.redrawn(lambda w: weighted[w] / _tripled(share[w].clip(1e-6, 1)))
+        return image.changed(alpha=share)
 
     def resized(self, shape: Shape) -> Self:
         if shape == self.shape:
@@ -209,3 +221,8 @@ class Image(Value, tag="photograft.image", formerly="Image"):
         """The pixels as CIE L*a*b*, with L* from 0 to 100."""
         lab: Array = cv2.cvtColor(self.srgb(), cv2.COLOR_RGB2Lab)
         return lab
+
+
+def _tripled(plane: Array) -> Array:
+    tripled: Array = cv2.cvtColor(plane, cv2.COLOR_GRAY2RGB)
+    return tripled

@@ -1,14 +1,18 @@
 """Selections."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import ClassVar, Self, final
 
 import cv2
 import numpy as np
 
 from photograft.imaging.arrays import Array, Shape
-from photograft.imaging.resample import resize
+from photograft.imaging.deferred import Deferred, Draw, WholeOnRead, assembled, is_large
+from photograft.imaging.resample import blur, resize
+from photograft.imaging.strips import blurred
+from photograft.imaging.tiles import plainly_enlarged
+from photograft.imaging.window import Window
 from photograft.values.base import Value
 from photograft.values.prompts import Prompts
 
@@ -18,31 +22,60 @@ from photograft.values.prompts import Prompts
 class Mask(Value, tag="photograft.mask", formerly="Mask"):
     """How far each pixel is selected, as float32 from 0 to 1. It spans the photo at any size.
 
+    Reading `coverage` draws all of a large mask. `region`, `resized` and `at` avoid that.
+
     Examples
     --------
     >>> Mask(np.array([[0.0, 1.0]])).at((1, 1)).tolist()
     [[0.5]]
     """
 
-    coverage: Array
+    coverage: WholeOnRead = WholeOnRead()  # noqa: RUF009
     prompts: Prompts = field(default_factory=Prompts)
     """The clicks that made it, if any did, so that a person can go on from them."""
     unprompted: Array | None = None
     """The coverage that those clicks corrected. None if they began with nothing."""
 
     def __post_init__(self) -> None:
-        if self.coverage.ndim != 2 or not self.coverage.size:
-            raise ValueError(f"a mask has the shape (height, width), not {self.coverage.shape}")
-        object.__setattr__(self, "coverage", np.ascontiguousarray(self.coverage, np.float32))
+        held = self._held
+        if len(held.shape) != 2 or 0 in held.shape:
+            raise ValueError(f"a mask has the shape (height, width), not {held.shape}")
+        if not isinstance(held, Deferred):
+            object.__setattr__(self, "coverage", np.ascontiguousarray(held, np.float32))
         super().__post_init__()
 
     @classmethod
     def empty(cls, shape: Shape) -> Self:
         return cls(np.zeros(shape, np.float32))
 
+    @classmethod
+    def deferred(cls, shape: Shape, draw: Draw, bounds: Window | None = None) -> Self:
+        """From a pure function that gives any window. A large mask is drawn only as it is read.
+
+        Outside `bounds` it is 0, and the function is not asked.
+        """
+        inside = Window.whole(shape) if bounds is None else bounds & Window.whole(shape)
+
+        def bounded(window: Window) -> Array:
+            if inside.holds(window):
+                return draw(window)
+            coverage, part = np.zeros(window.shape, np.float32), window & inside
+            if not part.is_empty:
+                coverage[part.inside(window)] = draw(part)
+            return coverage
+
+        if not is_large(shape):
+            return cls(assembled(shape, bounded))
+        return cls(Deferred(shape, bounded, (), bounds=inside))
+
+    @property
+    def _held(self) -> Array | Deferred:
+        held: Array | Deferred = vars(self)["coverage"]
+        return held
+
     @property
     def shape(self) -> Shape:
-        return self.coverage.shape[0], self.coverage.shape[1]
+        return self._held.shape[0], self._held.shape[1]
 
     @property
     def diagonal(self) -> float:
@@ -50,12 +83,50 @@ class Mask(Value, tag="photograft.mask", formerly="Mask"):
         return math.hypot(*self.shape)
 
     @property
+    def bounds(self) -> Window:
+        """A window that holds all that is selected. For a large mask it may be loose."""
+        held = self._held
+        return held.bounds if isinstance(held, Deferred) else Window.covering(held)
+
+    @property
     def is_empty(self) -> bool:
-        return not self.coverage.any()
+        if not isinstance(self._held, Deferred):
+            return not self.coverage.any()
+        return self.bounds.is_empty or not any(self.region(b).any() for b in self.bounds.bands())
+
+    def drawn(self) -> Self:
+        """With all of its coverage computed now, so that nothing can fail or take long later."""
+        return replace(self) if isinstance(self._held, Deferred) else self
+
+    def region(self, window: Window) -> Array:
+        """The coverage in a window."""
+        return self._held[window]
 
     def at(self, shape: Shape) -> Array:
         """The coverage at another size."""
+        shrinks = shape != self.shape and shape[0] <= self.shape[0] and shape[1] <= self.shape[1]
+        if shrinks and isinstance(self._held, Deferred):
+            return self._held.shrunk(shape)
         return resize(self.coverage, shape)
+
+    def resized(self, shape: Shape) -> "Mask":
+        """At another size. A small mask that spans a large photo is enlarged only as it is read."""
+        if shape == self.shape:
+            return self
+        if shape[0] >= self.shape[0] and shape[1] >= self.shape[1]:
+            return Mask(plainly_enlarged(self.coverage, shape))
+        return Mask(self.at(shape))
+
+    def blurred(self, sigma: float) -> "Mask":
+        """With a Gaussian blur of `sigma` pixels."""
+        if (bounds := self.bounds).is_empty:
+            return self
+        bounds = bounds.grown(4 * sigma, self.shape)
+        if is_large(bounds.shape) or isinstance(self._held, Deferred):
+            soft = blurred(self._held, sigma, wide=0)
+            return Mask.deferred(self.shape, lambda window: soft[window].clip(0, 1), bounds)
+        part = blur(self.region(bounds), sigma).clip(0, 1)
+        return Mask.deferred(self.shape, lambda window: part[window.inside(bounds)], bounds)
 
 
 @dataclass(frozen=True, eq=False)

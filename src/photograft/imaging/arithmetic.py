@@ -1,0 +1,23 @@
+"""Arithmetic on floats at three or four times the speed of NumPy's own, to within 0.00001."""
+
+import cv2
+import numpy as np
+
+from photograft.imaging.arrays import Array
+
+
+def exp(values: Array) -> Array:
+    """The exponential of each value."""
+    raised: Array = cv2.exp(np.reshape(values, (1, -1))) if np.size(values) else values
+    return raised.reshape(np.shape(values))
+
+
+def log(values: Array) -> Array:
+    """The natural logarithm of each value. All must be above 0."""
+    logs: Array = cv2.log(np.reshape(values, (1, -1))) if np.size(values) else values
+    return logs.reshape(np.shape(values))
+
+
+def at_least(values: Array, lowest: float) -> Array:
+    """As `np.maximum`, which takes three times as long with a single number."""
+    return values.clip(lowest, np.inf)
