@@ -31,8 +31,10 @@ def motion_blur(
     def smeared(array: Array) -> Array:
         if 1 in kernel.shape:  # Level or upright, which needs no Fourier transform.
             lines = kernel.sum(axis=0), kernel.sum(axis=1)
-            return cv2.sepFilter2D(array, -1, *lines, borderType=cv2.BORDER_REFLECT)
-        return cv2.filter2D(array, -1, kernel, borderType=cv2.BORDER_REFLECT)
+            soft: Array = cv2.sepFilter2D(array, -1, *lines, borderType=cv2.BORDER_REFLECT)
+        else:
+            soft = cv2.filter2D(array, -1, kernel, borderType=cv2.BORDER_REFLECT)
+        return soft
 
     return image.filtered(smeared, reach=max(kernel.shape) // 2)
 

@@ -39,6 +39,7 @@ def denoise(
         spread = at_least(mean(channels * channels) - local * local, 0)
         kept = spread / (spread + np.tile(variances, (spread.shape[1], 1)))
         smooth = mean(kept) * channels + mean((1 - kept) * local)
-        return cv2.cvtColor(smooth, cv2.COLOR_YCrCb2RGB)
+        denoised: Array = cv2.cvtColor(smooth, cv2.COLOR_YCrCb2RGB)
+        return denoised
 
     return image.changed(alpha=None).filtered(smoothed, 2 * reach).changed(alpha=image.alpha)

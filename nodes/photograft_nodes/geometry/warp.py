@@ -107,7 +107,9 @@ def _onto(image: Picture, corners: Array, edges: Edges) -> Picture:
     def warp(array: Array, window: Window) -> Array:
         left, top = window.origin
         moved = np.array([[1, 0, -left], [0, 1, -top], [0, 0, 1]]) @ matrix
-        return cv2.warpPerspective(array, moved, window.shape[::-1], borderMode=BORDERS[edges])
+        border = BORDERS[edges]
+        warped: Array = cv2.warpPerspective(array, moved, window.shape[::-1], borderMode=border)
+        return warped
 
     return resampled(image.resized((int(shrunk[1]), int(shrunk[0]))), image.shape, warp, edges)
 

@@ -58,7 +58,7 @@ def reflect(
         return smoothstep(depths(window) / (0.004 * image.diagonal))
 
     def flooded(array: Array, window: Window) -> Array:
-        land = array[np.minimum(range(rows)[window.rows], height - 1), window.columns]
+        land: Array = array[np.minimum(range(rows)[window.rows], height - 1), window.columns]
         if not (weight := wetness(window)).any():
             return land
         x, below, shore_here = window.grid()[0], depths(window), line[window.columns]
@@ -70,7 +70,8 @@ def reflect(
         mirrored = _read(array, across, down - 0.5)
         if weight.min() == 1:
             return mirrored
-        return land + (mirrored - land) * (weight if array.ndim == 2 else spread(weight))
+        land += (mirrored - land) * (weight if array.ndim == 2 else spread(weight))
+        return land
 
     wet = Window(slice(int(line.min()), rows), slice(0, width))
     water = Mask.deferred((rows, width), wetness, wet)

@@ -66,7 +66,8 @@ def combine(
             return a
         b = other.region(window)
         if operation == "difference":
-            return np.abs(a - b)
+            apart: Array = np.abs(a - b)
+            return apart
         both: Array = a * b
         if operation != "intersect":
             np.subtract(a, both, out=both)

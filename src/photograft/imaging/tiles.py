@@ -48,7 +48,7 @@ def with_detail(
     result = _standing_for(small, shape, draw, (small > 0) | marked)
     if is_large(shape):
         return result
-    side_by_side(solve, map(tuple, np.argwhere(crossed).tolist()))
+    side_by_side(solve, [(row, column) for row, column in np.argwhere(crossed).tolist()])
     return result.whole()
 
 

@@ -20,7 +20,7 @@ from photograft.errors import FileError, PhotograftError
 from photograft.imaging.deferred import WholeOnRead
 from photograft.values import Setting, Value, codec
 
-_PLAIN = type(None), bool, int, float, str, bytes, np.ndarray, np.generic, Setting
+_PLAIN = type(None), bool, int, float, str, bytes, np.ndarray, np.generic, Setting, WholeOnRead
 _CONTAINERS = tuple, list, dict, Sequence, Mapping
 _STORABLE = (
     "A model is made of numbers, text, arrays, scikit-learn's own estimators, subclasses of "
@@ -88,7 +88,7 @@ def _may_hold_estimators(hint: Any, owner: str, seen: set[type]) -> bool:
     if not isinstance(kind, type) or kind.__module__ in ("types", "typing"):
         # A union, an annotation or a literal. Only its arguments that are types matter.
         parts = [part for part in parts if isinstance(part, type) or get_origin(part)]
-    elif issubclass(kind, _PLAIN) or kind is WholeOnRead or kind in seen:
+    elif issubclass(kind, _PLAIN) or kind in seen:
         return False
     elif kind.__module__.startswith("sklearn."):
         return True
