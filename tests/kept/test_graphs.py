@@ -15,7 +15,14 @@ FILES = sorted({case.partition(":")[0] for case in RESULTS})
 def assert_same_results(macro, file):
     for case in (case for case in RESULTS if case.startswith(f"{file}:")):
         _, node, photo = case.split(":")
-        found, kept = numbers(macro.run(PHOTOS / f"{photo}.jpg", node).value), RESULTS[case]
+        value, kept = macro.run(PHOTOS / f"{photo}.jpg", node).value, RESULTS[case]
+        if file.startswith("faces") and node == "markov":
+            # The last bit of a network's output, in which processors differ, moves this walk by a
+            # step and decides whether a second follows. So the first is held to a pixel of 176.
+            walk = value.strokes[0].points
+            assert len(walk) == 51 and np.abs(walk - kept[:51]).mean() < 1 / 176, case
+            continue
+        found = numbers(value)
         assert found.shape == kept.shape, case
         # Another processor rounds differently, which can tip a pixel on an outline.
         tolerance = 0.3 if kept.dtype == np.uint8 else 1e-3
