@@ -13,6 +13,7 @@ from textwrap import dedent
 import photograft
 from photograft import conformance, macro, sdk, values
 from photograft.batch.run import Job, Outcome
+from photograft.io.photos.delivery import Delivery
 from photograft.learning import LearnedEdit
 from photograft.teaching.check import Step
 from photograft.teaching.compare import Comparison
@@ -21,7 +22,9 @@ from photograft.teaching.review import Review
 
 PAGE = Path(__file__).parents[1] / "docs" / "api.md"
 
-_RETURNED = macro.Macro, macro.Result, Outcome, Job, Review, Step, Score, Comparison, LearnedEdit
+_RETURNED = (
+    macro.Macro, macro.Result, Delivery, Outcome, Job, Review, Step, Score, Comparison, LearnedEdit
+)
 
 
 def public_names() -> dict[str, dict[str, object]]:

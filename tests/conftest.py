@@ -18,6 +18,7 @@ settings.load_profile("seeded")
 def private_cache(tmp_path_factory):
     """One cache for the whole run, so that tests share deep features, and never the user's own."""
     os.environ["PHOTOGRAFT_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+    os.environ["PHOTOGRAFT_SETTINGS"] = str(tmp_path_factory.mktemp("settings"))
 
 
 @dataclass

@@ -24,6 +24,7 @@ from photograft.io.graphs.reader import load_document
 from photograft.io.graphs.shipped import find_graph
 from photograft.io.graphs.writer import export_document, save_document
 from photograft.io.patterns import file_for
+from photograft.io.photos.export_presets import delivery_of
 from photograft.io.photos.read import PhotoCopy, PhotoFile, PhotoInMemory
 from photograft.result import Result
 from photograft.teaching.alternatives import alternatives
@@ -387,6 +388,10 @@ class Macro:
         folder: str | Path,
         workers: int | None = 0,
         scheduler: str | None = None,
+        *,
+        node: str | None = None,
+        overwrite: bool = False,
+        preset: str | None = None,
         **options: Any,
     ) -> list[Outcome]:
         """Run on many photos and write the results, like `photograft run`.
@@ -402,8 +407,14 @@ class Macro:
             so a script that uses any needs `if __name__ == "__main__":`.
         scheduler
             The address of a Dask scheduler, whose workers are then used.
+        node
+            "node" or "node.output", to write that value instead of the output.
+        overwrite
+            Whether files that are no earlier result may be replaced. Originals never are.
+        preset
+            The name of an export preset, such as "web".
         options
-            `node`, `format` and `overwrite`, as the command's --save, --format and --overwrite.
+            Those of `Delivery`, such as `format`, `size` and `name`. They override the preset.
 
         Examples
         --------
@@ -412,7 +423,16 @@ class Macro:
         >>> outcome.state
         'written'
         """
-        batch = Batch(self.document, list(map(Path, sources)), Path(folder), **options)
+        delivery, name = delivery_of(preset, **options), self.path.stem if self.path else "result"
+        batch = Batch(
+            self.document,
+            [*map(Path, sources)],
+            Path(folder),
+            delivery,
+            node=node,
+            overwrite=overwrite,
+            name=name,
+        )
         return list(batch.run(self.evaluator, workers=Workers(workers, scheduler)))
 
     def save(self, path: str | Path | None = None) -> Self:

@@ -9,6 +9,7 @@ import numpy as np
 from photograft.engine.context import Photo
 from photograft.errors import FileError
 from photograft.io.atomic import write_atomically
+from photograft.io.photos.export_presets import delivery_of
 from photograft.io.photos.write import encode_value
 from photograft.io.same_file import file_id
 from photograft.values import Array, Image, Mask, Strokes, Value
@@ -57,7 +58,9 @@ class Result:
     def _repr_png_(self) -> bytes | None:
         return self.value._repr_png_() if isinstance(self.value, Value) else None
 
-    def save(self, path: str | Path, overwrite: bool = False) -> None:
+    def save(
+        self, path: str | Path, overwrite: bool = False, preset: str | None = None, **options: Any
+    ) -> None:
         """Write the value in the format that the suffix names. No original is replaced.
 
         Parameters
@@ -66,11 +69,20 @@ class Result:
             Such as "dark.jpg" for an image, "sky.png" for a mask or "brows.json" for strokes.
         overwrite
             Whether another file of that name may be replaced.
+        preset
+            The name of an export preset, such as "web". The path decides format and name.
+        options
+            `size`, `quality`, `depth`, `profile`, `sharpen` and `location`, as in `Delivery`.
         """
         path = Path(path)
+        if for_batches := options.keys() & {"format", "name", "masks"}:
+            raise TypeError(f"'{min(for_batches)}' is an option of `Macro.run_all`")
+        is_picture = isinstance(self.value, Image | Mask)
+        delivery = delivery_of(preset, format=path.suffix if is_picture else None, **options)
         if file_id(path) in {*map(file_id, self._read)} - {None}:
             raise FileError(f"{path} is an original. Choose another name.")
         if path.exists() and not overwrite:
             raise FileError(f"{path} exists. Pass overwrite=True to replace it.")
         shape = self.photo.load().shape if self.photo and isinstance(self.value, Strokes) else None
-        write_atomically(path, encode_value(self.value, path.suffix, shape))
+        value = delivery.finish(self.value)
+        write_atomically(path, encode_value(value, path.suffix, shape, delivery.quality))

@@ -2,50 +2,35 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path, PurePath
-from typing import Any
 
-from photograft.batch.discover import Found
-from photograft.errors import FileError
-from photograft.io.photos.layers import LAYERED_SUFFIXES
-from photograft.io.photos.write import LOSSLESS_SUFFIX, WRITABLE_SUFFIXES, photo_suffix
-from photograft.values import Image, Mask, Setting, Trimap, Value
+from photograft.io.photos.write import LOSSLESS_SUFFIX
 
 
-def result_suffix(kind: Any, chosen: str | None) -> str | None:
-    """The suffix for values of a type. None means that of each photo."""
-    if (layered := f".{(chosen or '').lower().lstrip('.')}") in LAYERED_SUFFIXES:
-        if kind is not Image:
-            raise FileError(f"Only a picture can be written in layers, as {chosen}.")
-        return layered
-    suffix = photo_suffix(chosen) if chosen else None
-    if kind is Image or kind is Any:
-        return suffix
-    if kind in (Mask, Trimap):
-        return suffix or LOSSLESS_SUFFIX
-    has_arrays = (
-        isinstance(kind, type) and issubclass(kind, Value) and not issubclass(kind, Setting)
-    )
-    return ".npz" if has_arrays else ".json"
-
-
-def destinations(photos: Sequence[Found], folder: Path, suffix: str | None) -> list[Path]:
-    """A file for each photo. Those that would clash keep their folders and old suffixes."""
-    names = [_with_suffix(photo.relative, suffix) for photo in photos]
-    for clash in _clashes(names):
-        parents = [photos[index].path.parent.resolve() for index in clash]
+def destinations(
+    photos: Sequence[Path], wanted: Sequence[Path], mask_names: Collection[str] = ()
+) -> list[Path]:
+    """The wanted names, of which those that would clash keep their folders and old suffixes."""
+    names = list(wanted)
+    for clash in _clashes(names, mask_names):
+        parents = [photos[index].parent.resolve() for index in clash]
         if len(set(parents)) > 1:
             for index, below in zip(clash, distinguishing(parents), strict=True):
                 names[index] = Path(below, names[index].name)
-    for clash in _clashes(names):
+    for clash in _clashes(names, mask_names):
         for index in clash:
-            if names[index].name != photos[index].path.name:
-                names[index] = names[index].with_name(photos[index].path.name + names[index].suffix)
-    while clashes := _clashes(names):
+            name, old = names[index], photos[index].suffix
+            if name.suffix != old:
+                names[index] = name.with_name(name.stem + old + name.suffix)
+    while clashes := _clashes(names, mask_names):
         for number, index in enumerate(clashes[0][1:], 2):
             names[index] = names[index].with_stem(f"{names[index].stem}-{number}")
-    return [folder / name for name in names]
+    return names
+
+
+def mask_file(result: Path, mask_name: str) -> Path:
+    return result.with_name(result.stem + mask_name + LOSSLESS_SUFFIX)
 
 
 def distinguishing(folders: Sequence[PurePath]) -> list[PurePath]:
@@ -60,15 +45,10 @@ def distinguishing(folders: Sequence[PurePath]) -> list[PurePath]:
     return [folder.relative_to(shared) for folder in plain]
 
 
-def _with_suffix(name: Path, suffix: str | None) -> Path:
-    if suffix is None and name.suffix.lower() in WRITABLE_SUFFIXES:
-        return name
-    return name.with_suffix(suffix or LOSSLESS_SUFFIX)
-
-
-def _clashes(names: Sequence[Path]) -> list[list[int]]:
-    """Groups of names that are one file, at least where case does not count."""
+def _clashes(names: Sequence[Path], mask_names: Collection[str]) -> list[list[int]]:
+    """Groups of results that would share a file, at least where case does not count."""
     groups = defaultdict(list)
     for index, name in enumerate(names):
-        groups[str(name).casefold()].append(index)
-    return [group for group in groups.values() if len(group) > 1]
+        for file in {str(f).casefold() for f in (name, *(mask_file(name, m) for m in mask_names))}:
+            groups[file].append(index)
+    return [*map(list, sorted({tuple(group) for group in groups.values() if len(group) > 1}))]

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from photograft.batch.ledger import Ledger
 from photograft.engine.graph import Graph
 from photograft.engine.patterns import STEM, fill_pattern
 from photograft.errors import FileError
@@ -27,16 +26,11 @@ class Originals:
 
     def refuse_if_read(self, destination: Path) -> None:
         if file_id(destination) in self._read:
-            raise _refusal(destination)
+            raise refusal(destination)
 
-    def refuse_if_among_them(self, destination: Path, ledger: Ledger) -> None:
+    def lies_among_them(self, file: Path) -> bool:
         """An output folder inside a photo folder is not searched, but may hold originals too."""
-        if (
-            file_id(destination)
-            and self._folders & {*map(file_id, _folders_around(destination))}
-            and not ledger.records_of(destination)
-        ):
-            raise _refusal(destination)
+        return bool(file_id(file) and self._folders & {*map(file_id, _folders_around(file))})
 
     def shared_files(self) -> dict[Path, str]:
         """A message for each photo that a `{stem}` cannot tell from one in another folder."""
@@ -55,5 +49,5 @@ def _folders_around(file: Path) -> set[Path]:
     return {*file.absolute().parents, *real_path(file).parents}
 
 
-def _refusal(destination: Path) -> FileError:
+def refusal(destination: Path) -> FileError:
     return FileError(f"{destination} is one of the originals. Choose another output folder.")

@@ -1,5 +1,7 @@
 """One photo's work in a batch, wherever it is done: from the photo to its result's bytes."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from threading import Event, local
 from typing import Any
@@ -10,18 +12,20 @@ from photograft.engine.context import Context
 from photograft.engine.evaluator import Evaluator, NodeError
 from photograft.engine.graph import Socket
 from photograft.errors import PhotograftError, describe
+from photograft.imaging.resample import same_proportions
 from photograft.io.folders import BATCH_MEMORY, default_evaluator
 from photograft.io.graphs.reader import unpack_document
 from photograft.io.graphs.writer import pack_document
+from photograft.io.photos.delivery import Delivery
 from photograft.io.photos.layers import LAYERED_SUFFIXES, encode_layers
 from photograft.io.photos.read import PhotoFile
-from photograft.io.photos.write import encode_value
+from photograft.io.photos.write import LOSSLESS_SUFFIX, encode_value
 from photograft.io.weights import ModelError
 from photograft.teaching.document import Document
 from photograft.teaching.planner import DocumentPlanner
 from photograft.teaching.review import Review, review
 from photograft.teaching.teach import with_models
-from photograft.values import Strokes
+from photograft.values import Image, Mask, Strokes
 
 
 @dataclass(frozen=True)
@@ -33,7 +37,8 @@ class Order:
 
 @dataclass(frozen=True)
 class Rendered:
-    content: bytes = b""
+    contents: tuple[bytes, ...] = ()
+    """The result's file, then those of its masks."""
     review: Review = Review()
     error: str = ""
 
@@ -42,9 +47,16 @@ class Renderer:
     """Sent to a worker, it travels with fitted models and without the lessons' photos."""
 
     def __init__(
-        self, document: Document, output: Socket, evaluator: Evaluator, cancel: Event | None = None
+        self,
+        document: Document,
+        output: Socket,
+        masks: Sequence[Socket],
+        delivery: Delivery,
+        evaluator: Evaluator,
+        cancel: Event | None = None,
     ) -> None:
-        self._document, self._output = document, output
+        self._document, self._output, self._masks = document, output, masks
+        self._delivery = delivery
         self._evaluator, self._cancel = evaluator, cancel
         self._packed = b""
         self._thread = local()
@@ -53,26 +65,18 @@ class Renderer:
         if not self._packed:
             fitted = with_models(self._document, self._evaluator, self._output)
             self._packed = pack_document(fitted)
-        return _received, (self._packed, self._output)
+        return _received, (self._packed, self._output, self._masks, self._delivery)
 
     def render(self, order: Order) -> Rendered:
         """What is wrong with one photo is returned. What would fail every photo is raised."""
         if not hasattr(self._thread, "planner"):  # A Dask worker calls from several threads.
             self._thread.planner = DocumentPlanner(self._document)
-        planner, photo, evaluator = self._thread.planner, order.photo, self._evaluator
+        planner, photo = self._thread.planner, order.photo
         try:
             with cancellable(self._cancel):  # A large picture is drawn while it is being encoded.
-                [value] = evaluator.values(
-                    [planner.task(self._output, Context(photo))], None, self._cancel
-                )
-                seen = review(planner, self._output, photo, evaluator, self._cancel)
-                if order.suffix in LAYERED_SUFFIXES:
-                    layers = layers_of(
-                        self._document, self._output, Context(photo), evaluator, self._cancel
-                    )
-                    return Rendered(encode_layers(layers, value, order.suffix), seen)
-                shape = photo.load().shape if photo and isinstance(value, Strokes) else None
-                return Rendered(encode_value(value, order.suffix, shape), seen)
+                contents = self._contents(planner, photo, order.suffix)
+                seen = review(planner, self._output, photo, self._evaluator, self._cancel)
+                return Rendered(contents, seen)
         except PhotograftError as error:
             if isinstance(error.__cause__, ModelError):
                 raise error.__cause__ from None
@@ -84,8 +88,55 @@ class Renderer:
         finally:
             planner.forget()
 
+    def _contents(
+        self, planner: DocumentPlanner, photo: PhotoFile | None, suffix: str
+    ) -> tuple[bytes, ...]:
+        delivery, in_layers = self._delivery, suffix in LAYERED_SUFFIXES
 
-def _received(packed: bytes, output: Socket) -> Renderer:
-    renderer = Renderer(unpack_document(packed), output, default_evaluator(BATCH_MEMORY))
+        def evaluate(context: Context) -> list[Any]:
+            tasks = [planner.task(source, context) for source in (self._output, *self._masks)]
+            return self._evaluator.values(tasks, None, self._cancel)
+
+        # The graph runs on the photo at about the delivered size, so a small export is cheap.
+        value, *masks = evaluate(context := Context(photo, delivery.size))
+        if side := _corrected_side(value, context, from_below=in_layers):
+            value, *masks = evaluate(context := Context(photo, side))
+        if in_layers:
+            layers = layers_of(self._document, self._output, context, self._evaluator, self._cancel)
+            layers = [layer._replace(image=delivery.tagged(layer.image)) for layer in layers]
+            content = encode_layers(layers, value := delivery.tagged(value), suffix)
+        else:
+            shape = photo.load().shape if photo and isinstance(value, Strokes) else None
+            content = encode_value(value := delivery.finish(value), suffix, shape, delivery.quality)
+        fitted = (_fitted(delivery.finish(mask), value) for mask in masks)
+        return content, *(encode_value(mask, LOSSLESS_SUFFIX) for mask in fitted)
+
+
+def _corrected_side(value: Any, context: Context, from_below: bool) -> int | None:
+    """If the graph crops or extends, the size of photo that gives a result of the wanted size.
+
+    It errs on the large side, for a result that is then scaled down, unless `from_below`.
+    """
+    if not (context.size and isinstance(value, Image | Mask)):
+        return None
+    wanted, longest = context.size, max(value.shape)
+    if longest >= wanted:
+        return max(wanted**2 // (longest + 1), 1) if from_below and longest > wanted else None
+    if context.photo and max(context.photo.load(wanted).shape) < wanted:
+        return None  # The photo has no more pixels to give.
+    return wanted**2 // (longest + 1) if from_below else math.ceil(wanted**2 / max(longest - 1, 1))
+
+
+def _fitted(mask: Mask, result: Any) -> Mask:
+    """Pixel for pixel with the result, unless that has another frame."""
+    fits = isinstance(result, Image) and same_proportions(mask.shape, result.shape)
+    return Mask(mask.at(result.shape)) if fits else mask
+
+
+def _received(
+    packed: bytes, output: Socket, masks: Sequence[Socket], delivery: Delivery
+) -> Renderer:
+    evaluator = default_evaluator(BATCH_MEMORY)
+    renderer = Renderer(unpack_document(packed), output, masks, delivery, evaluator)
     renderer._packed = packed
     return renderer

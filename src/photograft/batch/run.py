@@ -7,19 +7,21 @@ from pathlib import Path
 from threading import Event
 from typing import Literal, NamedTuple
 
-from photograft.batch.destinations import destinations, result_suffix
-from photograft.batch.discover import find_photos
+from photograft.batch.destinations import destinations, mask_file
+from photograft.batch.discover import Found, find_photos
 from photograft.batch.ledger import Ledger, Record
-from photograft.batch.originals import Originals
+from photograft.batch.originals import Originals, refusal
+from photograft.batch.outputs import fixed_suffix, makes_transparent, masks_of
 from photograft.batch.render import Order, Rendered, Renderer
 from photograft.batch.workers import Workers, spread
 from photograft.engine.context import Context
 from photograft.engine.evaluator import Evaluator, Listener
-from photograft.engine.task import content_digest
+from photograft.engine.task import content_digest, key_of
 from photograft.errors import FileError, WorkerCrashError
 from photograft.io.atomic import remove_abandoned, write_atomically
+from photograft.io.photos.delivery import Delivery
+from photograft.io.photos.naming import filled, tells_photos_apart
 from photograft.io.photos.read import PhotoFile
-from photograft.io.photos.write import LOSSLESS_SUFFIX
 from photograft.teaching.damage import require_undamaged
 from photograft.teaching.document import Document
 from photograft.teaching.planner import DocumentPlanner
@@ -34,6 +36,12 @@ class Job:
     source: Path | None
     """None for a graph that needs no photo."""
     destination: Path
+    masks: tuple[Path, ...] = ()
+    """The files of the masks that are written beside it."""
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        return self.destination, *self.masks
 
 
 @dataclass(frozen=True)
@@ -72,9 +80,9 @@ class Batch:
         document: Document,
         sources: Sequence[Path],
         folder: Path,
+        delivery: Delivery = Delivery(),
         *,
         node: str | None = None,
-        format: str | None = None,
         overwrite: bool = False,
         name: str = "result",
     ) -> None:
@@ -83,24 +91,23 @@ class Batch:
         self._output = document.output(node)
         self._planner.check_runnable(self._output, has_photo=bool(sources))
         self._folder, self._overwrite, self._name = folder, overwrite, name
-        suffix = result_suffix(document.flat.output_type(self._output), format)
+        self._delivery, self._delivery_key = delivery, delivery.key
+        self._masks = masks_of(document.flat, self._output) if delivery.masks else {}
         if folder.exists() and not folder.is_dir():
             raise FileError(f"The output folder {folder} is a file.")
-        self.jobs = [Job(None, folder / f"{name}{suffix or LOSSLESS_SUFFIX}")]
-        if sources:
-            photos = find_photos(sources, skip=folder)
-            if not photos:
-                raise FileError(f"There are no photos in {', '.join(map(str, sources))}.")
-            files = destinations(photos, folder, suffix)
-            self.jobs = [Job(photo.path, file) for photo, file in zip(photos, files, strict=True)]
+        photos = find_photos(sources, skip=folder)
+        if sources and not photos:
+            raise FileError(f"There are no photos in {', '.join(map(str, sources))}.")
+        self.jobs = self._jobs(photos)
         self._originals = Originals(
             document.flat, sources, [j.source for j in self.jobs if j.source]
         )
         ledger = Ledger(folder) if overwrite else None
         for job in self.jobs:
-            self._originals.refuse_if_read(job.destination)
-            if ledger:
-                self._originals.refuse_if_among_them(job.destination, ledger)
+            for file in job.files:
+                self._originals.refuse_if_read(file)
+                if ledger and self._originals.lies_among_them(file) and not ledger.records_of(file):
+                    raise refusal(file)
         self._ambiguous = self._originals.shared_files()
 
     def fit(self, evaluator: Evaluator, listener: Listener | None = None) -> None:
@@ -121,10 +128,8 @@ class Batch:
 
         Workers only compute. Every file is written here, so a killed worker leaves nothing behind.
         """
-        ledger, renderer = (
-            Ledger(self._folder),
-            Renderer(self._planner.document, self._output, evaluator, cancel),
-        )
+        ledger, document, masks = Ledger(self._folder), self._planner.document, self._masks.values()
+        renderer = Renderer(document, self._output, [*masks], self._delivery, evaluator, cancel)
         settled: deque[Outcome] = deque()
         keys: dict[int, str] = {}
 
@@ -149,6 +154,31 @@ class Batch:
                 yield settled.popleft()
         yield from settled
 
+    def _jobs(self, photos: Sequence[Found]) -> list[Job]:
+        flat, template = self._planner.graph, self._delivery.name
+        if len(photos) > 1 and not tells_photos_apart(template):
+            raise FileError(f"Every result would be named '{template}'. Add {{stem}} or {{number}}.")
+        suffix = fixed_suffix(flat.output_type(self._output), self._delivery)
+        transparent = makes_transparent(flat, self._output)
+
+        def wanted(number: int, photo: Found) -> Path:
+            ending = suffix or self._delivery.suffix_for(photo.path.suffix, transparent)
+            name = filled(template, photo.path, self._name, number)
+            return photo.relative.parent / (name + ending)
+
+        stand_in = Path(f"{self._name}.png")  # A graph without photos names its result itself.
+        named = photos or [Found(stand_in, stand_in)]
+        names = [wanted(number, photo) for number, photo in enumerate(named, 1)]
+        files = destinations([photo.path for photo in named], names, self._masks)
+        return [
+            Job(
+                photo.path if photos else None,
+                self._folder / file,
+                tuple(mask_file(self._folder / file, mask) for mask in self._masks),
+            )
+            for photo, file in zip(named, files, strict=True)
+        ]
+
     def _examine(self, job: Job, ledger: Ledger) -> Outcome | tuple[PhotoFile | None, str]:
         """The job's outcome if there is nothing to compute, and else its photo and its key."""
         if job.source in self._ambiguous:
@@ -159,10 +189,12 @@ class Batch:
                 key = self._key(photo := photo.known_as(identity))
             else:  # Decoding is for the workers, so until then it is known by its bytes alone.
                 key = self._key(photo and photo.known_as(photo.digest))
-            for record in ledger.records_of(job.destination):
-                if record.key == key:
-                    return Outcome(job, "unchanged", Review(record.confidence, record.flags))
-            self._require_ours(job, photo, ledger)
+            earlier = {file: ledger.records_of(file) for file in job.files}
+            same = [record for each in earlier.values() for record in each if record.key == key]
+            if len({record.file for record in same}) == len(earlier):
+                return Outcome(job, "unchanged", Review(same[0].confidence, same[0].flags))
+            for file, records in earlier.items():
+                self._require_ours(file, records, photo)
         except FileError as error:
             return _failed(job, str(error))
         except OSError as error:
@@ -171,21 +203,22 @@ class Batch:
 
     def _key(self, photo: PhotoFile | None) -> str:
         try:
-            return self._planner.task(self._output, Context(photo)).key
+            task = self._planner.task(self._output, Context(photo))
+            return key_of(task.key, self._delivery_key)
         finally:
             self._planner.forget()
 
-    def _require_ours(self, job: Job, photo: PhotoFile | None, ledger: Ledger) -> None:
-        """Raise unless the destination is free, or is a result that was made from this picture."""
-        self._originals.refuse_if_among_them(job.destination, ledger)
-        if self._overwrite or not job.destination.exists():
+    def _require_ours(self, file: Path, earlier: list[Record], photo: PhotoFile | None) -> None:
+        """Raise unless a file's place is free, or it is a result that was made from this picture."""
+        if not earlier and self._originals.lies_among_them(file):
+            raise refusal(file)
+        if self._overwrite or not file.exists():
             return
-        earlier = ledger.records_of(job.destination)
         if any(r.source_content == (photo.digest if photo else self._name) for r in earlier):
             return
         if not (photo and any(r.source_identity == photo.identity for r in earlier)):
             raise FileError(
-                f"{job.destination} exists, and is not an earlier result for this photo. "
+                f"{file} exists, and is not an earlier result for this photo. "
                 "Use --overwrite to replace it."
             )
 
@@ -196,20 +229,22 @@ class Batch:
             return _failed(job, rendered.error)
         if photo and self._planner.document.key_for(photo) != photo.digest:
             key = self._key(photo)  # Its picture turned out to have answers of its own.
-        record = Record(
-            file=ledger.name_of(job.destination),
-            key=key,
-            source_content=photo.digest if photo else self._name,
-            source_identity=photo.identity if photo else "",
-            content=content_digest(rendered.content),
-            confidence=rendered.review.confidence,
-            flags=rendered.review.flags,
-        )
         try:
             ledger.catch_up()  # Another run may have written there while we computed.
-            self._require_ours(job, photo, ledger)
-            ledger.add(record)
-            write_atomically(job.destination, rendered.content)
+            for file in job.files:
+                self._require_ours(file, ledger.records_of(file), photo)
+            for file, content in zip(job.files, rendered.contents, strict=True):
+                record = Record(
+                    file=ledger.name_of(file),
+                    key=key,
+                    source_content=photo.digest if photo else self._name,
+                    source_identity=photo.identity if photo else "",
+                    content=content_digest(content),
+                    confidence=rendered.review.confidence,
+                    flags=rendered.review.flags,
+                )
+                ledger.add(record)
+                write_atomically(file, content)
         except FileError as error:
             return _failed(job, str(error))
         return Outcome(job, "written", rendered.review)

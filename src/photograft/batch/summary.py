@@ -18,6 +18,7 @@ def summary(outcomes: Sequence[Outcome]) -> dict[str, Any]:
         {
             "photo": outcome.job.source and str(outcome.job.source),
             "result": str(outcome.job.destination),
+            "masks": [*map(str, outcome.job.masks)],
             "state": outcome.state,
             "confidence": outcome.review.confidence,
             "flags": outcome.review.flags,

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -33,6 +33,21 @@ if TYPE_CHECKING:
 @click.option(
     "--format", metavar="EXT", help="jpg, png, tif, webp, avif, exr, or in layers psd or ora."
 )
+@click.option("--size", type=int, metavar="PIXELS", help="The longest side. Nothing is enlarged.")
+@click.option("--quality", type=int, metavar="1-100", help="Of JPEG, WebP and AVIF.")
+@click.option(
+    "--name",
+    metavar="TEMPLATE",
+    help='Such as "{stem}-web", with no extension. Also {folder}, {graph} and {number}.',
+)
+@click.option("--depth", type=int, metavar="8|16|32", help="Bits per channel.")
+@click.option(
+    "--profile", metavar="NAME", help="srgb, display-p3, adobe-rgb, prophoto, or an ICC file."
+)
+@click.option("--sharpen", metavar="none|screen|print", help="Sharpen after scaling.")
+@click.option("--location/--no-location", default=None, help="Keep GPS and place names, or not.")
+@click.option("--masks/--no-masks", default=None, help="Write the edit's masks beside each result.")
+@click.option("--preset", metavar="NAME", help="The options above: web, print, or one you saved.")
 @click.option(
     "--set",
     "settings",
@@ -56,7 +71,6 @@ def run(
     graph: str,
     photos: tuple[Path, ...],
     output: Path,
-    format: str | None,
     settings: tuple[str, ...],
     save: str | None,
     overwrite: bool,
@@ -65,6 +79,7 @@ def run(
     report: Path | None,
     workers: int | None,
     scheduler: str | None,
+    **export_options: Any,
 ) -> None:
     """Run a graph file or a shipped graph on photos and folders.
 
@@ -73,21 +88,17 @@ def run(
     from photograft.batch.run import Batch
     from photograft.batch.summary import summary, write_review_page
     from photograft.batch.workers import Workers
+    from photograft.io.photos.export_presets import delivery_of
     from photograft.io.reports.pages import refuse_foreign_page
 
+    delivery = delivery_of(**export_options)
     macro, name = open_macro(graph), Path(graph).stem
     for target, value in pairs("--set", settings).items():
         macro.set(target, value)
     if report:
         refuse_foreign_page(report)
     batch = Batch(
-        macro.document,
-        photos,
-        output,
-        node=save,
-        format=format,
-        overwrite=overwrite,
-        name=name,
+        macro.document, photos, output, delivery, node=save, overwrite=overwrite, name=name
     )
     if not dry_run:
         with learning() as listener:

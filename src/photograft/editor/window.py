@@ -259,6 +259,7 @@ class Window(QMainWindow):
             self,
             self.controller,
             self.workspace.review.grid.selected_keys if self.workspace.name == "Review" else [],
+            self.settings,
         ).open()
 
     def _refresh(self) -> None:

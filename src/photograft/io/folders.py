@@ -1,4 +1,4 @@
-"""Where photograft keeps what it can make or fetch again."""
+"""Where photograft keeps its cache, its models and the user's settings."""
 
 import os
 from pathlib import Path
@@ -35,6 +35,12 @@ def default_evaluator(memory_budget: int = GIGABYTE) -> Evaluator:
 def models_folder() -> Path:
     """Downloaded models. PHOTOGRAFT_MODELS moves it."""
     return _folder("PHOTOGRAFT_MODELS", "models")
+
+
+def settings_folder() -> Path:
+    """The user's export presets. PHOTOGRAFT_SETTINGS moves it."""
+    chosen = os.environ.get("PHOTOGRAFT_SETTINGS")
+    return expand_home(chosen) if chosen else platformdirs.user_config_path("photograft")
 
 
 def _folder(variable: str, name: str) -> Path:

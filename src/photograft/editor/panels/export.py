@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+import msgspec
+from PySide6.QtCore import QSettings, Qt
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
@@ -20,57 +21,83 @@ from photograft.console import count
 from photograft.editor.files import choose
 from photograft.editor.model.jobs.controller import Controller
 from photograft.editor.model.workflows.export import export_photos
+from photograft.editor.panels.delivery import DeliveryFields
 from photograft.editor.widgets import ask, button, column, label, row
+from photograft.errors import FileError
+from photograft.io.photos.delivery import Delivery
 from photograft.paths import expand_home
 from photograft.teaching.lessons import Verdict
 
-_FORMATS = "jpg", "png", "tif", "webp", "avif", "exr", "psd", "ora"
+_LAST_USED = "export/options"
 _MOST_LISTED = 8
 
 
 class ExportDialog(QDialog):
-    def __init__(self, window: QWidget, controller: Controller, selected: Sequence[Path]) -> None:
+    def __init__(
+        self, window: QWidget, controller: Controller, selected: Sequence[Path], settings: QSettings
+    ) -> None:
         super().__init__(window)
-        self._window, self._controller, session = window, controller, controller.session
+        self._window, self._controller, self._settings = window, controller, settings
+        session = controller.session
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle("Export")
-        self.setMinimumWidth(480)
+        self.setMinimumWidth(520)
         self.folder = QLineEdit(str(Path.cwd() / f"{session.name}-results"))
-        self.which, self.format = QComboBox(), QComboBox()
-        self._choices = _choices(controller, selected)
+        self.which, self._choices = QComboBox(), _choices(controller, selected)
         self.which.addItems(list(self._choices))
-        self.format.addItems(["As each original", *_FORMATS])
         self.overwrite = QCheckBox("Replace files that photograft did not write")
+        self.problem = label("", "error", wrap=True)
         self.start = button("Export", self.accept, primary=True)
         self.start.setDefault(True)
         form = QFormLayout()
         form.setSpacing(10)
         form.addRow("Folder", row(self.folder, button("Choose…", self._choose)))
         form.addRow("Photos", self.which)
-        form.addRow("Format", self.format)
+        self.options = DeliveryFields(self, form)
         form.addRow("", self.overwrite)
         form.setRowVisible(self.which, bool(session.photos))
         note = label("Originals are never replaced. Finished photos are skipped.", "muted")
         buttons = row(None, button("Cancel", self.reject), self.start)
-        self.setLayout(column(form, note, buttons, margin=16, spacing=14))
-        self.folder.textChanged.connect(lambda text: self.start.setEnabled(bool(text.strip())))
+        self.setLayout(column(form, note, self.problem, buttons, margin=16, spacing=14))
+        self.folder.textChanged.connect(self._check)
+        self.options.changed.connect(self._check)
+        self.options.failed.connect(self.problem.setText)
+        self.options.start_from(_last_used(settings))
         self.accepted.connect(self._export)
 
     def _choose(self) -> None:
         mode = QFileDialog.FileMode.Directory
         choose(self, "Export to", mode, lambda paths: self.folder.setText(str(paths[0])))
 
+    def _check(self) -> None:
+        try:
+            self.options.delivery()
+            self.problem.clear()
+        except FileError as error:
+            self.problem.setText(str(error))
+        self.options.save.setEnabled(not self.problem.text())
+        self.start.setEnabled(bool(self.folder.text().strip()) and not self.problem.text())
+
     def _export(self) -> None:
         window, (photos, verdicts) = self._window, self._choices[self.which.currentText()]
+        delivery = self.options.delivery()
+        self._settings.setValue(_LAST_USED, msgspec.json.encode(delivery).decode())
         export_photos(
             self._controller,
             expand_home(self.folder.text()),
             photos,
             lambda outcomes: _report(window, outcomes),
-            self.format.currentText() if self.format.currentIndex() else None,
+            delivery,
             self.overwrite.isChecked(),
             verdicts,
         )
+
+
+def _last_used(settings: QSettings) -> Delivery:
+    try:
+        return msgspec.json.decode(str(settings.value(_LAST_USED, "{}")), type=Delivery)
+    except (msgspec.DecodeError, FileError):
+        return Delivery()
 
 
 def _choices(

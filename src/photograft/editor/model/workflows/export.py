@@ -11,6 +11,7 @@ from photograft.editor.model.jobs.queues import Job
 from photograft.editor.model.jobs.snapshot import photo_at
 from photograft.errors import PhotograftError
 from photograft.io.graphs.writer import export_document
+from photograft.io.photos.delivery import Delivery
 from photograft.teaching.lessons import Verdict
 from photograft.teaching.teach import freeze
 
@@ -20,7 +21,7 @@ def export_photos(
     folder: Path,
     photos: Sequence[Path],
     done: Callable[[list[Outcome]], object],
-    format: str | None = None,
+    delivery: Delivery = Delivery(),
     overwrite: bool = False,
     verdicts: Collection[Verdict] | None = None,
 ) -> None:
@@ -43,7 +44,7 @@ def export_photos(
         # Whole folders are named where they can be, so that their sub-folders are kept.
         folders = [s for s in sources if s.is_dir() and any(s in p.parents for p in photos)]
         named = [*folders, *photos]
-        batch = Batch(document, named, folder, format=format, overwrite=overwrite, name=name)
+        batch = Batch(document, named, folder, delivery, overwrite=overwrite, name=name)
         wanted, outcomes = {None, *filter(is_wanted, photos)}, []
         batch.jobs = [each for each in batch.jobs if each.source in wanted]
         advance(0, more=len(batch.jobs))

@@ -1,0 +1,53 @@
+"""Scaling to a number of pixels."""
+
+from typing import Annotated, Literal, TypeAlias
+
+import cv2
+import numpy as np
+
+from photograft.imaging.resample import shape_within
+from photograft.sdk import Range, RenderSize, check_size, node
+from photograft.values import Array, Image, Mask, Shape, Window
+from photograft_nodes.geometry.frame import Picture
+
+Pixels: TypeAlias = Annotated[int, Range(1, 100_000, slider=(100, 8000))]
+
+
+@node("geometry.resize")
+def resize(
+    image: Picture,
+    size: RenderSize,
+    width: Pixels = 2048,
+    height: Pixels = 2048,
+    fit: Literal["within", "cover", "stretch"] = "within",
+) -> Picture:
+    """Scale an image or a mask, up or down, to a box of so many pixels.
+
+    `within` keeps all of it and its proportions. `cover` fills the box and crops what overhangs.
+    To deliver results at a size, the export's own is quicker, and enlarges nothing.
+    """
+    box = np.array([height, width])
+    if fit == "within":
+        box = np.maximum(np.round(image.shape * (box / image.shape).min()), 1)
+    elif fit == "cover":
+        kept = np.maximum(np.round(box * (image.shape / box).min()), 1).astype(int)
+        starts = (image.shape - kept) // 2
+        window = Window(*(slice(int(s), int(s + n)) for s, n in zip(starts, kept, strict=True)))
+        image = Mask(image.coverage[window]) if isinstance(image, Mask) else image.cropped(window)
+    shape = shape_within((int(box[0]), int(box[1])), size)
+    check_size(shape)
+    if isinstance(image, Mask):
+        return Mask(image.at(shape))
+    return _scaled(image, shape)
+
+
+def _scaled(image: Image, shape: Shape) -> Image:
+    """Averaging along a side that shrinks, and cubic along one that grows, which blurs less."""
+
+    def enlarged(array: Array) -> Array:
+        larger = cv2.resize(array, shape[::-1], interpolation=cv2.INTER_CUBIC)
+        held: Array = np.clip(larger, array.min(), array.max(), out=larger)  # A cubic overshoots.
+        return held
+
+    image = image.resized((min(shape[0], image.shape[0]), min(shape[1], image.shape[1])))
+    return image if image.shape == shape else image.filtered(enlarged)

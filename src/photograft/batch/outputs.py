@@ -1,0 +1,63 @@
+"""What a graph's wiring says of its results: their kind of file, transparency and masks."""
+
+from typing import Any
+
+from photograft.engine.graph import Graph, Socket
+from photograft.engine.groups import GroupType
+from photograft.errors import FileError
+from photograft.io.photos.delivery import Delivery
+from photograft.io.photos.layers import LAYERED_SUFFIXES
+from photograft.io.photos.write import LOSSLESS_SUFFIX
+from photograft.values import Image, Mask, Setting, Trimap, Value
+
+
+def fixed_suffix(kind: Any, delivery: Delivery) -> str | None:
+    """The suffix for values of a type. None means that it depends on the photo."""
+    if delivery.suffix in LAYERED_SUFFIXES and kind is not Image:
+        raise FileError(f"Only a picture can be written in layers, as {delivery.format}.")
+    if kind is Image or kind is Any:
+        return delivery.suffix
+    if kind in (Mask, Trimap):
+        return delivery.suffix or LOSSLESS_SUFFIX
+    has_arrays = (
+        isinstance(kind, type) and issubclass(kind, Value) and not issubclass(kind, Setting)
+    )
+    return ".npz" if has_arrays else ".json"
+
+
+def makes_transparent(flat: Graph, output: Socket) -> bool:
+    """Whether a node with the role "alpha" lies on the way back through first picture inputs."""
+    source: Socket | None = output
+    while source:
+        node = flat[(source := _origin(flat, source)).node]
+        if not node.bypassed and node.type.input_for("alpha") in node.wires:
+            return True
+        source = next(iter(_wires(flat, source.node, Image)), None)
+    return False
+
+
+def masks_of(flat: Graph, output: Socket) -> dict[str, Socket]:
+    """The masks that go into a result's pictures, by what each adds to the result's name."""
+    sources = dict.fromkeys(
+        _origin(flat, wire)
+        for name in flat.upstream(output.node)
+        if not (flat[name].bypassed or isinstance(flat[name].type, GroupType))
+        and flat.output_type(Socket(name)) is Image
+        for wire in _wires(flat, name, Mask)
+    )
+    if len(sources) == 1:
+        return {"-mask": next(iter(sources))}
+    return {f"-mask-{source}".replace("/", "."): source for source in sources}
+
+
+def _wires(flat: Graph, name: str, kind: type) -> list[Socket]:
+    node = flat[name]
+    wires = (node.wires[port] for port in node.type.inputs if port in node.wires)
+    return [wire for wire in wires if flat.output_type(wire) is kind]
+
+
+def _origin(flat: Graph, source: Socket) -> Socket:
+    """In a flattened graph, a group only passes on the outputs of the nodes that were in it."""
+    while isinstance((node := flat[source.node]).type, GroupType) and not node.bypassed:
+        source = node.wires[source.port or node.type.main_output]
+    return Socket(source.node) if source.port == node.type.main_output else source

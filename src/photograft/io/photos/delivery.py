@@ -1,0 +1,166 @@
+"""How results are written: their format, size, colour, sharpening, metadata and names."""
+
+from collections.abc import Container
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal, TypeAlias, get_args
+
+from photograft.engine.task import content_digest, key_of
+from photograft.errors import FileError
+from photograft.imaging.resample import shape_within
+from photograft.imaging.sharpen import reach, sharpened
+from photograft.io.photos.layers import LAYERED_SUFFIXES
+from photograft.io.photos.metadata import without_location
+from photograft.io.photos.naming import check_template
+from photograft.io.photos.profiles import named_profile
+from photograft.io.photos.write import LOSSLESS_SUFFIX, WRITABLE_SUFFIXES, deepest, holds_alpha, photo_suffix
+from photograft.values import Array, Image, Mask, Window
+
+Sharpening: TypeAlias = Literal["none", "screen", "print"]
+
+DEPTHS = 8, 16, 32
+SHARPENINGS: tuple[Sharpening, ...] = get_args(Sharpening)
+LARGEST_SIZE = 100_000
+
+_SIGMA_AND_AMOUNT = {"screen": (0.6, 0.9), "print": (1.0, 1.2)}
+_DEEPEST_IN_LAYERS = {".psd": 8, ".ora": 16}
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """The options of an export. By default a result is written like its original.
+
+    Attributes
+    ----------
+    format
+        jpg, png, tif, webp, avif or exr, or in layers psd or ora.
+    size
+        The longest side in pixels. A smaller result is not enlarged.
+    quality
+        From 1 to 100, for JPEG, WebP and AVIF.
+    depth
+        Bits per channel: 8, 16, or 32 for floating point.
+    profile
+        srgb, display-p3, adobe-rgb, prophoto, or an ICC file.
+    sharpen
+        Output sharpening, after scaling: none, screen or print.
+    location
+        Whether GPS positions and place names stay in the metadata.
+    name
+        A result's name without its extension, such as "{stem}-web". It may also have `{folder}`,
+        `{graph}` and `{number}`.
+    masks
+        Whether the masks that the edit went by are written beside each result.
+
+    Examples
+    --------
+    >>> web = Delivery(format="jpg", size=4, location=False)
+    >>> web.finish(Image.from_array(np.zeros((6, 8, 3)))).shape
+    (3, 4)
+    """
+
+    format: str | None = None
+    size: int | None = None
+    quality: int | None = None
+    depth: int | None = None
+    profile: str | None = None
+    sharpen: Sharpening = "none"
+    location: bool = True
+    name: str = "{stem}"
+    masks: bool = False
+
+    def __post_init__(self) -> None:
+        _require("size", self.size, range(1, LARGEST_SIZE + 1), f"1 to {LARGEST_SIZE:,} pixels")
+        _require("quality", self.quality, range(1, 101), "1 to 100")
+        _require("bit depth", self.depth, DEPTHS, "8, 16 or 32")
+        _require("sharpening", self.sharpen, SHARPENINGS, "none, screen or print")
+        check_template(self.name)
+        if self.suffix and not self._is_deep_enough(self.suffix):
+            raise FileError(
+                f"The format {self.format} cannot hold {self.depth} bits. Use tif, or fewer bits."
+            )
+        if self.suffix == ".exr" and self.profile:
+            raise FileError("An EXR file holds linear light and no profile. Use tif at 32 bits.")
+        if self.suffix in LAYERED_SUFFIXES and self.sharpen != "none":
+            raise FileError("A file in layers cannot be sharpened: its layers would not add up.")
+
+    @property
+    def suffix(self) -> str | None:
+        """That of the chosen format, if one was chosen."""
+        if not self.format:
+            return None
+        layered = "." + self.format.lower().lstrip(".")
+        return layered if layered in LAYERED_SUFFIXES else photo_suffix(self.format)
+
+    def suffix_for(self, original: str, transparent: bool = False) -> str:
+        """The chosen format, or else the original's, or else one that loses nothing asked for.
+
+        Parameters
+        ----------
+        original
+            The suffix of the photo's file.
+        transparent
+            Whether the graph is meant to give transparency.
+        """
+        own = original.lower()
+        suits = own in WRITABLE_SUFFIXES and (holds_alpha(own) or not transparent)
+        if self.suffix or (suits and self._is_deep_enough(own)):
+            return self.suffix or original
+        return LOSSLESS_SUFFIX if self._is_deep_enough(LOSSLESS_SUFFIX) else ".tif"
+
+    @cached_property
+    def key(self) -> str:
+        """Differs between deliveries that give different files. A missing profile raises here."""
+        shaping = self.size, self.quality, self.depth, self.sharpen, self.location
+        return key_of(repr(shaping), content_digest(self._icc or b"") if self.profile else "")
+
+    def finish(self, value: Any) -> Any:
+        """A picture or a mask as it is to be encoded. Other values stay as they are.
+
+        Parameters
+        ----------
+        value
+            What the graph gave.
+        """
+        if isinstance(value, Mask):
+            return Mask(value.at(shape_within(value.shape, self.size)))
+        if not isinstance(value, Image):
+            return value
+        return self.tagged(_sharpened(value.within(self.size), self.sharpen))
+
+    def tagged(self, image: Image) -> Image:
+        """With the chosen profile, depth and metadata, at the size that it has.
+
+        Parameters
+        ----------
+        image
+            A result, or one of its layers.
+        """
+        image = image.in_profile(self._icc) if self.profile else image
+        metadata = image.metadata if self.location else without_location(image.metadata)
+        return image.changed(depth=self.depth or image.depth, metadata=metadata)
+
+    @cached_property
+    def _icc(self) -> bytes | None:
+        return named_profile(self.profile) if self.profile else None
+
+    def _is_deep_enough(self, suffix: str) -> bool:
+        return (self.depth or 8) <= (_DEEPEST_IN_LAYERS.get(suffix) or deepest(suffix))
+
+
+def _require(what: str, value: object, allowed: Container[object], wording: str) -> None:
+    if value is not None and (value not in allowed or isinstance(value, bool | float)):
+        raise FileError(f"The {what} must be {wording}, not {value!r}.")
+
+
+def _sharpened(image: Image, sharpening: Sharpening) -> Image:
+    if sharpening == "none":
+        return image
+    sigma, amount = _SIGMA_AND_AMOUNT[sharpening]
+
+    def draw(window: Window) -> Array:
+        around = window.grown(reach(sigma), image.shape)
+        alpha = None if image.alpha is None else image.alpha[around]
+        return sharpened(image.region(around), alpha, sigma, amount)[window.inside(around)]
+
+    return image.redrawn(draw)

@@ -1,0 +1,55 @@
+import PIL.Image
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QInputDialog
+
+from photograft.editor.panels.export import ExportDialog
+from photograft.io.photos.export_presets import saved_presets
+from tests.editor.user import CTRL
+
+
+@pytest.fixture
+def export(user, photo, tmp_path, monkeypatch):
+    """Opens the dialog."""
+    monkeypatch.setenv("PHOTOGRAFT_SETTINGS", str(tmp_path / "settings"))
+    user.open("convert", photo)
+
+    def opened():
+        user.press(Qt.Key.Key_E, CTRL)
+        dialog = user.shown(ExportDialog)
+        dialog.folder.setText(str(tmp_path / "out"))
+        return dialog
+
+    return opened
+
+
+def test_a_preset_is_changed_saved_exported_with_and_offered_again(user, export, photo, tmp_path):
+    options = (dialog := export()).options
+    options.preset.textActivated.emit("web")
+    assert (options.preset.currentText(), options.longest.value()) == ("web", 2048)
+    options.longest.setValue(120)
+    options.name.setText("{stem}-small")
+    assert options.preset.currentText() == ""
+    user.click(options.save)
+    asking = user.shown(QInputDialog)
+    asking.setTextValue("thumbs")
+    asking.accept()
+    user.click(dialog.start)
+    user.wait_until(lambda: not user.controller.operation)
+    assert PIL.Image.open(tmp_path / "out" / f"{photo.stem}-small.jpg").size == (120, 80)
+    assert saved_presets()["thumbs"].location is False
+
+    user.window.activateWindow()
+    options = export().options
+    assert options.preset.currentText() == "thumbs"
+    user.click(options.delete)
+    assert saved_presets() == {}
+
+
+def test_options_that_contradict_each_other_are_explained_and_cannot_be_exported(export):
+    dialog = export()
+    dialog.options.format.setCurrentText("jpg")
+    dialog.options.bits.setCurrentText("16 bits")
+    assert "cannot hold 16 bits" in dialog.problem.text() and not dialog.start.isEnabled()
+    dialog.options.format.setCurrentText("tif")
+    assert dialog.start.isEnabled() and not dialog.options.quality.isEnabled()
