@@ -23,7 +23,16 @@ from photograft.teaching.review import Review
 PAGE = Path(__file__).parents[1] / "docs" / "api.md"
 
 _RETURNED = (
-    macro.Macro, macro.Result, Delivery, Outcome, Job, Review, Step, Score, Comparison, LearnedEdit
+    macro.Macro,
+    macro.Result,
+    Delivery,
+    Outcome,
+    Job,
+    Review,
+    Step,
+    Score,
+    Comparison,
+    LearnedEdit,
 )
 
 

@@ -55,7 +55,10 @@ def test_a_web_export_has_the_size_name_and_quality(cli, meadow):
     expected.save(like, "JPEG", quality=60)
     assert written.size == (300, 200)
     assert written.quantization[0] == PIL.Image.open(like).quantization[0]
-    assert np.abs(pixels("out/meadow-web.jpg") - expected).mean() < 4
+    assert (
+        np.abs(pixels("out/meadow-web.jpg") - expected).mean()
+        < 1.1 * np.abs(pixels(like) - expected).mean()
+    )
     assert "1 unchanged" in cli(*call, "--quality", 60).out
     assert "Wrote 1 file" in cli(*call, "--quality", 90).out
 
@@ -93,7 +96,10 @@ def test_names_have_fields_and_sub_folders(cli, tmp_path):
         put(tmp_path / name)
     name = "{graph}/{folder}.{number:03} {stem}"
     assert cli("run", "convert", "in", "-o", "out", "--name", name).status == 0
-    assert results(tmp_path / "out") == ["mon/convert/mon.001 a.b.jpg", "tue/convert/tue.002 {x}.png"]
+    assert results(tmp_path / "out") == [
+        "mon/convert/mon.001 a.b.jpg",
+        "tue/convert/tue.002 {x}.png",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -132,7 +138,11 @@ def test_a_name_or_a_mask_cannot_land_on_an_original(cli, tmp_path):
 
 def test_a_depth_that_the_original_format_lacks_gives_another_format(tmp_path):
     macro = chain(("adjust.exposure", {"stops": -2}))
-    for depth, name, kind in ((16, "a.png", "ushort"), (32, "a.tif", "float"), (8, "a.jpg", "uchar")):
+    for depth, name, kind in (
+        (16, "a.png", "ushort"),
+        (32, "a.tif", "float"),
+        (8, "a.jpg", "uchar"),
+    ):
         [outcome] = macro.run_all([put(tmp_path / "a.jpg")], "out", depth=depth)
         assert outcome.job.destination.name == name
         assert pyvips.Image.new_from_file(f"out/{name}").format == kind
@@ -146,13 +156,17 @@ def test_an_output_profile_changes_the_numbers_and_not_the_colours(meadow):
     back = PIL.ImageCms.profileToProfile(
         wide, io.BytesIO(wide.info["icc_profile"]), PIL.ImageCms.createProfile("sRGB")
     )
-    assert np.abs(pixels("meadow.jpg") - back).mean() < 1 < np.abs(pixels("meadow.jpg") - wide).mean()
+    assert (
+        np.abs(pixels("meadow.jpg") - back).mean() < 1 < np.abs(pixels("meadow.jpg") - wide).mean()
+    )
 
 
 @pytest.mark.parametrize("format", ["jpg", "png", "tif", "webp", "psd", "ora"])
 def test_the_location_can_be_left_out(cli, meadow, format):
     def traces(folder, *options):
-        cli("run", "convert", "meadow.jpg", "-o", folder, "--format", format, "--size", 32, *options)
+        cli(
+            "run", "convert", "meadow.jpg", "-o", folder, "--format", format, "--size", 32, *options
+        )
         content = Path(folder, f"meadow.{format}").read_bytes()
         degrees = (b"\0\0\0+\0\0\0\1", b"+\0\0\0\1\0\0\0")  # 43/1, in either byte order
         return b"Ana" in content, any(each in content for each in degrees)
@@ -165,7 +179,9 @@ def test_sharpening_steepens_an_edge_with_little_halo_and_no_seams(monkeypatch):
     from scipy.ndimage import gaussian_filter
 
     step = gaussian_filter(np.repeat([0.3, 0.7], 20), 1.0)
-    sharp = Delivery(sharpen="screen").finish(Image.from_array(np.tile(step, (8, 1)))).pixels[4, :, 0]
+    sharp = (
+        Delivery(sharpen="screen").finish(Image.from_array(np.tile(step, (8, 1)))).pixels[4, :, 0]
+    )
     assert np.diff(sharp).max() > 1.1 * np.diff(step).max()
     assert sharp.min() > 0.29 and sharp.max() < 0.71
     photo = read_photo(sample_photos()["cat"], 100)
@@ -212,7 +228,9 @@ def test_a_graph_that_makes_transparency_does_not_lose_it_to_jpeg(meadow):
     macro, socket = masked(), photograft.sdk.Socket
     last = macro.add("cut", cut, image=socket("photo"), mask=socket("left"))
     last = macro.add("after", "adjust.invert", image=last)
-    assert [each.job.destination.name for each in macro.run_all(["meadow.jpg"], "a")] == ["meadow.png"]
+    assert [each.job.destination.name for each in macro.run_all(["meadow.jpg"], "a")] == [
+        "meadow.png"
+    ]
     assert pixels("a/meadow.png")[0, [0, -1], 3].tolist() == [255, 0]
     macro.add("laid", "composite.apply", image=socket("photo"), edit=last)
     assert macro.run_all(["meadow.jpg"], "b")[0].job.destination.name == "meadow.jpg"
@@ -220,7 +238,10 @@ def test_a_graph_that_makes_transparency_does_not_lose_it_to_jpeg(meadow):
 
 def test_a_saved_preset_serves_the_command_line_and_options_override_it(cli, meadow):
     save_preset("shop", Delivery("webp", 100, name="{stem}-shop"))
-    assert cli("run", "convert", "meadow.jpg", "-o", "out", "--preset", "shop", "--size", 50).status == 0
+    assert (
+        cli("run", "convert", "meadow.jpg", "-o", "out", "--preset", "shop", "--size", 50).status
+        == 0
+    )
     assert PIL.Image.open("out/meadow-shop.webp").size == (50, 33)
 
 
@@ -235,7 +256,11 @@ def test_a_misspelt_option_in_a_preset_is_named_and_the_file_is_kept():
 
 @pytest.mark.parametrize(
     ("fit", "shape", "columns"),
-    [("within", (40, 60), (0, 1)), ("cover", (60, 60), (1 / 6, 5 / 6)), ("stretch", (60, 60), (0, 1))],
+    [
+        ("within", (40, 60), (0, 1)),
+        ("cover", (60, 60), (1 / 6, 5 / 6)),
+        ("stretch", (60, 60), (0, 1)),
+    ],
 )
 @pytest.mark.parametrize("width", [30, 300])
 def test_the_resize_node_fits_a_box(fit, shape, columns, width):

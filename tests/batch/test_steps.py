@@ -45,7 +45,7 @@ def read_ora(path):
 def read_psd(path):
     from psd_tools import PSDImage
 
-    if not shutil.which("convert"):
+    if not shutil.which("identify"):  # Other programs are called "convert" too, as on Windows.
         pytest.skip("ImageMagick is not installed")
     names, layers = [layer.name for layer in PSDImage.open(path)], []
     for number in range(1, len(names) + 1):

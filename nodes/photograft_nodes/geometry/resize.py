@@ -26,12 +26,12 @@ def resize(
     `within` keeps all of it and its proportions. `cover` fills the box and crops what overhangs.
     To deliver results at a size, the export's own is quicker, and enlarges nothing.
     """
-    box = np.array([height, width])
+    box, own = np.array([height, width]), np.array(image.shape)
     if fit == "within":
-        box = np.maximum(np.round(image.shape * (box / image.shape).min()), 1)
+        box = np.maximum(np.round(own * (box / own).min()), 1)
     elif fit == "cover":
-        kept = np.maximum(np.round(box * (image.shape / box).min()), 1).astype(int)
-        starts = (image.shape - kept) // 2
+        kept = np.maximum(np.round(box * (own / box).min()), 1).astype(int)
+        starts = (own - kept) // 2
         window = Window(*(slice(int(s), int(s + n)) for s, n in zip(starts, kept, strict=True)))
         image = Mask(image.coverage[window]) if isinstance(image, Mask) else image.cropped(window)
     shape = shape_within((int(box[0]), int(box[1])), size)

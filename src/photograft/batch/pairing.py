@@ -1,8 +1,9 @@
 """Pairing photos with the files that a pattern names for them: masks, strokes, edited versions."""
 
+import operator
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -63,26 +64,38 @@ def pair_photos(
         cause = ", other than those that the patterns name" if found else ""
         raise FileError(f"There are no photos in {', '.join(map(str, sources))}{cause}.")
 
-    users: defaultdict[Path, dict[Path, None]] = defaultdict(dict)
-    for photo in photos:
-        for file in filter(os.path.exists, files[photo]):
-            users[located(file)][photo] = None
-
-    def problem(photo: Path) -> str:
-        for file in files[photo]:
-            if others := [other for other in users[located(file)] if other != photo]:
-                return (
-                    f"{file} would stand for both {photo} and {others[0]}. Give each its own "
-                    "file, in sub-folders named like the photos'."
-                )
-        return ""
-
+    problems = shared_files(files)
     return [
         Paired(
             photo,
             {**answers, **dict(zip(patterns, files[photo], strict=False))},
             files[photo][-1] if edited else None,
-            problem(photo),
+            problems.get(photo, ""),
         )
         for photo in photos
     ]
+
+
+def shared_files(
+    files: Mapping[Path, Iterable[Path]], may_share: Callable[[Path, Path], bool] = operator.eq
+) -> dict[Path, str]:
+    """A message for each photo that a `{stem}` cannot tell from another.
+
+    Parameters
+    ----------
+    files
+        For each photo, the files that patterns name for it.
+    may_share
+        Whether it is right for two photos to have one file.
+    """
+    users: defaultdict[Path, list[Path]] = defaultdict(list)
+    for photo, own in files.items():
+        for file in filter(os.path.exists, own):
+            users[located(file)].append(photo)
+    return {
+        photo: f"{file} would stand for both {photo} and {other}. Give each its own file, "
+        "in sub-folders named like the photos'."
+        for file, photos in users.items()
+        for photo in photos
+        if (other := next((each for each in photos if not may_share(photo, each)), None))
+    }

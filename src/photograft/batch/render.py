@@ -27,6 +27,8 @@ from photograft.teaching.review import Review, review
 from photograft.teaching.teach import with_models
 from photograft.values import Image, Mask, Strokes
 
+_MOST_CORRECTIONS = 3
+
 
 @dataclass(frozen=True)
 class Order:
@@ -99,7 +101,9 @@ class Renderer:
 
         # The graph runs on the photo at about the delivered size, so a small export is cheap.
         value, *masks = evaluate(context := Context(photo, delivery.size))
-        if side := _corrected_side(value, context, from_below=in_layers):
+        for _ in range(_MOST_CORRECTIONS):
+            if not (side := _corrected_side(value, context, delivery.size, not in_layers)):
+                break
             value, *masks = evaluate(context := Context(photo, side))
         if in_layers:
             layers = layers_of(self._document, self._output, context, self._evaluator, self._cancel)
@@ -112,19 +116,19 @@ class Renderer:
         return content, *(encode_value(mask, LOSSLESS_SUFFIX) for mask in fitted)
 
 
-def _corrected_side(value: Any, context: Context, from_below: bool) -> int | None:
-    """If the graph crops or extends, the size of photo that gives a result of the wanted size.
-
-    It errs on the large side, for a result that is then scaled down, unless `from_below`.
-    """
-    if not (context.size and isinstance(value, Image | Mask)):
+def _corrected_side(value: Any, tried: Context, wanted: int | None, may_shrink: bool) -> int | None:
+    """If the graph crops or extends, a better size of photo for a result of the wanted size."""
+    if not (wanted and tried.size and isinstance(value, Image | Mask)):
         return None
-    wanted, longest = context.size, max(value.shape)
-    if longest >= wanted:
-        return max(wanted**2 // (longest + 1), 1) if from_below and longest > wanted else None
-    if context.photo and max(context.photo.load(wanted).shape) < wanted:
+    side, longest = tried.size, max(value.shape)
+    if longest > wanted:
+        return None if may_shrink else max(side * wanted // longest, 1)
+    if longest >= wanted - (0 if may_shrink else 2):
+        return None
+    if tried.photo and max(tried.photo.load(side).shape) < side:
         return None  # The photo has no more pixels to give.
-    return wanted**2 // (longest + 1) if from_below else math.ceil(wanted**2 / max(longest - 1, 1))
+    # Sizes are rounded, so the aim is a little high wherever the excess can be scaled away.
+    return math.ceil(side * wanted / (max(longest - 1, 1) if may_shrink else longest))
 
 
 def _fitted(mask: Mask, result: Any) -> Mask:

@@ -108,7 +108,6 @@ class Batch:
                 self._originals.refuse_if_read(file)
                 if ledger and self._originals.lies_among_them(file) and not ledger.records_of(file):
                     raise refusal(file)
-        self._ambiguous = self._originals.shared_files()
 
     def fit(self, evaluator: Evaluator, listener: Listener | None = None) -> None:
         """Fit the learners that the result needs, so that a fault in them shows once."""
@@ -157,7 +156,9 @@ class Batch:
     def _jobs(self, photos: Sequence[Found]) -> list[Job]:
         flat, template = self._planner.graph, self._delivery.name
         if len(photos) > 1 and not tells_photos_apart(template):
-            raise FileError(f"Every result would be named '{template}'. Add {{stem}} or {{number}}.")
+            raise FileError(
+                f"Every result would be named '{template}'. Add {{stem}} or {{number}}."
+            )
         suffix = fixed_suffix(flat.output_type(self._output), self._delivery)
         transparent = makes_transparent(flat, self._output)
 
@@ -181,8 +182,8 @@ class Batch:
 
     def _examine(self, job: Job, ledger: Ledger) -> Outcome | tuple[PhotoFile | None, str]:
         """The job's outcome if there is nothing to compute, and else its photo and its key."""
-        if job.source in self._ambiguous:
-            return Outcome(job, "failed", error=self._ambiguous[job.source])
+        if job.source and (problem := self._originals.ambiguous.get(job.source)):
+            return Outcome(job, "failed", error=problem)
         try:
             photo = PhotoFile.at(job.source.absolute()) if job.source else None
             if photo and (identity := ledger.identity_of(photo.digest)):
@@ -209,7 +210,7 @@ class Batch:
             self._planner.forget()
 
     def _require_ours(self, file: Path, earlier: list[Record], photo: PhotoFile | None) -> None:
-        """Raise unless a file's place is free, or it is a result that was made from this picture."""
+        """Raise unless the file does not exist, or is a result made from this picture."""
         if not earlier and self._originals.lies_among_them(file):
             raise refusal(file)
         if self._overwrite or not file.exists():

@@ -13,7 +13,13 @@ from photograft.io.photos.layers import LAYERED_SUFFIXES
 from photograft.io.photos.metadata import without_location
 from photograft.io.photos.naming import check_template
 from photograft.io.photos.profiles import named_profile
-from photograft.io.photos.write import LOSSLESS_SUFFIX, WRITABLE_SUFFIXES, deepest, holds_alpha, photo_suffix
+from photograft.io.photos.write import (
+    LOSSLESS_SUFFIX,
+    WRITABLE_SUFFIXES,
+    deepest,
+    holds_alpha,
+    photo_suffix,
+)
 from photograft.values import Array, Image, Mask, Window
 
 Sharpening: TypeAlias = Literal["none", "screen", "print"]
@@ -54,9 +60,8 @@ class Delivery:
 
     Examples
     --------
-    >>> web = Delivery(format="jpg", size=4, location=False)
-    >>> web.finish(Image.from_array(np.zeros((6, 8, 3)))).shape
-    (3, 4)
+    >>> [Delivery(depth=16).suffix_for(original) for original in (".tif", ".jpg")]
+    ['.tif', '.png']
     """
 
     format: str | None = None

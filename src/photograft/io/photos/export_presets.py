@@ -53,7 +53,9 @@ def save_preset(name: str, delivery: Delivery | None) -> None:
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(file.with_suffix(".lock")):  # Another window may be saving one too.
-            presets = {key: each for key, each in (saved_presets() | {name: delivery}).items() if each}
+            presets = {
+                key: each for key, each in (saved_presets() | {name: delivery}).items() if each
+            }
             write_atomically(file, msgspec.json.format(msgspec.json.encode(presets)))
     except OSError as error:
         raise FileError(f"Cannot write {file}: {error.strerror}.") from error
