@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
 from typing import Annotated
 
@@ -56,8 +57,7 @@ def tone_map(
     logs = _log(small)
     model = _local_lines(logs, _missing_detail(logs, curve, 1 + detail))
 
-    def draw(window: Window) -> Array:
-        pixels = image.region(window)
+    def remap(window: Window, pixels: Array) -> Array:
         logs = _log(luminosity(pixels))
         slope, offset = (resize_part(plane, image.shape, window) for plane in model)
         mapped, extra = curve(logs), slope * logs + offset
@@ -67,7 +67,7 @@ def tone_map(
         tone = (_exp2(mapped) - _FLOOR).clip(0, 1)
         return with_luminosity(pixels * spread(_exp2(mapped - logs)), tone)
 
-    return image.redrawn(draw)
+    return image.redrawn(lambda window: image.recoloured(window, partial(remap, window)))
 
 
 def _log(tones: Array) -> Array:

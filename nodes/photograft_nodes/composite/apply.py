@@ -68,7 +68,7 @@ def over(
 
     def source(window: Window) -> Array:
         own = layer.region(window)
-        return _between(own, blended(image.region(window), own, blend), below[window])
+        return _between(own, _blended(image, window, own, blend), below[window])
 
     alpha = below + coverage * (1 - below)
     return mix(image, source, coverage / np.maximum(alpha, 1e-12)).changed(alpha=alpha)
@@ -100,7 +100,7 @@ def mix(
             return edit(window)
         pixels = image.region(window)
         before = pixels[part.inside(window)]
-        after = _between(before, blended(before, edit(part), blend), weight)
+        after = _between(before, _blended(image, part, edit(part), blend), weight)
         if part == window:
             return after
         pixels = pixels.copy()
@@ -122,6 +122,14 @@ def patched(image: Image, window: Window, pixels: Array, coverage: Array) -> Ima
         return after
 
     return image.redrawn(draw)
+
+
+def _blended(image: Image, window: Window, source: Array, blend: Blend) -> Array:
+    """The modes are defined for the colours of sRGB, so more vivid ones are bounded first."""
+    if blend == "normal":
+        return source
+    source = at_least(source, 0) if image.file_profile else source
+    return image.recoloured(window, lambda backdrop: blended(backdrop, source, blend))
 
 
 def _between(before: Array, after: Array, weight: Array | float) -> Array:

@@ -133,12 +133,17 @@ class Image(Value, tag="photograft.image", formerly="Image"):
         far as the colour is. Say `any_gamut` if it is right for such colours as they are.
         """
         if self.file_profile and not any_gamut:
-            return self.redrawn(lambda window: across_gamut(recolour, self.region(window)))
+            return self.redrawn(lambda window: self.recoloured(window, recolour))
         if channelwise and isinstance(self._held, Tabulated):
             return self.with_pixels(self._held.through(recolour))
         if channelwise and isinstance(self._held, Deferred) and self.depth == 8:
             return self.with_pixels(Toned(self._held, recolour))
         return self.redrawn(lambda window: recolour(self.region(window)))
+
+    def recoloured(self, window: Window, recolour: Callable[[Array], Array]) -> Array:
+        """What `mapped` gives in one window, for a function that differs from window to window."""
+        pixels = self.region(window)
+        return across_gamut(recolour, pixels) if self.file_profile else recolour(pixels)
 
     def filtered(self, linear_filter: Callable[[Array], Array], reach: float | None = None) -> Self:
         """Blur, scale or warp, without letting the colour of transparent pixels leak out.

@@ -9,13 +9,13 @@ from typing import Any
 
 import pyvips
 
-from photograft.io.photos.formats.fields import EXIF, IPTC, XMP, field, with_fields
+from photograft.io.photos.formats.fields import EXIF, IPTC, XMP, field
 from photograft.io.photos.mention import mention
 from photograft.io.photos.tags import Tags, using_exiv2
 
 _LARGEST_SIDECAR = 64 * 2**20
 _WITHOUT_METADATA = b"BM", b"GIF8", b"v/1\x01", b"\xff\x0a"
-_XMP_TAG = 700
+_XMP_TAG, _IPTC_TAG = 700, 33723
 _EXTENDED_XMP = b"http://ns.adobe.com/xmp/extension/\0"
 _EDITED_IN_A_SIDECAR = re.compile(
     r"Xmp|Iptc|Exif\.Image\.(Artist|Copyright|ImageDescription)|Exif\.GPSInfo\.(?!.*Stamp)"
@@ -96,8 +96,11 @@ def _embedded(data: bytes, name: str, source: pyvips.Image) -> Tags:
 
 def _iptc_block(block: bytes) -> Tags:
     """Exiv2 reads only whole files, so it is given one."""
-    file = with_fields(pyvips.Image.black(1, 1), {IPTC: block}).tiffsave_buffer()
-    return Tags((), Tags.of_file(file).iptc, ())
+    import tifffile
+
+    tag = _IPTC_TAG, tifffile.DATATYPE.UNDEFINED, len(block), block
+    tifffile.imwrite(file := io.BytesIO(), shape=(1, 1), dtype="uint8", extratags=[tag])
+    return Tags((), Tags.of_file(file.getvalue()).iptc, ())
 
 
 _BLOCK_READERS: dict[str, Callable[[bytes], Tags]] = {

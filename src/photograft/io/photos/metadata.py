@@ -84,8 +84,8 @@ def without_location(metadata: Metadata) -> Metadata:
 
 def dots_per_inch(metadata: Metadata) -> tuple[float, float]:
     """Across and down."""
-    across, down = (
-        round(float(metadata.get(axis, 0)) * MM_PER_INCH, 2) or _DEFAULT_DPI
+    across, down = (  # PNG counts whole pixels per metre, which makes 300 into 299.9994.
+        round(float(metadata.get(axis, 0)) * MM_PER_INCH, 1) or _DEFAULT_DPI
         for axis in ("xres", "yres")
     )
     return across, down
@@ -158,8 +158,8 @@ def _up_to_date(tags: Tags, metadata: Metadata, shape: Shape, is_srgb: bool) -> 
     across, down = dots_per_inch(metadata)
     for key, value in {
         "Image.Orientation": 1,
-        "Image.XResolution": f"{round(across * 100)}/100",
-        "Image.YResolution": f"{round(down * 100)}/100",
+        "Image.XResolution": f"{round(across * 10)}/10",
+        "Image.YResolution": f"{round(down * 10)}/10",
         "Image.ResolutionUnit": 2,
         "Photo.PixelXDimension": shape[1],
         "Photo.PixelYDimension": shape[0],

@@ -20,7 +20,21 @@ def decode_jpeg(data: bytes, long_side: int | None) -> pyvips.Image:
     if not data.endswith(_END):
         try:
             image = image.copy_memory()
-        except pyvips.Error:  # If only the marker was missing, there is now not even a warning.
-            ended = data.removesuffix(b"\xff") + _END
-            image = pyvips.Image.jpegload_buffer(ended, shrink=shrink, fail_on="warning")
+        except pyvips.Error:
+            if not _lacks_only_its_end(data := data.removesuffix(b"\xff")):
+                raise
+            image = pyvips.Image.jpegload_buffer(data + _END, shrink=shrink, fail_on="error")
     return with_fields(image, {FULL_SHAPE: (height, width)}).autorot()
+
+
+def _lacks_only_its_end(data: bytes) -> bool:
+    """libjpeg makes up what is missing. So a file is whole if what follows it changes nothing."""
+    one, other = (
+        pyvips.Image.jpegload_buffer(data + fill * 64 + _END) for fill in (b"\0", b"\xaa")
+    )
+    try:
+        return bool((one != other).max() == 0)
+    except pyvips.Error:
+        return False
+    finally:
+        pyvips.vips_lib.vips_error_clear()  # Or its warnings would head the next file's error.

@@ -5,14 +5,16 @@ import logging
 from contextlib import suppress
 from typing import Any
 
+import numpy as np
 import pyvips
 import tifffile
 
-from photograft.io.photos.formats.fields import check_size
+from photograft.io.photos.formats.fields import check_size, wrap
 
 _PREVIEW_OR_MASK = 0b101
 _LARGEST_THUMBNAIL = 256
 _SENSOR_DATA = tifffile.PHOTOMETRIC.CFA, tifffile.PHOTOMETRIC.LINEAR_RAW
+_LAB_OF_8_BITS = tifffile.PHOTOMETRIC.CIELAB, 8, 3
 _UNSPECIFIED = tifffile.EXTRASAMPLE.UNSPECIFIED
 
 # It logs every oddity of a file. Those that matter are reported by libvips.
@@ -20,13 +22,14 @@ logging.getLogger("tifffile").setLevel(logging.CRITICAL)
 
 
 def decode_tiff(data: bytes) -> pyvips.Image:
-    image = pyvips.Image.tiffload_buffer(data, fail_on="error")  # "truncated" would let half pass.
     pages = _pages(data)
-    if index := _only_page(pages):
-        image = pyvips.Image.tiffload_buffer(data, page=index, fail_on="error")
-    check_size(image.width, image.height)
-    image = image.colourspace("labs") if image.coding == "labq" else image
-    extra = pages[index].extrasamples
+    page = pages[index := _only_page(pages)]
+    check_size(page.imagewidth, page.imagelength)
+    if (page.photometric, page.bitspersample, page.samplesperpixel) == _LAB_OF_8_BITS:
+        return _lab(data, index)
+    # At the level "truncated", half a file would pass.
+    image = pyvips.Image.tiffload_buffer(data, page=index, fail_on="error")
+    extra = page.extrasamples
     if extra and (colours := image.bands - len(extra)) > 0:
         # A saved selection or a spot colour is an extra sample too, but an unspecified one.
         alpha = [image[colours + at] for at, kind in enumerate(extra) if kind != _UNSPECIFIED]
@@ -52,8 +55,21 @@ def is_plain(data: bytes) -> bool:
     return False
 
 
+def _lab(data: bytes, index: int) -> pyvips.Image:
+    """libvips fails on these. Pillow turns them upright too."""
+    from PIL.TiffImagePlugin import TiffImageFile
+
+    picture = TiffImageFile(io.BytesIO(data))
+    picture.seek(index)
+    levels = np.asarray(picture)
+    lab = np.dstack([levels[..., 0] / np.float32(2.55), levels[..., 1:].view(np.int8)])
+    return wrap(lab, {}).copy(interpretation="lab")
+
+
 def _pages(data: bytes) -> list[Any]:
-    return list(tifffile.TiffFile(io.BytesIO(data), _useframes=False).pages)
+    if not (pages := list(tifffile.TiffFile(io.BytesIO(data), _useframes=False).pages)):
+        raise ValueError("it is cut short, or holds no picture")
+    return pages
 
 
 def _only_page(pages: list[Any]) -> int:
