@@ -8,16 +8,17 @@ in the paper" has the chain of `paper-macro`, and "version 1" that of a graph sa
 On one photo the labeler finds the face in the wrong place, which adds about 0.9 to every miss. That
 photo prompted the check for misplaced landmarks, whose constants come from the other 24.
 
-Bands run over four fifths of a landscape: along the skyline, smoothly below it, or level at a fixed
-height. Each is taught three times on two photos of ADE20K, and tried on eight others and two with
-no sky, none of which a setting was chosen on. Their miss is in brush widths, and at most 5.
+Bands run across ADE20K's landscapes, as a shaky hand would draw them: along the skyline, a fixed
+way below it, level, or halfway from the skyline to the bottom or the top, which no guide explains.
+Each is taught on one, two, two and three photos, and tried on seven others and two with no sky,
+none of which a setting was chosen on. Their miss is in brush widths, and at most 5.
 
 Quality is the share of the strokes within a brush width of the true ones, both ways, on a photo's
 worst marked face. Confidence estimates it. A result is ruined if its quality is under a half.
 """
 
 import json
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import PIL.Image
@@ -38,7 +39,13 @@ VARIANTS = {
     "`strokes.markov`, version 1": ("strokes-markov", MARKOV_1, 10),
     "`strokes.markov`, as in the paper": ("strokes-markov", PAPER, 10),
 }
-BANDS = {"Skyline": (0.0, 0.05, 0.04), "Below it": (0.15, 0.15, 0.08), "Level": (None, 0, 0.06)}
+BANDS = {
+    "On the skyline": (0.04, lambda line: smoothed(line, 0.05, 100)),
+    "Below it": (0.08, lambda line: smoothed(line, 0.15, 100) + 0.15),
+    "Level": (0.06, lambda line: np.full(100, 0.6)),
+    "Halfway to the bottom": (0.05, lambda line: (smoothed(line, 0.15, 100) + 1) / 2),
+    "Halfway to the top": (0.05, lambda line: smoothed(line, 0.15, 100) / 2),
+}
 KNOWING = "Quality", "Confidence", "Ruined, of which flagged", "Others flagged"
 
 
@@ -67,9 +74,12 @@ def skyline(photo):
     return (1 - sky[::-1].argmax(axis=0) / len(sky)) * sky.any(axis=0)
 
 
-def band(photo, below, smoothing, diameter):
-    y = np.full(100, 0.6) if below is None else smoothed(skyline(photo), smoothing, 100) + below
-    points = np.c_[np.linspace(0, 1, 100), y.clip(0.03, 0.97)][10:90]
+def band(diameter, heights, photo):
+    random, shape = np.random.default_rng([*photo.stem.encode()]), shape_of(photo)
+    shake = random.normal() + 3 * smoothed(random.normal(size=100), 0.08)
+    y = heights(skyline(photo)) + 0.2 * shake * diameter * np.hypot(*shape) / shape[0]
+    start, end = random.integers(5, 15), random.integers(85, 95)
+    points = np.c_[np.linspace(0, 1, 100), y.clip(0.03, 0.97)][start:end]
     return Strokes((Stroke(tuple(map(tuple, points.tolist())), diameter),))
 
 
@@ -136,26 +146,20 @@ def band_rows():
     landscapes = photos("landscapes/images")
     held = [photo for photo in landscapes if (skyline(photo) > 0.03).mean() > 0.9][1::2]
     skyless = [photo for photo in landscapes if not skyline(photo).any()][-2:]
-    for name, shape in BANDS.items():
-        for keep_length in (True, False):
-            misses, trials, noticed = [], [], 0
-            for start in (0, 10, 20):
-                settings, lessons = {"keep_length": keep_length}, held[start : start + 2]
-                macro = taught("strokes", settings, lessons, lambda p, s=shape: band(p, *s))
-                for photo in held[start + 2 : start + 10]:
-                    result, width = (
-                        macro.run(photo, "strokes"),
-                        shape[2] * np.hypot(*shape_of(photo)),
-                    )
-                    truth = lines(band(photo, *shape), photo)
-                    miss, quality = compared(lines(result.value, photo), truth, width)
-                    misses.append(min(miss / width, 5))
-                    trials.append((quality, result.confidence, bool(result.flags)))
-                noticed += sum(bool(macro.run(photo, "strokes").flags) for photo in skyless)
-            switch = "on" if keep_length else "off, as in version 1"
-            yield name, switch, f"{np.mean(misses):.2f}", *knowing(trials), f"{noticed} of 6"
+    for name, (diameter, heights) in BANDS.items():
+        misses, trials, noticed, answer = [], [], 0, partial(band, diameter, heights)
+        for start, count in ((5, 1), (0, 2), (10, 2), (20, 3)):
+            macro = taught("strokes", {}, held[start : start + count], answer)
+            for photo in held[start + count :][:7]:
+                result, width = macro.run(photo, "strokes"), diameter * np.hypot(*shape_of(photo))
+                truth = lines(answer(photo), photo)
+                miss, quality = compared(lines(result.value, photo), truth, width)
+                misses.append(min(miss / width, 5))
+                trials.append((quality, result.confidence, bool(result.flags)))
+            noticed += sum(bool(macro.run(photo, "strokes").flags) for photo in skyless)
+        yield name, f"{np.mean(misses):.2f}", *knowing(trials), f"{noticed} of 8"
 
 
 if __name__ == "__main__":
     table(("Eyeliner by", "Lessons", "Miss", *KNOWING), eyeliner_rows())
-    table(("Band", "`keep_length`", "Miss", *KNOWING, "Flagged without sky"), band_rows())
+    table(("Band", "Miss", *KNOWING, "Flagged without sky"), band_rows())

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -14,6 +14,7 @@ from photograft.values import Array, Arrays, Backbone, Features, Stroke, Strokes
 from photograft_nodes.backbones.dinov2 import DINOV2_SMALL
 from photograft_nodes.features.deep import backbone_behind, deep_features
 from photograft_nodes.strokes.correspondence import Found, Scene, comparable_maps
+from photograft_nodes.strokes.guides import FEATURES, Guided, Guides
 from photograft_nodes.strokes.inputs import FeatureKinds, Inputs
 from photograft_nodes.strokes.landmarks import Landmarks, owner
 from photograft_nodes.strokes.paths import as_stroke, eased, length, pressed_path, resampled
@@ -23,8 +24,6 @@ from photograft_nodes.strokes.traces import Trace
 
 _NEAR_A_GUESS = 0.08  # Of the diagonal.
 _USUAL_MATCH = 0.65
-
-BY_FEATURES = "features"
 
 
 class Snapping(NamedTuple):
@@ -63,6 +62,8 @@ class Placements(Value, tag="photograft.strokes.placements", formerly="Placement
     miss_factor: float = 1.0
     matches: tuple[float, ...] = ()
     """How well the edges on some lessons' subjects match those of the other lessons."""
+    guided: Mapping[str, Guided] = field(default_factory=dict)
+    """The strokes of `in_scene` again, by each guide that they may be following."""
 
     @property
     def is_empty(self) -> bool:
@@ -99,6 +100,7 @@ class Canvas:
         self.size = np.array(self.image.shape[::-1])
         self.lab = self.image.lab()
         self.subjects = Landmarks.of(self.labels, self.image.shape)
+        self.guides = Guides(self.labels.of(None), self.image.shape)
         self.rails = [Rail(stroke, self.image.shape) for stroke in guess.strokes]
 
     @cached_property
@@ -138,16 +140,24 @@ class Canvas:
                 around = self.scene.surroundings(trace.path)
                 in_scene.append(replace(trace, looks={**trace.looks, **around}))
         painted = (Painted(self.subjects[n], tuple(on_subjects[n])) for n in sorted(on_subjects))
-        return Placements(tuple(painted), tuple(map(tuple, on_guesses)), tuple(in_scene))
+        guided = self.guides.study(in_scene) if in_scene else {}
+        on_rails = tuple(map(tuple, on_guesses))
+        return Placements(tuple(painted), on_rails, tuple(in_scene), guided=guided)
 
-    def place(self, model: Placements, keep_length: bool, hidden_parts: bool) -> list[Placed]:
-        """All of a model's strokes that have a place here, in the order of painting."""
-        placed = [
-            *self._on_subjects(model, hidden_parts),
-            *self._on_guesses(model),
-            *self._in_scene(model, keep_length),
-        ]
-        return sorted(placed, key=lambda each: each.trace.rank)
+    def place(self, model: Placements, hidden_parts: bool) -> list[Placed]:
+        """Those of a model's strokes on subjects and guesses that have a place here."""
+        return [*self._on_subjects(model, hidden_parts), *self._on_guesses(model)]
+
+    def place_in_scene(self, model: Placements, keep_length: bool) -> dict[str, list[Placed]]:
+        """Its other strokes, by each explanation of them. One that fails here gives too few."""
+        placed = {FEATURES: [*self._by_features(model, keep_length)]}
+        for name, guided in model.guided.items():
+            placed[name] = []
+            for trace in self.guides.place(name, guided.traces):
+                path = trace.moved(trace.path[:, :2] * self.size - 0.5).path
+                stroke = self._stroke(path, trace, self.image.diagonal)
+                placed[name].append(Placed(trace, stroke, None, name, guided.miss, None))
+        return placed
 
     def _on_subjects(self, model: Placements, hidden_parts: bool) -> Iterator[Placed]:
         for painted in model.on_subjects:
@@ -178,7 +188,7 @@ class Canvas:
                 miss = _miss_on_guess(match) / stroke.diameter
                 yield Placed(trace, stroke, None, "the guess", miss, match)
 
-    def _in_scene(self, model: Placements, keep_length: bool) -> Iterator[Placed]:
+    def _by_features(self, model: Placements, keep_length: bool) -> Iterator[Placed]:
         diagonal = self.image.diagonal
         for trace in model.in_scene:
             found = self.scene.find(trace, keep_length)
@@ -191,7 +201,7 @@ class Canvas:
                     path = eased(path, max(trace.diameter * diagonal / 2 / spacing, 0.1))
                 stroke = self._stroke(path, trace, diagonal)
                 miss = _miss_in_scene(trace, match, found)
-                yield Placed(trace, stroke, None, BY_FEATURES, miss / trace.diameter, match)
+                yield Placed(trace, stroke, None, FEATURES, miss / trace.diameter, match)
 
     def _maps_of(self, subject: int | None) -> Arrays:
         return comparable_maps(self.features, subject) if self.snaps_to_features else {}

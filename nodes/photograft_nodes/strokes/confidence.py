@@ -17,8 +17,8 @@ from photograft.values import Array, Labels, Strokes
 from photograft_nodes.strokes.paths import length, resampled
 
 MinConfidence: TypeAlias = Annotated[float, Range(0, 1), Role("min_confidence")]
-MIN_CONFIDENCE = 0.5
-"""That of a miss of about 1.5 brush widths, beyond which `check` no longer says "usable"."""
+MIN_CONFIDENCE = 0.6
+"""That of a miss of a little over one brush width."""
 
 NOTHING_FOUND = "nothing found to paint on"
 UNSURE = "unsure"
