@@ -1,0 +1,63 @@
+"""What colours a part of a picture has around each place, also where that part is hidden."""
+
+import cv2
+import numpy as np
+
+from photograft.imaging.resample import resize, shape_within
+from photograft.values import Array, Shape
+
+_GRID = 256
+_LEAST_WEIGHT = 0.05
+"""Where a neighbourhood's mean weight is this, it counts as much as the next wider one."""
+
+
+def grid_of(shape: Shape) -> Shape:
+    return shape_within(shape, _GRID)
+
+
+def local_mean(values: Array, weight: Array, spread: float = 1.0) -> Array:
+    """The weighted mean of (rows, columns, channels) within `spread` cells of a coarse grid.
+
+    Where nothing has weight it comes from ever further away (Gortler et al., 1996, "pull-push").
+    """
+    grid, weight = grid_of(weight.shape), weight.astype(np.float32)
+    planes = [weight, *(plane * weight for plane in cv2.split(values))]
+    levels = [cv2.GaussianBlur(np.dstack([resize(p, grid) for p in planes]), (0, 0), spread)]
+    while max(levels[-1].shape[:2]) > 2:
+        levels.append(cv2.pyrDown(levels[-1]))
+    total = levels[-1].sum(axis=(0, 1), keepdims=True)
+    mean: Array = np.broadcast_to(total / max(total[0, 0, 0], 1e-12), levels.pop().shape)[..., 1:]
+    for sums in reversed(levels):
+        wider = cv2.pyrUp(np.ascontiguousarray(mean), dstsize=sums.shape[1::-1])
+        wider = wider.reshape(*sums.shape[:2], -1)
+        mean = (sums[..., 1:] + _LEAST_WEIGHT * wider) / (sums[..., :1] + _LEAST_WEIGHT)
+    return mean
+
+
+def disc(radius: int) -> Array:
+    shape: Array = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1, 2 * radius + 1))
+    return shape
+
+
+def grown(region: Array, radius: int) -> Array:
+    """A boolean region, grown by some pixels, or shrunk if they are negative."""
+    change = cv2.dilate if radius > 0 else cv2.erode
+    changed: Array = change(region.view(np.uint8), disc(abs(radius))).view(bool)
+    return changed
+
+
+def core_of(region: Array, radius: int) -> Array:
+    """The region without its rim, unless that is all there is."""
+    core = grown(region, -radius)
+    return core if core.any() else region
+
+
+def distance_from(region: Array) -> Array:
+    distance: Array = cv2.distanceTransform((~region).view(np.uint8), cv2.DIST_L2, 3)
+    return np.minimum(distance, 1e5)
+
+
+def horizon_of(coverage: Array) -> float:
+    """How far down the sky reaches, as a share of the height. Stray specks do not count."""
+    above = np.cumsum((coverage > 0.5).sum(axis=1))
+    return (int(np.searchsorted(above, 0.998 * above[-1])) + 1) / len(above)

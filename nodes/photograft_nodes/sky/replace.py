@@ -1,0 +1,179 @@
+"""Putting a new sky behind the land, and lighting the land by it."""
+
+from typing import Annotated
+
+import cv2
+import numpy as np
+
+from photograft.imaging.colour_space import LUMA, to_linear
+from photograft.imaging.resample import blur, resize, resize_part, shape_within
+from photograft.sdk import WORKING_SIZE, AtSize, Range, node
+from photograft.values import Array, Image, Mask, Window
+from photograft_nodes.composite.modes import spread
+from photograft_nodes.ranges import Fraction, Signed, ramp
+from photograft_nodes.sky._local import core_of, distance_from, grid_of, horizon_of, local_mean
+
+_BELOW_THE_SKYLINE = 0.02
+"""The true horizon is hidden, at least this share of the height below the lowest sky."""
+_GAMMA = 2.2
+
+
+@node("sky.fit")
+def fit(
+    image: Image,
+    sky: Image,
+    mask: Mask,
+    zoom: Annotated[float, Range(1, 8, slider=(1, 3))] = 1.0,
+    pan: Signed = 0.0,
+    lower: Fraction = 0.0,
+    flip: bool = False,
+) -> Image:
+    """A sky at the image's size, with its lower edge on the horizon of the mask.
+
+    It keeps its proportions, and is as small as covers all above the horizon. `pan` chooses among
+    what is then cut off at the sides, and `lower` sinks it behind the land by a share of the height.
+    Below the horizon it is mirrored, as in water.
+    """
+    height, width = image.shape
+    found = 1.0 if mask.is_empty else horizon_of(mask.at(shape_within(mask.shape, WORKING_SIZE)))
+    horizon = (found + _BELOW_THE_SKYLINE + lower) * height
+    scale = zoom * max(width / sky.shape[1], horizon / sky.shape[0])
+    if scale < 1:  # Interpolation alone would alias.
+        sky = sky.resized((max(1, round(sky.shape[0] * scale)), max(1, round(sky.shape[1] * scale))))
+        scale = zoom * max(width / sky.shape[1], horizon / sky.shape[0]) if zoom == 1 else 1.0
+    pixels = sky.in_profile(image.profile).pixels
+    pixels = np.ascontiguousarray(pixels[:, ::-1]) if flip else pixels
+    corner = np.array(
+        [(sky.shape[1] - width / scale) * (1 + pan) / 2, sky.shape[0] - horizon / scale]
+    )
+
+    def draw(window: Window) -> Array:
+        start = corner + np.add(window.origin, 0.5) / scale - 0.5
+        part: Array = cv2.warpAffine(
+            pixels,
+            np.c_[np.eye(2) / scale, start],
+            window.shape[::-1],
+            flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+            borderMode=cv2.BORDER_REFLECT,
+        )
+        return part
+
+    return image.changed(alpha=None).redrawn(draw)
+
+
+@node("sky.replace")
+def replace(
+    image: Image,
+    sky: Image,
+    mask: Mask,
+    water: Annotated[Mask | None, AtSize(WORKING_SIZE)] = None,
+    relight: Annotated[float, Range(0, 2)] = 1.0,
+    haze: Fraction = 0.25,
+) -> Image:
+    """Show another sky inside a mask, with none of the old one's colour left in edges and twigs.
+
+    `relight` gives the land the colour and brightness of the new light, and `water` its reflection.
+    `haze` pales the sky towards the horizon.
+    """
+    small = image.changed(alpha=None).within(WORKING_SIZE)
+    share = mask.at(small.shape)
+    if share.max() < 0.5:
+        return image
+    sky = sky.resized(image.shape).in_profile(image.profile)
+    grid, horizon = grid_of(small.shape), horizon_of(share)
+    old = local_mean(small.pixels, core_of(share > 0.9 * share.max(), 2))
+    new = sky.resized(grid).pixels
+    mist, mistiness = _haze(new, horizon, haze, image.shape[0])
+    new = blur(new + (mist - new) * resize(mistiness, (grid[0], 1))[..., None], 2)
+    daylight = _relighting(small.resized(grid).pixels, old, new, resize(share, grid)) ** (relight / _GAMMA)
+    old, new = _reflected(old, horizon), _reflected(new, horizon)
+    borrowed, change = _borrowed_light(small, share, water, old, relight), new - old * daylight
+    coverage = mask.at(image.shape)
+
+    def draw(window: Window) -> Array:
+        alpha = coverage[window]
+        above = None
+        if alpha.any():
+            above = sky.region(window)
+            above = above + (mist - above) * mistiness[window.rows, :, None]
+            if alpha.min() == 1:
+                return above
+        pixels, behind = image.region(window), resize_part(old, image.shape, window)
+        if above is not None:
+            # What is left of a pixel without the old sky is the land's share of it.
+            shares = spread(alpha)
+            pixels = np.clip(pixels - shares * behind, 0, (1 - shares) * np.maximum(pixels, 1))
+        result: Array = pixels * daylight
+        weight = resize_part(borrowed, image.shape, window)
+        if weight.max() > 0.004:
+            weight *= _airlight(pixels, behind, 1 - alpha)
+            result += spread(weight) * resize_part(change, image.shape, window)
+        return result if above is None else result + shares * above
+
+    return image.redrawn(draw)
+
+
+def _haze(sky: Array, horizon: float, amount: float, height: int) -> tuple[Array, Array]:
+    """The haze's colour, which is the low sky's own but paler, and its share in each row."""
+    bottom = max(1, round(horizon * len(sky)))
+    low = sky[int(0.75 * bottom) : bottom].mean(axis=(0, 1))
+    rows = (np.arange(height, dtype=np.float32)[:, None] + 0.5) / height
+    return 0.65 * low + 0.35 * low.max(), amount * np.exp(-np.maximum(horizon - rows, 0) / 0.07)
+
+
+def _relighting(photo: Array, old: Array, new: Array, share: Array) -> Array:
+    """The gains in linear light that take the land from under one sky to under another."""
+    (old_tint, old_level), (new_tint, new_level) = (_light(sky, share) for sky in (old, new))
+    # Bright land under a deep blue sky is in full daylight.
+    land = to_linear(photo.clip(0, 1)) @ LUMA * (1 - share)
+    old_level = max(old_level, min(float(np.quantile(land, 0.9)) / 0.4, 1))
+    tint = np.exp2((0.4 * (new_tint - old_tint)).clip(-0.45, 0.45))
+    gains: Array = tint / (tint @ LUMA) * np.clip((new_level / old_level) ** 0.9, 0.08, 1.15)
+    return gains.astype(np.float32)
+
+
+def _light(sky: Array, share: Array) -> tuple[Array, float]:
+    """The log2 of the colour that a sky sheds, and its strength, where any daylight is 1."""
+    linear = to_linear(sky.clip(0, 1)).reshape(-1, 3) + 1e-3
+    weights = share.ravel() + 1e-9
+    colour = np.log2(np.average(linear, axis=0, weights=weights * (linear @ LUMA)))
+    # Under a blue sky the sun lights the land, so blueness says little of the light.
+    warmth = 1.0 if colour[0] > colour[2] else 0.15
+    level = np.average(np.maximum(linear[:, 1], linear[:, 2]), weights=weights)
+    return warmth * (colour - colour.mean()), min(float(level) / 0.55, 1)
+
+
+def _borrowed_light(
+    small: Image, share: Array, water: Mask | None, old: Array, relight: float
+) -> Array:
+    """How much of what looks like the old sky's light on the land really is that, from 0 to 1.
+
+    It spills round edges, hangs before far hills as haze, and lies on water as a reflection.
+    """
+    length, behind = max(small.shape), resize(old, small.shape)
+    airy, distance = _airlight(small.pixels, behind), distance_from(share > 0.5)
+    edge = np.exp(-distance / max(0.005 * length, 1)) * (0.35 + 0.65 * ramp(airy, 0.25, 0.6))
+    edge = np.maximum(edge, ramp(blur(share, 0.003 * length), 0.1, 0.7))
+    far = 0.75 * np.exp(-distance / (0.05 * length)) * ramp(airy, 0.1, 0.8)
+    if water is not None:
+        far = np.maximum(far, 0.8 * water.at(small.shape))
+    # What outshines the sky, as snow or a lamp does, has its light from elsewhere.
+    outshines = ramp((small.pixels - behind) @ LUMA, 0.03, 0.25)
+    weight: Array = np.maximum(edge, far * min(relight, 1)) * (1 - outshines)
+    return weight.astype(np.float32)
+
+
+def _airlight(pixels: Array, sky: Array, most: Array | float = 1.0) -> Array:
+    """The most of a sky's colour that pixels can hold: the dark channel of He et al. (2009)."""
+    red, green, blue = cv2.split((pixels + 0.03) / (sky + 0.03))
+    share: Array = np.minimum(np.minimum(red, green), np.minimum(blue, most)).clip(0)
+    return share
+
+
+def _reflected(sky: Array, horizon: float) -> Array:
+    """With what lies below the horizon replaced by a blurred mirror image of what is above."""
+    rows, level = np.arange(len(sky)), round(horizon * len(sky))
+    mirrored = sky[np.minimum(rows, (2 * level - rows).clip(0))]
+    depth = ramp(rows.astype(np.float32), level, level + 8)[:, None, None]
+    reflected: Array = mirrored + depth * (blur(mirrored, 10) - mirrored)
+    return reflected
