@@ -27,6 +27,10 @@ red = cv2.GaussianBlur(photo[..., 0], (0, 0), 1.3)
 red = cv2.remap(red, columns.astype(np.float32), rows.astype(np.float32), cv2.INTER_CUBIC)
 clear, thick = np.quantile(red, (0.03, 0.998))
 cloud = ((red - clear) / (thick - clear)).clip(0, 1)[..., None] ** 2.3
-blue = np.dstack([np.interp(down, [*BLUES], levels) for levels in zip(*BLUES.values(), strict=True)])
+blue = np.dstack(
+    [np.interp(down, [*BLUES], levels) for levels in zip(*BLUES.values(), strict=True)]
+)
 sky = blue + cloud * (CLOUD - blue)
-cv2.imwrite(str(DEFAULT_SKY), sky[..., ::-1].round().astype(np.uint8), [cv2.IMWRITE_JPEG_QUALITY, 93])
+cv2.imwrite(
+    str(DEFAULT_SKY), sky[..., ::-1].round().astype(np.uint8), [cv2.IMWRITE_JPEG_QUALITY, 93]
+)

@@ -7,7 +7,6 @@ the old colour, and each mast that was covered is gone.
 import cv2
 import numpy as np
 
-from photograft.imaging.colour_space import quantise
 from photograft.imaging.deferred import assembled
 from photograft.imaging.resample import blur, resize, resize_part
 from photograft.sdk import WORKING_SIZE, checkpoint, node
@@ -15,31 +14,27 @@ from photograft.values import Array, Image, Labels, Mask, Window
 from photograft_nodes.ranges import ramp
 from photograft_nodes.sky._local import (
     core_of,
-    disc,
     distance_from,
-    grid_of,
     grown,
     horizon_of,
     local_mean,
 )
+from photograft_nodes.sky._things import CRISP, things_in
 
-_SMOOTH, _EDGE = 0.6, 1.6
-"""Slopes of L*a*b* for each pixel: the most that open sky has, and the least of an outline."""
+_SMOOTH = 0.6
+"""The steepest slope of open sky, in L*a*b* for each pixel."""
 _SOFT = 0.7
 """The most fine detail, in L*a*b*, of an edge that is out of focus."""
-_DARK = 0.62
-"""A thing is at most this bright beside the sky around it. Clouds with crisp edges are brighter."""
-_NOISE = 0.015
+_NOISE = 0.06
+"""How far any colour of the land may be from its samples."""
 
 
 @node("sky.outline")
-def outline(
-    image: Image, mask: Mask, labels: Labels = Labels(), keep_things: bool = True
-) -> Mask:
+def outline(image: Image, mask: Mask, labels: Labels = Labels(), keep_things: bool = True) -> Mask:
     """Complete a sky's mask: out to the skyline, and into the gaps between leaves and twigs.
 
     Gaps are sought in what the labels call vegetation, and the sky does not spread over their water
-    or ground. With `keep_things`, masts, wires and birds that the mask covers are taken out of it.
+    or ground. With `keep_things`, masts, wires, birds and far hills are taken out of the mask.
     """
     small = image.changed(alpha=None).within(WORKING_SIZE)
     inside = mask.at(small.shape) > 0.5
@@ -47,8 +42,7 @@ def outline(
         return Mask(mask.at(image.shape))
     colours, lab = small.pixels, small.lab()
     slope = _slope(lab)
-    value = np.maximum.reduce(cv2.split(colours))
-    things = _things(inside, lab, value, slope) if keep_things else np.zeros_like(inside)
+    things = things_in(inside, colours, lab, slope) if keep_things else np.zeros_like(inside)
     level = labels.mask(small.shape, "water", "ground").coverage > 0.5
     sky, missed = inside & ~things, np.zeros_like(inside)
     if not sky.any():
@@ -95,7 +89,7 @@ class _Key:
         covariance = moments[..., [[3, 4, 5], [4, 6, 7], [5, 7, 8]]]
         covariance -= land[..., :, None] * land[..., None, :]
         span = self.sky - land
-        scatter = covariance + np.eye(3, dtype=np.float32) * (4 * _NOISE) ** 2
+        scatter = covariance + np.eye(3, dtype=np.float32) * _NOISE**2
         direction = np.linalg.solve(scatter, span[..., None])[..., 0]
         separation = np.maximum((direction * span).sum(axis=2), 1e-3)
         direction /= separation[..., None]
@@ -123,58 +117,6 @@ def _slope(lab: Array) -> Array:
     return slope
 
 
-def _things(inside: Array, lab: Array, value: Array, slope: Array) -> Array:
-    """What the mask covers, but is outlined against the open sky and partly much darker than it."""
-    _, cells, stats, _ = cv2.connectedComponentsWithStats(
-        (inside & (slope < _EDGE)).view(np.uint8), connectivity=4
-    )
-    is_open = stats[:, cv2.CC_STAT_AREA] > 0.02 * inside.sum()
-    is_open[0] = False
-    open_sky = is_open[cells]
-    usual = resize(local_mean(value[..., None], open_sky, 3), inside.shape)[..., 0]
-    lines, side = _lines(inside, value, usual), max(3, max(inside.shape) // 12) | 1
-    around = cv2.morphologyEx(value * inside, cv2.MORPH_CLOSE, np.ones((side, side), np.uint8))
-    dark = (value < _DARK * np.minimum(around, 1.2 * usual)) & grown(slope > 3 * _EDGE, 2)
-    dark = (inside & dark) | (lines & (value < 0.8 * usual))
-    count, islands = cv2.connectedComponents((inside & ~open_sky).view(np.uint8))
-    sizes, darks = (np.bincount(islands[part], minlength=count) for part in (inside, dark))
-    is_thing = darks > 0.04 * sizes
-    is_thing[0] = False
-    # Sky that is shut in between trees and clouds is on such an island too.
-    shut_in = grown(grown(_has_colours_of(open_sky, lab), -2), 2)
-    # A cloud beside a tree is no part of it, but a white band between two dark ones is.
-    between = cv2.morphologyEx(grown(dark, 2).view(np.uint8), cv2.MORPH_CLOSE, np.ones((2 * side + 1, 1)))
-    belongs = (between > 0) | ((value < usual) & (distance_from(dark) < side / 2))
-    things: Array = is_thing[islands] & belongs & ~shut_in
-    return things | (grown(lines, 1) & inside)
-
-
-def _lines(inside: Array, value: Array, usual: Array) -> Array:
-    """Thin dark things. A faint one counts if it is long or plain somewhere, so wires stay whole.
-
-    They must be darker than the `usual` sky, unlike a rift in a cloud, and stand out from the grain.
-    """
-    dips = cv2.morphologyEx(value, cv2.MORPH_BLACKHAT, disc(2))
-    grain = cv2.medianBlur(quantise(dips), 21) / np.float32(255)
-    darker = np.minimum(dips, usual + 0.01 - value) - 4 * grain
-    inside = inside & (cv2.dilate(value, disc(3)) < usual + 0.12)  # Sharpening outlines clouds.
-    faint, plain = (inside & (darker > least) for least in (0.016, 0.08))
-    count, parts, stats, _ = cv2.connectedComponentsWithStats(faint.view(np.uint8))
-    lengths = stats[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]].max(axis=1)
-    is_line = np.bincount(parts[plain], minlength=count) >= 2
-    is_line |= lengths > 0.08 * max(inside.shape)
-    lines: Array = faint & is_line[parts]
-    return lines
-
-
-def _has_colours_of(region: Array, lab: Array) -> Array:
-    """Whether each pixel's colour is a common one in a region."""
-    cells = ((blur(lab, 1) + np.float32([0, 128, 128])) / 4).astype(np.int32).clip(0, 63)
-    bins = cells[..., 0] * 4096 + cells[..., 1] * 64 + cells[..., 2]
-    common: Array = np.bincount(bins[region], minlength=64**3) > 0.001 * region.sum()
-    return common[bins]
-
-
 def _missed(sky: Array, lab: Array, slope: Array, level: Array) -> Array:
     """Smooth parts that go on from the sky with no edge between, and much in its colour."""
     expected = resize(local_mean(lab, core_of(sky, 2)), sky.shape)
@@ -195,7 +137,7 @@ def _missed(sky: Array, lab: Array, slope: Array, level: Array) -> Array:
 def _wisps(sky: Array, slope: Array) -> Array:
     """Small, soft things that float in the sky, with their rims: scraps of its own clouds."""
     count, parts, stats, _ = cv2.connectedComponentsWithStats((~sky).view(np.uint8))
-    crisp = np.bincount(parts[slope > 3 * _EDGE], minlength=count) > 0
+    crisp = np.bincount(parts[slope > CRISP], minlength=count) > 0
     is_wisp = ~crisp & (stats[:, cv2.CC_STAT_AREA] < 0.01 * sky.size)
     is_wisp[0] = is_wisp[parts[-1]] = False
     return grown(is_wisp[parts], 3) & (sky | is_wisp[parts])
@@ -206,7 +148,8 @@ def _where_gaps_may_be(sky: Array, foliage: Array) -> Array:
     length, distance = max(sky.shape), distance_from(sky)
     heights = np.linspace(0, 1, len(sky), dtype=np.float32)[:, None]
     horizon = horizon_of(sky)
-    wooded = ramp(blur(foliage, 0.01 * length), 0.2, 0.6) * (1 - ramp(heights, horizon - 0.01, horizon + 0.04))
+    above = 1 - ramp(heights, horizon - 0.01, horizon + 0.04)
+    wooded = ramp(blur(foliage, 0.01 * length), 0.2, 0.6) * above
     allowed: Array = np.maximum(1 - ramp(distance, 1.5, 4), wooded)
     return allowed
 

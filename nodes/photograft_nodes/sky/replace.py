@@ -1,5 +1,6 @@
 """Putting a new sky behind the land, and lighting the land by it."""
 
+import math
 from typing import Annotated
 
 import cv2
@@ -30,17 +31,17 @@ def fit(
 ) -> Image:
     """A sky at the image's size, with its lower edge on the horizon of the mask.
 
-    It keeps its proportions, and is as small as covers all above the horizon. `pan` chooses among
-    what is then cut off at the sides, and `lower` sinks it behind the land by a share of the height.
-    Below the horizon it is mirrored, as in water.
+    It keeps its proportions, and is just large enough to cover all above the horizon. `pan` chooses
+    among what is then cut off at the sides, and `lower` sinks it by a share of the image's height.
+    Below the horizon it is mirrored.
     """
     height, width = image.shape
     found = 1.0 if mask.is_empty else horizon_of(mask.at(shape_within(mask.shape, WORKING_SIZE)))
     horizon = (found + _BELOW_THE_SKYLINE + lower) * height
     scale = zoom * max(width / sky.shape[1], horizon / sky.shape[0])
     if scale < 1:  # Interpolation alone would alias.
-        sky = sky.resized((max(1, round(sky.shape[0] * scale)), max(1, round(sky.shape[1] * scale))))
-        scale = zoom * max(width / sky.shape[1], horizon / sky.shape[0]) if zoom == 1 else 1.0
+        sky = sky.resized((math.ceil(sky.shape[0] * scale), math.ceil(sky.shape[1] * scale)))
+        scale = 1
     pixels = sky.in_profile(image.profile).pixels
     pixels = np.ascontiguousarray(pixels[:, ::-1]) if flip else pixels
     corner = np.array(
@@ -85,7 +86,8 @@ def replace(
     new = sky.resized(grid).pixels
     mist, mistiness = _haze(new, horizon, haze, image.shape[0])
     new = blur(new + (mist - new) * resize(mistiness, (grid[0], 1))[..., None], 2)
-    daylight = _relighting(small.resized(grid).pixels, old, new, resize(share, grid)) ** (relight / _GAMMA)
+    gains = _relighting(small.resized(grid).pixels, old, new, resize(share, grid))
+    daylight = gains ** (relight / _GAMMA)
     old, new = _reflected(old, horizon), _reflected(new, horizon)
     borrowed, change = _borrowed_light(small, share, water, old, relight), new - old * daylight
     coverage = mask.at(image.shape)
