@@ -1,0 +1,118 @@
+"""The inner loops of content-aware fill. They run on one thread, so their result is repeatable."""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numba
+import numpy as np
+
+from photograft.values import Array
+
+_Kernel: TypeAlias = Callable[..., Any]
+_kernel: Callable[[_Kernel], _Kernel] = numba.njit(
+    cache=True, nogil=True, fastmath=True, error_model="numpy"
+)
+
+_COHERENCE = 0.9
+"""A neighbour's offset wins even if it fits a little worse, since whole pieces stay sharp."""
+
+
+@_kernel
+def _cost(
+    planes: Array, trust: Array, y: int, x: int, v: int, u: int, radius: int, enough: float
+) -> float:
+    """The squared difference of the patches at (y, x) and (v, u). It gives up beyond `enough`."""
+    height, width, channels = planes.shape
+    left, right = max(-radius, -x), min(radius + 1, width - x)
+    total = np.float32(0)
+    for row in range(max(-radius, -y), min(radius + 1, height - y)):
+        here, there, weights = planes[y + row], planes[v + row], trust[y + row]
+        for column in range(left, right):
+            squares = np.float32(0)
+            for channel in range(channels):
+                squares += (here[x + column, channel] - there[u + column, channel]) ** 2
+            total += squares * weights[x + column]
+        if total > enough:
+            break
+    return float(total)
+
+
+@_kernel
+def search(
+    planes: Array,
+    trust: Array,
+    usable: Array,
+    targets: Array,
+    offsets: Array,
+    costs: Array,
+    radius: int,
+    reach: int,
+    step: int,
+    chance: Array,
+) -> None:
+    """One sweep of PatchMatch (Barnes et al., 2009), which improves `offsets` and `costs` in place.
+
+    Each of the `targets` tries the offsets of the two neighbours that are `step` behind it, and
+    then random ones from `reach` pixels down to 1. `chance` holds numbers from -1 to 1.
+    """
+    height, width = usable.shape
+    for index in range(len(targets)):
+        y, x = targets[index, 0], targets[index, 1]
+        down, right = offsets[y, x, 0], offsets[y, x, 1]
+        best, spread, trial = 1e30, 2 * reach, 0
+        while trial < 3 or spread > 1:
+            if trial < 3:
+                row = min(max(y - step * (trial == 1), 0), height - 1)
+                column = min(max(x - step * (trial == 2), 0), width - 1)
+                v, u = y + offsets[row, column, 0], x + offsets[row, column, 1]
+                favour = _COHERENCE if trial else 1.0
+            else:
+                spread //= 2
+                at = (index * 29 + trial) % len(chance)
+                v = y + down + round(chance[at, 0] * spread)
+                u = x + right + round(chance[at, 1] * spread)
+                favour = 1.0
+            trial += 1
+            if not (0 <= v < height and 0 <= u < width and usable[v, u]):
+                continue
+            if trial > 1 and v - y == down and u - x == right:
+                best = min(best, costs[y, x] * favour)
+                continue
+            # Things at the same height are at the same distance, and so of the same size and focus.
+            favour *= 1 + (1.5 * abs(v - y) + 0.3 * abs(u - x)) / max(height, width)
+            cost = _cost(planes, trust, y, x, v, u, radius, best / favour)
+            if cost * favour < best:
+                best, down, right = cost * favour, v - y, u - x
+                costs[y, x] = best / (_COHERENCE if 1 < trial <= 3 else 1.0)
+        offsets[y, x, 0], offsets[y, x, 1] = down, right
+
+
+@_kernel
+def vote(
+    planes: Array,
+    known: Array,
+    targets: Array,
+    offsets: Array,
+    weights: Array,
+    radius: int,
+    stride: int,
+) -> Array:
+    """For each target, the weighted mean of what the offsets around it would copy there."""
+    height, width, channels = planes.shape
+    means = np.zeros((len(targets), channels), np.float32)
+    for index in range(len(targets)):
+        y, x, total = targets[index, 0], targets[index, 1], 0.0
+        for row in range(y - radius * stride, y + radius * stride + 1, stride):
+            for column in range(x - radius * stride, x + radius * stride + 1, stride):
+                if not (0 <= row < height and 0 <= column < width and weights[row, column] > 0):
+                    continue
+                v, u = y + offsets[row, column, 0], x + offsets[row, column, 1]
+                if 0 <= v < height and 0 <= u < width and known[v, u]:
+                    total += weights[row, column]
+                    for channel in range(channels):
+                        means[index, channel] += weights[row, column] * planes[v, u, channel]
+        for channel in range(channels):
+            means[index, channel] = (
+                means[index, channel] / total if total else planes[y, x, channel]
+            )
+    return means

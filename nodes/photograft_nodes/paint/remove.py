@@ -1,0 +1,178 @@
+"""Removing things by content-aware fill."""
+
+import math
+from collections.abc import Iterator
+from typing import Annotated, NamedTuple
+
+import cv2
+import numpy as np
+
+from photograft.imaging.resample import blur, resize, resize_part
+from photograft.sdk import WORKING_SIZE, AtSize, Length, PhotograftError, node
+from photograft.values import Array, Image, Mask, Shape, Window
+from photograft_nodes.paint._patches import (
+    RADIUS,
+    Level,
+    copied,
+    enlarged_offsets,
+    resized,
+    with_texture,
+)
+from photograft_nodes.paint.retouch import membrane
+from photograft_nodes.ranges import Seed
+
+_MOST_SEARCHED, _LARGEST_LEVEL = 250_000, 2_000_000
+"""In pixels of a hole and of its surroundings. At finer sizes the last offsets only copy."""
+
+
+class _Fill(NamedTuple):
+    window: Window
+    where: Array
+    pixels: Array
+    """Those of all the window, of which `where` are new."""
+
+
+@node("paint.remove")
+def remove(
+    image: Image,
+    mask: Annotated[Mask, AtSize(WORKING_SIZE)],
+    margin: Annotated[float, Length(0, 0.1, slider=(0, 0.02))] = 0.005,
+    seed: Seed = 0,
+) -> Image:
+    """Erase what is masked, and fill its place with pieces of the picture around it.
+
+    `margin` takes a rim away too, where the thing's colour and shadow linger. Another `seed` gives
+    another fill. It continues texture and simple lines, and invents nothing that is not nearby.
+    """
+    small = image.within(WORKING_SIZE)
+    coverage = mask.at(small.shape)
+    if coverage.max() < 0.05:
+        return image
+    outside = (coverage < 0.3 * coverage.max()).view(np.uint8)
+    holes = cv2.distanceTransform(outside, cv2.DIST_L2, 5) <= margin * small.diagonal
+    known = ~holes if small.alpha is None else ~holes & (small.alpha > 0.5)
+    fills = [
+        _filled(image, small, window, hole, known[window], np.random.default_rng(seed))
+        for window, hole in _each_hole(holes, known)
+    ]
+
+    def draw(band: Window) -> Array:
+        pixels = np.array(image.region(band))
+        for window, where, new in fills:
+            if not (part := band & window).is_empty:
+                there = part.inside(window)
+                np.copyto(pixels[part.inside(band)], new[there], where=where[there][..., None])
+        return pixels
+
+    return image.redrawn(draw)
+
+
+def _each_hole(holes: Array, known: Array) -> Iterator[tuple[Window, Array]]:
+    """Each hole, or group of near ones, in a window with enough of the picture to fill it from."""
+    patch, shape = np.ones((2 * RADIUS + 3,) * 2, np.uint8), (holes.shape[0], holes.shape[1])
+    usable = cv2.erode(known.view(np.uint8), patch, borderValue=0)
+    if not usable.any():
+        raise PhotograftError("Its mask leaves nothing of the picture to fill from.")
+    _, groups, stats, _ = cv2.connectedComponentsWithStats(cv2.dilate(holes.view(np.uint8), patch))
+    for number, (left, top, width, height, area) in enumerate(stats[1:].tolist(), 1):
+        bounds = Window(slice(top, top + height), slice(left, left + width))
+        reach = 12 + math.sqrt(area)
+        while usable[window := bounds.grown(reach, shape)].sum() < area and window.shape != shape:
+            reach *= 2
+        yield window, holes[window] & (groups[window] == number)
+
+
+def _filled(
+    image: Image,
+    small: Image,
+    window: Window,
+    hole: Array,
+    known: Array,
+    random: np.random.Generator,
+) -> _Fill:
+    """The fill is laid out at the working size, so that a preview shows what an export will."""
+    planes = with_texture(small.region(window).clip(0, 2), known)
+    level = _solved(planes, hole, known, random)
+    zoom = np.divide(image.shape, small.shape)
+    full = Window(
+        *(slice(round(s.start * z), round(s.stop * z)) for s, z in zip(window, zoom, strict=True))
+    )
+    part = image.changed(alpha=None).cropped(full).drawn()
+    for shape in _finer_shapes(window.shape, full.shape, float(hole.mean())):
+        colours = part.resized(shape).pixels.clip(0, 2)
+        finer = _level(np.dstack([colours, resize(planes[..., 3:].copy(), shape)]), hole, known)
+        if not finer.usable.any():
+            break
+        finer.take_over(level, random)
+        finer.improve(2, 2, random)
+        level = finer
+    where, sources = _at(hole, known, full.shape)
+    inner = Window.covering(where)
+    offsets, weights = enlarged_offsets(level, full.shape), resize(level.weights, full.shape)
+    stride = max(1, round(full.shape[0] / level.shape[0] / 3))
+    pixels = np.array(resize_part(_shading(level), full.shape, inner))
+    pixels[where[inner]] += copied(part.pixels, sources, where, offsets, weights, 1, stride)
+    pixels = pixels.clip(min(0, part.pixels.min()), max(1, part.pixels.max()))
+    return _Fill(inner.moved(*full.origin), where[inner].copy(), pixels)
+
+
+def _solved(planes: Array, hole: Array, known: Array, random: np.random.Generator) -> Level:
+    """From the size at which a patch spans much of the hole, up to the planes' own."""
+    levels = [Level(planes, hole, known)]
+    depth = cv2.distanceTransform(hole.view(np.uint8), cv2.DIST_L2, 3).max()
+    while depth > 2 * RADIUS:
+        depth, (rows, columns) = depth / 2, levels[-1].shape
+        coarser = _level(resized(planes, ((rows + 1) // 2, (columns + 1) // 2)), hole, known)
+        if coarser.usable.sum() < coarser.hole.sum() / 4:
+            break
+        levels.append(coarser)
+    level = levels.pop()
+    level.begin(random)
+    level.improve(_rounds(level), max(level.shape), random)
+    for finer in reversed(levels):
+        finer.take_over(level, random)
+        finer.improve(_rounds(finer), max(finer.shape) // 2, random)
+        level = finer
+    return level
+
+
+def _rounds(level: Level) -> int:
+    """Small levels decide the layout, and cost little."""
+    return int(np.clip(150_000 // level.overlapping.sum(), 3, 16))
+
+
+def _finer_shapes(start: Shape, end: Shape, share: float) -> Iterator[Shape]:
+    steps = math.ceil(math.log2(end[0] / start[0]))
+    for step in range(1, steps + 1):
+        rows, columns = (
+            round(a * (b / a) ** (step / steps)) for a, b in zip(start, end, strict=True)
+        )
+        if rows * columns <= min(_MOST_SEARCHED / share, _LARGEST_LEVEL):
+            yield rows, columns
+
+
+def _level(planes: Array, hole: Array, known: Array) -> Level:
+    return Level(planes, *_at(hole, known, (planes.shape[0], planes.shape[1])))
+
+
+def _at(hole: Array, known: Array, shape: Shape) -> tuple[Array, Array]:
+    """The hole and the known pixels at another size. A pixel that mixes them is in the hole."""
+    least = 0 if shape[0] < len(hole) else 100
+    inside, unknown = (resize(r.view(np.uint8) * 255, shape) > least for r in (hole, ~known))
+    return inside, ~unknown
+
+
+def _shading(level: Level) -> Array:
+    """The smooth change that hides the seams between copied pieces, and round the hole."""
+    change = np.zeros((*level.shape, 3), np.float32)
+    smooth = level.voted(level.overlapping, RADIUS)[:, :3]
+    change[level.overlapping] = smooth - level.voted(level.overlapping, 1)[:, :3]
+    between_pieces = blur(change, 1.5)
+    change[level.overlapping] = level.planes[level.overlapping][:, :3] - smooth
+    rim = level.overlapping & level.known
+    near = Window.covering(level.overlapping)
+    weight = rim[near].astype(np.float32)
+    # Averaged along the rim, since a single pixel's misfit is texture and would leave a streak.
+    misfit = blur(change[near] * weight[..., None], 3) / (blur(weight, 3)[..., None] + 1e-6)
+    between_pieces[near] += membrane(misfit, rim[near])
+    return between_pieces
