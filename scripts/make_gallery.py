@@ -18,6 +18,7 @@ SHEETS = {
         "hdr-artistic",
         "landscape-enhance",
         "rainbow",
+        "replace-sky",
         "smooth-waterfall",
         "snow",
         "sunset",

@@ -32,6 +32,7 @@ from photograft_nodes.composite.paste import blend
 from photograft_nodes.cutout.prompt import prompt
 from photograft_nodes.geometry.frame import crop
 from photograft_nodes.label.face import label_faces
+from photograft_nodes.mask.figures import ellipse
 
 LARGE_PHOTOS = Path(__file__).parents[2] / "shared" / "data" / "large_photos"
 """Wallpapers of Budgie, under CC0."""
@@ -155,6 +156,13 @@ def on_the_osprey(graph: str) -> Array:
     return wipe(*(cover(each, box=Box(0.05, 0.15, 0.75, 0.9)) for each in (photo, made)), 0.2)
 
 
+def removed(graph: str) -> Array:
+    """A dune, with and without its hikers."""
+    photo, macro = large("extreme_desert_hike"), photograft.load(graph)
+    hikers = ellipse(photo, 0.345, 0.835, 0.13, 0.11)
+    return compared(photo, macro.correct(photo, {"selection": hikers}).run(photo).value)
+
+
 def look(_graph: str) -> Array:
     """A grade of the kind that it learns from pairs."""
     photo = sample("pagoda")
@@ -196,6 +204,7 @@ TOOLS: dict[str, Callable[[str], Array]] = {
     "compose": composed,
     "remove-background": on_the_osprey,
     "blur-background": on_the_osprey,
+    "remove-object": removed,
     "look": look,
     "search": search,
     "paper-search": search,

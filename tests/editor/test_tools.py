@@ -289,6 +289,18 @@ def test_the_clone_brush_copies_from_an_alt_click_at_a_typed_size(user):
     assert (np.abs(after - before).max(axis=2) > 0.01)[320].sum() == pytest.approx(40, abs=3)
 
 
+def test_what_is_selected_is_removed_and_then_nothing_is_selected(user):
+    before = user.view.frame.value.pixels
+    user.adjust("Remove what is selected")
+    assert user.session.message.level == "hint" and list(user.graph.nodes) == ["photo"]
+    user.take_tool("rectangle")
+    user.draw([(0.05, 0.8), (0.1, 0.9)])
+    user.adjust("Remove what is selected")
+    rows, columns = np.nonzero((user.view.frame.value.pixels != before).any(axis=2))
+    assert (np.ptp(rows), np.ptp(columns)) == pytest.approx((50, 40), abs=4)
+    assert not user.window.recorder.deselect.isEnabled()
+
+
 def test_an_eraser_that_hits_nothing_corrects_nothing(user):
     user.take_tool("rectangle")
     user.draw([(0.2, 0.2), (0.6, 0.8)])

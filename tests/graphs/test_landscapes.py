@@ -26,7 +26,8 @@ def street(index):
 
 
 @pytest.mark.parametrize(
-    "graph", ["rainbow", "smooth-waterfall", "snow", "sunset", "recolor-car", "tilt-shift"]
+    "graph",
+    ["rainbow", "replace-sky", "smooth-waterfall", "snow", "sunset", "recolor-car", "tilt-shift"],
 )
 def test_a_photo_without_the_subject_is_flagged_and_left_as_it_is(graph):
     result = photograft.load(graph).run(COFFEE)
@@ -44,6 +45,17 @@ def test_a_sunset_warms_the_sky_and_darkens_the_land():
     change = run("sunset", PEAKS).lab() - PEAKS.lab()
     assert change[SKY][..., 1].mean() > 8
     assert change[GRASS][..., 0].mean() < -5
+
+
+def test_the_users_sky_is_taken_from_above_its_own_land_and_darkens_ours(tmp_path):
+    dusk = PEAKS.pixels * np.float32([0.9, 0.45, 0.3])
+    photograft.load("convert").run(dusk).save(tmp_path / "dusk.png")
+    macro = photograft.load("replace-sky").set("sky", tmp_path / "dusk.png")
+    assert macro.run(PEAKS, "open_sky").value.shape[0] < ROWS / 2
+    before, after = PEAKS.lab(), macro.run(PEAKS).value.lab()
+    assert after[SKY][..., 2].mean() > 0 > before[SKY][..., 2].mean()
+    assert (after - before)[GRASS][..., 0].mean() < -5
+    assert np.array_equal(macro.set("strength", 0).run(PEAKS).value.pixels, PEAKS.pixels)
 
 
 def test_a_rainbow_stays_in_the_sky():

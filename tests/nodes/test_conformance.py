@@ -17,6 +17,7 @@ from photograft.values import (
     Matches,
     Prompt,
     Prompts,
+    Region,
     Stroke,
     Strokes,
     Trimap,
@@ -27,6 +28,7 @@ from tests.nodes.cutout.stubborn import Stubborn, StubbornSegmenter, Undecided
 from tests.nodes.label.test_own_model import PLANES, chain
 from tests.nodes.search.stand_ins import search_inputs
 from tests.nodes.select.stand_ins import ColourSegmenter
+from tests.nodes.test_sky import WHITE, rough, under
 
 
 @pytest.fixture(scope="module")
@@ -62,6 +64,11 @@ def special_inputs(tmp_path_factory):
             "mask": Mask(np.ones((8, 8), np.float32)),
         },
         "select.deep": {"segmenter": ColourSegmenter()},
+        "sky.crop": {"labels": Labels((Region("sky", 1 - lower_half.coverage),))},
+        "sky.outline": {
+            "image": under(WHITE),
+            **dict(zip(("mask", "labels"), rough(), strict=True)),
+        },
         "strokes.across": {"mask": Mask(np.ones((64, 64), np.float32)), "stop_at": lower_half},
         **search_inputs(sketch),
         "backbone.embed": {"segmenter": StubbornSegmenter()},

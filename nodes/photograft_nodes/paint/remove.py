@@ -36,7 +36,7 @@ class _Fill(NamedTuple):
 def remove(
     image: Image,
     mask: Annotated[Mask, AtSize(WORKING_SIZE)],
-    margin: Annotated[float, Length(0, 0.1, slider=(0, 0.02))] = 0.005,
+    margin: Annotated[float, Length(0, 0.1, slider=(0, 0.02))] = 0.007,
     seed: Seed = 0,
 ) -> Image:
     """Erase what is masked, and fill its place with pieces of the picture around it.
@@ -109,9 +109,10 @@ def _filled(
     where, sources = _at(hole, known, full.shape)
     inner = Window.covering(where)
     offsets, weights = enlarged_offsets(level, full.shape), resize(level.weights, full.shape)
-    stride = max(1, round(full.shape[0] / level.shape[0] / 3))
+    # Offsets that were enlarged change in visible steps, so a few neighbours are averaged.
+    radius, stride = int(level.shape != full.shape), math.ceil(full.shape[0] / level.shape[0] / 3)
     pixels = np.array(resize_part(_shading(level), full.shape, inner))
-    pixels[where[inner]] += copied(part.pixels, sources, where, offsets, weights, 1, stride)
+    pixels[where[inner]] += copied(part.pixels, sources, where, offsets, weights, radius, stride)
     pixels = pixels.clip(min(0, part.pixels.min()), max(1, part.pixels.max()))
     return _Fill(inner.moved(*full.origin), where[inner].copy(), pixels)
 
@@ -166,7 +167,7 @@ def _shading(level: Level) -> Array:
     """The smooth change that hides the seams between copied pieces, and round the hole."""
     change = np.zeros((*level.shape, 3), np.float32)
     smooth = level.voted(level.overlapping, RADIUS)[:, :3]
-    change[level.overlapping] = smooth - level.voted(level.overlapping, 1)[:, :3]
+    change[level.overlapping] = smooth - level.voted(level.overlapping, 0)[:, :3]
     between_pieces = blur(change, 1.5)
     change[level.overlapping] = level.planes[level.overlapping][:, :3] - smooth
     rim = level.overlapping & level.known

@@ -37,16 +37,17 @@ def outline(image: Image, mask: Mask, labels: Labels = Labels(), keep_things: bo
     or ground. With `keep_things`, masts, wires, birds and far hills are taken out of the mask.
     """
     small = image.changed(alpha=None).within(WORKING_SIZE)
-    inside = mask.at(small.shape) > 0.5
+    coverage = mask.at(image.shape)
+    inside = resize(coverage, small.shape) > 0.5
     if inside.all() or not inside.any():
-        return Mask(mask.at(image.shape))
+        return Mask(coverage)
     colours, lab = small.pixels, small.lab()
     slope = _slope(lab)
     things = things_in(inside, colours, lab, slope) if keep_things else np.zeros_like(inside)
     level = labels.mask(small.shape, "water", "ground").coverage > 0.5
     sky, missed = inside & ~things, np.zeros_like(inside)
     if not sky.any():
-        return Mask(mask.at(image.shape))
+        return Mask(coverage)
     for _ in range(2):  # A sky changes colour on its way down, so what is found leads further.
         checkpoint()
         missed |= _missed(sky, lab, slope, level)
@@ -57,7 +58,7 @@ def outline(image: Image, mask: Mask, labels: Labels = Labels(), keep_things: bo
     allowed = np.maximum(_where_gaps_may_be(sky, foliage), _fading_into(sky, lab, level))
     allowed = np.maximum(allowed, blur(_unit(grown(things | missed, 3)), 1))
     planes = np.dstack([allowed, blur(_unit(~things), 0.7), blur(_unit(missed), 1.5)])
-    key, coverage = _Key(colours, sky), mask.at(image.shape)
+    key = _Key(colours, sky)
 
     def draw(band: Window) -> Array:
         allowed, kept, added = cv2.split(resize_part(planes, image.shape, band))

@@ -39,6 +39,12 @@ class Recorder(QWidget):
                 menu.addAction(action(self, f"&{menu_text(name)}", add, hint=kind.summary))
             if not index:
                 menu.addSeparator()
+        removal = node_types.kind(node_types.REMOVE)
+        remove = partial(recording.adjust, self.session, removal)
+        self.menu.addSeparator()
+        self.menu.addAction(
+            action(self, "Remove what is selected", remove, "Shift+Backspace", hint=removal.summary)
+        )
         self.adjust = tool_button(action(self, "Adjust", lambda: None, picture="adjust"), True)
         self.adjust.setMenu(self.menu)
         self.adjust.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)

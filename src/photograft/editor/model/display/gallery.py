@@ -32,7 +32,7 @@ _SUITED = {
     ),
     "cat": ("lomo",),
     "coffee": ("blur-background", "cross-process", "remove-background"),
-    "meadow": ("landscape-enhance", "reflection", "snow"),
+    "meadow": ("landscape-enhance", "reflection", "replace-sky", "snow"),
     "pagoda": ("rainbow", "sunset", "tilt-shift"),
     "peaks": ("black-and-white", "dark-sky", "hdr-artistic"),
     "stream": ("paper-waterfall", "smooth-waterfall"),

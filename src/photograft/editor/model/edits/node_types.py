@@ -30,6 +30,7 @@ BRUSHES = {
     "blur": "paint.blur",
 }
 COPYING_BRUSHES = {"heal": "paint.heal", "clone": "paint.clone"}
+REMOVE = "paint.remove"
 CROP = "geometry.crop"
 REFRAMING = "geometry."
 """After a node of this category, things are no longer where they were in the photo."""
@@ -42,7 +43,7 @@ SKETCH_MODELS = "siglip-base", *CLICK_MODELS
 INDEXERS = "photograft.indexers"
 
 _MERGING = "composite.over", APPLY, "composite.blend", "mask.combine"
-_REMOVING = "paint.heal", "paint.clone", "paint.conceal"
+_REMOVING = REMOVE, "paint.heal", "paint.clone", "paint.conceal"
 OTHER_WORDS: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(("merge", "mix", "layer", "overlay", "comp"), _MERGING),
     **dict.fromkeys(("erase", "inpaint", "spot", "retouch", "blemish", "stamp"), _REMOVING),
@@ -54,6 +55,7 @@ OTHER_WORDS: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(("denoise", "noise reduction", "smooth", "despeckle"), ("filter.denoise",)),
     **dict.fromkeys(("sharpen", "clarity"), ("filter.unsharp_mask", "adjust.tone_map")),
     **dict.fromkeys(("blur", "soften", "defocus"), ("filter.gaussian_blur",)),
+    **dict.fromkeys(("content aware", "content-aware fill", "patchmatch"), (REMOVE,)),
     "grain": ("filter.noise",),
     **dict.fromkeys(("rotate", "straighten"), ("geometry.affine", "geometry.turn")),
     **dict.fromkeys(("transform", "resize", "move", "zoom"), ("geometry.affine",)),

@@ -90,6 +90,16 @@ def step(graph: Graph, kind: NodeType, wanted: str, **settings: Any) -> tuple[Gr
     return graph.with_output(shown), edit.node
 
 
+def _removal(graph: Graph) -> tuple[Graph, str]:
+    """Erase the selected thing. Nothing is selected afterwards, since it is gone."""
+    now = recording_of(graph)
+    if not (now and now.selection):
+        raise NotYetError("Select the thing to remove first.")
+    wires = {"image": _tip(graph), "mask": Socket(now.selection)}
+    graph, removed = built(graph, "remove", node_types.REMOVE, **wires)
+    return with_selection(graph, "").with_output(removed), removed.node
+
+
 def adjust(session: Session, kind: NodeType, **settings: Any) -> None:
     """Record an adjustment of the picture, or a change to the selection, and inspect it."""
     changes_selection = kind.name.startswith(node_types.SELECTION_CHANGES)
@@ -97,6 +107,8 @@ def adjust(session: Session, kind: NodeType, **settings: Any) -> None:
 
     def add(graph: Graph) -> tuple[Graph, str]:
         now = recording_of(graph)
+        if kind.name == node_types.REMOVE:
+            return _removal(graph)
         if not changes_selection:
             return step(graph, kind, kind.name, **settings)
         if not (now and now.selection):
