@@ -68,7 +68,8 @@ def docstring_of(name: str, item: object) -> str:
         return ast.get_docstring(definition) or ""
     for file in sorted(Path(photograft.__file__).parent.rglob("*.py")):
         if re.search(rf"^{name}\b[^(]* = ", source := file.read_text("utf-8"), re.MULTILINE):
-            return _attribute_notes(ast.parse(source)).get(name, "")
+            if note := _attribute_notes(ast.parse(source)).get(name):
+                return note
     return ""
 
 

@@ -179,4 +179,6 @@ def _select(menu: QComboBox, value: object) -> None:
 
 
 def _number(most: int, unset: str, unit: str, step: int) -> QSpinBox:
-    return QSpinBox(maximum=most, specialValueText=unset, suffix=unit, singleStep=step)
+    box = QSpinBox(maximum=most, specialValueText=unset, suffix=unit, singleStep=step)
+    box.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
+    return box
