@@ -67,9 +67,9 @@ def docstring_of(name: str, item: object) -> str:
     if definition := _definition(item):
         return ast.get_docstring(definition) or ""
     for file in sorted(Path(photograft.__file__).parent.rglob("*.py")):
-        if re.search(rf"^{name}\b[^(]* = ", source := file.read_text("utf-8"), re.MULTILINE):
-            if note := _attribute_notes(ast.parse(source)).get(name):
-                return note
+        is_here = re.search(rf"^{name}\b[^(]* = ", source := file.read_text("utf-8"), re.MULTILINE)
+        if is_here and (note := _attribute_notes(ast.parse(source)).get(name)):
+            return note
     return ""
 
 
