@@ -11,6 +11,7 @@ from skimage.color import rgb2lab
 
 import photograft
 from photograft.errors import FileError
+from photograft.imaging import deferred
 from photograft.io.photos.read import decode_photo, read_photo
 from photograft.io.photos.write import encode_photo
 from photograft.macro import Macro
@@ -213,8 +214,10 @@ def test_vivid_colours_leave_no_trace_in_black_and_white(run, blend):
     assert np.ptp(shown(run(saved(VIVID, "PNG", icc_profile=icc(P3)), macro)), axis=2).max() <= 1
 
 
+@pytest.mark.parametrize("large", [100, deferred.LARGE])
 @pytest.mark.parametrize("space", ["p3", "adobe", "prophoto"])
-def test_pixels_that_are_only_moved_keep_their_numbers(run, space):
+def test_pixels_that_are_only_moved_keep_their_numbers(run, space, large, monkeypatch):
+    monkeypatch.setattr(deferred, "LARGE", large)
     result = run(saved(NOISE, "PNG", icc_profile=icc(*SPACES[space])), edit("geometry.flip"))
     assert np.array_equal(opened(result), NOISE[:, ::-1])
 

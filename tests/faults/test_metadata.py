@@ -4,18 +4,21 @@ import hashlib
 import io
 import json
 import struct
+import zlib
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import PIL.Image
 import pytest
+import rawpy
 from PIL.IptcImagePlugin import getiptcinfo
 from psd_tools import PSDImage
 
 import photograft
 from photograft.io.photos.read import decode_photo
 from photograft.io.photos.write import encode_photo
+from photograft.io.reports.sheet import write_sheet
 from photograft.macro import Macro
 from tests.faults.cameras import (
     FLAT,
@@ -131,6 +134,28 @@ def test_a_raw_keeps_its_camera_date_and_rating_and_not_its_layout(suffix, signa
     result = run(dng(SENSOR, RATED, signature), name=f"a.{suffix}")
     assert_described(result, ())
     assert not exif_of(result).keys() & {33422, 50706, 50717, 273}
+
+
+def box(kind, body):
+    return (len(body) + 8).to_bytes(4) + kind + body
+
+
+CANON = box(b"CMT1", exif({MODEL: "Testcam"})[6:]) + box(b"CMT2", exif({TAKEN: DATE})[6:])
+CR3 = (
+    box(b"ftyp", b"crx \0\0\0\1crx isom")
+    + box(b"moov", box(b"uuid", bytes.fromhex("85c0b687820f11e08111f4ce462b6a48") + CANON))
+    + box(b"uuid", bytes.fromhex("be7acfcb97a942e89c71999491e3afac") + RATED)
+    + box(b"mdat", bytes(5000))
+)
+RAF = (b"FUJIFILMCCD-RAW ".ljust(84) + struct.pack(">II", 160, len(CAMERA))).ljust(160, b"\0")
+
+
+@pytest.mark.parametrize("data", [CR3, RAF + CAMERA], ids=["cr3", "raf"])
+def test_so_do_raw_files_that_are_no_tiff(data, monkeypatch):
+    """Only their containers are made here, so LibRaw is handed a DNG."""
+    imread = rawpy.imread
+    monkeypatch.setattr(rawpy, "imread", lambda _: imread(io.BytesIO(dng(SENSOR))))
+    assert_described(encode_photo(decode_photo(data, "a.cr3"), ".jpg"), ())
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
@@ -350,3 +375,15 @@ def test_the_location_can_be_left_out():
     result = encode_photo(image.changed(metadata=without_location(image.metadata)), ".jpg")
     assert not exif_of(result)["gps"] and not any(secret in result for secret in secrets)
     assert exif_of(result)[MAKE] == "Cam" and b"harbour" in result and b'Rating="4"' in result
+
+
+@pytest.mark.parametrize("format", ["PNG", "JPEG"])
+def test_a_contact_sheet_of_the_release_is_still_known_as_one(format):
+    signed = b'<x:xmpmeta xmlns:x="adobe:ns:meta/" x:xmptk="photograft contact sheet"/>'
+    sheet, pictures = Path(f"sheet.{format}"), [("a", decode_photo(CAMERA, "a"))]
+    text = b"XML:com.adobe.xmp\0\1\0\0\0" + zlib.compress(signed)
+    png = with_chunks(saved(FLAT, "PNG"), iTXt=text)
+    sheet.write_bytes(png if format == "PNG" else saved(FLAT, xmp=signed))
+    for columns in (1, 2):
+        write_sheet(sheet, pictures, columns, (20, 30))
+        assert opened(sheet.read_bytes()).width == 10 + 40 * columns

@@ -8,7 +8,7 @@ from photograft.imaging.colour_space import (
     from_linear,
     srgb_light,
 )
-from photograft.imaging.deferred import LARGE, Deferred, Tabulated
+from photograft.imaging.deferred import Deferred, Tabulated, is_large
 from photograft.imaging.icc import space_of
 from photograft.imaging.window import Window
 
@@ -27,8 +27,8 @@ class Converted(Deferred):
 
     def __getitem__(self, window: Window) -> Array:
         """A preview is converted once, since every edit asks for it again."""
-        is_small = self.shape[0] * self.shape[1] < LARGE
-        return self.whole()[window] if is_small else super().__getitem__(window)
+        shape = self.shape[0], self.shape[1]
+        return super().__getitem__(window) if is_large(shape) else self.whole()[window]
 
     def _averaged(self, shape: Shape) -> Array:
         """Shrunk first, as a photo is when it is read at a smaller size."""

@@ -99,7 +99,7 @@ def embedded(content: bytes, metadata: Metadata, shape: Shape, is_srgb: bool) ->
     """A JPEG, PNG, TIFF, WebP or PSD file with the metadata, brought up to date."""
     with forgiving("Some metadata cannot be written into a result"):
         tags = _up_to_date(_unpacked(metadata), metadata, shape, is_srgb)
-        return (_fitted(tags) if content.startswith(b"\xff\xd8") else tags).written_into(content)
+        return (_for_jpeg(tags) if content.startswith(b"\xff\xd8") else tags).written_into(content)
     return content
 
 
@@ -166,6 +166,9 @@ def _up_to_date(tags: Tags, metadata: Metadata, shape: Shape, is_srgb: bool) -> 
         "Photo.ColorSpace": 1 if is_srgb else 0xFFFF,  # "Uncalibrated": see the profile.
     }.items():
         tags.exif[f"Exif.{key}"] = str(value)
+    for key, version in {"ExifVersion": b"0232", "FlashpixVersion": b"0100"}.items():
+        if not tags.text(key := f"Exif.Photo.{key}"):  # EXIF is not valid without them.
+            tags.exif[key] = " ".join(map(str, version))
     return tags
 
 
@@ -188,9 +191,11 @@ def _in_pixels(tags: Tags, key: str) -> bool:
     return bool(found) and "pixel" in map(tags.text, units)
 
 
-def _fitted(tags: Tags) -> Tags:
+def _for_jpeg(tags: Tags) -> Tags:
     """Until the XMP fits a JPEG's segment, its editing history goes, and then what is largest."""
-    while len(tags.packet()) > _JPEG_SEGMENT:
+    tags.exif["Exif.Image.YCbCrPositioning"] = "1"
+    tags.exif["Exif.Photo.ComponentsConfiguration"] = "1 2 3 0"
+    while len(tags.xmp) and len(tags.packet()) > _JPEG_SEGMENT:
         sizes: Counter[str] = Counter()
         for datum in tags.xmp:
             sizes[property_of(datum)] += datum.size() + len(datum.key())

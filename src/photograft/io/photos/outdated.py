@@ -1,6 +1,7 @@
 """Which tags describe the old file's pixels or geometry, and which say where it was taken."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from photograft.io.photos.tags import Tags
@@ -56,14 +57,18 @@ def still_true(tags: Tags) -> Tags:
     import exiv2
 
     def holds(datum: Any) -> bool:
-        group = datum.groupName()
-        if _OF_THE_FILE.match(datum.key()):
+        family, group, _ = (key := datum.key()).split(".", 2)
+        if _OF_THE_FILE.match(key):
             return False
-        if datum.familyName() == "Xmp":
+        if family == "Xmp":
             return not _NAMESPACES_OF_THE_FILE.search(exiv2.XmpProperties.ns(group))
-        return datum.familyName() == "Iptc" or (group != "Image" and not _holds_a_picture(datum))
+        return family == "Iptc" or (group != "Image" and not _holds_a_picture(datum))
 
-    return _first_directory(tags).updated(tags.only(holds))
+    kept = tags.only(holds)
+    for key, value in _first_directory(tags):
+        if kept.exif.findKey(key) == kept.exif.end():
+            kept.exif.add(key, value)
+    return kept
 
 
 def is_maker_note(datum: Any) -> bool:
@@ -73,11 +78,10 @@ def is_maker_note(datum: Any) -> bool:
     return not is_standard or datum.tagName() == "MakerNote"
 
 
-def _first_directory(tags: Tags) -> Tags:
-    """Some RAW formats keep the exposure there too, which moves to where EXIF has it."""
+def _first_directory(tags: Tags) -> Iterator[tuple[Any, Any]]:
+    """Keys and values. Some RAW formats keep the exposure there, which moves to its usual place."""
     import exiv2
 
-    kept = Tags.none()
     for datum in tags.exif:
         if datum.groupName() not in ("Image", "PanasonicRaw"):
             continue
@@ -87,8 +91,7 @@ def _first_directory(tags: Tags) -> Tags:
             if key.tagName().startswith("0x") or _OF_THE_FILE.match(key.key()):
                 continue
         if not datum.toString().startswith(_LAYOUT_AS_DESCRIPTION):
-            kept.exif[key.key()] = datum.value()
-    return kept
+            yield key, datum.value()
 
 
 def _holds_a_picture(datum: Any) -> bool:

@@ -42,7 +42,7 @@ def using_exiv2() -> Iterator[list[str]]:
 
 @dataclass
 class Tags:
-    """Exiv2's three containers. Use them inside `using_exiv2`."""
+    """Exiv2's three containers. Use them inside `using_exiv2`. Each keeps its file alive."""
 
     exif: Any
     iptc: Any
@@ -60,8 +60,7 @@ class Tags:
     def of_file(cls, data: bytes) -> "Tags":
         """Raises Exiv2's error for a container that it does not know."""
         file = _opened(data)
-        found = cls(file.exifData(), file.iptcData(), file.xmpData(), file.byteOrder())
-        return found.only(lambda _: True)  # Copies, which outlive the file.
+        return cls(file.exifData(), file.iptcData(), file.xmpData(), file.byteOrder())
 
     @classmethod
     def of_packet(cls, packet: bytes) -> "Tags":
@@ -69,7 +68,7 @@ class Tags:
 
         file = exiv2.ImageFactory.create(exiv2.ImageType.jpeg)
         file.setXmpPacket(packet.strip(b"\0 \r\n").decode(errors="replace"))
-        return cls((), (), file.xmpData()).only(lambda _: True)
+        return cls((), (), file.xmpData())
 
     @classmethod
     def of_big_tiff(cls, data: bytes) -> "Tags":
@@ -147,7 +146,7 @@ class Tags:
         sidecar = exiv2.ImageFactory.create(exiv2.ImageType.xmp)
         sidecar.setIptcData(self.iptc)
         sidecar.writeMetadata()
-        return Tags((), (), sidecar.xmpData()).only(lambda _: True)
+        return Tags((), (), sidecar.xmpData())
 
     def written_into(self, content: bytes | None = None) -> bytes:
         """A JPEG, PNG, TIFF, WebP or PSD with these added. By default, a file of nothing else."""

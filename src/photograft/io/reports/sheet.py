@@ -8,7 +8,9 @@ import numpy as np
 from photograft.errors import FileError
 from photograft.imaging.colour_space import quantise
 from photograft.io.atomic import write_atomically
-from photograft.io.photos.read import read_bytes
+from photograft.io.photos.decode import decode
+from photograft.io.photos.formats.fields import XMP, field
+from photograft.io.photos.read import decoding, read_bytes
 from photograft.io.photos.write import encode_photo
 from photograft.values import Image, Shape
 
@@ -42,7 +44,7 @@ def write_sheet(
     import PIL.Image
     from PIL import ImageDraw, ImageFont, ImageOps
 
-    if path.exists() and _SIGNATURE not in read_bytes(path):
+    if path.exists() and not _is_a_sheet(path):
         raise FileError(f"{path} exists and is not a contact sheet, so it is not replaced.")
     across, down = cell[1] + _GAP, cell[0] + _CAPTION + _GAP
     rows = -(-len(pictures) // columns)
@@ -58,5 +60,11 @@ def write_sheet(
         while pen.textlength(caption := caption.replace("\n", " "), font) > cell[1]:
             caption = caption[:-4] + "..."
         pen.text((left, bottom + 5), caption, _INK, font)
-    signed = Image.from_array(np.asarray(sheet), metadata={"xmp-data": _SIGNED})
+    signed = Image.from_array(np.asarray(sheet), metadata={XMP: _SIGNED})
     write_atomically(path, encode_photo(signed, path.suffix))
+
+
+def _is_a_sheet(path: Path) -> bool:
+    """By the packet's text, since release 0.1.0 signed in a place that is no XMP property."""
+    with decoding(str(path)):
+        return _SIGNATURE in (field(decode(read_bytes(path), str(path)), XMP) or b"")
