@@ -11,8 +11,8 @@ import numpy as np
 
 from photograft.values import Array, Features
 from photograft_nodes.learn._family import Kind, Slider
+from photograft_nodes.learn._pruning import simplified
 from photograft_nodes.learn._recipe import Step
-from photograft_nodes.learn._search import simplified
 from photograft_nodes.learn._solve import Fit
 from photograft_nodes.parameters.base import Table
 from photograft_nodes.parameters.linear import Auto, LeastSquares

@@ -165,3 +165,23 @@ class Recipe:
                 edit = Image(image.pixels + weight * (edit.pixels - image.pixels))
             image = edit
         return image
+
+
+def merged(recipe: Recipe) -> Recipe:
+    """With one layer for each region, where nothing global or shaped comes between its steps."""
+    layers: list[Layer] = []
+    for layer in recipe.layers:
+        run = len(layers)
+        while run and layers[run - 1].region is not None:
+            run -= 1
+        same = [
+            index
+            for index, other in enumerate(layers[run:], run)
+            if (other.region, other.outside) == (layer.region, layer.outside)
+            and not other.steps[0].kind.looks_around
+        ]
+        if same:
+            layers[same[0]] = replace(layer, steps=layers[same[0]].steps + layer.steps)
+        else:
+            layers.append(layer)
+    return replace(recipe, layers=tuple(layers))
