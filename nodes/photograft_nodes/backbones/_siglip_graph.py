@@ -1,4 +1,4 @@
-"""SigLIP base (Zhai et al., 2023) as three ONNX graphs, built from its published weights."""
+"""SigLIP base (Zhai et al., 2023) as four ONNX graphs, built from its published weights."""
 
 from collections.abc import Mapping
 
@@ -10,8 +10,20 @@ from photograft_nodes.backbones._builder import GraphBuilder
 _LAYERS, _HEADS, _WIDTH, _PATCH, _TRAINED_GRID = 12, 12, 768, 16, 14
 
 
+def positions(weights: Mapping[str, Array]) -> bytes:
+    """Takes "grid" (rows, columns); gives what is added to each patch, (1, 768, rows, columns)."""
+    net = GraphBuilder("positions", weights)
+    trained = weights["vision_model.embeddings.position_embedding.weight"].T
+    trained = np.ascontiguousarray(trained).reshape(1, _WIDTH, _TRAINED_GRID, _TRAINED_GRID)
+    shape = net.op(
+        "Concat", np.array([1, _WIDTH], np.int64), net.input("grid", (2,), np.int64), axis=0
+    )
+    net.output("positions", net.op("Resize", trained, "", "", shape, mode="cubic"))
+    return net.serialise()
+
+
 def vision(weights: Mapping[str, Array]) -> bytes:
-    """Takes "pixels" (1, 3, height, width) from -1 to 1; gives "tokens" (1, patches, 768)."""
+    """Takes "pixels" (1, 3, height, width) from -1 to 1, and "positions"; gives "tokens"."""
     net, layer = GraphBuilder("vision", weights), "vision_model.embeddings"
     x = net.op(
         "Conv",
@@ -20,9 +32,7 @@ def vision(weights: Mapping[str, Array]) -> bytes:
         weights[f"{layer}.patch_embedding.bias"],
         strides=(_PATCH, _PATCH),
     )
-    trained = weights[f"{layer}.position_embedding.weight"].T
-    trained = np.ascontiguousarray(trained).reshape(1, _WIDTH, _TRAINED_GRID, _TRAINED_GRID)
-    x = net.op("Add", x, net.op("Resize", trained, "", "", net.op("Shape", x), mode="cubic"))
+    x = net.op("Add", x, net.input("positions", (1, _WIDTH, "rows", "columns")))
     x = _encoder(net, net.transpose(net.reshape(x, 1, _WIDTH, -1), 0, 2, 1), "vision_model")
     net.output("tokens", net.norm(x, "vision_model.post_layernorm"))
     return net.serialise()

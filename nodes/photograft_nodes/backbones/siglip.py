@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from threading import Lock
 from typing import Annotated, Any, TypeAlias
@@ -55,7 +55,7 @@ class SigLip(Backbone, tag="photograft.backbone.siglip"):
     def embed(self, srgb: Array, grid: Shape) -> Embedding:
         pixels = 2 * resize(srgb, (grid[0] * self.patch_size, grid[1] * self.patch_size)) - 1
         planes = np.ascontiguousarray(pixels.transpose(2, 0, 1)[None], np.float32)
-        patches = _run("vision", pixels=planes).reshape(*grid, self.width)
+        patches = _run("vision", pixels=planes, positions=_positions(grid)).reshape(*grid, -1)
         return Embedding(self.pool(patches, np.ones((1, *grid), bool))[0], patches)
 
     def pool(self, patches: Array, regions: Array) -> Array:
@@ -95,6 +95,12 @@ def _tokeniser() -> Any:
     return Tokenizer.from_file(str(WEIGHTS.path("tokenizer.json"))).compile()
 
 
+@lru_cache(16)
+def _positions(grid: Shape) -> Array:
+    """Scaling them to a grid takes a twelfth as long as the whole network."""
+    return _run("positions", grid=np.array(grid, np.int64))
+
+
 def _run(part: str, **inputs: Array) -> Array:
     checkpoint()
     with _loading:  # Threads that arrive together wait for one copy of the network.
@@ -128,7 +134,12 @@ def _built(part: str) -> bytes:
     from photograft_nodes.backbones import _siglip_graph
 
     build: Callable[[Mapping[str, Array]], bytes] = getattr(_siglip_graph, part)
-    prefix = {"vision": "vision_model.", "pooling": "vision_model.head.", "text": "text_model."}
+    prefix = {
+        "positions": "vision_model.embeddings.",
+        "vision": "vision_model.",
+        "pooling": "vision_model.head.",
+        "text": "text_model.",
+    }
     with safe_open(WEIGHTS.path("model.safetensors"), "np") as file:
         names = filter(lambda name: name.startswith(prefix[part]), file.keys())
         return build({name: file.get_tensor(name) for name in names})

@@ -107,8 +107,9 @@ def _as_vectors(description: Description) -> Vectors:
 
 def _named(reader: Reader, ids: Array, scores: Array, boxes: Array, vectors: Array) -> Candidates:
     """The derived files may still hold photos that have left the catalogue."""
-    names = reader.named(np.unique(ids))
-    rows = [names.get(photo, ("", "")) for photo in ids.tolist()]
-    digests, paths = (np.array([row[part] for row in rows], str) for part in (0, 1))
+    photos, photo_of_view = np.unique(ids, return_inverse=True)
+    names = reader.named(photos)
+    rows = [names.get(photo, ("", "")) for photo in photos.tolist()]
+    digests, paths = (np.array([row[part] for row in rows], str)[photo_of_view] for part in (0, 1))
     found = Candidates(ids, digests, paths, scores, boxes, vectors, np.zeros_like(scores))
-    return found if all(paths) else found.subset(paths != "")
+    return found if len(names) == len(photos) else found.subset(paths != "")

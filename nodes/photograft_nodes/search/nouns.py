@@ -43,13 +43,26 @@ def score_by_nouns(
     Each gets probabilities over 750 common nouns: the softmax of SigLIP's cosines, times a
     sharpness.
     """
-    drawn = _probabilities(appearance, sketch_sharpness)
+    require_siglip(appearance.basis, "Nouns")
     if not len(candidates):
         return candidates
     if candidates.vectors.shape[1] != SIGLIP.width:
         raise PhotograftError("Its candidates must come from a space of SigLIP's vectors.")
-    seen = _softmax(candidates.vectors @ (photo_sharpness * known().plain.T))
-    return replace(candidates, scores=candidates.scores + weight * np.log(seen @ drawn + 1e-30))
+    same = agreement(candidates.vectors, appearance, sketch_sharpness, photo_sharpness)
+    return replace(candidates, scores=candidates.scores + weight * same)
+
+
+def agreement(
+    seen: Array, appearance: Vectors, sketch_sharpness: float, photo_sharpness: float
+) -> Array:
+    """For each unit vector `seen`, the log of the chance that it shows the sketch's noun."""
+    drawn = _probabilities(appearance, sketch_sharpness)
+    # A search has thousands of views, so the softmax is taken in place and divided last.
+    powers = seen @ (photo_sharpness * known().plain.T)
+    powers -= powers.max(axis=1, keepdims=True)
+    np.exp(powers, out=powers)
+    chances: Array = np.log(powers @ drawn / (powers @ np.ones_like(drawn)) + 1e-30)
+    return chances
 
 
 def blend(appearance: Vectors) -> Array:
@@ -79,10 +92,7 @@ def known() -> Nouns:
 
 def _probabilities(appearance: Vectors, sharpness: float) -> Array:
     require_siglip(appearance.basis, "Nouns")
-    return _softmax(sharpness * known().drawn @ appearance.rows[0])
-
-
-def _softmax(logits: Array) -> Array:
-    powers = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    shares: Array = powers / powers.sum(axis=-1, keepdims=True)
+    logits = sharpness * known().drawn @ appearance.rows[0]
+    powers = np.exp(logits - logits.max())
+    shares: Array = powers / powers.sum()
     return shares
