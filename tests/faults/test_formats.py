@@ -34,8 +34,9 @@ def assert_brick(image, within=0.01):
         tiff(np.dstack([FLAT, SELECTION, HALF]) * np.uint16(257), extrasamples=["unspecified"] * 2),
         psd(np.dstack([FLAT, SELECTION]), resources=NAMED),
         psd(np.dstack([FLAT, SELECTION, HALF]) * np.uint16(257), resources=NAMED),
+        psd(np.dstack([FLAT, SELECTION])),
     ],
-    ids=["tiff", "tiff with two", "psd", "psd with two"],
+    ids=["tiff", "tiff with two", "psd", "psd with two", "unnamed"],
 )
 def test_a_saved_selection_is_not_transparency(data):
     image = read(data)
@@ -81,6 +82,11 @@ LAB = np.ones((48, 64, 1)) * (L / 100, A / 255, B / 255)
         (lambda: tiff(FLAT * np.uint32(257)), 0.01),
         (lambda: tiff((FLAT / 255 * (2**31 - 1)).astype(np.int32)), 0.01),
         (lambda: tiff(np.rint(FLAT / 255 * 32767).astype(np.int16)), 0.01),
+        (lambda: tiff(FLAT * np.int32(65793)), 0.01),
+        (lambda: tiff(light(FLAT / 255).transpose(2, 0, 1), planarconfig="separate"), 0.01),
+        (lambda: tiff(np.rint(LAB * 255 + (0, 128, 128)).astype("u1"), photometric="icclab"), 3),
+        (lambda: tiff(FLAT, extratags=[(274, "H", 1, 0)]), 0.01),
+        (lambda: psd(FLAT, resources=resource(1036, b"damaged")), 0.01),
         (lambda: saved(FLAT, "BMP"), 0.01),
         (lambda: saved(PIL.Image.fromarray(FLAT).quantize(), "BMP"), 0.01),
         (lambda: psd(np.rint(LAB * 255 + (0, 128, 128)).astype(np.uint8), mode=9), 3),

@@ -67,7 +67,7 @@ def decode(data: bytes, name: str, long_side: int | None = None) -> pyvips.Image
         case "tiff":
             from photograft.io.photos.formats.tiff import decode_tiff
 
-            return decode_tiff(data)
+            return decode_tiff(data, name)
         case "raw":
             from photograft.io.photos.formats.raw import decode_raw
 
@@ -79,7 +79,7 @@ def decode(data: bytes, name: str, long_side: int | None = None) -> pyvips.Image
         case "psd":
             from photograft.io.photos.formats.psd import decode_psd
 
-            return decode_psd(data)
+            return decode_psd(data, name)
         case "exr":
             from photograft.io.photos.formats.exr import decode_exr
 

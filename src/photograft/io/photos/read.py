@@ -105,8 +105,9 @@ def decoding(name: str) -> Iterator[None]:
 def pixels_of(image: pyvips.Image) -> Array:
     """(height, width, 1 to 4) as uint8, uint16 or float32."""
     image = image[:4] if image.bands > 4 else image
-    if image.format in ("int", "uint") and (highest := image.max()) < 2**16:
-        image = image.cast("uchar" if highest < 2**8 else "ushort")  # Stored wider than they are.
+    if image.format in ("int", "uint") and (highest := image.max()) < 2**24:
+        image = image >> 8 if highest >= 2**16 else image  # They are stored wider than they are.
+        image = image.cast("uchar" if highest < 2**8 else "ushort")
     elif image.format in ("char", "short", "int"):  # What is negative is black.
         image = (image * (65535 / _HIGHEST[image.format]) + 0.5).cast("ushort")
     elif image.format not in ("uchar", "ushort", "float"):

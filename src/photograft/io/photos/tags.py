@@ -33,11 +33,11 @@ def using_exiv2() -> Iterator[list[str]]:
     with _LOCK:
         logger.propagate = False
         logger.setLevel(logging.WARNING)
-        logger.addHandler(losses)
+        outer, logger.handlers = logger.handlers, [losses]
         try:
             yield losses.messages
         finally:
-            logger.removeHandler(losses)
+            logger.handlers = outer
 
 
 @dataclass

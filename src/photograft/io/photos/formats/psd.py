@@ -9,10 +9,12 @@ from psd_tools import PSDImage
 from psd_tools.constants import ColorMode, Resource, Tag
 
 from photograft.imaging.arrays import Array
-from photograft.imaging.colour_space import quantise
+from photograft.imaging.colour_space import quantise, to_unit
 from photograft.imaging.icc import LINEAR, RgbSpace, space_of
 from photograft.io.photos.formats.fields import EXIF, ICC, IPTC, XMP, check_size, with_dpi, wrap
+from photograft.io.photos.mention import mention
 
+_HEADER = 26
 _COLOURS = {ColorMode.GRAYSCALE: 1, ColorMode.RGB: 3, ColorMode.LAB: 3, ColorMode.CMYK: 4}
 _MERGED_TRANSPARENCY = (
     Tag.SAVING_MERGED_TRANSPARENCY,
@@ -21,8 +23,8 @@ _MERGED_TRANSPARENCY = (
 )
 
 
-def decode_psd(data: bytes) -> pyvips.Image:
-    psd = PSDImage.open(io.BytesIO(data))
+def decode_psd(data: bytes, name: str) -> pyvips.Image:
+    psd = _opened(data, name)
     check_size(psd.width, psd.height)
     stored, mode = psd.image_resources.get_data, psd.color_mode
     fields = {
@@ -45,20 +47,31 @@ def decode_psd(data: bytes) -> pyvips.Image:
     return image
 
 
+def _opened(data: bytes, name: str) -> PSDImage:
+    """psd-tools refuses a whole file over one damaged resource, such as its thumbnail."""
+    try:
+        return PSDImage.open(io.BytesIO(data))
+    except Exception:
+        start = _HEADER + 4 + int.from_bytes(data[_HEADER : _HEADER + 4])
+        end = start + 4 + int.from_bytes(data[start : start + 4])
+        psd = PSDImage.open(io.BytesIO(data[:start] + bytes(4) + data[end:]))
+        mention(f"The resources of {name} cannot be read, so its profile is left out.")
+        return psd
+
+
 def _stored(psd: PSDImage) -> Array:
     """The colours and any transparency, without saved selections and spot colours."""
     planes = psd.low_level.image_data.get_data(psd.low_level.header)
     kind = np.dtype({8: "u1", 16: "u2", 32: "f4"}[psd.depth])
     colours = _COLOURS[psd.color_mode]
-    count = colours + (len(planes) > colours and _has_transparency(psd))
-    shape = psd.height, psd.width
-    bands = np.dstack(
-        [np.frombuffer(plane, kind.newbyteorder(">")).reshape(shape) for plane in planes[:count]]
-    ).astype(kind)
-    return _off_white(bands, psd.color_mode) if count > colours else bands
+    stored = [np.frombuffer(plane, kind.newbyteorder(">")) for plane in planes[: colours + 1]]
+    bands = np.stack(stored, axis=1, dtype=kind).reshape(psd.height, psd.width, -1)
+    if len(planes) > colours and _has_transparency(psd, bands):
+        return _off_white(bands, psd.color_mode)
+    return bands[..., :colours]
 
 
-def _has_transparency(psd: PSDImage) -> bool:
+def _has_transparency(psd: PSDImage, bands: Array) -> bool:
     """Whether the first channel after the colours is the composite's alpha."""
     layers = psd.low_level.layer_and_mask_information.layer_info
     blocks, stored = psd.tagged_blocks or (), psd.image_resources.get_data
@@ -69,7 +82,10 @@ def _has_transparency(psd: PSDImage) -> bool:
     names = stored(Resource.ALPHA_NAMES_UNICODE) or stored(Resource.ALPHA_NAMES_PASCAL)
     if names:
         return bool(names[0].startswith("Transparen"))
-    return not len(psd)  # Other programs write a flat picture with alpha so.
+    # Other programs state nothing. Where their picture is transparent, it has been laid on white.
+    unit = to_unit(bands)
+    tones = unit[..., :1] if psd.color_mode == ColorMode.LAB else unit[..., :-1]
+    return not len(psd) and bool((tones + unit[..., -1:]).min() > 0.98)
 
 
 def _off_white(bands: Array, mode: ColorMode) -> Array:

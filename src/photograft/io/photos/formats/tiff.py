@@ -2,6 +2,7 @@
 
 import io
 import logging
+import struct
 from contextlib import suppress
 from typing import Any
 
@@ -9,26 +10,28 @@ import numpy as np
 import pyvips
 import tifffile
 
-from photograft.io.photos.formats.fields import check_size, wrap
+from photograft.io.photos.formats.fields import ICC, check_size, wrap
+from photograft.io.photos.mention import mention
 
 _PREVIEW_OR_MASK = 0b101
 _LARGEST_THUMBNAIL = 256
 _SENSOR_DATA = tifffile.PHOTOMETRIC.CFA, tifffile.PHOTOMETRIC.LINEAR_RAW
-_LAB_OF_8_BITS = tifffile.PHOTOMETRIC.CIELAB, 8, 3
+_LAB = tifffile.PHOTOMETRIC.CIELAB, tifffile.PHOTOMETRIC.ICCLAB
 _UNSPECIFIED = tifffile.EXTRASAMPLE.UNSPECIFIED
 
 # It logs every oddity of a file. Those that matter are reported by libvips.
 logging.getLogger("tifffile").setLevel(logging.CRITICAL)
 
 
-def decode_tiff(data: bytes) -> pyvips.Image:
+def decode_tiff(data: bytes, name: str) -> pyvips.Image:
     pages = _pages(data)
     page = pages[index := _only_page(pages)]
     check_size(page.imagewidth, page.imagelength)
-    if (page.photometric, page.bitspersample, page.samplesperpixel) == _LAB_OF_8_BITS:
-        return _lab(data, index)
-    # At the level "truncated", half a file would pass.
-    image = pyvips.Image.tiffload_buffer(data, page=index, fail_on="error")
+    if (page.photometric in _LAB and page.bitspersample == 8) or page.bitspersample == 64:
+        image = _without_libvips(data, page, index)
+    else:  # At the level "truncated", half a file would pass.
+        mended = _mended(data, page, name)
+        image = pyvips.Image.tiffload_buffer(mended, page=index, fail_on="error")
     extra = page.extrasamples
     if extra and (colours := image.bands - len(extra)) > 0:
         # A saved selection or a spot colour is an extra sample too, but an unspecified one.
@@ -55,15 +58,35 @@ def is_plain(data: bytes) -> bool:
     return False
 
 
-def _lab(data: bytes, index: int) -> pyvips.Image:
-    """libvips fails on these. Pillow turns them upright too."""
-    from PIL.TiffImagePlugin import TiffImageFile
+def _mended(data: bytes, page: Any, name: str) -> bytes:
+    """libtiff refuses a whole file over an orientation or a unit of 0, as some programs write."""
+    for tag, highest in (("Orientation", 8), ("ResolutionUnit", 3)):
+        if page.tags.valueof(tag, 1) not in range(1, highest + 1):
+            mention(f"The {tag} of {name} is not valid, and is passed over.")
+            at, one = page.tags[tag].valueoffset, struct.pack(f"{page.parent.byteorder}H", 1)
+            data = data[:at] + one + data[at + 2 :]
+    return data
 
-    picture = TiffImageFile(io.BytesIO(data))
-    picture.seek(index)
-    levels = np.asarray(picture)
-    lab = np.dstack([levels[..., 0] / np.float32(2.55), levels[..., 1:].view(np.int8)])
-    return wrap(lab, {}).copy(interpretation="lab")
+
+def _without_libvips(data: bytes, page: Any, index: int) -> pyvips.Image:
+    """It misreads Lab of 8 bits, and refuses colours of 64."""
+    orientation = page.tags.valueof("Orientation", 1)
+    if (page.photometric, page.samplesperpixel) == (_LAB[0], 3):  # Only Pillow unpacks LZW.
+        from PIL.TiffImagePlugin import TiffImageFile
+
+        (picture := TiffImageFile(io.BytesIO(data))).seek(index)
+        levels, orientation = np.asarray(picture), 1  # It has turned them upright.
+    else:
+        levels = np.atleast_3d(page.asarray().transpose(np.argsort([*map("YXS".find, page.axes)])))
+    bands = levels.astype(np.uint32 if levels.dtype.kind in "iu" and levels.itemsize > 1 else "f4")
+    if is_lab := page.photometric in _LAB:
+        is_signed = page.photometric == _LAB[0]
+        bands[..., 0] /= 2.55
+        bands[..., 1:3] = levels[..., 1:3].view(np.int8) if is_signed else bands[..., 1:3] - 128
+    image = wrap(bands, {ICC: None if is_lab else page.iccprofile})
+    image = image.copy(interpretation="lab") if is_lab else image
+    image.set_type(pyvips.GValue.gint_type, "orientation", int(orientation))
+    return image
 
 
 def _pages(data: bytes) -> list[Any]:
