@@ -60,26 +60,27 @@ UNFITTED = "unfitted_face"
 """The label of a face that the detector sees and no mesh fits. It belongs to no subject."""
 
 
-def _keep_to_meshes(saved: SavedNode) -> None:
-    saved.settings["unfitted"] = False
+def _keep_to_one_try(saved: SavedNode) -> None:
+    saved.settings["thorough"] = False
 
 
-@node("label.face", version=2, migrations={1: _keep_to_meshes})
-def label_faces(image: Annotated[Image, AtSize(3072)], unfitted: bool = True) -> Labels:
+@node("label.face", version=2, migrations={1: _keep_to_one_try})
+def label_faces(image: Annotated[Image, AtSize(3072)], thorough: bool = True) -> Labels:
     """Find every face, with its eyes, brows, nose, lips and the inside of its mouth.
 
     The labels are face, left_eye, right_eye, left_brow, right_brow, nose, upper_lip, lower_lip and
     inner_mouth, with 114 landmarks in all. Left and right are the person's own. A face whose
-    parts cannot be placed, such as a full profile, has only the label face. With `unfitted`, one
-    that cannot even be outlined gets the box unfitted_face, so that learners flag it as skipped.
+    parts cannot be placed, such as a full profile, has only the label face. With `thorough`, hard
+    faces get several tries, and one that cannot even be outlined gets the box unfitted_face, so
+    that learners flag it as skipped.
     """
-    faces, others = find_faces(image.srgb_bytes())
+    faces, others = find_faces(image.srgb_bytes(), thorough)
     parts = (
         _region(name, face, subject, image.shape)
         for subject, face in enumerate(map(_with_forehead, faces))
         for name in (PARTS if face.fits else ["face"])
     )
-    return Labels((*parts, *(_box(window, image.shape) for window in others if unfitted)))
+    return Labels((*parts, *(_box(window, image.shape) for window in others)))
 
 
 def _box(window: Window, shape: Shape) -> Region:

@@ -4,7 +4,7 @@ Points here are complex numbers, x + iy in pixels, so that turning and scaling i
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import cv2
@@ -31,6 +31,8 @@ _SURE_ALONE = 0.58
 """The detector's score from which it is believed without the mesh network."""
 _MISFIT, _NO_FACE = 0.019, 0.03
 """How far, in windows, the meshes of a face and of its mirror image may lie apart."""
+_SURE_MESH, _CLOSE_FIT, _GLIMPSED = 0.97, 0.012, 0.25
+"""A mesh that is so sure, and so like its mirror image's, needs only this much of the detector."""
 _CORNERS = (33, 133, 362, 263, 61, 291, 1, 13, 14)
 _MIRRORED_CORNERS = (263, 362, 133, 33, 291, 61, 1, 13, 14)
 
@@ -96,15 +98,23 @@ class Pyramid:
         return brightened
 
 
-def find_faces(srgb: Array) -> tuple[list[Face], list[Window]]:
-    """Every face in uint8 sRGB pixels, the largest first; and those that no mesh fits at all."""
+def find_faces(srgb: Array, thorough: bool = True) -> tuple[list[Face], list[Window]]:
+    """Every face in uint8 sRGB pixels, the largest first; and those that no mesh fits at all.
+
+    Unless `thorough`, each gets one try, those that fill the frame are missed, and the second list
+    is empty.
+    """
     photo = Pyramid(srgb)
-    candidates = [found for tile in _tiles(srgb.shape[:2]) for found in _detect(photo, tile)]
+    tiles = _tiles(srgb.shape[:2], thorough)
+    candidates = [found for tile in tiles for found in _detect(photo, tile)]
     seen: list[Face] = []
-    for _, window in sorted(candidates, key=lambda found: -found[0]):
+    for score, window in sorted(candidates, key=lambda found: -found[0]):
         # A face can pass for one upside down, so each way up is tried, and the likeliest kept.
         known = [face.window for face in seen if (face.window.side / window.side).real > 0]
-        if not any(_overlap(window, w) for w in known) and (face := _examine(photo, window)):
+        if any(_overlap(window, w) for w in known):
+            continue
+        starts = _starts(window) if thorough and score > _SURE_ALONE else [window]
+        if face := _first_fit(_examine(photo, start, thorough) for start in starts):
             seen.append(face)
     faces: list[Face] = []
     # A part of a face, such as an eye and the forehead, can pass for a smaller one.
@@ -112,7 +122,23 @@ def find_faces(srgb: Array) -> tuple[list[Face], list[Window]]:
         if not any(_overlap(face.about_eyes, other.about_eyes) for other in faces):
             faces.append(face)
     faces.sort(key=lambda face: -abs(face.window.side))
-    return faces, _unfitted(photo, candidates, [face.window for face in faces])
+    return faces, _unfitted(photo, candidates, [face.window for face in faces]) if thorough else []
+
+
+def _starts(window: Window) -> list[Window]:
+    """The detector misjudges the angle and size of a turned face, and the mesh needs both."""
+    level = Window(window.centre, abs(window.side))
+    return [window, level, level.scaled(0.8), window.scaled(1.25)]
+
+
+def _first_fit(tries: Iterable[Face | None]) -> Face | None:
+    """The first face whose parts can be placed, or else the first at all."""
+    outlined = None
+    for face in filter(None, tries):
+        if face.fits:
+            return face
+        outlined = outlined or face
+    return outlined
 
 
 def _unfitted(
@@ -127,11 +153,13 @@ def _unfitted(
     return found
 
 
-def _tiles(shape: Shape) -> Iterator[Window]:
+def _tiles(shape: Shape, from_afar: bool) -> Iterator[Window]:
     """The whole photo, four ways up, and then overlapping parts of it at two sizes."""
     height, width = shape
     for turn in (1, 1j, -1, -1j):
         yield Window(complex(width, height) / 2, max(shape) * turn)
+    if from_afar:  # The detector does not know a face that fills its view.
+        yield Window(complex(width, height) / 2, 2.5 * max(shape))
     for side in (max(shape) / 2.5, max(shape) / 6):
         if side >= _SMALLEST_TILE:
             xs, ys = (_spread(length, side) for length in (width, height))
@@ -159,7 +187,7 @@ def _detect(photo: Pyramid, tile: Window) -> list[tuple[float, Window]]:
     return found
 
 
-def _examine(photo: Pyramid, window: Window) -> Face | None:
+def _examine(photo: Pyramid, window: Window, thorough: bool) -> Face | None:
     """A face, if both networks see one when it is upright and at the size that suits them."""
     for _ in range(2):
         mesh, presence = _mesh(photo, window)
@@ -167,13 +195,14 @@ def _examine(photo: Pyramid, window: Window) -> Face | None:
     if presence < 0.5:
         return None
     confidence = presence * _score_again(photo, window)
-    if confidence < _CERTAIN:
+    is_doubtful = confidence < _CERTAIN
+    if is_doubtful and not (thorough and presence > _SURE_MESH and confidence > _GLIMPSED):
         return None
     nudges = (1, 0.93 + 0.06j, 1.07 - 0.06j)
     mesh = np.mean([_mesh(photo, window.scaled(nudge))[0] for nudge in nudges], axis=0)
     mirrored = _mesh(photo, window, mirrored=True)[0]
     misfit = np.abs(mesh[[*_CORNERS]] - mirrored[[*_MIRRORED_CORNERS]]).mean() / abs(window.side)
-    if misfit > _NO_FACE:
+    if misfit > (_CLOSE_FIT if is_doubtful else _NO_FACE):
         return None
     for upper, lower in (RIGHT_LIDS, LEFT_LIDS):
         contour = [*lower, *upper[1:-1]]
