@@ -9,7 +9,7 @@ from pathlib import Path
 PAGE = Path(__file__).parents[2] / "docs" / "figures.md"
 NAMES = [
     "selections", "learning_curves", "teaching", "search", "cutouts", "compositing", "large_photos",
-    "small_exports", "scale", "overhead", "editor", "soak", "strokes", "learning_edits",
+    "small_exports", "scale", "overhead", "editor", "soak", "strokes", "faces", "learning_edits",
 ]  # fmt: skip
 
 

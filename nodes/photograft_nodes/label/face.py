@@ -6,7 +6,7 @@ from typing import Annotated, NamedTuple
 import cv2
 import numpy as np
 
-from photograft.imaging.resample import resize
+from photograft.imaging.resample import centres, resize
 from photograft.sdk import AtSize, SavedNode, node
 from photograft.values import Array, Image, Labels, Region, Shape
 from photograft_nodes.label.face_finder import LEFT_LIDS, RIGHT_LIDS, Face, Window, find_faces
@@ -71,7 +71,7 @@ def label_faces(image: Annotated[Image, AtSize(3072)], thorough: bool = True) ->
     The labels are face, left_eye, right_eye, left_brow, right_brow, nose, upper_lip, lower_lip and
     inner_mouth, with 114 landmarks in all. Left and right are the person's own. A face whose
     parts cannot be placed, such as a full profile, has only the label face. With `thorough`, hard
-    faces get several tries, and one that cannot even be outlined gets the box unfitted_face, so
+    faces get several tries, and one that cannot even be outlined gets the disc unfitted_face, so
     that learners flag it as skipped.
     """
     faces, others = find_faces(image.srgb_bytes(), thorough)
@@ -80,16 +80,15 @@ def label_faces(image: Annotated[Image, AtSize(3072)], thorough: bool = True) ->
         for subject, face in enumerate(map(_with_forehead, faces))
         for name in (PARTS if face.fits else ["face"])
     )
-    return Labels((*parts, *(_box(window, image.shape) for window in others)))
+    return Labels((*parts, *(_disc(window, image.shape) for window in others)))
 
 
-def _box(window: Window, shape: Shape) -> Region:
+def _disc(window: Window, shape: Shape) -> Region:
     """The detector's window has a margin of a quarter of the face on each side."""
     corners = window.centre + abs(window.side) / 3 * np.array([-1 - 1j, 1 + 1j])
     frame = (np.c_[corners.real, corners.imag] / shape[::-1]).ravel().tolist()
-    return Region(
-        UNFITTED, np.ones((_COVERAGE_SIDE,) * 2, np.float32), tuple(frame), confidence=0.5
-    )
+    disc = np.linalg.norm(centres((_COVERAGE_SIDE, _COVERAGE_SIDE)) - 0.5, axis=2) < 0.5
+    return Region(UNFITTED, disc.astype(np.float32), tuple(frame), confidence=0.5)
 
 
 def _with_forehead(face: Face) -> Face:

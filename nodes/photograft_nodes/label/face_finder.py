@@ -4,7 +4,7 @@ Points here are complex numbers, x + iy in pixels, so that turning and scaling i
 """
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import cv2
@@ -27,6 +27,8 @@ _SIDE = 192  # Of the pictures that the detector and the mesh take.
 _SMALLEST_TILE = 200  # Pixels. Smaller tiles would add only faces that are too small to edit.
 _WORTH_A_LOOK = 0.2
 _CERTAIN = 0.5
+_NO_ANIMAL = 0.65
+"""The confidence that the faces of dogs and cats seldom reach."""
 _SURE_ALONE = 0.58
 """The detector's score from which it is believed without the mesh network."""
 _MISFIT, _NO_FACE = 0.019, 0.03
@@ -41,8 +43,18 @@ class Face(NamedTuple):
     mesh: Array
     """MediaPipe's 468 points."""
     confidence: float
-    fits: bool
-    """Whether the mesh can be trusted for the eyes, nose and mouth. On a profile it cannot."""
+    misfit: float
+    """How far, in windows, the mesh lies from that of the face's mirror image."""
+
+    @property
+    def fits(self) -> bool:
+        """Whether the mesh can be trusted for the eyes, nose and mouth. On a profile it cannot."""
+        return self.misfit < _MISFIT
+
+    @property
+    def is_beyond_doubt(self) -> bool:
+        """One of several tries may pass the usual tests by luck."""
+        return self.misfit < _CLOSE_FIT and self.confidence > _NO_ANIMAL
 
     @property
     def window(self) -> "Window":
@@ -105,16 +117,17 @@ def find_faces(srgb: Array, thorough: bool = True) -> tuple[list[Face], list[Win
     is empty.
     """
     photo = Pyramid(srgb)
-    tiles = _tiles(srgb.shape[:2], thorough)
-    candidates = [found for tile in tiles for found in _detect(photo, tile)]
-    seen: list[Face] = []
+    candidates = [found for tile in _tiles(srgb.shape[:2]) for found in _detect(photo, tile)]
+    seen = _from_afar(photo, srgb.shape[:2]) if thorough else []
     for score, window in sorted(candidates, key=lambda found: -found[0]):
         # A face can pass for one upside down, so each way up is tried, and the likeliest kept.
         known = [face.window for face in seen if (face.window.side / window.side).real > 0]
         if any(_overlap(window, w) for w in known):
             continue
-        starts = _starts(window) if thorough and score > _SURE_ALONE else [window]
-        if face := _first_fit(_examine(photo, start, thorough) for start in starts):
+        face = _examine(photo, window, thorough and score > _SURE_ALONE)
+        if thorough and score > _SURE_ALONE and not (face and face.fits):
+            face = _retried(photo, window) or face
+        if face:
             seen.append(face)
     faces: list[Face] = []
     # A part of a face, such as an eye and the forehead, can pass for a smaller one.
@@ -125,20 +138,19 @@ def find_faces(srgb: Array, thorough: bool = True) -> tuple[list[Face], list[Win
     return faces, _unfitted(photo, candidates, [face.window for face in faces]) if thorough else []
 
 
-def _starts(window: Window) -> list[Window]:
+def _retried(photo: Pyramid, window: Window) -> Face | None:
     """The detector misjudges the angle and size of a turned face, and the mesh needs both."""
     level = Window(window.centre, abs(window.side))
-    return [window, level, level.scaled(0.8), window.scaled(1.25)]
+    tries = (_examine(photo, start) for start in (level, level.scaled(0.8), window.scaled(1.25)))
+    return next((face for face in tries if face and face.is_beyond_doubt), None)
 
 
-def _first_fit(tries: Iterable[Face | None]) -> Face | None:
-    """The first face whose parts can be placed, or else the first at all."""
-    outlined = None
-    for face in filter(None, tries):
-        if face.fits:
-            return face
-        outlined = outlined or face
-    return outlined
+def _from_afar(photo: Pyramid, shape: Shape) -> list[Face]:
+    """The detector does not know a face that fills its view."""
+    whole = Window(complex(*shape[::-1]) / 2, 2.5 * max(shape))
+    large = [window for _, window in _detect(photo, whole) if abs(window.side) > 0.6 * min(shape)]
+    faces = (_examine(photo, window) for window in large)
+    return [face for face in faces if face and face.fits and face.confidence > _NO_ANIMAL]
 
 
 def _unfitted(
@@ -153,13 +165,11 @@ def _unfitted(
     return found
 
 
-def _tiles(shape: Shape, from_afar: bool) -> Iterator[Window]:
+def _tiles(shape: Shape) -> Iterator[Window]:
     """The whole photo, four ways up, and then overlapping parts of it at two sizes."""
     height, width = shape
     for turn in (1, 1j, -1, -1j):
         yield Window(complex(width, height) / 2, max(shape) * turn)
-    if from_afar:  # The detector does not know a face that fills its view.
-        yield Window(complex(width, height) / 2, 2.5 * max(shape))
     for side in (max(shape) / 2.5, max(shape) / 6):
         if side >= _SMALLEST_TILE:
             xs, ys = (_spread(length, side) for length in (width, height))
@@ -187,7 +197,7 @@ def _detect(photo: Pyramid, tile: Window) -> list[tuple[float, Window]]:
     return found
 
 
-def _examine(photo: Pyramid, window: Window, thorough: bool) -> Face | None:
+def _examine(photo: Pyramid, window: Window, is_likely: bool = False) -> Face | None:
     """A face, if both networks see one when it is upright and at the size that suits them."""
     for _ in range(2):
         mesh, presence = _mesh(photo, window)
@@ -196,7 +206,7 @@ def _examine(photo: Pyramid, window: Window, thorough: bool) -> Face | None:
         return None
     confidence = presence * _score_again(photo, window)
     is_doubtful = confidence < _CERTAIN
-    if is_doubtful and not (thorough and presence > _SURE_MESH and confidence > _GLIMPSED):
+    if is_doubtful and not (is_likely and presence > _SURE_MESH and confidence > _GLIMPSED):
         return None
     nudges = (1, 0.93 + 0.06j, 1.07 - 0.06j)
     mesh = np.mean([_mesh(photo, window.scaled(nudge))[0] for nudge in nudges], axis=0)
@@ -207,7 +217,7 @@ def _examine(photo: Pyramid, window: Window, thorough: bool) -> Face | None:
     for upper, lower in (RIGHT_LIDS, LEFT_LIDS):
         contour = [*lower, *upper[1:-1]]
         mesh[contour] = _eye(photo, mesh[lower[0]], mesh[lower[-1]], lower is LEFT_LIDS[1])
-    return Face(mesh, confidence, misfit < _MISFIT)
+    return Face(mesh, confidence, float(misfit))
 
 
 def _score_again(photo: Pyramid, window: Window) -> float:

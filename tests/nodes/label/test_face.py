@@ -37,6 +37,13 @@ def test_three_faces_are_three_subjects_with_the_largest_first():
     assert [subject.centre[0] // SIDE for subject in subjects] == [2, 0, 1]
 
 
+def test_a_face_that_fills_the_frame_is_found():
+    window = Window.around(UPRIGHT.points, -4, PORTRAIT.shape)
+    [found] = Landmarks.of(label_faces(PORTRAIT.cropped(window)), window.shape).values()
+    error = found.points + window.origin - UPRIGHT.points
+    assert np.linalg.norm(error, axis=1).mean() < 0.08 * UPRIGHT.size
+
+
 @pytest.mark.parametrize("sample", ["cat", "bridge", "leaves", "dogs"])
 def test_other_things_are_not_faces(sample):
     assert label_faces(read_photo(sample_photos()[sample], 600)).is_empty
