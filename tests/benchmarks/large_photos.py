@@ -40,6 +40,7 @@ ROWS = [
     ("look", "peaks", (4000, 6000), look, "1.5x faster"),
     ("dark-sky", "peaks", (4000, 6000), copy, "10x, 1.5 GB"),
     ("lip-gloss", "astronaut", (4896, 4896), copy, "10x, 1.5 GB"),
+    ("portrait", "astronaut", (4896, 4896), copy, "20x, 1.5 GB"),
     ("dark-sky", "peaks", (8160, 12256), copy, "4 GB"),
 ]
 

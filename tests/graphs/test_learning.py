@@ -23,6 +23,7 @@ FACES = {
     "film-noir": {"darkness.guess": 0.15, "guess_key_light.diameter": 1.6},
     "lip-gloss": {"colour.guess": "#602090", "guess_highlight.diameter": 0.3},
     "mustache": {"likeness.guess": 0.0, "guess_whiskers.diameter": 0.45},
+    "portrait": {"smoothing.guess": 0.0, "teeth.guess": 1.0},
     "skin-tone": {"warmth.guess": 0.3, "brightness.guess": -0.3},
 }
 LANDSCAPES = {

@@ -21,8 +21,10 @@ from photograft.values import (
     Stroke,
     Strokes,
     Trimap,
+    Window,
 )
 from photograft_nodes.label.face import label_faces
+from photograft_nodes.label.skin import label_skin
 from photograft_nodes.search.sketches import load_sketch
 from tests.nodes.cutout.stubborn import Stubborn, StubbornSegmenter, Undecided
 from tests.nodes.label.test_own_model import PLANES, chain
@@ -46,9 +48,17 @@ def special_inputs(tmp_path_factory):
     [head] = faces.named("face")
     lower_half = Mask(np.repeat([[0], [1]], 32, axis=0).repeat(64, axis=1).astype(np.float32))
     dull = portrait.mapped(lambda pixels: pixels * np.linspace(0.3, 0.6, 3, dtype=np.float32))
+    blemished = np.array(
+        portrait.cropped(Window(slice(48, 132), slice(126, 210))).resized((384, 384)).pixels
+    )
+    blemished[228:236, 120:128] *= 0.75
+    spotty = Image(blemished)
     on_faces = "label.length", "paint.hair", "strokes.along", "strokes.transfer"
     return {
         **{name: {"labels": faces} for name in on_faces},
+        "filter.smooth_skin": {"labels": faces},
+        "label.spots": {"image": spotty, "labels": label_skin(spotty, label_faces(spotty))},
+        "label.teeth_and_eyes": {"labels": faces},
         "adjust.auto_levels": {"image": dull},
         "adjust.complexion": {
             "image": dull,

@@ -11,11 +11,12 @@ import cv2
 import numpy as np
 
 from photograft.imaging.colour_space import quantise
-from photograft.imaging.resample import blur, centres
+from photograft.imaging.resample import blur
 from photograft.sdk import AtSize, DerivedBy, checkpoint, node
-from photograft.values import Array, Box, Image, Labels, Region
+from photograft.values import Array, Image, Labels, Region
 from photograft.values import Window as Rectangle
 from photograft_nodes.label import mediapipe
+from photograft_nodes.label.close_up import CloseUp
 from photograft_nodes.label.face import PARTS, label_faces
 from photograft_nodes.label.face_finder import Pyramid, Window
 from photograft_nodes.label.heads import without_scraps
@@ -49,15 +50,11 @@ def _skin(image: Image, labels: Labels, face: Region, marks: Landmarks) -> list[
     window = Rectangle.around(marks.centre + marks.size * _BODY @ marks.axes, 0, image.shape)
     if window.is_empty:
         return []
-    near = image.cropped(window).within(_LONGEST_SIDE)
-    corners = np.array([window.origin, np.add(window.origin, window.shape[::-1])])
-    frame = Box(*(corners / image.shape[::-1]).ravel().tolist())
-    parts = Labels(tuple(_within(region, frame) for region in labels.regions))
-    own = Landmarks.of(parts, near.shape)[face.subject or 0]
-    places = centres(near.shape) * near.shape[::-1] - 0.5 - own.centre
-    across, down = np.moveaxis(places @ own.axes.T / own.size, -1, 0)
+    close = CloseUp.of(image, labels, face.subject or 0, window, _LONGEST_SIDE)
+    near, parts, own = close.image, close.labels, close.marks
+    across, down = close.places()
     pixels = near.srgb()
-    oval = parts.of(face.subject).mask(near.shape, "face").coverage
+    oval = close.part("face")
     other_faces = parts.mask(near.shape, "face").coverage * (1 - oval)
     features = np.maximum(parts.mask(near.shape, *_NOT_SKIN).coverage, other_faces)
     person = np.maximum(_person(pixels, own), blur(oval, 0.1 * own.size) ** 4)
@@ -71,7 +68,7 @@ def _skin(image: Image, labels: Labels, face: Region, marks: Landmarks) -> list[
     crown = (np.hypot(across, down + 0.7) < 2.6) & (down < 0) & ((down < -1.2) | (oval < 0.5))
     hair = ramp(person, 0.6, 0.9) * (1 - skin) * (1 - features) * crown
     return [
-        Region(name, coverage.astype(np.float32), frame, None, face.subject, face.confidence)
+        replace(close.region(name, coverage), confidence=face.confidence)
         for name, coverage in (("skin", skin), ("hair", hair))
         if coverage.max() > 0.5
     ]
@@ -124,16 +121,3 @@ def _person(srgb: Array, face: Landmarks) -> Array:
         placed = cv2.warpAffine(blur(planes, 1), view.placement(256), person.shape[::-1])
         person += (placed[..., 0] - person) * placed[..., 1]
     return person
-
-
-def _within(region: Region, frame: Box) -> Region:
-    """The same region, in the positions of a crop."""
-
-    def moved(positions: Array) -> Array:
-        inside: Array = (positions - frame.corners[0]) / frame.size
-        return inside
-
-    own = tuple(moved(np.reshape(region.frame, (2, 2))).ravel().tolist())
-    return replace(
-        region, frame=own, points=None if region.points is None else moved(region.points)
-    )
