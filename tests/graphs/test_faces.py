@@ -109,3 +109,8 @@ def test_each_mustache_has_the_colour_of_its_owners_hair():
 def test_skin_tone_leaves_a_grey_photo_grey():
     grey = Image.from_array(PORTRAIT.pixels.mean(axis=2))
     assert np.array_equal(run("skin-tone", grey).pixels, grey.pixels)
+
+
+def test_skin_tone_leaves_a_toned_print_as_it_is():
+    toned = Image(PORTRAIT.pixels.mean(axis=2, keepdims=True) ** np.array([0.95, 0.95, 1.2]))
+    assert np.array_equal(run("skin-tone", toned).pixels, toned.pixels)

@@ -41,6 +41,13 @@ def test_snow_lies_on_the_ground_and_not_in_the_sky():
     assert np.median(lightening[SKY]) < 10
 
 
+def test_a_burnt_out_sky_is_darkened_most_at_the_top():
+    sky = run("dark-sky", PEAKS, "edges").coverage[..., None]
+    burnt = Image(PEAKS.pixels + sky * (1 - PEAKS.pixels))
+    lightness = run("dark-sky", burnt).lab()[..., 0]
+    assert np.median(lightness[0]) + 3 < np.median(lightness[ROWS // 7]) < 88
+
+
 def test_a_sunset_warms_the_sky_and_darkens_the_land():
     change = run("sunset", PEAKS).lab() - PEAKS.lab()
     assert change[SKY][..., 1].mean() > 8

@@ -5,7 +5,7 @@ import numpy as np
 
 from photograft.imaging.colour_space import LUMA, from_linear, to_linear
 from photograft.imaging.resample import centres, resize_part
-from photograft.sdk import node
+from photograft.sdk import SavedNode, node
 from photograft.values import Array, Image, Labels, Mask, Window
 from photograft_nodes.ranges import Fraction
 
@@ -15,20 +15,33 @@ _LUMINANCE = 0.28
 _HUES = np.radians([44, 60])
 _CHROMAS = 18.0, 36.0
 _STRONGEST_GAIN = 1.4
+_TONED = 4.0
+"""A distance in a*b*."""
 
 
-@node("adjust.complexion")
+def _colour_toned_photos(saved: SavedNode) -> None:
+    saved.settings["spare_toned"] = False
+
+
+@node("adjust.complexion", version=2, migrations={1: _colour_toned_photos})
 def complexion(
-    image: Image, skin: Mask, labels: Labels = Labels(), amount: Fraction = 1.0
+    image: Image,
+    skin: Mask,
+    labels: Labels = Labels(),
+    amount: Fraction = 1.0,
+    spare_toned: bool = True,
 ) -> Image:
     """Balance the light so that each face's skin has a natural hue. Its luminance stays.
 
     Skin of any lightness that is within the natural range of hues and saturations is left as it
-    is, and so is a grey photo. The whole picture is changed, each part as the nearest face asks.
+    is, and so is a grey photo, and with `spare_toned` a sepia one. The whole picture is changed,
+    each part as the nearest face asks.
     """
     small = image.within(_SIZE)
     light, selected = to_linear(small.srgb()), skin.at(small.shape)
     if not amount or not selected.any() or np.ptp(light, axis=2).max() < 0.01:
+        return image
+    if spare_toned and _is_toned(small):
         return image
     faces = [face.at(small.shape) * selected for face in labels.named("face")]
     places = centres(small.shape) * small.shape[::-1]
@@ -48,6 +61,14 @@ def complexion(
         return from_linear(after * kept[..., None])
 
     return image.redrawn(draw)
+
+
+def _is_toned(image: Image) -> bool:
+    """Whether each pixel's colour follows from its lightness, as in a sepia print."""
+    lab = image.within(64).lab().reshape(-1, 3)
+    powers = np.vander(lab[:, 0] / 100, 5)
+    unexplained = lab[:, 1:] - powers @ np.linalg.lstsq(powers, lab[:, 1:])[0]
+    return bool(np.quantile(np.hypot(*unexplained.T), 0.98) < _TONED)
 
 
 def _well_lit(colours: Array) -> Array:

@@ -50,7 +50,8 @@ def car(
 ) -> Labels:
     """Look closely at the chief car among the labels, and find its paintwork and windows.
 
-    With `separate`, a segmenter tells it from the cars that it touches, which takes some seconds.
+    With `separate`, a segmenter tells it from the cars that it touches, which takes some seconds,
+    and holes in its panels are filled.
     The head was fitted on DINOv2-small, and refuses any other backbone.
     """
     backbone.require(HEADS_BACKBONE, "The car labeler")
@@ -74,6 +75,8 @@ def car(
     # Glass and paint often mirror the same sky, so colour alone would take one for the other.
     glazed = ramp(resize(chances[..., KINDS.index("glass")], close.shape), 0.45, 0.75)
     paint = without_scraps(_by_colour(_without_shadow(paint, close), close) * (1 - glazed), 0.06)
+    if separate:
+        paint = _without_holes(paint, close)
     parts = {"paintwork": paint, "windows": glass}
     if outline is not None:
         parts = {name: part * resize(outline[window], close.shape) for name, part in parts.items()}
@@ -129,6 +132,19 @@ def _by_colour(paint: Array, close: Image) -> Array:
     fringes = nearby * alike * ramp(np.abs(tint), 0.2 * abs(usual), 0.45 * abs(usual))
     refined: Array = np.maximum(paint * (1 - lamps), fringes).astype(np.float32)
     return refined
+
+
+def _without_holes(paint: Array, close: Image) -> Array:
+    """Take in what has paint all around it and is of that paint's colour.
+
+    The network uses some featureless patches as scratch space, which leaves holes in a panel.
+    """
+    lab = close.lab()
+    sums = blur(np.dstack([lab * paint[..., None], paint]), 1.5 * _PATCH)
+    unlike = np.linalg.norm(lab - sums[..., :3] / (sums[..., 3:] + 1e-6), axis=2)
+    holes = ramp(blur(paint, 2.5 * _PATCH), 0.4, 0.55) * (1 - ramp(unlike, 14, 24))
+    filled: Array = np.maximum(paint, holes).astype(np.float32)
+    return filled
 
 
 def close_up(crop: Image, patches: int) -> Image:

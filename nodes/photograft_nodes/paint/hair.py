@@ -14,6 +14,7 @@ from photograft_nodes.strokes.paths import length, normals, pressed_path, resamp
 
 _DIAMETER = 128
 """Hairs are drawn one pixel wide, where the stroke is so many."""
+_HAIRS_PER_PIXEL = 2.6
 _LONGEST_SIDE = 2048
 _HAIRS = 520
 """At full density, for each diameter of a stroke's length."""
@@ -32,11 +33,14 @@ def hair(
     likeness: Fraction = 0.8,
     density: Fraction = 0.7,
     seed: Seed = 0,
+    warmth: Fraction = 0.0,
+    coarse: bool = False,
 ) -> Image:
     """Grow short hairs along the strokes. On a face they fall down it and away from its middle.
 
     `likeness` moves the colour towards that of what `own_hair` selects around the same face, so
-    each person gets their own.
+    each person gets their own. `warmth` tints it with the skin that shows through, without which
+    it can look grey. With `coarse`, a small face gets fewer hairs, each as wide as a pixel.
     """
     subjects, result = Landmarks.of(labels, image.shape), image
     for index, stroke in enumerate(strokes.strokes):
@@ -47,8 +51,10 @@ def hair(
             continue
         number = owner(path, subjects)
         face = Landmarks({"stroke": path[:, :2]}) if number is None else subjects[number]
-        strands = _strands(path, diameter, face, density, np.random.default_rng([seed, index]))
-        coverage, sheen = _drawn(strands - window.origin, diameter, window)
+        across = min(max(_HAIRS_PER_PIXEL * diameter, 16), _DIAMETER) if coarse else _DIAMETER
+        random = np.random.default_rng([seed, index])
+        strands = _strands(path, diameter, face, density * across / _DIAMETER, random)
+        coverage, sheen = _drawn(strands - window.origin, across / diameter, window)
         if not coverage.any():
             continue
         skin = image.region(window)
@@ -58,6 +64,8 @@ def hair(
             # The top of the head is better lit than the lip.
             dimming = min(_LIGHTEST * usual / max(*own.rgb, 1e-3), 1)
             paint = paint + likeness * (image.native(own) * dimming - paint)
+        beneath = np.average(skin.clip(0, 1) + 0.01, axis=(0, 1), weights=coverage)
+        paint = paint * (beneath / usual) ** warmth
         lit = spread((light / usual).clip(0, 1.5) * (0.5 + 1.3 * sheen)) * paint
         lit += spread(0.1 * light * sheen**2)  # Even black hair glints.
         result = patched(result, window, skin if stroke.erases else lit, coverage)
@@ -87,9 +95,9 @@ def _strands(
     return strands
 
 
-def _drawn(strands: Array, diameter: float, window: Window) -> tuple[Array, Array]:
+def _drawn(strands: Array, zoom: float, window: Window) -> tuple[Array, Array]:
     """The hairs' coverage of a window, and how much light they catch. The top ones catch most."""
-    zoom = min(_DIAMETER / diameter, _LONGEST_SIDE / max(window.shape))
+    zoom = min(zoom, _LONGEST_SIDE / max(window.shape))
     rows, columns = (max(round(side * zoom), 1) for side in window.shape)
     canvas = np.zeros((rows, columns, 3), np.uint8)
     scale = np.divide((columns, rows), window.shape[::-1])
