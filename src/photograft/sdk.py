@@ -8,7 +8,7 @@ from photograft.engine.context import WORKING_SIZE, CurrentPhoto, Photo, RenderS
 from photograft.engine.declare import node
 from photograft.engine.graph import Graph, Node, Socket, unused_name
 from photograft.engine.migration import SavedNode
-from photograft.engine.ports import AtSize, DerivedBy, Length, Range, Role, Unless
+from photograft.engine.ports import AtSize, DerivedBy, Length, PreparedBy, Range, Role, Unless
 from photograft.engine.registry import installed
 from photograft.engine.task import file_digest
 from photograft.errors import FileError, PhotograftError, WorkerCrashError
@@ -50,6 +50,7 @@ __all__ = [
     "PhotoInMemory",
     "PhotograftError",
     "Prediction",
+    "PreparedBy",
     "Range",
     "RenderSize",
     "Role",

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import numpy as np
 
-from photograft.sdk import WORKING_SIZE, Range, WorkingImage, node
+from photograft.sdk import WORKING_SIZE, AtSize, PreparedBy, Range, WorkingImage, node
 from photograft.values import Array, Box, Image, Labels, Mask, Region, Shape
 from photograft_nodes.mask.edges import Edges, enlarged, keep_snapped_edges, refined
 from photograft_nodes.mask.gaps import with_gaps
@@ -15,19 +15,12 @@ from photograft_nodes.strokes.landmarks import Landmarks
 _ROUGH_CELL = 0.006
 
 
-@node("mask.label", version=2, migrations={1: keep_snapped_edges})
-def label_mask(
+def _rough_outline(
     image: Image, labels: Labels, names: LabelNames = "sky", edges: Edges = "matte"
 ) -> Mask:
-    """The regions that bear one of some names, separated by commas, out to the photo's edges.
-
-    `edges` are a matte, or only snapped to changes of colour.
-    """
-    regions = labels.named(*map(str.strip, names.split(",")))
-    rough = [region for region in regions if _cell(region, image.shape) > _ROUGH_CELL]
-    fine = [region for region in regions if region not in rough]
-    if not rough:
-        return Mask(_union(fine, image.shape))
+    """The regions that are too coarse to use as they are, refined at the working size."""
+    if not (rough := _rough_and_fine(labels, names, image.shape)[0]):
+        return Mask.empty((1, 1))
     working = image.within(WORKING_SIZE)
     reach = max(_cell(region, image.shape) for region in rough) * working.diagonal
     likelihood = _union(rough, working.shape)
@@ -37,7 +30,26 @@ def label_mask(
         # The matte alone mends a sky's outline, but not one that is patches off among many colours.
         likelihood = refined(likelihood, working, reach, "snapped")
         reach /= 4
-    mask = enlarged(refined(likelihood, working, reach, edges), image, edges)
+    return Mask(refined(likelihood, working, reach, edges))
+
+
+@node("mask.label", version=2, migrations={1: keep_snapped_edges})
+def label_mask(
+    image: Image,
+    labels: Labels,
+    names: LabelNames = "sky",
+    edges: Edges = "matte",
+    outline: Annotated[Mask | None, PreparedBy(_rough_outline), AtSize(WORKING_SIZE)] = None,
+) -> Mask:
+    """The regions that bear one of some names, separated by commas, out to the photo's edges.
+
+    `edges` are a matte, or only snapped to changes of colour.
+    """
+    rough, fine = _rough_and_fine(labels, names, image.shape)
+    if not rough:
+        return Mask(_union(fine, image.shape))
+    outline = outline or _rough_outline(image, labels, names, edges)
+    mask = enlarged(outline.coverage, image, edges)
     if not fine:
         return mask
     rest = _union(fine, image.shape)
@@ -57,6 +69,12 @@ def length(
     """A share of the faces' usual size, as a length: for a radius that suits near and far faces."""
     sizes = [subject.size for subject in Landmarks.of(labels, image.shape).values()]
     return share * float(np.median(sizes or [0])) / image.diagonal
+
+
+def _rough_and_fine(labels: Labels, names: str, shape: Shape) -> tuple[list[Region], list[Region]]:
+    regions = labels.named(*map(str.strip, names.split(",")))
+    rough = [region for region in regions if _cell(region, shape) > _ROUGH_CELL]
+    return rough, [region for region in regions if region not in rough]
 
 
 def _cell(region: Region, photo: Shape) -> float:

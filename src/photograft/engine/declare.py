@@ -25,6 +25,8 @@ class Stage:
     returns: Any
     identity: str
     """Goes into keys. It changes with any code or data behind the function."""
+    steps: Mapping[str, "Stage"] = field(default_factory=dict)
+    """What gives each parameter that is `PreparedBy` a function."""
 
     @classmethod
     def of(cls, name: str, function: Callable[..., Any]) -> "Stage":
@@ -33,7 +35,12 @@ class Stage:
         if untyped := [each for each in (*parameters, "return") if each not in hints]:
             raise TypeError(f"{function.__qualname__} has no type for {', '.join(untyped)}")
         ports = {n: Port.declared(n, hints[n], p.default) for n, p in parameters.items()}
-        return cls(name, function, ports, hints["return"], f"{name} {code_digest(function)}")
+        steps = {
+            n: cls.of(f"{name} {n}", port.prepared_by.function)
+            for n, port in ports.items()
+            if port.prepared_by
+        }
+        return cls(name, function, ports, hints["return"], f"{name} {code_digest(function)}", steps)
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,7 +117,7 @@ def node(
         stage = Stage.of(f"{name} {version}", function)
         several = hasattr(stage.returns, "_fields")
         outputs = get_type_hints(stage.returns) if several else {RESULT: stage.returns}
-        inputs = {name: port for name, port in stage.ports.items() if not port.from_context}
+        inputs = {name: port for name, port in stage.ports.items() if port.is_input}
         doc, lineage = inspect.getdoc(function) or "", Lineage(version, migrations or {}, formerly)
         declared = FunctionType(name, doc, inputs, outputs, stage, lineage=lineage)
         function.__node_type__ = declared  # type: ignore[attr-defined]

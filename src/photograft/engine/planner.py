@@ -77,6 +77,8 @@ class Planner:
             elif port.from_context:
                 constants[argument], key = _from_context(port.from_context.field, context)
                 parts.append(key)
+            elif step := stage.steps.get(argument):
+                inputs[argument] = self.call(name, step, _sized(context, port), label=argument)
             elif port.unless and node.settings.get(port.unless.setting) is not None:
                 constants[argument] = None
             elif source := self.source_of(name, port, context):
@@ -105,7 +107,7 @@ class Planner:
 
     def source_of(self, name: str, port: Port, context: Context) -> Task | None:
         """The task that feeds a node's input, by wire or by derivation. None for a setting."""
-        sized = replace(context, size=port.at_size.long_side) if port.at_size else context
+        sized = _sized(context, port)
         if wire := self.graph[name].wires.get(port.name):
             return self.task(wire, sized)
         helper = declared_type(port.derived_by.node) if port.derived_by else None
@@ -169,6 +171,10 @@ class _AnyPhoto:
 
     def load(self, long_side: int | None = None) -> Image:
         raise NotImplementedError("it is planned with, never evaluated")
+
+
+def _sized(context: Context, port: Port) -> Context:
+    return replace(context, size=port.at_size.long_side) if port.at_size else context
 
 
 def _from_context(field: str, context: Context) -> tuple[Any, str]:

@@ -101,6 +101,29 @@ class DerivedBy:
 
 
 @dataclass(frozen=True)
+class PreparedBy:
+    """Not a port: the result of a plain function on the node's inputs of the same names.
+
+    It is cached by itself. With `AtSize`, the slow part of a node thus runs once for a preview and
+    the full size.
+
+    Parameters
+    ----------
+    function
+        Typed as a node is, with the node's own defaults.
+
+    Examples
+    --------
+    >>> from photograft.values import Image
+    >>> def brightest(image: Image) -> float:
+    ...     return float(image.pixels.max())
+    >>> Brightest = Annotated[float, PreparedBy(brightest), AtSize(256)]
+    """
+
+    function: Callable[..., Any]
+
+
+@dataclass(frozen=True)
 class Unless:
     """While the named setting is set, this input is None and what feeds it does not run.
 
@@ -153,6 +176,7 @@ class Port:
     derived_by: DerivedBy | None = None
     from_context: FromContext | None = None
     unless: Unless | None = None
+    prepared_by: PreparedBy | None = None
     role: str = ""
     is_read: bool = True
     """False for a port that a learner has only so that swapping it keeps the wire."""
@@ -164,9 +188,14 @@ class Port:
         def marker(kind: type[Any]) -> Any:
             return next((each for each in markers if isinstance(each, kind)), None)
 
-        kinds = Range, AtSize, DerivedBy, FromContext, Unless
+        kinds = Range, AtSize, DerivedBy, FromContext, Unless, PreparedBy
         port = cls(name, hint, default, *map(marker, kinds))
         return replace(port, role=role.name) if (role := marker(Role)) else port
+
+    @property
+    def is_input(self) -> bool:
+        """False for a parameter that the engine supplies."""
+        return not (self.from_context or self.prepared_by)
 
     @property
     def is_setting(self) -> bool:

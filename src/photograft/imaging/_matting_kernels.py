@@ -17,116 +17,195 @@ SAMPLES = 16
 """Colours of each side that a pixel is compared with."""
 
 
+_LEVELS = 1023
+"""Known colours are packed into 32 bits, ten for each channel, so that one read fetches each."""
+_PARTNERS = 4
+"""How many colours of the object each of the background's is mixed with."""
+_BLOCK = 64
+"""Pixels that are explained together. Loops over them become vector instructions."""
+
+
 @_kernel
-def _gather(
-    photo: Array, nearest: Array, y: float, x: float, scatter: Array, colours: Array
+def spread_known(
+    pixels: Array, known: Array, labels: Array, nearest: Array, colours: Array
 ) -> None:
-    """Fill (3, SAMPLES) with the colours of one side's known pixels around a place."""
-    height, width = nearest.shape
-    closest = nearest[min(int(y), height - 1), min(int(x), width - 1)]
-    spread = np.hypot(closest // width - y, closest % width - x) + 4
-    for index in range(SAMPLES):
-        row = min(max(int(y + spread * scatter[index, 0]), 0), height - 1)
-        column = min(max(int(x + spread * scatter[index, 1]), 0), width - 1)
+    """Fill the flat `nearest` and `colours` for one side. `labels` count its pixels from 1."""
+    packed = np.zeros(len(known), np.int32)
+    for index in range(len(known)):
         for channel in range(3):
-            colours[channel, index] = photo[nearest[row, column], channel]
+            packed[index] |= np.int32(pixels[known[index], channel] * _LEVELS + 0.5) << 10 * channel
+    for index in range(len(labels)):
+        nearest[index], colours[index] = known[labels[index] - 1], packed[labels[index] - 1]
+
+
+@_kernel
+def _gather(places: Array, nearest: Array, colours: Array, scatters: Array, packed: Array) -> None:
+    """Fill (SAMPLES, _BLOCK) with the colours of one side's known pixels around some places."""
+    height, width = nearest.shape
+    top, lowest, last = np.float32(0), np.float32(height - 1), np.float32(width - 1)
+    spots = np.empty(SAMPLES, np.uint32)
+    for lane in range(len(places)):
+        y, x = places[lane, 0], places[lane, 1]
+        spiral = scatters[(lane + 7 * int(y)) % len(scatters)]
+        closest = nearest[min(int(y), height - 1), min(int(x), width - 1)]
+        down, right = np.float32(closest // width) - y, np.float32(closest % width) - x
+        spread = np.sqrt(down * down + right * right) + np.float32(4)
+        for sample in range(len(spots)):
+            row = np.int32(min(max(y + spread * spiral[0, sample], top), lowest))
+            column = np.int32(min(max(x + spread * spiral[1, sample], top), last))
+            spots[sample] = row * np.int32(width) + column
+        for sample in range(SAMPLES):
+            packed[sample, lane] = colours[spots[sample]]
 
 
 @_kernel
 def explain(
     pixels: Array,
     places: Array,
-    photo: Array,
     nearest: Array,
+    colours: Array,
     scatters: Array,
     noise: float,
     found: Array,
 ) -> None:
     """How well each pixel's colour is explained as object, as background and as a mix of them.
 
-    The pixels lie at `places` in `photo`, which is flat and may be smaller than theirs. `nearest`
-    holds, for the object and the background, the index of the known pixel nearest to each place.
-    `found` gets the three likelihoods, then the mix's mean and mean square.
+    The pixels lie at `places` in a photo that may be smaller than theirs. For the object and the
+    background, `nearest` holds the index of the known pixel nearest to each place, and `colours`,
+    which is flat, its packed colour. `found` gets the three likelihoods, then the mix's mean and
+    mean square.
     """
-    precision = np.float32(1 / noise**2)
-    one, tiny = np.float32(1), np.float32(1e-12)
-    front, back = np.empty((3, SAMPLES), np.float32), np.empty((3, SAMPLES), np.float32)
-    for index in range(len(pixels)):
-        y, x = places[index, 0], places[index, 1]
-        scatter = scatters[(index + 7 * int(y)) % len(scatters)]
-        _gather(photo, nearest[0], y, x, scatter, front)
-        _gather(photo, nearest[1], y, x, scatter, back)
-        for channel in range(3):
+    precision, level = np.float32(1 / noise**2), np.float32(1 / _LEVELS)
+    zero, one, tiny = np.float32(0), np.float32(1), np.float32(1e-12)
+    packed, own = np.zeros((SAMPLES, _BLOCK), np.int32), np.zeros((3, _BLOCK), np.float32)
+    offsets = np.zeros((2, SAMPLES, 3, _BLOCK), np.float32)
+    front, back, sums = offsets[0], offsets[1], np.empty((5, _BLOCK), np.float32)
+    for first in range(0, len(pixels), _BLOCK):
+        count = min(_BLOCK, len(pixels) - first)
+        for k in range(count):
+            for channel in range(3):
+                own[channel, k] = pixels[first + k, channel]
+        sums[:] = tiny
+        for side in range(2):
+            _gather(places[first : first + count], nearest[side], colours[side], scatters, packed)
             for i in range(SAMPLES):
-                front[channel, i] -= pixels[index, channel]
-                back[channel, i] -= pixels[index, channel]
-        as_front = as_back = as_mix = mean = square = tiny
+                away, likeness = offsets[side, i], sums[side]
+                for channel in range(3):
+                    shift = np.int32(10 * channel)
+                    for k in range(count):
+                        known = np.float32(np.int32(packed[i, k] >> shift & _LEVELS))
+                        away[channel, k] = known * level - own[channel, k]
+                for k in range(count):
+                    misfit = one + (away[0, k] ** 2 + away[1, k] ** 2 + away[2, k] ** 2) * precision
+                    likeness[k] += one / (misfit * misfit * misfit)
         for i in range(SAMPLES):
-            red, green, blue = back[0, i], back[1, i], back[2, i]
-            off_back = red * red + green * green + blue * blue
-            off_front = front[0, i] ** 2 + front[1, i] ** 2 + front[2, i] ** 2
-            as_back += one / (one + off_back * precision) ** 3
-            as_front += one / (one + off_front * precision) ** 3
-            for j in range(SAMPLES):
-                r, g, b = front[0, j] - red, front[1, j] - green, front[2, j] - blue
-                span, along = r * r + g * g + b * b + tiny, -(r * red + g * green + b * blue)
-                share = min(max(along / span, np.float32(0)), one)
-                misfit = one + (off_back + share * (share * span - along - along)) * precision
-                # A longer line of mixes spreads the same probability more thinly.
-                weight = one / (misfit * misfit * misfit * np.sqrt(one + span * precision))
-                as_mix += weight
-                mean += weight * share
-                square += weight * share * share
-        found[0, index], found[1, index] = as_front / SAMPLES, as_back / SAMPLES
-        found[2, index] = as_mix / SAMPLES**2
-        found[3, index], found[4, index] = mean / as_mix, square / as_mix
+            for partner in range(_PARTNERS):
+                j = (i + partner * SAMPLES // _PARTNERS) % SAMPLES
+                for k in range(count):
+                    red, green, blue = back[i, 0, k], back[i, 1, k], back[i, 2, k]
+                    r, g, b = front[j, 0, k] - red, front[j, 1, k] - green, front[j, 2, k] - blue
+                    span, along = r * r + g * g + b * b + tiny, -(r * red + g * green + b * blue)
+                    share = min(max(along / span, zero), one)
+                    off_back = red * red + green * green + blue * blue
+                    misfit = one + (off_back + share * (share * span - along - along)) * precision
+                    # A longer line of mixes spreads the same probability more thinly.
+                    weight = one / (misfit * misfit * misfit * np.sqrt(one + span * precision))
+                    sums[2, k] += weight
+                    sums[3, k] += weight * share
+                    sums[4, k] += weight * share * share
+        for k in range(count):
+            index, as_mix = first + k, sums[2, k]
+            found[0, index], found[1, index] = sums[0, k] / SAMPLES, sums[1, k] / SAMPLES
+            found[2, index] = as_mix / (SAMPLES * _PARTNERS)
+            found[3, index], found[4, index] = sums[3, k] / as_mix, sums[4, k] / as_mix
 
 
 @_kernel
-def window_bases(pixels: Array, members: Array, flatness: float) -> Array:
-    """For 3 x 3 windows, (n, 3, 9): their colours, centred and whitened.
+def _centred(planes: Array, corners: Array, width: int, rows: Array) -> None:
+    """Fill the first nine of (channels, places, _BLOCK) with 3 x 3 windows, less their means."""
+    count, mean = len(corners), np.empty(_BLOCK, np.float32)
+    for channel in range(len(planes)):
+        plane, row = planes[channel], rows[channel]
+        for i in range(9):
+            step = np.uint32(i // 3 * width + i % 3)
+            for k in range(count):
+                row[i, k] = plane[corners[k] + step]
+        mean[:] = 0
+        for i in range(9):
+            for k in range(count):
+                mean[k] += row[i, k] * np.float32(1 / 9)
+        for i in range(9):
+            for k in range(count):
+                row[i, k] -= mean[k]
+
+
+@_kernel
+def window_bases(planes: Array, corners: Array, width: int, flatness: float) -> Array:
+    """For 3 x 3 windows, (blocks, 3, 9, _BLOCK): their colours, centred and whitened.
 
     A window's matting Laplacian is the identity less the projection on these and on a constant.
+    `planes` are the flat channels, and `corners` the indices of the windows' first pixels.
     """
-    bases, rows = np.empty((len(members), 3, 9), np.float32), np.empty((3, 12), np.float32)
-    for window in range(len(members)):
-        for row in range(3):
-            mean = 0.0
-            for i in range(9):
-                mean += pixels[members[window, i], row] / 9
-            for i in range(9):
-                rows[row, i] = pixels[members[window, i], row] - mean
+    bases = np.zeros((-(-len(corners) // _BLOCK), 3, 9, _BLOCK), np.float32)
+    rows, product = np.zeros((3, 12, _BLOCK), np.float32), np.empty(_BLOCK, np.float32)
+    for block in range(len(bases)):
+        some = corners[block * _BLOCK : (block + 1) * _BLOCK]
+        _centred(planes, some, width, rows)
+        for channel in range(3):
             # Each channel is lengthened by a place of its own, which holds the regulariser.
-            rows[row, 9:] = 0
-            rows[row, 9 + row] = np.sqrt(flatness)
-            for earlier in range(row + 1):
-                product = 0.0
+            row = rows[channel]
+            row[9:] = 0
+            row[9 + channel] = np.sqrt(flatness)
+            for earlier in range(channel + 1):
+                product[:] = 0
                 for i in range(12):
-                    product += rows[row, i] * rows[earlier, i]
+                    for k in range(len(some)):
+                        product[k] += row[i, k] * rows[earlier, i, k]
                 for i in range(12):
-                    if earlier < row:
-                        rows[row, i] -= product * rows[earlier, i]
+                    if earlier < channel:
+                        for k in range(len(some)):
+                            row[i, k] -= product[k] * rows[earlier, i, k]
                     else:
-                        rows[row, i] /= np.sqrt(product)
-            bases[window, row] = rows[row, :9]
+                        for k in range(len(some)):
+                            row[i, k] /= np.sqrt(product[k])
+            for i in range(9):
+                for k in range(len(some)):
+                    bases[block, channel, i, k] = row[i, k]
     return bases
 
 
 @_kernel
-def laplacian(values: Array, members: Array, bases: Array) -> Array:
-    """The matting Laplacian times a vector, without forming the matrix."""
-    product = np.zeros_like(values)
-    for window in range(len(members)):
-        mean = first = second = third = np.float32(0)
+def diagonal(corners: Array, width: int, bases: Array, size: int) -> Array:
+    """That of the matting Laplacian, for a flat picture of `size` pixels."""
+    total = np.zeros(size, np.float32)
+    for block in range(len(bases)):
+        some = corners[block * _BLOCK : (block + 1) * _BLOCK]
+        first, second, third = bases[block, 0], bases[block, 1], bases[block, 2]
         for i in range(9):
-            value = values[members[window, i]]
-            mean += value
-            first += value * bases[window, 0, i]
-            second += value * bases[window, 1, i]
-            third += value * bases[window, 2, i]
-        mean *= np.float32(1 / 9)
+            step = np.uint32(i // 3 * width + i % 3)
+            for k in range(len(some)):
+                explained = first[i, k] ** 2 + second[i, k] ** 2 + third[i, k] ** 2
+                total[some[k] + step] += np.float32(8 / 9) - explained
+    return total
+
+
+@_kernel
+def laplacian(values: Array, corners: Array, width: int, bases: Array, product: Array) -> None:
+    """Add the matting Laplacian times a vector to `product`, without forming the matrix."""
+    rows, slopes = np.zeros((1, 9, _BLOCK), np.float32), np.empty((3, _BLOCK), np.float32)
+    planes, rest = values.reshape(1, -1), rows[0]
+    for block in range(len(bases)):
+        some, basis = corners[block * _BLOCK : (block + 1) * _BLOCK], bases[block]
+        _centred(planes, some, width, rows)
+        slopes[:] = 0
+        for channel in range(3):
+            for i in range(9):
+                for k in range(len(some)):
+                    slopes[channel, k] += rest[i, k] * basis[channel, i, k]
         for i in range(9):
-            fitted = first * bases[window, 0, i] + second * bases[window, 1, i]
-            fitted += third * bases[window, 2, i] + mean
-            product[members[window, i]] += values[members[window, i]] - fitted
-    return product
+            for channel in range(3):
+                for k in range(len(some)):
+                    rest[i, k] -= slopes[channel, k] * basis[channel, i, k]
+            step = np.uint32(i // 3 * width + i % 3)
+            for k in range(len(some)):
+                product[some[k] + step] += rest[i, k]

@@ -1,11 +1,11 @@
 """The two halves of matting: what colour says of each pixel, and what its neighbours say."""
 
-from collections.abc import Callable
-from functools import cache, partial
+from functools import cache
 
 import cv2
 import numpy as np
 
+from photograft.imaging.arithmetic import exp, log
 from photograft.imaging.arrays import Array
 
 _NOISE = 0.02
@@ -20,23 +20,38 @@ _FIRMNESS, _LEAST_VARIANCE = 0.001, 0.005
 """An estimate counts against the Laplacian by the first, over its variance plus the second."""
 
 
-def explained(pixels: Array, places: Array, colours: Array, nearest: Array) -> Array:
-    """For pixels at places (row, column) of the picture `colours`, an array of (5, pixels).
+class Sides:
+    """The colours of the pixels that are known to be the object, and to be the background."""
 
-    It holds their likelihoods as object, background and mix, then the mix's mean and mean square.
-    `nearest` is from `nearest_pixels`, for the known parts of the object and the background.
-    """
-    from photograft.imaging._matting_kernels import explain
+    def __init__(self, colours: Array, regions: list[Array]) -> None:
+        from photograft.imaging._matting_kernels import spread_known
 
-    found, places = np.empty((5, len(pixels)), np.float32), np.ascontiguousarray(places, np.float32)
-    explain(pixels, places, colours.reshape(-1, 3), nearest, _scatters(), _NOISE, found)
-    return found
+        self._nearest = np.empty((2, *regions[0].shape), np.int32)
+        self._colours, pixels = np.empty((2, regions[0].size), np.int32), colours.reshape(-1, 3)
+        for region, nearest, packed in zip(regions, self._nearest, self._colours, strict=True):
+            _, labels = cv2.distanceTransformWithLabels(
+                (~region).view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
+            )
+            spread_known(pixels, np.flatnonzero(region), labels.ravel(), nearest.ravel(), packed)
+
+    def explain(self, pixels: Array, places: Array) -> Array:
+        """For pixels at places (row, column) of the picture, an array of (5, pixels).
+
+        It holds their likelihoods as object, background and mix, then the mix's mean and mean
+        square.
+        """
+        from photograft.imaging._matting_kernels import explain
+
+        found = np.empty((5, len(pixels)), np.float32)
+        places = np.ascontiguousarray(places, np.float32)
+        explain(pixels, places, self._nearest, self._colours, _scatters(), _NOISE, found)
+        return found
 
 
 def posterior(found: Array, chance: Array) -> tuple[Array, Array]:
     """The mean and variance of each coverage, given its prior chance of being the object."""
     priors = chance, 1 - chance, _MIXED * chance * (1 - chance)
-    weights = (found[:3] + _UNLIKE_ANY * np.cbrt(found[:3])) * priors
+    weights = (found[:3] + _UNLIKE_ANY * exp(log(found[:3]) / 3)) * priors
     pure, _, mixed = weights / weights.sum(0)
     mean = pure + mixed * found[3]
     return mean, np.maximum(pure + mixed * found[4] - mean**2, 0)
@@ -46,32 +61,38 @@ class Band:
     """The matting Laplacian of the 3 x 3 windows that hold an unknown pixel."""
 
     def __init__(self, colours: Array, unknown: Array) -> None:
-        from photograft.imaging._matting_kernels import laplacian, window_bases
+        from photograft.imaging._matting_kernels import diagonal, window_bases
 
-        centres = cv2.dilate(unknown.view(np.uint8), np.ones((3, 3), np.uint8))
-        centres[[0, -1]] = centres[:, [0, -1]] = 0
-        steps = np.add.outer(np.arange(-1, 2) * unknown.shape[1], np.arange(-1, 2)).ravel()
-        members = np.add.outer(np.flatnonzero(centres), steps).astype(np.int32)
-        bases = window_bases(colours.reshape(-1, 3), members, _FLATNESS)
-        self.places = np.flatnonzero(unknown)
-        self.times: Callable[[Array], Array] = partial(laplacian, members=members, bases=bases)
-        own = 8 / 9 - np.square(bases).sum(1)
-        self.diagonal = np.bincount(members.ravel(), own.ravel(), unknown.size)[self.places]
+        centres = cv2.dilate(unknown.view(np.uint8), np.ones((3, 3), np.uint8)).view(bool)
+        centres[[0, -1]] = centres[:, [0, -1]] = False
+        width, planes = unknown.shape[1], np.array(cv2.split(colours)).reshape(3, -1)
+        corners = (np.flatnonzero(centres) - width - 1).astype(np.uint32)
+        self._windows = corners, width, window_bases(planes, corners, width, _FLATNESS)
+        self._product, self.places = np.zeros(unknown.size, np.float32), np.flatnonzero(unknown)
+        self.diagonal = diagonal(*self._windows, unknown.size)[self.places]
 
-    def solve(self, coverage: Array, mean: Array, variance: Array, steps: int = 20) -> None:
+    def times(self, flat: Array) -> Array:
+        """The unknown pixels' part of its product with a whole picture's values."""
+        from photograft.imaging._matting_kernels import laplacian
+
+        self._product[self.places] = 0
+        laplacian(flat, *self._windows, self._product)
+        return self._product.take(self.places)
+
+    def solve(self, coverage: Array, mean: Array, variance: Array, steps: int = 8) -> None:
         """Move the unknown coverage, in place, to the estimates and to what the windows imply."""
         flat, places = coverage.reshape(-1), self.places
         weight = (_FIRMNESS / (variance + _LEAST_VARIANCE)).astype(np.float32)
         inverse = (1 / (self.diagonal.clip(0) + weight)).astype(np.float32)
         values, spread = flat[places], np.zeros_like(flat)
-        residual = weight * (mean - values) - self.times(flat)[places]
+        residual = weight * (mean - values) - self.times(flat)
         direction, before = np.zeros_like(values), 1.0
         for _ in range(steps):  # Conjugate gradients, with Jacobi's preconditioner.
             if (size := float(residual @ (inverse * residual))) < 1e-12:
                 break
             direction, before = inverse * residual + size / before * direction, size
             spread[places] = direction
-            change = self.times(spread)[places] + weight * direction
+            change = self.times(spread) + weight * direction
             step = size / float(direction @ change)
             values, residual = values + step * direction, residual - step * change
         flat[places] = values.clip(0, 1)
@@ -85,15 +106,4 @@ def _scatters() -> Array:
     sample, spiral = np.arange(SAMPLES), np.arange(25)[:, None]
     radius = 0.3 * 20 ** ((sample + spiral * 7 % 25 / 25) / SAMPLES)
     angle = np.pi * (sample * (3 - np.sqrt(5)) + spiral * 11 % 25 * 2 / 25)
-    return np.stack([radius * np.sin(angle), radius * np.cos(angle)], -1).astype(np.float32)
-
-
-def nearest_pixels(regions: list[Array]) -> Array:
-    """For each region and each pixel, the flat index of the region's nearest pixel."""
-    nearest = np.empty((len(regions), *regions[0].shape), np.int32)
-    for region, indices in zip(regions, nearest, strict=True):
-        _, labels = cv2.distanceTransformWithLabels(
-            (~region).view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
-        )
-        indices[:] = np.flatnonzero(region)[labels - 1]
-    return nearest
+    return np.stack([radius * np.sin(angle), radius * np.cos(angle)], 1).astype(np.float32)

@@ -12,7 +12,7 @@ from typing import Any, Protocol, Self
 import cv2
 import numpy as np
 
-from photograft.imaging._matting_solver import Band, explained, nearest_pixels, posterior
+from photograft.imaging._matting_solver import Band, Sides, posterior
 from photograft.imaging.arrays import Array, Shape
 from photograft.imaging.deferred import Deferred, supervisor, whole
 from photograft.imaging.resample import blur, resize, resize_part, shape_within
@@ -122,11 +122,9 @@ def _matte(colours: Array, rough: Array, marks: Array, reach: float) -> Array:
     odds[unknown] = prior
     sides = _samples(colours, depth, unknown, odds * _untraced(marks, reach))
     band, chance = Band(colours, unknown), 1 / (1 + np.exp(-prior))
-    pixels, places = colours[unknown], np.argwhere(unknown) + 0.5
+    pixels, places = _pixels_in(unknown, colours)
     for round_ in range(2):
-        mean, variance = posterior(
-            explained(pixels, places, colours, nearest_pixels(sides)), chance
-        )
+        mean, variance = posterior(Sides(colours, sides).explain(pixels, places), chance)
         coverage[unknown] = coverage[unknown] if round_ else mean
         band.solve(coverage, mean, variance)
         # Pixels that came out pure are nearer samples for the second round.
@@ -143,15 +141,17 @@ def _samples(colours: Array, depth: Array, unknown: Array, odds: Array) -> list[
     """
     # A thing that is thinner than the band has only its core to show.
     sides = [_or_core((depth * sign > 0) & ~unknown, depth * sign) for sign in (1, -1)]
-    nearest = nearest_pixels(sides)
+    known = Sides(colours, sides)
     for own, sure in enumerate((odds > _SURE, odds < -_SURE)):
-        likelihoods = explained(colours[sure], np.argwhere(sure) + 0.5, colours, nearest)
+        likelihoods = known.explain(*_pixels_in(sure, colours))
         sides[own][sure] = likelihoods[[1 - own, 2]].max(0) < _PLAINLY * likelihoods[own]
     return sides
 
 
-def _untraced(marks: Array, reach: float) -> Array:
+def _untraced(marks: Array, reach: float) -> Array | np.bool_:
     """Whether a side has no marks nearby. Where both have, they are the better samples."""
+    if _OBJECT not in marks or _BACKGROUND not in marks:
+        return np.True_
     farther: Array = np.maximum(*(_distance_from(marks == m) for m in (_OBJECT, _BACKGROUND)))
     return farther > 3 * reach
 
@@ -163,7 +163,7 @@ def _enlarged(matte: Array, colours: Array, image: Picture) -> Array | Deferred:
     detailed = cv2.dilate((np.abs(matte - blur(matte, 1)) > 0.03).view(np.uint8), _AROUND)
     scale = np.divide(matte.shape, image.shape)
     sides = [_or_core(cv2.erode(side, _AROUND) > 1 - _PURE, side) for side in (matte, 1 - matte)]
-    nearest = nearest_pixels(sides)
+    known = Sides(colours, sides)
     # Between two greys, as where a painted mask steps from 20% to 40%, there is nothing to find.
     apart = [cv2.dilate(side, np.ones((61, 61), np.uint8)) > 0.9 for side in (matte, 1 - matte)]
     open_ = (detailed * (apart[0] & apart[1])).astype(np.float32)
@@ -174,9 +174,9 @@ def _enlarged(matte: Array, colours: Array, image: Picture) -> Array | Deferred:
         unknown = resize_part(open_, image.shape, window) > 0.5
         if unknown[tile.inside(window)].any():
             pixels = image.cropped(window).srgb()
-            places = (np.argwhere(unknown) + window.origin[::-1] + 0.5) * scale
-            chance = coverage[unknown].clip(0.02, 0.98)
-            mean, variance = posterior(explained(pixels[unknown], places, colours, nearest), chance)
+            own, places = _pixels_in(unknown, pixels)
+            found = known.explain(own, (places + window.origin[::-1]) * scale)
+            mean, variance = posterior(found, coverage[unknown].clip(0.02, 0.98))
             Band(pixels, unknown).solve(coverage, mean, variance)
             coverage[unknown] = _purified(coverage[unknown])
         return coverage[tile.inside(window)]
@@ -208,6 +208,13 @@ def _resampled(array: Array, shape: Shape, window: Window, size: Shape) -> Array
         whole, np.c_[np.diag(step), start], size[::-1], flags=flags, borderMode=cv2.BORDER_REPLICATE
     )
     return part
+
+
+def _pixels_in(region: Array, colours: Array) -> tuple[Array, Array]:
+    """The colours of a region's pixels, and the row and column of their centres."""
+    indices = np.flatnonzero(region)
+    places = np.stack(np.divmod(indices.astype(np.int32), region.shape[1]), 1, dtype=np.float32)
+    return colours.reshape(-1, 3).take(indices, 0), places + 0.5
 
 
 def _or_core(region: Array, depth: Array) -> Array:

@@ -119,7 +119,7 @@ def learner(
         inputs: dict[str, Port] = {}
         for stage in stages.values():
             for argument, port in stage.ports.items():
-                if argument not in _SUPPLIED and not port.from_context:
+                if argument not in _SUPPLIED and port.is_input:
                     inputs.setdefault(argument, port)
         [answer_type] = get_args(stages["untaught"].returns)
         if guess := _guess_of(stages["untaught"], answer_type):
