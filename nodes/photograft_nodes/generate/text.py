@@ -1,14 +1,16 @@
 """Lettering."""
 
 import math
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
 import cv2
 import numpy as np
 
+from photograft.imaging.deferred import assembled
 from photograft.sdk import FileError, Length, PhotograftError, Range, node
-from photograft.values import Array, Colour, Image
+from photograft.values import Array, Colour, Image, Window
 from photograft_nodes.generate.patterns import fill
 from photograft_nodes.ranges import CentreX, CentreY, Fraction, Rotation
 
@@ -48,9 +50,21 @@ def text(
     turn = cv2.getRotationMatrix2D((0, 0), -angle, 1)[:, :2] * (extent / block.shape[::-1])
     centre = np.multiply((x, y), image.shape[::-1]) - 0.5
     placement = np.c_[turn, centre - turn @ (np.array(block.shape[::-1]) - 1) / 2]
-    border = cv2.BORDER_WRAP if layout == "tiled" else cv2.BORDER_CONSTANT
-    alpha = cv2.warpAffine(block / np.float32(255), placement, image.shape[::-1], borderMode=border)
+    ink = block / np.float32(255)
+    if layout == "tiled":
+        alpha = assembled(image.shape, partial(_tiled, ink, cv2.invertAffineTransform(placement)))
+    else:
+        alpha = cv2.warpAffine(ink, placement, image.shape[::-1])
     return fill(image, colour).changed(alpha=alpha)
+
+
+def _tiled(ink: Array, inverse: Array, window: Window) -> Array:
+    """Positions are wrapped here, since OpenCV is ten times slower beyond a picture's edge."""
+    x, y = window.grid()
+    places = [a * x + (b * y + c) for a, b, c in inverse.tolist()]
+    across, down = (p - n * np.floor(p / n) for p, n in zip(places, ink.shape[::-1], strict=True))
+    tiled: Array = cv2.remap(ink, across, down, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP)
+    return tiled
 
 
 def _set(lines: list[str], file: Path | None, em: int, weight: float, spacing: float) -> Array:

@@ -1,12 +1,14 @@
 """Making masks follow a photo's edges."""
 
 import math
-from itertools import chain
+from collections.abc import Sequence
+from itertools import chain, combinations_with_replacement
 from typing import Any, Protocol, Self
 
 import cv2
 import numpy as np
 
+from photograft.imaging.arithmetic import log
 from photograft.imaging.arrays import Array, Shape
 from photograft.imaging.deferred import Deferred, whole
 from photograft.imaging.resample import blur, resize, resize_part, shape_within
@@ -15,6 +17,8 @@ from photograft.imaging.tiles import plainly_enlarged, with_detail
 from photograft.imaging.window import Window
 
 _TILE = 128
+_PAIRS = list(combinations_with_replacement(range(3), 2))
+"""The channels of each distinct entry in a covariance."""
 _SUM = np.ones((1, 3), np.float32)
 
 
@@ -42,8 +46,13 @@ def follow_edges(coverage: Array, image: Picture) -> Array:
     return whole(follow_edges_later(coverage, image))
 
 
-def follow_edges_later(coverage: Array, image: Picture) -> Array | Deferred:
-    """`follow_edges` for a `Mask` to hold. A large one is worked out only where it is read."""
+def follow_edges_later(
+    coverage: Array, image: Picture, small: Picture | None = None
+) -> Array | Deferred:
+    """`follow_edges` for a `Mask` to hold. A large one is worked out only where it is read.
+
+    `small` is the image at the mask's size, if that is at hand.
+    """
     if coverage.size >= math.prod(image.shape):
         return resize(coverage, image.shape)
     around = np.ones((3, 3), np.uint8)
@@ -51,9 +60,10 @@ def follow_edges_later(coverage: Array, image: Picture) -> Array | Deferred:
     on_edge = cv2.dilate((highest - lowest > 0.02).view(np.uint8), around) > 0
     if not on_edge.any():
         return plainly_enlarged(coverage, image.shape)
-    small = image.changed(alpha=None).resized((coverage.shape[0], coverage.shape[1])).pixels
-    slope = _slope_on_colour(coverage, small, on_edge)
-    offset = coverage - cv2.transform(slope * small, _SUM)
+    colours = (small or image).changed(alpha=None).resized(on_edge.shape).pixels
+    slope, near = np.zeros_like(colours), Window.covering(on_edge).grown(2, on_edge.shape)
+    slope[near] = _slope_on_colour(coverage[near], colours[near], on_edge[near])
+    offset = coverage - cv2.transform(slope * colours, _SUM)
 
     def detail(tile: Window) -> Array:
         gains, fine, low, high = (
@@ -91,45 +101,45 @@ def _colour_evidence(lab: Array, inside: Array, margin: float, reach: float, whe
     grid = shape_within(inside.shape, round(max(inside.shape) * 2 / max(reach, 4)))
     cell = rows * grid[0] // inside.shape[0] * grid[1] + columns * grid[1] // inside.shape[1]
     sure = np.clip(_distance_to_outline(inside) / margin - 0.5, 0.01, 1)
-    colours = lab[rows, columns]
+    channels = cv2.split(lab)
+    colours = np.array([channel[where] for channel in channels])
 
     def score(side: Array) -> Array:
-        mean, covariance = _local_gaussian(lab, sure * side, grid)
+        mean, covariance = _local_gaussian(channels, sure * side, grid)
         covariance += np.eye(3) * 4
         precision, log_volume = np.linalg.inv(covariance), np.linalg.slogdet(covariance)[1]
-        offset = colours - mean[cell]
-        distance = np.einsum("ni,nij,nj->n", offset, precision.astype(np.float32)[cell], offset)
-        students_t: Array = -0.5 * log_volume[cell] - 5.5 * np.log1p(distance / 8)
+        offset = colours - mean.T.take(cell, 1)
+        terms = (precision * (2 - np.eye(3))).astype(np.float32)
+        distance = sum(terms[:, i, j].take(cell) * offset[i] * offset[j] for i, j in _PAIRS)
+        students_t: Array = -0.5 * log_volume.take(cell) - 5.5 * log(np.add(1, distance / 8))
         return students_t
 
     scores = side_by_side(score, (inside, ~inside))
     evidence = np.zeros(inside.shape, np.float32)
-    evidence[rows, columns] = np.clip(scores[0] - scores[1], -6, 6)
+    evidence[where] = np.clip(scores[0] - scores[1], -6, 6)
     return evidence
 
 
-def _local_gaussian(lab: Array, weight: Array, grid: tuple[int, int]) -> tuple[Array, Array]:
+def _local_gaussian(channels: Sequence[Array], weight: Array, grid: Shape) -> tuple[Array, Array]:
     """The mean and covariance of the weighted colours around each cell of a grid, flattened."""
-    channels = cv2.split(lab)
     weighted = [weight * channel for channel in channels]
-    planes = chain([weight], weighted, (a * b for a in weighted for b in channels))
+    planes = chain([weight], weighted, (weighted[i] * channels[j] for i, j in _PAIRS))
     cells = np.dstack([resize(plane, grid) for plane in planes]).astype(np.float64)
     moments = cv2.GaussianBlur(cells, (0, 0), 2.5) + 0.01 * cv2.GaussianBlur(cells, (0, 0), 8)
-    moments = (moments + 1e-5 * cells.mean(axis=(0, 1))).reshape(-1, 13)
+    moments = (moments + 1e-5 * cells.mean(axis=(0, 1))).reshape(-1, 10)
     moments /= np.maximum(moments[:, :1], 1e-12)
-    mean = moments[:, 1:4]
-    covariance = moments[:, 4:].reshape(-1, 3, 3) - mean[:, :, None] * mean[:, None, :]
-    return mean.astype(np.float32), covariance
+    mean, products = moments[:, 1:4], moments[:, [[4, 5, 6], [5, 7, 8], [6, 8, 9]]]
+    return mean.astype(np.float32), products - mean[:, :, None] * mean[:, None, :]
 
 
 def _matte(inside: Array, pixels: Array, trust: float) -> Array:
     """Near the outline, where each colour lies between those of the two sides."""
     distance = _distance_to_outline(inside)
-    near = distance < 4
+    near, channels = distance < 4, cv2.split(pixels)
 
     def local_colour(side: Array) -> Array:
         weight = np.clip(distance - 1, 0.02, 1) ** 2 * side
-        planes = np.dstack([pixels * weight[..., None], weight])
+        planes = cv2.merge([*(channel * weight for channel in channels), weight])
         local = (blur(planes, 2) + 0.02 * blur(planes, 8))[near]
         colour: Array = local[:, :3] / np.maximum(local[:, 3:], 1e-9)
         return colour
@@ -148,14 +158,18 @@ def _matte(inside: Array, pixels: Array, trust: float) -> Array:
 
 
 def _slope_on_colour(coverage: Array, pixels: Array, where: Array) -> Array:
+    at = np.flatnonzero(where)
+
     def local_mean(plane: Array) -> Array:
-        mean: Array = cv2.blur(plane, (5, 5))[where]
+        mean: Array = cv2.blur(plane, (5, 5)).reshape(where.size, *plane.shape[2:]).take(at, 0)
         return mean
 
     colour, amount = local_mean(pixels), local_mean(coverage)
-    products = np.stack([local_mean(pixels * pixels[..., [c]]) for c in range(3)], axis=1)
-    covariance = products - colour[:, :, None] * colour[:, None, :] + 3e-4 * np.eye(3)
-    with_mask = local_mean(pixels * coverage[..., None]) - colour * amount[:, None]
+    *products, with_coverage = (
+        local_mean(pixels * cv2.merge([plane] * 3)) for plane in (*cv2.split(pixels), coverage)
+    )
+    covariance = np.stack(products, 1) - colour[:, :, None] * colour[:, None, :] + 3e-4 * np.eye(3)
+    with_mask = with_coverage - colour * amount[:, None]
     slope = np.zeros_like(pixels)
     slope[where] = np.linalg.solve(covariance, with_mask[..., None])[..., 0]
     return slope

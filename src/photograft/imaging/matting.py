@@ -7,6 +7,8 @@ sure. That is solved at a working size, and then again tile by tile wherever the
 """
 
 import math
+from functools import cache
+from threading import Lock
 from typing import Any, Protocol, Self
 
 import cv2
@@ -80,7 +82,7 @@ def refine_edges(
         colours, scale = small.srgb(), max(small.shape) / max(window.shape)
         likelihood = _resampled(rough, image.shape, window, small.shape)
         matte = _matte(colours, likelihood, known, max(pixels * scale, 2))
-        coverage[window] = whole(_enlarged(matte, colours, part))
+        coverage[window] = whole(_enlarged(matte, part))
     if marks is not None:
         np.copyto(coverage, marks == _OBJECT, where=marks != _UNKNOWN)
     return coverage
@@ -100,10 +102,7 @@ def enlarge_matte_later(coverage: Array, image: Picture) -> Array | Deferred:
         return resize(coverage, image.shape)
     if coverage.min() == coverage.max():
         return plainly_enlarged(coverage, image.shape)
-    opaque = image.changed(alpha=None)
-    return _enlarged(
-        coverage, opaque.resized((coverage.shape[0], coverage.shape[1])).srgb(), opaque
-    )
+    return _enlarged(coverage, image.changed(alpha=None))
 
 
 def _matte(colours: Array, rough: Array, marks: Array, reach: float) -> Array:
@@ -156,23 +155,30 @@ def _untraced(marks: Array, reach: float) -> Array | np.bool_:
     return farther > 3 * reach
 
 
-def _enlarged(matte: Array, colours: Array, image: Picture) -> Array | Deferred:
-    """At the image's size, from a matte of the small `colours`."""
+def _enlarged(matte: Array, image: Picture) -> Array | Deferred:
+    """A smaller matte, solved again at the image's size wherever it has detail."""
     if matte.shape == image.shape:
         return matte
     detailed = cv2.dilate((np.abs(matte - blur(matte, 1)) > 0.03).view(np.uint8), _AROUND)
     scale = np.divide(matte.shape, image.shape)
-    sides = [_or_core(cv2.erode(side, _AROUND) > 1 - _PURE, side) for side in (matte, 1 - matte)]
-    known = Sides(colours, sides)
     # Between two greys, as where a painted mask steps from 20% to 40%, there is nothing to find.
-    apart = [cv2.dilate(side, np.ones((61, 61), np.uint8)) > 0.9 for side in (matte, 1 - matte)]
+    apart = [cv2.dilate(s.view(np.uint8), np.ones((61, 61))) for s in (matte > 0.9, matte < 0.1)]
     open_ = (detailed * (apart[0] & apart[1])).astype(np.float32)
+
+    lock = Lock()
+
+    @cache
+    def samples() -> Sides:
+        sides = [_or_core(cv2.erode(s, _AROUND) > 1 - _PURE, s) for s in (matte, 1 - matte)]
+        return Sides(image.resized((matte.shape[0], matte.shape[1])).srgb(), sides)
 
     def solved(tile: Window) -> Array:
         window = tile.grown(_OVERLAP, image.shape)
         coverage = resize_part(matte, image.shape, window)
         unknown = resize_part(open_, image.shape, window) > 0.5
         if unknown[tile.inside(window)].any():
+            with lock:
+                known = samples()
             pixels = image.cropped(window).srgb()
             own, places = _pixels_in(unknown, pixels)
             found = known.explain(own, (places + window.origin[::-1]) * scale)

@@ -37,6 +37,14 @@ def resize(array: Array, shape: Shape) -> Array:
     return resized.reshape(*shape, *array.shape[2:])
 
 
+def shrunk_quickly(plane: Array, shape: Shape) -> Array:
+    """As `resize`, to within a part of a cell, for local statistics on a far coarser grid."""
+    while plane.shape[0] >= 4 * shape[0] and plane.shape[1] >= 4 * shape[1]:
+        rows, columns = plane.shape[0] // 2, plane.shape[1] // 2
+        plane = resize(plane[: 2 * rows, : 2 * columns], (rows, columns))
+    return resize(plane, shape)
+
+
 def resize_part(array: Array, shape: Shape, window: Window) -> Array:
     """A window of the array enlarged to a shape, without making the rest.
 

@@ -90,11 +90,10 @@ class Window(NamedTuple):
         return self.moved(-outer.columns.start, -outer.rows.start)
 
     def __and__(self, other: "Window") -> "Window":
-        def overlap(a: slice, b: slice) -> slice:
-            start = max(a.start, b.start)
-            return slice(start, max(start, min(a.stop, b.stop)))
-
-        return Window(*map(overlap, self, other))
+        (rows, columns), (other_rows, other_columns) = self, other
+        top, left = max(rows.start, other_rows.start), max(columns.start, other_columns.start)
+        bottom, right = min(rows.stop, other_rows.stop), min(columns.stop, other_columns.stop)
+        return Window(slice(top, max(top, bottom)), slice(left, max(left, right)))
 
     def __or__(self, other: "Window") -> "Window":
         """The bounds of both."""
