@@ -25,6 +25,7 @@ PAGE = Path(__file__).parents[1] / "docs" / "api.md"
 _RETURNED = (
     macro.Macro,
     macro.Result,
+    macro.Lut,
     Delivery,
     Outcome,
     Job,

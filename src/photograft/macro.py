@@ -9,6 +9,7 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 
 from photograft.batch.compare import Known, compare_on_test_set, read_test_set
+from photograft.batch.lut import Lut, bake
 from photograft.batch.run import Batch, Outcome
 from photograft.batch.workers import Workers
 from photograft.engine.context import Context, Photo
@@ -18,6 +19,7 @@ from photograft.engine.graph import Socket
 from photograft.engine.patterns import fill_pattern
 from photograft.engine.registry import installed
 from photograft.errors import FileError, GraphError
+from photograft.io.atomic import write_atomically
 from photograft.io.folders import default_evaluator
 from photograft.io.graphs.answers import read_answer
 from photograft.io.graphs.reader import load_document
@@ -26,7 +28,9 @@ from photograft.io.graphs.writer import export_document, save_document
 from photograft.io.patterns import file_for
 from photograft.io.photos.export_presets import delivery_of
 from photograft.io.photos.read import PhotoCopy, PhotoFile, PhotoInMemory
+from photograft.io.same_file import file_id
 from photograft.result import Result
+from photograft.samples import sample_photos
 from photograft.teaching.alternatives import alternatives
 from photograft.teaching.check import Step, check
 from photograft.teaching.compare import Comparison, cross_validate
@@ -478,6 +482,45 @@ class Macro:
         1.0
         """
         export_document(freeze(self.document, self.evaluator, listener), Path(path))
+
+    def export_lut(
+        self,
+        path: str | Path,
+        photo: PhotoLike | None = None,
+        size: int = 33,
+        overwrite: bool = False,
+    ) -> Lut:
+        """Write the steps that go by a pixel's colour alone as a 3D LUT for sRGB, in a .cube file.
+
+        What it returns names the steps that were left out, such as blurs and selections.
+
+        Parameters
+        ----------
+        path
+            The file to write.
+        photo
+            Learned sliders get the values that they have for this photo. By default, a sample.
+        size
+            The points along each side of the table, up to 65.
+        overwrite
+            Whether another .cube file of that name may be replaced.
+
+        Examples
+        --------
+        >>> Macro.load("cross-process").export_lut("cross.cube", size=17).table.shape
+        (17, 17, 17, 3)
+        """
+        require_undamaged(self.document)
+        if (path := Path(path)).suffix.lower() != ".cube":
+            raise FileError(f"Cannot write a LUT to {path}: its name must end in .cube.")
+        if file_id(path) in {*map(file_id, self.document.flat.files())} - {None}:
+            raise FileError(f"The graph reads {path}. Choose another name.")
+        if path.exists() and not overwrite:
+            raise FileError(f"{path} exists. Choose another name, or ask to overwrite it.")
+        source = as_photo(sample_photos()["meadow"] if photo is None else photo)
+        lut = bake(self.document, source, size, self.evaluator)
+        write_atomically(path, lut.as_cube(path.stem))
+        return lut
 
     def _planner_for(self, photo: Photo | None) -> DocumentPlanner:
         """That of the last run if nothing has changed, which saves planning every node again."""

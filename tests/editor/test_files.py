@@ -16,6 +16,7 @@ from photograft.io.graphs.reader import load_document
 from photograft.macro import Macro
 from photograft.samples import sample_photos
 from tests.editor.user import CTRL, LEFT, NO_KEYS, User
+from tests.nodes.importers.lightroom.test_import_preset import xmp
 
 KILLED_EDITOR = """
 import psutil, sys
@@ -215,3 +216,19 @@ def test_f1_lists_the_keys(user):
     user.press(Qt.Key.Key_F1)
     text = user.shown(HelpDialog).page.toPlainText()
     assert "Ctrl+Return" in text and "Bypass" in text
+
+
+def test_a_preset_opens_as_an_unsaved_graph_but_a_photos_sidecar_does_not(user, photo, tmp_path):
+    sidecar, preset = tmp_path / "coffee.xmp", tmp_path / "grey.xmp"
+    for file in (sidecar, preset):
+        file.write_text(xmp(Saturation=-100, LensProfileEnable=1), "utf-8")
+    user.window.files.open_paths([photo, sidecar])
+    user.wait_for_preview()
+    assert list(user.graph.nodes) == ["photo"]
+    user.window.files.open_paths([preset])
+    user.wait_for_preview()
+    said = user.shown(QMessageBox).text()
+    assert "approximate" in said and "Lens corrections" in said
+    assert np.ptp(user.view.frame.value.pixels, axis=2).max() < 1e-3
+    assert user.session.is_modified and user.session.path is None
+    user.answer("OK")

@@ -123,7 +123,7 @@ def _lines(inside: Array, value: Array, usual: Array) -> Array:
 
 def _has_colours_of(region: Array, lab: Array) -> Array:
     """Whether each pixel's colour is a common one in a region."""
-    cells = ((blur(lab, 1) + np.float32([0, 128, 128])) / 4).astype(np.int32).clip(0, 63)
+    cells = ((blur(lab, 1) + np.array([0, 128, 128])) / 4).astype(np.int32).clip(0, 63)
     bins = cells[..., 0] * 4096 + cells[..., 1] * 64 + cells[..., 2]
-    common: Array = np.bincount(bins[region], minlength=64**3) > 0.001 * region.sum()
-    return common[bins]
+    common: Array = (np.bincount(bins[region], minlength=64**3) > 0.001 * region.sum())[bins]
+    return common

@@ -141,7 +141,8 @@ def _wisps(sky: Array, slope: Array) -> Array:
     crisp = np.bincount(parts[slope > CRISP], minlength=count) > 0
     is_wisp = ~crisp & (stats[:, cv2.CC_STAT_AREA] < 0.01 * sky.size)
     is_wisp[0] = is_wisp[parts[-1]] = False
-    return grown(is_wisp[parts], 3) & (sky | is_wisp[parts])
+    wisps: Array = grown(is_wisp[parts], 3) & (sky | is_wisp[parts])
+    return wisps
 
 
 def _where_gaps_may_be(sky: Array, foliage: Array) -> Array:

@@ -94,12 +94,12 @@ def replace(
 
     def draw(window: Window) -> Array:
         alpha = coverage[window]
-        above = None
+        above: Array | None = None
         if alpha.any():
-            above = sky.region(window)
-            above = above + (mist - above) * mistiness[window.rows, :, None]
+            clear = sky.region(window)
+            above = clear + (mist - clear) * mistiness[window.rows, :, None]
             if alpha.min() == 1:
-                return above
+                return np.asarray(above)
         pixels, behind = image.region(window), resize_part(old, image.shape, window)
         if above is not None:
             # What is left of a pixel without the old sky is the land's share of it.

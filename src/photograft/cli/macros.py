@@ -112,6 +112,37 @@ def export(file: Path, output: Path) -> None:
         )
 
 
+@click.command()
+@click.argument("graph")
+@click.option("--output", "-o", required=True, type=PATH, help="The FILE.cube to write.")
+@click.option("--photo", type=PATH, help="Give learned sliders their values for this photo.")
+@click.option("--points", default=33, show_default=True, help="Along each side, up to 65.")
+@click.option(
+    "--set", "settings", multiple=True, metavar="NODE.PARAM=VALUE", help="Change a setting first."
+)
+@click.option("--overwrite", is_flag=True, help="Replace the file if it exists.")
+def export_lut(
+    graph: str,
+    output: Path,
+    photo: Path | None,
+    points: int,
+    settings: tuple[str, ...],
+    overwrite: bool,
+) -> None:
+    """Write a graph's global colour steps as a .cube LUT, and list the steps left out."""
+    macro = open_macro(graph)
+    for target, value in pairs("--set", settings).items():
+        macro.set(target, value)
+    lut = macro.export_lut(output, photo, points, overwrite)
+    say(f"Wrote {output}, for sRGB.")
+    if lut.fixed:
+        example = photo or "a sample photo. Choose another with --photo"
+        say(f"The sliders {', '.join(lut.fixed)} are fixed as they are for {example}.")
+    if lut.left_out:
+        reasons = [f"  {name}: {reason}." for name, reason in lut.left_out.items()]
+        complain("\n".join(["Left out:", *reasons]), "yellow")
+
+
 def open_macro_file(file: Path) -> "Macro":
     """For a command that saves, and so cannot take a shipped graph's name."""
     if not file.is_file():

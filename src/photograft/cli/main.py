@@ -57,6 +57,7 @@ class _Commands(click.Group):
         check.check,
         compare.compare,
         macros.export,
+        macros.export_lut,
         catalogue.nodes,
         catalogue.graphs,
         stores.models,

@@ -17,7 +17,7 @@ from photograft.editor.model.edits.parts import parts_of
 from photograft.editor.model.jobs.controller import Controller
 from photograft.editor.model.state.place import Place
 from photograft.editor.model.state.session import Change
-from photograft.editor.model.workflows import export
+from photograft.editor.model.workflows import export, importing
 from photograft.editor.widgets import Slot, ask
 from photograft.engine.graph import Graph
 from photograft.engine.task import key_of
@@ -82,8 +82,18 @@ class Files:
             elif needs_photo and graph in shipped_graphs() and set(session.photos) <= set(samples):
                 self.controller.add_photos([sample_for(graph), *samples])
 
+        def imported(notes: list[str]) -> None:
+            if photos or not self.session.photos:
+                self.controller.add_photos(photos or [*samples])
+            ask(self.window, f"Imported {Path(graph).name}", "\n".join(notes), {"OK": None})
+
         samples = sample_photos().values()
-        self.after_saving(partial(self.controller.open, graph, opened))
+        if Path(graph).suffix.lower() in importing.importers():
+            self.after_saving(
+                partial(importing.open_imported, self.controller, Path(graph), imported)
+            )
+        else:
+            self.after_saving(partial(self.controller.open, graph, opened))
 
     def new(self) -> None:
         def begin() -> None:
@@ -99,7 +109,11 @@ class Files:
     def open_paths(self, paths: Sequence[Path]) -> None:
         """Photos, folders and a graph, in any mixture."""
         graphs = [path for path in paths if path.suffix.lower() == SUFFIX]
-        photos = [path for path in paths if path not in graphs]
+        foreign = [path for path in paths if path.suffix.lower() in importing.importers()]
+        photos = [path for path in paths if path not in graphs + foreign]
+        # A file that is named like one of the photos is its sidecar, and came along with it.
+        names = {name for photo in photos for name in (photo.stem, photo.name)}
+        graphs += [path for path in foreign if path.stem not in names]
         if graphs:
             self.open(str(graphs[0]), photos)
         elif photos and not self.session.document.graph.nodes:
@@ -110,7 +124,8 @@ class Files:
 
     def choose_graph(self) -> None:
         mode = QFileDialog.FileMode.ExistingFile
-        choose(self.window, "Open a graph", mode, lambda paths: self.open(str(paths[0])), _GRAPHS)
+        kinds = f"Graphs and presets (*{' *'.join([SUFFIX, *importing.importers()])})"
+        choose(self.window, "Open a graph", mode, lambda paths: self.open(str(paths[0])), kinds)
 
     def choose_photos(self) -> None:
         mode = QFileDialog.FileMode.ExistingFiles

@@ -1,0 +1,1 @@
+"""Importing presets of Lightroom and Camera Raw."""
