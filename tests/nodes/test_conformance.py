@@ -24,6 +24,8 @@ from photograft.values import (
     Window,
 )
 from photograft_nodes.label.face import label_faces
+from photograft_nodes.label.heads import HEADS_BACKBONE, load_head
+from photograft_nodes.label.salience import HEAD
 from photograft_nodes.label.skin import label_skin
 from photograft_nodes.search.sketches import load_sketch
 from tests.nodes.cutout.stubborn import Stubborn, StubbornSegmenter, Undecided
@@ -53,6 +55,9 @@ def special_inputs(tmp_path_factory):
     )
     blemished[228:236, 120:128] *= 0.75
     spotty = Image(blemished)
+    all_person = Features(
+        {"deep": np.tile(99 * load_head(HEAD)[:-1, 2], (8, 8, 1))}, HEADS_BACKBONE
+    )
     on_faces = "label.length", "paint.hair", "strokes.along", "strokes.transfer"
     return {
         **{name: {"labels": faces} for name in on_faces},
@@ -72,6 +77,10 @@ def special_inputs(tmp_path_factory):
         "mask.instances": {
             "segmenter": ColourSegmenter(),
             "mask": Mask(np.ones((8, 8), np.float32)),
+        },
+        **{
+            name: {"features": all_person, "segmenter": ColourSegmenter()}
+            for name in ("label.person", "label.subject")
         },
         "select.deep": {"segmenter": ColourSegmenter()},
         "sky.crop": {"labels": Labels((Region("sky", 1 - lower_half.coverage),))},

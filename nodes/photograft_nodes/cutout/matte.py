@@ -5,10 +5,11 @@ from typing import Annotated, Literal, TypeAlias
 import cv2
 import numpy as np
 
+from photograft.imaging.colour_space import power
 from photograft.imaging.edges import follow_edges
 from photograft.imaging.matting import REACH, refine_edges
 from photograft.imaging.resample import blur, resize, sample
-from photograft.sdk import WORKING_SIZE, Length, SavedNode, checkpoint, node
+from photograft.sdk import WORKING_SIZE, Length, Range, SavedNode, checkpoint, node
 from photograft.values import Array, Image, Mask, Trimap, Window
 from photograft_nodes.cutout.marks import (
     OBJECT,
@@ -53,10 +54,11 @@ def matte(
 
 
 @node("cutout.defringe")
-def defringe(image: Image, mask: Mask) -> Image:
+def defringe(image: Image, mask: Mask, purity: Annotated[float, Range(1, 8)] = 1.0) -> Image:
     """Take the old background's colour out of the pixels that a soft matte covers in part.
 
-    This is blur fusion (Forte and Pitié, 2021).
+    This is blur fusion (Forte and Pitié, 2021). With more `purity`, each side's colours are taken
+    more from the pixels that show it alone, which cleans a wide edge better.
     """
     coverage = mask.at(image.shape)
     window = Window.covering(_partly(coverage))
@@ -68,7 +70,7 @@ def defringe(image: Image, mask: Mask) -> Image:
     front = back = small.pixels
     for reach in (0.03, 0.003):
         smooth = [
-            _weighted_blur(colours, weight, reach * small.diagonal)
+            _weighted_blur(colours, power(weight.clip(0, 1), purity), reach * small.diagonal)
             for colours, weight in ((front, share), (back, 1 - share))
         ]
         front, back = _unmixed(small.pixels, share, *smooth), smooth[1]

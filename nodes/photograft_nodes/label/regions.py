@@ -4,6 +4,7 @@ from typing import Annotated
 
 import numpy as np
 
+from photograft.imaging.resample import shape_within
 from photograft.sdk import WORKING_SIZE, AtSize, PreparedBy, Range, WorkingImage, node
 from photograft.values import Array, Box, Image, Labels, Mask, Region, Shape
 from photograft_nodes.mask.edges import Edges, enlarged, keep_snapped_edges, refined
@@ -47,6 +48,9 @@ def label_mask(
     """
     rough, fine = _rough_and_fine(labels, names, image.shape)
     if not rough:
+        small = shape_within(image.shape, WORKING_SIZE)
+        if edges == "matte" and fine and all(_is_matte(region, small) for region in fine):
+            return enlarged(_union(fine, small), image, edges)
         return Mask(_union(fine, image.shape))
     outline = outline or _rough_outline(image, labels, names, edges)
     mask = enlarged(outline.coverage, image, edges)
@@ -82,6 +86,11 @@ def _cell(region: Region, photo: Shape) -> float:
     return float(
         Box(*region.frame).size[0] * photo[1] / region.coverage.shape[1] / np.hypot(*photo)
     )
+
+
+def _is_matte(region: Region, working: Shape) -> bool:
+    """Whether it gives each pixel of the photo at working size, and so can gain finer detail."""
+    return region.coverage.shape == working and Box(*region.frame) == Box()
 
 
 def _union(regions: list[Region], shape: Shape) -> Array:

@@ -90,7 +90,7 @@ def test_the_shipped_heads_refuse_another_backbone():
         with pytest.raises(PhotograftError, match=f"{name} labeler was fitted on .*dinov2-small"):
             macro.run(PHOTOS / "cat.jpg", name)
     disc = np.where(np.hypot(*np.mgrid[-50:50, -50:50])[..., None] < 20, (1.0, 0, 0), (0, 0.2, 1))
-    macro.add("subject", "label.subject", image=photo, features=features)
+    macro.add("subject", "label.subject", image=photo, features=features, method="patches")
     assert macro.run(disc, "subject").value.mask((5, 5), "subject").coverage[2, 2] > 0.9
 
 

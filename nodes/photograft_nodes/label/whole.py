@@ -1,0 +1,132 @@
+"""From the patches that show something to its matte.
+
+People go to a matting network, which knows hair. All else goes to a segmenter, which knows where
+things end, and its outline is then matted by colour.
+"""
+
+import cv2
+import numpy as np
+
+from photograft.imaging.matting import refine_edges
+from photograft.imaging.resample import blur, resize, shape_within
+from photograft.values import Array, Box, Image, Labels, Mask, Region, Window
+from photograft_nodes.backbones.ormbg import people_matte
+from photograft_nodes.backbones.segmenter import Segmenter
+from photograft_nodes.mask.tidy import drop_specks, fill_holes
+from photograft_nodes.ranges import ramp
+from photograft_nodes.select.objects import blobs, outline
+
+_SIDE = 256
+"""The size at which regions are compared."""
+_MARGIN, _SMALL = 0.35, 0.4
+"""The networks see only the subject and this margin, if that is so small a share of the photo."""
+_MATTING_SIDES = 256, 768
+_LEAST_PEOPLE = 0.15
+"""With a smaller share of the likely patches, people are passers-by or passengers."""
+_MOST_UNLIKELY = 0.15
+"""If more of the people's matte lies away from all that is likely, it has taken in bystanders."""
+_LEAST_REST = 0.08
+"""What the people's matte leaves is outlined too, if it is this share of all that is likely."""
+_REACH = 0.006
+"""The length within which a thing's outline is matted."""
+_DISTINCT, _NOISE = (1.2, 2.2), 5.0
+"""The distinctness between which colour comes to be trusted, and the least spread in L*a*b*."""
+
+
+def whole_region(
+    name: str, image: Image, chance: Array, of_people: Array, segmenter: Segmenter
+) -> Labels:
+    """A region at the image's size, from each patch's chance to be in it, and to show a person."""
+    planes = resize(np.dstack([chance, of_people]), image.shape)
+    if not (likely := planes[..., 0] > 0.5).any():
+        return Labels()
+    window = _close_up(likely)
+    near = image.changed(alpha=None).cropped(window)
+    likelihood, human = cv2.split(resize(planes[window], shape_within(near.shape, _SIDE)))
+    patch = image.shape[0] / len(chance) * len(likelihood) / near.shape[0]
+    coverage = np.zeros(image.shape, np.float32)
+    coverage[window] = _matte(near, likelihood, human, patch, segmenter)
+    coverage = drop_specks(fill_holes(Mask(coverage), 0.0005), 0.01).coverage
+    if not (found := coverage > 0.5).any():
+        return Labels()
+    agreement = float(planes[found, 0].sum() / (found | likely).sum())
+    return Labels((Region(name, coverage, confidence=agreement),))
+
+
+def _close_up(likely: Array) -> Window:
+    size, bounds = np.array(likely.shape[::-1]), Box.around(likely)
+    shape = likely.shape[0], likely.shape[1]
+    window = Window.around(bounds.corners * size, _MARGIN * (bounds.size * size).max(), shape)
+    return window if np.prod(window.shape) < _SMALL * likely.size else Window.whole(shape)
+
+
+def _matte(
+    image: Image, likelihood: Array, human: Array, patch: float, segmenter: Segmenter
+) -> Array:
+    """`patch` is the side of a patch, in the pixels of the two small likelihoods."""
+    likely, people = likelihood > 0.5, np.zeros(image.shape, np.float32)
+    rest = likelihood
+    if (likely & (human > 0.5)).sum() > _LEAST_PEOPLE * likely.sum():
+        people = _people(image, likelihood, human, patch)
+        # Patches put a rim around all that they find, which is no second thing.
+        disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * round(patch) + 1,) * 2)
+        rest = likelihood * (resize(people, likelihood.shape) < 0.5)
+        rest = cv2.morphologyEx(rest, cv2.MORPH_OPEN, disc)
+    if (rest > 0.5).sum() <= _LEAST_REST * likely.sum():
+        return people
+    # A blob in which the segmenter sees no thing is left out.
+    found = outline(rest, segmenter.embed(image.srgb())).likelihood(
+        np.zeros_like(rest), image.shape
+    )
+    # A sum, so that a person and what they hold meet without a seam.
+    return np.minimum(people + _with_fine_edge(found, image), 1)
+
+
+def _people(image: Image, likelihood: Array, human: Array, patch: float) -> Array:
+    """The matte of those people who are likely. It is empty if it cannot be trusted."""
+    side = int(np.clip(1.5 * np.sqrt(np.prod(image.shape)), *_MATTING_SIDES))
+    matte = ramp(people_matte(image.srgb(), side), 0.04, 0.92)
+    solid = resize(matte, likelihood.shape) > 0.5
+    kept = np.zeros_like(solid)
+    for piece in blobs(solid, 0.005):
+        if likelihood[piece].mean() > 0.3 and human[piece].mean() > 0.15:
+            kept |= piece
+    if (kept & (_away_from(likelihood > 0.4) > patch)).sum() > _MOST_UNLIKELY * kept.sum():
+        return np.zeros_like(matte)
+    # Stray hairs lie near a head. Farther out, faint coverage is the network's doubt.
+    return matte * resize(1 - ramp(_away_from(kept), 5, 10), image.shape)
+
+
+def _with_fine_edge(likelihood: Array, image: Image) -> Array:
+    """A matte by colour where the two sides differ, and elsewhere the outline itself, smoothed.
+
+    Between like colours a matte comes out ragged, which shows more than an outline a pixel off.
+    """
+    reach = _REACH * image.diagonal
+    inside = (blur(likelihood, reach / 5) > 0.5).astype(np.float32)
+    inside = drop_specks(fill_holes(Mask(inside), 0.001), 0.01).coverage
+    plain = ramp(blur(inside, max(reach / 6, 0.8)), 0.25, 0.85)
+    by_colour = refine_edges(
+        np.where(inside == (likelihood > 0.5), likelihood, inside), image, _REACH
+    )
+    trust = ramp(_distinctness(image, inside), *_DISTINCT)
+    return np.asarray(plain + trust * (by_colour - plain))
+
+
+def _distinctness(image: Image, inside: Array) -> Array:
+    """How far apart the colours on the two sides of an outline are, in standard deviations."""
+    small = image.within(2 * _SIDE)
+    lab, share = small.lab(), blur(resize(inside, small.shape), 1)
+    moments = np.dstack([lab, np.square(lab).sum(axis=2)])
+    means, variance = [], np.float32(_NOISE**2)
+    for side in (share > 0.95, share < 0.05):
+        weight, sigma = side + np.float32(1e-4), 1.5 * _REACH * small.diagonal
+        local = blur(moments * weight[..., None], sigma) / blur(weight, sigma)[..., None]
+        means.append(local[..., :3])
+        variance = variance + (local[..., 3] - np.square(local[..., :3]).sum(axis=2)).clip(0)
+    return resize(np.linalg.norm(means[0] - means[1], axis=2) / np.sqrt(variance), image.shape)
+
+
+def _away_from(region: Array) -> Array:
+    distance: Array = cv2.distanceTransform((~region).view(np.uint8), cv2.DIST_L2, 3)
+    return distance

@@ -1,0 +1,73 @@
+"""remove-background and blur-background, and the labelers behind them."""
+
+import numpy as np
+import PIL.Image
+import pytest
+
+import photograft
+from photograft.samples import sample_photos
+from photograft.sdk import read_photo
+from photograft.values import Image, Mask
+from photograft_nodes.backbones.sam import Sam
+from photograft_nodes.features.deep import deep_features
+from photograft_nodes.label.person import person
+from tests.support import DATA, iou, needs_data
+
+GRAPHS = "remove-background", "blur-background"
+PEAKS = read_photo(sample_photos()["peaks"], 256)
+
+
+def grabcut(name):
+    """A photo that the subject head was not fitted on, and where its annotators put the object."""
+    truth = np.asarray(PIL.Image.open(DATA / f"cutout_grabcut/masks/{name}.png").convert("L"))
+    return DATA / f"cutout_grabcut/images/{name}.jpg", truth > 127
+
+
+@needs_data
+@pytest.mark.parametrize("name", ["person4", "teddy"])
+def test_the_background_is_removed_untaught_and_a_jpeg_gains_alpha(name, tmp_path):
+    photo, truth = grabcut(name)
+    photograft.load("remove-background").run_all([photo], tmp_path)
+    assert iou(read_photo(tmp_path / f"{name}.png").alpha > 0.5, truth) > 0.92
+
+
+@needs_data
+def test_both_of_a_group_stay_as_they_are_while_the_rest_is_blurred():
+    path, truth = grabcut("person4")
+    photo, blurred = read_photo(path), photograft.load("blur-background").run(path).value
+    changed = np.abs(blurred.pixels - photo.pixels).max(axis=2) > 0.01
+    assert changed[truth].mean() < 0.05
+    assert changed[~truth].mean() > 0.8
+
+
+@needs_data
+def test_people_are_labelled_and_a_toy_is_not():
+    def found(name):
+        photo = read_photo(grabcut(name)[0])
+        labels = person(photo, deep_features(photo), segmenter=Sam())
+        return labels.mask(photo.shape, "person").coverage > 0.5
+
+    assert iou(found("person4"), grabcut("person4")[1]) > 0.92
+    assert not found("teddy").any()
+
+
+@pytest.mark.parametrize("graph", GRAPHS)
+def test_a_landscape_is_left_as_it_is_and_flagged(graph):
+    result = photograft.load(graph).run(PEAKS)
+    assert np.array_equal(np.asarray(result), PEAKS.pixels)
+    assert "nothing found" in str(result.flags)
+
+
+@pytest.mark.parametrize("graph", GRAPHS)
+def test_no_strength_is_no_change(graph):
+    macro = photograft.load(graph).correct(PEAKS, {"selection": Mask(np.tri(*PEAKS.shape))})
+    assert not np.array_equal(macro.run(PEAKS).value.pixels, PEAKS.pixels)
+    assert np.array_equal(np.asarray(macro.set("strength", 0).run(PEAKS)), PEAKS.pixels)
+
+
+def test_remove_background_learns_another_subject():
+    sky = read_photo(sample_photos()["peaks"].parent / "sky/peaks.png", 256).pixels[..., 0]
+    macro = photograft.load("remove-background").set("selection.objects", "never")
+    macro.teach(PEAKS, {"selection": Mask(1 - sky)})
+    mirrored = macro.run(Image(PEAKS.pixels[:, ::-1])).value
+    assert iou(mirrored.alpha > 0.5, sky[:, ::-1] < 0.5) > 0.9
