@@ -42,6 +42,13 @@ def open_session(model: bytes) -> Any:
     return session
 
 
+def open_tflite(model: bytes) -> Any:
+    """A session for one of MediaPipe's networks. Its input is named "pixels"."""
+    from photograft_nodes.backbones._tflite_graph import translated
+
+    return open_session(translated(model))
+
+
 def _return_freed_memory() -> None:
     """Building a network frees several copies of its weights, which glibc would hold on to."""
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):

@@ -12,7 +12,7 @@ import numpy as np
 
 from photograft.sdk import Model, checkpoint
 from photograft.values import Array
-from photograft_nodes.backbones.runtime import open_session
+from photograft_nodes.backbones.runtime import open_tflite
 
 Network: TypeAlias = Literal[
     "face_detection_full_range_sparse", "face_landmark", "iris_landmark", "selfie_segmentation"
@@ -67,6 +67,4 @@ def run(network: Network, pixels: Array) -> list[Array]:
 
 @cache
 def _session(network: Network) -> Any:
-    from photograft_nodes.backbones.tflite_graph import translated
-
-    return open_session(translated(MEDIAPIPE.path(f"{network}.tflite").read_bytes()))
+    return open_tflite(MEDIAPIPE.path(f"{network}.tflite").read_bytes())
