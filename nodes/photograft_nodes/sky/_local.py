@@ -1,5 +1,7 @@
 """What colours a part of a picture has around each place, also where that part is hidden."""
 
+from collections.abc import Iterable
+
 import cv2
 import numpy as np
 
@@ -15,14 +17,14 @@ def grid_of(shape: Shape) -> Shape:
     return shape_within(shape, _GRID)
 
 
-def local_mean(values: Array, weight: Array, spread: float = 1.0) -> Array:
-    """The weighted mean of (rows, columns, channels) within `spread` cells of a coarse grid.
+def local_mean(values: Iterable[Array], weight: Array, spread: float = 1.0) -> Array:
+    """The weighted means of some planes within `spread` cells of a coarse grid, as channels.
 
-    Where nothing has weight it comes from ever further away (Gortler et al., 1996, "pull-push").
+    Where nothing has weight they come from ever further away (Gortler et al., 1996, "pull-push").
     """
     grid, weight = grid_of(weight.shape), weight.astype(np.float32)
-    planes = [weight, *(plane * weight for plane in cv2.split(values))]
-    levels = [cv2.GaussianBlur(np.dstack([resize(p, grid) for p in planes]), (0, 0), spread)]
+    cells = [resize(weight, grid), *(resize(plane * weight, grid) for plane in values)]
+    levels = [cv2.GaussianBlur(cv2.merge(cells), (0, 0), spread)]
     while max(levels[-1].shape[:2]) > 2:
         levels.append(cv2.pyrDown(levels[-1]))
     total = levels[-1].sum(axis=(0, 1), keepdims=True)
@@ -32,6 +34,12 @@ def local_mean(values: Array, weight: Array, spread: float = 1.0) -> Array:
         wider = wider.reshape(*sums.shape[:2], -1)
         mean = (sums[..., 1:] + _LEAST_WEIGHT * wider) / (sums[..., :1] + _LEAST_WEIGHT)
     return mean
+
+
+def summed(channels: Array) -> Array:
+    """The sum of three channels, at a tenth of NumPy's cost."""
+    total: Array = cv2.transform(channels, np.ones((1, 3)))
+    return total
 
 
 def disc(radius: int) -> Array:

@@ -6,6 +6,7 @@ import numpy as np
 from photograft.imaging.colour_space import quantise
 from photograft.imaging.resample import blur, resize
 from photograft.values import Array
+from photograft_nodes.composite.modes import extremes
 from photograft_nodes.sky._local import disc, distance_from, grown, local_mean
 
 CRISP = 4.8
@@ -26,8 +27,8 @@ def things_in(inside: Array, colours: Array, lab: Array, slope: Array) -> Array:
     open_sky = _open_sky(inside, slope)
     if not open_sky.any():
         return open_sky
-    value = np.maximum.reduce(cv2.split(colours))  # Alike for a blue sky and its clouds.
-    usual = resize(local_mean(cv2.merge([value, lab[..., 0]]), open_sky, 3), inside.shape)
+    value = extremes(colours)[1]  # Alike for a blue sky and its clouds.
+    usual = resize(local_mean([value, lab[..., 0]], open_sky, 3), inside.shape)
     islands = inside & ~open_sky
     # Sky that is shut in between trees and clouds is on an island too.
     doubtful = islands & ~grown(grown(_has_colours_of(open_sky, lab), -2), 2)
@@ -93,7 +94,7 @@ def _dark_clouds(solid: Array, value: Array) -> Array:
     """The parts that float among clouds, and are nowhere as dark as a bird against them."""
     count, parts = cv2.connectedComponents(solid.view(np.uint8))
     clear = ~grown(solid, 2)
-    moments = resize(local_mean(cv2.merge([value, value * value]), clear, 3), solid.shape)
+    moments = resize(local_mean([value, value * value], clear, 3), solid.shape)
     cloudy = moments[..., 1] - moments[..., 0] ** 2 > 0.05**2
     sizes, in_clouds, black = (
         np.bincount(parts[solid & each], minlength=count) for each in (solid, cloudy, value < 0.3)

@@ -4,6 +4,8 @@ An edit that darkens a sky forgives a mask that a new sky does not: each gap tha
 the old colour, and each mast that was covered is gone.
 """
 
+from itertools import chain, combinations_with_replacement
+
 import cv2
 import numpy as np
 
@@ -18,6 +20,7 @@ from photograft_nodes.sky._local import (
     grown,
     horizon_of,
     local_mean,
+    summed,
 )
 from photograft_nodes.sky._things import CRISP, things_in
 
@@ -50,18 +53,21 @@ def outline(image: Image, mask: Mask, labels: Labels = Labels(), keep_things: bo
         return Mask(coverage)
     for _ in range(2):  # A sky changes colour on its way down, so what is found leads further.
         checkpoint()
-        missed |= _missed(sky, lab, slope, level)
+        missed |= (found := _missed(sky, lab, slope, level))
+        if (found & ~sky).sum() < 0.0005 * sky.size:
+            break
         sky |= missed
     missed |= _wisps(sky, slope)
     sky |= missed
     foliage = labels.mask(small.shape, "vegetation").coverage
     allowed = np.maximum(_where_gaps_may_be(sky, foliage), _fading_into(sky, lab, level))
     allowed = np.maximum(allowed, blur(_unit(grown(things | missed, 3)), 1))
-    planes = np.dstack([allowed, blur(_unit(~things), 0.7), blur(_unit(missed), 1.5)])
+    allowed[allowed < 0.004] = 0  # So that most of a large photo needs no key.
+    planes = allowed, blur(_unit(~things), 0.7), blur(_unit(missed), 1.5)
     key = _Key(colours, sky)
 
     def draw(band: Window) -> Array:
-        allowed, kept, added = cv2.split(resize_part(planes, image.shape, band))
+        allowed, kept, added = (resize_part(plane, image.shape, band) for plane in planes)
         share: Array = np.maximum(coverage[band] * kept, added)
         part = Window.covering(allowed * (share < 1))
         if not part.is_empty:
@@ -80,12 +86,11 @@ class _Key:
     """
 
     def __init__(self, colours: Array, sky: Array) -> None:
-        self.sky = local_mean(colours, core_of(sky, 2))
-        unlike = np.square(colours - resize(self.sky, sky.shape)).sum(axis=2)
+        self.sky = local_mean(channels := cv2.split(colours), core_of(sky, 2))
+        unlike = summed(np.square(colours - resize(self.sky, sky.shape)))
         weight = ~sky * (0.02 + np.minimum(unlike / 0.1, 1) ** 2)  # Gaps are no samples of land.
-        red, green, blue = cv2.split(colours)
-        products = [red * red, red * green, red * blue, green * green, green * blue, blue * blue]
-        moments = local_mean(np.dstack([colours, *products]), weight, 2.5)
+        products = (a * b for a, b in combinations_with_replacement(channels, 2))
+        moments = local_mean(chain(channels, products), weight, 2.5)
         land = moments[..., :3]
         covariance = moments[..., [[3, 4, 5], [4, 6, 7], [5, 7, 8]]]
         covariance -= land[..., :, None] * land[..., None, :]
@@ -113,15 +118,15 @@ class _Key:
 
 def _slope(lab: Array) -> Array:
     smooth = cv2.GaussianBlur(lab, (0, 0), 1)
-    squares = sum(cv2.Sobel(smooth, -1, x, 1 - x, scale=1 / 8) ** 2 for x in (0, 1))
-    slope: Array = np.sqrt(cv2.transform(squares, np.ones((1, 3))))
+    across, down = (cv2.Sobel(smooth, -1, x, 1 - x, scale=1 / 8) for x in (1, 0))
+    slope: Array = np.sqrt(summed(across * across + down * down))
     return slope
 
 
 def _missed(sky: Array, lab: Array, slope: Array, level: Array) -> Array:
     """Smooth parts that go on from the sky with no edge between, and much in its colour."""
-    expected = resize(local_mean(lab, core_of(sky, 2)), sky.shape)
-    alike = np.square(lab - expected).sum(axis=2) < 22**2
+    expected = resize(local_mean(cv2.split(lab), core_of(sky, 2)), sky.shape)
+    alike = summed(np.square(lab - expected)) < 22**2
     smooth = (slope < _SMOOTH) & alike & ~level
     smooth = grown(grown(smooth, -1), 1)  # The sky does not leak through a break in an outline.
     count, parts = cv2.connectedComponents((smooth & ~sky).view(np.uint8), connectivity=4)
@@ -158,7 +163,7 @@ def _where_gaps_may_be(sky: Array, foliage: Array) -> Array:
 
 def _fading_into(sky: Array, lab: Array, level: Array) -> Array:
     """From 0 to 1: what fades into the sky with no crisp edge, as in mist or out of focus."""
-    detail = np.abs(blur(lab, 0.7) - blur(lab, 1.6)).sum(axis=2)
+    detail = summed(cv2.absdiff(blur(lab, 0.7), blur(lab, 1.6)))
     soft = grown(grown((detail < _SOFT) & ~level, -2), 2)
     _, parts = cv2.connectedComponents(soft.view(np.uint8), connectivity=4)
     joined = soft & ~sky & np.isin(parts, np.unique(parts[core_of(sky, 3)]))

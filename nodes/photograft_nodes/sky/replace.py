@@ -9,8 +9,8 @@ import numpy as np
 from photograft.imaging.colour_space import LUMA, to_linear
 from photograft.imaging.resample import blur, resize, resize_part, shape_within
 from photograft.sdk import WORKING_SIZE, AtSize, Range, node
-from photograft.values import Array, Image, Mask, Window
-from photograft_nodes.composite.modes import spread
+from photograft.values import Array, Image, Mask, Shape, Window
+from photograft_nodes.composite.modes import extremes, spread
 from photograft_nodes.ranges import Fraction, Signed, ramp
 from photograft_nodes.sky._local import core_of, distance_from, grid_of, horizon_of, local_mean
 
@@ -82,8 +82,8 @@ def replace(
         return image
     sky = sky.resized(image.shape).in_profile(image.profile)
     grid, horizon = grid_of(small.shape), horizon_of(share)
-    old = local_mean(small.pixels, core_of(share > 0.9 * share.max(), 2))
-    new = sky.resized(grid).pixels
+    old = local_mean(cv2.split(small.pixels), core_of(share > 0.9 * share.max(), 2))
+    new = _glimpse(sky, grid)
     mist, mistiness = _haze(new, horizon, haze, image.shape[0])
     new = blur(new + (mist - new) * resize(mistiness, (grid[0], 1))[..., None], 2)
     gains = _relighting(small.resized(grid).pixels, old, new, resize(share, grid))
@@ -92,27 +92,44 @@ def replace(
     borrowed, change = _borrowed_light(small, share, water, old, relight), new - old * daylight
     coverage = mask.at(image.shape)
 
+    def above(window: Window) -> Array:
+        clear = sky.region(window)
+        rows = clear.reshape(len(clear), -1)
+        veil = (np.tile(mist, window.shape[1]) - rows) * mistiness[window.rows]
+        hazy: Array = (rows + veil).reshape(clear.shape)
+        return hazy
+
     def draw(window: Window) -> Array:
         alpha = coverage[window]
-        above: Array | None = None
-        if alpha.any():
-            clear = sky.region(window)
-            above = clear + (mist - clear) * mistiness[window.rows, :, None]
-            if alpha.min() == 1:
-                return np.asarray(above)
-        pixels, behind = image.region(window), resize_part(old, image.shape, window)
-        if above is not None:
+        if alpha.min() == 1:
+            return above(window)
+        pixels, weight = image.region(window), resize_part(borrowed, image.shape, window)
+        if not (has_sky := alpha.any()) and weight.max() < 0.004:
+            return lit(pixels)
+        behind, shares = resize_part(old, image.shape, window), spread(alpha)
+        if has_sky:
             # What is left of a pixel without the old sky is the land's share of it.
-            shares = spread(alpha)
-            pixels = np.clip(pixels - shares * behind, 0, (1 - shares) * np.maximum(pixels, 1))
-        result: Array = pixels * daylight
-        weight = resize_part(borrowed, image.shape, window)
-        if weight.max() > 0.004:
-            weight *= _airlight(pixels, behind, 1 - alpha)
-            result += spread(weight) * resize_part(change, image.shape, window)
-        return result if above is None else result + shares * above
+            most, least = (
+                (1 - shares) * pixels.clip(1, np.inf),
+                pixels.clip(-np.inf, 0) * (1 - shares),
+            )
+            pixels = np.minimum(np.maximum(pixels - shares * behind, least), most)
+        weight = weight * np.minimum(_airlight(pixels, behind), 1 - alpha)
+        land: Array = lit(pixels) + spread(weight) * resize_part(change, image.shape, window)
+        return land + shares * above(window) if has_sky else land
+
+    def lit(pixels: Array) -> Array:
+        relit: Array = cv2.transform(pixels, np.diag(daylight))
+        return relit
 
     return image.redrawn(draw)
+
+
+def _glimpse(image: Image, shape: Shape) -> Array:
+    """A small version from a few rows, for which a large image need not be drawn."""
+    tops = np.linspace(0, image.shape[0] - 1, 2 * shape[0]).round().astype(int).tolist()
+    rows = (image.region(Window(slice(top, top + 1), slice(0, image.shape[1]))) for top in tops)
+    return resize(np.vstack([resize(row, (1, shape[1])) for row in rows]), shape)
 
 
 def _haze(sky: Array, horizon: float, amount: float, height: int) -> tuple[Array, Array]:
@@ -165,11 +182,9 @@ def _borrowed_light(
     return weight.astype(np.float32)
 
 
-def _airlight(pixels: Array, sky: Array, most: Array | float = 1.0) -> Array:
+def _airlight(pixels: Array, sky: Array) -> Array:
     """The most of a sky's colour that pixels can hold: the dark channel of He et al. (2009)."""
-    red, green, blue = cv2.split((pixels + 0.03) / (sky + 0.03))
-    share: Array = np.minimum(np.minimum(red, green), np.minimum(blue, most)).clip(0)
-    return share
+    return extremes((pixels + 0.03) / (sky + 0.03))[0].clip(0, 1)
 
 
 def _reflected(sky: Array, horizon: float) -> Array:
