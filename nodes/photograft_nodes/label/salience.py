@@ -22,7 +22,7 @@ _LEAST_CONTRAST = 0.02
 """A photo whose patches differ less than this in how they stand out has no subject."""
 _SCENERY = 0.75
 """Nor has one in which the head is this sure that what stands out is only surroundings."""
-_COMPANION = 0.25
+_COMPANION = 0.2
 """A second blob is part of the subject if it weighs this share of the first."""
 
 
@@ -36,7 +36,7 @@ def subject_chance(patches: Array) -> Array:
     surroundings, _, person = np.moveaxis(kind_chances(patches, load_head(HEAD)), -1, 0)
     # People run out of the picture, so the border says little of their clothes.
     chance = np.maximum((1 - surroundings + unlike_border(patches)) / 2, person)
-    chance *= _prominent(chance)
+    chance *= _prominent(chance, person)
     inside = chance > 0.5
     is_scenery = not inside.any() or surroundings[inside].mean() > _SCENERY
     return np.zeros_like(chance) if is_scenery else chance
@@ -65,12 +65,13 @@ def chief_blobs(coverage: Array) -> Array:
     return kept
 
 
-def _prominent(chance: Array) -> Array:
+def _prominent(chance: Array, person: Array) -> Array:
     """Whether each patch is of a blob that is large or central enough, or near one."""
     inside = chance > 0.5
     _, blobs = cv2.connectedComponents(inside.astype(np.uint8))
     nearness = np.exp(-np.square(centres(chance.shape) - 0.5).sum(axis=-1) / 0.45**2)
-    weights = np.bincount(blobs.ravel(), (chance * nearness * inside).ravel())
+    # Those at the ends of a group count as much as the one in its middle.
+    weights = np.bincount(blobs.ravel(), (chance * np.maximum(nearness, person) * inside).ravel())
     lesser = (weights < _COMPANION * weights.max())[blobs] & inside
     prominent: Array = cv2.dilate(lesser.astype(np.uint8), None) == 0
     return prominent | (inside & ~lesser)

@@ -4,6 +4,9 @@ People go to a matting network, which knows hair. All else goes to a segmenter, 
 things end, and its outline is then matted by colour.
 """
 
+import math
+from functools import cache
+
 import cv2
 import numpy as np
 
@@ -25,6 +28,10 @@ _LEAST_PEOPLE = 0.15
 """With a smaller share of the likely patches, people are passers-by or passengers."""
 _MOST_UNLIKELY = 0.15
 """If more of the people's matte lies away from all that is likely, it has taken in bystanders."""
+_MOST_SMOKE = 0.005
+"""The share of the people's matte that may be in doubt before the segmenter is asked."""
+_BESIDE_PEOPLE = 1.7
+"""The power of the likelihood for a thing beside people, which must be plainer than one alone."""
 _LEAST_REST = 0.08
 """What the people's matte leaves is outlined too, if it is this share of all that is likely."""
 _REACH = 0.006
@@ -64,22 +71,30 @@ def _matte(
     image: Image, likelihood: Array, human: Array, patch: float, segmenter: Segmenter
 ) -> Array:
     """`patch` is the side of a patch, in the pixels of the two small likelihoods."""
-    likely, people = likelihood > 0.5, np.zeros(image.shape, np.float32)
-    rest = likelihood
-    if (likely & (human > 0.5)).sum() > _LEAST_PEOPLE * likely.sum():
-        people = _people(image, likelihood, human, patch)
-        # Patches put a rim around all that they find, which is no second thing.
-        disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * round(patch) + 1,) * 2)
-        rest = likelihood * (resize(people, likelihood.shape) < 0.5)
-        rest = cv2.morphologyEx(rest, cv2.MORPH_OPEN, disc)
+    embedding = cache(lambda: segmenter.embed(image.srgb()))
+
+    def outlined(likely: Array) -> Array:
+        # A blob in which the segmenter sees no thing is left out.
+        found = outline(likely, embedding()).likelihood(np.zeros_like(likely), image.shape)
+        return _with_fine_edge(found, image)
+
+    likely = likelihood > 0.5
+    has_people = (likely & (human > 0.5)).sum() > _LEAST_PEOPLE * likely.sum()
+    if not has_people or not (people := _people(image, likelihood, human, patch)).any():
+        return outlined(likelihood)
+    if (smoke := _smoke(people)).sum() > _MOST_SMOKE * people.sum():
+        second = outlined(likelihood * resize(people, likelihood.shape) ** 0.5)
+        # Neither sees an edge there, so it is drawn smooth and a little soft.
+        both = blur(0.6 * second + 0.4 * people, _REACH / 2 * image.diagonal)
+        people += smoke * (ramp(both, 0.3, 0.7) - people)
+    # Patches put a rim around all that they find, which is no second thing.
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * round(patch) + 1,) * 2)
+    rest = likelihood**_BESIDE_PEOPLE * (resize(people, likelihood.shape) < 0.5)
+    rest = cv2.morphologyEx(rest, cv2.MORPH_OPEN, disc)
     if (rest > 0.5).sum() <= _LEAST_REST * likely.sum():
         return people
-    # A blob in which the segmenter sees no thing is left out.
-    found = outline(rest, segmenter.embed(image.srgb())).likelihood(
-        np.zeros_like(rest), image.shape
-    )
     # A sum, so that a person and what they hold meet without a seam.
-    return np.minimum(people + _with_fine_edge(found, image), 1)
+    return np.minimum(people + outlined(rest), 1)
 
 
 def _people(image: Image, likelihood: Array, human: Array, patch: float) -> Array:
@@ -95,6 +110,15 @@ def _people(image: Image, likelihood: Array, human: Array, patch: float) -> Arra
         return np.zeros_like(matte)
     # Stray hairs lie near a head. Farther out, faint coverage is the network's doubt.
     return matte * resize(1 - ramp(_away_from(kept), 5, 10), image.shape)
+
+
+def _smoke(matte: Array) -> Array:
+    """Where a matte is grey and smooth over a wide area. That is doubt, for hair has strands."""
+    sigma = 0.005 * math.hypot(*matte.shape)
+    grey = blur((np.abs(matte - 0.48) < 0.44).astype(np.float32), sigma)
+    strands = blur(np.abs(matte - blur(matte, sigma / 3)), sigma)
+    wide = (grey > 0.75) & (strands < 0.025)
+    return ramp(blur(wide.astype(np.float32), 2 * sigma), 0.02, 0.15)
 
 
 def _with_fine_edge(likelihood: Array, image: Image) -> Array:
