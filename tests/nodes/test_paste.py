@@ -187,9 +187,28 @@ def test_a_transparent_canvas_takes_the_part_as_it_is(pair, method):
     np.testing.assert_allclose(result.pixels[DISC], pair[1].pixels[DISC], atol=1e-5)
 
 
-def test_a_canvas_drawn_in_bands_gives_the_same_pixels(pair, monkeypatch):
-    options = {"mask": Mask(DISC), "placement": Placement(0.8, 0.7, 0.7), "method": "poisson"}
+@pytest.mark.parametrize("method", ["match", "feather"])
+@pytest.mark.parametrize("scale", [0.7, 1.3])
+def test_a_canvas_drawn_in_bands_gives_the_same_pixels(pair, monkeypatch, method, scale):
+    placement = Placement(0.8, 0.7, scale, 25)
+    options = {"mask": Mask(DISC), "placement": placement, "method": method, "grain": 0}
     whole = blend(*pair, **options).pixels
     monkeypatch.setattr(deferred, "LARGE", 1)
     monkeypatch.setattr("photograft.imaging.window.BAND_PIXELS", 2000)
-    np.testing.assert_array_equal(blend(*pair, **options).pixels, whole)
+    monkeypatch.setattr("photograft_nodes.composite.place._TILE", 32)
+    np.testing.assert_allclose(blend(*pair, **options).pixels, whole, atol=0.5 / 255)
+
+
+@pytest.mark.parametrize(("mixed", "keep_colour"), [(False, 0), (False, 0.5), (True, 0.3)])
+def test_a_large_part_is_solved_in_tiles_to_the_same_colours(monkeypatch, mixed, keep_colour):
+    canvas, part = (
+        read_photo(sample_photos()[name]).resized((301, 403)) for name in ("meadow", "cat")
+    )
+    y, x = np.mgrid[:301, :403]
+    mask = Mask(np.hypot(x - 300, y - 150) < 130 + 9 * np.sin(x / 7))
+    options = {"mixed": mixed, "keep_colour": keep_colour, "method": "poisson"}
+    exact = blend(canvas, part, mask, solver="factorised", **options).pixels
+    monkeypatch.setattr(deferred, "LARGE", 1)
+    monkeypatch.setattr("photograft_nodes.composite._tiled_poisson._TILE", 96)
+    errors = 255 * np.abs(blend(canvas, part, mask, **options).pixels - exact)[mask.coverage > 0]
+    assert errors.mean() < 1 and errors.max() < 8

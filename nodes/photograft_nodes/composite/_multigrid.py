@@ -44,30 +44,34 @@ class _Level(NamedTuple):
 class Multigrid:
     """Solves (leak + Laplacian) x = b on a boolean region, in time and memory linear in it."""
 
-    def __init__(self, region: Array, contacts: Array, screening: float) -> None:
-        """`contacts` counts each cell's neighbours that are held at 0."""
+    def __init__(self, region: Array, contacts: Array, screening: Array | float) -> None:
+        """`contacts` counts each cell's neighbours that are held at 0.
+
+        `screening` pulls cells to 0: all alike, or each by its own amount.
+        """
         framed = np.pad(region, 1)
         right, down = ((framed & np.roll(framed, -1, axis)) * np.uint8(_LINK) for axis in (1, 0))
-        edge, area = (np.pad(each, 1) * np.float32(_LINK) for each in (contacts, region))
-        self._levels = [_Level.of(edge + np.float32(screening) * area, right, down)]
+        pulls = contacts, region * np.asarray(screening, np.float32)
+        edge, pull = (np.pad(each, 1) * np.float32(_LINK) for each in pulls)
+        self._levels = [_Level.of(edge + pull, right, down)]
         while edge.size > 9:
             # A merged cell's centre lies further from its neighbours' and from the boundary.
             size = 2 ** len(self._levels)
-            edge, area = _merged(edge) * np.float32((size / 2 + 1) / (size + 1)), _merged(area)
+            edge, pull = _merged(edge) * np.float32((size / 2 + 1) / (size + 1)), _merged(pull)
             links = _merged(right, left=0), _merged(down, top=0)
             right, down = (np.ceil(each / 2).astype(np.uint8) for each in links)
-            self._levels.append(_Level.of(edge + np.float32(screening) * area, right, down))
+            self._levels.append(_Level.of(edge + pull, right, down))
         self._work = [np.zeros((2, *each.leak.shape), np.float32) for each in self._levels]
 
-    def __call__(self, b: Array) -> Array:
+    def __call__(self, b: Array, steps: int = 200) -> Array:
+        """It stops at the tolerance, or after so many steps and one more V-cycle."""
         finest, (scratch, residual) = self._levels[0], self._work[0]
         np.multiply(b, _LINK, out=residual[1:-1, 1:-1])
-        del b  # At 24 megapixels, each of these arrays takes 100 MB.
         (x, direction), before = np.zeros((2, *residual.shape), np.float32), np.inf
-        for _ in range(200):
+        for left in range(steps, -1, -1):
             checkpoint()
             self._cycle(0)
-            if max(scratch.max(), -scratch.min()) < _TOLERANCE:
+            if not left or max(scratch.max(), -scratch.min()) < _TOLERANCE:
                 break
             now = _dot(residual, scratch)
             _combine(direction, now / before, scratch, 1.0)

@@ -6,7 +6,9 @@ import cv2
 import numpy as np
 
 from photograft.imaging.resample import blur
+from photograft.imaging.threads import side_by_side
 from photograft.values import Array, Image, Window
+from photograft_nodes.composite.modes import spread
 
 _LUMA = np.array([0.2126, 0.7152, 0.0722], np.float32)
 _STUDY_SIZE = 256
@@ -14,7 +16,7 @@ _STUDY_SIZE = 256
 # What is left of an object's own colours is bounded by these, in gamma-encoded values.
 _MOST_TINT, _MOST_DIMMING, _MOST_BRIGHTENING, _MOST_HAZE = 0.16, 0.4, 0.1, 0.2
 _MOST_GRAIN = 0.06
-_STRIP = 512
+_TILE = 256
 _BLOCK, _BLOCKS = 24, 10
 
 
@@ -60,18 +62,23 @@ def relight(pixels: Array, source: Light, canvas: Light, strength: float) -> Non
     exposure = np.log((canvas.white + 0.05) / (source.white + 0.05))
     gain = np.exp(strength * (tint + np.clip(exposure, -_MOST_DIMMING, _MOST_BRIGHTENING)))
     haze = strength * float(np.clip(canvas.black - source.black, 0, _MOST_HAZE))
-    pixels *= (gain * (1 - haze)).astype(np.float32)
-    pixels += (gain * haze).astype(np.float32)
+    change = np.c_[np.diag(gain * (1 - haze)), gain * haze]
+    for band in _frame(pixels).bands():
+        pixels[band] = cv2.transform(pixels[band], change)
 
 
 def add_grain(pixels: Array, coverage: Array, canvas: Image, strength: float) -> None:
     """Add, in place, as much noise as the canvas has more than the part."""
-    wanted, own = _grain(canvas), _grain(Image(pixels), coverage > 0.99)
+    wanted, own = _grain(canvas), _grain(Image(pixels), coverage)
     if (missing := strength * np.sqrt(max(min(wanted, _MOST_GRAIN) ** 2 - own**2, 0))) < 5e-4:
         return
-    for index, band in enumerate(Window.whole((len(pixels), pixels.shape[1])).bands()):
-        noise = np.random.default_rng(index).standard_normal((*band.shape, 1), np.float32)
-        pixels[band] += np.float32(missing) * noise
+
+    def add(numbered: tuple[int, Window]) -> None:
+        index, band = numbered
+        noise = np.random.default_rng(index).standard_normal(band.shape, np.float32)
+        pixels[band] += spread(np.float32(missing) * noise)
+
+    side_by_side(add, enumerate(_frame(pixels).bands()))
 
 
 def clear_rim(pixels: Array, coverage: Array, width: float) -> None:
@@ -79,11 +86,12 @@ def clear_rim(pixels: Array, coverage: Array, width: float) -> None:
 
     `pixels` still show that background where the coverage is 0.
     """
-    shape, margin = (len(pixels), pixels.shape[1]), 8 * width
-    for top in range(0, shape[0], _STRIP):
-        band = Window(slice(top, min(top + _STRIP, shape[0])), slice(0, shape[1]))
-        wider = band.grown(margin, shape)
-        colours, share, inner = pixels[wider], coverage[wider], band.inside(wider)
+    frame = _frame(pixels)
+    for tile in frame.tiles(_TILE):
+        if not 0 == coverage[tile.grown(width + 2, frame.shape)].min() < coverage[tile].max():
+            continue
+        wider = tile.grown(8 * width, frame.shape)
+        colours, share, inner = pixels[wider], coverage[wider], tile.inside(wider)
         depth = cv2.distanceTransform((share > 0).view(np.uint8), cv2.DIST_L2, 3)
         rim = np.zeros(wider.shape, bool)
         rim[inner] = ((depth > 0) & (depth <= width + 1))[inner]
@@ -102,13 +110,15 @@ def clear_rim(pixels: Array, coverage: Array, width: float) -> None:
 
 
 def _nearby(colours: Array, weight: Array, sigma: float) -> Array:
-    total: Array = (
-        blur(colours * weight[..., None], sigma) / (blur(weight, sigma) + 1e-9)[..., None]
-    )
+    total: Array = blur(colours * spread(weight), sigma) / spread(blur(weight, sigma) + 1e-9)
     return total
 
 
-def _grain(image: Image, within: Array | None = None) -> float:
+def _frame(pixels: Array) -> Window:
+    return Window.whole((pixels.shape[0], pixels.shape[1]))
+
+
+def _grain(image: Image, coverage: Array | None = None) -> float:
     """The deviation of the noise in brightness, in the flattest blocks (Immerkær, 1996)."""
     if min(image.shape) < _BLOCK:
         return 0.0
@@ -120,7 +130,7 @@ def _grain(image: Image, within: Array | None = None) -> float:
     for top in tops:
         for left in lefts:
             block = Window(slice(top, top + _BLOCK), slice(left, left + _BLOCK))
-            if within is None or within[block].all():
+            if coverage is None or coverage[block].min() > 0.99:
                 luma = image.region(block) @ _LUMA
                 if 0.03 < luma.mean() < 0.97:  # Clipping removes noise.
                     deviations.append(cv2.filter2D(luma, -1, kernel)[1:-1, 1:-1].std())

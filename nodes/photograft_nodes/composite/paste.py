@@ -5,6 +5,7 @@ from typing import Literal
 import cv2
 import numpy as np
 
+from photograft.imaging.threads import side_by_side
 from photograft.sdk import WORKING_SIZE, SavedNode, node
 from photograft.values import Array, Image, Mask, Placement, Window
 from photograft_nodes.composite.apply import over
@@ -60,8 +61,14 @@ def blend(
     elif method == "poisson":
         meet_canvas(pixels, behind, coverage > 0, mixed, keep_colour, solver)
         np.clip(pixels, 0, None if image.depth == 32 else 1, out=pixels)
-    layer = Image(pixels, coverage, image.profile)
-    return _with_region(image, window, over(behind, layer, opacity=opacity))
+    blended = over(behind, Image(pixels, coverage, image.profile), opacity=opacity)
+
+    def settle(band: Window) -> None:
+        pixels[band] = blended.region(band)
+
+    # Drawn now and in place, so that a stack of parts keeps one array for each.
+    side_by_side(settle, Window.whole(window.shape).bands())
+    return _with_region(image, window, Image(pixels, blended.alpha))
 
 
 @node("composite.poisson")
@@ -91,9 +98,11 @@ def _rim(region: Array, width: float) -> Array:
 
 
 def _with_region(image: Image, window: Window, region: Image) -> Image:
-    new = region.pixels  # Drawn now, so that a stack of parts keeps one array for each.
+    new = region.pixels
 
     def draw(band: Window) -> Array:
+        if window.holds(band):
+            return new[band.inside(window)]
         pixels, shared = np.array(image.region(band)), band & window
         if not shared.is_empty:
             pixels[shared.inside(band)] = new[shared.inside(window)]

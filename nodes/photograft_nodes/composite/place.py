@@ -6,11 +6,14 @@ import cv2
 import numpy as np
 
 from photograft.imaging.resample import resize
-from photograft.sdk import WORKING_SIZE, AtSize, Length, Range, Role, node
+from photograft.imaging.threads import side_by_side
+from photograft.sdk import WORKING_SIZE, AtSize, Length, Range, Role, checkpoint, node
 from photograft.values import Array, Box, Image, Mask, Placement, Shape, Sketch, Window
+from photograft_nodes.composite.modes import spread
 from photograft_nodes.ranges import CentreX, CentreY, PivotX, PivotY, Rotation
 
 _INVISIBLE = 1 / 512
+_TILE = 384
 
 
 @node("composite.place")
@@ -93,17 +96,39 @@ def placed(part: Image, mask: Mask | None, placement: Placement, canvas: Image) 
     if window.is_empty:
         return None
     matrix[:, 2] -= window.origin
-    coverage, colours = coverage[source], part.cropped(source).in_profile(canvas.profile).pixels
-    pixels, landed = (_warped(each, matrix, window.shape) for each in (colours, coverage))
-    # On the rim, resample the object alone, so that its old background does not bleed into it.
-    rim = (landed > _INVISIBLE) & (landed < 1 - _INVISIBLE)
-    for channel in range(3 if rim.any() else 0):
-        weighted = _warped(colours[..., channel] * coverage, matrix, window.shape)
-        pixels[..., channel][rim] = weighted[rim] / landed[rim]
-    if coverage[[0, -1]].any() or coverage[:, [0, -1]].any():
-        _clip_to_photo(landed, matrix, source.shape)
-    landed *= landed > _INVISIBLE
-    return Patch(window, pixels, landed.clip(0, 1, out=landed)) if landed.any() else None
+    photo = part.changed(alpha=None).cropped(source).in_profile(canvas.profile)
+    pixels, landed = _landed(photo, coverage[source], matrix, window.shape)
+    return Patch(window, pixels, landed) if landed.any() else None
+
+
+def _landed(photo: Image, coverage: Array, matrix: Array, shape: Shape) -> tuple[Array, Array]:
+    """Warped tile by tile, so that a large photo is never drawn whole."""
+    ends_at_border = coverage[[0, -1]].any() or coverage[:, [0, -1]].any()
+    whole, size = coverage, _averaged_shape(photo.shape, matrix)
+    weighted = photo.redrawn(lambda window: photo.region(window) * spread(whole[window]))
+    plain, weighted, coverage = photo.resized(size), weighted.resized(size), resize(whole, size)
+    forth = _from_resized(matrix, photo.shape, size)
+    back = cv2.invertAffineTransform(forth)
+    pixels, shares = np.empty((*shape, 3), np.float32), np.empty(shape, np.float32)
+
+    def land(tile: Window) -> None:
+        checkpoint()
+        corners = (Box().corners * tile.shape[::-1] + tile.origin) @ back[:, :2].T + back[:, 2]
+        source = Window.around(corners.clip(0, np.array(size[::-1]) - 1), 3, size)
+        moved = np.c_[forth[:, :2], forth @ [*source.origin, 1] - tile.origin]
+        colours, share = (
+            _affine(a, moved, tile.shape) for a in (plain.region(source), coverage[source])
+        )
+        # On the rim, resample the object alone, so that its old background does not bleed into it.
+        if (rim := (share > _INVISIBLE) & (share < 1 - _INVISIBLE)).any():
+            own = _affine(weighted.region(source), moved, tile.shape)
+            colours[rim] = own[rim] / share[rim][:, None]
+        if ends_at_border:
+            _clip_to_photo(share, tile, matrix, photo.shape)
+        pixels[tile], shares[tile] = colours, (share * (share > _INVISIBLE)).clip(0, 1)
+
+    side_by_side(land, Window.whole(shape).tiles(_TILE))
+    return pixels, shares
 
 
 def seen_from(shape: Shape, placement: Placement, canvas: Image) -> Image:
@@ -112,9 +137,9 @@ def seen_from(shape: Shape, placement: Placement, canvas: Image) -> Image:
     return canvas.filtered(lambda array: _warped(array, back, shape))
 
 
-def _clip_to_photo(landed: Array, matrix: Array, shape: Shape) -> None:
+def _clip_to_photo(landed: Array, window: Window, matrix: Array, shape: Shape) -> None:
     """End the coverage at the photo's border, within one pixel however much it is enlarged."""
-    (x, y), zoom = Window.whole(landed.shape).grid(), float(np.hypot(*matrix[:, 0]))
+    (x, y), zoom = window.grid(), float(np.hypot(*matrix[:, 0]))
     for (a, b, c), size in zip(
         cv2.invertAffineTransform(matrix).tolist(), shape[::-1], strict=True
     ):
@@ -124,11 +149,22 @@ def _clip_to_photo(landed: Array, matrix: Array, shape: Shape) -> None:
 
 def _warped(array: Array, matrix: Array, shape: Shape) -> Array:
     """An affine warp that first averages what it would otherwise skip over."""
-    zoom = np.hypot(*matrix[:, 0])
-    if zoom < 0.9:
-        size = np.array(array.shape[1::-1])
-        small = np.maximum(np.round(size * zoom), 1).astype(int)
-        array, step = resize(array, (int(small[1]), int(small[0]))), size / small
-        matrix = np.column_stack([matrix[:, :2] * step, matrix @ [*(step - 1) / 2, 1]])
+    before = array.shape[0], array.shape[1]
+    size = _averaged_shape(before, matrix)
+    return _affine(resize(array, size), _from_resized(matrix, before, size), shape)
+
+
+def _averaged_shape(shape: Shape, matrix: Array) -> Shape:
+    zoom = float(np.hypot(*matrix[:, 0]))
+    return (max(round(shape[0] * zoom), 1), max(round(shape[1] * zoom), 1)) if zoom < 0.9 else shape
+
+
+def _from_resized(matrix: Array, before: Shape, after: Shape) -> Array:
+    """The same map, from the pixels of a picture that has been resized."""
+    step = np.divide(before, after)[::-1]
+    return np.column_stack([matrix[:, :2] * step, matrix @ [*(step - 1) / 2, 1]])
+
+
+def _affine(array: Array, matrix: Array, shape: Shape) -> Array:
     warped: Array = cv2.warpAffine(array, matrix, shape[::-1], borderMode=cv2.BORDER_REPLICATE)
     return warped

@@ -5,23 +5,21 @@ canvas's own border holds nothing: a region that reaches it is free there.
 """
 
 from collections.abc import Callable
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Literal, TypeAlias
 
 import cv2
 import numpy as np
 
-from photograft.imaging.deferred import assembled
+from photograft.imaging.deferred import is_large
 from photograft.sdk import PhotograftError, checkpoint
 from photograft.values import Array, Image, Shape, Window
+from photograft_nodes.composite._equations import PAIRS, around, contacts_of, demands
 
 Solver: TypeAlias = Literal["multigrid", "factorised"]
 
 MOST_FACTORISED = 2_000_000
 """Pixels. The factors of a larger region take many gigabytes."""
-
-_NEIGHBOURS = np.array([[0, 1, 0], [1, 0, 1], [0, 1, 0]], np.float32)
-_PAIRS = (np.s_[:, :-1], np.s_[:, 1:]), (np.s_[:-1], np.s_[1:])
 
 
 def meet_canvas(
@@ -38,6 +36,11 @@ def meet_canvas(
     `keep_colour` makes the correction fade inwards: never at 0, and at once at 1.
     """
     screening = _screening(region, keep_colour)
+    if solver == "multigrid" and is_large(canvas.shape):
+        from photograft_nodes.composite._tiled_poisson import meet_in_tiles
+
+        meet_in_tiles(part, canvas, region, mixed, screening)
+        return
     if solver == "factorised":
         if np.count_nonzero(region) > MOST_FACTORISED:
             raise PhotograftError(
@@ -47,10 +50,10 @@ def meet_canvas(
     else:
         from photograft_nodes.composite._multigrid import Multigrid
 
-        solve = Multigrid(region, _contacts(region), screening)
-    for channel in range(3):
-        demand = partial(_demand, part, canvas, region, mixed, channel)
-        part[..., channel] += solve(assembled(region.shape, demand))
+        solve = Multigrid(region, contacts_of(region), screening)
+    demand = np.add(*demands(part, canvas, region, mixed, Window.whole(canvas.shape)))
+    for channel, plane in enumerate(cv2.split(demand)):
+        part[..., channel] += solve(plane)
 
 
 def _screening(region: Array, keep_colour: float) -> float:
@@ -59,34 +62,6 @@ def _screening(region: Array, keep_colour: float) -> float:
     reach = 0.1 * np.sqrt(area) * (1 - keep_colour) / max(keep_colour, 1e-9)
     # With no boundary at all, only this term fixes the mean colour.
     return float(max(1 / max(reach, 1e-2) ** 2, 1 / area if area == region.size else 0))
-
-
-def _around(values: Array) -> Array:
-    """The sum over each pixel's four neighbours."""
-    total: Array = cv2.filter2D(values, -1, _NEIGHBOURS, borderType=cv2.BORDER_CONSTANT)
-    return total
-
-
-def _contacts(region: Array) -> Array:
-    """How many neighbours outside the region each of its pixels has."""
-    return np.asarray(_around((~region).view(np.uint8)) * region)
-
-
-def _demand(
-    part: Array, canvas: Image, region: Array, mixed: bool, channel: int, band: Window
-) -> Array:
-    """A band of one channel's right-hand side."""
-    wider = band.grown(1, canvas.shape)
-    source, target = part[wider][..., channel], canvas.region(wider)[..., channel]
-    if canvas.alpha is not None:  # Where the canvas is transparent there is nothing to meet.
-        target = source + (target - source) * canvas.alpha[wider]
-    demand = _around((target - source) * ~region[wider])
-    for a, b in _PAIRS if mixed else ():
-        ours, theirs = source[a] - source[b], target[a] - target[b]
-        change = (theirs - ours) * (np.abs(theirs) > np.abs(ours))
-        demand[a] += change
-        demand[b] -= change
-    return np.asarray(demand[band.inside(wider)] * region[band])
 
 
 @lru_cache(1)
@@ -102,10 +77,10 @@ def _factorised(packed: bytes, shape: Shape, screening: float) -> Callable[[Arra
     region = bits.reshape(shape).view(bool)
     numbers, size = np.cumsum(region).reshape(shape) - 1, np.count_nonzero(region)
     ends = np.hstack(
-        [np.stack([numbers[a], numbers[b]])[:, region[a] & region[b]] for a, b in _PAIRS]
+        [np.stack([numbers[a], numbers[b]])[:, region[a] & region[b]] for a, b in PAIRS]
     )
     links = sparse.coo_array((np.ones(ends.shape[1]), tuple(ends)), shape=(size, size))
-    diagonal = _around(np.ones(shape))[region] + screening
+    diagonal = around(np.ones(shape))[region] + screening
     matrix = (sparse.diags_array(diagonal) - links - links.T).tocsc()
     checkpoint()
     factors = splu(matrix, "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})

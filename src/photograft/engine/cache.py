@@ -1,6 +1,8 @@
 """Results by key, in memory and on disk, each within a byte budget. Losing one is harmless."""
 
+import io
 import logging
+import math
 import sqlite3
 from collections import OrderedDict
 from collections.abc import Iterator
@@ -16,6 +18,8 @@ from photograft.values import codec
 
 MISSING: Any = object()
 GIGABYTE = 2**30
+_LARGEST = 2**27
+"""In bytes. Storing a large photo would draw it whole and copy it, however slow it was."""
 _HEX = "[0-9a-f]"
 _log = logging.getLogger(__name__)
 
@@ -82,7 +86,9 @@ class DiskCache:
             return
         with self._tolerant() as store:
             if store is not None and len(data) <= self.budget:
-                store.set(key, data)
+                # Given as bytes, a large value would be written line by line.
+                is_large = len(data) >= store.disk_min_file_size
+                store.set(key, io.BytesIO(data) if is_large else data, read=is_large)
                 store.cull()
 
     def clear(self) -> None:
@@ -172,5 +178,5 @@ class Cache:
         """Keep a value that took so long to compute: on disk too, if that is worth the space."""
         size = codec.size_in_memory(value)
         self.memory.put(key, value, size)
-        if self.disk and seconds > 0.02 + size / 20e6:
+        if self.disk and seconds > 0.02 + size / 20e6 and (size < _LARGEST or math.isinf(seconds)):
             self.disk.put(key, value)

@@ -181,7 +181,8 @@ class Deferred:
         for top in range(window.rows.start // step * step, window.rows.stop, step):
             strip = Window(slice(top, min(top + step, self.shape[0])), window.columns)
             if top not in kept or not kept[top][0].holds(strip):
-                wider = strip | kept[top][0] if top in kept else strip
+                # A second reader with other columns must not make it be drawn over and over.
+                wider = Window(strip.rows, slice(0, self.shape[1])) if top in kept else strip
                 kept[top] = wider, source(wider)
             drawn, pixels = kept[top]
             parts.append(pixels[(window & strip).inside(drawn)])

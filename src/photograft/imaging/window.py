@@ -119,6 +119,13 @@ class Window(NamedTuple):
         for top in range(self.rows.start, self.rows.stop, step):
             yield Window(slice(top, min(top + step, self.rows.stop)), self.columns)
 
+    def tiles(self, side: int) -> Iterator["Window"]:
+        """Itself in squares, row by row. Those at its far edges may be smaller."""
+        rows, columns = (
+            [slice(at, min(at + side, s.stop)) for at in range(s.start, s.stop, side)] for s in self
+        )
+        return (Window(row, column) for row in rows for column in columns)
+
     def grid(self) -> tuple[Array, Array]:
         """The x of its columns as a row, and the y of its rows as a column."""
         y, x = (np.arange(s.start, s.stop, dtype=np.float32) for s in self)
