@@ -191,7 +191,7 @@ def test_a_transparent_canvas_takes_the_part_as_it_is(pair, method):
 @pytest.mark.parametrize("scale", [0.7, 1.3])
 def test_a_canvas_drawn_in_bands_gives_the_same_pixels(pair, monkeypatch, method, scale):
     placement = Placement(0.8, 0.7, scale, 25)
-    options = {"mask": Mask(DISC), "placement": placement, "method": method, "grain": 0}
+    options = {"mask": Mask(DISC), "placement": placement, "method": method}
     whole = blend(*pair, **options).pixels
     monkeypatch.setattr(deferred, "LARGE", 1)
     monkeypatch.setattr("photograft.imaging.window.BAND_PIXELS", 2000)

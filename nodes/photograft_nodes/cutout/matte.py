@@ -8,7 +8,7 @@ import numpy as np
 from photograft.imaging.colour_space import power
 from photograft.imaging.edges import follow_edges
 from photograft.imaging.matting import REACH, refine_edges
-from photograft.imaging.resample import blur, resize, sample
+from photograft.imaging.resample import blur, resize, resize_part
 from photograft.sdk import WORKING_SIZE, Length, Range, SavedNode, checkpoint, node
 from photograft.values import Array, Image, Mask, Trimap, Window
 from photograft_nodes.cutout.marks import (
@@ -76,11 +76,15 @@ def defringe(image: Image, mask: Mask, purity: Annotated[float, Range(1, 8)] = 1
         front, back = _unmixed(small.pixels, share, *smooth), smooth[1]
 
     def draw(band: Window) -> Array:
-        pixels, at = np.array(image.region(band)), np.nonzero(_partly(coverage[band]))
-        places = np.transpose(at[::-1]) + band.inside(window).origin
-        nearby = (sample(each, (places + 0.5) / window.shape[::-1]) for each in smooth)
-        own = _unmixed(pixels[at], coverage[band][at][:, None], *nearby)
-        pixels[at] = own.clip(0, None if image.depth == 32 else 1)
+        pixels, partly = image.region(band), _partly(coverage[band])
+        if (part := Window.covering(partly)).is_empty:
+            return pixels
+        at, there = np.flatnonzero(partly[part]), part.moved(*band.origin)
+        nearby = (resize_part(each, window.shape, there.inside(window)) for each in smooth)
+        mixed, *sides = (each.reshape(-1, 3).take(at, 0) for each in (pixels[part], *nearby))
+        own = _unmixed(mixed, coverage[there].take(at)[:, None].repeat(3, 1), *sides)
+        pixels = np.array(pixels)
+        pixels[part][partly[part]] = own.clip(0, None if image.depth == 32 else 1)
         return pixels
 
     return image.redrawn(draw)

@@ -6,7 +6,7 @@ import numpy as np
 
 from photograft.imaging.matting import REACH, refine_edges
 from photograft.imaging.resample import shape_within
-from photograft.sdk import WORKING_SIZE, AtSize, PhotograftError, node
+from photograft.sdk import WORKING_SIZE, AtSize, PhotograftError, PreparedBy, node
 from photograft.values import Array, Image, Mask, Prompt, Prompts, Strokes, Trimap
 from photograft_nodes.backbones.sam import Embedded
 from photograft_nodes.backbones.segmenter import PhotoEmbedding
@@ -19,22 +19,15 @@ from photograft_nodes.ranges import Scribbles
 _ACROSS_A_BAND = 0.1
 
 
-@node("cutout.segment")
-def segment(
+def _found(
     image: Image,
     trimap: Trimap | None = None,
     scribbles: Scribbles = Strokes(),
-    softness: Softness = REACH,
-    guess: Annotated[Mask | None, AtSize(WORKING_SIZE)] = None,
+    guess: Mask | None = None,
     *,
     embedding: Embedded,
-) -> Mask:
-    """Cut out the thing that is marked by clicks, scribbles, a box or a lasso, loose or tight.
-
-    Marks always hold, and erasing scribbles mark the background. Hair and gaps are sought within
-    the length `softness` of the outline, or under all of a band that is traced over the outline.
-    At 0 the edge is hard. Unless the trimap shows the thing, it is `guess`. Scribbles mend either.
-    """
+) -> tuple[Array, bool]:
+    """The thing's likelihood at the working size, and whether a band is traced over its outline."""
     shape = shape_within(image.shape, WORKING_SIZE)
     drawn, marks = marks_at(shape, trimap), marks_at(shape, trimap, scribbles)
     if UNKNOWN not in marks:
@@ -49,7 +42,28 @@ def segment(
         raise PhotograftError(
             "The object is not marked. Click it. Draw a lasso on it, or scribble on it."
         )
-    reach = _ACROSS_A_BAND if softness and is_band(drawn) else softness
+    return rough, is_band(drawn)
+
+
+@node("cutout.segment")
+def segment(
+    image: Image,
+    trimap: Trimap | None = None,
+    scribbles: Scribbles = Strokes(),
+    softness: Softness = REACH,
+    guess: Annotated[Mask | None, AtSize(WORKING_SIZE)] = None,
+    *,
+    embedding: Embedded,
+    found: Annotated[tuple[Array, bool] | None, PreparedBy(_found), AtSize(WORKING_SIZE)] = None,
+) -> Mask:
+    """Cut out the thing that is marked by clicks, scribbles, a box or a lasso, loose or tight.
+
+    Marks always hold, and erasing scribbles mark the background. Hair and gaps are sought within
+    the length `softness` of the outline, or under all of a band that is traced over the outline.
+    At 0 the edge is hard. Unless the trimap shows the thing, it is `guess`. Scribbles mend either.
+    """
+    rough, is_traced = found or _found(image, trimap, scribbles, guess, embedding=embedding)
+    reach = _ACROSS_A_BAND if softness and is_traced else softness
     return Mask(refine_edges(rough, image, reach, marks_at(image.shape, trimap, scribbles)))
 
 

@@ -25,7 +25,7 @@ Draw: TypeAlias = Callable[[Window], Array]
 LARGE = 3_000_000
 """A picture of fewer pixels, such as a preview, is drawn at once and so can be cached."""
 STRIP_ROWS = 128
-"""A thread draws at least so many rows of a large picture in one run."""
+"""A thread draws a multiple of so many rows of a large picture in one run."""
 _WORTH_THREADS, _LONGEST_CHAIN = 400_000, 64
 
 supervisor: ContextVar[Callable[[Draw], Draw]] = ContextVar("supervisor", default=lambda draw: draw)

@@ -16,7 +16,7 @@ import numpy as np
 
 from photograft.imaging._matting_solver import Band, Sides, posterior
 from photograft.imaging.arrays import Array, Shape
-from photograft.imaging.deferred import Deferred, supervisor, whole
+from photograft.imaging.deferred import Deferred, assembled, supervisor, whole
 from photograft.imaging.resample import blur, resize, resize_part, shape_within
 from photograft.imaging.tiles import plainly_enlarged, with_detail
 from photograft.imaging.window import Window
@@ -65,13 +65,15 @@ def refine_edges(
     marks
         Those of a `Trimap` at the image's size. They hold.
     """
-    rough = rough.astype(np.float32, copy=False)
-    coverage, inside = np.zeros(image.shape, np.float32), rough > 0.5
+    rough, shape = rough.astype(np.float32, copy=False), image.shape
+    inside, window = rough > 0.5, Window.whole((0, 0))
+    matte: Array | Deferred = rough
+    marked = Window.whole((0, 0)) if marks is None else Window.covering(marks == _OBJECT)
     if reach == 0:
-        np.greater(resize(rough, image.shape), 0.5, out=coverage, casting="unsafe")
-    elif inside.any() or (marks is not None and _OBJECT in marks):
-        pixels = reach * math.hypot(*image.shape)
-        window = _workplace(inside, marks, image.shape, pixels)
+        window, matte = Window.whole(shape), resize(rough, shape) > 0.5
+    elif inside.any() or not marked.is_empty:
+        pixels = reach * math.hypot(*shape)
+        window = _workplace(inside, marked, shape, pixels)
         part = image.changed(alpha=None).cropped(window)
         small = part.resized(shape_within(window.shape, _WORKING_SIZE))
         known = np.full(small.shape, _UNKNOWN, np.uint8)
@@ -80,12 +82,19 @@ def refine_edges(
                 marks[window], small.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT
             )
         colours, scale = small.srgb(), max(small.shape) / max(window.shape)
-        likelihood = _resampled(rough, image.shape, window, small.shape)
-        matte = _matte(colours, likelihood, known, max(pixels * scale, 2))
-        coverage[window] = whole(_enlarged(matte, part))
-    if marks is not None:
-        np.copyto(coverage, marks == _OBJECT, where=marks != _UNKNOWN)
-    return coverage
+        likelihood = _resampled(rough, shape, window, small.shape)
+        matte = _enlarged(_matte(colours, likelihood, known, max(pixels * scale, 2)), part)
+
+    def draw(band: Window) -> Array:
+        coverage, shared = np.zeros(band.shape, np.float32), band & window
+        if not shared.is_empty:
+            coverage[shared.inside(band)] = matte[shared.inside(window)]
+        if marks is not None:
+            coverage *= marks[band] != _BACKGROUND
+            np.maximum(coverage, marks[band] == _OBJECT, out=coverage)
+        return coverage
+
+    return assembled(shape, draw)
 
 
 def enlarge_matte(coverage: Array, image: Picture) -> Array:
@@ -190,13 +199,12 @@ def _enlarged(matte: Array, image: Picture) -> Array | Deferred:
     return with_detail(matte, image.shape, open_ > 0, supervisor.get()(solved), _TILE)
 
 
-def _workplace(inside: Array, marks: Array | None, shape: Shape, reach: float) -> Window:
+def _workplace(inside: Array, marked: Window, shape: Shape, reach: float) -> Window:
     """The window of a picture that holds a small mask and the object's marks, with a margin."""
     corners = []
-    for region in (inside, np.zeros((1, 1), bool) if marks is None else marks == _OBJECT):
-        if not (bounds := Window.covering(region)).is_empty:
-            first = np.array(bounds.origin)
-            scale = np.divide(shape, region.shape)[::-1]
+    for bounds, size in ((Window.covering(inside), inside.shape), (marked, shape)):
+        if not bounds.is_empty:
+            first, scale = np.array(bounds.origin), np.divide(shape, size)[::-1]
             corners += [(first - 1) * scale, (first + bounds.shape[::-1] + 1) * scale]
     return Window.around(np.array(corners), 1.5 * reach + 8, shape)
 
