@@ -7,7 +7,6 @@ from photograft.values import Array, Image, Window
 from photograft_nodes.composite.modes import spread
 
 _NEIGHBOURS = np.array([[0, 1, 0], [1, 0, 1], [0, 1, 0]], np.float32)
-PAIRS = (np.s_[:, :-1], np.s_[:, 1:]), (np.s_[:-1], np.s_[1:])
 
 
 def around(values: Array) -> Array:
@@ -26,15 +25,16 @@ def demands(
 ) -> tuple[Array, Array]:
     """A window of the right-hand side, in two terms: from the outline, and from mixed gradients."""
     wider = window.grown(1, canvas.shape)
-    source, inside = part[wider], spread(region[wider].astype(np.float32))
+    source, inner = np.ascontiguousarray(part[wider]), window.inside(wider)
     apart = canvas.region(wider) - source
     if canvas.alpha is not None:  # Where the canvas is transparent there is nothing to meet.
         apart *= spread(canvas.alpha[wider])
-    at_outline, within = around(apart * (1 - inside)), np.zeros_like(apart)
-    for a, b in PAIRS if mixed else ():
-        ours, change = source[a] - source[b], apart[a] - apart[b]
-        change *= np.abs(ours + change) > np.abs(ours)
-        within[a] += change
-        within[b] -= change
-    inner = window.inside(wider)
-    return (at_outline * inside)[inner], (within * inside)[inner]
+    at_outline, within = np.zeros((2, *apart.shape), np.float32)
+    if mixed:
+        from photograft_nodes.composite._multigrid import add_stronger_gradients
+
+        add_stronger_gradients(*(each.reshape(len(each), -1) for each in (source, apart, within)))
+    if not region[wider].all():
+        inside = spread(region[wider].astype(np.float32))
+        at_outline, within = around(apart * (1 - inside)) * inside, within * inside
+    return at_outline[inner], within[inner]

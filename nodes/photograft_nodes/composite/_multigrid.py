@@ -182,3 +182,24 @@ def _combine(a: Array, keep: float, b: Array, add: float) -> None:
     for i in range(len(a)):
         for j in range(a.shape[1]):
             a[i, j] = np.float32(keep) * a[i, j] + np.float32(add) * b[i, j]
+
+
+@_kernel
+def add_stronger_gradients(source: Array, apart: Array, demand: Array) -> None:
+    """Add what it takes to get the canvas's gradients wherever they are stronger than the part's.
+
+    All are rows of interleaved RGB. `apart` is the canvas less the part.
+    """
+    changes = np.empty(source.shape[1], np.float32)
+    for i in range(len(source)):
+        for down, right in ((0, 3), (1, 0)):
+            if i + down < len(source):
+                ours, gaps = source[i + down, right:], apart[i + down, right:]
+                for j in range(len(ours)):
+                    own, change = source[i, j] - ours[j], apart[i, j] - gaps[j]
+                    changes[j] = change if abs(own + change) > abs(own) else 0
+                for j in range(len(ours)):
+                    demand[i, j] += changes[j]
+                neighbours = demand[i + down, right:]
+                for j in range(len(ours)):
+                    neighbours[j] -= changes[j]

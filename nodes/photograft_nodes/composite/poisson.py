@@ -14,12 +14,13 @@ import numpy as np
 from photograft.imaging.deferred import is_large
 from photograft.sdk import PhotograftError, checkpoint
 from photograft.values import Array, Image, Shape, Window
-from photograft_nodes.composite._equations import PAIRS, around, contacts_of, demands
+from photograft_nodes.composite._equations import around, contacts_of, demands
 
 Solver: TypeAlias = Literal["multigrid", "factorised"]
 
 MOST_FACTORISED = 2_000_000
 """Pixels. The factors of a larger region take many gigabytes."""
+_PAIRS = (np.s_[:, :-1], np.s_[:, 1:]), (np.s_[:-1], np.s_[1:])
 
 
 def meet_canvas(
@@ -77,7 +78,7 @@ def _factorised(packed: bytes, shape: Shape, screening: float) -> Callable[[Arra
     region = bits.reshape(shape).view(bool)
     numbers, size = np.cumsum(region).reshape(shape) - 1, np.count_nonzero(region)
     ends = np.hstack(
-        [np.stack([numbers[a], numbers[b]])[:, region[a] & region[b]] for a, b in PAIRS]
+        [np.stack([numbers[a], numbers[b]])[:, region[a] & region[b]] for a, b in _PAIRS]
     )
     links = sparse.coo_array((np.ones(ends.shape[1]), tuple(ends)), shape=(size, size))
     diagonal = around(np.ones(shape))[region] + screening
