@@ -92,7 +92,10 @@ def special_inputs(tmp_path_factory):
         **search_inputs(sketch),
         "backbone.embed": {"segmenter": StubbornSegmenter()},
         "composite.fit": {"sketch": sketch},
-        "cutout.find": {"embedding": Undecided()},
+        "cutout.find": {
+            "embedding": Undecided(),
+            "trimap": Trimap(np.full((8, 8), 128, np.uint8)),
+        },
         "cutout.prompt": {
             "embedding": Stubborn(),
             "prompts": Prompts((Prompt("click", ((0.2, 0.8),)),)),

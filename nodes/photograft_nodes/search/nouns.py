@@ -65,6 +65,12 @@ def agreement(
     return chances
 
 
+def odds_of(seen: Array, words: Array, sharpness: float) -> Array:
+    """For each unit vector `seen`, the log odds of some words' vector against all the nouns."""
+    odds: Array = -np.logaddexp.reduce(sharpness * seen @ (known().plain - words).T, axis=1)
+    return odds
+
+
 def blend(appearance: Vectors) -> Array:
     """The nouns' vectors, weighted by how well they name a sketch, less their mean."""
     plain = known().plain

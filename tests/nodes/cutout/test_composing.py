@@ -12,7 +12,7 @@ from photograft.sdk import encode_photo, read_photo
 from photograft.values import Box, Image, Mask, Match, Placement, Stroke
 from photograft_nodes.composite.paste import blend
 from photograft_nodes.composite.shadow import shadow
-from photograft_nodes.cutout.find import _unframed
+from photograft_nodes.cutout.salience import unframed
 from tests.nodes.cutout.plane import HOUSE, LOOP, PLANE, SHAPE, drawn_photo, polygon
 from tests.nodes.cutout.shapes import drawn
 from tests.support import iou
@@ -141,6 +141,6 @@ def test_released_nodes_keep_copying_and_closed_form_matting(tmp_path):
 def test_bars_around_a_photo_are_not_taken_for_the_background():
     pixels = np.ones((*SHAPE, 3), np.float32)
     pixels[:, 50:350] = drawn_photo().pixels[:, :300]
-    assert _unframed(Image(pixels)).columns.start == pytest.approx(32, abs=3)
+    assert unframed(Image(pixels)).columns.start == pytest.approx(32, abs=3)
     product = Image(np.where(SAIL[..., None], 0.2, np.ones((*SHAPE, 3))))
-    assert _unframed(product).shape == (256, 256)
+    assert unframed(product).shape == (256, 256)
