@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 from photograft.imaging import deferred, window
+from photograft.imaging.colour_space import PROPHOTO
+from photograft.io.photos.colour import DISPLAY_P3
 from photograft.io.photos.read import decode_photo
 from photograft.io.photos.write import encode_photo
 from photograft.values import Curve, Image, Mask, Window, codec
@@ -118,3 +120,18 @@ def test_deferred_pixels_are_read_only_and_count_in_the_cache(defer):
     assert codec.size_in_memory(image) >= 60 * 80 * 12
     assert not image.region(Window.whole((2, 2))).flags.writeable
     assert not image.pixels.flags.writeable
+
+
+@pytest.mark.parametrize("profile", [DISPLAY_P3, PROPHOTO], ids=["P3", "ProPhoto"])
+def test_a_wide_gamut_survives_tables(defer, profile):
+    def edited(photo):
+        toned = curves(levels(exposure(photo, 0.2), gamma=0.8), Curve(((0, 0.1), (1, 0.9))), "red")
+        return toned.in_profile(profile).pixels
+
+    source = integers()
+    exact = edited(Image.from_array(source, profile=profile).in_working_space())
+    defer()
+    photo = Image.from_array(source, profile=profile).in_working_space()
+    np.testing.assert_allclose(edited(photo), exact, atol=0.5 / 255)
+    untouched = photo.redrawn(photo.region).in_profile(profile)
+    assert np.abs(untouched.pixels * 255 - source).max() < 0.5

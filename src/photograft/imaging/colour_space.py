@@ -8,6 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from photograft.imaging.arithmetic import at_least
 from photograft.imaging.arrays import Array
 from photograft.imaging.icc import SRGB, SRGB_CURVE, RgbSpace, ToneCurve, space_of
 
@@ -45,7 +46,7 @@ def decoded(tones: Array, curve: ToneCurve) -> Array:
         return np.asarray(np.interp(tones, steps, curve.table), np.float32)
 
     def of_positive(tones: Array) -> Array:
-        base = np.maximum(tones, curve.d)
+        base = at_least(tones, curve.d)
         base *= curve.a
         base += curve.b
         light = power(base, curve.gamma)
@@ -66,7 +67,7 @@ def encoded(light: Array, curve: ToneCurve) -> Array:
     knee = max(curve.a * curve.d + curve.b, 0) ** curve.gamma + curve.e
 
     def of_positive(light: Array) -> Array:
-        base = np.maximum(light, knee)
+        base = at_least(light, knee)
         if curve.e:
             base -= curve.e
         tones = power(base, 1 / curve.gamma)
@@ -138,7 +139,8 @@ def _converted(pixels: Array, source: bytes | None, target: bytes | None, clip: 
         return _converted(_looked_up(pixels, source, PROPHOTO), PROPHOTO, target, clip)
     if (end := space_of(target)) is None:
         return _looked_up(_converted(pixels, source, PROPHOTO, clip), PROPHOTO, target)
-    return from_srgb_light(srgb_light(by_channel(decoded, pixels, start), start), end, clip)
+    light = srgb_light(by_channel(decoded, pixels, start), start)
+    return by_channel(encoded, own_light(light, end, clip), end)
 
 
 def by_channel(apply: Callable[[Array, ToneCurve], Array], pixels: Array, space: RgbSpace) -> Array:
@@ -153,12 +155,12 @@ def srgb_light(light: Array, space: RgbSpace) -> Array:
     return _mixed(light, np.linalg.solve(SRGB.to_xyz, space.to_xyz))
 
 
-def from_srgb_light(light: Array, space: RgbSpace, clip: bool) -> Array:
-    """From the linear RGB of sRGB to a space's own tones."""
+def own_light(light: Array, space: RgbSpace, clip: bool) -> Array:
+    """From the linear RGB of sRGB to that of a space."""
     if space is not SRGB:
         matrix = np.linalg.solve(space.to_xyz, SRGB.to_xyz).astype(np.float32)
         light = _mixed(_capped(light, matrix) if clip and light.max() > 1 else light, matrix)
-    return by_channel(encoded, light.clip(0, 1) if clip else light, space)
+    return light.clip(0, 1) if clip else light
 
 
 def _capped(light: Array, matrix: Array) -> Array:
@@ -168,12 +170,13 @@ def _capped(light: Array, matrix: Array) -> Array:
     another hue in every profile.
     """
     flat = light.reshape(-1, 3).copy()
-    blown = np.unique(np.flatnonzero(flat > 1) // 3)
-    room = 1 - np.minimum(flat[blown], 1) @ matrix.T
+    blown = np.flatnonzero(flat > 1) // 3  # A pixel may come more than once, to the same end.
+    own = flat.take(blown, 0).T.copy()
+    room = 1 - matrix @ own.clip(-np.inf, 1)
     for channel, gains in enumerate(matrix.T):
         feeds = np.flatnonzero(gains >= min(0.01, gains.max()))
-        ceiling = 1 + np.min([room[:, c] / gains[c] for c in feeds], axis=0).clip(0)
-        flat[blown, channel] = np.minimum(flat[blown, channel], ceiling)
+        ceiling = 1 + np.min([room[c] / gains[c] for c in feeds], axis=0).clip(0)
+        flat[blown, channel] = np.minimum(own[channel], ceiling)
     return flat.reshape(light.shape)
 
 

@@ -8,10 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from photograft.imaging.arrays import Array
-
-_HEADROOM = 0.2
-"""How far above 1 a pure colour counts as vivid and not as overexposed. Adobe RGB's red is 1.16."""
+from photograft.imaging.arrays import Array, read_only
 
 
 def across_gamut(recolour: Callable[[Array], Array], pixels: Array) -> Array:
@@ -20,26 +17,13 @@ def across_gamut(recolour: Callable[[Array], Array], pixels: Array) -> Array:
     A colour gets back as much as it has kept of its hue and purity: all of it after a change of
     contrast, and none once it is grey or toned.
     """
-    beyond = np.flatnonzero((pixels < 0) | (pixels > 1)) // 3
-    if not len(beyond):
+    if not pixels.size or (pixels.min() >= 0 and pixels.max() <= 1):
         return recolour(pixels)
-    beyond = beyond[np.diff(beyond, prepend=-1) > 0]
-    inside = np.array(pixels).reshape(-1, 3)
-    vivid = inside[beyond].T.copy()  # With a row for each channel, comparing them is quick.
-    bounded = vivid.clip(0, 1)
-    headroom = _HEADROOM * (bounded.max(0) - bounded.min(0))
-    excess = np.minimum(vivid - bounded, headroom)
-    inside[beyond] = (before := vivid - excess).T
-    result = np.broadcast_to(recolour(inside.reshape(pixels.shape)), pixels.shape)
-    result = np.array(result, np.float32, order="C").reshape(-1, 3)
-    after = result[beyond].T.copy()
-    result[beyond] = (after + excess * _share_kept(before, after)).T
-    return result.reshape(pixels.shape)
+    from photograft.imaging._gamut_kernels import bound, give_back
 
-
-def _share_kept(before: Array, after: Array) -> Array:
-    old, new = before - before.mean(0), after - after.mean(0)
-    chroma = (old * new).sum(0) / np.maximum((old * old).sum(0), 1e-9)
-    purity = chroma * before.max(0) / np.maximum(after.max(0), 1e-6)
-    share: Array = chroma.clip(0, 1) * (2 * purity - 1).clip(0, 1)
-    return share
+    vivid = read_only(np.ascontiguousarray(pixels, np.float32).reshape(-1, 3))
+    beyond = bound(before := vivid.copy())
+    after = np.empty(pixels.shape, np.float32)
+    after[:] = recolour(read_only(before.reshape(pixels.shape)))
+    give_back(vivid, before, after.reshape(-1, 3), beyond)
+    return after

@@ -1,4 +1,4 @@
-"""Operations on single channels in the middle of a chain, as one look-up."""
+"""Operations on single channels in the middle of a chain, as one look-up fine enough for 8 bits."""
 
 from collections.abc import Callable
 
@@ -10,41 +10,59 @@ from photograft.imaging.deferred import Deferred
 from photograft.imaging.window import Window
 
 _STEPS = 255 * 128
-"""From black to white, so that each 8-bit level has an entry. The table goes on to twice white."""
-_LOWEST, _HIGHEST = -0.5 / _STEPS, 65535 / _STEPS
+"""From black to white, so that each 8-bit level has an entry. A table spans twice that range."""
 _STEEPEST = 1 / 1024
 """A table with a greater step between two entries could show bands, and is not used."""
 
 
-class Toned(Deferred):
-    """A picture after any number of operations on single channels, fine enough for 8 bits.
+class Table:
+    """What a function gives each channel's values, from `lowest` to 2 more than that."""
 
-    Bands with values that the table lacks go through the operations themselves.
-    """
+    def __init__(self, entries: Array, lowest: float = 0.0) -> None:
+        self.entries = np.ascontiguousarray(np.broadcast_to(entries, (1, 65536, 3)), np.float32)
+        self._lowest, self._highest = lowest - 0.5 / _STEPS, lowest + 65535 / _STEPS
+        self._is_smooth = np.abs(np.diff(self.entries, axis=1)).max() < _STEEPEST
+        is_grey = np.array_equal(self.entries[..., :2], self.entries[..., 1:])
+        self._table = self.entries[..., 0].copy() if is_grey else self.entries  # Twice as quick.
+        self._offset = -lowest * _STEPS
+
+    @classmethod
+    def of(cls, recolour: Callable[[Array], Array], lowest: float = 0.0) -> "Table":
+        levels = (np.arange(65536) / _STEPS + lowest).astype(np.float32)
+        return cls(recolour(np.dstack([levels] * 3)), lowest)
+
+    def look_up(self, pixels: Array) -> Array | None:
+        """None if it lacks some of their values, or is too steep."""
+        if not (self._is_smooth and pixels.size):
+            return None
+        values = pixels.reshape(len(pixels), -1)
+        low, high, _, _ = cv2.minMaxLoc(values)
+        if low < self._lowest or high > self._highest:
+            return None
+        steps = cv2.addWeighted(values, _STEPS, values, 0, self._offset, dtype=cv2.CV_16U)
+        looked_up: Array = cv2.LUT(steps.reshape(pixels.shape), self._table)
+        return looked_up
+
+
+def tabled(recolour: Callable[[Array], Array], lowest: float = 0.0) -> Callable[[Array], Array]:
+    """The same function on single channels, by a table wherever one can stand for it."""
+    table = Table.of(recolour, lowest)
+    return lambda pixels: recolour(pixels) if (found := table.look_up(pixels)) is None else found
+
+
+class Toned(Deferred):
+    """A picture after any number of operations on single channels, which share one table."""
 
     def __init__(self, source: Deferred, recolour: Callable[[Array], Array]) -> None:
-        self._start: Deferred = source._start if isinstance(source, Toned) else source
-        levels = source._table if isinstance(source, Toned) else _levels()
-        self._table: Array = np.ascontiguousarray(
-            np.broadcast_to(recolour(levels), levels.shape), np.float32
-        )
-        start, table = self._start, self._table
-        is_smooth = np.abs(np.diff(table, axis=1)).max() < _STEEPEST
-        if np.array_equal(table[..., :2], table[..., 1:]):
-            table = np.ascontiguousarray(table[..., 0])  # One channel is twice as quick.
+        if isinstance(source, Toned):
+            start, table = source._start, Table(recolour(source._table.entries))
+        else:
+            start, table = source, Table.of(recolour)
+        self._start: Deferred = start
+        self._table: Table = table
 
         def draw(window: Window) -> Array:
-            if is_smooth and not window.is_empty:
-                values = start[window].reshape(window.shape[0], -1)
-                low, high, _, _ = cv2.minMaxLoc(values)
-                if low >= _LOWEST and high <= _HIGHEST:
-                    steps = cv2.addWeighted(values, _STEPS, values, 0, 0, dtype=cv2.CV_16U)
-                    looked_up: Array = cv2.LUT(steps.reshape(*window.shape, 3), table)
-                    return looked_up
-            return recolour(source[window])
+            found = table.look_up(start[window])
+            return recolour(source[window]) if found is None else found
 
         super().__init__((source.shape[0], source.shape[1]), draw)
-
-
-def _levels() -> Array:
-    return np.dstack([np.arange(65536, dtype=np.float32) / _STEPS] * 3)

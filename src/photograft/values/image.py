@@ -11,12 +11,12 @@ import numpy as np
 from photograft.imaging import deferred
 from photograft.imaging.arrays import Array, Shape
 from photograft.imaging.colour_space import are_alike, convert_profile, quantise, to_unit
-from photograft.imaging.converted import Converted
+from photograft.imaging.converted import Converted, converter
 from photograft.imaging.deferred import Deferred, Draw, Tabulated, WholeOnRead, assembled
 from photograft.imaging.gamut import across_gamut
 from photograft.imaging.resample import blur, resize, shape_within
 from photograft.imaging.strips import blurred, in_strips
-from photograft.imaging.toned import Toned
+from photograft.imaging.toned import Toned, tabled
 from photograft.imaging.window import Window
 from photograft.values.base import Value
 from photograft.values.settings import Colour
@@ -81,6 +81,11 @@ class Image(Value, tag="photograft.image", formerly="Image"):
         return held
 
     @property
+    def _suits_tables(self) -> bool:
+        """Whether a table of 16 bits is exact enough, and worth making."""
+        return self.depth == 8 and deferred.is_large(self.shape)
+
+    @property
     def shape(self) -> Shape:
         return self._held.shape[0], self._held.shape[1]
 
@@ -133,10 +138,11 @@ class Image(Value, tag="photograft.image", formerly="Image"):
         far as the colour is. Say `any_gamut` if it is right for such colours as they are.
         """
         if self.file_profile and not any_gamut:
+            recolour = tabled(recolour) if channelwise and self._suits_tables else recolour
             return self.redrawn(lambda window: self.recoloured(window, recolour))
         if channelwise and isinstance(self._held, Tabulated):
             return self.with_pixels(self._held.through(recolour))
-        if channelwise and isinstance(self._held, Deferred) and self.depth == 8:
+        if channelwise and self._suits_tables and isinstance(self._held, Deferred):
             return self.with_pixels(Toned(self._held, recolour))
         return self.redrawn(lambda window: recolour(self.region(window)))
 
@@ -202,7 +208,8 @@ class Image(Value, tag="photograft.image", formerly="Image"):
         if isinstance(held, Converted) and source is None and are_alike(held.profile, profile):
             image = self.with_pixels(held.original)
         elif not are_alike(source, profile):
-            image = self.redrawn(lambda w: convert_profile(self.region(w), source, profile, clip))
+            convert = converter(source, profile, clip, self._suits_tables)
+            image = self.redrawn(lambda window: convert(self.region(window)))
         elif (source, self.file_profile) == (profile, None):
             return self
         else:
