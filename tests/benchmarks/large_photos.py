@@ -41,6 +41,7 @@ ROWS = [
     ("dark-sky", "peaks", (4000, 6000), copy, "10x, 1.5 GB"),
     ("lip-gloss", "astronaut", (4896, 4896), copy, "10x, 1.5 GB"),
     ("portrait", "astronaut", (4896, 4896), copy, "20x, 1.5 GB"),
+    ("replace-sky", "peaks", (4000, 6000), copy, "20x, 1.5 GB"),
     ("dark-sky", "peaks", (8160, 12256), copy, "4 GB"),
 ]
 

@@ -4,6 +4,7 @@ import numpy as np
 import PIL.Image
 import PIL.ImageFilter
 import pytest
+import pyvips
 
 import photograft
 from photograft.samples import sample_photos
@@ -81,6 +82,19 @@ def test_a_file_is_read_however_it_was_saved(tmp_path, encoding, newline):
 def test_a_bad_file_is_named_with_its_fault(tmp_path, text, cause):
     with pytest.raises(FileError, match=f"look.cube.*{cause}"):
         lut(noise(), cube(tmp_path, text))
+
+
+def test_a_wide_gamut_photo_gives_a_table_srgb_colours_or_else_its_files_numbers(tmp_path):
+    muted = noise().mapped(lambda pixels: 0.3 + 0.4 * pixels)
+    wide = pyvips.Image.new_from_array(muted.srgb_bytes(), interpretation="srgb")
+    wide.icc_transform("p3", input_profile="srgb").write_to_file(tmp_path / "p3.png")
+    macro, path = photograft.new(), cube(tmp_path, "LUT_1D_SIZE 2\n0 0 0\n.7 1 1\n")
+    macro.add("look", "adjust.lut", image=macro.add("photo", "load.photo"), path=path)
+    found = macro.run(tmp_path / "p3.png").value.srgb()
+    np.testing.assert_allclose(found, muted.pixels * (0.7, 1, 1), atol=0.015)
+    macro.set("look.made_for", "any").run(tmp_path / "p3.png").save(tmp_path / "after.png")
+    before, after = (np.asarray(PIL.Image.open(tmp_path / n)) for n in ("p3.png", "after.png"))
+    np.testing.assert_allclose(after, before * (0.7, 1, 1), atol=1)
 
 
 def test_a_changed_file_is_seen_and_an_export_holds_its_own_copy(tmp_path):

@@ -14,8 +14,8 @@ from photograft_nodes.adjust._cube import Table, read_cube
 def lut(image: Image, path: Path | None = None, made_for: Literal["srgb", "any"] = "srgb") -> Image:
     """Apply a LUT from a .cube file: 1D, 3D, or 3D after a 1D shaper.
 
-    Most are made for sRGB or Rec. 709, so a photo in another profile is converted there and back.
-    With `made_for` on any, it gets the photo's own numbers, as one for a camera's log curve needs.
+    Most are made for sRGB or Rec. 709, and get such colours whatever the photo's profile. With
+    `made_for` on any, it gets the numbers in the photo's file, as one for a log curve needs.
     """
     if path is None:
         return image
@@ -27,9 +27,11 @@ def lut(image: Image, path: Path | None = None, made_for: Literal["srgb", "any"]
         return pixels if image.depth == 32 else pixels.clip(0, 1)
 
     channelwise = tables[-1].values.ndim == 2
-    if made_for == "any" or image.profile is None:
+    wanted = (image.file_profile or image.profile) if made_for == "any" else None
+    if wanted == image.profile:
         return image.mapped(look_up, channelwise)
-    return image.in_profile(None).mapped(look_up, channelwise).in_profile(image.profile)
+    changed = image.in_profile(wanted).mapped(look_up, channelwise).in_profile(image.profile)
+    return changed.changed(file_profile=image.file_profile)
 
 
 def _along_curves(pixels: Array, table: Table) -> Array:

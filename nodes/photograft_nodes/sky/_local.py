@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import cv2
 import numpy as np
 
-from photograft.imaging.resample import resize, shape_within
+from photograft.imaging.resample import blur, resize, shape_within
 from photograft.values import Array, Shape
 
 _GRID = 256
@@ -34,6 +34,14 @@ def local_mean(values: Iterable[Array], weight: Array, spread: float = 1.0) -> A
         wider = wider.reshape(*sums.shape[:2], -1)
         mean = (sums[..., 1:] + _LEAST_WEIGHT * wider) / (sums[..., :1] + _LEAST_WEIGHT)
     return mean
+
+
+def has_colours_of(region: Array, lab: Array) -> Array:
+    """Whether each pixel's colour is a common one in a region."""
+    cells = ((blur(lab, 1) + np.array([0, 128, 128])) / 4).astype(np.int32).clip(0, 63)
+    bins = cells[..., 0] * 4096 + cells[..., 1] * 64 + cells[..., 2]
+    common: Array = (np.bincount(bins[region], minlength=64**3) > 0.001 * region.sum())[bins]
+    return common
 
 
 def summed(channels: Array) -> Array:

@@ -7,7 +7,7 @@ from photograft.imaging.colour_space import quantise
 from photograft.imaging.resample import blur, resize
 from photograft.values import Array
 from photograft_nodes.composite.modes import extremes
-from photograft_nodes.sky._local import disc, distance_from, grown, local_mean
+from photograft_nodes.sky._local import disc, distance_from, grown, has_colours_of, local_mean
 
 CRISP = 4.8
 """The least slope, in L*a*b* for each pixel, of the outline of a solid thing."""
@@ -28,18 +28,18 @@ def things_in(inside: Array, colours: Array, lab: Array, slope: Array) -> Array:
     if not open_sky.any():
         return open_sky
     value = extremes(colours)[1]  # Alike for a blue sky and its clouds.
-    usual = resize(local_mean([value, lab[..., 0]], open_sky, 3), inside.shape)
+    usual = resize(local_mean([value], open_sky, 3), inside.shape)[..., 0]
     islands = inside & ~open_sky
     # Sky that is shut in between trees and clouds is on an island too.
-    doubtful = islands & ~grown(grown(_has_colours_of(open_sky, lab), -2), 2)
-    lines = _lines(inside, value, usual[..., 0])
-    things = doubtful & _solid(inside, islands, lines, value, usual[..., 0], slope)
+    doubtful = islands & ~grown(grown(has_colours_of(open_sky, lab), -2), 2)
+    lines = _lines(inside, value, usual)
+    things = doubtful & _solid(inside, islands, lines, value, usual, slope)
     aloft = (distance_from(~inside) > _TALLEST_HILL * max(inside.shape)) & ~grown(things | lines, 4)
     # Under crisp clouds, what is faint or lies on the skyline is most likely more of them.
     if (islands & aloft).sum() <= _CLOUDY * aloft.sum():
-        things |= doubtful & _hills(inside, islands, lab[..., 0], usual[..., 1])
+        things |= doubtful & _hills(inside, islands, lab, value < usual - 0.025)
     else:
-        lines &= grown(value < _DARK * usual[..., 0], 3)
+        lines &= grown(value < _DARK * usual, 3)
     things |= grown(lines, 1)
     return things & inside & ~_dark_clouds(things | ~inside, value)
 
@@ -74,8 +74,8 @@ def _solid(
     return solid
 
 
-def _hills(inside: Array, islands: Array, lightness: Array, usual: Array) -> Array:
-    """What rests on the land and is darker than the sky, or as finely drawn as snow on rock."""
+def _hills(inside: Array, islands: Array, lab: Array, darker: Array) -> Array:
+    """What rests on the land and is `darker` than the sky, or as pale and finely drawn as snow."""
     rows = np.arange(len(inside), dtype=np.int32)[:, None]
 
     def first_below(region: Array) -> Array:
@@ -85,8 +85,9 @@ def _hills(inside: Array, islands: Array, lightness: Array, usual: Array) -> Arr
     rests = land < np.minimum(
         first_below(inside & ~islands), rows + _TALLEST_HILL * max(inside.shape)
     )
+    lightness, is_pale = lab[..., 0].copy(), np.hypot(lab[..., 1], lab[..., 2]) < 18
     detail = blur(np.abs(lightness - blur(lightness, 1)) * islands, 3)
-    hills: Array = rests & ((lightness < usual - 2.5) | (detail > 0.9))
+    hills: Array = rests & (darker | (is_pale & (detail > 0.9)))
     return hills
 
 
@@ -120,11 +121,3 @@ def _lines(inside: Array, value: Array, usual: Array) -> Array:
     is_line |= lengths > 0.08 * max(inside.shape)
     lines: Array = faint & is_line[parts]
     return lines
-
-
-def _has_colours_of(region: Array, lab: Array) -> Array:
-    """Whether each pixel's colour is a common one in a region."""
-    cells = ((blur(lab, 1) + np.array([0, 128, 128])) / 4).astype(np.int32).clip(0, 63)
-    bins = cells[..., 0] * 4096 + cells[..., 1] * 64 + cells[..., 2]
-    common: Array = (np.bincount(bins[region], minlength=64**3) > 0.001 * region.sum())[bins]
-    return common

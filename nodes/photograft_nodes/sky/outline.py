@@ -4,6 +4,7 @@ An edit that darkens a sky forgives a mask that a new sky does not: each gap tha
 the old colour, and each mast that was covered is gone.
 """
 
+from functools import partial
 from itertools import chain, combinations_with_replacement
 
 import cv2
@@ -18,6 +19,7 @@ from photograft_nodes.sky._local import (
     core_of,
     distance_from,
     grown,
+    has_colours_of,
     horizon_of,
     local_mean,
     summed,
@@ -41,7 +43,7 @@ def outline(image: Image, mask: Mask, labels: Labels = Labels(), keep_things: bo
     """
     small = image.changed(alpha=None).within(WORKING_SIZE)
     coverage = mask.at(image.shape)
-    inside = resize(coverage, small.shape) > 0.5
+    inside = (shrunk := resize(coverage, small.shape)) > 0.5
     if inside.all() or not inside.any():
         return Mask(coverage)
     colours, lab = small.pixels, small.lab()
@@ -59,21 +61,38 @@ def outline(image: Image, mask: Mask, labels: Labels = Labels(), keep_things: bo
         sky |= missed
     missed |= _wisps(sky, slope)
     sky |= missed
+    detail = summed(cv2.absdiff(blur(lab, 0.7), blur(lab, 1.6)))
+    soft = grown(grown(detail < _SOFT, -2), 2) & ~level
     foliage = labels.mask(small.shape, "vegetation").coverage
-    allowed = np.maximum(_where_gaps_may_be(sky, foliage), _fading_into(sky, lab, level))
-    allowed = np.maximum(allowed, blur(_unit(grown(things | missed, 3)), 1))
+    allowed = np.maximum(_where_gaps_may_be(sky, foliage), _fading_into(sky, soft))
+    allowed = np.maximum(
+        allowed, blur(_unit(grown(things | missed | _slits(sky, lab, level), 3)), 1)
+    )
     allowed[allowed < 0.004] = 0  # So that most of a large photo needs no key.
+    things |= grown(things, 2) & ~sky  # Or a seam would open where a thing meets the land.
     planes = allowed, blur(_unit(~things), 0.7), blur(_unit(missed), 1.5)
     key = _Key(colours, sky)
 
-    def draw(band: Window) -> Array:
-        allowed, kept, added = (resize_part(plane, image.shape, band) for plane in planes)
-        share: Array = np.maximum(coverage[band] * kept, added)
+    def keyed(picture: Image, given: Array, band: Window) -> Array:
+        allowed, kept, added = (resize_part(plane, picture.shape, band) for plane in planes)
+        share: Array = np.maximum(given[band] * kept, added)
         part = Window.covering(allowed * (share < 1))
         if not part.is_empty:
             there = part.moved(*band.origin)
-            keyed = key.share(image.region(there), image.shape, there) * allowed[part]
-            share[part] = np.maximum(share[part], keyed)
+            found = key.share(picture.region(there), picture.shape, there) * allowed[part]
+            share[part] = np.maximum(share[part], found)
+        return share
+
+    rough = assembled(small.shape, partial(keyed, small, shrunk))
+    if image.shape == small.shape:
+        return Mask(rough)
+    calm = blur(_unit(grown(blur(detail, 1) < 2.5 * _SOFT, -2) & grown(rough < 0.999, 6)), 1)
+
+    def draw(band: Window) -> Array:
+        # Where there is no detail to find, a matte at full size would only follow the grain.
+        share, weight = keyed(image, coverage, band), resize_part(calm, image.shape, band)
+        if weight.any():
+            share += weight * (resize_part(rough, image.shape, band) - share)
         return share
 
     return Mask(assembled(image.shape, draw))
@@ -150,6 +169,16 @@ def _wisps(sky: Array, slope: Array) -> Array:
     return wisps
 
 
+def _slits(sky: Array, lab: Array, level: Array) -> Array:
+    """Specks of a colourful sky in a dark wall. Those of a grey sky could as well be snow."""
+    lightness, rows = lab[..., 0].copy(), np.arange(len(sky))[:, None]
+    around = cv2.medianBlur(lightness.astype(np.uint8), 21)
+    slits: Array = (lightness > around + 20.0) & ~sky & ~level & (rows < horizon_of(sky) * len(sky))
+    colourful = np.hypot(lab[..., 1], lab[..., 2]) > 18
+    slits &= colourful & has_colours_of(core_of(sky, 2), lab)
+    return grown(slits, 2)
+
+
 def _where_gaps_may_be(sky: Array, foliage: Array) -> Array:
     """From 0 to 1: along the skyline, and in foliage above the horizon."""
     length, distance = max(sky.shape), distance_from(sky)
@@ -161,10 +190,8 @@ def _where_gaps_may_be(sky: Array, foliage: Array) -> Array:
     return allowed
 
 
-def _fading_into(sky: Array, lab: Array, level: Array) -> Array:
+def _fading_into(sky: Array, soft: Array) -> Array:
     """From 0 to 1: what fades into the sky with no crisp edge, as in mist or out of focus."""
-    detail = summed(cv2.absdiff(blur(lab, 0.7), blur(lab, 1.6)))
-    soft = grown(grown((detail < _SOFT) & ~level, -2), 2)
     _, parts = cv2.connectedComponents(soft.view(np.uint8), connectivity=4)
     joined = soft & ~sky & np.isin(parts, np.unique(parts[core_of(sky, 3)]))
     length = max(sky.shape)

@@ -175,7 +175,7 @@ def _borrowed_light(
     edge = np.maximum(edge, ramp(blur(share, 0.003 * length), 0.1, 0.7))
     far = 0.75 * np.exp(-distance / (0.05 * length)) * ramp(airy, 0.1, 0.8)
     if water is not None:
-        far = np.maximum(far, 0.8 * water.at(small.shape))
+        far = np.maximum(far, 0.8 * blur(water.at(small.shape), 0.005 * length))
     # What outshines the sky, as snow or a lamp does, has its light from elsewhere.
     outshines = ramp((small.pixels - behind) @ LUMA, 0.03, 0.25)
     weight: Array = np.maximum(edge, far * min(relight, 1)) * (1 - outshines)
