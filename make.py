@@ -10,8 +10,6 @@ from importlib.util import find_spec
 from pathlib import Path
 
 VENV = Path(".venv")
-BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
-PYTHON = BIN / "python"
 TASKS = {
     "install": [],
     "demo": [["photograft", "demo"]],
@@ -32,9 +30,14 @@ def install():
         run("sh", "scripts/apt-install.sh", "python3-venv")
     print("Installing photograft and its libraries into .venv. It takes a few minutes.", flush=True)
     run(sys.executable, "-m", "venv", VENV)
-    run(PYTHON, "-m", "pip", "install", "--quiet", "--requirement", "requirements.lock")
-    run(PYTHON, "-m", "pip", "install", "--quiet", "--no-deps", "--editable", ".")
+    pip = installed("python"), "-m", "pip", "install", "--quiet"
+    run(*pip, "--requirement", "requirements.lock")
+    run(*pip, "--no-deps", "--editable", ".")
     stamp.touch()
+
+
+def installed(program):
+    return VENV / (f"Scripts/{program}.exe" if os.name == "nt" else f"bin/{program}")
 
 
 def run(*command):
@@ -53,7 +56,7 @@ def main(arguments):
         # The processes already fill the cores, so threads in the linear algebra would only wait.
         os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
     for program, *options in TASKS[arguments[0]]:
-        run(BIN / program, *options)
+        run(installed(program), *options)
 
 
 if __name__ == "__main__":
