@@ -5,8 +5,7 @@ the 23 photos of AFW and Helen that no setting was chosen on. True strokes there
 iBUG's landmarks of the upper lids, which lie lower than FASSEG's: that adds to the miss.
 The miss is the mean distance both ways, in % of the eyes' spacing, and at most 25 for a face. "As
 in the paper" has the chain of `paper-macro`, and "version 1" that of a graph saved by 0.1.0.
-On one photo the labeler finds the face in the wrong place, which adds about 0.9 to every miss. That
-photo prompted the check for misplaced landmarks, whose constants come from the other 24.
+One of the 23 prompted the check for misplaced landmarks, whose constants come from the other 24.
 
 Bands run across ADE20K's landscapes, as a shaky hand would draw them: along the skyline, a fixed
 way below it, level, or halfway from the skyline to the bottom or the top, which no guide explains.
