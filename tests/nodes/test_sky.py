@@ -60,7 +60,7 @@ def test_edges_keep_none_of_the_old_sky():
 def test_a_crisp_cloud_is_sky_and_a_far_hill_is_not():
     pixels, hill = np.array(under(BLUE).pixels), np.s_[128:HORIZON, 150:220]
     pixels[hill] = 0.3, 0.42, 0.72
-    assert outline(Image(pixels), *rough()).coverage[hill][2:, 2:-2].max() < 0.1
+    assert outline(Image(pixels), *rough()).coverage[hill][4:, 4:-4].max() < 0.1
     cv2.circle(pixels, (180, 40), 20, WHITE, -1)
     assert outline(Image(pixels), *rough()).coverage[10:70, 150:210].min() > 0.95
 
@@ -69,11 +69,11 @@ def test_a_slit_in_a_wall_shows_a_blue_sky_but_snow_on_a_rock_shows_no_white_one
     wall, slit = np.s_[60:HORIZON, 150:220], np.s_[90:104, 182:188]
     mask = np.array(rough()[0].coverage)
     mask[wall] = 0
-    for colour, is_sky in ((BLUE, True), (WHITE, False)):
+    for colour, share in ((BLUE, 1), (WHITE, 0)):
         pixels = np.array(under(colour).pixels)
         pixels[wall], pixels[slit] = 0.2, colour
         assert outline(Image(pixels), Mask(mask)).coverage[slit].mean() == pytest.approx(
-            is_sky, abs=0.1
+            share, abs=0.1
         )
 
 

@@ -22,11 +22,14 @@ _TALLEST_HILL = 0.07
 """Of the picture's longer side. The labeler does not miss a taller one."""
 
 
-def things_in(inside: Array, colours: Array, lab: Array, slope: Array) -> Array:
-    """The pixels inside a mask that show no sky. All is on islands that edges cut off from it."""
+def things_in(inside: Array, colours: Array, lab: Array, slope: Array) -> tuple[Array, Array]:
+    """The pixels inside a mask that show no sky, and those of them that are hills, with no gaps.
+
+    All are on islands that edges cut off from the open sky.
+    """
     open_sky = _open_sky(inside, slope)
     if not open_sky.any():
-        return open_sky
+        return open_sky, open_sky
     value = extremes(colours)[1]  # Alike for a blue sky and its clouds.
     usual = resize(local_mean([value], open_sky, 3), inside.shape)[..., 0]
     islands = inside & ~open_sky
@@ -35,13 +38,15 @@ def things_in(inside: Array, colours: Array, lab: Array, slope: Array) -> Array:
     lines = _lines(inside, value, usual)
     things = doubtful & _solid(inside, islands, lines, value, usual, slope)
     aloft = (distance_from(~inside) > _TALLEST_HILL * max(inside.shape)) & ~grown(things | lines, 4)
+    near_dark = grown(inside & (value < _DARK * usual), 3)
     # Under crisp clouds, what is faint or lies on the skyline is most likely more of them.
     if (islands & aloft).sum() <= _CLOUDY * aloft.sum():
-        things |= doubtful & _hills(inside, islands, lab, value < usual - 0.025)
+        hills = doubtful & _hills(inside, islands, lab, value < usual - 0.025)
     else:
-        lines &= grown(value < _DARK * usual, 3)
-    things |= grown(lines, 1)
-    return things & inside & ~_dark_clouds(things | ~inside, value)
+        hills = np.zeros_like(inside)
+        lines &= near_dark
+    found = (things | hills | grown(lines, 1)) & inside
+    return found & ~_dark_clouds(found | ~inside, value), hills & ~near_dark
 
 
 def _open_sky(inside: Array, slope: Array) -> Array:

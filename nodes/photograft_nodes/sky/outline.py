@@ -48,7 +48,9 @@ def outline(image: Image, mask: Mask, labels: Labels = Labels(), keep_things: bo
         return Mask(coverage)
     colours, lab = small.pixels, small.lab()
     slope = _slope(lab)
-    things = things_in(inside, colours, lab, slope) if keep_things else np.zeros_like(inside)
+    things = hills = np.zeros_like(inside)
+    if keep_things:
+        things, hills = things_in(inside, colours, lab, slope)
     level = labels.mask(small.shape, "water", "ground").coverage > 0.5
     sky, missed = inside & ~things, np.zeros_like(inside)
     if not sky.any():
@@ -66,10 +68,11 @@ def outline(image: Image, mask: Mask, labels: Labels = Labels(), keep_things: bo
     foliage = labels.mask(small.shape, "vegetation").coverage
     allowed = np.maximum(_where_gaps_may_be(sky, foliage), _fading_into(sky, soft))
     allowed = np.maximum(
-        allowed, blur(_unit(grown(things | missed | _slits(sky, lab, level), 3)), 1)
+        allowed, blur(_unit(grown((things & ~hills) | missed | _slits(sky, lab, level), 3)), 1)
     )
     allowed[allowed < 0.004] = 0  # So that most of a large photo needs no key.
-    things |= grown(things, 2) & ~sky  # Or a seam would open where a thing meets the land.
+    # Into the land, or a seam would open where a thing meets it.
+    things = things | (grown(things, 2) & ~sky)
     planes = allowed, blur(_unit(~things), 0.7), blur(_unit(missed), 1.5)
     key = _Key(colours, sky)
 
