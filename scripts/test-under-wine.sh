@@ -26,6 +26,8 @@ if [ ! -e "$folder/ready" ]; then
   winecfg -v win10
   # libvips and the wheels written in Rust draw random numbers from a DLL that Wine 8 lacks.
   echo 'ProcessPrng = advapi32.SystemFunction036' | forwarding_dll bcryptprimitives.dll
+  # Nor has it CopyFile2, without which shutil copies as it does on other systems.
+  echo 'import _winapi; del _winapi.CopyFile2' > "$python/Lib/site-packages/wine.pth"
   touch "$folder/ready"
 fi
 

@@ -50,7 +50,8 @@ def chain(*steps):
 def test_a_web_export_has_the_size_name_and_quality(cli, meadow):
     call = ["run", "convert", "meadow.jpg", "-o", "out", "--size", 300, "--name", "{stem}-web"]
     assert cli(*call, "--quality", 60).status == 0
-    written, like = PIL.Image.open("out/meadow-web.jpg"), io.BytesIO()
+    written = PIL.Image.open(io.BytesIO(Path("out/meadow-web.jpg").read_bytes()))
+    like = io.BytesIO()
     expected = meadow.resize((300, 200), PIL.Image.Resampling.BOX)
     expected.save(like, "JPEG", quality=60)
     assert written.size == (300, 200)

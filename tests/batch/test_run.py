@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 import tracemalloc
+from html import escape
 from html.parser import HTMLParser
 
 import numpy as np
@@ -88,14 +89,14 @@ def test_a_full_disk_is_a_clear_failure_with_no_partial_file(cli, tmp_path, monk
     put(tmp_path / "a.png")
     monkeypatch.setattr(os, "fsync", full)
     call = cli("run", "convert", "a.png", "-o", "out")
-    assert call.status == 1 and "out/a.png: No space left on device" in call.err
+    assert call.status == 1 and f"out{os.sep}a.png: No space left on device" in call.err
     assert [file.name for file in (tmp_path / "out").iterdir()] == [".photograft-ledger"]
 
 
 def test_a_destination_that_cannot_be_made_is_a_clear_failure(cli, tmp_path):
     put(tmp_path / "a.png")
     call = cli("run", "convert", "a.png", "-o", "a.png/out")
-    assert call.status == 1 and "Cannot write to a.png/out: Not a directory" in call.err
+    assert call.status == 1 and f"Cannot write to a.png{os.sep}out: " in call.err
 
 
 def test_a_repeated_run_does_only_what_is_missing_or_changed(cli, tmp_path):
@@ -150,19 +151,20 @@ def test_a_missing_or_empty_mask_never_edits_the_whole_photo(cli, tmp_path):
 
 
 def test_the_review_page_puts_the_least_confident_first_and_keeps_names_as_text(cli, tmp_path):
-    for seed, name in enumerate(["a taught.png", "z <img src=x onerror=alert(1)>.png"]):
+    markup = "z &lt;img" if os.name == "nt" else "z <img src=x onerror=alert(1)>"  # No < there.
+    for seed, name in enumerate(["a taught.png", f"{markup}.png"]):
         put(tmp_path / "in" / name, seed)
     cli("new", "look", "mine.graft")
     cli("teach", "mine.graft", "in/a taught.png")
     assert cli("run", "mine.graft", "in", "-o", "out", "--report", "review.html").status == 0
-    page, sources = (tmp_path / "review.html").read_text(), []
+    page, sources = (tmp_path / "review.html").read_text("utf-8"), []
     parser = HTMLParser()
     parser.handle_starttag = lambda tag, attributes: sources.extend(
         v for k, v in attributes if k == "src"
     )
     parser.feed(page)
     assert len(sources) == 4 and all(source.startswith("data:image/jpeg") for source in sources)
-    assert page.index("z &lt;img") < page.index("a taught.png")
+    assert page.index(escape(markup)) < page.index("a taught.png")
     assert cli("run", "convert", "in", "-o", "other", "--report", "mine.graft").status == 2
 
 

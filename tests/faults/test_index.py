@@ -1,5 +1,6 @@
 """An index loses no photo by accident, and never answers from what it can no longer trust."""
 
+import gc
 import json
 import os
 import shutil
@@ -17,6 +18,7 @@ from filelock import FileLock
 
 from photograft.macro import Macro
 from photograft.samples import sample_photos
+from photograft_nodes.index import reader
 from tests.kept.write_format_1 import KEPT
 from tests.support import link
 
@@ -67,7 +69,9 @@ def test_photos_on_an_unplugged_drive_stay(drive, index, search, tmp_path, monke
     call = index(drive)
     assert call.status == 0 and f"5 photos: {2 if which else 5} offline" in call.out
     assert best(search())["offline"] and best(search())["path"].endswith("cat.jpg")
-    away.replace(mount)
+    if how == "empty mount point":
+        mount.rmdir()
+    away.rename(mount)
     assert "5 photos: nothing changed" in index(drive).out and "offline" not in best(search())
 
 
@@ -121,6 +125,9 @@ def test_a_search_repairs_a_damaged_derived_file(drive, index, search, tmp_path,
     shutil.rmtree(drive)
     before, [file] = search().out, (tmp_path / "index").glob(f"{kind}-*")
     content = file.read_bytes()
+    if os.name == "nt":  # There a file that this process still has mapped cannot be damaged.
+        reader._loaded.cache_clear()
+        gc.collect()
     file.unlink()
     if damage == "overwritten":
         file.write_bytes(content[:1000] + bytes(500) + content[1500:])

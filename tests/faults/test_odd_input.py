@@ -88,7 +88,7 @@ def test_a_refused_value_shows_its_form(target, text, form):
 def test_an_impossible_path_is_a_plain_error(cli, arguments):
     call = cli(*arguments)
     assert call.status in (1, 2)
-    assert any(word in call.err for word in ("xxxxx", "~anna", "'stops'"))
+    assert any(word in call.err for word in ("xxxxx", "anna", "'stops'"))
     assert "RuntimeError" not in call.err
 
 

@@ -109,6 +109,7 @@ def test_files_differ_on_a_drive_that_does_not_number_them(tmp_path, monkeypatch
     assert ids[0] == ids[1] != ids[2]
 
 
+@pytest.mark.skipif(os.name == "nt", reason="its OpenMP reads the environment only at the start")
 def test_on_macos_the_two_openmp_runtimes_may_coexist_and_start_no_threads():
     program = (
         "import os, sys; real, sys.platform = sys.platform, 'darwin'; import photograft;"
@@ -144,7 +145,8 @@ def test_an_intel_mac_is_asked_for_nothing_that_has_no_wheel_there(name, without
 
 
 @pytest.mark.parametrize(
-    ("name", "failing"), [("pyvips", "3.1"), ("psd-tools", "1.26"), ("openexr", "3.4")]
+    ("name", "failing"),
+    [("pyvips", "3.1"), ("psd-tools", "1.26"), ("openexr", "3.4"), ("msgspec", "0.20")],
 )
 def test_versions_that_fail_are_not_allowed(name, failing):
     assert failing not in dependencies()[name].specifier

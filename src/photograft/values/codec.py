@@ -5,6 +5,7 @@ import json
 import zipfile
 from collections.abc import Mapping
 from dataclasses import fields
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -78,14 +79,20 @@ def dumps(content: Any, compress: bool = False) -> bytes:
     return buffer.getvalue()
 
 
+_parsing = Lock()
+"""NumPy parses headers with `ast`, which in Python 3.11 can fail when two threads use it."""
+
+
 def loads(data: bytes) -> Any:
     """The inverse of `dumps`. Raises ValueError for anything else."""
     try:
         with np.load(io.BytesIO(data), allow_pickle=False) as stored:
             if sum(member.file_size for member in stored.zip.infolist()) > MAX_UNPACKED_BYTES:
                 raise ValueError(f"it unpacks to more than {MAX_UNPACKED_BYTES >> 30} GB")
-            arrays = [stored[f"arr_{index}"] for index in range(len(stored.files) - 1)]
-            return unflatten(json.loads(stored["tree"].tobytes()), arrays)
+            with _parsing:
+                arrays = [stored[f"arr_{index}"] for index in range(len(stored.files) - 1)]
+                tree = stored["tree"]
+            return unflatten(json.loads(tree.tobytes()), arrays)
     except (zipfile.BadZipFile, LookupError, TypeError, EOFError, AttributeError) as error:
         raise ValueError(f"the stored value is damaged ({error})") from error
 
