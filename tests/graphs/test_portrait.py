@@ -1,5 +1,7 @@
 """`portrait` and its nodes, on a face that is given known pores, blotches, spots and stains."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
@@ -8,10 +10,10 @@ import photograft
 from photograft.imaging.colour_space import from_linear, to_linear
 from photograft.samples import sample_photos
 from photograft.sdk import read_photo
-from photograft.values import Image, Mask
+from photograft.values import Image, Labels, Mask
 from photograft_nodes.filter.skin import smooth_skin
 from photograft_nodes.filter.surface import surface_blur
-from photograft_nodes.label.face import label_faces
+from photograft_nodes.label.face import UNFITTED, label_faces
 from photograft_nodes.label.skin import label_skin
 from photograft_nodes.label.spots import label_spots
 from photograft_nodes.label.whites import teeth_and_eyes
@@ -125,6 +127,16 @@ def test_each_amount_edits_its_own_part_alone(amount, names):
     assert np.abs(change[part(*names) > 0.9]).max() > 3
     assert amount == "smoothing" or change[part(*names) > 0.9].mean() > 1
     assert np.abs(change[cv2.dilate(part(*names), np.ones((25, 25))) == 0]).max() < 0.5
+
+
+def test_the_skin_of_a_face_that_no_mesh_fits_is_smoothed_too():
+    unfitted = replace(LABELS.named("face")[0], name=UNFITTED, points=None, subject=None)
+    blotchy, skin = lit(1 + 0.06 * grain(0.03 * MARKS.size)[..., None]), Mask(part("skin"))
+    usual, rough = (
+        (smooth_skin(blotchy, skin, labels).pixels - blotchy.pixels)[PLAIN_SKIN].ravel()
+        for labels in (LABELS, Labels((unfitted,)))
+    )
+    assert np.corrcoef(usual, rough)[0, 1] > 0.8
 
 
 def test_every_face_of_a_group_is_retouched():

@@ -41,6 +41,12 @@ def test_a_stroke_stops_at_a_lake_but_not_at_a_high_horizon(shore, expected):
     assert points(stroke)[:, 1] == pytest.approx(expected, abs=0.01)
 
 
+def test_a_stroke_does_not_stop_at_a_sea_with_a_beach_before_it():
+    sea = Mask((Y > 0.5) & (Y < 0.6))
+    stroke = across(Mask(np.ones(SHAPE)), stop_at=sea, most_lost=0.3)
+    assert points(stroke)[:, 1] == pytest.approx(1, abs=0.01)
+
+
 def test_a_stroke_follows_the_skyline_or_lies_on_the_horizon():
     sky = Mask(np.minimum(0.2 + 0.6 * X, 0.6) > Y)
     x, y = points(across(sky)).T

@@ -15,7 +15,7 @@ _LUMINANCE = 0.28
 _HUES = np.radians([44, 60])
 _CHROMAS = 18.0, 36.0
 _STRONGEST_GAIN = 1.4
-_TONED = 4.0
+_TONED = 7.0
 """A distance in a*b*."""
 
 

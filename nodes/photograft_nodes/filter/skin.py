@@ -1,5 +1,6 @@
 """Smoothing skin by frequency separation, at the scale of each face."""
 
+from dataclasses import replace
 from typing import Annotated
 
 import numpy as np
@@ -10,7 +11,7 @@ from photograft.sdk import AtSize, DerivedBy, node
 from photograft.values import Array, Image, Labels, Mask, Window
 from photograft_nodes.filter.surface import surface_terms
 from photograft_nodes.label.close_up import CloseUp, close_ups
-from photograft_nodes.label.face import label_faces
+from photograft_nodes.label.face import UNFITTED, label_faces
 from photograft_nodes.ranges import Fraction, ramp
 from photograft_nodes.strokes.landmarks import Landmarks
 
@@ -37,7 +38,7 @@ def smooth_skin(
     Only the details between the size of pores and that of features are weakened, so near and far
     faces get the same look. Tones are compared as ratios, so dark and light skin do too.
     """
-    faces = close_ups(image, labels, ("face",), _MARGIN, _SIZE) if amount else ()
+    faces = close_ups(image, _with_profiles(labels), ("face",), _MARGIN, _SIZE) if amount else ()
     gains = [(face.window, _evening(face, skin) * np.float32(amount)) for face in faces]
     if not gains:
         return image
@@ -51,6 +52,15 @@ def smooth_skin(
         return pixels
 
     return image.redrawn(draw)
+
+
+def _with_profiles(labels: Labels) -> Labels:
+    """Each face that no mesh fits as a subject too, of the size that its landmarks would give."""
+    profiles, first = [], max(labels.subjects, default=0) + 1
+    for subject, disc in enumerate(labels.named(UNFITTED), first):
+        points = 0.6 * disc.landmarks + 0.4 * disc.landmarks.mean(axis=0)
+        profiles.append(replace(disc, name="face", points=points, subject=subject))
+    return Labels((*labels.regions, *profiles))
 
 
 def _evening(face: CloseUp, skin: Mask) -> Array:

@@ -141,7 +141,9 @@ def _without_holes(paint: Array, close: Image) -> Array:
     """
     lab = close.lab()
     sums = blur(np.dstack([lab * paint[..., None], paint]), 1.5 * _PATCH)
-    unlike = np.linalg.norm(lab - sums[..., :3] / (sums[..., 3:] + 1e-6), axis=2)
+    offset = lab - sums[..., :3] / (sums[..., 3:] + 1e-6)
+    # Redness counts thrice, because a tail lamp is such a hole too.
+    unlike = np.linalg.norm(offset, axis=2) + 2 * np.maximum(offset[..., 1], 0)
     holes = ramp(blur(paint, 2.5 * _PATCH), 0.4, 0.55) * (1 - ramp(unlike, 14, 24))
     filled: Array = np.maximum(paint, holes).astype(np.float32)
     return filled

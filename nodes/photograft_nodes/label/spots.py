@@ -38,7 +38,7 @@ def label_spots(
     """Add the label "spots" for each face that has any: pimples, small moles and other marks.
 
     It needs the labels of `label.skin`. A spot must stand out from the texture around it, so
-    stubble and dense freckles are left alone, as are the nostrils, lashes and corners of the mouth.
+    stubble is left alone, as are the nostrils, the lashes and the corners of the mouth.
     """
     faces = close_ups(image, labels, ("face",), 0.1, _SIZE)
     found = (face.region("spots", _spots(face, 2 ** (1 - 2 * sensitivity))) for face in faces)

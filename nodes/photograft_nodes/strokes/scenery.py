@@ -30,17 +30,20 @@ def across(
     down: Signed = 0.0,
     diameter: Diameter = 0.1,
     stop_at: Annotated[Mask | None, AtSize(WORKING_SIZE)] = None,
+    most_lost: Fraction = 1.0,
 ) -> Strokes:
     """A stroke from left to right, at a depth between the selection's top (0) and its bottom (1).
 
     At the bottom of a sky it is the skyline. `level` flattens it onto its lowest stretch, which
     there is the horizon. `down` then moves it, by a fraction of the picture's height. Nothing
-    counts below where `stop_at`, such as a lake, first spans a quarter of the picture.
+    counts below where `stop_at`, such as a lake, first spans a quarter of the picture, unless
+    more than `most_lost` of what lies there is something else, such as a beach or a pier.
     """
     inside = _coarse(mask)
     if stop_at is not None:
-        beyond = np.logical_or.accumulate(stop_at.at(inside.shape).mean(axis=1) > 0.25)
-        if beyond.mean() < _MOST_DROPPED:
+        spans = stop_at.at(inside.shape).mean(axis=1)
+        beyond = np.logical_or.accumulate(spans > 0.25)
+        if 0 < beyond.mean() < _MOST_DROPPED and 1 - spans[beyond].mean() <= most_lost:
             inside &= ~beyond[:, None]
     columns = np.flatnonzero(inside.sum(axis=0) >= 2)
     if not columns.size:
