@@ -3,6 +3,7 @@
 import tempfile
 from pathlib import Path
 
+from background_pictures import draw_backgrounds
 from showcase import before_and_after, write_jpeg
 
 from photograft.editor.model.display.gallery import FACE_GRAPHS
@@ -43,3 +44,4 @@ with tempfile.TemporaryDirectory() as scratch:
             pictures += [("before", photo), (graph, result)]
         write_sheet(lossless := Path(scratch, "sheet.png"), pictures, columns=4, cell=(220, 330))
         write_jpeg(FOLDER / f"gallery-{sheet}.jpg", read_photo(lossless))
+draw_backgrounds()

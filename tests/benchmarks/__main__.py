@@ -10,6 +10,7 @@ PAGE = Path(__file__).parents[2] / "docs" / "figures.md"
 NAMES = [
     "selections", "learning_curves", "teaching", "search", "cutouts", "compositing", "large_photos",
     "small_exports", "scale", "overhead", "editor", "soak", "strokes", "faces", "learning_edits",
+    "backgrounds",
 ]  # fmt: skip
 
 

@@ -113,6 +113,12 @@ def test_highlights_brighten_a_lamp_and_not_a_pale_wall():
     assert np.allclose(lens_blur(wall, highlights=1).pixels, 0.95, atol=0.002)
 
 
+def test_highlights_keep_their_hue():
+    lamp = Image(disc(radius=6)[..., None] * np.array([0.93, 0.93, 1.0]))
+    red, _, blue = lens_blur(lamp, radius=0.05, highlights=1).pixels[60, 90]
+    assert red / blue == pytest.approx(0.93, abs=0.01)
+
+
 def test_a_blur_is_as_noisy_as_the_photo():
     noisy = Image(0.5 + np.random.default_rng(1).normal(0, 0.008, (*SHAPE, 3)))
     assert lens_blur(noisy, radius=0.05).pixels.std() == pytest.approx(0.008, rel=0.2)

@@ -44,7 +44,7 @@ def people_matte(srgb: Array, side: int) -> Array:
 
 @once
 def _network() -> Any:
-    return open_session(_for_any_size())
+    return open_session(_for_any_size(), keeps_scratch=False)
 
 
 def _for_any_size() -> bytes:

@@ -21,12 +21,17 @@ _LOCAL_PROVIDERS = (
 )
 
 
-def open_session(model: bytes) -> Any:
-    """An inference session, on a GPU if this build of onnxruntime has one."""
+def open_session(model: bytes, keeps_scratch: bool = True) -> Any:
+    """An inference session, on a GPU if this build of onnxruntime has one.
+
+    One that runs once for each photo should not keep its scratch memory, which can be half a
+    gigabyte, while the photo is drawn.
+    """
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
+    options.enable_cpu_mem_arena = keeps_scratch
     if cv2.getNumThreads() < (os.cpu_count() or 1):  # A batch worker has only its share.
         options.intra_op_num_threads = cv2.getNumThreads()
     # Idle threads that spin would take the cores from the nodes that run next.

@@ -120,7 +120,7 @@ def _weights(*left_out: str) -> Arrays:
 def _encoder() -> Any:
     from photograft_nodes.backbones._sam_encoder import build
 
-    return open_session(build(_weights("memory_")))
+    return open_session(build(_weights("memory_")), keeps_scratch=False)
 
 
 @once

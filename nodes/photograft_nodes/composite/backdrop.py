@@ -53,7 +53,7 @@ def backdrop(
     fill: Literal["colour", "transparent"] = "colour",
     colour: Colour = Colour(1, 1, 1),
     shadow: Literal["ground", "drop", "none"] = "ground",
-    darkness: Fraction = 0.5,
+    darkness: Fraction = 0.4,
 ) -> Image:
     """Put a plain colour behind a cut-out, with a soft shadow on it.
 

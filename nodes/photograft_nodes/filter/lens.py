@@ -12,7 +12,7 @@ from photograft.imaging.resample import blur, resize, resize_part, shape_within
 from photograft.sdk import Length, Range, checkpoint, node
 from photograft.values import Array, Image, Mask, Shape, Window
 from photograft_nodes.composite.apply import mix
-from photograft_nodes.composite.modes import spread
+from photograft_nodes.composite.modes import extremes, spread
 from photograft_nodes.cutout.matte import defringe
 from photograft_nodes.ranges import Fraction
 
@@ -55,7 +55,7 @@ def lens_blur(
     light = _blurred(
         _weighted_light(image, keep, shape, gain), share, reach * shape[0] / image.shape[0]
     )
-    soft = from_linear(light - gain / (1 + gain) * np.maximum(light - _KNEE, 0))
+    soft = from_linear(_stretched(light, 1 / (1 + gain)))
     noise = grain * _noise_level(image) * _unit_noise(image.shape[1])
     begun = np.minimum(share / _STEPS[1], 1) * min(reach, 1)
 
@@ -75,13 +75,8 @@ def _shape_for(shape: Shape, radius: float, wanted: float) -> Shape:
 
 def _weighted_light(image: Image, keep: Mask | None, shape: Shape, gain: float) -> Array:
     """Linear light times how surely each pixel is background, with that as a fourth channel."""
-
-    def stretched(pixels: Array) -> Array:
-        linear = to_linear(pixels)
-        return np.asarray(linear + gain * np.maximum(linear - _KNEE, 0))
-
-    opaque = image.changed(alpha=None)
-    light = opaque.mapped(stretched, channelwise=True, any_gamut=True).resized(shape).pixels
+    linear = image.changed(alpha=None).mapped(to_linear, channelwise=True, any_gamut=True)
+    light = _stretched(linear.resized(shape).pixels, 1 + gain)
     weight = np.ones(shape, np.float32) if image.alpha is None else resize(image.alpha, shape)
     if keep is not None:
         kept, side = keep.at(shape), 2 * math.ceil(_MARGIN * math.hypot(*shape)) + 1
@@ -89,6 +84,12 @@ def _weighted_light(image: Image, keep: Mask | None, shape: Shape, gain: float) 
         # A gap that is narrower than the margin has only its own pixels to go by.
         weight = weight * (clear**8 + 0.02 * (1 - kept) ** 8)
     return np.dstack([light * weight[..., None], weight])
+
+
+def _stretched(light: Array, slope: float) -> Array:
+    """With another slope above the knee, alike in all channels so that no hue changes."""
+    peak = at_least(extremes(light)[1], _KNEE)
+    return np.asarray(light * spread((_KNEE + slope * (peak - _KNEE)) / peak))
 
 
 def _blurred(weighted: Array, share: Array, radius: float) -> Array:

@@ -50,7 +50,7 @@ def crop_to_mask(
     left, top = inner.origin
     right, bottom = frame.shape[1] - inner.columns.stop, frame.shape[0] - inner.rows.stop
     margins = left / width, top / height, right / width, bottom / height
-    return extend(image.cropped(within), *margins, edges)
+    return extend(image.cropped(within), *margins, edges).reframed()
 
 
 def _placed(subject: slice, size: int, cut: tuple[bool, bool]) -> slice:

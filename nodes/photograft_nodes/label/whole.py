@@ -28,6 +28,8 @@ _LEAST_PEOPLE = 0.15
 """With a smaller share of the likely patches, people are passers-by or passengers."""
 _MOST_UNLIKELY = 0.15
 """If more of the people's matte lies away from all that is likely, it has taken in bystanders."""
+_FURTHER = 0.7
+"""The mean likelihood of a second thing. Patches are half sure of what shows through a handle."""
 _MOST_SMOKE = 0.005
 """The share of the people's matte that may be in doubt before the segmenter is asked."""
 _BESIDE_PEOPLE = 1.7
@@ -75,7 +77,9 @@ def _matte(
 
     def outlined(likely: Array) -> Array:
         # A blob in which the segmenter sees no thing is left out.
-        found = outline(likely, embedding()).likelihood(np.zeros_like(likely), image.shape)
+        found = outline(likely, embedding(), _FURTHER).likelihood(
+            np.zeros_like(likely), image.shape
+        )
         return _with_fine_edge(found, image)
 
     likely = likelihood > 0.5

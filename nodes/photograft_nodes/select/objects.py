@@ -52,8 +52,11 @@ class Outlined(NamedTuple):
         return found
 
 
-def outline(likelihood: Array, embedding: PhotoEmbedding) -> Outlined:
-    """The whole things that a likelihood of a few hundred pixels across shows."""
+def outline(likelihood: Array, embedding: PhotoEmbedding, further: float = _SUPPORTED) -> Outlined:
+    """The whole things that a likelihood of a few hundred pixels across shows.
+
+    What a proposal adds to the first must have a mean likelihood of `further`.
+    """
     likely = likelihood > 0.5
     pool = [(each, _mask(each, likely)) for each in _proposals(likelihood, embedding)]
     pieces, covered = list[Proposal](), np.zeros_like(likely)
@@ -61,7 +64,7 @@ def outline(likelihood: Array, embedding: PhotoEmbedding) -> Outlined:
 
     def gain(proposal: Proposal, mask: Array) -> float:
         new = mask & ~covered
-        if not new.any() or likelihood[new].mean() < _SUPPORTED:
+        if not new.any() or likelihood[new].mean() < (further if pieces else _SUPPORTED):
             return 0.0
         return float(worth[new].sum()) * max(proposal.score, 0) * proposal.stability
 
