@@ -88,9 +88,8 @@ def _matte(
         return outlined(likelihood)
     if (smoke := _smoke(people)).sum() > _MOST_SMOKE * people.sum():
         second = outlined(likelihood * resize(people, likelihood.shape) ** 0.5)
-        # Neither sees an edge there, so it is drawn smooth and a little soft.
-        both = blur(0.6 * second + 0.4 * people, _REACH / 2 * image.diagonal)
-        people += smoke * (ramp(both, 0.3, 0.7) - people)
+        people = _settled(people, smoke, second)
+    people = _without_haze(people)
     # Patches put a rim around all that they find, which is no second thing.
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * round(patch) + 1,) * 2)
     rest = likelihood**_BESIDE_PEOPLE * (resize(people, likelihood.shape) < 0.5)
@@ -123,6 +122,22 @@ def _smoke(matte: Array) -> Array:
     strands = blur(np.abs(matte - blur(matte, sigma / 3)), sigma)
     wide = (grey > 0.75) & (strands < 0.025)
     return ramp(blur(wide.astype(np.float32), 2 * sigma), 0.02, 0.15)
+
+
+def _settled(matte: Array, smoke: Array, second: Array) -> Array:
+    """A matte with its smoke decided by a second outline, which may not punch holes in it."""
+    # Neither sees an edge there, so it is drawn smooth and a little soft.
+    both = blur(0.6 * second + 0.4 * matte, _REACH / 2 * math.hypot(*matte.shape))
+    settled = matte + smoke * (ramp(both, 0.3, 0.7) - matte)
+    holes = fill_holes(Mask(settled)).coverage > settled
+    return np.maximum(settled, holes * ramp(matte * smoke, 0.25, 0.5))
+
+
+def _without_haze(matte: Array) -> Array:
+    """Firmer wherever it has neither strands nor an edge, so that no faint smudge is left."""
+    detail = ramp(blur(np.abs(matte - blur(matte, 1.5)), 2), 0.008, 0.025)
+    firm = ramp(matte, 0.3, 0.7)
+    return np.asarray(firm + detail * (matte - firm))
 
 
 def _with_fine_edge(likelihood: Array, image: Image) -> Array:
