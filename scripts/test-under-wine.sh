@@ -26,8 +26,12 @@ if [ ! -e "$folder/ready" ]; then
   winecfg -v win10
   # libvips and the wheels written in Rust draw random numbers from a DLL that Wine 8 lacks.
   echo 'ProcessPrng = advapi32.SystemFunction036' | forwarding_dll bcryptprimitives.dll
-  # Nor has it CopyFile2, without which shutil copies as it does on other systems.
-  echo 'import _winapi; del _winapi.CopyFile2' > "$python/Lib/site-packages/wine.pth"
+  cat > "$python/Lib/site-packages/wine.pth" <<END
+# Nor has it CopyFile2, without which shutil copies as it does on other systems.
+import _winapi; del _winapi.CopyFile2
+# Dask waits for two equal readings of the clock, which on Windows ticks 64 times a second.
+import time; time.time = lambda exact=time.time: int(exact() * 64) / 64
+END
   touch "$folder/ready"
 fi
 
