@@ -7,10 +7,11 @@ import pytest
 import photograft
 from photograft.samples import sample_photos
 from photograft.sdk import read_photo
-from photograft.values import Image, Mask
+from photograft.values import Image, Labels, Mask, Region
 from photograft_nodes.backbones.sam import Sam
 from photograft_nodes.features.deep import deep_features
 from photograft_nodes.label.person import person
+from photograft_nodes.select.deep import Deep
 from tests.support import DATA, iou, needs_data
 
 GRAPHS = "remove-background", "blur-background"
@@ -64,6 +65,12 @@ def test_no_strength_is_no_change(graph):
     macro = photograft.load(graph).correct(PEAKS, {"selection": Mask(np.tri(*PEAKS.shape))})
     assert not np.array_equal(macro.run(PEAKS).value.pixels, PEAKS.pixels)
     assert np.array_equal(np.asarray(macro.set("strength", 0).run(PEAKS)), PEAKS.pixels)
+
+
+@pytest.mark.parametrize(("confidence", "flag"), [(0.3, "no clear subject"), (0.8, "")])
+def test_a_subject_that_the_labeler_doubts_is_flagged(confidence, flag):
+    labels = Labels((Region("subject", np.tri(8), confidence=confidence),))
+    assert Deep.untaught(Mask(np.tri(8)), labels).flag == flag
 
 
 def test_remove_background_learns_another_subject():

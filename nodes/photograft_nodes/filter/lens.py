@@ -118,7 +118,7 @@ def _blurred(weighted: Array, share: Array, radius: float) -> Array:
 def _disc(radius: float) -> Array:
     offsets = np.arange(-math.ceil(radius), math.ceil(radius) + 1)
     disc: Array = (radius + 0.5 - np.hypot(offsets, offsets[:, None])).clip(0, 1)
-    return (disc / disc.sum()).astype(np.float32)
+    return np.asarray(disc / disc.sum(), np.float32)
 
 
 def _noise_level(image: Image) -> float:

@@ -39,7 +39,7 @@ def subject_chance(patches: Array) -> Array:
     chance *= _prominent(chance, person)
     inside = chance > 0.5
     is_scenery = not inside.any() or surroundings[inside].mean() > _SCENERY
-    return np.zeros_like(chance) if is_scenery else chance
+    return np.asarray(np.zeros_like(chance) if is_scenery else chance)
 
 
 def unlike_border(patches: Array) -> Array:
@@ -74,7 +74,7 @@ def _prominent(chance: Array, person: Array) -> Array:
     weights = np.bincount(blobs.ravel(), (chance * np.maximum(nearness, person) * inside).ravel())
     lesser = (weights < _COMPANION * weights.max())[blobs] & inside
     prominent: Array = cv2.dilate(lesser.astype(np.uint8), None) == 0
-    return prominent | (inside & ~lesser)
+    return np.asarray(prominent | (inside & ~lesser))
 
 
 def _standing_out(patches: Array) -> Array:

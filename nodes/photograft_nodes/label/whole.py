@@ -97,7 +97,7 @@ def _matte(
     if (rest > 0.5).sum() <= _LEAST_REST * likely.sum():
         return people
     # A sum, so that a person and what they hold meet without a seam.
-    return np.minimum(people + outlined(rest), 1)
+    return np.asarray(np.minimum(people + outlined(rest), 1))
 
 
 def _people(image: Image, likelihood: Array, human: Array, patch: float) -> Array:
@@ -130,7 +130,7 @@ def _settled(matte: Array, smoke: Array, second: Array) -> Array:
     both = blur(0.6 * second + 0.4 * matte, _REACH / 2 * math.hypot(*matte.shape))
     settled = matte + smoke * (ramp(both, 0.3, 0.7) - matte)
     holes = fill_holes(Mask(settled)).coverage > settled
-    return np.maximum(settled, holes * ramp(matte * smoke, 0.25, 0.5))
+    return np.asarray(np.maximum(settled, holes * ramp(matte * smoke, 0.25, 0.5)))
 
 
 def _without_haze(matte: Array) -> Array:

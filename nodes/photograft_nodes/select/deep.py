@@ -32,6 +32,9 @@ class _ViewSelector(SelectorWithEdges):
         prediction = SelectorWithEdges.untaught(guess)
         if guess and labels.subjects and share_in_windows(guess, labels, guess.shape) > 0.8:
             return _with_skipped_faces(prediction, labels)
+        sureness = min((region.confidence for region in labels.named("subject")), default=1.0)
+        if sureness < prediction.confidence:
+            return replace(prediction, confidence=sureness, flag="no clear subject")
         return prediction
 
 
