@@ -226,6 +226,7 @@ def test_a_preset_opens_as_an_unsaved_graph_but_a_photos_sidecar_does_not(user, 
     user.wait_for_preview()
     assert list(user.graph.nodes) == ["photo"]
     user.window.files.open_paths([preset])
+    user.wait_until(lambda: user.session.name == "grey")
     user.wait_for_preview()
     said = user.shown(QMessageBox).text()
     assert "approximate" in said and "Lens corrections" in said

@@ -46,7 +46,7 @@ def test_a_damaged_or_deleted_cache_is_only_a_miss(tmp_path):
     assert disk.get("a") is MISSING
     disk.put("a", block(2))
     assert (disk.get("a").coverage == 2).all()
-    shutil.rmtree(disk.folder)
+    shutil.rmtree(disk.folder, ignore_errors=True)  # Windows keeps the database, which is open.
     assert disk.get("a") is MISSING
 
 

@@ -85,7 +85,9 @@ def test_a_mask_that_the_graph_reads_is_not_replaced(cli, pattern):
 
 def test_another_name_of_an_original_is_refused(cli):
     """A hard link is one file under two names, as IMG.JPG and IMG.jpg are on a case-blind disk."""
-    os.link(put_photo("in/IMG_1.JPG"), "in/IMG_1.jpg")
+    original = put_photo("in/IMG_1.JPG")
+    if not Path("in/IMG_1.jpg").exists():
+        os.link(original, "in/IMG_1.jpg")
     call = cli("run", "lomo", "in/IMG_1.JPG", "-o", "in", "--format", "jpg", "--overwrite")
     assert call.status == 2 and "one of the originals" in call.err
     with pytest.raises(FileError, match="original"):
