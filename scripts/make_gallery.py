@@ -1,5 +1,6 @@
-"""Draw the pictures of docs/gallery.md."""
+"""Draw the pictures of docs/gallery.md: the sheets that are named, or all."""
 
+import sys
 import tempfile
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from photograft.values import Image
 
 FOLDER = Path(__file__).parents[1] / "docs" / "images"
 SHEETS = {
+    "everyday": ("remove-background", "blur-background", "replace-sky", "portrait"),
     "faces": FACE_GRAPHS,
     "landscapes": (
         "dark-sky",
@@ -19,7 +21,6 @@ SHEETS = {
         "hdr-artistic",
         "landscape-enhance",
         "rainbow",
-        "replace-sky",
         "smooth-waterfall",
         "snow",
         "sunset",
@@ -36,9 +37,9 @@ SHEETS = {
 }
 
 with tempfile.TemporaryDirectory() as scratch:
-    for sheet, graphs in SHEETS.items():
+    for sheet in sys.argv[1:] or SHEETS:
         pictures = []
-        for graph in graphs:
+        for graph in SHEETS[sheet]:
             photo, result = before_and_after(graph)
             assert isinstance(result, Image)
             pictures += [("before", photo), (graph, result)]

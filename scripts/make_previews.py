@@ -3,11 +3,10 @@
 import sys
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 
 import cv2
 import numpy as np
-from showcase import before_and_after, write_jpeg
+from showcase import LARGE_PHOTOS, before_and_after, write_jpeg
 
 import photograft
 from photograft.editor.model.display.gallery import PREVIEWS, sample_for
@@ -34,8 +33,6 @@ from photograft_nodes.geometry.frame import crop
 from photograft_nodes.label.face import label_faces
 from photograft_nodes.mask.figures import ellipse
 
-LARGE_PHOTOS = Path(__file__).parents[2] / "shared" / "data" / "large_photos"
-"""Wallpapers of Budgie, under CC0."""
 WIDTH, HEIGHT = 480, 312
 GREEN = np.array([0.24, 0.9, 0.63], np.float32)
 
