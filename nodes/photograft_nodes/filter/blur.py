@@ -29,9 +29,12 @@ def motion_blur(
     kernel = _line(distance * image.diagonal, math.radians(angle))
 
     def smeared(array: Array) -> Array:
-        if 1 in kernel.shape:  # Level or upright, which needs no Fourier transform.
-            lines = kernel.sum(axis=0), kernel.sum(axis=1)
-            soft: Array = cv2.sepFilter2D(array, -1, *lines, borderType=cv2.BORDER_REFLECT)
+        if 1 in kernel.shape and kernel.size > 1:
+            # Level or upright, it is a mix of two box filters, whose cost does not grow.
+            sizes = ([max(n - less, 1) for n in kernel.shape[::-1]] for less in (0, 2))
+            outer, inner = (cv2.blur(array, size, borderType=cv2.BORDER_REFLECT) for size in sizes)
+            share = float(kernel[0, 0]) * kernel.size
+            soft: Array = cv2.addWeighted(outer, share, inner, 1 - share, 0)
         else:
             soft = cv2.filter2D(array, -1, kernel, borderType=cv2.BORDER_REFLECT)
         return soft

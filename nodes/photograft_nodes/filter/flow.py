@@ -34,12 +34,13 @@ def flow_blur(
     small = image.within(_SIZE)
     weight, reach = mask.at(small.shape) + np.float32(1e-4), distance * small.diagonal
     flow = _directions(luminosity(small.pixels), weight, math.radians(angle), follow)
-    sums = np.dstack([small.pixels * weight[..., None], weight])
+    near = Window.covering(weight > 1e-4).grown(reach + 2, small.shape)
+    sums = np.dstack([small.pixels[near] * weight[near][..., None], weight[near]])
     # The short pass fills the gaps between the steps of the long one.
     for way, steps in ((reach, _STEPS), (2 * reach / _STEPS, 3)):
-        sums = _along(sums, flow, way, steps)
-    sums = blur(sums, 0.02 * reach)
-    silk = sums[..., :3] / sums[..., 3:]
+        sums = _along(sums, np.ascontiguousarray(flow[near]), way, steps)
+    sums, silk = blur(sums, 0.02 * reach), small.pixels.copy()
+    silk[near] = sums[..., :3] / sums[..., 3:]
     return mix(image, lambda window: resize_part(silk, image.shape, window), mask)
 
 
@@ -70,7 +71,7 @@ def _along(planes: Array, flow: Array, way: float, steps: int) -> Array:
             checkpoint()
             at += heading * np.float32(way / steps)
             seen = cv2.remap(planes, at, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-            total += seen * (1 - step / (steps // 2 + 2))
+            cv2.scaleAdd(seen, 1 - step / (steps // 2 + 2), total, total)
             ahead = cv2.remap(flow, at, None, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE)
-            heading = ahead * np.sign(np.einsum("ijk,ijk->ij", ahead, heading))[..., None]
+            heading = ahead * np.sign(cv2.transform(ahead * heading, np.ones((2, 2))))
     return total

@@ -5,11 +5,13 @@ Points here are complex numbers, x + iy in pixels, so that turning and scaling i
 
 import math
 from collections.abc import Iterator
+from itertools import compress
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
+from photograft.imaging.threads import side_by_side
 from photograft.values import Array, Shape
 from photograft_nodes.label import mediapipe
 
@@ -117,9 +119,12 @@ def find_faces(srgb: Array, thorough: bool = True) -> tuple[list[Face], list[Win
     is empty.
     """
     photo = Pyramid(srgb)
-    candidates = [found for tile in _tiles(srgb.shape[:2]) for found in _detect(photo, tile)]
+    by_tile = side_by_side(lambda tile: _detect(photo, tile), _tiles(srgb.shape[:2]))
+    candidates = [found for tile in by_tile for found in tile]
     seen = _from_afar(photo, srgb.shape[:2]) if thorough else []
-    for score, window in sorted(candidates, key=lambda found: -found[0]):
+    # Most weak candidates are no faces, which the mesh network can tell side by side.
+    holds = side_by_side(lambda c: c[0] > _CERTAIN or _closer(photo, c[1])[1] >= 0.5, candidates)
+    for score, window in sorted(compress(candidates, holds), key=lambda found: -found[0]):
         # A face can pass for one upside down, so each way up is tried, and the likeliest kept.
         known = [face.window for face in seen if (face.window.side / window.side).real > 0]
         if any(_overlap(window, w) for w in known):
@@ -199,9 +204,7 @@ def _detect(photo: Pyramid, tile: Window) -> list[tuple[float, Window]]:
 
 def _examine(photo: Pyramid, window: Window, is_likely: bool = False) -> Face | None:
     """A face, if both networks see one when it is upright and at the size that suits them."""
-    for _ in range(2):
-        mesh, presence = _mesh(photo, window)
-        window = _around(mesh)
+    window, presence = _closer(photo, window)
     if presence < 0.5:
         return None
     confidence = presence * _score_again(photo, window)
@@ -218,6 +221,14 @@ def _examine(photo: Pyramid, window: Window, is_likely: bool = False) -> Face | 
         contour = [*lower, *upper[1:-1]]
         mesh[contour] = _eye(photo, mesh[lower[0]], mesh[lower[-1]], lower is LEFT_LIDS[1])
     return Face(mesh, confidence, float(misfit))
+
+
+def _closer(photo: Pyramid, window: Window) -> tuple[Window, float]:
+    """The window that the mesh network moves to in two looks, and how sure it is of a face."""
+    for _ in range(2):
+        mesh, presence = _mesh(photo, window)
+        window = _around(mesh)
+    return window, presence
 
 
 def _score_again(photo: Pyramid, window: Window) -> float:
