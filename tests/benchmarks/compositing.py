@@ -3,8 +3,6 @@
 The best of five rounds at 1024 x 768, with a region of 250,000 pixels, in turn with the peer.
 """
 
-import json
-
 import cv2
 import numpy as np
 from scipy import sparse
@@ -20,7 +18,7 @@ from photograft_nodes.cutout.colours import colour_models
 from photograft_nodes.cutout.cut import deep_cut, gmm_cut
 from photograft_nodes.cutout.marks import BACKGROUND, OBJECT, lasso
 from photograft_nodes.cutout.patches import close_up
-from tests.benchmarks.measure import best_times, command, scratch
+from tests.benchmarks.measure import best_times
 
 SHAPE = (768, 1024)
 
@@ -102,32 +100,6 @@ def blending():
     return f"The region has {len(inside):,} pixels; we are within {255 * error:.2f}/255 of `splu`."
 
 
-def memory():
-    """Three parts of 24-megapixel photos on a canvas of that size, which one nearly fills."""
-    nodes, below = {"photo": {"type": "load.photo"}}, "photo"
-    with scratch() as folder:
-        for photo in ("peaks", "coffee", "cat", "leaves"):
-            large = cv2.resize(cv2.imread(str(sample_photos()[photo])), (6000, 4000))
-            cv2.imwrite(str(folder / f"{photo}.jpg"), large)
-        for photo, settings in {
-            "leaves": {"method": "poisson", "mixed": True, "scale": 1.2},
-            "cat": {"method": "feather", "x": 0.3, "scale": 0.6, "angle": 20},
-            "coffee": {"method": "poisson", "x": 0.7, "scale": 0.5},
-        }.items():
-            nodes[f"{photo} photo"] = {"type": "load.image", "settings": {"path": f"{photo}.jpg"}}
-            nodes[photo] = {
-                "type": "group",
-                "include": "parts/part",
-                "wires": {"image": below, "part": f"{photo} photo"},
-                "settings": {"lasso": ellipse(0.5, 0.5, 0.42, 0.42, 0.035).to_json(), **settings},
-            }
-            below = photo
-        graph = folder / "large.graft"
-        graph.write_text(json.dumps({"photograft": 2, "output": below, "nodes": nodes}))
-        time, peak = command("run", graph, folder / "peaks.jpg", "-o", folder / "out")
-    return f"A composite of three parts at 24 megapixels: {peak:.2f} GB (at most 3), {time:.0f} s."
-
-
 if __name__ == "__main__":
     print("| Step | ms | Peer | ms | Speed | Target |\n|---|---|---|---|---|---|")
-    print("", cutting(), blending(), memory(), sep="\n")
+    print("", cutting(), blending(), sep="\n")

@@ -115,7 +115,7 @@ def _hair_colour(image: Image, selected: Mask, face: Landmarks) -> Colour | None
     if window.is_empty:
         return None
     head = image.cropped(window).within(_HEAD_SIDE)
-    colours = head.lab()[resize(selected.at(image.shape)[window], head.shape) > 0.5]
+    colours = head.lab()[resize(selected.resized(image.shape).region(window), head.shape) > 0.5]
     if not colours.size:
         return None
     lightness, a, b = np.median(colours[colours[:, 0] <= np.quantile(colours[:, 0], 0.7)], axis=0)

@@ -32,11 +32,11 @@ def conceal(
     It needs no source offset, and hardly darkens. What `spare` selects, such as the eyes, is
     neither changed nor taken from.
     """
-    spared = None if spare is None else spare.at(image.shape)
+    spared = None if spare is None else spare.resized(image.shape)
 
     def healed(window: Window, coverage: Array, diameter: float) -> tuple[Array, Array]:
         pixels = image.region(window)
-        free = np.ones_like(coverage) if spared is None else 1 - spared[window]
+        free = np.ones_like(coverage) if spared is None else 1 - spared.region(window)
         logs = np.log(np.maximum(pixels, 0) + _FLOOR)
         tones = luminosity(logs)
         # Lashes, hair and glints beside the stroke are not skin.
@@ -60,11 +60,11 @@ def shine(
     Light is screened on where the surface is already brighter than around, so the highlight breaks
     up over its creases. In dim light it is dim too.
     """
-    surface = None if mask is None else mask.at(image.shape)
+    surface = None if mask is None else mask.resized(image.shape)
 
     def wet(window: Window, coverage: Array, diameter: float) -> tuple[Array, Array]:
         pixels = image.region(window)
-        inside = np.ones_like(coverage) if surface is None else surface[window]
+        inside = np.ones_like(coverage) if surface is None else surface.region(window)
         tones = luminosity(pixels).clip(0, 1)
         usual = surrounding_mean(tones, inside, 0.22 * diameter)
         relief = (blur(tones, 0.02 * diameter) - usual) / (usual + _FLOOR)

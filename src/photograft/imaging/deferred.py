@@ -220,7 +220,7 @@ class Tabulated(Deferred):
     """
 
     def __init__(self, integers: Array, table: Array | None = None) -> None:
-        self._is_unedited = table is None
+        self.is_unedited = table is None
         if table is None:
             levels = np.arange(np.iinfo(integers.dtype).max + 1, dtype=integers.dtype)
             table = np.dstack([to_unit(levels)] * 3)
@@ -231,7 +231,7 @@ class Tabulated(Deferred):
     def _averaged(self, shape: Shape) -> Array:
         """An unedited photo is shrunk as integers, as it is when it is read at a smaller size."""
         return (
-            to_unit(resize(self.integers, shape)) if self._is_unedited else super()._averaged(shape)
+            to_unit(resize(self.integers, shape)) if self.is_unedited else super()._averaged(shape)
         )
 
     def through(self, recolour: Callable[[Array], Array]) -> "Tabulated":

@@ -227,6 +227,9 @@ class Image(Value, tag="photograft.image", formerly="Image"):
     def srgb_bytes(self) -> Array:
         """The same as uint8, for which a large image need not be drawn whole."""
         image = self.in_profile(None)
+        held = image._held
+        if isinstance(held, Tabulated) and held.is_unedited and held.integers.dtype == np.uint8:
+            return held.integers.copy()
         return assembled((*self.shape, 3), lambda band: quantise(image.region(band)), np.uint8)
 
     def lab(self) -> Array:
