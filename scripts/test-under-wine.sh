@@ -17,13 +17,14 @@ forwarding_dll() {
 }
 
 if [ ! -e "$folder/ready" ]; then
-  sh scripts/apt-install.sh wine wine64 binutils-mingw-w64-x86-64
+  sh scripts/apt-install.sh wine wine64 binutils-mingw-w64-x86-64 fonts-liberation
   mkdir -p "$folder"
   micromamba create --yes --quiet --prefix "$python" --platform win-64 --channel conda-forge \
     python=3.12 icu=78
   rm "$python/DLLs/_wmi.pyd" # It hangs under Wine, and Python does without.
   wineboot --init
   winecfg -v win10
+  cp /usr/share/fonts/truetype/liberation/LiberationSans-*.ttf "$WINEPREFIX/drive_c/windows/Fonts"
   # libvips and the wheels written in Rust draw random numbers from a DLL that Wine 8 lacks.
   echo 'ProcessPrng = advapi32.SystemFunction036' | forwarding_dll bcryptprimitives.dll
   cat > "$python/Lib/site-packages/wine.pth" <<END

@@ -245,7 +245,7 @@ def test_a_group_shows_its_ports_promotes_a_setting_and_leaves_the_view_as_it_wa
     ("typed", "meant"),
     [
         ("merge", "composite.over"),
-        ("remove", "paint.heal"),
+        ("remove", "paint.remove"),
         ("mask", "select.deep"),
         ("denoise", "filter.denoise"),
         ("color balance", "adjust.colour_balance"),
