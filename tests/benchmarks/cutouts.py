@@ -6,22 +6,33 @@ of the object, and each further one in the largest error. The loose loop is the 
 grown by a tenth of its size, and the loose box is about a tenth too large on each side. A matte's
 error is the sum of absolute differences in thousands of pixels, from the set's wide trimaps. Times
 are CPU seconds on one thread, the best of three in turn with `transformers`.
+
+The cluttered photos are COCO's: the first three in which the thing covers 3% or more, for each of
+nine classes that no setting was chosen on. They are indexed and searched, and each match is cut out
+with no marks. It is compared with the one outlined thing of its class that it overlaps most. Three
+of the classes have sketches.
 """
 
 import json
 import time
+from collections import defaultdict
 from importlib.util import find_spec
+from itertools import islice
+from pathlib import Path
 
 import cv2
 import numpy as np
 
 from photograft.samples import sample_photos
-from photograft.sdk import read_photo
+from photograft.sdk import Workers, read_photo
 from photograft.values import Trimap
 from photograft_nodes.backbones import sam
 from photograft_nodes.cutout.find import find
 from photograft_nodes.cutout.marks import BACKGROUND, OBJECT, UNKNOWN, distance_from
 from photograft_nodes.cutout.segment import segment
+from photograft_nodes.index.update import update
+from photograft_nodes.search.find import deep_search
+from photograft_nodes.search.sketches import load_sketch
 from tests.benchmarks.measure import command, scratch, table
 from tests.support import iou, photos
 
@@ -98,6 +109,59 @@ def accuracy():
     table(("Marks", "Held out", "Tuned on"), halves)
 
 
+def instances(photo):
+    numbered = beside(photo, "instances")
+    return [numbered == number for number in np.unique(numbered)[1:]]
+
+
+def cluttered_photos():
+    """Those of the later half of the classes. Settings were chosen on the earlier."""
+    classes = [folder.name for folder in photos("things") if folder.is_dir()]
+    for name in classes[len(classes) // 2 :]:
+        large = (
+            p for p in photos(f"things/{name}/images") if max(map(np.mean, instances(p))) > 0.03
+        )
+        yield from ((name, photo) for photo in islice(large, 3))
+
+
+def picks(name, photo, index, number):
+    """For each way of asking, the IoU of the likelihood's outline and the seconds that it took."""
+    image = read_photo(photo, 1024)
+    embedding = sam.embed_photo(image, segmenter=sam.Sam())
+    sketches = sorted(photo.parents[1].glob("sketches/*"))
+    sketches += [each for each in photos("sketch_search/sketches") if each.stem.startswith(name)]
+
+    def pick(query, told):
+        found = deep_search(index=index, count=100, **query).found
+        match = next(each for each in found if Path(each.path).name == photo.name)
+        start = time.process_time()
+        region = find(image, match, **told, embedding=embedding).coverage > 0.5
+        seconds = time.process_time() - start
+        return max(iou(region, truth) for truth in instances(photo)), seconds
+
+    words = {"text": name.replace("_", " ")}
+    yield "Words", pick(words, words)
+    if sketches:
+        drawn = {"sketch": load_sketch(sketches[number % len(sketches)])}
+        yield "A sketch", pick(drawn, drawn)
+    yield "Only the box that the words matched", pick(words, {})
+
+
+def clutter():
+    cases, results = list(cluttered_photos()), defaultdict(list)
+    with scratch() as folder:
+        update([photo for _, photo in cases], folder / "index", workers=Workers(0))
+        for number, (name, photo) in enumerate(cases):
+            for way, result in picks(name, photo, folder / "index", number):
+                results[way].append(result)
+    rows = []
+    for way, result in results.items():
+        scores, seconds = np.transpose(result)
+        good = f"{(scores > 0.75).sum()} of {len(scores)}"
+        rows.append((way, f"{scores.mean():.2f}", good, f"{np.median(seconds):.1f}"))
+    table(("A pick in clutter, from", "IoU", "Above 0.75", "Seconds beyond the embedding"), rows)
+
+
 def speed():
     import torch
     from transformers import Sam2Model
@@ -166,4 +230,5 @@ if __name__ == "__main__":
     if find_spec("transformers"):
         speed()
     accuracy()
+    clutter()
     memory()

@@ -9,13 +9,18 @@ import pytest
 import photograft
 from photograft.samples import sample_photos
 from photograft.sdk import encode_photo, read_photo
-from photograft.values import Box, Image, Mask, Match, Placement, Stroke
+from photograft.values import Box, Image, Mask, Match, Placement, Stroke, Trimap
+from photograft_nodes.backbones.sam import Sam
 from photograft_nodes.composite.paste import blend
 from photograft_nodes.composite.shadow import shadow
+from photograft_nodes.cutout.find import find
+from photograft_nodes.cutout.marks import BACKGROUND, UNKNOWN
 from photograft_nodes.cutout.salience import unframed
+from photograft_nodes.search.sketches import load_sketch
 from tests.nodes.cutout.plane import HOUSE, LOOP, PLANE, SHAPE, drawn_photo, polygon
 from tests.nodes.cutout.shapes import drawn
-from tests.support import iou
+from tests.nodes.cutout.stubborn import Undecided
+from tests.support import DATA, iou, needs_data
 
 GREY = Image(np.full((*SHAPE, 3), 0.5))
 SAIL = polygon((150, 250), (210, 40), (270, 250))
@@ -63,6 +68,39 @@ def test_a_match_is_cut_out_and_lands_where_and_as_large_as_it_was_sketched(tmp_
     assert region.mean() / landed.size.prod() == pytest.approx(
         thing.mean() / own.size.prod(), rel=0.1
     )
+
+
+def test_a_sketch_says_which_thing_to_take_though_another_is_more_central(tmp_path):
+    walls = ((0.2, 0.4), (0.2, 0.8), (0.5, 0.8), (0.5, 0.4), (0.35, 0.15), (0.2, 0.4), (0.5, 0.4))
+    door = ((0.3, 0.8), (0.3, 0.6), (0.4, 0.6), (0.4, 0.8))
+    region = added(composed(tmp_path, [Stroke(walls, 0.004), Stroke(door, 0.004)]))
+    assert region.mean() / Box.around(region).size.prod() == pytest.approx(
+        HOUSE.mean() / Box.around(HOUSE).size.prod(), rel=0.1
+    )
+
+
+def test_words_find_a_small_thing_beside_the_main_one():
+    photo = read_photo(sample_photos()["astronaut"])
+    found = find(photo, text="space shuttle", embedding=Sam().embed(photo.srgb()))
+    # The model in the upper right corner, with its tank and boosters.
+    assert Box.around(found.coverage > 0.5) == pytest.approx((0.69, 0, 0.92, 0.52), abs=0.07)
+
+
+@needs_data
+def test_a_thing_on_white_comes_without_its_ground():
+    folder = DATA / "doodles" / "umbrella"
+    photo = read_photo(folder / "photos" / "umbrella_0007.jpg")
+    sketch = load_sketch(sorted((folder / "sketches").iterdir())[1])
+    match = Match("", box=(0, 0, 0.667, 1))
+    found = find(photo, match, sketch, embedding=Sam().embed(photo.srgb()))
+    assert iou(found.coverage > 0.5, photo.srgb().min(axis=2) < 0.9) > 0.85
+
+
+def test_nothing_is_sought_where_a_lasso_shows_the_thing():
+    circled = Trimap(np.where(HOUSE, UNKNOWN, BACKGROUND).astype(np.uint8))
+    assert find(drawn_photo(), trimap=circled, embedding=Undecided()).is_empty
+    unmarked = Trimap(np.full(SHAPE, UNKNOWN, np.uint8))
+    assert not find(drawn_photo(), trimap=unmarked, embedding=Undecided()).is_empty
 
 
 def test_white_sails_stay_white_over_a_dark_shore():
