@@ -11,6 +11,7 @@ import numpy as np
 from photograft.imaging.resample import resize
 from photograft.sdk import DerivedBy, Model, checkpoint, from_hugging_face, node
 from photograft.values import Array, Arrays, Backbone, Embedding, Shape
+from photograft_nodes.backbones._stored import stored
 from photograft_nodes.backbones.runtime import open_session
 
 SMALL_WEIGHTS = Model(
@@ -84,13 +85,20 @@ DefaultBackbone: TypeAlias = Annotated[Backbone, DerivedBy(dinov2)]
 
 @cache
 def _network(name: str) -> tuple[Any, Arrays]:
+    from safetensors import safe_open
     from safetensors.numpy import load_file
 
-    from photograft_nodes.backbones._dinov2_graph import build
+    path = _WEIGHTS[name].path("model.safetensors")
 
-    weights = load_file(_WEIGHTS[name].path("model.safetensors"))
-    embeddings = {n.removeprefix("embeddings."): w for n, w in weights.items() if "embed" in n}
-    return open_session(build(weights)), embeddings
+    def built() -> bytes:
+        from photograft_nodes.backbones._dinov2_graph import build
+
+        return build(load_file(path))
+
+    with safe_open(path, "numpy") as file:
+        names = filter(lambda each: each.startswith("embeddings."), file.keys())
+        embeddings = {each.removeprefix("embeddings."): file.get_tensor(each) for each in names}
+    return open_session(stored(_WEIGHTS[name], "network", built, "_dinov2_graph.py")), embeddings
 
 
 @lru_cache(16)

@@ -12,6 +12,7 @@ from photograft.imaging.colour_space import quantise
 from photograft.imaging.resample import resize
 from photograft.sdk import DerivedBy, Model, WorkingImage, checkpoint, from_hugging_face, node
 from photograft.values import Array, Arrays, Box, Point
+from photograft_nodes.backbones._stored import stored
 from photograft_nodes.backbones.runtime import once, open_session
 from photograft_nodes.backbones.segmenter import PhotoEmbedding, Proposal, Segmenter
 
@@ -118,13 +119,19 @@ def _weights(*left_out: str) -> Arrays:
 
 @once
 def _encoder() -> Any:
-    from photograft_nodes.backbones._sam_encoder import build
+    def built() -> bytes:
+        from photograft_nodes.backbones._sam_encoder import build
 
-    return open_session(build(_weights("memory_")), keeps_scratch=False)
+        return build(_weights("memory_"))
+
+    return open_session(stored(SAM, "encoder", built, "_sam_encoder.py"), keeps_scratch=False)
 
 
 @once
 def _decoder() -> Any:
-    from photograft_nodes.backbones._sam_decoder import build
+    def built() -> bytes:
+        from photograft_nodes.backbones._sam_decoder import build
 
-    return open_session(build(_weights("memory_", "vision_encoder")))
+        return build(_weights("memory_", "vision_encoder"))
+
+    return open_session(stored(SAM, "decoder", built, "_sam_decoder.py", "_sam_encoder.py"))

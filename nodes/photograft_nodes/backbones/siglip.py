@@ -1,27 +1,23 @@
 """SigLIP (Zhai et al., 2023), which puts photos, drawings and words into one space."""
 
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache, lru_cache
-from pathlib import Path
+from functools import cache, lru_cache, partial
 from threading import Lock
 from typing import Annotated, Any, TypeAlias
 
 import numpy as np
-import xxhash
 
 from photograft.imaging.resample import resize
 from photograft.sdk import (
     DerivedBy,
-    FileError,
     Model,
     checkpoint,
     from_hugging_face,
     node,
-    write_atomically,
 )
 from photograft.values import Array, Backbone, Embedding, Shape
+from photograft_nodes.backbones._stored import stored
 from photograft_nodes.backbones.runtime import open_session
 
 WEIGHTS = Model(
@@ -111,21 +107,7 @@ def _run(part: str, **inputs: Array) -> Array:
 
 @cache
 def _session(part: str) -> Any:
-    """Building a network takes seconds, so it is kept beside the weights if that can be done."""
-    sources = (Path(__file__).with_name(name) for name in ("_siglip_graph.py", "_builder.py"))
-    origin = b"".join(map(Path.read_bytes, sources)) + repr(WEIGHTS.files).encode()
-    prefix = f"{part}-{xxhash.xxh3_64_hexdigest(origin)}-"
-    WEIGHTS.fetch()
-    for file in WEIGHTS.folder.glob(f"{prefix}*.onnx"):
-        with suppress(OSError):
-            if xxhash.xxh3_64_hexdigest(model := file.read_bytes()) in file.name:
-                return open_session(model)
-    model = _built(part)
-    with suppress(OSError, FileError):
-        for file in WEIGHTS.folder.glob(f"{part}-*.onnx"):
-            file.unlink()
-        write_atomically(WEIGHTS.folder / f"{prefix}{xxhash.xxh3_64_hexdigest(model)}.onnx", model)
-    return open_session(model)
+    return open_session(stored(WEIGHTS, part, partial(_built, part), "_siglip_graph.py"))
 
 
 def _built(part: str) -> bytes:

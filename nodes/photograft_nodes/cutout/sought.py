@@ -222,7 +222,7 @@ def _rated(things: list[Thing], where: _Map) -> tuple[Array, Array]:
             salience=own @ where.salience.ravel() / area,
             in_the_box=own @ where.in_the_box.ravel() / area,
             stability=stability[index],
-            votes=np.log(max(np.count_nonzero(overlaps[index] > _ALIKE), 1)),
+            votes=np.log((overlaps[index] > _ALIKE).sum().clip(1)),
             clicked=overlaps[index, clicked].max(initial=0),
             part=(stability * (1 - 2 * scattered))[wholes].max(initial=0),
             several=several(index),
