@@ -6,6 +6,7 @@ import numpy as np
 from showcase import write_jpeg
 
 import photograft
+from photograft.macro import Macro
 from photograft.samples import sample_photos
 from photograft.sdk import read_photo
 from photograft.values import Array, Image
@@ -38,7 +39,7 @@ def draw_backgrounds() -> None:
     coffee, astronaut = (read_photo(sample_photos()[name]) for name in ("coffee", "astronaut"))
     remove, blur = photograft.load("remove-background"), photograft.load("blur-background")
 
-    def pair(macro: photograft.Macro, photo: Image, *edges: float) -> list[Image]:
+    def pair(macro: Macro, photo: Image, *edges: float) -> list[Image]:
         return [crop(each, *edges) for each in (photo, macro.run(photo).value)]
 
     bust = 0.02, 0, 0.72, 0.66

@@ -45,4 +45,5 @@ with tempfile.TemporaryDirectory() as scratch:
             pictures += [("before", photo), (graph, result)]
         write_sheet(lossless := Path(scratch, "sheet.png"), pictures, columns=4, cell=(220, 330))
         write_jpeg(FOLDER / f"gallery-{sheet}.jpg", read_photo(lossless))
-draw_backgrounds()
+if not sys.argv[1:]:
+    draw_backgrounds()

@@ -191,7 +191,10 @@ def result(graph: str) -> Array:
     photo, made = before_and_after(graph)
     if not isinstance(made, Image) or np.array_equal(made.pixels, photo.pixels):
         raise PhotograftError(f"It shows nothing on {sample_for(graph).name}. Add it to TOOLS.")
-    return cover(made) if graph in ("photosketch", "paper-composite") else compared(photo, made)
+    if graph == "recolor-car":  # The car has too few pixels for a closer look.
+        return np.hstack([cover(each, WIDTH // 2) for each in (photo, made)])
+    shown_whole = "photosketch", "paper-composite", "tilt-shift"
+    return cover(made) if graph in shown_whole else compared(photo, made)
 
 
 TOOLS: dict[str, Callable[[str], Array]] = {
