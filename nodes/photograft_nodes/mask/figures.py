@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from photograft.imaging.deferred import Deferred, assembled, is_large
-from photograft.imaging.resample import resize
+from photograft.imaging.resample import resize, shape_within
 from photograft.sdk import Range, Role, node
 from photograft.values import Array, Image, Mask, Shape, Strokes, Window
 from photograft_nodes.ranges import (
@@ -28,6 +28,9 @@ Extent: TypeAlias = Annotated[float, Range(0, 20, slider=(0, 2))]
 Figure: TypeAlias = Callable[[Array, Array, float], Array]
 """Coverage from distances along and across a line, and the width of a pixel in the same unit."""
 Spread: TypeAlias = Literal["linear", "radial", "mirrored"]
+
+_GRADIENT_STEPS = 600
+"""A long gradient is interpolated between so many values, which is exact to 0.002."""
 
 
 @node("mask.rectangle")
@@ -111,7 +114,11 @@ def gradient(
         way = cv2.magnitude(u, v) if spread == "radial" else abs(u) if spread == "mirrored" else u
         return smoothstep(1 - way / length)
 
-    return drawn(image.shape, start_x, start_y, angle, faded)
+    mask = drawn(image.shape, start_x, start_y, angle, faded)
+    if not is_large(image.shape) or length < 2 * _GRADIENT_STEPS:
+        return mask
+    small = shape_within(image.shape, round(max(image.shape) * _GRADIENT_STEPS / length))
+    return Mask(mask.at(small)).resized(image.shape)
 
 
 def drawn(shape: Shape, x: float, y: float, angle: float, figure: Figure) -> Mask:
