@@ -26,8 +26,10 @@ LEFT_LIDS = (
 )
 
 _SIDE = 192  # Of the pictures that the detector and the mesh take.
+_LARGE_PHOTO = 2000
 _SMALLEST_TILE = 200  # Pixels. Smaller tiles would add only faces that are too small to edit.
-_WORTH_A_LOOK = 0.2
+_WORTH_A_LOOK, _FAINT = 0.2, 0.13
+"""Scores of the detector. A small face in a large photo may get only the second."""
 _CERTAIN = 0.5
 _NO_ANIMAL = 0.65
 """The confidence that the faces of dogs and cats seldom reach."""
@@ -119,7 +121,8 @@ def find_faces(srgb: Array, thorough: bool = True) -> tuple[list[Face], list[Win
     is empty.
     """
     photo = Pyramid(srgb)
-    by_tile = side_by_side(lambda tile: _detect(photo, tile), _tiles(srgb.shape[:2]))
+    least = _FAINT if thorough and max(srgb.shape) > _LARGE_PHOTO else _WORTH_A_LOOK
+    by_tile = side_by_side(lambda tile: _detect(photo, tile, least), _tiles(srgb.shape[:2]))
     candidates = [found for tile in by_tile for found in tile]
     seen = _from_afar(photo, srgb.shape[:2]) if thorough else []
     # Most weak candidates are no faces, which the mesh network can tell side by side.
@@ -187,12 +190,14 @@ def _spread(length: int, side: float) -> Array:
     return (length - spare) / 2 + np.linspace(0, spare, math.ceil(spare / (0.75 * side)) + 1)
 
 
-def _detect(photo: Pyramid, tile: Window) -> list[tuple[float, Window]]:
+def _detect(
+    photo: Pyramid, tile: Window, least: float = _WORTH_A_LOOK
+) -> list[tuple[float, Window]]:
     """Scores and upright windows of what may be faces, the likeliest first."""
     view = photo.view(tile, _SIDE) * 2 - 1
     boxes, logits = mediapipe.run("face_detection_full_range_sparse", view)
     scores, found = _sigmoid(logits), list[tuple[float, Window]]()
-    for cell in sorted(np.flatnonzero(scores > _WORTH_A_LOOK), key=lambda cell: -scores[cell]):
+    for cell in sorted(np.flatnonzero(scores > least), key=lambda cell: -scores[cell]):
         offset, size, right_eye, left_eye = boxes.reshape(-1, 8, 2)[cell, :4]
         anchor = (np.array([cell % 48, cell // 48]) + 0.5) * 4
         centre, right, left = tile.locate(anchor + np.array([offset, right_eye, left_eye]), _SIDE)

@@ -38,10 +38,12 @@ def test_three_faces_are_three_subjects_with_the_largest_first():
 
 
 def test_a_face_that_fills_the_frame_is_found():
-    window = Window.around(UPRIGHT.points, -4, PORTRAIT.shape)
+    features = np.vstack([points for name, points in UPRIGHT.parts.items() if name != "face"])
+    window = Window.around(features, 5, PORTRAIT.shape)
+    assert label_faces(PORTRAIT.cropped(window), thorough=False).is_empty
     [found] = Landmarks.of(label_faces(PORTRAIT.cropped(window)), window.shape).values()
     error = found.points + window.origin - UPRIGHT.points
-    assert np.linalg.norm(error, axis=1).mean() < 0.08 * UPRIGHT.size
+    assert np.linalg.norm(error, axis=1).mean() < 0.1 * UPRIGHT.size
 
 
 @pytest.mark.parametrize("sample", ["cat", "bridge", "leaves", "dogs"])
