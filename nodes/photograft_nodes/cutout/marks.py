@@ -126,7 +126,8 @@ def distance_from(region: Array) -> Array:
 
 
 def held(coverage: Array, marks: Array) -> Mask:
-    """The coverage, overruled in place wherever there is a mark."""
+    """The coverage, overruled wherever there is a mark: in place, unless it is read-only."""
+    coverage = np.require(coverage, requirements="W")
     np.copyto(coverage, marks == OBJECT, where=marks != UNKNOWN)
     return Mask(coverage)
 
