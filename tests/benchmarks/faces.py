@@ -1,8 +1,8 @@
 """Faces.
 
 Mouths that `label.face` misses in every second portrait of AFW and Helen, with iBUG's landmarks as
-the truth: a miss is an IoU of the lips under 0.2. The finder's settings were chosen on the other
-portraits. Each photo is also made harder, around its first marked face.
+the truth: a miss is an IoU of the lips under 0.2. The finder's settings were chosen mostly on
+the other portraits. Each photo is also made harder, around its first marked face.
 """
 
 import json
