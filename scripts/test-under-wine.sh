@@ -1,7 +1,7 @@
-#!/bin/sh
+#!/usr/bin/env bash
 # Runs the tests with Python for Windows and the Windows wheels, under Wine on x86-64 Debian.
 # Its arguments go to pytest. It needs uv and micromamba, and keeps about 3 GB in $WINE_FOLDER.
-set -eu
+set -euo pipefail
 cd "$(dirname "$0")/.."
 folder=${WINE_FOLDER:-$PWD/build/wine}
 python=$folder/python
@@ -50,4 +50,5 @@ x86_64-w64-mingw32-objdump -p "$python/Lib/site-packages/PySide6/Qt6Core.dll" |
 WINEPATH=$(winepath --windows "$python/Library/bin")
 PHOTOGRAFT_MODELS=$(winepath --windows "${PHOTOGRAFT_MODELS:-$HOME/.cache/photograft/models}")
 export WINEPATH PHOTOGRAFT_MODELS OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
-exec wine "$python/python.exe" -m pytest "$@"
+# Through a pipe, since under Wine Python cannot start with a file as its output.
+wine "$python/python.exe" -u -m pytest "$@" </dev/null 2>&1 | cat
