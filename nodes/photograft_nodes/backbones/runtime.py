@@ -21,7 +21,7 @@ _LOCAL_PROVIDERS = (
 )
 
 
-def open_session(model: bytes, keeps_scratch: bool = True) -> Any:
+def open_session(model: bytes, keeps_scratch: bool = True, threads: int | None = None) -> Any:
     """An inference session, on a GPU if this build of onnxruntime has one.
 
     One that runs once for each photo should not keep its scratch memory, which can be half a
@@ -32,8 +32,8 @@ def open_session(model: bytes, keeps_scratch: bool = True) -> Any:
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.enable_cpu_mem_arena = keeps_scratch
-    if cv2.getNumThreads() < (os.cpu_count() or 1):  # A batch worker has only its share.
-        options.intra_op_num_threads = cv2.getNumThreads()
+    if threads or cv2.getNumThreads() < (os.cpu_count() or 1):  # A batch worker has only its share.
+        options.intra_op_num_threads = threads or cv2.getNumThreads()
     # Idle threads that spin would take the cores from the nodes that run next.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     providers = [p for p in _LOCAL_PROVIDERS if p in onnxruntime.get_available_providers()]
@@ -51,7 +51,8 @@ def open_tflite(model: bytes) -> Any:
     """A session for one of MediaPipe's networks. Its input is named "pixels"."""
     from photograft_nodes.backbones._tflite_graph import translated
 
-    return open_session(translated(model))
+    # They are too small to share among threads, and run on many tiles side by side instead.
+    return open_session(translated(model), threads=1)
 
 
 def _return_freed_memory() -> None:

@@ -30,6 +30,10 @@ _LARGE_PHOTO = 2000
 _SMALLEST_TILE = 200  # Pixels. Smaller tiles would add only faces that are too small to edit.
 _WORTH_A_LOOK, _FAINT = 0.2, 0.13
 """Scores of the detector. A small face in a large photo may get only the second."""
+_LEAST_FAINT_SIDE = 0.15
+"""Of a tile. What is both smaller and faint is nearly always texture."""
+_HOPELESS = 0.01
+"""How sure the mesh network may be at its first look, for a second not to be worth taking."""
 _CERTAIN = 0.5
 _NO_ANIMAL = 0.65
 """The confidence that the faces of dogs and cats seldom reach."""
@@ -126,7 +130,8 @@ def find_faces(srgb: Array, thorough: bool = True) -> tuple[list[Face], list[Win
     candidates = [found for tile in by_tile for found in tile]
     seen = _from_afar(photo, srgb.shape[:2]) if thorough else []
     # Most weak candidates are no faces, which the mesh network can tell side by side.
-    holds = side_by_side(lambda c: c[0] > _CERTAIN or _closer(photo, c[1])[1] >= 0.5, candidates)
+    hopeless = _HOPELESS if thorough else 0
+    holds = side_by_side(lambda c: c[0] > _CERTAIN or _may_hold(photo, c[1], hopeless), candidates)
     for score, window in sorted(compress(candidates, holds), key=lambda found: -found[0]):
         # A face can pass for one upside down, so each way up is tried, and the likeliest kept.
         known = [face.window for face in seen if (face.window.side / window.side).real > 0]
@@ -202,6 +207,8 @@ def _detect(
         anchor = (np.array([cell % 48, cell // 48]) + 0.5) * 4
         centre, right, left = tile.locate(anchor + np.array([offset, right_eye, left_eye]), _SIDE)
         side = 1.5 * max(*size, 1) * abs(tile.side) / _SIDE * np.exp(1j * np.angle(left - right))
+        if scores[cell] <= _WORTH_A_LOOK and abs(side) < _LEAST_FAINT_SIDE * abs(tile.side):
+            continue
         if not any(_overlap(Window(centre, side), other) for _, other in found):
             found.append((float(scores[cell]), Window(centre, side)))
     return found
@@ -234,6 +241,12 @@ def _closer(photo: Pyramid, window: Window) -> tuple[Window, float]:
         mesh, presence = _mesh(photo, window)
         window = _around(mesh)
     return window, presence
+
+
+def _may_hold(photo: Pyramid, window: Window, hopeless: float) -> bool:
+    """Whether `_closer` finds a face. Most windows fail its first look, which saves the second."""
+    mesh, presence = _mesh(photo, window)
+    return presence >= hopeless and _mesh(photo, _around(mesh))[1] >= 0.5
 
 
 def _score_again(photo: Pyramid, window: Window) -> float:
