@@ -60,6 +60,10 @@ class Face(NamedTuple):
         return self.misfit < _MISFIT
 
     @property
+    def is_sure(self) -> bool:
+        return self.fits and self.confidence > _NO_ANIMAL
+
+    @property
     def is_beyond_doubt(self) -> bool:
         """One of several tries may pass the usual tests by luck."""
         return self.misfit < _CLOSE_FIT and self.confidence > _NO_ANIMAL
@@ -128,7 +132,7 @@ def find_faces(srgb: Array, thorough: bool = True) -> tuple[list[Face], list[Win
     least = _FAINT if thorough and max(srgb.shape) > _LARGE_PHOTO else _WORTH_A_LOOK
     by_tile = side_by_side(lambda tile: _detect(photo, tile, least), _tiles(srgb.shape[:2]))
     candidates = [found for tile in by_tile for found in tile]
-    seen = _from_afar(photo, srgb.shape[:2]) if thorough else []
+    seen: list[Face] = []
     # Most weak candidates are no faces, which the mesh network can tell side by side.
     hopeless = _HOPELESS if thorough else 0
     holds = side_by_side(lambda c: c[0] > _CERTAIN or _may_hold(photo, c[1], hopeless), candidates)
@@ -137,11 +141,15 @@ def find_faces(srgb: Array, thorough: bool = True) -> tuple[list[Face], list[Win
         known = [face.window for face in seen if (face.window.side / window.side).real > 0]
         if any(_overlap(window, w) for w in known):
             continue
-        face = _examine(photo, window, thorough and score > _SURE_ALONE)
-        if thorough and score > _SURE_ALONE and not (face and face.fits):
+        # A retry from a face's wrong way up would end in a worse mesh of it than the one at hand.
+        is_new = not any(_overlap(window, face.window) for face in seen if face.is_sure)
+        is_likely = thorough and score > _SURE_ALONE and is_new
+        face = _examine(photo, window, is_likely)
+        if is_likely and not (face and face.fits):
             face = _retried(photo, window) or face
         if face:
             seen.append(face)
+    seen += _from_afar(photo, srgb.shape[:2], seen) if thorough else []
     faces: list[Face] = []
     # A part of a face, such as an eye and the forehead, can pass for a smaller one.
     for face in sorted(seen, key=lambda face: -face.confidence * abs(face.window.side) ** 0.25):
@@ -158,12 +166,20 @@ def _retried(photo: Pyramid, window: Window) -> Face | None:
     return next((face for face in tries if face and face.is_beyond_doubt), None)
 
 
-def _from_afar(photo: Pyramid, shape: Shape) -> list[Face]:
-    """The detector does not know a face that fills its view."""
+def _from_afar(photo: Pyramid, shape: Shape, seen: list[Face]) -> list[Face]:
+    """The detector does not know a face that fills its view.
+
+    A mesh that starts from afar ends a little less exact, so one that fits already is kept.
+    """
     whole = Window(complex(*shape[::-1]) / 2, 2.5 * max(shape))
     large = [window for _, window in _detect(photo, whole) if abs(window.side) > 0.6 * min(shape)]
-    faces = (_examine(photo, window) for window in large)
-    return [face for face in faces if face and face.fits and face.confidence > _NO_ANIMAL]
+    known = [face.window for face in seen if face.is_sure]
+    faces = filter(None, (_examine(photo, window) for window in large))
+    return [
+        face
+        for face in faces
+        if face.is_sure and not any(_alike(face.window, other) for other in known)
+    ]
 
 
 def _unfitted(
@@ -294,6 +310,11 @@ def _around(mesh: Array) -> Window:
 def _overlap(a: Window, b: Window) -> bool:
     """Whether two windows are about the same face."""
     return abs(a.centre - b.centre) < 0.25 * max(abs(a.side), abs(b.side))
+
+
+def _alike(a: Window, b: Window) -> bool:
+    """Whether they also have about the same size and angle."""
+    return _overlap(a, b) and abs(a.side / b.side - 1) < 0.3
 
 
 def _sigmoid(logits: Array) -> Array:
