@@ -4,7 +4,7 @@ import numpy as np
 
 from photograft.values import Array, Box, Point
 from photograft_nodes.backbones.segmenter import PhotoEmbedding
-from photograft_nodes.cutout.marks import BACKGROUND, OBJECT, UNKNOWN
+from photograft_nodes.cutout.marks import BACKGROUND, OBJECT, UNKNOWN, distance_from
 from photograft_nodes.cutout.things import (
     Thing,
     answers,
@@ -12,6 +12,7 @@ from photograft_nodes.cutout.things import (
     encircled,
     pointed_at,
     spread_points,
+    value_at,
 )
 
 _MOST_POINTS = 8
@@ -30,13 +31,27 @@ def marked_thing(embedding: PhotoEmbedding, marks: Array) -> Thing:
     else:
         outside = spread_points(marks == BACKGROUND, _MOST_POINTS)
         if len(inside) + len(outside) <= _MOST_CLICKS:
-            things = [_replayed(embedding, first, inside, outside) for first in inside]
+            things = _in_scale([_replayed(embedding, first, inside, outside) for first in inside])
         else:
             # Many points, and above all those on the background, make a segmenter timid. So the
             # other marks only judge its answers, and are told to it where one goes against them.
             counts = sorted({1, min(3, len(inside)), len(inside)})
             things = [thing for count in counts for thing in answers(embedding, inside[:count])]
     return _agreeing(embedding, things, marks)
+
+
+def _in_scale(things: list[Thing]) -> list[Thing]:
+    """Without those many times as large as the steadiest, if that has every click on or beside it.
+
+    A click on a thin tail can mean the ground behind it to the segmenter, and bring all of that in.
+    """
+    steadiest = max(things, key=lambda thing: thing.proposal.stability)
+    if not (region := steadiest.region).any() or region.all():
+        return things
+    near = distance_from(region) <= distance_from(~region).max()
+    if not all(value_at(near, point) for point in steadiest.inside):
+        return things
+    return [thing for thing in things if thing.proposal.area < 3 * steadiest.proposal.area]
 
 
 def _agreeing(embedding: PhotoEmbedding, things: list[Thing], marks: Array) -> Thing:
