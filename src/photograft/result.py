@@ -45,7 +45,7 @@ class Result:
     """The files that it was made from."""
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
-        """An image as float32 RGB in its own colour space, with alpha if it has any, or a mask."""
+        """An image as float32 sRGB, unclipped and with alpha if it has any, or a mask."""
         content = self.value.coverage if isinstance(self.value, Mask) else self.value
         if isinstance(content, Image):
             content = (
