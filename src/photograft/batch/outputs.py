@@ -32,7 +32,7 @@ def makes_transparent(flat: Graph, output: Socket) -> bool:
         node = flat[(source := _origin(flat, source)).node]
         if not node.bypassed and node.type.input_for("alpha") in node.wires:
             return True
-        source = next(iter(_wires(flat, source.node, Image)), None)
+        source = next(iter(wires_of(flat, source.node, Image).values()), None)
     return False
 
 
@@ -43,17 +43,18 @@ def masks_of(flat: Graph, output: Socket) -> dict[str, Socket]:
         for name in flat.upstream(output.node)
         if not (flat[name].bypassed or isinstance(flat[name].type, GroupType))
         and flat.output_type(Socket(name)) is Image
-        for wire in _wires(flat, name, Mask)
+        for wire in wires_of(flat, name, Mask).values()
     )
     if len(sources) == 1:
         return {"-mask": next(iter(sources))}
     return {f"-mask-{source}".replace("/", "."): source for source in sources}
 
 
-def _wires(flat: Graph, name: str, kind: type) -> list[Socket]:
-    node = flat[name]
-    wires = (node.wires[port] for port in node.type.inputs if port in node.wires)
-    return [wire for wire in wires if flat.output_type(wire) is kind]
+def wires_of(graph: Graph, name: str, kind: type) -> dict[str, Socket]:
+    """A node's wires that carry one type, by port, in the order of its inputs."""
+    node = graph[name]
+    wires = {port: node.wires[port] for port in node.type.inputs if port in node.wires}
+    return {port: wire for port, wire in wires.items() if graph.output_type(wire) is kind}
 
 
 def _origin(flat: Graph, source: Socket) -> Socket:

@@ -11,6 +11,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from photograft.batch.outputs import wires_of
 from photograft.engine.context import Context
 from photograft.engine.declare import declared_type, node
 from photograft.engine.evaluator import Evaluator
@@ -72,9 +73,7 @@ def layers_of(
 def _picture_wires(graph: Graph, source: Socket) -> dict[str, Socket]:
     if source.node not in graph.nodes:  # It lies inside a group.
         return {}
-    step = graph[source.node]
-    wires = {port: step.wires[port] for port in step.type.inputs if port in step.wires}
-    return {port: wire for port, wire in wires.items() if graph.output_type(wire) is Image}
+    return wires_of(graph, source.node, Image)
 
 
 def _steps(graph: Graph, output: Socket, pictures: Mapping[Socket, Any]) -> list[Socket]:
