@@ -28,7 +28,7 @@ from photograft.io.graphs.writer import export_document, save_document
 from photograft.io.patterns import file_for
 from photograft.io.photos.export_presets import delivery_of
 from photograft.io.photos.read import PhotoCopy, PhotoFile, PhotoInMemory
-from photograft.io.same_file import file_id
+from photograft.io.same_file import require_free
 from photograft.result import Result
 from photograft.samples import sample_photos
 from photograft.teaching.alternatives import alternatives
@@ -513,10 +513,7 @@ class Macro:
         require_undamaged(self.document)
         if (path := Path(path)).suffix.lower() != ".cube":
             raise FileError(f"Cannot write a LUT to {path}: its name must end in .cube.")
-        if file_id(path) in {*map(file_id, self.document.flat.files())} - {None}:
-            raise FileError(f"The graph reads {path}. Choose another name.")
-        if path.exists() and not overwrite:
-            raise FileError(f"{path} exists. Choose another name, or ask to overwrite it.")
+        require_free(path, self.document.flat.files(), overwrite)
         source = as_photo(sample_photos()["meadow"] if photo is None else photo)
         lut = bake(self.document, source, size, self.evaluator)
         write_atomically(path, lut.as_cube(path.stem))

@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 
 from photograft.engine.context import Photo
-from photograft.errors import FileError
 from photograft.io.atomic import write_atomically
 from photograft.io.photos.export_presets import delivery_of
 from photograft.io.photos.write import encode_value
-from photograft.io.same_file import file_id
+from photograft.io.same_file import require_free
 from photograft.values import Array, Image, Mask, Strokes, Value
 
 
@@ -79,10 +78,7 @@ class Result:
             raise TypeError(f"'{min(for_batches)}' is an option of `Macro.run_all`")
         is_picture = isinstance(self.value, Image | Mask)
         delivery = delivery_of(preset, format=path.suffix if is_picture else None, **options)
-        if file_id(path) in {*map(file_id, self._read)} - {None}:
-            raise FileError(f"{path} is an original. Choose another name.")
-        if path.exists() and not overwrite:
-            raise FileError(f"{path} exists. Pass overwrite=True to replace it.")
+        require_free(path, self._read, overwrite)
         shape = self.photo.load().shape if self.photo and isinstance(self.value, Strokes) else None
         value = delivery.finish(self.value)
         write_atomically(path, encode_value(value, path.suffix, shape, delivery.quality))

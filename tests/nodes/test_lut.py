@@ -109,7 +109,7 @@ def test_a_changed_file_is_seen_and_an_export_holds_its_own_copy(tmp_path):
     assert np.array_equal(
         photograft.load(tmp_path / "shared.graft").run(PHOTO).value.pixels, inverted
     )
-    with pytest.raises(FileError, match="The graph reads"):
+    with pytest.raises(FileError, match="one of the originals"):
         macro.export_lut(tmp_path / "look.cube", overwrite=True)
 
 

@@ -212,7 +212,7 @@ def test_values_may_hold_commas_and_stay_text_in_the_table(cli):
         ("--test photos --truth gone/{stem}.png", "no truth for"),
         ("--test photos --truth masks --library photos", "this one does not"),
         ("--test photos --truth masks --plot masks/a.png --overwrite", "not from a comparison"),
-        ("--test photos --truth masks --csv g.graft --overwrite", "not from a comparison"),
+        ("--test photos --truth masks --csv g.graft --overwrite", "one of the originals"),
     ],
 )
 def test_a_wrong_call_says_why(cli, arguments, message):

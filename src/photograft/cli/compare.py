@@ -106,19 +106,14 @@ def compare(
 def _check_destination(path: Path, overwrite: bool, inputs: list[Path]) -> None:
     from photograft.io.photos.read import read_bytes
     from photograft.io.reports.drawing import SOFTWARE
-    from photograft.io.same_file import file_id
+    from photograft.io.same_file import require_free
 
-    if not path.exists():
-        return
     # A PNG could be any of the photos, masks or sketches that the graph or a pattern leads to.
     signatures = SOFTWARE.encode(), b"Matplotlib"  # The first release drew with that.
-    is_foreign_png = path.suffix.lower() == ".png" and not any(
-        signature in read_bytes(path)[:200] for signature in signatures
-    )
-    if is_foreign_png or file_id(path) in map(file_id, inputs):
+    is_png = path.suffix.lower() == ".png" and path.exists()
+    if is_png and not any(signature in read_bytes(path)[:200] for signature in signatures):
         raise FileError(f"{path} exists, and is not from a comparison. Choose another name.")
-    if not overwrite:
-        raise FileError(f"{path} exists. Use --overwrite to replace it.")
+    require_free(path, inputs, overwrite)
 
 
 def _listed(option: str, given: tuple[str, ...]) -> dict[str, list[str]]:
