@@ -2,6 +2,7 @@ import io
 import json
 from pathlib import Path
 from typing import Annotated
+from unittest.mock import patch
 
 import numpy as np
 import PIL.Image
@@ -11,6 +12,7 @@ import pyvips
 
 import photograft
 from photograft.errors import FileError
+from photograft.io.photos import read
 from photograft.io.photos.delivery import Delivery
 from photograft.io.photos.export_presets import save_preset
 from photograft.samples import sample_photos
@@ -78,6 +80,12 @@ def test_the_size_is_the_results_and_nothing_is_enlarged(meadow, step, size, exp
     assert PIL.Image.open("out/meadow.jpg").size == expected
     chain(step).run_all(["meadow.jpg"], "out", size=size, format="psd")
     assert 0 <= max(expected) - max(PIL.Image.open("out/meadow.psd").size) <= 3
+
+
+def test_a_photo_smaller_than_the_size_is_decoded_once(meadow):
+    with patch.object(read, "decode_photo", wraps=read.decode_photo) as decode:
+        chain(("adjust.invert", {})).run_all(["meadow.jpg"], "out", size=4000)
+    assert decode.call_count == 1
 
 
 def test_a_small_export_does_not_edit_the_full_photo(meadow):

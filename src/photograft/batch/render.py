@@ -102,7 +102,8 @@ class Renderer:
         # The graph runs on the photo at about the delivered size, so a small export is cheap.
         value, *masks = evaluate(context := Context(photo, delivery.size))
         for _ in range(_MOST_CORRECTIONS):
-            if not (side := _corrected_side(value, context, delivery.size, not in_layers)):
+            side = _corrected_side(value, photo, context.size, delivery.size, not in_layers)
+            if not side:
                 break
             value, *masks = evaluate(context := Context(photo, side))
         if in_layers:
@@ -110,22 +111,23 @@ class Renderer:
             layers = [layer._replace(image=delivery.tagged(layer.image)) for layer in layers]
             content = encode_layers(layers, value := delivery.tagged(value), suffix)
         else:
-            shape = photo.load().shape if photo and isinstance(value, Strokes) else None
+            shape = photo.shape_at() if photo and isinstance(value, Strokes) else None
             content = encode_value(value := delivery.finish(value), suffix, shape, delivery.quality)
         fitted = (_fitted(delivery.finish(mask), value) for mask in masks)
         return content, *(encode_value(mask, LOSSLESS_SUFFIX) for mask in fitted)
 
 
-def _corrected_side(value: Any, tried: Context, wanted: int | None, may_shrink: bool) -> int | None:
+def _corrected_side(
+    value: Any, photo: PhotoFile | None, side: int | None, wanted: int | None, may_shrink: bool
+) -> int | None:
     """If the graph crops or extends, a better size of photo for a result of the wanted size."""
-    if not (wanted and tried.size and isinstance(value, Image | Mask)):
+    if not (wanted and side and isinstance(value, Image | Mask)):
         return None
-    side, longest = tried.size, max(value.shape)
-    if longest > wanted:
+    if (longest := max(value.shape)) > wanted:
         return None if may_shrink else max(side * wanted // longest, 1)
     if longest >= wanted - (0 if may_shrink else 2):
         return None
-    if tried.photo and max(tried.photo.load(side).shape) < side:
+    if photo and max(photo.shape_at(side)) < side:
         return None  # The photo has no more pixels to give.
     # Sizes are rounded, so the aim is a little high wherever the excess can be scaled away.
     return math.ceil(side * wanted / (max(longest - 1, 1) if may_shrink else longest))

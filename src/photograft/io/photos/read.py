@@ -21,7 +21,7 @@ from photograft.io.photos.gather import sidecars_of
 from photograft.io.photos.identity import picture_digest
 from photograft.io.photos.metadata import read_metadata
 from photograft.io.photos.write import encode_photo
-from photograft.values import Array, Image, codec
+from photograft.values import Array, Image, Shape, codec
 
 MAX_FILE_BYTES = 4 * 2**30
 _HIGHEST = {"char": 2**7 - 1, "short": 2**15 - 1, "int": 2**31 - 1}
@@ -150,7 +150,22 @@ class PhotoFile:
 
     def load(self, long_side: int | None = None) -> Image:
         photo = decode_photo(self._content(), str(self.path), long_side, self.sidecars)
+        self._shapes[long_side] = photo.shape
         return photo.in_working_space()
+
+    def shape_at(self, long_side: int | None = None) -> Shape:
+        """That of `load`, which need not decode the photo again if it has done so already.
+
+        Parameters
+        ----------
+        long_side
+            As for `load`.
+        """
+        return self._shapes.get(long_side) or self.load(long_side).shape
+
+    @cached_property
+    def _shapes(self) -> dict[int | None, Shape]:
+        return {}
 
     def _content(self) -> bytes:
         data = read_bytes(self.path)
