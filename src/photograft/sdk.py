@@ -8,7 +8,16 @@ from photograft.engine.context import WORKING_SIZE, CurrentPhoto, Photo, RenderS
 from photograft.engine.declare import node
 from photograft.engine.graph import Graph, Node, Socket, unused_name
 from photograft.engine.migration import SavedNode
-from photograft.engine.ports import AtSize, DerivedBy, Length, PreparedBy, Range, Role, Unless
+from photograft.engine.ports import (
+    AtSize,
+    DerivedBy,
+    Length,
+    OnlyWith,
+    PreparedBy,
+    Range,
+    Role,
+    Unless,
+)
 from photograft.engine.registry import installed
 from photograft.engine.task import file_digest
 from photograft.errors import FileError, PhotograftError, WorkerCrashError
@@ -28,6 +37,7 @@ from photograft.io.photos.read import (
 )
 from photograft.io.photos.write import encode_photo
 from photograft.io.reports.sheet import write_sheet
+from photograft.io.stamp import Stamp
 from photograft.io.weights import Model, ModelError, from_hugging_face
 from photograft.teaching.document import Document
 from photograft.teaching.learner import Prediction, learner
@@ -45,6 +55,7 @@ __all__ = [
     "Model",
     "ModelError",
     "Node",
+    "OnlyWith",
     "Photo",
     "PhotoFile",
     "PhotoInMemory",
@@ -56,6 +67,7 @@ __all__ = [
     "Role",
     "SavedNode",
     "Socket",
+    "Stamp",
     "Subgraph",
     "Unless",
     "WorkerCrashError",

@@ -21,7 +21,7 @@ import numpy as np
 import threadpoolctl
 from msgspec.structs import replace
 
-from photograft.sdk import Workers, load_document
+from photograft.sdk import Stamp, Workers, load_document
 from photograft.values import Edges, Index, Vectors
 from photograft_nodes.backbones.siglip import SIGLIP
 from photograft_nodes.index import _catalogue, _neighbours, _postings
@@ -148,7 +148,7 @@ def build(index):
     size = (index / _catalogue.NAME).stat().st_size * PHOTOS / REAL
     with _catalogue.opened(index, writing=True) as catalogue:
         for number in range(REAL, PHOTOS):
-            catalogue.add(f"{number}.jpg", _catalogue.Stamp(0, ""), f"{number}", f"{number}")
+            catalogue.add(f"{number}.jpg", Stamp(0, ""), f"{number}", f"{number}")
         grow_words(index, catalogue)
         spaces = {name: grow_vectors(index, catalogue, name) for name in ("layout", "siglip")}
     read = photos_read(index)

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
-from photograft.sdk import FileError
+from photograft.sdk import FileError, Stamp
 from photograft.values import Array
 from photograft_nodes.index import _format_1
 from photograft_nodes.index._damage import DamagedError, DerivedFileError, decoding
@@ -22,18 +22,6 @@ from photograft_nodes.index._encoding import Stored, Views, decode, decode_views
 from photograft_nodes.index._schema import TABLES, VERSION, Space
 
 NAME = "catalogue.sqlite"
-
-
-class Stamp(NamedTuple):
-    """What changes when a file does. A copy can forge the first time, but not the second."""
-
-    size: int
-    times: str
-
-    @classmethod
-    def of(cls, path: Path) -> "Stamp":
-        status = path.stat()
-        return cls(status.st_size, f"{status.st_mtime_ns} {status.st_ctime_ns}")
 
 
 class Entry(NamedTuple):

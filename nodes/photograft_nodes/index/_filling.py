@@ -10,12 +10,13 @@ from photograft.sdk import (
     ModelError,
     PhotoFile,
     PhotograftError,
+    Stamp,
     Workers,
     checkpoint,
     evaluate,
     spread,
 )
-from photograft_nodes.index._catalogue import Catalogue, Entry, Stamp
+from photograft_nodes.index._catalogue import Catalogue, Entry
 from photograft_nodes.index._encoding import encode
 from photograft_nodes.index._publish import publish
 from photograft_nodes.index._recipe import Recipe

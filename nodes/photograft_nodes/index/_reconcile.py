@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from photograft.sdk import FileError, PhotoFile, checkpoint, find_photos
-from photograft_nodes.index._catalogue import Catalogue, Entry, Stamp
+from photograft.sdk import FileError, PhotoFile, Stamp, checkpoint, find_photos
+from photograft_nodes.index._catalogue import Catalogue, Entry
 
 
 @dataclass

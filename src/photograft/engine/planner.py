@@ -7,7 +7,7 @@ from typing import Any
 
 from photograft.engine.context import Context
 from photograft.engine.declare import RESULT, FunctionType, Stage, declared_type
-from photograft.engine.graph import Graph, Socket
+from photograft.engine.graph import Graph, Node, Socket
 from photograft.engine.groups import GroupType, flatten
 from photograft.engine.patterns import STEM, fill_pattern
 from photograft.engine.ports import REQUIRED, Port, fits, type_name
@@ -79,7 +79,7 @@ class Planner:
                 parts.append(key)
             elif step := stage.steps.get(argument):
                 inputs[argument] = self.call(name, step, _sized(context, port), label=argument)
-            elif port.unless and node.settings.get(port.unless.setting) is not None:
+            elif _is_unneeded(port, node):
                 constants[argument] = None
             elif source := self.source_of(name, port, context):
                 inputs[argument] = source
@@ -171,6 +171,12 @@ class _AnyPhoto:
 
     def load(self, long_side: int | None = None) -> Image:
         raise NotImplementedError("it is planned with, never evaluated")
+
+
+def _is_unneeded(port: Port, node: Node) -> bool:
+    if port.only_with and (other := port.only_with.other) not in node.wires:
+        return bool(node.setting(other) == node.type.inputs[other].default)
+    return port.unless is not None and node.settings.get(port.unless.setting) is not None
 
 
 def _sized(context: Context, port: Port) -> Context:

@@ -142,6 +142,24 @@ class Unless:
 
 
 @dataclass(frozen=True)
+class OnlyWith:
+    """Until the named input is wired or changed, this one is None and what feeds it does not run.
+
+    Parameters
+    ----------
+    other
+        Another input of the same node, which has a default.
+
+    Examples
+    --------
+    >>> from photograft.values import Features
+    >>> Slow = Annotated[Features | None, OnlyWith("strokes")]
+    """
+
+    other: str
+
+
+@dataclass(frozen=True)
 class Role:
     """What an input is for, so that the editor and the engine need not go by its name.
 
@@ -176,6 +194,7 @@ class Port:
     derived_by: DerivedBy | None = None
     from_context: FromContext | None = None
     unless: Unless | None = None
+    only_with: OnlyWith | None = None
     prepared_by: PreparedBy | None = None
     role: str = ""
     is_read: bool = True
@@ -188,7 +207,7 @@ class Port:
         def marker(kind: type[Any]) -> Any:
             return next((each for each in markers if isinstance(each, kind)), None)
 
-        kinds = Range, AtSize, DerivedBy, FromContext, Unless, PreparedBy
+        kinds = Range, AtSize, DerivedBy, FromContext, Unless, OnlyWith, PreparedBy
         port = cls(name, hint, default, *map(marker, kinds))
         return replace(port, role=role.name) if (role := marker(Role)) else port
 

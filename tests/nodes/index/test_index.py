@@ -69,7 +69,6 @@ def test_a_second_run_reads_only_what_changed(library, tmp_path, described, trac
     assert set(found(index, of_cat, search)) <= {path.name for path in library.iterdir()}
 
 
-@pytest.mark.skipif(os.name == "nt", reason="it gives no time of change that cannot be set back")
 def test_a_file_replaced_by_one_of_the_same_size_and_date_is_noticed(library, tmp_path, tracing):
     cat, coffee = library / "cat.jpg", library / "coffee.jpg"
     sketch, other, size = tracing(coffee), coffee.read_bytes(), 100_000

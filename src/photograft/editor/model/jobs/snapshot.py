@@ -32,6 +32,7 @@ from photograft.engine.ports import Port
 from photograft.engine.task import Keep, Task, key_of
 from photograft.errors import FileError
 from photograft.io.photos.read import PhotoFile
+from photograft.io.stamp import Stamp
 from photograft.teaching.document import Document
 from photograft.teaching.learner import CONFIDENCE, Prediction
 from photograft.teaching.planner import DocumentPlanner, recall
@@ -214,14 +215,14 @@ class Snapshot:
 def photo_at(path: Path) -> PhotoFile:
     """The photo as it is now. Its digest is remembered until the file changes."""
     try:
-        stat = path.stat()
+        stamp = Stamp.of(path)
     except OSError as error:
         raise FileError(f"Cannot read {path}: {error.strerror}.") from error
-    return _photo_at(path, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
+    return _photo_at(path, stamp)
 
 
 @lru_cache(100_000)
-def _photo_at(path: Path, *_version: int) -> PhotoFile:
+def _photo_at(path: Path, _stamp: Stamp) -> PhotoFile:
     return PhotoFile.at(path)
 
 
