@@ -7,7 +7,7 @@ import numpy as np
 
 from photograft.imaging.matting import REACH, refine_edges
 from photograft.imaging.resample import resize, shape_within
-from photograft.sdk import WORKING_SIZE, Role, node
+from photograft.sdk import WORKING_SIZE, OnlyWith, Role, node
 from photograft.values import Image, Mask, Prompts
 from photograft_nodes.backbones.sam import Embedded
 from photograft_nodes.cutout.marks import UNKNOWN, prompted_marks
@@ -24,7 +24,7 @@ def prompt(
     prompts: Gestures = Prompts(),
     softness: Softness = REACH,
     *,
-    embedding: Embedded,
+    embedding: Annotated[Embedded | None, OnlyWith("prompts")],
 ) -> Mask:
     """Select things by clicks, boxes, loose lassos and scribbles, or correct a mask with them.
 
@@ -34,7 +34,7 @@ def prompt(
     start = None if mask is None or mask.is_empty else mask.coverage
     if mask is not None and _continues(prompts, mask.prompts):
         start = mask.unprompted
-    if prompts.is_empty:
+    if prompts.is_empty or embedding is None:
         return Mask(
             np.zeros(image.shape, np.float32) if start is None else resize(start, image.shape)
         )

@@ -1,5 +1,7 @@
 """Selecting by clicks, with the real segmenter on one photo of plain things."""
 
+from unittest.mock import patch
+
 import cv2
 import numpy as np
 import pytest
@@ -153,6 +155,15 @@ def test_a_plug_ins_segmenter_decides_the_cut():
     coverage = macro.run(noise((40, 60))).value.coverage
     assert coverage[:, :27].min() == 1
     assert coverage[:, 33:].max() == 0
+
+
+def test_the_segmenter_waits_for_the_first_prompt():
+    macro = photograft.new()
+    macro.add("cut", "cutout.prompt", image=macro.add("photo", "load.photo"))
+    with patch.object(Sam, "embed", return_value=Stubborn()) as embed:
+        assert macro.run(noise((40, 61))).value.is_empty and not embed.called
+        macro.set("cut.prompts", Prompts().plus(click((0.2, 0.5))))
+        assert not macro.run(noise((40, 61))).value.is_empty and embed.called
 
 
 positions = st.lists(st.tuples(*[st.floats(-0.2, 1.2)] * 2), min_size=1, max_size=4).map(tuple)
