@@ -1,5 +1,6 @@
 """A run replaces only its own results for the same photo, and never what it reads."""
 
+import io
 import os
 import zipfile
 from pathlib import Path
@@ -7,11 +8,12 @@ from pathlib import Path
 import numpy as np
 import PIL.Image
 import pytest
+from PIL.ExifTags import GPS, IFD, Base
 
 import photograft
 from photograft.batch.run import Batch
 from photograft.errors import FileError
-from photograft.sdk import file_digest
+from photograft.sdk import file_digest, picture_identity
 from tests.faults.desk import pixels, put_graph, put_photo
 
 
@@ -130,6 +132,28 @@ def test_an_export_looks_beside_itself_for_a_file_of_each_photo(cli, tmp_path):
     assert (
         photograft.load("sent/shared.graft").run(put_photo("a.png")).value.coverage.mean() == 0.25
     )
+
+
+@pytest.mark.parametrize("known_by", [file_digest, picture_identity])
+def test_an_export_does_not_say_where_its_photos_were_taken(known_by):
+    exif, home = PIL.Image.Exif(), Path("home.jpg").absolute()
+    exif[Base.Artist] = "Ana"
+    exif.get_ifd(IFD.GPSInfo)[GPS.GPSAreaInformation] = b"Elm Street"
+    PIL.Image.open(put_photo("plain.png")).save(home, exif=exif)
+    chosen = {"digest": known_by(home), "path": str(home)}
+    nodes = {
+        "sky": {"type": "load.image", "settings": {"path": str(home)}},
+        "pick": {"type": "search.pick", "settings": {"chosen": chosen}},
+    }
+    macro = photograft.load(put_graph("mine.graft", nodes))
+    macro.export("sent.graft")
+    with zipfile.ZipFile("sent.graft") as sent:
+        [copy] = [sent.read(name) for name in sent.namelist() if name.endswith(".bin")]
+    tags = PIL.Image.open(io.BytesIO(copy)).getexif()
+    assert tags[Base.Artist] == "Ana" and not tags.get_ifd(IFD.GPSInfo) and b"Elm" not in copy
+    for name in nodes:
+        ours, theirs = (each.run(node=name) for each in (macro, photograft.load("sent.graft")))
+        assert np.array_equal(ours, theirs)
 
 
 def test_an_export_holds_the_photo_that_was_picked(cli, tmp_path):

@@ -1,7 +1,7 @@
 """A document as the entries of a graph file, and the stored files that those name."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -14,15 +14,17 @@ from photograft.io.graphs import schema
 from photograft.io.graphs.shipped import shipped_or_file
 from photograft.io.graphs.stored import MAX_GRAPH_BYTES, LostCopy, unpacked_folder
 from photograft.io.graphs.versions import types_in
-from photograft.io.photos.read import read_bytes
+from photograft.io.photos.read import PhotoFile, read_bytes
+from photograft.io.photos.sharing import shareable
 from photograft.teaching.document import Document
 from photograft.teaching.lessons import Answers, WorkingCopy
-from photograft.values import Setting
+from photograft.values import Match, Setting
 
 Purpose = Literal["save", "export", "send", "copy"]
 """
 - save: includes stay includes, and files near the graph are named relative to it.
-- export: for a stranger. It holds the files that the graph reads, and no path of this machine.
+- export: for a stranger. It holds the files that the graph reads, but no path of this machine and
+  no photo's location.
 - send: for a worker, which has the same files at the same absolute paths.
 - copy: for the clipboard, which holds only text.
 """
@@ -36,6 +38,7 @@ class Serialiser:
     purpose: Purpose
     folder: Path | None = None
     stored: dict[str, bytes] = field(default_factory=dict)
+    _copies: dict[Path, tuple[bytes, str]] = field(default_factory=dict)
 
     def entry(self) -> schema.FileEntry:
         document = self.document
@@ -108,6 +111,8 @@ class Serialiser:
     def _setting(self, value: Any) -> Any:
         if isinstance(value, Path):
             return self._file(value, self._path)
+        if isinstance(value, Match) and self.purpose == "export":
+            value = self._following_its_copy(value)
         if isinstance(value, Setting):
             value = value.with_files(lambda name: self._file(Path(name), str))
         return to_json(value)
@@ -117,13 +122,28 @@ class Serialiser:
         if self.purpose != "export" and not came_embedded:
             return otherwise(path)
         if STEM not in str(path) and path.is_file():
-            data = read_bytes(path, MAX_GRAPH_BYTES)
-            return f"stored:{self._store(f'{content_digest(data)}.bin', data)}/{path.name}"
+            data, name = self._held(path)
+            return f"stored:{self._store(f'{content_digest(data)}.bin', data)}/{name}"
         # A folder, or a file for each photo, cannot be held. It is looked for beside the export.
         if self.folder and path.is_relative_to(self.folder):
             return self._path(path)
         varying = [index for index, part in enumerate(path.parts) if STEM in part]
         return Path(*path.parts[max(varying[0] - 1, 1) :]).as_posix() if varying else path.name
+
+    def _held(self, path: Path) -> tuple[bytes, str]:
+        """The content and the name of the copy that is stored."""
+        if path not in self._copies:
+            copy = read_bytes(path, MAX_GRAPH_BYTES), path.name
+            self._copies[path] = shareable(*copy) if self.purpose == "export" else copy
+        return self._copies[path]
+
+    def _following_its_copy(self, chosen: Match) -> Match:
+        """A choice names its photo by a digest, which a copy that was written anew lacks."""
+        if (path := Path(chosen.path)).is_file():
+            original, copy = PhotoFile.at(path), content_digest(self._held(path)[0])
+            if copy != original.digest and chosen.digest in (original.digest, original.identity):
+                return replace(chosen, digest=copy)
+        return chosen
 
     def _path(self, path: Path) -> str:
         if self.folder and path.is_relative_to(self.folder):

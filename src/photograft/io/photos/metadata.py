@@ -72,6 +72,12 @@ def read_metadata(
     return Described({**metadata, **_resolution(source, exif)}, exif)
 
 
+def has_location(metadata: Metadata) -> bool:
+    """Whether it has GPS or a place's name."""
+    with using_exiv2():
+        return any(OF_THE_PLACE.match(datum.key()) for datum in _unpacked(metadata))
+
+
 def without_location(metadata: Metadata) -> Metadata:
     """Without GPS and place names, and without the maker note, where some cameras repeat them."""
     if not has_tags(metadata):
