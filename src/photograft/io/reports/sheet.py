@@ -12,7 +12,7 @@ from photograft.io.photos.decode import decode
 from photograft.io.photos.formats.fields import XMP, field
 from photograft.io.photos.read import decoding, read_bytes
 from photograft.io.photos.write import encode_photo
-from photograft.values import Image, Shape
+from photograft.values import Array, Image, Shape
 
 _SIGNATURE = b"photograft contact sheet"
 _SIGNED = (
@@ -56,12 +56,19 @@ def write_sheet(
         tile = PIL.Image.fromarray(quantise(np.dstack([image.srgb(), opacity])))
         tile = ImageOps.contain(tile, cell[::-1], PIL.Image.Resampling.LANCZOS)
         left, bottom = _GAP + index % columns * across, _GAP + index // columns * down + cell[0]
+        sheet.paste(PIL.Image.fromarray(_chequers(tile.size[::-1])), (left, bottom - tile.height))
         sheet.paste(tile, (left, bottom - tile.height), tile)
         while pen.textlength(caption := caption.replace("\n", " "), font) > cell[1]:
             caption = caption[:-4] + "..."
         pen.text((left, bottom + 5), caption, _INK, font)
     signed = Image.from_array(np.asarray(sheet), metadata={XMP: _SIGNED})
     write_atomically(path, encode_photo(signed, path.suffix))
+
+
+def _chequers(shape: Shape) -> Array:
+    """What shows through transparency. On the sheet's own ground, a dark cut-out would vanish."""
+    rows, columns = np.indices(shape) // 10
+    return np.where((rows + columns) % 2, np.uint8(214), np.uint8(242))
 
 
 def _is_a_sheet(path: Path) -> bool:
