@@ -8,9 +8,9 @@ from pathlib import Path
 
 PAGE = Path(__file__).parents[2] / "docs" / "figures.md"
 NAMES = [
-    "selections", "learning_curves", "teaching", "search", "cutouts", "compositing", "large_photos",
-    "small_exports", "scale", "overhead", "editor", "soak", "strokes", "faces", "learning_edits",
-    "backgrounds",
+    "quality", "selections", "learning_curves", "strokes", "faces", "learning_edits", "backgrounds",
+    "cutouts", "search_quality", "search", "teaching", "many_lessons", "compositing",
+    "large_photos", "small_exports", "scale", "overhead", "editor", "soak",
 ]  # fmt: skip
 
 

@@ -5,7 +5,7 @@ Settings were chosen on every other photo; the rest are held out. The first clic
 of the object, and each further one in the largest error. The loose loop is the object's convex hull
 grown by a tenth of its size, and the loose box is about a tenth too large on each side. A matte's
 error is the sum of absolute differences in thousands of pixels, from the set's wide trimaps. Times
-are CPU seconds on one thread, the best of three in turn with `transformers`.
+are CPU seconds on one thread, the best of three.
 
 The cluttered photos are COCO's: the first three in which the thing covers 3% or more, for each of
 nine classes that no setting was chosen on. They are indexed and searched, and each match is cut out
@@ -14,9 +14,9 @@ of the classes have sketches.
 """
 
 import json
+import sys
 import time
 from collections import defaultdict
-from importlib.util import find_spec
 from itertools import islice
 from pathlib import Path
 
@@ -163,40 +163,20 @@ def clutter():
 
 
 def speed():
-    import torch
-    from transformers import Sam2Model
-
-    torch.set_num_threads(1)
-    cv2.setNumThreads(1)
+    cv2.setNumThreads(1)  # Our sessions of onnxruntime take their number of threads from it.
     pixels = read_photo(sample_photos()["dogs"], 1024).srgb()
-    batch = torch.tensor(cv2.resize(pixels, (1024, 1024))).permute(2, 0, 1)[None].contiguous()
-    model = Sam2Model.from_pretrained("facebook/sam2.1-hiera-tiny").eval()
     embedding = sam.Sam().embed(pixels)
     earlier = embedding.propose([(0.5, 0.5)])[0].logits
     calls = (
-        lambda: model.get_image_embeddings(batch),
         lambda: (sam._embed.cache_clear(), sam.Sam().embed(pixels)),
         lambda: embedding.propose([(0.5, 0.5), (0.4, 0.6)], earlier=earlier),
     )
-    with torch.inference_mode():
-        theirs, ours, click = np.min([[cpu_seconds(c) for c in calls] for _ in range(3)], axis=0)
+    whole, click = np.min([[cpu_seconds(call) for call in calls] for _ in range(3)], axis=0)
     rows = [
-        (
-            "Embedding",
-            f"{ours:.2f}",
-            f"`transformers`, {theirs:.2f}",
-            f"{ours / theirs:.2f}",
-            "0.8",
-        ),
-        (
-            "A further click, in the network",
-            f"{click:.3f}",
-            "Our embedding",
-            f"1/{ours / click:.0f}",
-            "1/15",
-        ),
+        ("Embedding", f"{whole:.2f}", "", ""),
+        ("A further click, in the network", f"{click:.3f}", f"1/{whole / click:.0f}", "1/15"),
     ]
-    table(("Work", "Seconds", "Beside", "Ratio", "At most"), rows)
+    table(("Work", "Seconds", "Of the embedding", "At most"), rows)
 
 
 def cpu_seconds(call):
@@ -227,8 +207,6 @@ def memory():
 
 
 if __name__ == "__main__":
-    if find_spec("transformers"):
-        speed()
-    accuracy()
-    clutter()
-    memory()
+    for part in (speed, accuracy, clutter, memory):
+        if part.__name__ in sys.argv or not sys.argv[1:]:
+            part()

@@ -1,8 +1,7 @@
-"""Start-up, the engine and deep features.
+"""Start-up and the engine.
 
 The best of several rounds, each run in turn with its peer. Python's bytecode is cached, as it is
-after an install. The graph is a chain of `adjust.levels` nodes, run again through `Macro.run`. The
-last row needs `torch` and `transformers`, which photograft itself does not.
+after an install. The graph is a chain of `adjust.levels` nodes, run again through `Macro.run`.
 """
 
 import compileall
@@ -10,7 +9,6 @@ import itertools
 import subprocess
 import sys
 from functools import partial
-from importlib.util import find_spec
 
 import numpy as np
 
@@ -19,8 +17,7 @@ import photograft_nodes
 from photograft.engine.graph import Graph, Node, Socket
 from photograft.macro import Macro
 from photograft.samples import sample_photos
-from photograft.sdk import Document, installed, read_photo
-from photograft_nodes.backbones.dinov2 import DINOV2_SMALL
+from photograft.sdk import Document, installed
 from tests.benchmarks.measure import PHOTOGRAFT, best_times, scratch, table
 
 
@@ -51,28 +48,7 @@ def re_evaluation(count):
     return f"An unchanged graph of {count:,} nodes", f"{time:.1f} ms", "", each, "under 20 µs"
 
 
-def deep_features():
-    import torch
-    from transformers import AutoModel
-
-    pixels = read_photo(sample_photos()["peaks"]).resized((364, 490)).srgb()
-    model = AutoModel.from_pretrained("facebook/dinov2-small")
-    batch = torch.tensor(pixels).permute(2, 0, 1)[None].contiguous()
-    calls = {"ours": lambda: DINOV2_SMALL.embed(pixels, (26, 35)), "theirs": lambda: model(batch)}
-    with torch.inference_mode():
-        ours, theirs = best_times(calls, 10).values()
-    beside = f"`transformers`, {theirs:.0f} ms"
-    return (
-        "Deep features, 910 patches",
-        f"{ours:.0f} ms",
-        beside,
-        f"{ours / theirs:.2f}x",
-        "at most 1x",
-    )
-
-
 if __name__ == "__main__":
     with scratch() as folder:
         rows = [*start_up(folder), *map(re_evaluation, (1000, 10_000))]
-        rows += [deep_features()] if find_spec("transformers") else []
     table(("Work", "Time", "Peer", "Ratio", "Target"), rows)

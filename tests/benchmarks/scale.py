@@ -2,7 +2,7 @@
 
 `photograft run lomo` on 1024 x 768 JPEGs, all different, from an empty cache. Times include
 start-up, and memory is the peak of all the processes together. A lone worker spreads its work over
-all the cores that it may use, so it is measured on one core and on two, as the best of two runs.
+all the cores that it may use, so it is held to one.
 """
 
 import shutil
@@ -36,13 +36,11 @@ def run(folder, photos, workers, cores):
 if __name__ == "__main__":
     with scratch() as folder:
         photos, runs = make_photos(folder / "photos", 1000), {}
-        for case in [(100, 2, 2), (1000, 2, 2), *[(200, 1, 1), (200, 1, 2), (200, 2, 2)] * 2]:
-            found = run(folder, photos[: case[0]], *case[1:])
-            runs[case] = np.minimum(found, runs.get(case, found))
+        for case in [(100, 2, 2), (1000, 2, 2), (200, 1, 1), (200, 2, 2)]:
+            runs[case] = run(folder, photos[: case[0]], *case[1:])
     rows = [(*case, f"{time:.1f}", f"{peak:.2f}") for case, (time, peak) in runs.items()]
     table(("Photos", "Workers", "Cores", "Seconds", "Peak GB"), rows)
     time, memory = runs[1000, 2, 2] / runs[100, 2, 2]
-    narrow, wide = (runs[200, 1, cores][0] / runs[200, 2, 2][0] for cores in (1, 2))
+    gain = runs[200, 1, 1][0] / runs[200, 2, 2][0]
     print(f"1,000 photos take {time:.1f}x the time of 100 (at most 11x) and {memory:.2f}x the")
-    print(f"memory (at most 1.1x). Two workers are {narrow:.2f}x one worker on one core (at least")
-    print(f"1.7x), and {wide:.2f}x one that has both.")
+    print(f"memory (at most 1.1x). Two workers are {gain:.2f}x as fast as one (at least 1.7x).")

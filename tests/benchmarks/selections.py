@@ -41,8 +41,8 @@ def truth(photo):
     return np.asarray(PIL.Image.open(photo.parents[1] / "masks" / f"{photo.stem}.png").convert("L"))
 
 
-def taught(lessons, answer, **settings):
-    macro = photograft.load("select")
+def taught(lessons, answer, graph="select", **settings):
+    macro = photograft.load(graph)
     for name, value in settings.items():
         macro.set(f"selection.{name}", value)
     for photo in lessons:

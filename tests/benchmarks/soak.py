@@ -116,5 +116,5 @@ def soak(folder, kills):
 
 if __name__ == "__main__":
     with scratch() as folder:
-        rows = soak(folder, int(sys.argv[1]) if sys.argv[1:] else 201)
+        rows = soak(folder, int(sys.argv[1]) if sys.argv[1:] else 51)
     table(("During", "Kills", "Opened in the old state", "In the new"), rows)

@@ -2,7 +2,7 @@
 
 `dark-sky` is taught its selection and a slider on landscapes scaled to 600 x 900, from an empty
 cache. Then a new macro with the first 20 lessons, all cached, is given the 21st and refitted; the
-figure is the median over three such photos. Memory is the peak of `teach` on 200 lessons.
+figure is the median over three such photos.
 """
 
 from statistics import median
@@ -10,7 +10,7 @@ from statistics import median
 import PIL.Image
 
 import photograft
-from tests.benchmarks.measure import command, scratch, seconds, table
+from tests.benchmarks.measure import scratch, seconds, table
 from tests.support import photos
 
 
@@ -39,21 +39,17 @@ def teach(macro, lessons):
 
 if __name__ == "__main__":
     with scratch() as folder:
-        lessons = make_lessons(folder, 200)
+        lessons = make_lessons(folder, 24)
         cold = seconds(teach, photograft.load("dark-sky"), [*lessons[:20], lessons[23]])
         times = []
         for photo in lessons[20:23]:
             teach(macro := photograft.load("dark-sky"), lessons[:20])
             times.append(seconds(teach, macro, [photo]))
-        command("new", "dark-sky", graph := folder / "large.graft")
-        answers = "--answer", f"selection={folder}/masks/{{stem}}.png", "--answer", "gamma=0.6"
-        time, peak = command("teach", graph, folder / "photos", *answers)
     one = median(times)
     table(
         ("Work", "Figure", "Target"),
         [
             ("21 lessons, cold", f"{cold:.1f} s", ""),
             ("Adding the 21st", f"{one:.2f} s, 1/{cold / one:.0f} of that", "3 s, and 1/5"),
-            ("200 lessons", f"{peak:.2f} GB, {time:.0f} s", "2 GB"),
         ],
     )
