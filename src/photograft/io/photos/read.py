@@ -15,7 +15,7 @@ from photograft.errors import FileError, PhotograftError
 from photograft.imaging.resample import resize, shape_within
 from photograft.io.photos.colour import as_rgb_or_grey, stated_colours
 from photograft.io.photos.decode import decode
-from photograft.io.photos.formats.fields import CHROMATICITIES
+from photograft.io.photos.formats.fields import CHROMATICITIES, computed
 from photograft.io.photos.formats.fields import field as field_of
 from photograft.io.photos.gather import sidecars_of
 from photograft.io.photos.identity import picture_digest
@@ -112,8 +112,7 @@ def pixels_of(image: pyvips.Image) -> Array:
         image = (image * (65535 / _HIGHEST[image.format]) + 0.5).cast("ushort")
     elif image.format not in ("uchar", "ushort", "float"):
         image = image.cast("float" if image.format == "double" else "ushort", shift=True)
-    pixels: Array = image.numpy().reshape(image.height, image.width, image.bands)
-    return pixels
+    return computed(image)[1]
 
 
 @dataclass(frozen=True)

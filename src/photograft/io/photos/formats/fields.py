@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pyvips
+from pyvips.vimage import FORMAT_TO_TYPESTR
 
 from photograft.imaging.arrays import MAX_PIXELS, Array
 
@@ -24,6 +25,16 @@ def wrap(upright: Array, fields: dict[str, Any]) -> pyvips.Image:
     """From an array of (height, width, bands)."""
     image = pyvips.Image.new_from_array(np.ascontiguousarray(upright), interpretation="auto")
     return with_fields(image, fields)
+
+
+def computed(image: pyvips.Image) -> tuple[pyvips.Image, Array]:
+    """The image with all its pixels in memory, and that memory as (height, width, bands).
+
+    NumPy asks the system for large pages, which fill three times as fast as libvips's own.
+    """
+    array = np.empty((image.height, image.width, image.bands), FORMAT_TO_TYPESTR[image.format])
+    image.write(held := pyvips.Image.new_from_array(array))
+    return held, array
 
 
 def with_fields(image: pyvips.Image, fields: dict[str, Any]) -> pyvips.Image:

@@ -2,7 +2,7 @@
 
 import pyvips
 
-from photograft.io.photos.formats.fields import FULL_SHAPE, check_size, with_fields
+from photograft.io.photos.formats.fields import FULL_SHAPE, check_size, computed, with_fields
 
 _END = b"\xff\xd9"
 
@@ -16,14 +16,17 @@ def decode_jpeg(data: bytes, long_side: int | None) -> pyvips.Image:
     shrink = next(
         by for by in (8, 4, 2, 1) if width % by == height % by == 0 and by <= max(spare, 1)
     )
-    image = pyvips.Image.jpegload_buffer(data, shrink=shrink, fail_on="error")
-    if not data.endswith(_END):
-        try:
-            image = image.copy_memory()
-        except pyvips.Error:
-            if not _lacks_only_its_end(data := data.removesuffix(b"\xff")):
-                raise
-            image = pyvips.Image.jpegload_buffer(data + _END, shrink=shrink, fail_on="error")
+
+    def decoded(content: bytes) -> pyvips.Image:
+        options = {"shrink": shrink, "fail_on": "error", "access": "sequential"}
+        return computed(pyvips.Image.jpegload_buffer(content, **options))[0]
+
+    try:
+        image = decoded(data)
+    except pyvips.Error:
+        if data.endswith(_END) or not _lacks_only_its_end(data := data.removesuffix(b"\xff")):
+            raise
+        image = decoded(data + _END)
     return with_fields(image, {FULL_SHAPE: (height, width)}).autorot()
 
 
