@@ -4,16 +4,13 @@ import math
 
 import numpy as np
 
-from photograft.imaging.deferred import is_large
-from photograft.imaging.resample import resize, shape_within
-from photograft.imaging.threads import side_by_side
 from photograft.sdk import node
-from photograft.values import Array, Image, Mask, Window
+from photograft.values import Image, Mask
+from photograft_nodes.adjust.glimpse import glimpse
 from photograft_nodes.adjust.tone import levels
 from photograft_nodes.composite.modes import extremes, luminosity
 from photograft_nodes.ranges import Fraction
 
-_ANALYSIS_SIZE = 256
 _USUAL_MEANS = 0.35, 0.65
 
 
@@ -23,7 +20,7 @@ def auto_levels(image: Image, mask: Mask | None = None, amount: Fraction = 1.0) 
 
     A mask says where to measure. The whole picture is changed.
     """
-    small = _glimpse(image)
+    small = glimpse(image)
     counted = np.full(small.shape, True) if mask is None else mask.at(small.shape) > 0.5
     if small.alpha is not None:
         counted &= small.alpha > 0.5
@@ -36,17 +33,3 @@ def auto_levels(image: Image, mask: Mask | None = None, amount: Fraction = 1.0) 
     mean = float(np.clip(mean, 0.2, 0.8))
     gamma = math.log(mean, float(np.clip(mean, *_USUAL_MEANS))) ** 0.45
     return levels(image, black * amount, 1 + (white - 1) * amount, gamma**amount)
-
-
-def _glimpse(image: Image) -> Image:
-    """A small copy. Of a large image, only a third of the rows are drawn for it."""
-    (height, width), (rows, columns) = image.shape, shape_within(image.shape, _ANALYSIS_SIZE)
-    if image.alpha is not None or not is_large(image.shape):
-        return image.within(_ANALYSIS_SIZE)
-
-    def mean(row: int) -> Array:
-        top, bottom = ((3 * row + third) * height // (3 * rows) for third in (1, 2))
-        middle = Window(slice(top, max(bottom, top + 1)), slice(0, width))
-        return resize(image.region(middle).mean(axis=0, keepdims=True), (1, columns))
-
-    return Image(np.concatenate(side_by_side(mean, range(rows))))

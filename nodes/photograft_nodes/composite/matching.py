@@ -1,5 +1,6 @@
 """Making a part look as if it was photographed with the canvas: its light, grain and rim."""
 
+import math
 from typing import NamedTuple, Self
 
 import cv2
@@ -8,10 +9,10 @@ import numpy as np
 from photograft.imaging.resample import blur
 from photograft.imaging.threads import side_by_side
 from photograft.values import Array, Image, Window
+from photograft_nodes.adjust.glimpse import glimpse
 from photograft_nodes.composite.modes import spread
 
 _LUMA = np.array([0.2126, 0.7152, 0.0722], np.float32)
-_STUDY_SIZE = 256
 
 # What is left of an object's own colours is bounded by these, in gamma-encoded values.
 _MOST_TINT, _MOST_DIMMING, _MOST_BRIGHTENING, _MOST_HAZE = 0.16, 0.4, 0.1, 0.2
@@ -36,7 +37,7 @@ class Light(NamedTuple):
 
         See van de Weijer, Gevers and Gijsenij, "Edge-based color constancy", 2007.
         """
-        small = image.within(_STUDY_SIZE)
+        small = glimpse(image)
         pixels, opacity = small.pixels.clip(0, 1), 1 if small.alpha is None else small.alpha.mean()
         luma = pixels @ _LUMA
         black, bright, white = np.percentile(luma, [0.5, 95, 99.5]).tolist()
@@ -63,8 +64,7 @@ def relight(pixels: Array, source: Light, canvas: Light, strength: float) -> Non
     gain = np.exp(strength * (tint + np.clip(exposure, -_MOST_DIMMING, _MOST_BRIGHTENING)))
     haze = strength * float(np.clip(canvas.black - source.black, 0, _MOST_HAZE))
     change = np.c_[np.diag(gain * (1 - haze)), gain * haze]
-    for band in _frame(pixels).bands():
-        pixels[band] = cv2.transform(pixels[band], change)
+    side_by_side(lambda b: cv2.transform(pixels[b], change, pixels[b]), _frame(pixels).bands())
 
 
 def add_grain(pixels: Array, coverage: Array, canvas: Image, strength: float) -> None:
@@ -73,12 +73,16 @@ def add_grain(pixels: Array, coverage: Array, canvas: Image, strength: float) ->
     if (missing := strength * np.sqrt(max(min(wanted, _MOST_GRAIN) ** 2 - own**2, 0))) < 5e-4:
         return
 
-    def add(numbered: tuple[int, Window]) -> None:
-        index, band = numbered
-        noise = np.random.default_rng(index).standard_normal(band.shape, np.float32)
-        pixels[band] += spread(np.float32(missing) * noise)
+    # Drawing a number for each pixel would take longer than all the rest of the blending.
+    rng, bands = np.random.default_rng(0), list(_frame(pixels).bands())
+    most = math.prod(bands[0].shape)
+    noise = np.float32(missing) * rng.standard_normal(4 * most, np.float32)
 
-    side_by_side(add, enumerate(_frame(pixels).bands()))
+    def add(placed: tuple[Window, int]) -> None:
+        band, start = placed
+        pixels[band] += spread(noise[start : start + math.prod(band.shape)].reshape(band.shape))
+
+    side_by_side(add, zip(bands, rng.integers(3 * most, size=len(bands)).tolist(), strict=True))
 
 
 def clear_rim(pixels: Array, coverage: Array, width: float) -> None:
@@ -87,31 +91,34 @@ def clear_rim(pixels: Array, coverage: Array, width: float) -> None:
     `pixels` still show that background where the coverage is 0.
     """
     frame = _frame(pixels)
-    for tile in frame.tiles(_TILE):
+
+    def cleared(tile: Window) -> tuple[tuple[Array, Array], Array, Array] | None:
+        """The rows and columns of the tile's rim, and its new colours and coverage."""
         if not 0 == coverage[tile.grown(width + 2, frame.shape)].min() < coverage[tile].max():
-            continue
+            return None
         wider = tile.grown(8 * width, frame.shape)
         colours, share, inner = pixels[wider], coverage[wider], tile.inside(wider)
         depth = cv2.distanceTransform((share > 0).view(np.uint8), cv2.DIST_L2, 3)
-        rim = np.zeros(wider.shape, bool)
-        rim[inner] = ((depth > 0) & (depth <= width + 1))[inner]
-        if not rim.any():
-            continue
+        rows, columns = np.nonzero((depth[inner] > 0) & (depth[inner] <= width + 1))
+        rim = rows + inner.rows.start, columns + inner.columns.start
         # A hair has no inside, and so is its own reference.
         core = np.where(depth > width + 1, share, np.float32(1e-3) * share)
         front, back = (
-            _nearby(colours, each, width)[rim] for each in (core, (depth == 0).astype(np.float32))
+            _nearby(colours, each, width, rim) for each in (core, (depth == 0).astype(np.float32))
         )
         span = back - front
         left = ((colours[rim] - front) * span).sum(1) / (np.square(span).sum(1) + 0.01)
         left = left.clip(0, 1)
-        colours[rim] -= left[:, None] * span
-        share[rim] *= 1 - 0.9 * left
+        places = rows + tile.rows.start, columns + tile.columns.start
+        return places, colours[rim] - left[:, None] * span, share[rim] * (1 - 0.9 * left)
+
+    for places, colours, share in filter(None, side_by_side(cleared, frame.tiles(_TILE))):
+        pixels[places], coverage[places] = colours, share
 
 
-def _nearby(colours: Array, weight: Array, sigma: float) -> Array:
-    total: Array = blur(colours * spread(weight), sigma) / spread(blur(weight, sigma) + 1e-9)
-    return total
+def _nearby(colours: Array, weight: Array, sigma: float, at: tuple[Array, Array]) -> Array:
+    total, count = blur(colours * spread(weight), sigma)[at], blur(weight, sigma)[at]
+    return np.asarray(total / (count[:, None] + 1e-9))
 
 
 def _frame(pixels: Array) -> Window:

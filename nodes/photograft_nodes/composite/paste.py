@@ -6,8 +6,9 @@ import cv2
 import numpy as np
 
 from photograft.imaging.threads import side_by_side
-from photograft.sdk import WORKING_SIZE, SavedNode, node
+from photograft.sdk import SavedNode, node
 from photograft.values import Array, Image, Mask, Placement, Window
+from photograft_nodes.adjust.tone import ceiling
 from photograft_nodes.composite.apply import over
 from photograft_nodes.composite.matching import Light, add_grain, clear_rim, relight
 from photograft_nodes.composite.place import placed
@@ -48,26 +49,25 @@ def blend(
     if patch is None or opacity == 0:
         return image
     window, pixels, coverage = patch
-    behind = image.cropped(window)
+    behind, bands = image.cropped(window), list(Window.whole(window.shape).bands())
     if method == "match":
         if part.alpha is None:  # Under transparent pixels there is no old background.
             clear_rim(pixels, coverage, max(placement.scale * image.diagonal / part.diagonal, 1))
-        source = part.within(WORKING_SIZE).in_profile(image.profile)
-        relight(pixels, Light.of(source), Light.of(image), light)
+        relight(pixels, Light.of(part.in_profile(image.profile)), Light.of(image), light)
         add_grain(pixels, coverage, image, grain)
-        np.clip(pixels, 0, None if image.depth == 32 else 1, out=pixels)
     elif method == "feather":
         coverage *= _rim(coverage > 0, feather * image.diagonal)
     elif method == "poisson":
         meet_canvas(pixels, behind, coverage > 0, mixed, keep_colour, solver)
-        np.clip(pixels, 0, None if image.depth == 32 else 1, out=pixels)
+    if method in ("match", "poisson"):
+        side_by_side(lambda b: pixels[b].clip(0, ceiling(image), out=pixels[b]), bands)
     blended = over(behind, Image(pixels, coverage, image.profile), opacity=opacity)
 
     def settle(band: Window) -> None:
         pixels[band] = blended.region(band)
 
     # Drawn now and in place, so that a stack of parts keeps one array for each.
-    side_by_side(settle, Window.whole(window.shape).bands())
+    side_by_side(settle, bands)
     return _with_region(image, window, Image(pixels, blended.alpha))
 
 

@@ -120,9 +120,9 @@ def _landed(photo: Image, coverage: Array, matrix: Array, shape: Shape) -> tuple
             _affine(a, moved, tile.shape) for a in (plain.region(source), coverage[source])
         )
         # On the rim, resample the object alone, so that its old background does not bleed into it.
-        if (rim := (share > _INVISIBLE) & (share < 1 - _INVISIBLE)).any():
-            own = _affine(weighted.region(source), moved, tile.shape)
-            colours[rim] = own[rim] / share[rim][:, None]
+        if (rim := np.flatnonzero((share > _INVISIBLE) & (share < 1 - _INVISIBLE))).size:
+            own = _affine(weighted.region(source), moved, tile.shape).reshape(-1, 3)
+            colours.reshape(-1, 3)[rim] = own[rim] / share.take(rim)[:, None]
         if ends_at_border:
             _clip_to_photo(share, tile, matrix, photo.shape)
         pixels[tile], shares[tile] = colours, (share * (share > _INVISIBLE)).clip(0, 1)

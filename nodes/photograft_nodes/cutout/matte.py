@@ -26,6 +26,7 @@ _FLATNESS = 1e-5
 """The epsilon of Levin et al. Colours that vary less than its root say nothing of coverage."""
 _TRUST_IN_OUTLINE = 0.02
 _NOISE = 0.06
+_WIDE_GAP = 256
 
 
 def _keep_closed_form(saved: SavedNode) -> None:
@@ -77,14 +78,14 @@ def defringe(image: Image, mask: Mask, purity: Annotated[float, Range(1, 8)] = 1
 
     def draw(band: Window) -> Array:
         pixels, partly = image.region(band), _partly(coverage[band])
-        if (part := Window.covering(partly)).is_empty:
+        if not partly.any():
             return pixels
-        at, there = np.flatnonzero(partly[part]), part.moved(*band.origin)
-        nearby = (resize_part(each, window.shape, there.inside(window)) for each in smooth)
-        mixed, *sides = (each.reshape(-1, 3).take(at, 0) for each in (pixels[part], *nearby))
-        own = _unmixed(mixed, coverage[there].take(at)[:, None].repeat(3, 1), *sides)
         pixels = np.array(pixels)
-        pixels[part][partly[part]] = own.clip(0, None if image.depth == 32 else 1)
+        for part in _clusters(partly):
+            at, there = np.nonzero(partly[part]), part.moved(*band.origin)
+            sides = (resize_part(each, window.shape, there.inside(window))[at] for each in smooth)
+            own = _unmixed(pixels[part][at], coverage[there][at][:, None], *sides)
+            pixels[part][at] = own.clip(0, None if image.depth == 32 else 1)
         return pixels
 
     return image.redrawn(draw)
@@ -155,6 +156,13 @@ def _orthonormal_rows(colours: Array) -> Array:
 
 def _partly(coverage: Array) -> Array:
     return (coverage > 0) & (coverage < 1)
+
+
+def _clusters(marked: Array) -> list[Window]:
+    """Windows that hold all that is marked, and leave out the wide gaps between columns."""
+    columns = np.flatnonzero(marked.any(axis=0))
+    runs = np.split(columns, np.flatnonzero(np.diff(columns) > _WIDE_GAP) + 1)
+    return [Window(slice(0, len(marked)), slice(int(r[0]), int(r[-1]) + 1)) for r in runs]
 
 
 def _weighted_blur(colours: Array, weight: Array, sigma: float) -> Array:
