@@ -34,7 +34,10 @@ LabelNames: TypeAlias = Annotated[str, Role("label_names")]
 def smoothstep(x: Array) -> Array:
     """From 0 to 1 as x goes from 0 to 1, without a kink at either end."""
     x = x.clip(0, 1)
-    smooth: Array = x * x * (3 - 2 * x)
+    smooth: Array = x * -2.0
+    smooth += 3
+    smooth *= x
+    smooth *= x
     return smooth
 
 
@@ -42,4 +45,6 @@ def ramp(values: Array, low: float, high: float) -> Array:
     """Smoothly from 0 at `low` to 1 at `high`. If they are equal, a step that includes them."""
     if high - low < 1e-6:
         return (values >= high - 1e-6).astype(values.dtype)
-    return smoothstep((values - low) / (high - low))
+    share = values - low
+    share /= high - low
+    return smoothstep(share)

@@ -1,12 +1,12 @@
 """The inner loop of a 3D look-up."""
 
-import numba
 import numpy as np
 
+from photograft.imaging.compiled import kernel
 from photograft.values import Array
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")  # type: ignore[untyped-decorator]
+@kernel
 def tetrahedral(pixels: Array, cube: Array, size: int, low: Array, scale: Array) -> Array:
     """Look up (n, 3) pixels in a flat cube of (size ** 3, 3), in which red changes fastest.
 

@@ -9,7 +9,13 @@ from photograft.imaging.arithmetic import at_least
 from photograft.sdk import Range, node
 from photograft.values import Array, Image
 from photograft_nodes.adjust.tone import between_black_and_white, ceiling
-from photograft_nodes.composite.modes import extremes, luminosity, spread, with_luminosity
+from photograft_nodes.composite.modes import (
+    away_from_grey,
+    extremes,
+    luminosity,
+    spread,
+    with_luminosity,
+)
 from photograft_nodes.ranges import Signed, Tones, smoothstep
 
 Colours: TypeAlias = Literal["all", "reds", "yellows", "greens", "cyans", "blues", "magentas"]
@@ -43,7 +49,7 @@ def hue_saturation(
         centre = 60 * (get_args(Colours).index(colours) - 1)
         away = np.abs(cv2.cvtColor(pixels, cv2.COLOR_RGB2HSV)[..., 0] - centre)
         weight = (1.5 - np.minimum(away, 360 - away) / 30).clip(0, 1)
-        if not weight.any():
+        if not weight.max():
             return pixels
         changed = _turned(pixels, hue * weight) if hue else pixels
         changed = _saturated(changed, saturation * weight, top) if saturation else changed
@@ -92,7 +98,8 @@ def vibrance(image: Image, amount: Signed = 0.0) -> Image:
     def enliven(pixels: Array) -> Array:
         low, high = extremes(pixels)
         muted = (low / at_least(high, _TINY)).clip(0, 1)
-        return _saturated(pixels, amount * muted * (0.6 if amount > 0 else 1), top)
+        muted *= amount * (0.6 if amount > 0 else 1)
+        return _saturated_within(pixels, low, high, muted, top)
 
     return image.mapped(enliven) if amount else image
 
@@ -159,14 +166,19 @@ def _turned(pixels: Array, degrees: Array | float) -> Array:
 
 def _saturated(pixels: Array, amount: Array | float, top: float) -> Array:
     """HSL saturation times 1 + amount, or if that is positive over 1 - amount, up to full."""
-    low, high = extremes(pixels)
-    middle = (low + high) / 2
+    return _saturated_within(pixels, *extremes(pixels), amount, top)
+
+
+def _saturated_within(
+    pixels: Array, low: Array, high: Array, amount: Array | float, top: float
+) -> Array:
+    middle = (low + high) * 0.5
     if np.max(amount) > 0:
         room = at_least(np.minimum(middle, top - middle), _TINY)
-        change = 1 / np.maximum((high - middle) / room, 1 - amount).clip(0.01, 1) - 1
+        gain = 1 / np.maximum((high - middle) / room, 1 - amount).clip(0.01, 1)
+    elif isinstance(amount, np.ndarray):
+        gain = 1 + amount
     else:
-        change = np.zeros_like(middle) + amount
-    result: Array = pixels - spread(middle)
-    result *= spread(change)
-    result += pixels
-    return result
+        paler: Array = cv2.addWeighted(pixels, 1 + amount, spread(middle), -amount, 0)
+        return paler
+    return away_from_grey(pixels, middle, gain)

@@ -1,6 +1,5 @@
 """Local tone mapping."""
 
-import math
 from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
@@ -9,17 +8,15 @@ from typing import Annotated
 import cv2
 import numpy as np
 
-from photograft.imaging.arithmetic import at_least, exp, log
+from photograft.imaging.arithmetic import at_least, exp
+from photograft.imaging.arrays import read_only
 from photograft.imaging.resample import resize_part
 from photograft.sdk import Range, checkpoint, node
 from photograft.values import Array, Image, Window
-from photograft_nodes.composite.modes import luminosity, spread, with_luminosity
+from photograft_nodes.composite.modes import luminosity
 from photograft_nodes.ranges import Signed
 
 _ANALYSIS_SIZE = 768
-_FLOOR = 0.03
-"""Added to tones before the logarithm, so that noise in the blacks does not count as detail."""
-_WHITE = float(np.log2(1 + _FLOOR))
 _DETAIL = 0.35
 """Differences of the log2 of tones up to about this are detail. Greater ones are edges."""
 
@@ -45,44 +42,22 @@ def tone_map(
     dark = shadows * (1.6 if shadows > 0 else 0.8)
     bright = highlights * (1.6 if highlights < 0 else 0.8)
 
-    brightest = _log(np.array(white))
-    squeeze = float((brightest - _WHITE) / _above_middle(brightest))
+    from photograft_nodes.adjust import _tone_kernels as kernels
 
-    def curve(logs: Array) -> Array:
-        logs = logs - squeeze * _above_middle(logs) if white > 1 else logs
-        tone = (_exp2(logs) - _FLOOR).clip(0, 1)
-        rest = 1 - tone
-        return _log(tone + tone * rest * (dark * rest**2 + bright * tone**2))
-
-    logs = _log(small)
-    model = _local_lines(logs, _missing_detail(logs, curve, 1 + detail))
+    [brightest] = kernels.logs_of(np.array([white], np.float32))
+    squeeze = (brightest - kernels.WHITE) / kernels.above_middle(brightest) if white > 1 else 0
+    curve = np.array([squeeze, dark, bright], np.float32)
+    logs = kernels.logs_of(small.ravel()).reshape(small.shape)
+    missing = _missing_detail(logs, lambda tones: kernels.curved(tones, curve), 1 + detail)
+    model = _local_lines(logs, missing)
 
     def remap(window: Window, pixels: Array) -> Array:
-        logs = _log(luminosity(pixels))
-        slope, offset = (resize_part(plane, image.shape, window) for plane in model)
-        mapped, extra = curve(logs), slope * logs + offset
-        room = at_least(_WHITE - mapped, 1e-4)
-        tanh = 1 - 2 / (exp((2 * extra / room).clip(0, 30)) + 1)
-        mapped += np.minimum(extra, room * tanh)  # Detail never clips to white.
-        tone = (_exp2(mapped) - _FLOOR).clip(0, 1)
-        return with_luminosity(pixels * spread(_exp2(mapped - logs)), tone)
+        lines = (resize_part(plane, image.shape, window) for plane in model)
+        flat = (read_only(each.ravel()) for each in (pixels, luminosity(pixels), *lines))
+        mapped: Array = kernels.remapped(*flat, curve)
+        return mapped.reshape(pixels.shape)
 
     return image.redrawn(lambda window: image.recoloured(window, partial(remap, window)))
-
-
-def _log(tones: Array) -> Array:
-    logs: Array = log(at_least(tones, 0) + _FLOOR) * (1 / math.log(2))
-    return logs
-
-
-def _exp2(logs: Array) -> Array:
-    return exp(logs * math.log(2))
-
-
-def _above_middle(logs: Array) -> Array:
-    """How far tones lie above middle grey, and smoothly 0 below it."""
-    above: Array = np.logaddexp2(0, 4 * (logs + 1)) / 4
-    return above
 
 
 def _missing_detail(logs: Array, curve: Callable[[Array], Array], contrast: float) -> Array:
@@ -92,7 +67,8 @@ def _missing_detail(logs: Array, curve: Callable[[Array], Array], contrast: floa
     for index in range(int(logs.min() // step), int(logs.max() // step) + 2):
         checkpoint()
         tone = index * step
-        slope = float(np.diff(curve(tone + np.array([-step, step])))[0]) / (2 * step)
+        below, above = curve(np.array([tone - step, tone + step], np.float32)).tolist()
+        slope = (above - below) / (2 * step)
         away, gain = logs - tone, contrast * max(slope, 1) - slope
         remapped = _pyramid(gain * away * exp(at_least(away**2 / (-2 * _DETAIL**2), -30)))
         for band, guide, (fine, coarse) in zip(bands, guides, pairwise(remapped), strict=False):

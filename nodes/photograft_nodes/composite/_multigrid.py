@@ -5,19 +5,13 @@ A level holds arrays with a frame of zeros: each cell's `leak` to the value 0, a
 region have neither, so no kernel needs the mask, and whole rows go through vector instructions.
 """
 
-from collections.abc import Callable
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple
 
-import numba
 import numpy as np
 
+from photograft.imaging.compiled import kernel
 from photograft.sdk import checkpoint
 from photograft.values import Array
-
-_Kernel: TypeAlias = Callable[..., Any]
-_kernel: Callable[[_Kernel], _Kernel] = numba.njit(
-    cache=True, nogil=True, fastmath=True, error_model="numpy"
-)
 
 _LINK = 128
 """A whole link. The system is scaled by this, so that its links fit in bytes."""
@@ -105,7 +99,7 @@ def _merged(fine: Array, top: int = 1, left: int = 1) -> Array:
     return coarse
 
 
-@_kernel
+@kernel
 def _row_product(leak: Array, right: Array, down: Array, x: Array, i: int, out: Array) -> None:
     """In differences, so that a tiny leak is not rounded away beside the links."""
     for j in range(x.shape[1] - 2):
@@ -119,13 +113,13 @@ def _row_product(leak: Array, right: Array, down: Array, x: Array, i: int, out: 
         )
 
 
-@_kernel
+@kernel
 def _multiply(leak: Array, right: Array, down: Array, x: Array, out: Array) -> None:
     for i in range(1, len(x) - 1):
         _row_product(leak, right, down, x, i, out[i])
 
 
-@_kernel
+@kernel
 def _relax(right: Array, down: Array, ease: Array, x: Array, b: Array, first: int) -> None:
     """Red-black Gauss-Seidel. Each sweep trails the last by a row, while that is in the cache."""
     width = x.shape[1] - 2
@@ -147,7 +141,7 @@ def _relax(right: Array, down: Array, ease: Array, x: Array, b: Array, first: in
                 x[i, j + 1] += change[j]
 
 
-@_kernel
+@kernel
 def _restrict(leak: Array, right: Array, down: Array, x: Array, b: Array, coarse: Array) -> None:
     coarse[:] = 0
     product = np.zeros(x.shape[1], np.float32)
@@ -159,7 +153,7 @@ def _restrict(leak: Array, right: Array, down: Array, x: Array, b: Array, coarse
             row[j + 1] += b[i, one] - product[one] + b[i, two] - product[two]
 
 
-@_kernel
+@kernel
 def _prolong(coarse: Array, ease: Array, x: Array) -> None:
     for i in range(1, len(x) - 1):
         row = coarse[(i + 1) // 2]
@@ -168,7 +162,7 @@ def _prolong(coarse: Array, ease: Array, x: Array) -> None:
                 x[i, k] += row[j + 1] * np.float32(ease[i, k] > 0)
 
 
-@_kernel
+@kernel
 def _dot(a: Array, b: Array) -> float:
     total = 0.0
     for i in range(len(a)):
@@ -177,14 +171,14 @@ def _dot(a: Array, b: Array) -> float:
     return total
 
 
-@_kernel
+@kernel
 def _combine(a: Array, keep: float, b: Array, add: float) -> None:
     for i in range(len(a)):
         for j in range(a.shape[1]):
             a[i, j] = np.float32(keep) * a[i, j] + np.float32(add) * b[i, j]
 
 
-@_kernel
+@kernel
 def add_stronger_gradients(source: Array, apart: Array, demand: Array) -> None:
     """Add what it takes to get the canvas's gradients wherever they are stronger than the part's.
 

@@ -1,5 +1,6 @@
 """Applying an edit inside a mask: the one place where that is done."""
 
+import cv2
 import numpy as np
 
 from photograft.imaging.arithmetic import at_least
@@ -93,10 +94,14 @@ def mix(
     def draw(window: Window) -> Array:
         if (part := window & bounds).is_empty:
             return image.region(window)
-        weight = mask.region(part) * opacity if mask else opacity
-        if not np.max(weight):
-            return image.region(window)
-        if blend == "normal" and part == window and np.min(weight) == 1:
+        weight: Array | float = opacity
+        if mask:
+            least, most, _, _ = cv2.minMaxLoc(selected := mask.region(part))
+            if not most:
+                return image.region(window)
+            if least < 1:
+                weight = selected if opacity == 1 else selected * opacity
+        if blend == "normal" and part == window and np.isscalar(weight) and weight == 1:
             return edit(window)
         pixels = image.region(window)
         before = pixels[part.inside(window)]

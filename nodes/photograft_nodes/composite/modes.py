@@ -26,8 +26,11 @@ def blended(backdrop: Array, source: Array, mode: Blend) -> Array:
     """Where a mode is defined from 0 to 1 only, the backdrop's light beyond that is kept."""
     if mode in _UNBOUNDED:
         return _UNBOUNDED[mode](backdrop, source)
+    source = source if _is_bounded(source) else source.clip(0, 1)
+    if _is_bounded(backdrop):
+        return _BOUNDED[mode](backdrop, source)
     bounded = backdrop.clip(0, 1)
-    result: Array = _BOUNDED[mode](bounded, source.clip(0, 1)) + (backdrop - bounded)
+    result: Array = _BOUNDED[mode](bounded, source) + (backdrop - bounded)
     return result
 
 
@@ -39,8 +42,9 @@ def spread(plane: Array) -> Array:
 
 def extremes(pixels: Array) -> tuple[Array, Array]:
     """Each pixel's least and greatest channel."""
-    red, green, blue = cv2.split(pixels)
-    return np.minimum(np.minimum(red, green), blue), np.maximum(np.maximum(red, green), blue)
+    red, green, blue = pixels.transpose(2, 0, 1).copy()
+    low, high = np.minimum(red, green), np.maximum(red, green, out=red)
+    return np.minimum(low, blue, out=low), np.maximum(high, blue, out=high)
 
 
 def luminosity(pixels: Array) -> Array:
@@ -51,13 +55,28 @@ def luminosity(pixels: Array) -> Array:
 
 def with_luminosity(pixels: Array, target: Array) -> Array:
     """SetLum: the same hue at another luminosity, giving up saturation to stay within 0 to 1."""
-    chroma = pixels - spread(luminosity(pixels))
-    low, high = extremes(chroma)
-    room = np.minimum(target / at_least(-low, _TINY), (1 - target) / at_least(high, _TINY))
-    if room.min(initial=1) < 1:
-        chroma *= spread(room.clip(0, 1))
-    result: Array = chroma + spread(target)
+    result = spread(target - luminosity(pixels))
+    result += pixels
+    if _is_bounded(result):
+        return result
+    low, high = extremes(result)
+    room = np.minimum(
+        target / at_least(target - low, _TINY), (1 - target) / at_least(high - target, _TINY)
+    )
+    return away_from_grey(result, target, room.clip(0, 1))
+
+
+def away_from_grey(pixels: Array, grey: Array, gain: Array) -> Array:
+    """With each pixel's distance from its own grey multiplied by its own gain."""
+    result = spread(grey)
+    result -= pixels
+    result *= spread(1 - gain)
+    result += pixels
     return result
+
+
+def _is_bounded(values: Array) -> bool:
+    return bool(values.min(initial=0) == 0 and values.max(initial=1) == 1)
 
 
 def _with_saturation_of(pixels: Array, model: Array) -> Array:
@@ -68,8 +87,12 @@ def _with_saturation_of(pixels: Array, model: Array) -> Array:
 
 
 def _hard_light(b: Array, s: Array) -> Array:
-    push = 2 * s - 1
-    result: Array = b + push * b + at_least(push, 0) * (1 - 2 * b)
+    """Multiply by the source's darker half, and screen with its lighter half."""
+    doubled = s + s
+    result: Array = np.minimum(doubled, 2 - doubled)
+    result *= b
+    doubled -= 1
+    result += doubled.clip(0, 1, out=doubled)
     return result
 
 

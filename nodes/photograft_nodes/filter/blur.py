@@ -59,8 +59,7 @@ def unsharp_mask(
         detail = pixels - soft.region(window)
         if threshold:
             detail *= ramp(np.abs(detail), threshold / 2, threshold * 1.5)
-        detail *= amount
-        detail += pixels
+        detail = cv2.scaleAdd(detail, amount, pixels)
         sharp: Array = np.maximum(detail, pixels.clip(-np.inf, 0), out=detail)
         return sharp
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from photograft.imaging.deferred import Draw
 from photograft.sdk import Length, Role, node
-from photograft.values import Array, Colour, Image, Mask
+from photograft.values import Array, Colour, Image, Mask, Window
 from photograft_nodes.mask import figures
 from photograft_nodes.ranges import Angle, EndX, EndY, Fraction, StartX, StartY
 
@@ -24,8 +24,14 @@ def fill(image: Image, colour: Colour = Colour(0.5, 0.5, 0.5)) -> Image:
 def from_mask(image: Image, mask: Mask, colour: Colour = WHITE, ground: Colour = BLACK) -> Image:
     """A mask as a picture, at the image's size."""
     start = image.native(ground)
-    between, coverage = np.c_[image.native(colour) - start, start], mask.resized(image.shape)
-    return canvas(image, lambda window: cv2.transform(coverage.region(window), between))
+    steps, coverage = image.native(colour) - start, mask.resized(image.shape)
+
+    def draw(window: Window) -> Array:
+        share = coverage.region(window)
+        pixels: Array = cv2.merge([share * steps[c] + start[c] for c in range(3)])
+        return pixels
+
+    return canvas(image, draw)
 
 
 @node("generate.gradient")

@@ -7,7 +7,7 @@ from photograft.imaging.resample import resize
 from photograft.values import Array, Image
 
 _BINS = 24
-_LOWEST, _HIGHEST = np.array([-5, -60, -60], np.float32), np.array([105, 60, 60], np.float32)
+_LOWEST, _HIGHEST = np.array([[-5, -60, -60], [105, 60, 60]], np.float32)[..., None, None]
 _ALONG_THE_TOP = 0.25
 _LEAST_RATIO = 8
 """How much more common a gap's colour must be on the backdrop than off it."""
@@ -26,10 +26,11 @@ def with_gaps(likelihood: Array, image: Image) -> Array:
     if not (inside.any() and outside.any()):
         return likelihood
     lab = cv2.blur(image.lab(), (3, 3))
-    scaled = (lab - _LOWEST) / (_HIGHEST - _LOWEST) * _BINS
-    bins = scaled.clip(0, _BINS - 1).astype(np.int32) @ np.array([_BINS**2, _BINS, 1], np.int32)
+    planes = lab.transpose(2, 0, 1).copy()
+    steps = ((planes - _LOWEST) / (_HIGHEST - _LOWEST) * _BINS).clip(0, _BINS - 1).astype(np.int32)
+    bins = (steps[0] * _BINS + steps[1]) * _BINS + steps[2]
     coloured = (_density(bins[inside]) > _LEAST_RATIO * _density(bins[outside]))[bins]
-    roughness = cv2.morphologyEx(lab[..., 0].copy(), cv2.MORPH_GRADIENT, np.ones((3, 3)))
+    roughness = cv2.morphologyEx(planes[0], cv2.MORPH_GRADIENT, np.ones((3, 3)))
     smooth = roughness <= max(np.percentile(roughness[inside][::16], 90), 1)
     gaps = coloured & smooth & (inside.mean(axis=1) > 0.1)[:, None]
     cores = cv2.morphologyEx(gaps.astype(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5)))

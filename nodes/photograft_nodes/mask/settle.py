@@ -66,7 +66,7 @@ def bilateral(coverage: Array, lab: Array, reach: float, tolerance: float) -> Ar
     grid = shape_within(coverage.shape, max(8, round(3 * max(coverage.shape) / max(reach, 12))))
     sigma, scaled = reach * grid[0] / coverage.shape[0], lab / tolerance
     # With these four planes, the squared distance from any colour is one weighted sum.
-    planes = np.array([*cv2.split(scaled), cv2.transform(scaled * scaled, np.ones((1, 3)))])
+    planes = np.array([*scaled.transpose(2, 0, 1), cv2.transform(scaled * scaled, np.ones((1, 3)))])
 
     def sums(colours: list[Array]) -> Array:
         total, weight = both = np.zeros((2, *coverage.shape), np.float32)
@@ -79,7 +79,8 @@ def bilateral(coverage: Array, lab: Array, reach: float, tolerance: float) -> Ar
                 cv2.GaussianBlur(shrunk_quickly(plane, grid), (0, 0), sigma)
                 for plane in (likeness, likeness * coverage)
             )
-            total += likeness * resize(selected / (count + 1e-20), coverage.shape)
+            share = resize(selected / (count + 1e-20), coverage.shape)
+            cv2.accumulateProduct(likeness, share, total)
             weight += likeness
         return both
 

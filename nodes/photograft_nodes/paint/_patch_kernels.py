@@ -1,23 +1,15 @@
 """The inner loops of content-aware fill. They run on one thread, so their result is repeatable."""
 
-from collections.abc import Callable
-from typing import Any, TypeAlias
-
-import numba
 import numpy as np
 
+from photograft.imaging.compiled import kernel
 from photograft.values import Array
-
-_Kernel: TypeAlias = Callable[..., Any]
-_kernel: Callable[[_Kernel], _Kernel] = numba.njit(
-    cache=True, nogil=True, fastmath=True, error_model="numpy"
-)
 
 _COHERENCE = 0.9
 """A neighbour's offset wins even if it fits a little worse, since whole pieces stay sharp."""
 
 
-@_kernel
+@kernel
 def _cost(
     planes: Array, trust: Array, y: int, x: int, v: int, u: int, radius: int, enough: float
 ) -> float:
@@ -37,7 +29,7 @@ def _cost(
     return float(total)
 
 
-@_kernel
+@kernel
 def search(
     planes: Array,
     trust: Array,
@@ -87,7 +79,7 @@ def search(
         offsets[y, x, 0], offsets[y, x, 1] = down, right
 
 
-@_kernel
+@kernel
 def vote(
     planes: Array,
     known: Array,

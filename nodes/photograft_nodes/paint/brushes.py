@@ -113,4 +113,6 @@ def blur_brush(
 def _retoned(
     image: Image, strokes: Strokes, change: Callable[[Array], Array], brush: Brush
 ) -> Image:
-    return mix(image, lambda window: change(image.region(window)), brush.mask(strokes, image.shape))
+    if (painted := brush.mask(strokes, image.shape)).bounds.is_empty:
+        return image
+    return mix(image, image.mapped(change, channelwise=True, any_gamut=True).region, painted)

@@ -1,21 +1,15 @@
 """The inner loops of `gamut`, on flat lists of pixels."""
 
-from collections.abc import Callable
-from typing import Any, TypeAlias
-
-import numba
 import numpy as np
 
 from photograft.imaging.arrays import Array
-
-_Kernel: TypeAlias = Callable[..., Any]
-_kernel: Callable[[_Kernel], _Kernel] = numba.njit(cache=True, nogil=True, error_model="numpy")
+from photograft.imaging.compiled import kernel
 
 _HEADROOM = 0.2
 """How far above 1 a pure colour counts as vivid and not as overexposed. Adobe RGB's red is 1.16."""
 
 
-@_kernel
+@kernel
 def bound(pixels: Array) -> Array:
     """Move vivid colours, in place, to the nearest of sRGB. Returns their indices."""
     beyond, count = np.empty(len(pixels), np.uint32), 0
@@ -34,7 +28,7 @@ def bound(pixels: Array) -> Array:
     return beyond[:count]
 
 
-@_kernel
+@kernel
 def give_back(pixels: Array, before: Array, after: Array, beyond: Array) -> None:
     """Add to the recoloured `after`, in place, a share of what `bound` took from the pixels."""
     zero, one, third, tiny = np.float32(0), np.float32(1), np.float32(1 / 3), np.float32(1e-9)

@@ -1,17 +1,9 @@
 """The inner loops of matting. They take flat lists of pixels, so their cost follows the outline."""
 
-from collections.abc import Callable
-from typing import Any, TypeAlias
-
-import numba
 import numpy as np
 
 from photograft.imaging.arrays import Array
-
-_Kernel: TypeAlias = Callable[..., Any]
-_kernel: Callable[[_Kernel], _Kernel] = numba.njit(
-    cache=True, nogil=True, fastmath=True, error_model="numpy"
-)
+from photograft.imaging.compiled import kernel
 
 SAMPLES = 16
 """Colours of each side that a pixel is compared with."""
@@ -25,7 +17,7 @@ _BLOCK = 64
 """Pixels that are explained together. Loops over them become vector instructions."""
 
 
-@_kernel
+@kernel
 def spread_known(
     pixels: Array, known: Array, labels: Array, nearest: Array, colours: Array
 ) -> None:
@@ -38,7 +30,7 @@ def spread_known(
         nearest[index], colours[index] = known[labels[index] - 1], packed[labels[index] - 1]
 
 
-@_kernel
+@kernel
 def _gather(places: Array, nearest: Array, colours: Array, scatters: Array, packed: Array) -> None:
     """Fill (SAMPLES, _BLOCK) with the colours of one side's known pixels around some places."""
     height, width = nearest.shape
@@ -58,7 +50,7 @@ def _gather(places: Array, nearest: Array, colours: Array, scatters: Array, pack
             packed[sample, lane] = colours[spots[sample]]
 
 
-@_kernel
+@kernel
 def explain(
     pixels: Array,
     places: Array,
@@ -120,7 +112,7 @@ def explain(
             found[3, index], found[4, index] = sums[3, k] / as_mix, sums[4, k] / as_mix
 
 
-@_kernel
+@kernel
 def _centred(planes: Array, corners: Array, width: int, rows: Array) -> None:
     """Fill the first nine of (channels, places, _BLOCK) with 3 x 3 windows, less their means."""
     count, mean = len(corners), np.empty(_BLOCK, np.float32)
@@ -139,7 +131,7 @@ def _centred(planes: Array, corners: Array, width: int, rows: Array) -> None:
                 row[i, k] -= mean[k]
 
 
-@_kernel
+@kernel
 def window_bases(planes: Array, corners: Array, width: int, flatness: float) -> Array:
     """For 3 x 3 windows, (blocks, 3, 9, _BLOCK): their colours, centred and whitened.
 
@@ -174,7 +166,7 @@ def window_bases(planes: Array, corners: Array, width: int, flatness: float) -> 
     return bases
 
 
-@_kernel
+@kernel
 def diagonal(corners: Array, width: int, bases: Array, size: int) -> Array:
     """That of the matting Laplacian, for a flat picture of `size` pixels."""
     total = np.zeros(size, np.float32)
@@ -189,7 +181,7 @@ def diagonal(corners: Array, width: int, bases: Array, size: int) -> Array:
     return total
 
 
-@_kernel
+@kernel
 def laplacian(values: Array, corners: Array, width: int, bases: Array, product: Array) -> None:
     """Add the matting Laplacian times a vector to `product`, without forming the matrix."""
     rows, slopes = np.zeros((1, 9, _BLOCK), np.float32), np.empty((3, _BLOCK), np.float32)

@@ -7,6 +7,7 @@ import numpy as np
 
 from photograft.imaging.arithmetic import exp, log
 from photograft.imaging.arrays import Array
+from photograft.imaging.threads import side_by_side
 
 _NOISE = 0.02
 """How far a colour may be from a sample of its own side, on a scale of 0 to 1."""
@@ -18,6 +19,8 @@ _FLATNESS = 1e-5
 """The epsilon of Levin et al. Colours that vary less than its root say nothing of coverage."""
 _FIRMNESS, _LEAST_VARIANCE = 0.001, 0.005
 """An estimate counts against the Laplacian by the first, over its variance plus the second."""
+_SHARE = 2**15
+"""Pixels that one thread explains at a time."""
 
 
 class Sides:
@@ -28,11 +31,15 @@ class Sides:
 
         self._nearest = np.empty((2, *regions[0].shape), np.int32)
         self._colours, pixels = np.empty((2, regions[0].size), np.int32), colours.reshape(-1, 3)
-        for region, nearest, packed in zip(regions, self._nearest, self._colours, strict=True):
+
+        def spread(side: int) -> None:
+            region, nearest, packed = regions[side], self._nearest[side], self._colours[side]
             _, labels = cv2.distanceTransformWithLabels(
                 (~region).view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
             )
             spread_known(pixels, np.flatnonzero(region), labels.ravel(), nearest.ravel(), packed)
+
+        side_by_side(spread, range(2))
 
     def explain(self, pixels: Array, places: Array) -> Array:
         """For pixels at places (row, column) of the picture, an array of (5, pixels).
@@ -42,10 +49,17 @@ class Sides:
         """
         from photograft.imaging._matting_kernels import explain
 
-        found = np.empty((5, len(pixels)), np.float32)
         places = np.ascontiguousarray(places, np.float32)
-        explain(pixels, places, self._nearest, self._colours, _scatters(), _NOISE, found)
-        return found
+
+        def explained(first: int) -> Array:
+            own, where = pixels[first : first + _SHARE], places[first : first + _SHARE]
+            found = np.empty((5, len(own)), np.float32)
+            explain(own, where, self._nearest, self._colours, _scatters(), _NOISE, found)
+            return found
+
+        if len(pixels) <= _SHARE:
+            return explained(0)
+        return np.hstack(side_by_side(explained, range(0, len(pixels), _SHARE)))
 
 
 def posterior(found: Array, chance: Array) -> tuple[Array, Array]:
@@ -65,7 +79,7 @@ class Band:
 
         centres = cv2.dilate(unknown.view(np.uint8), np.ones((3, 3), np.uint8)).view(bool)
         centres[[0, -1]] = centres[:, [0, -1]] = False
-        width, planes = unknown.shape[1], np.array(cv2.split(colours)).reshape(3, -1)
+        width, planes = unknown.shape[1], colours.reshape(-1, 3).T.copy()
         corners = (np.flatnonzero(centres) - width - 1).astype(np.uint32)
         self._windows = corners, width, window_bases(planes, corners, width, _FLATNESS)
         self._product, self.places = np.zeros(unknown.size, np.float32), np.flatnonzero(unknown)

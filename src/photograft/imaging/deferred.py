@@ -213,6 +213,11 @@ def whole(held: Array | Deferred) -> Array:
     return held.whole() if isinstance(held, Deferred) else held
 
 
+def narrowed(table: Array) -> Array:
+    """A table for `cv2.LUT` as one channel if its three are alike, which is twice as quick."""
+    return table[..., 0].copy() if np.array_equal(table[..., :2], table[..., 1:]) else table
+
+
 class Tabulated(Deferred):
     """A file's own integers, and the value that each stands for in each channel.
 
@@ -220,13 +225,19 @@ class Tabulated(Deferred):
     """
 
     def __init__(self, integers: Array, table: Array | None = None) -> None:
-        self.is_unedited = table is None
+        self.is_unedited = is_unedited = table is None
         if table is None:
             levels = np.arange(np.iinfo(integers.dtype).max + 1, dtype=integers.dtype)
             table = np.dstack([to_unit(levels)] * 3)
         self.integers, self.table = integers, table
         shape = integers.shape[0], integers.shape[1]
-        super().__init__(shape, lambda window: cv2.LUT(integers[window], table))
+        entries = narrowed(table)
+
+        def draw(window: Window) -> Array:
+            levels = integers[window]
+            return to_unit(levels) if is_unedited else cv2.LUT(levels, entries)
+
+        super().__init__(shape, draw)
 
     def _averaged(self, shape: Shape) -> Array:
         """An unedited photo is shrunk as integers, as it is when it is read at a smaller size."""

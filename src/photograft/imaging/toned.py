@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from photograft.imaging.arrays import Array
-from photograft.imaging.deferred import Deferred
+from photograft.imaging.deferred import Deferred, narrowed
 from photograft.imaging.window import Window
 
 _STEPS = 255 * 128
@@ -22,8 +22,7 @@ class Table:
         self.entries = np.ascontiguousarray(np.broadcast_to(entries, (1, 65536, 3)), np.float32)
         self._lowest, self._highest = lowest - 0.5 / _STEPS, lowest + 65535 / _STEPS
         self._is_smooth = np.abs(np.diff(self.entries, axis=1)).max() < _STEEPEST
-        is_grey = np.array_equal(self.entries[..., :2], self.entries[..., 1:])
-        self._table = self.entries[..., 0].copy() if is_grey else self.entries  # Twice as quick.
+        self._table = narrowed(self.entries)
         self._offset = -lowest * _STEPS
 
     @classmethod

@@ -8,7 +8,7 @@ import numpy as np
 
 from photograft.imaging.arrays import Array, Shape
 
-BAND_PIXELS = 2**16
+BAND_PIXELS = 2**17
 """So many pixels, with the temporaries of a few operations, stay in the processor's cache."""
 
 
