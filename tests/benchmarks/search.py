@@ -8,7 +8,6 @@ words and ranks the candidates. Times are medians of processor time on one threa
 on all cores. The look-up's files are whole, but the catalogue holds full vectors only of the photos
 that these queries read. So no time includes waiting for the disk, and the size is worked out from
 the real photos'. Indexing is one process on 1024 x 768 JPEGs, with the vocabulary's training.
-`search-dinov2` does the work of release 0.1.0.
 """
 
 import time

@@ -4,7 +4,7 @@ Eyeliner is taught on FASSEG's first studio portraits, or on photos of AFW and H
 the 23 photos of AFW and Helen that no setting was chosen on. True strokes there are splines through
 iBUG's landmarks of the upper lids, which lie lower than FASSEG's: that adds to the miss.
 The miss is the mean distance both ways, in % of the eyes' spacing, and at most 25 for a face. "As
-in the paper" has the chain of `paper-macro`, and "version 1" that of a graph saved by 0.1.0.
+in the paper" has the chain of `paper-macro`.
 One of the 23 prompted the check for misplaced landmarks, whose constants come from the other 24.
 
 Bands run across ADE20K's landscapes, as a shaky hand would draw them: along the skyline, a fixed
@@ -30,12 +30,13 @@ from photograft_nodes.strokes.paths import resampled, smoothed, spline
 from tests.benchmarks.measure import table
 from tests.support import DATA, photos
 
-MARKOV_1 = {"align": "upright", "relative_colour": False, "neaten": False, "hidden_parts": True}
-PAPER = MARKOV_1 | {"align": "none", "temper": False, "drop_scraps": False}
+PAPER = {
+    "align": "none", "relative_colour": False, "neaten": False, "hidden_parts": True,
+    "temper": False, "drop_scraps": False,
+}  # fmt: skip
 VARIANTS = {
     "`strokes.transfer`": ("strokes", {}, 3),
     "`strokes.markov`": ("strokes-markov", {}, 10),
-    "`strokes.markov`, version 1": ("strokes-markov", MARKOV_1, 10),
     "`strokes.markov`, as in the paper": ("strokes-markov", PAPER, 10),
 }
 BANDS = {
