@@ -57,6 +57,32 @@ def test_edges_keep_none_of_the_old_sky():
     assert np.abs(first - second).max(axis=2)[CROWN].mean() < 0.03
 
 
+def test_a_hill_in_mist_is_not_cut_off_where_the_mask_ends():
+    depth = np.clip((np.arange(200) - 70) / 110, 0, 1)[:, None, None] * np.ones((1, 300, 1))
+    photo = Image(np.add(WHITE, depth * np.subtract((0.2, 0.3, 0.1), WHITE)))
+    ragged = np.arange(200)[:, None] < 110 + 4 * np.sin(np.arange(300) / 5)
+    result = replace(photo, flat(BLUE), Mask(ragged.astype(np.float32)), haze=0).pixels
+    assert np.abs(np.diff(result, axis=0)).max() < 0.03
+    assert result[:40] == pytest.approx(flat(BLUE).pixels[:40], abs=0.01)
+
+
+def test_the_glare_of_a_sunset_leaves_the_land_with_it_and_a_green_field_stays_green():
+    pixels = np.array(flat((1, 0.7, 0.35)).pixels)
+    pixels[HORIZON:, :150], pixels[HORIZON:, 150:] = (0.45, 0.15, 0.03), (0.1, 0.35, 0.15)
+    sky = Mask((np.indices(SHAPE)[0] < HORIZON).astype(np.float32))
+    before, after = (
+        np.hypot(*image.lab()[HORIZON + 10, [50, 250], 1:].T)
+        for image in (Image(pixels), replace(Image(pixels), flat(BLUE), sky))
+    )
+    assert after[0] < 0.45 * before[0] and after[1] > 0.7 * before[1]
+
+
+def test_a_noon_sky_is_dimmed_over_a_street_at_dusk():
+    dusk, sky = Image(0.4 * under(BLUE).pixels), Mask(1 - scene()[0][..., 0])
+    dimmed, whole = (replace(dusk, flat(BLUE), sky, relight=r, haze=0).pixels[0, 0] for r in (1, 0))
+    assert whole == pytest.approx(BLUE, abs=0.01) and (dimmed < 0.7 * whole).all()
+
+
 def test_a_crisp_cloud_is_sky_and_a_far_hill_is_not():
     pixels, hill = np.array(under(BLUE).pixels), np.s_[128:HORIZON, 150:220]
     pixels[hill] = 0.3, 0.42, 0.72

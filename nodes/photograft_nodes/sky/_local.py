@@ -50,6 +50,14 @@ def summed(channels: Array) -> Array:
     return total
 
 
+def slope_of(lab: Array) -> Array:
+    """How fast the colour changes, in L*a*b* for each pixel."""
+    smooth = cv2.GaussianBlur(lab, (0, 0), 1)
+    across, down = (cv2.Sobel(smooth, -1, x, 1 - x, scale=1 / 8) for x in (1, 0))
+    slope: Array = np.sqrt(summed(across * across + down * down))
+    return slope
+
+
 def disc(radius: int) -> Array:
     shape: Array = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1, 2 * radius + 1))
     return shape

@@ -22,6 +22,7 @@ from photograft_nodes.sky._local import (
     has_colours_of,
     horizon_of,
     local_mean,
+    slope_of,
     summed,
 )
 from photograft_nodes.sky._things import CRISP, things_in
@@ -47,7 +48,7 @@ def outline(image: Image, mask: Mask, labels: Labels = Labels(), keep_things: bo
     if inside.all() or not inside.any():
         return Mask(coverage)
     colours, lab = small.pixels, small.lab()
-    slope = _slope(lab)
+    slope = slope_of(lab)
     things = hills = np.zeros_like(inside)
     if keep_things:
         things, hills = things_in(inside, colours, lab, slope)
@@ -136,13 +137,6 @@ class _Key:
         share *= 1 - ramp(np.einsum("ijc,ijc->ij", offset, offset), 0.12**2, 0.3**2)
         result: Array = share
         return result
-
-
-def _slope(lab: Array) -> Array:
-    smooth = cv2.GaussianBlur(lab, (0, 0), 1)
-    across, down = (cv2.Sobel(smooth, -1, x, 1 - x, scale=1 / 8) for x in (1, 0))
-    slope: Array = np.sqrt(summed(across * across + down * down))
-    return slope
 
 
 def _missed(sky: Array, lab: Array, slope: Array, level: Array) -> Array:

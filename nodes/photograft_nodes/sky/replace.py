@@ -10,13 +10,16 @@ from photograft.imaging.colour_space import LUMA, to_linear
 from photograft.imaging.resample import blur, resize, resize_part, shape_within
 from photograft.sdk import WORKING_SIZE, AtSize, Range, node
 from photograft.values import Array, Image, Mask, Shape, Window
-from photograft_nodes.composite.modes import extremes, spread
+from photograft_nodes.composite.modes import extremes, luminosity, spread
 from photograft_nodes.ranges import Fraction, Signed, ramp
+from photograft_nodes.sky._air import glow, mist
 from photograft_nodes.sky._local import core_of, distance_from, grid_of, horizon_of, local_mean
 
 _BELOW_THE_SKYLINE = 0.02
 """The true horizon is hidden, at least this share of the height below the lowest sky."""
 _GAMMA = 2.2
+_BRIGHTEST = 1.15
+"""The most that the land is brightened, in linear light."""
 
 
 @node("sky.fit")
@@ -74,7 +77,8 @@ def replace(
     """Show another sky inside a mask, with none of the old one's colour left in edges and twigs.
 
     `relight` gives the land the colour and brightness of the new light, and `water` its reflection.
-    `haze` pales the sky towards the horizon.
+    A sky that is far too bright for the land is dimmed by it too. `haze` pales the sky towards the
+    horizon. Where the skyline is lost in mist or glare, that stays, in the new sky's colour.
     """
     small = image.changed(alpha=None).within(WORKING_SIZE)
     share = mask.at(small.shape)
@@ -82,29 +86,35 @@ def replace(
         return image
     sky = sky.resized(image.shape).in_profile(image.profile)
     grid, horizon = grid_of(small.shape), horizon_of(share)
-    old = local_mean(cv2.split(small.pixels), core_of(share > 0.9 * share.max(), 2))
+    misty = mist(small.lab(), share)
+    clear = core_of(share > 0.9 * share.max(), 2) * (1.001 - ramp(misty, 0.3, 0.8))
+    old = local_mean(cv2.split(small.pixels), clear)
     new = _glimpse(sky, grid)
-    mist, mistiness = _haze(new, horizon, haze, image.shape[0])
-    new = blur(new + (mist - new) * resize(mistiness, (grid[0], 1))[..., None], 2)
-    gains = _relighting(small.resized(grid).pixels, old, new, resize(share, grid))
-    daylight = gains ** (relight / _GAMMA)
-    old, new = _reflected(old, horizon), _reflected(new, horizon)
-    borrowed, change = _borrowed_light(small, share, water, old, relight), new - old * daylight
+    pale, haziness = _haze(new, horizon, haze, image.shape[0])
+    new = blur(new + (pale - new) * resize(haziness, (grid[0], 1))[..., None], 2)
+    gains, dimming = _relighting(small.resized(grid).pixels, old, new, resize(share, grid))
+    daylight, dimming = gains ** (relight / _GAMMA), dimming ** (relight / _GAMMA)
+    old, new = _reflected(old, horizon), _reflected(new * dimming, horizon)
+    borrowed = _borrowed_light(small, share, water, old, relight, misty)
+    glare, change = glow(small.pixels, share, old, new) * min(relight, 1), new - old * daylight
+    is_misty, has_glare = misty.any(), glare.max() > 0.01
     coverage = mask.at(image.shape)
 
     def above(window: Window) -> Array:
         clear = sky.region(window)
         rows = clear.reshape(len(clear), -1)
-        veil = (np.tile(mist, window.shape[1]) - rows) * mistiness[window.rows]
-        hazy: Array = (rows + veil).reshape(clear.shape)
+        veil = (np.tile(pale, window.shape[1]) - rows) * haziness[window.rows]
+        hazy: Array = ((rows + veil) * dimming).reshape(clear.shape)
         return hazy
 
     def draw(window: Window) -> Array:
         alpha = coverage[window]
+        if is_misty:
+            alpha = alpha * (1 - resize_part(misty, image.shape, window))
         if alpha.min() == 1:
             return above(window)
         pixels, weight = image.region(window), resize_part(borrowed, image.shape, window)
-        if not (has_sky := alpha.any()) and weight.max() < 0.004:
+        if not (has_sky := alpha.any()) and weight.max() < 0.004 and not has_glare:
             return lit(pixels)
         behind, shares = resize_part(old, image.shape, window), spread(alpha)
         if has_sky:
@@ -116,6 +126,11 @@ def replace(
             pixels = np.minimum(np.maximum(pixels - shares * behind, least), most)
         weight = weight * np.minimum(_airlight(pixels, behind), 1 - alpha)
         land: Array = lit(pixels) + spread(weight) * resize_part(change, image.shape, window)
+        if has_glare:
+            own = lit(pixels - spread(weight) * behind)
+            land += spread(resize_part(glare, image.shape, window)) * (
+                spread(luminosity(own)) - own
+            )
         return land + shares * above(window) if has_sky else land
 
     def lit(pixels: Array) -> Array:
@@ -140,15 +155,19 @@ def _haze(sky: Array, horizon: float, amount: float, height: int) -> tuple[Array
     return 0.65 * low + 0.35 * low.max(), amount * np.exp(-np.maximum(horizon - rows, 0) / 0.07)
 
 
-def _relighting(photo: Array, old: Array, new: Array, share: Array) -> Array:
-    """The gains in linear light that take the land from under one sky to under another."""
+def _relighting(photo: Array, old: Array, new: Array, share: Array) -> tuple[Array, float]:
+    """The gains in linear light that take the land from under one sky to under another.
+
+    Dusk cannot be brightened to noon, so the second gain, the new sky's, meets it part of the way.
+    """
     (old_tint, old_level), (new_tint, new_level) = (_light(sky, share) for sky in (old, new))
     # Bright land under a deep blue sky is in full daylight.
     land = to_linear(photo.clip(0, 1)) @ LUMA * (1 - share)
     old_level = max(old_level, min(float(np.quantile(land, 0.9)) / 0.4, 1))
     tint = np.exp2((0.4 * (new_tint - old_tint)).clip(-0.45, 0.45))
-    gains: Array = tint / (tint @ LUMA) * np.clip((new_level / old_level) ** 0.9, 0.08, 1.15)
-    return gains.astype(np.float32)
+    wanted = (new_level / old_level) ** 0.9
+    gains: Array = tint / (tint @ LUMA) * np.clip(wanted, 0.08, _BRIGHTEST)
+    return gains.astype(np.float32), max(min(_BRIGHTEST / wanted, 1) ** 0.7, 0.2)
 
 
 def _light(sky: Array, share: Array) -> tuple[Array, float]:
@@ -163,7 +182,7 @@ def _light(sky: Array, share: Array) -> tuple[Array, float]:
 
 
 def _borrowed_light(
-    small: Image, share: Array, water: Mask | None, old: Array, relight: float
+    small: Image, share: Array, water: Mask | None, old: Array, relight: float, misty: Array
 ) -> Array:
     """How much of what looks like the old sky's light on the land really is that, from 0 to 1.
 
@@ -178,7 +197,8 @@ def _borrowed_light(
         far = np.maximum(far, 0.8 * blur(water.at(small.shape), 0.005 * length))
     # What outshines the sky, as snow or a lamp does, has its light from elsewhere.
     outshines = ramp((small.pixels - behind) @ LUMA, 0.03, 0.25)
-    weight: Array = np.maximum(edge, far * min(relight, 1)) * (1 - outshines)
+    weight: Array = np.maximum(np.maximum(edge, misty), far * min(relight, 1))
+    weight *= 1 - outshines
     return weight.astype(np.float32)
 
 
