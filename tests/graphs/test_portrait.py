@@ -74,6 +74,17 @@ def test_smoothing_takes_out_blotches_and_keeps_pores(tone):
     assert share_kept(grain(0.5), with_skin(tone)) > 0.85
 
 
+def test_skin_that_shows_little_texture_is_smoothed_less():
+    rough, skin = lit(1 + 0.1 * grain(0.015 * MARKS.size)[..., None]), Mask(part("skin"))
+    soft = Image(cv2.GaussianBlur(FACE.pixels, (0, 0), 0.05 * MARKS.size))
+
+    def share_of_all(photo):
+        usual, full = (smooth_skin(photo, skin, LABELS, a).pixels - photo.pixels for a in (0.6, 1))
+        return np.abs(usual).sum() / np.abs(full).sum()
+
+    assert share_of_all(rough) == pytest.approx(0.6, abs=0.03) and share_of_all(soft) < 0.5
+
+
 def test_smoothing_is_the_same_for_a_near_and_a_far_face():
     blotchy, skin = lit(1 + 0.06 * grain(0.03 * MARKS.size)[..., None]), Mask(part("skin"))
     near, far = (

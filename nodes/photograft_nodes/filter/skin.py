@@ -19,6 +19,8 @@ _SIZE = 110
 _MARGIN = 1.3
 _PORES, _BLOTCHES = 0.011, 0.07
 """The blurs, in face sizes, between which lies what is evened out: about 0.7 and 4.5 mm."""
+_GRAIN, _PLAIN = 0.018, (0.005, 0.008)
+"""A blur in face sizes, and the detail at it of skin with no texture and with the usual one."""
 _SHADING = 0.1
 _FINEST = 0.8
 """In pixels. A small face has no pores to keep, but must stay as crisp as the rest of the photo."""
@@ -36,10 +38,11 @@ def smooth_skin(
     """Even out blotches and fine lines in the skin of each face and neck, and keep its pores.
 
     Only the details between the size of pores and that of features are weakened, so near and far
-    faces get the same look. Tones are compared as ratios, so dark and light skin do too.
+    faces get the same look. Tones are compared as ratios, so dark and light skin do too. Skin that
+    shows little texture, as in a soft photo, is smoothed less until `amount` nears 1.
     """
     faces = close_ups(image, _with_profiles(labels), ("face",), _MARGIN, _SIZE) if amount else ()
-    gains = [(face.window, _evening(face, skin) * np.float32(amount)) for face in faces]
+    gains = [(face.window, _evening(face, skin, amount)) for face in faces]
     if not gains:
         return image
 
@@ -63,8 +66,8 @@ def _with_profiles(labels: Labels) -> Labels:
     return Labels((*labels.regions, *profiles))
 
 
-def _evening(face: CloseUp, skin: Mask) -> Array:
-    """The logarithm of the gain that takes all the blotches out of a close-up."""
+def _evening(face: CloseUp, skin: Mask, amount: float) -> Array:
+    """The logarithm of the gain that takes the blotches out of a close-up."""
     size, pixels = face.marks.size, np.maximum(face.image.pixels, 0)
     near = Window.around(face.frame.corners * skin.shape[::-1] - 0.5, 0, skin.shape)
     selected = resize(skin.region(near), face.image.shape)
@@ -80,7 +83,14 @@ def _evening(face: CloseUp, skin: Mask) -> Array:
     blotches = relief - (gain * relief + offset)
     # What stands out far more than a blotch does is a hair, a rim of glasses or a glint.
     blotches /= 1 + (np.abs(blotches).mean(axis=2, keepdims=True) / (1.5 * _EDGE)) ** 2
-    weight = blur(selected, 0.02 * size) * _own_share(face) * _smoothness(logs - poreless, face)
+    roughness, usual = _roughness(logs - poreless, face)
+    weight = blur(selected, 0.02 * size) * _own_share(face)
+    # Fine detail that is far stronger than the face's usual is a beard.
+    weight *= 1 - ramp(roughness / (usual + 0.004), 1.8, 3.5)
+    # In a soft photo the blotches are all the texture that there is, and without them it is wax.
+    # That is judged above the size of pores, so that a preview and its export agree.
+    texture = _roughness(blur(logs, _GRAIN * size) - blur(logs, 2 * _GRAIN * size), face)[1]
+    weight *= amount ** np.interp(texture, _PLAIN, (2.5, 1))
     weight *= ramp(face.distance_from("left_eye", "right_eye"), 0.03, 0.12)
     weight *= ramp(face.distance_from("left_brow", "right_brow", "upper_lip", "lower_lip"), 0, 0.06)
     # Its soft shading is all that draws a nose.
@@ -102,9 +112,8 @@ def _own_share(face: CloseUp) -> Array:
     return share
 
 
-def _smoothness(fine: Array, face: CloseUp) -> Array:
-    """0 where the finest detail is far stronger than the face's usual, as in a beard."""
+def _roughness(fine: Array, face: CloseUp) -> tuple[Array, float]:
+    """The strength of the finest detail around each pixel, and on the face's plain skin."""
     roughness = blur(np.abs(fine).mean(axis=2), 0.04 * face.marks.size)
     on_face = roughness[face.part("face") > 0.5]
-    usual = np.quantile(on_face, 0.3) if on_face.size else 0
-    return 1 - ramp(roughness / (usual + 0.004), 1.8, 3.5)
+    return roughness, float(np.quantile(on_face, 0.3)) if on_face.size else 0.0
