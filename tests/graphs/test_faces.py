@@ -106,6 +106,20 @@ def test_each_mustache_has_the_colour_of_its_owners_hair():
     assert dark + 8 < fair < PORTRAIT.lab()[above_the_lip, 0].mean() - 10
 
 
+def test_white_hair_gives_a_white_mustache():
+    hair = LABELS.mask(PORTRAIT.shape, "hair").coverage[..., None]
+    aged = Image(PORTRAIT.pixels + hair * (0.8 - PORTRAIT.pixels))
+    lightness, a, b = run("mustache", aged).lab()[np.roll(part("upper_lip"), -5, axis=0)].mean(0)
+    assert lightness > 55 and np.hypot(a, b) < 14
+
+
+@pytest.mark.parametrize("graph", ["eye-makeup", "lip-gloss", "mustache"])
+def test_make_up_puts_no_colour_on_a_grey_photo(graph):
+    grey = Image.from_array(PORTRAIT.pixels.mean(axis=2))
+    result = run(graph, grey).pixels
+    assert np.ptp(result, axis=2).max() < 0.01 and np.abs(result - grey.pixels).max() > 0.1
+
+
 def test_skin_tone_leaves_a_grey_photo_grey():
     grey = Image.from_array(PORTRAIT.pixels.mean(axis=2))
     assert np.array_equal(run("skin-tone", grey).pixels, grey.pixels)

@@ -65,6 +65,7 @@ def special_inputs(tmp_path_factory):
         "label.spots": {"image": spotty, "labels": label_skin(spotty, label_faces(spotty))},
         "label.teeth_and_eyes": {"labels": faces},
         "adjust.auto_levels": {"image": dull},
+        "adjust.keep_toning": {"image": dull.mapped(lambda pixels: pixels[..., [1, 1, 1]])},
         "adjust.complexion": {
             "image": dull,
             "skin": Mask(np.ones((8, 8), np.float32)),

@@ -7,6 +7,7 @@ from photograft.imaging.colour_space import LUMA, from_linear, to_linear
 from photograft.imaging.resample import centres, resize_part
 from photograft.sdk import SavedNode, node
 from photograft.values import Array, Image, Labels, Mask, Window
+from photograft_nodes.adjust.toning import colour_beyond_toning
 from photograft_nodes.ranges import Fraction
 
 _SIZE = 512
@@ -66,9 +67,7 @@ def complexion(
 def _is_toned(image: Image) -> bool:
     """Whether each pixel's colour follows from its lightness, as in a sepia print."""
     lab = image.within(64).lab().reshape(-1, 3)
-    powers = np.vander(lab[:, 0] / 100, 5)
-    unexplained = lab[:, 1:] - powers @ np.linalg.lstsq(powers, lab[:, 1:])[0]
-    return bool(np.quantile(np.hypot(*unexplained.T), 0.98) < _TONED)
+    return bool(np.quantile(colour_beyond_toning(lab), 0.98) < _TONED)
 
 
 def _well_lit(colours: Array) -> Array:

@@ -21,6 +21,9 @@ _HAIRS = 520
 _HEAD_SIDE = 128
 _LIGHTEST = 0.65
 """Of the tone of the skin beneath."""
+_LIGHTEST_GREY = 1.05
+_FEWEST_ACROSS = 48
+"""Fewer hairs than this across a stroke leave it mottled."""
 
 
 @node("paint.hair")
@@ -35,12 +38,14 @@ def hair(
     seed: Seed = 0,
     warmth: Fraction = 0.0,
     coarse: bool = False,
+    greying: bool = False,
 ) -> Image:
     """Grow short hairs along the strokes. On a face they fall down it and away from its middle.
 
     `likeness` moves the colour towards that of what `own_hair` selects around the same face, so
     each person gets their own. `warmth` tints it with the skin that shows through, without which
     it can look grey. With `coarse`, a small face gets fewer hairs, each as wide as a pixel.
+    With `greying`, grey hair may be lighter than the skin, and a bald head is not taken for hair.
     """
     subjects, result = Landmarks.of(labels, image.shape), image
     for index, stroke in enumerate(strokes.strokes):
@@ -51,7 +56,8 @@ def hair(
             continue
         number = owner(path, subjects)
         face = Landmarks({"stroke": path[:, :2]}) if number is None else subjects[number]
-        across = min(max(_HAIRS_PER_PIXEL * diameter, 16), _DIAMETER) if coarse else _DIAMETER
+        across = max(_HAIRS_PER_PIXEL * diameter, _FEWEST_ACROSS) if coarse else _DIAMETER
+        across = min(across, _DIAMETER)
         random = np.random.default_rng([seed, index])
         strands = _strands(path, diameter, face, density * across / _DIAMETER, random)
         coverage, sheen = _drawn(strands - window.origin, across / diameter, window)
@@ -60,12 +66,14 @@ def hair(
         skin = image.region(window)
         light = blur(luminosity(skin).clip(0, 1), 0.1 * diameter) + 0.01
         usual, paint = np.average(light, weights=coverage), image.native(colour)
-        if own_hair and (own := _hair_colour(image, own_hair, face)):
+        own, is_grey = _hair_colour(image, own_hair, face, greying) if own_hair else (None, False)
+        if own:
             # The top of the head is better lit than the lip.
-            dimming = min(_LIGHTEST * usual / max(*own.rgb, 1e-3), 1)
+            lightest = _LIGHTEST_GREY if is_grey else _LIGHTEST
+            dimming = min(lightest * usual / max(*own.rgb, 1e-3), 1.4 if is_grey else 1)
             paint = paint + likeness * (image.native(own) * dimming - paint)
         beneath = np.average(skin.clip(0, 1) + 0.01, axis=(0, 1), weights=coverage)
-        paint = paint * (beneath / usual) ** warmth
+        paint = paint * (beneath / usual) ** (0 if is_grey else warmth)
         lit = spread((light / usual).clip(0, 1.5) * (0.5 + 1.3 * sheen)) * paint
         lit += spread(0.1 * light * sheen**2)  # Even black hair glints.
         result = patched(result, window, skin if stroke.erases else lit, coverage)
@@ -109,17 +117,36 @@ def _drawn(strands: Array, zoom: float, window: Window) -> tuple[Array, Array]:
     return planes[..., 0].clip(0, 1), (planes[..., 1] / np.maximum(planes[..., 0], 1e-3)).clip(0, 1)
 
 
-def _hair_colour(image: Image, selected: Mask, face: Landmarks) -> Colour | None:
-    """The colour of the selection around a face, kept to those of hair: it may hold a hat."""
+def _grey_hair(colours: Array, head: Array) -> Array | None:
+    """If the hair is grey, those of its L*a*b* colours that are not of a bald scalp."""
+    rows, columns = (slice(side * 2 // 5, side * 3 // 5 + 1) for side in head.shape[:2])
+    skin = np.median(head[rows, columns].reshape(-1, 3), axis=0)
+    is_dull = np.hypot(colours[:, 1], colours[:, 2]) < 0.45 * np.hypot(*skin[1:])
+    # Black hair in the sun has no colour either, but is dark between its glints.
+    is_light = np.quantile(colours[:, 0], 0.15) > 0.65 * skin[0]
+    return colours[is_dull] if is_light and is_dull.mean() > 0.15 else None
+
+
+def _hair_colour(
+    image: Image, selected: Mask, face: Landmarks, greying: bool
+) -> tuple[Colour | None, bool]:
+    """The colour of the selection around a face, and whether it is that of grey hair.
+
+    It is kept to the colours of hair, since the selection may hold a hat.
+    """
     window = Window.around(face.centre[None], REACH * face.size, image.shape)
     if window.is_empty:
-        return None
+        return None, False
     head = image.cropped(window).within(_HEAD_SIDE)
     colours = head.lab()[resize(selected.resized(image.shape).region(window), head.shape) > 0.5]
     if not colours.size:
-        return None
+        return None, False
+    grey = _grey_hair(colours, head.lab()) if greying else None
+    colours = colours if grey is None else grey
     lightness, a, b = np.median(colours[colours[:, 0] <= np.quantile(colours[:, 0], 0.7)], axis=0)
     hue = np.clip(np.arctan2(b, a), np.radians(45), np.radians(70))
     chroma = np.clip(a * np.cos(hue) + b * np.sin(hue), 0.15 * lightness, 5 + 0.6 * lightness)
     lab = np.array([[[lightness, chroma * np.cos(hue), chroma * np.sin(hue)]]], np.float32)
-    return Colour(*cv2.cvtColor(lab, cv2.COLOR_Lab2RGB).ravel().clip(0, 1).tolist())
+    return Colour(
+        *cv2.cvtColor(lab, cv2.COLOR_Lab2RGB).ravel().clip(0, 1).tolist()
+    ), grey is not None
