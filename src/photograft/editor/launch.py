@@ -68,9 +68,22 @@ def editor_evaluator() -> Evaluator:
 
 
 def keep_responsive() -> None:
-    """Workers hand the interpreter over sooner, and collections skip all that is loaded by now."""
+    """Workers hand the interpreter over sooner, and garbage collections skip the libraries.
+
+    A collection stops every thread. The libraries that nodes import as they first run have so many
+    objects that looking through them takes a tenth of a second.
+    """
+    modules = 0
+
+    def set_libraries_aside(phase: str, _details: object) -> None:
+        nonlocal modules
+        if phase == "stop" and len(sys.modules) > modules:
+            modules = len(sys.modules)
+            gc.freeze()
+
     sys.setswitchinterval(0.0005)
     gc.freeze()
+    gc.callbacks.append(set_libraries_aside)
 
 
 def check_display() -> None:

@@ -6,7 +6,16 @@ from PySide6.QtWidgets import QProgressBar, QStatusBar
 from photograft.editor import theme
 from photograft.editor.model.jobs.controller import Controller
 from photograft.editor.model.state.session import Change
-from photograft.editor.widgets import action, holding, label, row, shrinking, tip, tool_button
+from photograft.editor.widgets import (
+    action,
+    holding,
+    label,
+    row,
+    show_progress,
+    shrinking,
+    tip,
+    tool_button,
+)
 
 _MESSAGE_MILLISECONDS = 15_000
 _COLOURS = {"news": theme.TEXT, "hint": theme.ACCENT, "error": theme.BAD}
@@ -46,8 +55,7 @@ class StatusBar(QStatusBar):
         self.progress.setVisible(bool(operation))
         self.cancel.setVisible(bool(operation))
         if operation:
-            self.progress.setRange(0, operation.total)
-            self.progress.setValue(operation.done)
+            show_progress(self.progress, operation.done, operation.total)
             steps = f" {operation.done:,} of {operation.total:,}" if operation.total else ""
             self._activity.setText(operation.title + steps)
         else:

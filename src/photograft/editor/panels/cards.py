@@ -50,7 +50,7 @@ Words = tuple[str, QColor | str]
 _Select = QItemSelectionModel.SelectionFlag
 _LINE = 16
 _SWITCH = 24
-_DECODING_SECONDS = 0.025
+_DECODING_SECONDS = 0.015
 """The time that one repaint may spend on decoding. What is left over follows in the next."""
 
 

@@ -11,7 +11,7 @@ from photograft.editor.files import choose
 from photograft.editor.model.jobs.controller import Controller
 from photograft.editor.model.state.session import Change
 from photograft.editor.model.workflows.learning_edits import learn_from_edits
-from photograft.editor.widgets import button, column, holding, label, row
+from photograft.editor.widgets import button, column, holding, label, row, show_progress
 from photograft.paths import expand_home
 
 if TYPE_CHECKING:
@@ -101,7 +101,7 @@ class LearnDialog(QDialog):
 
     def _advanced(self, words: str, share: float) -> None:
         self.report.setText(f"{words}…")
-        self.progress.setValue(round(share * _STEPS))
+        show_progress(self.progress, round(share * _STEPS), _STEPS)
 
     def _work_changed(self) -> None:
         if self._is_learning and not self._controller.operation:

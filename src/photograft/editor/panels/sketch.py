@@ -21,6 +21,7 @@ from photograft.editor.widgets import (
     holding,
     label,
     row,
+    show_progress,
     shrinking,
     tip,
     tool_button,
@@ -112,8 +113,7 @@ class SketchPanel(QWidget):
         self.progress.setVisible(bool(progress))
         if progress:
             self._stage.setText(progress.title)
-            self._bar.setRange(0, progress.total)
-            self._bar.setValue(progress.done)
+            show_progress(self._bar, progress.done, progress.total)
 
     def _card(self, match: Match) -> Card:
         thumbnail = self.sketching.controller.thumbnails[Path(match.path)]

@@ -18,6 +18,7 @@ from photograft.console import count
 from photograft.engine.cancel import checkpoint
 from photograft.engine.ports import to_json, type_name
 from photograft.imaging.colour_space import quantise
+from photograft.imaging.deferred import assembled
 from photograft.imaging.resample import resize, sample, shape_within
 from photograft.values import (
     Array,
@@ -125,18 +126,20 @@ def picture_of(
 
 def layer_of(image: Image) -> Layer:
     """Band by band, so that a large image is never whole as floats, and can be given up midway."""
-    bgra = np.empty((*image.shape, 4), np.uint8)
     to_srgb = _to_srgb(image.profile) if image.profile else None
-    for band in Window.whole(image.shape).bands():
+
+    def draw(band: Window) -> Array:
         checkpoint()
         pixels = quantise(image.region(band))
         if to_srgb:
             pixels = np.asarray(to_srgb.apply(PIL.Image.fromarray(pixels)))
-        part = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGRA, dst=bgra[band])
+        bgra: Array = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGRA)
         if image.alpha is not None:
-            part[..., 3] = quantise(image.alpha[band])
-            bgra[band] = cv2.cvtColor(part, cv2.COLOR_RGBA2mRGBA)
-    return _pyramid(bgra)
+            bgra[..., 3] = quantise(image.alpha[band])
+            bgra = cv2.cvtColor(bgra, cv2.COLOR_RGBA2mRGBA)
+        return bgra
+
+    return _pyramid(assembled((*image.shape, 4), draw, np.uint8))
 
 
 def histogram(layer: Layer) -> Array:

@@ -16,7 +16,7 @@ from photograft.engine.context import Photo
 from photograft.engine.evaluator import Evaluator, Listener, Progress
 from photograft.engine.graph import Socket
 from photograft.errors import PhotograftError
-from photograft.values import codec
+from photograft.values import Image, Mask, codec
 
 _PAUSE_BEFORE_THUMBNAILS = 0.12
 _PAUSE_BEFORE_FULL_SIZE = 0.3
@@ -26,6 +26,9 @@ class PreviewCache(Cache):
     """Full-size results have a budget of their own, so that they never push out the previews."""
 
     LARGE = 32 * 2**20
+    _QUICK = 0.02
+    """A large image that took no longer is only a promise to draw it. Such promises count at their
+    full size, and the few that each edit makes would push out the photo and its masks."""
 
     def __init__(self, disk: DiskCache | None, budget: int = GIGABYTE) -> None:
         """`budget` is in bytes, for each of the two."""
@@ -34,13 +37,17 @@ class PreviewCache(Cache):
 
     def get(self, key: str) -> Any:
         value = self._large.get(key)
+        if isinstance(value, Mask):
+            # It has outlasted one edit, as under a slider, and would be drawn anew for each.
+            # Its size is already counted as if it were whole.
+            value.drawn()
         return super().get(key) if value is MISSING else value
 
     def put(self, key: str, value: Any, seconds: float = float("inf")) -> None:
-        if (size := codec.size_in_memory(value)) > self.LARGE:
-            self._large.put(key, value, size)
-        else:
+        if (size := codec.size_in_memory(value)) <= self.LARGE:
             super().put(key, value, seconds)
+        elif seconds > self._QUICK or not isinstance(value, Image):
+            self._large.put(key, value, size)
 
 
 class _DragCache(Cache):
