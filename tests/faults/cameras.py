@@ -149,7 +149,7 @@ def psd(bands, mode=3, resources=b"", version=1):
     )
 
 
-def dng(sensor, packet=b"", signature=b"II*\0"):
+def dng(sensor, packet=b"", signature=b"II*\0", **options):
     """Of 12 bits. ORF and RW2 are TIFFs too, with signatures of their own."""
     tags = [
         (271, "s", 0, "Testmake"),
@@ -162,5 +162,6 @@ def dng(sensor, packet=b"", signature=b"II*\0"):
         (50728, "2I", 3, (1, 1) * 3),
         *([(700, "B", len(packet), packet)] if packet else []),
     ]
-    file = tiff(np.rint(sensor).astype(np.uint16), photometric="cfa", extratags=tags, metadata=None)
+    levels = np.rint(sensor).astype(np.uint16)
+    file = tiff(levels, photometric="cfa", extratags=tags, metadata=None, **options)
     return signature + file[4:]

@@ -38,6 +38,7 @@ from tests.faults.cameras import (
     tones,
     with_chunks,
 )
+from tests.support import DATA, needs_data
 
 BRICK_OF_P3, BRICK_OF_ADOBE, BRICK_AS_LIGHT = (216, 69, 50), (229, 79, 56), (229, 152, 133)
 SPACES = {"linear": (SRGB, 1), "prophoto": (PROPHOTO, 461 / 256), "p3": (P3, None)}
@@ -117,6 +118,17 @@ STATED = {
 def test_colour_is_what_the_file_states(run, kind):
     make, wanted = STATED[kind]
     assert np.abs(shown(run(make())) - wanted).max() <= 2
+
+
+@needs_data
+def test_a_phones_heic_may_state_its_colour_by_code_instead_of_a_profile():
+    """No library here writes HEIC, so the codes of Display P3 are put over a file's profile."""
+    with_profile = (DATA / "formats/files/phone.heic").read_bytes()
+    data, stated = bytearray(with_profile), b"colrnclx" + struct.pack(">HHHB", 12, 13, 6, 128)
+    at = data.index(b"colrprof")
+    data[at : at + len(stated)] = stated
+    by_code, wanted = (decode_photo(each, "a.heic", 64) for each in (bytes(data), with_profile))
+    assert np.abs(by_code.srgb() - wanted.srgb()).max() < 2 / 255
 
 
 @pytest.mark.parametrize(

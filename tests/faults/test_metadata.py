@@ -343,6 +343,7 @@ EXIF_AT_300 = exif({282: 300.0, 283: 300.0, 296: 2})
         (lambda: psd(FLAT, resources=AT_300), "tif", 300),
         (lambda: saved(FLAT, dpi=(300, 300)), "psd", 300),
         (lambda: saved(FLAT, "WEBP", exif=EXIF_AT_300), "png", 300),
+        (lambda: dng(SENSOR, resolution=(300, 300), resolutionunit="inch"), "jpg", 300),
         (lambda: saved(FLAT, "WEBP"), "png", 72),
         (lambda: dng(SENSOR), "tif", 72),
         (lambda: tiff(FLAT), "jpg", 72),
