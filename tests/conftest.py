@@ -6,10 +6,13 @@ import pytest
 from hypothesis import settings
 
 from photograft.cli.main import main
+from tests.networks import remembering
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 if os.name == "nt":  # Off the screen, Qt does not look for the fonts of Windows by itself.
     os.environ.setdefault("QT_QPA_FONTDIR", os.path.expandvars(r"%WINDIR%\Fonts"))
+# Tests start photograft over a hundred times, and each start would compile it anew.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 # A run in the background starts with Ctrl-C ignored, and some tests press it.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
@@ -21,6 +24,15 @@ def private_cache(tmp_path_factory):
     """One cache for the whole run, so that tests share deep features, and never the user's own."""
     os.environ["PHOTOGRAFT_CACHE"] = str(tmp_path_factory.mktemp("cache"))
     os.environ["PHOTOGRAFT_SETTINGS"] = str(tmp_path_factory.mktemp("settings"))
+
+
+@pytest.fixture(autouse=True, scope="session")
+def networks_run_once(tmp_path_factory):
+    folder = tmp_path_factory.getbasetemp()
+    of_all_workers = folder.parent if "PYTEST_XDIST_WORKER" in os.environ else folder
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("onnxruntime.InferenceSession", remembering(of_all_workers / "networks"))
+        yield
 
 
 @dataclass

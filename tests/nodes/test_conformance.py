@@ -84,6 +84,10 @@ def special_inputs(tmp_path_factory):
             for name in ("label.person", "label.subject")
         },
         "select.deep": {"segmenter": ColourSegmenter()},
+        **{
+            name: {"options": '{"n_estimators": 5}'}  # The usual hundred trees take seconds.
+            for name in ("select.sklearn", "parameter.sklearn")
+        },
         "sky.crop": {"labels": Labels((Region("sky", 1 - lower_half.coverage),))},
         "sky.outline": {
             "image": under(WHITE),

@@ -17,6 +17,12 @@ def test_a_patch_is_most_like_its_own_mirror_image():
     assert (nearest == np.arange(12 * 18)).mean() > 0.5
 
 
+def test_the_network_gives_the_same_numbers_twice(monkeypatch):
+    monkeypatch.setattr("tests.networks.REMEMBERS", False)
+    first, second = (DINOV2_SMALL.embed(noise().srgb(), (8, 8)).patches for _ in range(2))
+    assert np.array_equal(first, second)
+
+
 @pytest.mark.parametrize("shape", [(1, 1), (2, 900), (900, 2)])
 def test_any_shape_has_features(shape):
     assert np.isfinite(deep_features(noise(shape), patches=32).maps["deep"]).all()
