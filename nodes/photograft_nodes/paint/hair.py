@@ -22,6 +22,8 @@ _HEAD_SIDE = 128
 _LIGHTEST = 0.65
 """Of the tone of the skin beneath."""
 _LIGHTEST_GREY = 1.05
+_DARKEST_GREY = 30
+"""An L*. In a dim photo black hair is hardly darker than the skin."""
 _FEWEST_ACROSS = 48
 """Fewer hairs than this across a stroke leave it mottled."""
 
@@ -123,8 +125,10 @@ def _grey_hair(colours: Array, head: Array) -> Array | None:
     skin = np.median(head[rows, columns].reshape(-1, 3), axis=0)
     is_dull = np.hypot(colours[:, 1], colours[:, 2]) < 0.45 * np.hypot(*skin[1:])
     # Black hair in the sun has no colour either, but is dark between its glints.
-    is_light = np.quantile(colours[:, 0], 0.15) > 0.65 * skin[0]
-    return colours[is_dull] if is_light and is_dull.mean() > 0.15 else None
+    is_light = np.quantile(colours[:, 0], 0.15) > max(0.65 * skin[0], _DARKEST_GREY)
+    is_scalp = np.hypot(*(colours - skin).T[1:]) < 13
+    is_grey = is_light and is_dull.mean() > 0.15 and (is_dull | is_scalp).mean() > 0.8
+    return colours[is_dull] if is_grey else None
 
 
 def _hair_colour(

@@ -25,10 +25,12 @@ def mist(lab: Array, share: Array) -> Array:
     rim = grown(inside, 1) & ~inside
     faint = rim * (1 - ramp(cv2.dilate(slope_of(lab), np.ones((5, 5))), *_FAINT_OUTLINE))
     grid = grid_of(share.shape)
-    faint, whole = (blur(resize(np.float32(p), grid), 0.015 * max(grid)) for p in (faint, rim))
+    faint, whole = (
+        blur(resize(p.astype(np.float32), grid), 0.015 * max(grid)) for p in (faint, rim)
+    )
     # A short stretch in a crisp skyline is a patch of snow or a pale wall.
     least = max(0.6 - faint.sum() / max(whole.sum(), 1e-6), 0.2)
-    stretches = rim & (resize(np.float32(faint > least * whole), share.shape) > 0.5)
+    stretches = rim & (resize((faint > least * whole).astype(np.float32), share.shape) > 0.5)
     if stretches.sum() < 0.02 * length:
         return np.zeros_like(share)
     near: Array = 1 - ramp(distance_from(stretches) / length, *_MIST_DEPTH)
