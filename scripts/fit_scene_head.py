@@ -149,6 +149,29 @@ def with_falls(seen: Example, random: np.random.Generator) -> Example:
     return Example(Image(pixels.clip(0, 1)), allowed)
 
 
+def with_towers(seen: Example, random: np.random.Generator) -> Example:
+    """A pale tower and a mast drawn on the skyline, since patches easily take those for sky."""
+    height, width = shape = seen.image.shape
+    allowed = cv2.resize(seen.allowed, shape[::-1], interpolation=cv2.INTER_NEAREST)
+    pixels, (y, x) = np.array(seen.image.pixels), np.indices(shape, np.float32)
+    for radius in random.uniform((0.015, 0.004), (0.035, 0.01)) * width:
+        middle = int(random.uniform(0.1, 0.9) * width)
+        foot = (allowed[:, middle] == bits("sky")).sum() + 0.05 * height
+        down = 1 + (y - foot) / (random.uniform(0.5, 0.9) * foot)
+        gallery = np.abs(down - 0.15) < 0.015
+        across = (x - middle) / (radius * (0.65 + 0.35 * down.clip(0) + 0.4 * gallery))
+        inside = (np.abs(across) < np.sqrt((down * 20).clip(0, 1))) & (down < 1)
+        lit = random.uniform(0.6, 1) * (1 - 0.15 * (across - random.uniform(-0.6, 0.6)) ** 2)
+        colours = lit[..., None] * random.uniform(0.9, 1, 3)
+        colours[np.sin(down * random.uniform(8, 20)) > random.uniform(0, 2)] *= (0.7, 0.2, 0.2)
+        colours[gallery | ((np.abs(down - 0.09) < 0.03) & (np.abs(across) < 0.7))] *= 0.3
+        cover = cv2.GaussianBlur(inside.astype(np.float32), (0, 0), 0.6)[..., None]
+        pixels += cover * (colours.clip(0, 1) - pixels)
+        # A patch that holds a mast is mostly sky, and would be learned as that.
+        allowed[cv2.dilate(inside.astype(np.uint8), np.ones((1, width // 100))) > 0] = bits("solid")
+    return Example(Image(pixels), allowed)
+
+
 def close_up(seen: Example, kind: str) -> Example:
     """The part of the photo around what is marked as one kind."""
     box = Box.around(seen.allowed == bits(kind))
@@ -170,6 +193,8 @@ def training_examples(photos: dict[Path, list[str]]) -> Iterator[Example]:
             yield relit(seen, random)
         if share(seen, "solid", "tree") > 0.3 and share(seen, "water", "foam") > 0.02:
             yield from (with_falls(seen, np.random.default_rng([number, n])) for n in range(2))
+        if photo.parent.parent.name == "landscapes" and number % 2 and share(seen, "sky") > 0.25:
+            yield with_towers(seen, np.random.default_rng(number))
         for kind in ("car", "foam"):
             if share(seen, kind) > 0.01:
                 yield close_up(seen, kind)

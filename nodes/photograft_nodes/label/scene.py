@@ -1,18 +1,21 @@
 """The outdoor scene labeler: a linear head on deep features, from scripts/fit_scene_head.py."""
 
 from pathlib import Path
+from typing import Literal
 
 import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from photograft.sdk import WorkingImage, node
+from photograft.sdk import SavedNode, WorkingImage, node
 from photograft.values import Array, Image, Labels, Region
 from photograft.values.backbone import require_backbone
 from photograft_nodes.features.deep import DeepFeatures, deep_map
 from photograft_nodes.label.heads import HEADS_BACKBONE, firmed, kind_chances, load_head
 
 HEAD = Path(__file__).with_name("scene_head.txt")
+LANDSCAPE_HEAD = HEAD.with_name("landscape_head.txt")
+"""That of release 0.1.0, which saved graphs and their exports depend on."""
 
 KINDS = ("sky", "bare", "grass", "water", "foam", "tree", "solid", "car", "indoors")
 """What the head tells apart. Every patch is of exactly one kind."""
@@ -34,15 +37,25 @@ _SAME_COLOUR = 3.0
 """A distance in L*a*b*."""
 
 
-@node("label.scene")
-def scene(image: WorkingImage, features: DeepFeatures) -> Labels:
+def _keep_the_landscape_head(saved: SavedNode) -> None:
+    saved.settings["head"] = "landscapes"
+
+
+@node("label.scene", version=2, migrations={1: _keep_the_landscape_head})
+def scene(
+    image: WorkingImage,
+    features: DeepFeatures,
+    head: Literal["everyday", "landscapes"] = "everyday",
+) -> Labels:
     """Find the sky, ground, vertical, water, whitewater, vegetation and car of an outdoor scene.
 
     Only those that are there are given, as coarse as the features' patches. The head was fitted
-    on DINOv2-small, and refuses features from any other backbone.
+    on DINOv2-small, and refuses features from any other backbone. The head "landscapes" is an older
+    one, which misses the ground and the plants around people and animals.
     """
     require_backbone(features.backbone, HEADS_BACKBONE, "The scene labeler")
-    return scene_regions(image, kind_chances(deep_map(features), load_head(HEAD)))
+    weights = load_head(HEAD if head == "everyday" else LANDSCAPE_HEAD)
+    return scene_regions(image, kind_chances(deep_map(features), weights))
 
 
 def scene_regions(image: Image, chances: Array) -> Labels:

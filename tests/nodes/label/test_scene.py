@@ -26,8 +26,10 @@ def test_the_sky_is_found_with_its_clouds_and_its_sun(name, sky_above, land_belo
     assert not sky[land_below:].any()
 
 
-def test_a_night_sky_is_sky():
-    assert mask_of(sample_photos()["rocket"], "sky")[:60, 40:110].mean() > 0.9
+def test_a_night_sky_is_sky_and_a_pale_rocket_before_it_is_not():
+    sky = mask_of(sample_photos()["rocket"], "sky")
+    assert sky[:25, 40:110].all() and sky[25:60, 56:66].mean() > 0.9
+    assert not sky[35:70, 74:77].any()
 
 
 @pytest.mark.parametrize("name", ["astronaut", "coffee", "dogs"])
@@ -56,6 +58,12 @@ def test_the_sky_mirrored_in_a_river_is_water():
     photo = photos("landscapes/images")[71]
     assert not mask_of(photo, "sky")[45:].any()
     assert mask_of(photo, "water")[50:].mean() > 0.95
+
+
+@needs_data
+def test_the_lawn_around_an_animal_that_the_head_never_saw_is_ground():
+    lawn = np.asarray(PIL.Image.open(DATA / "cutout_grabcut/masks/69020.png")) == 0
+    assert iou(mask_of(DATA / "cutout_grabcut/images/69020.jpg", "ground", lawn.shape), lawn) > 0.8
 
 
 @needs_data
