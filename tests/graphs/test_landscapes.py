@@ -82,8 +82,8 @@ def test_the_falls_are_smoothed_and_the_banks_are_not():
 
 @needs_data
 def test_a_car_turns_blue_and_the_street_does_not():
-    photo = street(7)
-    cars = read_photo(DATA / "streets/masks" / f"{photos('streets/images')[7].stem}.png", 256)
+    photo = street(5)  # The tests of learning show the networks this one too.
+    cars = read_photo(DATA / "streets/masks" / f"{photos('streets/images')[5].stem}.png", 256)
     is_car = np.rint(cars.pixels[..., 0] * 255) == 8
     bluer = (photo.lab() - run("recolor-car", photo).lab())[..., 2] > 10
     assert bluer.sum() > 100

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from photograft.imaging.colour_space import quantise
 from photograft.values import Image
 from tests.support import noise
 
@@ -32,4 +33,4 @@ def drawn_photo():
         (DOOR, (0.3, 0.15, 0.1)),
     ):
         pixels[region] = colour
-    return Image(pixels + 0.02 * noise(SHAPE).pixels)
+    return Image.from_array(quantise(pixels + 0.02 * noise(SHAPE).pixels))  # As it is in a file.
