@@ -91,6 +91,22 @@ def test_a_crisp_cloud_is_sky_and_a_far_hill_is_not():
     assert outline(Image(pixels), *rough()).coverage[10:70, 150:210].min() > 0.95
 
 
+def test_a_puddle_that_the_mask_takes_for_sky_is_left_out():
+    mask, ground = np.array(rough()[0].coverage), np.zeros(SHAPE, np.float32)
+    pixels, puddle = np.array(under(BLUE).pixels), np.s_[170:190, 200:260]
+    pixels[puddle], mask[puddle], ground[HORIZON:] = BLUE, 1, 1
+    found = outline(Image(pixels), Mask(mask), Labels((Region("ground", ground * (1 - mask)),)))
+    assert found.coverage[puddle].max() < 0.1
+
+
+def test_the_grain_of_a_dark_mist_is_not_multiplied_by_a_bright_sky():
+    depth = np.clip((np.arange(200) - 90) / 110, 0, 1)[:, None, None]
+    grain = np.random.default_rng(0).normal(0, 0.004, (*SHAPE, 1))
+    sky = Mask((np.indices(SHAPE)[0] < 110).astype(np.float32))
+    result = replace(Image((0.2 - 0.15 * depth + grain) * np.ones(3)), flat(WHITE), sky).pixels
+    assert result[110:120, :, 1].std(axis=1).mean() < 0.006
+
+
 def test_a_slit_in_a_wall_shows_a_blue_sky_but_snow_on_a_rock_shows_no_white_one():
     wall, slit = np.s_[60:HORIZON, 150:220], np.s_[90:104, 182:188]
     mask = np.array(rough()[0].coverage)

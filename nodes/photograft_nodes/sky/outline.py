@@ -53,6 +53,8 @@ def outline(image: Image, mask: Mask, labels: Labels = Labels(), keep_things: bo
     if keep_things:
         things, hills = things_in(inside, colours, lab, slope)
     level = labels.mask(small.shape, "water", "ground").coverage > 0.5
+    puddles = _puddles(inside, level)
+    things, hills = things | puddles, hills | puddles  # Like hills, they have no gaps to key.
     sky, missed = inside & ~things, np.zeros_like(inside)
     if not sky.any():
         return Mask(coverage)
@@ -137,6 +139,14 @@ class _Key:
         share *= 1 - ramp(np.einsum("ijc,ijc->ij", offset, offset), 0.12**2, 0.3**2)
         result: Array = share
         return result
+
+
+def _puddles(inside: Array, level: Array) -> Array:
+    """The parts of a mask that begin below a stretch of water or ground, and only mirror a sky."""
+    below = np.logical_or.accumulate(level.mean(axis=1) > 0.6)
+    _, parts, stats, _ = cv2.connectedComponentsWithStats(inside.view(np.uint8))
+    puddles: Array = below[stats[:, cv2.CC_STAT_TOP]][parts] & inside
+    return grown(puddles, 4) if puddles.any() else puddles
 
 
 def _missed(sky: Array, lab: Array, slope: Array, level: Array) -> Array:

@@ -87,7 +87,8 @@ def replace(
     sky = sky.resized(image.shape).in_profile(image.profile)
     grid, horizon = grid_of(small.shape), horizon_of(share)
     misty = mist(small.lab(), share)
-    clear = core_of(share > 0.9 * share.max(), 2) * (1.001 - ramp(misty, 0.3, 0.8))
+    # In mist the mask may cover some land, which must not be taken for the sky's colour.
+    clear = core_of(share > 0.9 * share.max(), 2) * (1.001 - ramp(misty, 0.9, 1))
     old = local_mean(cv2.split(small.pixels), clear)
     new = _glimpse(sky, grid)
     pale, haziness = _haze(new, horizon, haze, image.shape[0])
@@ -97,6 +98,7 @@ def replace(
     old, new = _reflected(old, horizon), _reflected(new * dimming, horizon)
     borrowed = _borrowed_light(small, share, water, old, relight, misty)
     glare, change = glow(small.pixels, share, old, new) * min(relight, 1), new - old * daylight
+    calm = blur(_airlight(small.pixels, resize(old, small.shape)), 1.5)
     is_misty, has_glare = misty.any(), glare.max() > 0.01
     coverage = mask.at(image.shape)
 
@@ -110,7 +112,7 @@ def replace(
     def draw(window: Window) -> Array:
         alpha = coverage[window]
         if is_misty:
-            alpha = alpha * (1 - resize_part(misty, image.shape, window))
+            alpha = alpha * (1 - (veil := resize_part(misty, image.shape, window)))
         if alpha.min() == 1:
             return above(window)
         pixels, weight = image.region(window), resize_part(borrowed, image.shape, window)
@@ -124,7 +126,11 @@ def replace(
                 pixels.clip(-np.inf, 0) * (1 - shares),
             )
             pixels = np.minimum(np.maximum(pixels - shares * behind, least), most)
-        weight = weight * np.minimum(_airlight(pixels, behind), 1 - alpha)
+        airy = _airlight(pixels, behind)
+        if is_misty:  # Or a bright sky would multiply the grain of a dark one.
+            grain = airy - resize_part(calm, image.shape, window) * (1 - alpha)
+            airy -= veil * grain * (1 - ramp(np.abs(grain), 0.06, 0.15))
+        weight = weight * np.minimum(airy, 1 - alpha)
         land: Array = lit(pixels) + spread(weight) * resize_part(change, image.shape, window)
         if has_glare:
             own = lit(pixels - spread(weight) * behind)

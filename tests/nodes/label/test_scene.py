@@ -67,6 +67,12 @@ def test_the_lawn_around_an_animal_that_the_head_never_saw_is_ground():
 
 
 @needs_data
+def test_a_lighthouse_is_not_sky():
+    sky = mask_of(DATA / "landscapes/images/ADE_train_00011040.jpg", "sky", (100, 100))
+    assert not sky[30:58, 50:52].any() and sky[:55, :40].mean() > 0.95
+
+
+@needs_data
 def test_cars_are_found_in_a_street_that_the_head_never_saw():
     photo = photos("streets/images")[7]
     truth = np.asarray(PIL.Image.open(DATA / "streets/masks" / f"{photo.stem}.png")) == 8
