@@ -1,11 +1,13 @@
 """Draw the sheets by which the shipped graphs are judged, and write the table of docs/gallery.md.
 
-gallery_verdicts.csv names the photos for each graph, and holds what was made of each result. The
+gallery_verdicts.csv names the photos for each graph, and holds what was made of each result: "yes"
+if it is worth keeping, "flagged" if not but the run said what was amiss, and "no" otherwise. The
 sheets show photos that may not be published, so keep them out of the repository.
 """
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -111,21 +113,27 @@ def draw(data: Path, out: Path, graphs: tuple[str, ...]) -> None:
             draw_sheets(graph, [data / row["photo"] for row in rows], out)
 
 
+def listed(rows: list[dict[str, str]], verdict: str) -> str:
+    """The reasons for one verdict, each with how often it was given."""
+    reasons = Counter(row["reason"] for row in rows if row["kept"] == verdict)
+    text = "; ".join(why + (f" ({count})" if count > 1 else "") for why, count in reasons.items())
+    return text[:1].upper() + text[1:]
+
+
 @main.command()
 def table() -> None:
     """Write the verdicts into docs/gallery.md."""
-    lines, kept, judged = ["| Graph | Kept | Rejected for |", "|---|---|---|"], 0, 0
+    lines = [
+        "| Graph | Kept | Rejected, and flagged | Rejected, with no flag |",
+        "|---|---|---|---|",
+    ]
+    totals = Counter[str]()
     for graph, rows in verdicts().items():
-        reasons = [row["reason"] for row in rows if row["kept"] != "yes"]
-        counted = [
-            reason + (f" ({count})" if (count := reasons.count(reason)) > 1 else "")
-            for reason in dict.fromkeys(reasons)
-        ]
-        listed = "; ".join(counted)
-        good = len(rows) - len(reasons)
-        lines.append(f"| `{graph}` | {good} of {len(rows)} | {listed[:1].upper()}{listed[1:]} |")
-        kept, judged = kept + good, judged + len(rows)
-    lines.append(f"| All | **{kept} of {judged}, or {kept / judged:.0%}** | |")
+        totals += (counts := Counter(row["kept"] for row in rows))
+        cells = f"{counts['yes']} of {len(rows)}", listed(rows, "flagged"), listed(rows, "no")
+        lines.append(f"| `{graph}` | {' | '.join(cells)} |")
+    kept = f"**{totals['yes']} of {totals.total()}, or {totals['yes'] / totals.total():.0%}**"
+    lines.append(f"| All | {kept} | {totals['flagged']} | {totals['no']} |")
     page = PAGE.read_text(encoding="utf-8")
     page = re.sub(r"\| Graph \| Kept .*\n(\|.*\n)*", lambda _: "\n".join(lines) + "\n", page)
     PAGE.write_text(page, encoding="utf-8", newline="\n")
