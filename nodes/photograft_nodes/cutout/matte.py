@@ -159,10 +159,10 @@ def _partly(coverage: Array) -> Array:
 
 
 def _clusters(marked: Array) -> list[Window]:
-    """Windows that hold all that is marked, and leave out the wide gaps between columns."""
-    columns = np.flatnonzero(marked.any(axis=0))
+    """Tight windows around all that is marked, without the wide gaps between columns."""
+    rows, columns = Window.covering(marked).rows, np.flatnonzero(marked.any(axis=0))
     runs = np.split(columns, np.flatnonzero(np.diff(columns) > _WIDE_GAP) + 1)
-    return [Window(slice(0, len(marked)), slice(int(r[0]), int(r[-1]) + 1)) for r in runs]
+    return [Window(rows, slice(int(run[0]), int(run[-1]) + 1)) for run in runs]
 
 
 def _weighted_blur(colours: Array, weight: Array, sigma: float) -> Array:

@@ -26,6 +26,17 @@ def test_defringing_takes_the_old_background_out_of_the_hairs():
     np.testing.assert_array_equal(clean[~partly], photo.pixels[~partly])
 
 
+@pytest.mark.parametrize("top", [0, 300, 600])
+def test_defringing_does_not_depend_on_where_the_thing_stands(top):
+    photo, truth, fur = furry()
+    rows, columns = truth.shape
+    margins = (top, 600 - top), (200, 200)
+    wider = Image(np.pad(photo.pixels, (*margins, (0, 0)), "edge"))
+    clean = defringe(wider, Mask(np.pad(truth, margins))).pixels
+    clean, partly = clean[top : top + rows, 200 : 200 + columns], (truth > 0) & (truth < 1)
+    assert np.abs(clean - fur)[partly].mean() < 0.5 * np.abs(photo.pixels - fur)[partly].mean()
+
+
 @pytest.fixture(scope="module")
 def twigs():
     """Dark twigs, two pixels wide, on a block before a sky: a photo of twice the working size."""
