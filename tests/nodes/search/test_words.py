@@ -37,7 +37,7 @@ def test_words_narrow_a_sketch():
 
 
 def test_more_like_a_match_needs_only_the_index():
-    [peaks] = deep_search(text="snowy mountains", count=1).found
+    [peaks] = deep_search(text="a path to a rocky peak with snow", count=1).found
     alike = names(deep_search(like=replace(peaks, path="gone.jpg")))
     assert alike[0] == "peaks" and not {"chelsea", "coffee", "astronaut"} & set(alike[:4])
     assert len(alike) == len(sample_photos())
