@@ -1,8 +1,11 @@
 """remove-background and blur-background, and the labelers behind them."""
 
+import json
+
 import numpy as np
 import PIL.Image
 import pytest
+from scipy.ndimage import center_of_mass
 
 import photograft
 from photograft.samples import sample_photos
@@ -79,3 +82,32 @@ def test_remove_background_learns_another_subject():
     macro.teach(PEAKS, {"selection": Mask(1 - sky)})
     mirrored = macro.run(Image(PEAKS.pixels[:, ::-1])).value
     assert iou(mirrored.alpha > 0.5, sky[:, ::-1] < 0.5) > 0.9
+
+
+@needs_data
+@pytest.mark.parametrize(
+    ("name", "window", "least"),
+    [("banana2", np.s_[50:160, 540:600], 0.5), ("388016", np.s_[110:200, 60:125], 0.75)],
+    ids=["a stem is kept", "a rail is dropped"],
+)
+def test_a_second_look_mends_a_thin_part(name, window, least):
+    photo, truth = grabcut(name)
+    found = photograft.load("remove-background").run(photo).value.alpha > 0.5
+    assert iou(found[window], truth[window]) > least
+
+
+def test_a_graph_of_the_first_release_still_finds_its_subject_by_patches(tmp_path):
+    nodes = {
+        "photo": {"type": "load.photo"},
+        "labels": {"type": "label.subject", "wires": {"image": "photo"}},
+    }
+    (tmp_path / "old.graft").write_text(
+        json.dumps({"photograft": 1, "output": "labels", "nodes": nodes})
+    )
+    photograft.load(tmp_path / "old.graft").save(tmp_path / "saved.graft")
+    for name in ("old.graft", "saved.graft"):
+        [region] = photograft.load(tmp_path / name).run(sample_photos()["coffee"]).value.regions
+        # These are what that release gives.
+        assert region.coverage.shape == (24, 38)
+        assert region.coverage.mean() == pytest.approx(0.4951, abs=0.003)
+        assert center_of_mass(region.coverage) == pytest.approx((12.1, 17.2), abs=0.1)

@@ -15,9 +15,10 @@ from photograft.imaging.resample import blur, resize, shape_within
 from photograft.values import Array, Box, Image, Labels, Mask, Region, Window
 from photograft_nodes.backbones.ormbg import people_matte
 from photograft_nodes.backbones.segmenter import Segmenter
+from photograft_nodes.label.second_look import strays, with_missed_parts
 from photograft_nodes.mask.tidy import drop_specks, fill_holes
 from photograft_nodes.ranges import ramp
-from photograft_nodes.select.objects import blobs, outline
+from photograft_nodes.select.objects import away_from, blobs, outline
 
 _SIDE = 256
 """The size at which regions are compared."""
@@ -77,18 +78,20 @@ def _matte(
 
     def outlined(likely: Array) -> Array:
         # A blob in which the segmenter sees no thing is left out.
-        found = outline(likely, embedding(), _FURTHER).likelihood(
-            np.zeros_like(likely), image.shape
-        )
-        return _with_fine_edge(found, image)
+        first = outline(likely, embedding(), _FURTHER)
+        found = with_missed_parts(first, likely, embedding(), patch)
+        return _with_fine_edge(found.likelihood(np.zeros_like(likely), image.shape), image)
 
     likely = likelihood > 0.5
     has_people = (likely & (human > 0.5)).sum() > _LEAST_PEOPLE * likely.sum()
     if not has_people or not (people := _people(image, likelihood, human, patch)).any():
         return outlined(likelihood)
+    small = resize(people, likelihood.shape)
+    second = cache(lambda: outlined(likelihood * small**0.5))
     if (smoke := _smoke(people)).sum() > _MOST_SMOKE * people.sum():
-        second = outlined(likelihood * resize(people, likelihood.shape) ** 0.5)
-        people = _settled(people, smoke, second)
+        people = _settled(people, smoke, second())
+    if (stray := strays(small > 0.5, likelihood, patch)).any():
+        people *= 1 - resize(stray, image.shape) * (1 - second())
     people = _without_haze(people)
     # Patches put a rim around all that they find, which is no second thing.
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * round(patch) + 1,) * 2)
@@ -109,10 +112,10 @@ def _people(image: Image, likelihood: Array, human: Array, patch: float) -> Arra
     for piece in blobs(solid, 0.005):
         if likelihood[piece].mean() > 0.3 and human[piece].mean() > 0.15:
             kept |= piece
-    if (kept & (_away_from(likelihood > 0.4) > patch)).sum() > _MOST_UNLIKELY * kept.sum():
+    if (kept & (away_from(likelihood > 0.4) > patch)).sum() > _MOST_UNLIKELY * kept.sum():
         return np.zeros_like(matte)
     # Stray hairs lie near a head. Farther out, faint coverage is the network's doubt.
-    return matte * resize(1 - ramp(_away_from(kept), 5, 10), image.shape)
+    return matte * resize(1 - ramp(away_from(kept), 5, 10), image.shape)
 
 
 def _smoke(matte: Array) -> Array:
@@ -168,8 +171,3 @@ def _distinctness(image: Image, inside: Array) -> Array:
         means.append(local[..., :3])
         variance = variance + (local[..., 3] - np.square(local[..., :3]).sum(axis=2)).clip(0)
     return resize(np.linalg.norm(means[0] - means[1], axis=2) / np.sqrt(variance), image.shape)
-
-
-def _away_from(region: Array) -> Array:
-    distance: Array = cv2.distanceTransform((~region).view(np.uint8), cv2.DIST_L2, 3)
-    return distance

@@ -89,6 +89,12 @@ def blobs(inside: Array, least_share: float = _SCRAP) -> list[Array]:
     return [numbers == 1 + n for n in np.argsort(-areas) if areas[n] >= least_share * areas.sum()]
 
 
+def away_from(region: Array) -> Array:
+    """Each pixel's distance from a mask."""
+    distance: Array = cv2.distanceTransform((~region).view(np.uint8), cv2.DIST_L2, 3)
+    return distance
+
+
 def deepest(inside: Array) -> Point:
     """The position that lies furthest within a mask."""
     depth = cv2.distanceTransform(np.pad(inside, 1).astype(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
