@@ -2,9 +2,10 @@
 
 The IoU of the alpha that `remove-background` gives untaught, against the masks of the GrabCut set
 and of COCO photos that a model chose for having one clear subject. scripts/subject_photos.txt lists
-them. The subject's head and all settings were fitted on one half, and the other is held out, but
-for one threshold that was chosen with all of GrabCut in view. The masks are not always the whole
-subject: some of GrabCut's leave out clothes or a second person, and COCO's mark only one class.
+them. The subject's head was fitted on one half, and the other is held out from that. The outline's
+settings were chosen with both in view; the [gallery](gallery.md) judges photos that were not. The
+masks are not always the whole subject: six of GrabCut's leave out clothes, a second person or a
+second car, and COCO's mark only one class.
 "Patches" is `label.subject` with that method, and `mask.label`.
 """
 

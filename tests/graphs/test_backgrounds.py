@@ -111,3 +111,12 @@ def test_a_graph_of_the_first_release_still_finds_its_subject_by_patches(tmp_pat
         assert region.coverage.shape == (24, 38)
         assert region.coverage.mean() == pytest.approx(0.4951, abs=0.003)
         assert center_of_mass(region.coverage) == pytest.approx((12.1, 17.2), abs=0.1)
+
+
+@needs_data
+def test_a_black_chair_keeps_none_of_its_white_backdrop():
+    cut = (
+        photograft.load("remove-background").run(DATA / "doodles/chair/photos/chair_0014.jpg").value
+    )
+    assert cut.alpha.mean() > 0.2
+    assert cut.alpha[cut.pixels.min(axis=2) > 0.95].sum() < 0.03 * cut.alpha.sum()

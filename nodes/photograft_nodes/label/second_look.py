@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from scipy.ndimage import binary_opening
 
-from photograft.imaging.resample import blur
-from photograft.values import Array, Box
+from photograft.imaging.resample import blur, centres
+from photograft.values import Array, Box, Image, Point
 from photograft_nodes.backbones.segmenter import PhotoEmbedding, Proposal
 from photograft_nodes.ranges import ramp
 from photograft_nodes.select.objects import Outlined, away_from, blobs, deepest
@@ -24,22 +25,36 @@ _DENIED = -1.0
 """Under these log odds the segmenter has plainly seen a gap, however sure the patches are."""
 _LARGEST_PART = 0.25
 """What adds more than this share is another thing."""
-_MOST_PLACES = 3
+_CLEARER, _MOST_WORSE = 0.03, 0.01
+"""A second outline must be so much clearer, and may go against the colours only in this share of
+its area, or in a tenth of what it changes."""
+_UNLIKE = 10.0
+"""The distance in L*a*b* from the surroundings of a colour that is not theirs."""
+_MOST_PLACES, _CLICKS = 3, 4
 
 
-def with_missed_parts(
-    first: Outlined, likelihood: Array, embedding: PhotoEmbedding, patch: float
+def second_look(
+    first: Outlined, likelihood: Array, image: Image, embedding: PhotoEmbedding, patch: float
 ) -> Outlined:
-    """Add the handles and stems that a tight box cut off, and the toppings that left a hole.
+    """An outline drawn again if it was hazy, and with the parts that it missed.
 
     `patch` is the side of a patch, in the likelihood's pixels.
     """
+    shape = likelihood.shape[0], likelihood.shape[1]
+    lab = image.resized(shape).lab()
+
+    def at(outlined: Outlined) -> _Look:
+        logits = np.max([piece.logits_at(shape) for piece in outlined.pieces], axis=0)
+        distinct = _unlike(lab, (logits <= 0) & (likelihood < _POSSIBLE))
+        return _Look(likelihood, logits, distinct, embedding, patch)
+
     if not first.pieces:
         return first
-    shape = likelihood.shape[0], likelihood.shape[1]
-    logits = np.max([piece.logits_at(shape) for piece in first.pieces], axis=0)
-    look = _SecondLook(likelihood, logits, embedding, patch)
-    return first._replace(pieces=[*first.pieces, *look.parts_outside(), *look.parts_inside()])
+    best = first
+    if again := at(first).redrawn(first.clarity + _CLEARER):
+        best = first._replace(pieces=[again])
+    look = at(best)
+    return best._replace(pieces=[*best.pieces, *look.parts_outside(), *look.parts_inside()])
 
 
 def strays(inside: Array, likelihood: Array, patch: float) -> Array:
@@ -56,11 +71,36 @@ def strays(inside: Array, likelihood: Array, patch: float) -> Array:
 
 
 @dataclass
-class _SecondLook:
+class _Look:
     likelihood: Array
     logits: Array
+    distinct: Array
+    """Whether a pixel's colour is unlike that of the surroundings."""
     embedding: PhotoEmbedding
     patch: float
+
+    def redrawn(self, least_clarity: float) -> Proposal | None:
+        """The answer to a box with clicks on the thing and off it, if that is a better outline.
+
+        A box alone leaves in doubt whether an opening, or a plain backdrop, is meant too.
+        """
+        likelihood, inside = self.likelihood, self.logits > 0
+        smooth, sure = blur(likelihood, self.patch / 2), likelihood > _SURE - 0.1
+        missed = sure & (away_from(inside) > self.patch)
+        on = _spread(smooth * (missed | sure & (self.logits > np.median(self.logits[inside]))))
+        unlikely = likelihood < _UNLIKELY
+        openings = _places(unlikely & (away_from(~inside) > self.patch / 2), self.patch)
+        near = unlikely & (away_from(likelihood > 0.5) < 3 * self.patch)
+        # Clicks off the thing do most where the first outline came near to taking them in.
+        tempting = 1.5 - smooth + self.logits.clip(-4, 0) / 8
+        off = [*map(deepest, openings), *_spread(near * tempting)]
+        box = Box.around(inside | missed)
+        answer = self.embedding.propose(on, off, box)[0]
+        answer = self.embedding.propose(on, off, box, answer.logits)[0]
+        now = answer.logits_at(inside.shape) > 0
+        worse = binary_opening((now != inside) & (now != self.distinct), np.ones((3, 3)))
+        allowed = max(_MOST_WORSE * now.sum(), 0.1 * (now != inside).sum())
+        return answer if _clarity(answer) > least_clarity and worse.sum() < allowed else None
 
     def parts_outside(self) -> Iterator[Proposal]:
         """A wider box takes in what belongs to the thing. A click would take a neighbour too."""
@@ -70,9 +110,11 @@ class _SecondLook:
         for place in _places(missed, self.patch):
             if away[place].min() > self.patch:
                 continue
-            nearest = min(blobs(inside, 0.01), key=lambda blob: away_from(place)[blob].min())
+            from_place = away_from(place)
+            things = blobs(inside, 0.01) or [inside]
+            nearest = things[np.argmin([from_place[thing].min() for thing in things])]
             box = Box.around(nearest | place)
-            undecided = np.where(away_from(place) < self.patch, 0, self.logits)
+            undecided = np.where(from_place < self.patch, 0, self.logits)
             for earlier in (None, undecided):
                 answer = self.embedding.propose(box=box, earlier=earlier)[0]
                 if part := self._part(answer, place, _POSSIBLE):
@@ -92,7 +134,9 @@ class _SecondLook:
                     yield part
 
     def _part(self, answer: Proposal, place: Array, least: float) -> Proposal | None:
-        """Only what an answer adds at a place, if that is likely enough."""
+        """Only what an answer adds at a place, if that is likely, and no backdrop."""
+        if _clarity(answer) < _CLEAR:
+            return None
         added = (answer.logits_at(self.logits.shape) > 0) & (self.logits <= 0)
         # Farther off, two answers differ only by a hairline along the whole outline.
         added &= away_from(added & place) <= 2 * self.patch
@@ -100,7 +144,7 @@ class _SecondLook:
         part = np.isin(numbers, numbers[added & place])
         if not 0 < part.sum() < _LARGEST_PART * (self.logits > 0).sum():
             return None
-        if self.likelihood[part].mean() < least or answer.score * answer.stability < _CLEAR:
+        if self.likelihood[part].mean() < least or self.distinct[part].mean() < 0.5:
             return None
         beyond = cv2.resize(away_from(part), answer.logits.shape[::-1]) > 2
         return answer._replace(logits=np.where(beyond, -np.abs(answer.logits), answer.logits))
@@ -109,3 +153,24 @@ class _SecondLook:
 def _places(region: Array, patch: float) -> list[Array]:
     """The largest blobs, of those that are more than a sliver."""
     return blobs(region, 0.3 * patch**2 / max(region.sum(), 1))[:_MOST_PLACES]
+
+
+def _spread(fitness: Array) -> list[Point]:
+    """Clicks where the fitness is high and above 0, and far from each other."""
+    places, clicks = centres(fitness.shape), list[Point]()
+    while len(clicks) < _CLICKS and fitness.any():
+        x, y = places.reshape(-1, 2)[fitness.argmax()].tolist()
+        clicks.append((x, y))
+        fitness = fitness * ramp(np.linalg.norm(places - (x, y), axis=2), 0.07, 0.5)
+    return clicks
+
+
+def _clarity(answer: Proposal) -> float:
+    return answer.score * answer.stability
+
+
+def _unlike(lab: Array, surroundings: Array) -> Array:
+    weight, sigma = surroundings + np.float32(1e-5), 0.08 * max(surroundings.shape)
+    around = blur(lab * weight[..., None], sigma) / blur(weight, sigma)[..., None]
+    unlike: Array = np.linalg.norm(lab - around, axis=2) > _UNLIKE
+    return unlike

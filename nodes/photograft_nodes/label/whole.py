@@ -15,7 +15,7 @@ from photograft.imaging.resample import blur, resize, shape_within
 from photograft.values import Array, Box, Image, Labels, Mask, Region, Window
 from photograft_nodes.backbones.ormbg import people_matte
 from photograft_nodes.backbones.segmenter import Segmenter
-from photograft_nodes.label.second_look import strays, with_missed_parts
+from photograft_nodes.label.second_look import second_look, strays
 from photograft_nodes.mask.tidy import drop_specks, fill_holes
 from photograft_nodes.ranges import ramp
 from photograft_nodes.select.objects import away_from, blobs, outline
@@ -79,7 +79,7 @@ def _matte(
     def outlined(likely: Array) -> Array:
         # A blob in which the segmenter sees no thing is left out.
         first = outline(likely, embedding(), _FURTHER)
-        found = with_missed_parts(first, likely, embedding(), patch)
+        found = second_look(first, likely, image, embedding(), patch)
         return _with_fine_edge(found.likelihood(np.zeros_like(likely), image.shape), image)
 
     likely = likelihood > 0.5
