@@ -64,9 +64,11 @@ def reflect(
         x, below, shore_here = window.grid()[0], depths(window), line[window.columns]
         nearness = 0.15 + below * (0.85 / deepest)
         on_water = (x + 0.5 - width / 2) / (7 * cell * nearness), log(nearness) * stretch
+        # The waves repeat as mirror images. Reading them at negative places is seven times slower.
+        on_waves = [np.abs(places + 0.5) - 0.5 for places in on_water]
         swell = push * (nearness - 0.1)
-        across = x + 0.5 * swell * _read(sideways, *on_water)
-        down = np.minimum(swell * _read(upwards, *on_water) - below * squeeze, 0) + shore_here
+        across = x + 0.5 * swell * _read(sideways, *on_waves)
+        down = np.minimum(swell * _read(upwards, *on_waves) - below * squeeze, 0) + shore_here
         mirrored = _read(array, across, down - 0.5)
         if weight.min() == 1:
             return mirrored

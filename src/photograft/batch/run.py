@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from threading import Event
@@ -257,9 +258,11 @@ class _Done(NamedTuple):
 
 
 def _render(renderer: Renderer, order: Order) -> _Done:
-    rendered = renderer.render(order)
+    with ThreadPoolExecutor(1) as pool:  # It takes a decoding of its own, which is done meanwhile.
+        identity = pool.submit(lambda: order.photo.identity if order.photo else "")
+        rendered = renderer.render(order)
     try:
-        return _Done(rendered, order.photo.identity if order.photo and not rendered.error else "")
+        return _Done(rendered, "" if rendered.error else identity.result())
     except FileError as error:
         return _Done(Rendered(error=str(error)), "")
 
