@@ -138,7 +138,12 @@ class Deferred:
             tops = np.arange(int(edges[0, 0]), int(np.ceil(edges[-1, 0])))
             shares = np.diff((edges - tops).clip(0, 1), axis=0) * (shape[0] / rows)
             source = self[Window(slice(int(tops[0]), int(tops[-1]) + 1), band.columns)]
-            means: Array = np.tensordot(shares.astype(np.float32), source, 1)
+            means = np.empty((len(shares), *source.shape[1:]), np.float32)
+            # A matrix product would start BLAS's threads, which fight those that draw the bands.
+            for mean, weights in zip(means, shares.astype(np.float32), strict=True):
+                first, last = np.flatnonzero(weights)[[0, -1]]
+                under = slice(first, last + 1)
+                np.einsum("i,i...->...", weights[under], source[under], out=mean)
             return means
 
         if isinstance(self._source, np.ndarray):
