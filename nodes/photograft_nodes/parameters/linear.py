@@ -115,15 +115,18 @@ def lars_weights(features: Array, answers: Array) -> Array:
     """LARS with a bound on the sum of the weights (Efron et al., 2004), set by cross-validation."""
     from sklearn.linear_model import LassoLarsCV
 
-    none = np.zeros((features.shape[1], answers.shape[1]))
+    weights = np.zeros((features.shape[1], answers.shape[1]))
     if len(features) < 4:
-        return none
+        return weights
+    # Twins leave the path at the same step, which crashes scikit-learn. So the first stands for all.
+    unit = features / np.linalg.norm(features, axis=0)
+    distinct = ~np.triu(np.abs(unit.T @ unit) > 1 - 1e-9, 1).any(axis=0)
     with warnings.catch_warnings(action="ignore"):  # With more features than lessons it grumbles.
-        # At the default eps, features that are twins but for rounding get enormous weights.
+        # At the default eps, features that are nearly twins get enormous weights.
         lars = LassoLarsCV(cv=min(len(features), 10), eps=1e-6)
-        return np.transpose(
-            [lars.fit(features, y).coef_ if np.ptp(y) > 1e-9 else none[:, 0] for y in answers.T]
-        )
+        for output in np.flatnonzero(np.ptp(answers, axis=0) > 1e-9):
+            weights[distinct, output] = lars.fit(features[:, distinct], answers[:, output]).coef_
+    return weights
 
 
 def cautious_weights(features: Array, answers: Array) -> Array:

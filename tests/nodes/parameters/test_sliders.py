@@ -47,6 +47,15 @@ def test_lars_agrees_with_scikit_learn_on_standardised_features():
     assert np.allclose([predict(row).answer for row in new_rows], expected)
 
 
+def test_lars_learns_the_same_from_features_that_come_twice():
+    for seed in range(30):
+        rows, answers, new_rows, _ = problem(seed, lessons=9, signal=0, noise=1)
+        once, twice = (fitted(Lars, each, answers) for each in (rows, np.c_[rows, -rows]))
+        assert twice(np.r_[new_rows[0], -new_rows[0]]).answer == pytest.approx(
+            once(new_rows[0]).answer
+        )
+
+
 def test_the_default_finds_a_real_dependence_in_a_few_lessons_and_names_it():
     errors = np.mean([[error(each, *problem(s, 6)) for each in (Auto, Mean)] for s in range(10)], 0)
     assert errors[0] < errors[1] / 2
