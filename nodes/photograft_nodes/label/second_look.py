@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from scipy.ndimage import binary_opening
 
 from photograft.imaging.resample import blur, centres
 from photograft.values import Array, Box, Image, Point
@@ -98,7 +97,8 @@ class _Look:
         answer = self.embedding.propose(on, off, box)[0]
         answer = self.embedding.propose(on, off, box, answer.logits)[0]
         now = answer.logits_at(inside.shape) > 0
-        worse = binary_opening((now != inside) & (now != self.distinct), np.ones((3, 3)))
+        against = ((now != inside) & (now != self.distinct)).view(np.uint8)
+        worse = cv2.morphologyEx(against, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8), borderValue=0)
         allowed = max(_MOST_WORSE * now.sum(), 0.1 * (now != inside).sum())
         return answer if _clarity(answer) > least_clarity and worse.sum() < allowed else None
 
