@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox, QPushButton
+from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMenu, QMessageBox, QPushButton
 
 from photograft.editor.graph.search import NodeSearch
 from photograft.editor.painting import place
@@ -137,7 +137,8 @@ class User:
         menu.popup(self.window.pos())
         for text in entries:
             self.choose(menu, text)
-            menu = next(action for action in menu.actions() if action.iconText() == text).menu()
+            # Before PySide 6.12, `QAction.menu` hands the menu to Python, which deletes it.
+            menu = next((m for m in menu.findChildren(QMenu) if m.title() == text), None)
         self.wait_for_preview()
 
     def export(self, folder):

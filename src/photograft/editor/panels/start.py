@@ -40,9 +40,9 @@ class StartPage(QWidget):
         self.recent.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         logo = QLabel()
         logo.setPixmap(icon("logo", theme.GOOD).pixmap(40, 40))
-        self.buttons = {
-            each.iconText(): button(f"  {each.iconText()}", each.trigger) for each in beginnings
-        }
+        # Qt drops the ellipsis by itself only from 6.11.
+        named = {each.iconText().removesuffix("…"): each for each in beginnings}
+        self.buttons = {name: button(f"  {name}", each.trigger) for name, each in named.items()}
         for made, each in zip(self.buttons.values(), beginnings, strict=True):
             made.setIcon(each.icon())
             made.setToolTip(each.toolTip())
