@@ -13,13 +13,15 @@ from photograft_nodes.select.calibration import Calibration, expected_iou, folds
 from photograft_nodes.select.objects import Outlined, outline, sigmoid
 from photograft_nodes.select.prototype import Patches, Prototype, background_of, peak
 from photograft_nodes.select.recognise import GRID_SIDE, Recognised, as_odds
-from photograft_nodes.select.samples import Example, Thing, training_set
+from photograft_nodes.select.samples import Example, Samples, Thing, training_set
 from photograft_nodes.select.scorer import Scorer
 
 Objects: TypeAlias = Literal["auto", "always", "never"]
 
 _BACKDROP = 0.2
 """What usually lies along more than this share of the border, as a sky does, is no thing."""
+_SCENERY = "label/sky", "label/ground", "label/water"
+"""Nor is what these labels mark, though a lesson may show only a sliver of it."""
 _GOOD_ENOUGH = 0.88
 """Patches that reach this IoU on lessons left out leave a segmenter too little to gain."""
 _OUTLINED = 0.7
@@ -52,7 +54,9 @@ def fit_model(
     things = [example.thing for example in marked if example.thing]
     if objects == "never" or 2 * len(things) <= len(marked):
         return plain
-    if objects == "auto" and np.median([thing.border for thing in things]) > _BACKDROP:
+    along_border = np.median([thing.border for thing in things]) > _BACKDROP
+    is_scenery = 2 * sum(_is_scenery(example.whole) for example in marked) > len(marked)
+    if objects == "auto" and (along_border or is_scenery):
         return plain
     model = _with_prototype(plain, examples)
     if objects == "always":
@@ -60,6 +64,14 @@ def fit_model(
     has_room = (model.calibration.quality or 0) < _GOOD_ENOUGH and not scorer.layout.on_subjects
     helps = has_room and any(_is_outlined(thing, segmenter) for thing in things[:_MOST_TRIALS])
     return replace(model, uses_segmenter=helps)
+
+
+def _is_scenery(samples: Samples) -> bool:
+    labels = (samples.features[name][:, 0] for name in _SCENERY if name in samples.features)
+    return any(
+        expected_iou(label > label.max() / 2, samples.selected, samples.areas) > 0.6
+        for label in labels
+    )
 
 
 def _with_prototype(plain: SelectionModel, examples: Sequence[Example]) -> SelectionModel:

@@ -168,3 +168,15 @@ def test_the_sky_is_found_in_arches_and_the_wall_is_not():
     in_arches = wall & (blue > 0.45) & (blue - red > 0.15)
     found = label_mask(photo, scene(photo, deep_features(photo))).coverage > 0.5
     assert found[in_arches].mean() > 0.8 and found[wall & ~in_arches].mean() < 0.01
+
+
+@needs_data
+def test_a_sliver_of_sky_in_the_only_lesson_teaches_whole_skies():
+    def with_sky(name):
+        marks = np.asarray(PIL.Image.open(DATA / f"landscapes/masks/ADE_train_{name}.png"))
+        return DATA / f"landscapes/images/ADE_train_{name}.jpg", marks == 255
+
+    (valley, sliver), (plain, sky) = with_sky("00006485"), with_sky("00007687")
+    macro = photograft.load("select")
+    macro.teach(valley, {"selection": sliver})
+    assert iou(np.asarray(macro.run(plain)) > 0.5, sky) > 0.9
