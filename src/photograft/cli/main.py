@@ -1,5 +1,7 @@
 """The `photograft` command."""
 
+import atexit
+import gc
 import logging
 import os
 import sys
@@ -83,6 +85,7 @@ def photograft(context: click.Context, plugins: tuple[Path, ...]) -> None:
 def main(arguments: list[str] | None = None) -> None:
     """Exits with 0 when all is done, 1 when some photos failed, 2 for a wrong call or graph, and
     130 after Ctrl-C."""
+    atexit.register(gc.freeze)  # Collecting all modules at the exit takes a sixth of a short run.
     prepare_streams()
     logging.getLogger("photograft").addHandler(_WARNINGS)
     for point in entry_points(group=COMMANDS_ENTRY_POINT):

@@ -22,7 +22,8 @@ from photograft.engine.task import content_digest, key_of
 _CORE = Path(__file__).parents[1]
 _LARGEST_HASHED = 16 * 2**20
 """Larger files count by their size and time, since reading them would slow every start."""
-_IMPORT = re.compile(rb"^[ \t]*(?:from ([\w.]+) import|import ([\w., ]+))", re.MULTILINE)
+_IMPORT = re.compile(rb"\n[ \t]*+(?:from ([\w.]+) import|import ([\w., ]+))")
+"""Starting with a plain character makes the search several times as quick as starting with ^."""
 
 
 class _Unit(NamedTuple):
@@ -81,7 +82,7 @@ def _files_in(folder: Path) -> Iterator[Path]:
 
 def _imported_by(source: bytes) -> Iterator[Path]:
     """Read from the text, because a heavy library is imported only when it is used."""
-    for module, modules in _IMPORT.findall(source):
+    for module, modules in _IMPORT.findall(b"\n" + source):
         for name in (module or modules).decode().split(","):
             if path := _located(name.strip().partition(" ")[0]):
                 yield path
@@ -112,6 +113,7 @@ def _located(module: str) -> Path | None:
     return None
 
 
+@cache
 def _package_of(file: Path) -> Path:
     """The outermost package around a file, or the file itself if it is in none."""
     while (file.parent / "__init__.py").is_file() and file.parent != file:
