@@ -118,7 +118,7 @@ def lars_weights(features: Array, answers: Array) -> Array:
     weights = np.zeros((features.shape[1], answers.shape[1]))
     if len(features) < 4:
         return weights
-    # Twins leave the path at the same step, which crashes scikit-learn. So the first stands for all.
+    # Twins leave the path at the same step, which crashes scikit-learn, so only one is kept.
     unit = features / np.linalg.norm(features, axis=0)
     distinct = ~np.triu(np.abs(unit.T @ unit) > 1 - 1e-9, 1).any(axis=0)
     with warnings.catch_warnings(action="ignore"):  # With more features than lessons it grumbles.
