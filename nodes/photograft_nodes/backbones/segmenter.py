@@ -28,6 +28,11 @@ class Proposal(NamedTuple):
         """The share of it that is beyond doubt: near 1 for a clear outline, less if vague."""
         return float((self.logits > 1).sum() / max((self.logits > -1).sum(), 1))
 
+    @property
+    def clarity(self) -> float:
+        """Up to 1: how sure the segmenter is of this outline."""
+        return self.score * self.stability
+
     def logits_at(self, shape: Shape) -> Array:
         """The log odds at another size. The thing is where they are above 0."""
         logits: Array = cv2.resize(self.logits, shape[::-1], interpolation=cv2.INTER_LINEAR)

@@ -5,6 +5,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from photograft.imaging.distance import distance_from
 from photograft.imaging.edges import snap_to_edges
 from photograft.imaging.resample import blur, centres, resize, shape_within
 from photograft.sdk import SavedNode, WorkingImage, node
@@ -98,7 +99,7 @@ def _without_neighbours(cars: Array) -> Array:
         return cars
     depth = cv2.distanceTransform(np.pad(cars, 1).astype(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
     neck = _NECK * depth.max()
-    away = cv2.distanceTransform((~chief_blob(depth > neck)).astype(np.uint8), cv2.DIST_L2, 3)
+    away = distance_from(chief_blob(depth > neck))
     near: Array = away < 1.25 * neck + 1.5
     return near
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
-import cv2
 import numpy as np
 
+from photograft.imaging.distance import distance_from
 from photograft.imaging.resample import centres
 from photograft.sdk import checkpoint
 from photograft.values import Array, Box, Image, Labels, Region, Window
@@ -71,12 +71,6 @@ def close_ups(
             if min(window.shape) > 2:
                 side = max(round(max(window.shape) * size / marks.size), 3)
                 yield CloseUp.of(image, labels, subject, window, side)
-
-
-def distance_from(inside: Array) -> Array:
-    """In pixels, from the nearest true one."""
-    distance: Array = cv2.distanceTransform((~inside).astype(np.uint8), cv2.DIST_L2, 3)
-    return np.minimum(distance, 1e6)
 
 
 def _within(region: Region, frame: Box) -> Region:

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from photograft.imaging.distance import distance_from
 from photograft.imaging.resample import blur, centres
 from photograft.values import Array, Box, Image, Point
 from photograft_nodes.backbones.segmenter import PhotoEmbedding, Proposal
 from photograft_nodes.ranges import ramp
-from photograft_nodes.select.objects import Outlined, away_from, blobs, deepest
+from photograft_nodes.select.objects import Outlined, blobs, deepest
 
 _POSSIBLE, _SURE = 0.35, 0.8
 """The likelihoods from which a place may be a thin part, such as a handle, and must be a part."""
@@ -19,7 +20,7 @@ _UNLIKELY, _SPUR = 0.2, 1.5
 _RIM = 0.6
 """Patches overstate a thing by so many of their sides."""
 _CLEAR = 0.75
-"""The least product of the score and the stability of an answer that is believed."""
+"""The least clarity of an answer that is believed."""
 _DENIED = -1.0
 """Under these log odds the segmenter has plainly seen a gap, however sure the patches are."""
 _LARGEST_PART = 0.25
@@ -39,20 +40,20 @@ def second_look(
 
     `patch` is the side of a patch, in the likelihood's pixels.
     """
+    if not first.pieces:
+        return first
     shape = likelihood.shape[0], likelihood.shape[1]
     lab = image.resized(shape).lab()
 
     def at(outlined: Outlined) -> _Look:
-        logits = np.max([piece.logits_at(shape) for piece in outlined.pieces], axis=0)
+        logits = outlined.logits_at(shape)
         distinct = _unlike(lab, (logits <= 0) & (likelihood < _POSSIBLE))
         return _Look(likelihood, logits, distinct, embedding, patch)
 
-    if not first.pieces:
-        return first
-    best = first
-    if again := at(first).redrawn(first.clarity + _CLEARER):
+    best, look = first, at(first)
+    if again := look.redrawn(first.clarity + _CLEARER):
         best = first._replace(pieces=[again])
-    look = at(best)
+        look = at(best)
     return best._replace(pieces=[*best.pieces, *look.parts_outside(), *look.parts_inside()])
 
 
@@ -61,12 +62,12 @@ def strays(inside: Array, likelihood: Array, patch: float) -> Array:
 
     What is thick is left alone, since the patches can miss a hat or a dark coat.
     """
-    body = away_from(away_from(~inside) > _SPUR * patch) <= _SPUR * patch
+    body = distance_from(distance_from(~inside) > _SPUR * patch) <= _SPUR * patch
     unlikely = inside & ~body & (likelihood < _UNLIKELY)
-    unlikely &= away_from(likelihood > 0.5) > _RIM * patch
+    unlikely &= distance_from(likelihood > 0.5) > _RIM * patch
     if not (places := _places(unlikely, patch)):
         return np.zeros_like(likelihood)
-    return 1 - ramp(away_from(np.any(places, axis=0)), 1.5 * patch, 2 * patch)
+    return 1 - ramp(distance_from(np.any(places, axis=0)), 1.5 * patch, 2 * patch)
 
 
 @dataclass
@@ -85,11 +86,11 @@ class _Look:
         """
         likelihood, inside = self.likelihood, self.logits > 0
         smooth, sure = blur(likelihood, self.patch / 2), likelihood > _SURE - 0.1
-        missed = sure & (away_from(inside) > self.patch)
+        missed = sure & (distance_from(inside) > self.patch)
         on = _spread(smooth * (missed | sure & (self.logits > np.median(self.logits[inside]))))
         unlikely = likelihood < _UNLIKELY
-        openings = _places(unlikely & (away_from(~inside) > self.patch / 2), self.patch)
-        near = unlikely & (away_from(likelihood > 0.5) < 3 * self.patch)
+        openings = _places(unlikely & (distance_from(~inside) > self.patch / 2), self.patch)
+        near = unlikely & (distance_from(likelihood > 0.5) < 3 * self.patch)
         # Clicks off the thing do most where the first outline came near to taking them in.
         tempting = 1.5 - smooth + self.logits.clip(-4, 0) / 8
         off = [*map(deepest, openings), *_spread(near * tempting)]
@@ -100,17 +101,17 @@ class _Look:
         against = ((now != inside) & (now != self.distinct)).view(np.uint8)
         worse = cv2.morphologyEx(against, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8), borderValue=0)
         allowed = max(_MOST_WORSE * now.sum(), 0.1 * (now != inside).sum())
-        return answer if _clarity(answer) > least_clarity and worse.sum() < allowed else None
+        return answer if answer.clarity > least_clarity and worse.sum() < allowed else None
 
     def parts_outside(self) -> Iterator[Proposal]:
         """A wider box takes in what belongs to the thing. A click would take a neighbour too."""
         inside = self.logits > 0
-        away = away_from(inside)
+        away = distance_from(inside)
         missed = (self.likelihood > _POSSIBLE) & (away > _RIM * self.patch)
         for place in _places(missed, self.patch):
             if away[place].min() > self.patch:
                 continue
-            from_place = away_from(place)
+            from_place = distance_from(place)
             things = blobs(inside, 0.01) or [inside]
             nearest = things[np.argmin([from_place[thing].min() for thing in things])]
             box = Box.around(nearest | place)
@@ -135,18 +136,18 @@ class _Look:
 
     def _part(self, answer: Proposal, place: Array, least: float) -> Proposal | None:
         """Only what an answer adds at a place, if that is likely, and no backdrop."""
-        if _clarity(answer) < _CLEAR:
+        if answer.clarity < _CLEAR:
             return None
         added = (answer.logits_at(self.logits.shape) > 0) & (self.logits <= 0)
         # Farther off, two answers differ only by a hairline along the whole outline.
-        added &= away_from(added & place) <= 2 * self.patch
+        added &= distance_from(added & place) <= 2 * self.patch
         _, numbers = cv2.connectedComponents(added.view(np.uint8))
         part = np.isin(numbers, numbers[added & place])
         if not 0 < part.sum() < _LARGEST_PART * (self.logits > 0).sum():
             return None
         if self.likelihood[part].mean() < least or self.distinct[part].mean() < 0.5:
             return None
-        beyond = cv2.resize(away_from(part), answer.logits.shape[::-1]) > 2
+        beyond = cv2.resize(distance_from(part), answer.logits.shape[::-1]) > 2
         return answer._replace(logits=np.where(beyond, -np.abs(answer.logits), answer.logits))
 
 
@@ -163,10 +164,6 @@ def _spread(fitness: Array) -> list[Point]:
         clicks.append((x, y))
         fitness = fitness * ramp(np.linalg.norm(places - (x, y), axis=2), 0.07, 0.5)
     return clicks
-
-
-def _clarity(answer: Proposal) -> float:
-    return answer.score * answer.stability
 
 
 def _unlike(lab: Array, surroundings: Array) -> Array:

@@ -5,10 +5,11 @@ from typing import Annotated
 import cv2
 import numpy as np
 
+from photograft.imaging.distance import distance_from
 from photograft.imaging.resample import blur, sample
 from photograft.sdk import AtSize, DerivedBy, node
 from photograft.values import Array, Image, Labels
-from photograft_nodes.label.close_up import CloseUp, close_ups, distance_from
+from photograft_nodes.label.close_up import CloseUp, close_ups
 from photograft_nodes.label.skin import label_skin
 from photograft_nodes.ranges import Fraction, ramp
 

@@ -8,10 +8,11 @@ from typing import Annotated
 
 import numpy as np
 
+from photograft.imaging.distance import distance_from
 from photograft.imaging.resample import blur
 from photograft.sdk import AtSize, DerivedBy, node
 from photograft.values import Array, Image, Labels, Region
-from photograft_nodes.label.close_up import CloseUp, close_ups, distance_from
+from photograft_nodes.label.close_up import CloseUp, close_ups
 from photograft_nodes.label.face import label_faces
 from photograft_nodes.ranges import ramp
 

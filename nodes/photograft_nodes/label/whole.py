@@ -10,6 +10,7 @@ from functools import cache
 import cv2
 import numpy as np
 
+from photograft.imaging.distance import distance_from
 from photograft.imaging.matting import refine_edges
 from photograft.imaging.resample import blur, resize, shape_within
 from photograft.values import Array, Box, Image, Labels, Mask, Region, Window
@@ -18,7 +19,7 @@ from photograft_nodes.backbones.segmenter import Segmenter
 from photograft_nodes.label.second_look import second_look, strays
 from photograft_nodes.mask.tidy import drop_specks, fill_holes
 from photograft_nodes.ranges import ramp
-from photograft_nodes.select.objects import away_from, blobs, outline
+from photograft_nodes.select.objects import blobs, outline
 
 _SIDE = 256
 """The size at which regions are compared."""
@@ -112,10 +113,10 @@ def _people(image: Image, likelihood: Array, human: Array, patch: float) -> Arra
     for piece in blobs(solid, 0.005):
         if likelihood[piece].mean() > 0.3 and human[piece].mean() > 0.15:
             kept |= piece
-    if (kept & (away_from(likelihood > 0.4) > patch)).sum() > _MOST_UNLIKELY * kept.sum():
+    if (kept & (distance_from(likelihood > 0.4) > patch)).sum() > _MOST_UNLIKELY * kept.sum():
         return np.zeros_like(matte)
     # Stray hairs lie near a head. Farther out, faint coverage is the network's doubt.
-    return matte * resize(1 - ramp(away_from(kept), 5, 10), image.shape)
+    return matte * resize(1 - ramp(distance_from(kept), 5, 10), image.shape)
 
 
 def _smoke(matte: Array) -> Array:

@@ -39,16 +39,20 @@ class Outlined(NamedTuple):
     @property
     def clarity(self) -> float:
         """From 0 to 1: how sure the segmenter is of the outlines."""
-        each = [*(piece.score * piece.stability for piece in self.pieces), UNOUTLINED]
+        each = [*(piece.clarity for piece in self.pieces), UNOUTLINED]
         return float(np.average(each, weights=self.areas + 1e-9))
+
+    def logits_at(self, shape: Shape) -> Array:
+        """The log odds of lying in any of the pieces, of which there must be one."""
+        logits: Array = np.max([piece.logits_at(shape) for piece in self.pieces], axis=0)
+        return logits
 
     def likelihood(self, rough: Array, shape: Shape) -> Array:
         """Sure within the pieces, and the `rough` likelihood around the rest."""
         around = cv2.dilate(self.rest.astype(np.uint8), np.ones((3, 3), np.uint8))
         found = resize((rough * around).astype(np.float32), shape)
         if self.pieces:
-            logits = np.max([piece.logits_at(shape) for piece in self.pieces], axis=0)
-            found = np.maximum(found, _sealed(sigmoid(logits), len(self.pieces) > 1))
+            found = np.maximum(found, _sealed(sigmoid(self.logits_at(shape)), len(self.pieces) > 1))
         return found
 
 
@@ -87,12 +91,6 @@ def blobs(inside: Array, least_share: float = _SCRAP) -> list[Array]:
     _, numbers = cv2.connectedComponents(inside.astype(np.uint8), connectivity=4)
     areas = np.bincount(numbers.ravel())[1:]
     return [numbers == 1 + n for n in np.argsort(-areas) if areas[n] >= least_share * areas.sum()]
-
-
-def away_from(region: Array) -> Array:
-    """Each pixel's distance from a mask."""
-    distance: Array = cv2.distanceTransform((~region).view(np.uint8), cv2.DIST_L2, 3)
-    return distance
 
 
 def deepest(inside: Array) -> Point:

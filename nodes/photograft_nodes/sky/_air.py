@@ -3,10 +3,11 @@
 import cv2
 import numpy as np
 
+from photograft.imaging.distance import distance_from
 from photograft.imaging.resample import blur, resize
 from photograft.values import Array
 from photograft_nodes.ranges import ramp
-from photograft_nodes.sky._local import distance_from, grid_of, grown, slope_of, summed
+from photograft_nodes.sky._local import grid_of, grown, slope_of, summed
 
 _FAINT_OUTLINE = 2.0, 4.5
 """Slopes in L*a*b* for each pixel, between which a skyline becomes an edge that can hide a cut."""

@@ -76,11 +76,6 @@ def core_of(region: Array, radius: int) -> Array:
     return core if core.any() else region
 
 
-def distance_from(region: Array) -> Array:
-    distance: Array = cv2.distanceTransform((~region).view(np.uint8), cv2.DIST_L2, 3)
-    return np.minimum(distance, 1e5)
-
-
 def horizon_of(coverage: Array) -> float:
     """How far down the sky reaches, as a share of the height. Stray specks do not count."""
     above = np.cumsum((coverage > 0.5).sum(axis=1))

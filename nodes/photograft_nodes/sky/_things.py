@@ -4,10 +4,11 @@ import cv2
 import numpy as np
 
 from photograft.imaging.colour_space import quantise
+from photograft.imaging.distance import distance_from
 from photograft.imaging.resample import blur, resize
 from photograft.values import Array
 from photograft_nodes.composite.modes import extremes
-from photograft_nodes.sky._local import disc, distance_from, grown, has_colours_of, local_mean
+from photograft_nodes.sky._local import disc, grown, has_colours_of, local_mean
 
 CRISP = 4.8
 """The least slope, in L*a*b* for each pixel, of the outline of a solid thing."""

@@ -11,13 +11,13 @@ import cv2
 import numpy as np
 
 from photograft.imaging.deferred import assembled
+from photograft.imaging.distance import distance_from
 from photograft.imaging.resample import blur, resize, resize_part
 from photograft.sdk import WORKING_SIZE, checkpoint, node
 from photograft.values import Array, Image, Labels, Mask, Window
 from photograft_nodes.ranges import ramp
 from photograft_nodes.sky._local import (
     core_of,
-    distance_from,
     grown,
     has_colours_of,
     horizon_of,

@@ -7,13 +7,14 @@ import cv2
 import numpy as np
 
 from photograft.imaging.colour_space import LUMA, to_linear
+from photograft.imaging.distance import distance_from
 from photograft.imaging.resample import blur, resize, resize_part, shape_within
 from photograft.sdk import WORKING_SIZE, AtSize, Range, node
 from photograft.values import Array, Image, Mask, Shape, Window
 from photograft_nodes.composite.modes import extremes, luminosity, spread
 from photograft_nodes.ranges import Fraction, Signed, ramp
 from photograft_nodes.sky._air import glow, mist
-from photograft_nodes.sky._local import core_of, distance_from, grid_of, horizon_of, local_mean
+from photograft_nodes.sky._local import core_of, grid_of, horizon_of, local_mean
 
 _BELOW_THE_SKYLINE = 0.02
 """The true horizon is hidden, at least this share of the height below the lowest sky."""

@@ -17,6 +17,7 @@ import numpy as np
 from photograft.imaging._matting_solver import Band, Sides, posterior
 from photograft.imaging.arrays import Array, Shape
 from photograft.imaging.deferred import Deferred, assembled, supervisor, whole
+from photograft.imaging.distance import distance_from
 from photograft.imaging.resample import blur, resize, resize_part, shape_within
 from photograft.imaging.tiles import plainly_enlarged, with_detail
 from photograft.imaging.window import Window
@@ -118,7 +119,7 @@ def _matte(colours: Array, rough: Array, marks: Array, reach: float) -> Array:
     """The coverage, found anew within `reach` pixels of the rough outline."""
     inside = np.where(marks == _UNKNOWN, rough > 0.5, marks == _OBJECT)
     coverage = inside.astype(np.float32)
-    depth = _distance_from(~inside) - _distance_from(inside)
+    depth = distance_from(~inside) - distance_from(inside)
     unknown = (marks == _UNKNOWN) & (np.abs(depth) <= reach)
     if not unknown.any():
         return coverage
@@ -160,7 +161,7 @@ def _untraced(marks: Array, reach: float) -> Array | np.bool_:
     """Whether a side has no marks nearby. Where both have, they are the better samples."""
     if _OBJECT not in marks or _BACKGROUND not in marks:
         return np.True_
-    farther: Array = np.maximum(*(_distance_from(marks == m) for m in (_OBJECT, _BACKGROUND)))
+    farther: Array = np.maximum(*(distance_from(marks == m) for m in (_OBJECT, _BACKGROUND)))
     return farther > 3 * reach
 
 
@@ -238,8 +239,3 @@ def _or_core(region: Array, depth: Array) -> Array:
 def _purified(coverage: Array) -> Array:
     purified: Array = ((coverage - _PURE) / (1 - 2 * _PURE)).clip(0, 1)
     return purified
-
-
-def _distance_from(region: Array) -> Array:
-    distance: Array = cv2.distanceTransform((~region).view(np.uint8), cv2.DIST_L2, 3)
-    return np.minimum(distance, 1e5)
