@@ -5,8 +5,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from photograft.imaging.distance import distance_from
 from photograft.imaging.edges import snap_to_edges
+from photograft.imaging.regions import distance_from
 from photograft.imaging.resample import blur, centres, resize, shape_within
 from photograft.sdk import SavedNode, WorkingImage, node
 from photograft.values import Array, Backbone, Box, Image, Labels, Region, Shape, Window, patch_grid

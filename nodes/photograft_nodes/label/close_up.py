@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from photograft.imaging.distance import distance_from
+from photograft.imaging.regions import distance_from
 from photograft.imaging.resample import centres
 from photograft.sdk import checkpoint
 from photograft.values import Array, Box, Image, Labels, Region, Window

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from photograft.imaging.distance import distance_from
+from photograft.imaging.regions import distance_from
 from photograft.imaging.resample import blur, centres
 from photograft.values import Array, Box, Image, Point
 from photograft_nodes.backbones.segmenter import PhotoEmbedding, Proposal

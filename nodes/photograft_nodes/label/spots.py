@@ -5,7 +5,7 @@ from typing import Annotated
 import cv2
 import numpy as np
 
-from photograft.imaging.distance import distance_from
+from photograft.imaging.regions import distance_from
 from photograft.imaging.resample import blur, sample
 from photograft.sdk import AtSize, DerivedBy, node
 from photograft.values import Array, Image, Labels

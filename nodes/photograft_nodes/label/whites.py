@@ -8,7 +8,7 @@ from typing import Annotated
 
 import numpy as np
 
-from photograft.imaging.distance import distance_from
+from photograft.imaging.regions import distance_from
 from photograft.imaging.resample import blur
 from photograft.sdk import AtSize, DerivedBy, node
 from photograft.values import Array, Image, Labels, Region

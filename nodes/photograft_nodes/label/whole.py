@@ -10,8 +10,8 @@ from functools import cache
 import cv2
 import numpy as np
 
-from photograft.imaging.distance import distance_from
 from photograft.imaging.matting import refine_edges
+from photograft.imaging.regions import distance_from
 from photograft.imaging.resample import blur, resize, shape_within
 from photograft.values import Array, Box, Image, Labels, Mask, Region, Window
 from photograft_nodes.backbones.ormbg import people_matte

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from photograft.imaging.distance import distance_from
+from photograft.imaging.regions import distance_from
 from photograft.imaging.resample import blur, resize
 from photograft.values import Array
 from photograft_nodes.ranges import ramp

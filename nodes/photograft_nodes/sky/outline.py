@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from photograft.imaging.deferred import assembled
-from photograft.imaging.distance import distance_from
+from photograft.imaging.regions import distance_from
 from photograft.imaging.resample import blur, resize, resize_part
 from photograft.sdk import WORKING_SIZE, checkpoint, node
 from photograft.values import Array, Image, Labels, Mask, Window

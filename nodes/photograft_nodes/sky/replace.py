@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from photograft.imaging.colour_space import LUMA, to_linear
-from photograft.imaging.distance import distance_from
+from photograft.imaging.regions import distance_from
 from photograft.imaging.resample import blur, resize, resize_part, shape_within
 from photograft.sdk import WORKING_SIZE, AtSize, Range, node
 from photograft.values import Array, Image, Mask, Shape, Window

@@ -17,7 +17,7 @@ import numpy as np
 from photograft.imaging._matting_solver import Band, Sides, posterior
 from photograft.imaging.arrays import Array, Shape
 from photograft.imaging.deferred import Deferred, assembled, supervisor, whole
-from photograft.imaging.distance import distance_from
+from photograft.imaging.regions import distance_from
 from photograft.imaging.resample import blur, resize, resize_part, shape_within
 from photograft.imaging.tiles import plainly_enlarged, with_detail
 from photograft.imaging.window import Window
