@@ -40,15 +40,19 @@ class FilePattern:
             same = listing(wanted.parent).get(wanted.stem.casefold(), [])
             return same[0] if same else None
 
+        @cache
+        def by_start(folder: Path) -> dict[str, list[Path]]:
+            """A folder's photos, under each start of their stems that an addition follows."""
+            photos = defaultdict(list)
+            for stem, files in listing(folder).items():
+                for addition in re.finditer(r"[-_ ](?=\D)", stem):
+                    photos[stem[: addition.start()]].append(files[0])
+            return photos
+
         def with_any_addition(wanted: Path) -> Path | None:
             if same := in_any_format(wanted):
                 return same
-            start, names = wanted.stem.casefold(), listing(wanted.parent)
-            longer = [
-                files[0]
-                for stem, files in names.items()
-                if stem.startswith(start) and re.match(r"[-_ ]\D", stem[len(start) :])
-            ]
+            longer = by_start(wanted.parent).get(wanted.stem.casefold(), [])
             return longer[0] if len(longer) == 1 else None
 
         if STEM not in text and expand_home(text).is_dir():
