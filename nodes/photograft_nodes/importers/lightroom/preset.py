@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from photograft.paths import as_text
 from photograft.sdk import Document, Graph, Socket, installed, laid_out
 from photograft.values import Curve
 from photograft_nodes.importers.lightroom._left_over import left_over
@@ -29,7 +30,7 @@ class ImportedPreset(NamedTuple):
 def import_preset(path: str | Path) -> ImportedPreset:
     """Read a preset or a sidecar file of Lightroom or Camera Raw as a graph with a `strength`."""
     preset = read_settings(Path(path))
-    title = " ".join((preset.text("Name") or Path(path).stem).split())[:200]
+    title = " ".join((preset.text("Name") or as_text(Path(path).stem)).split())[:200]
     graph = Graph(description=f"{title}, approximated from a Lightroom preset.")
     graph, tip, steps = _with(graph, "photo", "load.photo"), "photo", []
     for name, kind, settings, vignette in steps_of(preset):

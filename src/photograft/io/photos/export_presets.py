@@ -12,6 +12,7 @@ from photograft.io.atomic import write_atomically
 from photograft.io.folders import settings_folder
 from photograft.io.photos.delivery import Delivery
 from photograft.io.photos.read import read_bytes
+from photograft.paths import as_text
 
 BUILT_IN = {
     "web": Delivery("jpg", 2048, 85, profile="srgb", sharpen="screen", location=False),
@@ -23,7 +24,7 @@ _LARGEST_FILE = 2**24
 
 def delivery_of(preset: str | None = None, **options: Any) -> Delivery:
     """A preset, or the default delivery, with those options changed that are not None."""
-    presets = export_presets() if preset else {}
+    presets, preset = (export_presets(), as_text(preset)) if preset else ({}, None)
     if preset and preset not in presets:
         hint = suggestion(preset, presets) or f" There are {', '.join(presets)}."
         raise FileError(f"There is no export preset '{preset}'.{hint}")

@@ -6,6 +6,7 @@ from pathlib import Path, PureWindowsPath
 from string import Formatter
 
 from photograft.errors import FileError, suggestion
+from photograft.paths import as_file_name
 
 _FIELDS = "stem", "folder", "graph", "number"
 _FORBIDDEN = re.compile(r'[<>:"|?*\\\x00-\x1f]')  # Windows, and so most cards, have no such names.
@@ -37,7 +38,7 @@ def tells_photos_apart(template: str) -> bool:
 def filled(template: str, photo: Path, graph: str, number: int) -> str:
     """The name for a batch's photo, without an extension. `number` counts from 1."""
     folder = Path(os.path.abspath(photo)).parent.name or "photos"  # noqa: PTH100  It drops "..".
-    return template.format(stem=photo.stem, folder=folder, graph=graph, number=number)
+    return as_file_name(template.format(stem=photo.stem, folder=folder, graph=graph, number=number))
 
 
 def _bad(template: str, cause: str) -> FileError:
