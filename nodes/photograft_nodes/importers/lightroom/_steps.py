@@ -43,7 +43,7 @@ class Step(NamedTuple):
 
 def steps_of(preset: Settings) -> Iterator[Step]:
     """Every step that a preset could have. Those that it does not use have neutral settings."""
-    is_old = not any(name.endswith("2012") for name in preset.entries)
+    is_old = not any("2012" in name for name in preset.entries)
     is_old |= 0 < preset.number("ProcessVersion") < 6.6 and "Exposure" in preset
     yield _noise_reduction(preset)
     yield _white_balance(preset)
@@ -174,8 +174,11 @@ def _curves(preset: Settings, is_old: bool) -> Iterator[Step]:
 
 
 def _is_grey(preset: Settings) -> bool:
-    said = [preset.text(name).lower() for name in ("ConvertToGrayscale", "Treatment", "Look")]
-    return said[0] in ("true", "1") or any("monochrome" in s or "b&w" in s for s in said)
+    """A creative profile may be grey by its own settings, whatever it is called."""
+    profile = preset.structure("Look").structure("Parameters")
+    switches = [each.text("ConvertToGrayscale").lower() for each in (preset, profile)]
+    names = " ".join(preset.text(name).lower() for name in ("Treatment", "Look", "CameraProfile"))
+    return not {"true", "1"}.isdisjoint(switches) or "monochrome" in names or "b&w" in names
 
 
 def _black_and_white(preset: Settings) -> Iterator[Step]:

@@ -46,6 +46,11 @@ class Settings:
         entry = entry.get("Name", "") if isinstance(entry, dict) else entry
         return entry if isinstance(entry, str) else next(iter(entry), "")
 
+    def structure(self, name: str) -> "Settings":
+        """The entries within one, such as a profile's."""
+        entry = self.entries.get(name)
+        return Settings(entry if isinstance(entry, dict) else {})
+
     def number(self, name: str, default: float = 0.0) -> float:
         try:
             if math.isfinite(value := float(self.text(name).replace(",", ".") or default)):
@@ -87,7 +92,7 @@ def read_settings(path: Path) -> Settings:
         raise FileError(f"{path} is damaged: {error}.") from error
     entries: dict[str, Entry] = {}
     for description in next(root.iter(f"{_RDF}RDF"), root).findall(f"{_RDF}Description"):
-        entries |= _fields(description, depth=1)
+        entries |= _fields(description, depth=2)
     if not entries:
         raise FileError(f"{path} holds no settings of Lightroom or Camera Raw.")
     off = [

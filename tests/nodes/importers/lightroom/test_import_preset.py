@@ -99,6 +99,30 @@ def test_a_curve_passes_through_its_points_and_the_profiles_own_is_not_taken(imp
     assert preset.not_carried == ["The profile 'Vivid'"]
 
 
+@pytest.mark.parametrize("channel", range(3))
+def test_one_channels_curve_is_a_whole_preset(imported, channel):
+    tag = "crs:ToneCurvePV2012" + ("Red", "Green", "Blue")[channel]
+    points = "".join(f"<rdf:li>{p}</rdf:li>" for p in ("0, 0", "127.5, 153", "255, 255"))
+    preset = imported(xmp(f"<{tag}><rdf:Seq>{points}</rdf:Seq></{tag}>"))
+    assert chart_under(preset)["grey"] == pytest.approx(0.5 + 0.1 * np.eye(3)[channel], abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        xmp(
+            '<crs:Look><rdf:Description crs:Name="Silver"><crs:Parameters>'
+            '<rdf:Description crs:ConvertToGrayscale="True"/></crs:Parameters></rdf:Description>'
+            "</crs:Look>"
+        ),
+        xmp(CameraProfile="Camera Monochrome"),
+    ],
+    ids=["creative", "camera"],
+)
+def test_a_grey_profile_gives_grey(imported, text):
+    assert np.ptp([*chart_under(imported(text)).values()], axis=1).max() < 1e-3
+
+
 @pytest.mark.parametrize(
     "settings",
     [
