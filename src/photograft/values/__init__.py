@@ -6,6 +6,7 @@ of pixel (x, y) is ((x + 0.5) / width, (y + 0.5) / height). Lengths are fraction
 
 from photograft.imaging.arrays import Array, Arrays, Shape
 from photograft.imaging.window import Window
+from photograft.values.assessment import Assessment
 from photograft.values.backbone import Backbone, Embedding, patch_grid
 from photograft.values.base import Setting, Value
 from photograft.values.features import Features
@@ -32,6 +33,7 @@ from photograft.values.strokes import Stroke, Strokes
 __all__ = [
     "Array",
     "Arrays",
+    "Assessment",
     "Backbone",
     "Box",
     "Candidates",
