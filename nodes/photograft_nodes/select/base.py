@@ -14,7 +14,6 @@ MinConfidence: TypeAlias = Annotated[float, Range(0, 1), Role("min_confidence")]
 
 NOTHING_FOUND = "nothing found"
 MIN_CONFIDENCE = 0.64
-_HOPELESS = 0.03
 
 
 class Selector:
@@ -59,11 +58,11 @@ class SelectorWithEdges(Selector):
 
 def selected(coverage: Array, likelihood: Array) -> Prediction[Mask]:
     """A selection whose confidence is the IoU to expect, if the likelihood behind it is right."""
-    return with_confidence(coverage, expected_iou(likelihood > 0.5, likelihood))
+    return with_confidence(coverage, expected_iou(coverage > 0.5, likelihood))
 
 
 def with_confidence(coverage: Array, confidence: float) -> Prediction[Mask]:
-    """A selection that expects some IoU. One that is hopeless is left empty, and flagged."""
-    if confidence < _HOPELESS or not (coverage > 0.5).any():
+    """A selection that expects some IoU. An empty one is flagged."""
+    if not (coverage > 0.5).any():
         return Prediction(Mask(np.zeros_like(coverage)), 0.0, NOTHING_FOUND)
     return Prediction(Mask(coverage), confidence)

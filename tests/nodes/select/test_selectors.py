@@ -11,7 +11,13 @@ from photograft.samples import FOLDER, sample_photos
 from photograft.values import Features, Image, Labels, Mask, Region
 from photograft_nodes.features.pixel import pixel_features
 from photograft_nodes.mask.settle import settle
-from photograft_nodes.select.bayes import PixelSamples, fit_naive_bayes, posterior
+from photograft_nodes.select.bayes import (
+    Bayes,
+    NaiveBayes,
+    PixelSamples,
+    fit_naive_bayes,
+    posterior,
+)
 from tests.support import DATA, iou, needs_data, noise, photos
 
 
@@ -35,6 +41,14 @@ def test_naive_bayes_agrees_with_scikit_learn():
     reference.fit(binned(np.r_[outside, inside]), np.arange(800) >= 400)
     found = posterior(model, Features({"f": new.reshape(20, 20, 3)}))
     assert np.allclose(found.ravel(), reference.predict_proba(binned(new))[:, 1], atol=1e-5)
+
+
+@pytest.mark.parametrize(("likelihood", "is_selected"), [(0.45, True), (0.28, True), (0.26, False)])
+def test_naive_bayes_selects_from_the_papers_threshold(likelihood, is_selected):
+    prior_only = NaiveBayes({}, {}, np.log(likelihood / (1 - likelihood)))
+    prediction = Bayes.predict(prior_only, Features({"f": np.zeros((20, 20, 1), np.float32)}))
+    assert (prediction.answer.coverage == is_selected).all()
+    assert prediction.flag == ("" if is_selected else "nothing found")
 
 
 def test_offsets_are_in_widths_and_heights_of_their_region():
