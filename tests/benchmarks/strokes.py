@@ -26,7 +26,7 @@ from scipy.spatial import KDTree
 import photograft
 from photograft.sdk import read_photo, read_strokes
 from photograft.values import Stroke, Strokes
-from photograft_nodes.strokes.paths import resampled, smoothed, spline
+from photograft_nodes.paths import resampled, smoothed, spline
 from tests.benchmarks.measure import table
 from tests.support import DATA, photos
 

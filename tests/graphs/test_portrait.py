@@ -14,11 +14,11 @@ from photograft.values import Image, Labels, Mask
 from photograft_nodes.filter.skin import smooth_skin
 from photograft_nodes.filter.surface import surface_blur
 from photograft_nodes.label.face import UNFITTED, label_faces
+from photograft_nodes.label.landmarks import Landmarks
 from photograft_nodes.label.skin import label_skin
 from photograft_nodes.label.spots import label_spots
 from photograft_nodes.label.whites import teeth_and_eyes
 from photograft_nodes.paint.spots import heal_spots
-from photograft_nodes.strokes.landmarks import Landmarks
 from tests.portraits import PORTRAIT, TRIO
 
 FACE = Image(cv2.resize(PORTRAIT.pixels[48:208, 48:208], (480, 480), interpolation=cv2.INTER_CUBIC))

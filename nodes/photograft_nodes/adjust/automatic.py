@@ -6,8 +6,8 @@ import numpy as np
 
 from photograft.sdk import node
 from photograft.values import Image, Mask
-from photograft_nodes.adjust.glimpse import glimpse
 from photograft_nodes.adjust.tone import levels
+from photograft_nodes.composite.glimpse import glimpse
 from photograft_nodes.composite.modes import extremes, luminosity
 from photograft_nodes.ranges import Fraction
 

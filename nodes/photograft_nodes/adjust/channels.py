@@ -7,8 +7,8 @@ import numpy as np
 
 from photograft.sdk import Range, node
 from photograft.values import Array, Curve, Image
-from photograft_nodes.adjust.tone import between_black_and_white, ceiling, curves
-from photograft_nodes.composite.modes import luminosity, spread, with_luminosity
+from photograft_nodes.adjust.tone import between_black_and_white, curves
+from photograft_nodes.composite.modes import ceiling, luminosity, spread, with_luminosity
 from photograft_nodes.ranges import Signed
 
 Share: TypeAlias = Annotated[float, Range(-2, 3, slider=(-0.5, 1.5))]

@@ -8,9 +8,10 @@ import numpy as np
 from photograft.imaging.arithmetic import at_least
 from photograft.sdk import Range, node
 from photograft.values import Array, Image
-from photograft_nodes.adjust.tone import between_black_and_white, ceiling
+from photograft_nodes.adjust.tone import between_black_and_white
 from photograft_nodes.composite.modes import (
     away_from_grey,
+    ceiling,
     extremes,
     luminosity,
     spread,

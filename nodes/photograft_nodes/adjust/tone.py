@@ -8,7 +8,7 @@ import numpy as np
 from photograft.imaging.colour_space import power
 from photograft.sdk import Range, node
 from photograft.values import Array, Curve, Image
-from photograft_nodes.composite.modes import luminosity, spread
+from photograft_nodes.composite.modes import ceiling, luminosity, spread
 from photograft_nodes.ranges import Fraction, Signed, ramp
 
 Channel: TypeAlias = Literal["rgb", "red", "green", "blue"]
@@ -91,11 +91,6 @@ def threshold(image: Image, level: Fraction = 0.5, softness: Fraction = 0.0) -> 
     """White where the luminosity reaches a level, and black elsewhere."""
     low, high = level - softness / 2, level + softness / 2
     return image.mapped(lambda pixels: spread(ramp(luminosity(pixels), low, high)))
-
-
-def ceiling(image: Image) -> float:
-    """The greatest value that the photo's file can hold."""
-    return np.inf if image.depth == 32 else 1.0
 
 
 def between_black_and_white(remap: Callable[[Array], Array]) -> Callable[[Array], Array]:

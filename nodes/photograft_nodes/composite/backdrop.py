@@ -11,8 +11,8 @@ from photograft.sdk import WORKING_SIZE, Role, node
 from photograft.values import Array, Colour, Image, Mask, Window
 from photograft_nodes.composite import shadow as on_ground
 from photograft_nodes.composite.apply import mix
+from photograft_nodes.composite.defringe import defringe
 from photograft_nodes.composite.modes import spread
-from photograft_nodes.cutout.matte import defringe
 from photograft_nodes.ranges import Fraction
 
 _BLEED_SIDE = 128

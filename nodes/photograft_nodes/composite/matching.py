@@ -6,10 +6,11 @@ from typing import NamedTuple, Self
 import cv2
 import numpy as np
 
+from photograft.imaging.regions import distance_from
 from photograft.imaging.resample import blur
 from photograft.imaging.threads import side_by_side
 from photograft.values import Array, Image, Window
-from photograft_nodes.adjust.glimpse import glimpse
+from photograft_nodes.composite.glimpse import glimpse
 from photograft_nodes.composite.modes import spread
 
 _LUMA = np.array([0.2126, 0.7152, 0.0722], np.float32)
@@ -98,7 +99,7 @@ def clear_rim(pixels: Array, coverage: Array, width: float) -> None:
             return None
         wider = tile.grown(8 * width, frame.shape)
         colours, share, inner = pixels[wider], coverage[wider], tile.inside(wider)
-        depth = cv2.distanceTransform((share > 0).view(np.uint8), cv2.DIST_L2, 3)
+        depth = distance_from(share <= 0)
         rows, columns = np.nonzero((depth[inner] > 0) & (depth[inner] <= width + 1))
         rim = rows + inner.rows.start, columns + inner.columns.start
         # A hair has no inside, and so is its own reference.

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from photograft.imaging.arithmetic import at_least
-from photograft.values import Array
+from photograft.values import Array, Image
 
 Blend: TypeAlias = Literal[
     "normal", "darken", "multiply", "colour-burn", "linear-burn", "lighten", "screen",
@@ -127,3 +127,8 @@ _BOUNDED: dict[Blend, _Mode] = {
     "colour": lambda b, s: with_luminosity(s, luminosity(b)),
     "luminosity": lambda b, s: with_luminosity(b, luminosity(s)),
 }
+
+
+def ceiling(image: Image) -> float:
+    """The greatest value that the photo's file can hold."""
+    return np.inf if image.depth == 32 else 1.0

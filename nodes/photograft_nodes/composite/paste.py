@@ -2,15 +2,15 @@
 
 from typing import Literal
 
-import cv2
 import numpy as np
 
+from photograft.imaging.regions import distance_from
 from photograft.imaging.threads import side_by_side
 from photograft.sdk import SavedNode, node
 from photograft.values import Array, Image, Mask, Placement, Window
-from photograft_nodes.adjust.tone import ceiling
 from photograft_nodes.composite.apply import over
 from photograft_nodes.composite.matching import Light, add_grain, clear_rim, relight
+from photograft_nodes.composite.modes import ceiling
 from photograft_nodes.composite.place import placed
 from photograft_nodes.composite.poisson import Solver, meet_canvas
 from photograft_nodes.ranges import Fraction, Radius, smoothstep
@@ -93,7 +93,7 @@ def poisson(
 
 def _rim(region: Array, width: float) -> Array:
     """From 0 at the region's outline to 1 at a depth of `width` pixels."""
-    depth = cv2.distanceTransform(region.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+    depth = distance_from(~region, exact=True)
     return smoothstep((depth - 0.5) / max(width, 0.5))
 
 

@@ -5,11 +5,10 @@ from typing import Annotated, Literal, TypeAlias
 import cv2
 import numpy as np
 
-from photograft.imaging.colour_space import power
 from photograft.imaging.edges import follow_edges
 from photograft.imaging.matting import REACH, refine_edges
-from photograft.imaging.resample import blur, resize, resize_part
-from photograft.sdk import WORKING_SIZE, Length, Range, SavedNode, checkpoint, node
+from photograft.imaging.resample import resize
+from photograft.sdk import WORKING_SIZE, Length, SavedNode, checkpoint, node
 from photograft.values import Array, Image, Mask, Trimap, Window
 from photograft_nodes.cutout.marks import (
     OBJECT,
@@ -26,7 +25,6 @@ _FLATNESS = 1e-5
 """The epsilon of Levin et al. Colours that vary less than its root say nothing of coverage."""
 _TRUST_IN_OUTLINE = 0.02
 _NOISE = 0.06
-_WIDE_GAP = 256
 
 
 def _keep_closed_form(saved: SavedNode) -> None:
@@ -52,43 +50,6 @@ def matte(
     if method == "closed_form":
         return soft_matte(image, mask, softness, marks)
     return Mask(refine_edges(mask.coverage, image, softness, marks))
-
-
-@node("cutout.defringe")
-def defringe(image: Image, mask: Mask, purity: Annotated[float, Range(1, 8)] = 1.0) -> Image:
-    """Take the old background's colour out of the pixels that a soft matte covers in part.
-
-    This is blur fusion (Forte and Pitié, 2021). With more `purity`, each side's colours are taken
-    more from the pixels that show it alone, which cleans a wide edge better.
-    """
-    coverage = mask.at(image.shape)
-    window = Window.covering(_partly(coverage))
-    if window.is_empty:
-        return image
-    window = window.grown(0.02 * image.diagonal, image.shape)
-    small = image.cropped(window).within(WORKING_SIZE)
-    share = resize(coverage[window], small.shape)[..., None]
-    front = back = small.pixels
-    for reach in (0.03, 0.003):
-        smooth = [
-            _weighted_blur(colours, power(weight.clip(0, 1), purity), reach * small.diagonal)
-            for colours, weight in ((front, share), (back, 1 - share))
-        ]
-        front, back = _unmixed(small.pixels, share, *smooth), smooth[1]
-
-    def draw(band: Window) -> Array:
-        pixels, partly = image.region(band), _partly(coverage[band])
-        if not partly.any():
-            return pixels
-        pixels = np.array(pixels)
-        for part in _clusters(partly):
-            at, there = np.nonzero(partly[part]), part.moved(*band.origin)
-            sides = (resize_part(each, window.shape, there.inside(window))[at] for each in smooth)
-            own = _unmixed(pixels[part][at], coverage[there][at][:, None], *sides)
-            pixels[part][at] = own.clip(0, None if image.depth == 32 else 1)
-        return pixels
-
-    return image.redrawn(draw)
 
 
 def soft_matte(image: Image, mask: Mask, softness: float, marks: Array) -> Mask:
@@ -152,24 +113,3 @@ def _orthonormal_rows(colours: Array) -> Array:
             row -= earlier * (row * earlier).sum(0)
         row /= np.sqrt(np.square(row).sum(0))
     return rows[:, :9].transpose(2, 0, 1)
-
-
-def _partly(coverage: Array) -> Array:
-    return (coverage > 0) & (coverage < 1)
-
-
-def _clusters(marked: Array) -> list[Window]:
-    """Tight windows around all that is marked, without the wide gaps between columns."""
-    rows, columns = Window.covering(marked).rows, np.flatnonzero(marked.any(axis=0))
-    runs = np.split(columns, np.flatnonzero(np.diff(columns) > _WIDE_GAP) + 1)
-    return [Window(rows, slice(int(run[0]), int(run[-1]) + 1)) for run in runs]
-
-
-def _weighted_blur(colours: Array, weight: Array, sigma: float) -> Array:
-    weight = weight + 1e-5
-    return np.asarray(blur(colours * weight, sigma) / blur(weight, sigma))
-
-
-def _unmixed(pixels: Array, share: Array, front: Array, back: Array) -> Array:
-    """The colour in front, given guesses at it and at the colour behind."""
-    return np.asarray(front + share * (pixels - share * front - (1 - share) * back))

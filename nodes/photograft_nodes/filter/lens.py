@@ -12,8 +12,8 @@ from photograft.imaging.resample import blur, resize, resize_part, shape_within
 from photograft.sdk import Length, Range, checkpoint, node
 from photograft.values import Array, Image, Mask, Shape, Window
 from photograft_nodes.composite.apply import mix
+from photograft_nodes.composite.defringe import defringe
 from photograft_nodes.composite.modes import extremes, spread
-from photograft_nodes.cutout.matte import defringe
 from photograft_nodes.ranges import Fraction
 
 _STEPS = (0.0, 0.125, 0.25, 0.5, 0.75, 1.0)

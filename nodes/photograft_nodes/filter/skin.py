@@ -12,8 +12,8 @@ from photograft.values import Array, Image, Labels, Mask, Window
 from photograft_nodes.filter.surface import surface_terms
 from photograft_nodes.label.close_up import CloseUp, close_ups
 from photograft_nodes.label.face import UNFITTED, label_faces
+from photograft_nodes.label.landmarks import Landmarks
 from photograft_nodes.ranges import Fraction, ramp
-from photograft_nodes.strokes.landmarks import Landmarks
 
 _SIZE = 110
 _MARGIN = 1.3

@@ -8,8 +8,8 @@ from photograft.imaging.resample import resize_part, shape_within
 from photograft.sdk import checkpoint, node
 from photograft.values import Array, Image, Shape, Stroke, Strokes
 from photograft_nodes.generate.patterns import canvas
+from photograft_nodes.paths import length, normals, resampled, smoothed
 from photograft_nodes.ranges import Fraction, smoothstep
-from photograft_nodes.strokes.paths import length, normals, resampled, smoothed
 
 _SIZE = 512
 _STEPS = 256

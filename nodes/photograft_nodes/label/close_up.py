@@ -10,7 +10,7 @@ from photograft.imaging.regions import distance_from
 from photograft.imaging.resample import centres
 from photograft.sdk import checkpoint
 from photograft.values import Array, Box, Image, Labels, Region, Window
-from photograft_nodes.strokes.landmarks import Landmarks
+from photograft_nodes.label.landmarks import Landmarks
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from photograft.imaging.resample import centres, resize
 from photograft.sdk import AtSize, SavedNode, node
 from photograft.values import Array, Image, Labels, Region, Shape
 from photograft_nodes.label.face_finder import LEFT_LIDS, RIGHT_LIDS, Face, Window, find_faces
-from photograft_nodes.strokes.paths import spline
+from photograft_nodes.paths import spline
 
 _COVERAGE_SIDE = 256
 

@@ -7,10 +7,10 @@ import numpy as np
 from photograft.imaging.resample import shape_within
 from photograft.sdk import WORKING_SIZE, AtSize, PreparedBy, Range, WorkingImage, node
 from photograft.values import Array, Box, Image, Labels, Mask, Region, Shape
+from photograft_nodes.label.landmarks import Landmarks
 from photograft_nodes.mask.edges import Edges, enlarged, keep_snapped_edges, refined
 from photograft_nodes.mask.gaps import with_gaps
 from photograft_nodes.ranges import LabelNames
-from photograft_nodes.strokes.landmarks import Landmarks
 
 # A region with coarser pixels than this, such as one found in patches, is snapped to the edges.
 _ROUGH_CELL = 0.006

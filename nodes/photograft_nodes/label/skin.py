@@ -13,15 +13,15 @@ import numpy as np
 from photograft.imaging.colour_space import quantise
 from photograft.imaging.resample import blur
 from photograft.sdk import AtSize, DerivedBy, checkpoint, node
-from photograft.values import Array, Image, Labels, Region
+from photograft.values import Array, Image, Labels, Mask, Region
 from photograft.values import Window as Rectangle
 from photograft_nodes.label import mediapipe
 from photograft_nodes.label.close_up import CloseUp
 from photograft_nodes.label.face import PARTS, label_faces
 from photograft_nodes.label.face_finder import Pyramid, Window
-from photograft_nodes.label.heads import without_scraps
+from photograft_nodes.label.landmarks import Landmarks
+from photograft_nodes.mask.tidy import drop_specks
 from photograft_nodes.ranges import ramp
-from photograft_nodes.strokes.landmarks import Landmarks
 
 _NOT_SKIN = [name for name in PARTS if name not in ("face", "nose")]
 _BODY = np.array([(-9, -4), (-9, 20), (9, -4), (9, 20)])  # In face sizes, across and down.
@@ -64,7 +64,7 @@ def _skin(image: Image, labels: Labels, face: Region, marks: Landmarks) -> list[
     prior = _prior(across, down, blur(oval, 0.1 * own.size)) * person
     likelihood = skin_likelihood(blur(pixels, 0.01 * own.size), seeds, prior * (1 - features))
     skin = np.clip(4 * blur(likelihood, max(0.025 * own.size, 0.7)) - 1.5, 0, 1)
-    skin = without_scraps(skin, 0.02) * (1 - features)
+    skin = drop_specks(Mask(skin)).coverage * (1 - features)
     crown = (np.hypot(across, down + 0.7) < 2.6) & (down < 0) & ((down < -1.2) | (oval < 0.5))
     hair = ramp(person, 0.6, 0.9) * (1 - skin) * (1 - features) * crown
     return [

@@ -2,9 +2,9 @@
 
 from typing import Annotated
 
-import cv2
 import numpy as np
 
+from photograft.imaging.regions import Components
 from photograft.imaging.resample import resize, shape_within
 from photograft.sdk import WORKING_SIZE, AtSize, Range, node
 from photograft.values import Array, Mask
@@ -32,16 +32,12 @@ def out_of_focus(
     flies or hangs.
     """
     shape = shape_within(mask.shape, _SIDE)
-    inside = (mask.at(shape) > 0.5).astype(np.uint8)
-    _, tops, widths, heights, areas = cv2.connectedComponentsWithStats(inside)[2][1:].T
-    feet = tops + heights
+    parts = Components(mask.at(shape) > 0.5)
+    feet, areas = parts.tops + parts.heights, parts.areas
     if not (falloff and areas.size) or feet[areas.argmax()] > _CUT_OFF * shape[0]:
         return Mask(np.ones(mask.shape, np.float32))
-    chief, sizes = areas > 0.2 * areas.max(), np.maximum(widths, heights)
-    nearest, farthest = (
-        feet[chief].max(),
-        (feet - _FOOTPRINT * sizes)[chief].min(),
-    )
+    chief, sizes = areas > 0.2 * areas.max(), np.maximum(parts.widths, parts.heights)
+    nearest, farthest = feet[chief].max(), (feet - _FOOTPRINT * sizes)[chief].min()
     # However small the subject, the blur must come on too slowly to show as a line.
     span = falloff * max(sizes[chief].max(), 0.3 * shape[0])
     rows = np.arange(shape[0])[:, None] + 0.5

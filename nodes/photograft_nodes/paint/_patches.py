@@ -9,6 +9,7 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
+from photograft.imaging.regions import distance_from
 from photograft.imaging.resample import blur, resize
 from photograft.sdk import checkpoint
 from photograft.values import Array, Shape
@@ -59,7 +60,7 @@ class Level:
         from photograft_nodes.paint._patch_kernels import search
 
         targets, costs = np.argwhere(self.overlapping), np.zeros(self.shape, np.float32)
-        depth = cv2.distanceTransform(self.hole.view(np.uint8), cv2.DIST_L2, 3)
+        depth = distance_from(~self.hole)
         trust = np.where(self.hole, 0.5, self.known).astype(np.float32)
         # What lies nearer the rim knows more, so structure grows inwards.
         nearness = 0.1 ** (depth[self.overlapping] / depth.max())

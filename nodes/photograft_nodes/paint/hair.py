@@ -8,9 +8,9 @@ from photograft.sdk import checkpoint, node
 from photograft.values import Array, Colour, Image, Labels, Mask, Strokes, Window
 from photograft_nodes.composite.apply import patched
 from photograft_nodes.composite.modes import luminosity, spread
+from photograft_nodes.label.landmarks import REACH, Landmarks, owner
+from photograft_nodes.paths import length, normals, pressed_path, resampled
 from photograft_nodes.ranges import Fraction, Seed
-from photograft_nodes.strokes.landmarks import REACH, Landmarks, owner
-from photograft_nodes.strokes.paths import length, normals, pressed_path, resampled
 
 _DIAMETER = 128
 """Hairs are drawn one pixel wide, where the stroke is so many."""

@@ -7,6 +7,7 @@ from typing import Annotated, NamedTuple
 import cv2
 import numpy as np
 
+from photograft.imaging.regions import Components, distance_from
 from photograft.imaging.resample import blur, resize, resize_part
 from photograft.sdk import WORKING_SIZE, AtSize, Length, PhotograftError, node
 from photograft.values import Array, Image, Mask, Shape, Window
@@ -48,8 +49,8 @@ def remove(
     coverage = mask.at(small.shape)
     if coverage.max() < 0.05:
         return image
-    outside = (coverage < 0.3 * coverage.max()).view(np.uint8)
-    holes = cv2.distanceTransform(outside, cv2.DIST_L2, 5) <= margin * small.diagonal
+    selected = coverage >= 0.3 * coverage.max()
+    holes = distance_from(selected, exact=True) <= margin * small.diagonal
     known = ~holes if small.alpha is None else ~holes & (small.alpha > 0.5)
     fills = [
         _filled(image, small, window, hole, known[window], np.random.default_rng(seed))
@@ -73,13 +74,13 @@ def _each_hole(holes: Array, known: Array) -> Iterator[tuple[Window, Array]]:
     usable = cv2.erode(known.view(np.uint8), patch, borderValue=0)
     if not usable.any():
         raise PhotograftError("Its mask leaves nothing of the picture to fill from.")
-    _, groups, stats, _ = cv2.connectedComponentsWithStats(cv2.dilate(holes.view(np.uint8), patch))
-    for number, (left, top, width, height, area) in enumerate(stats[1:].tolist(), 1):
-        bounds = Window(slice(top, top + height), slice(left, left + width))
+    groups = Components(cv2.dilate(holes.view(np.uint8), patch))
+    for number, area in enumerate(groups.areas.tolist()):
+        bounds = groups.window(number)
         reach = 12 + math.sqrt(area)
         while usable[window := bounds.grown(reach, shape)].sum() < area and window.shape != shape:
             reach *= 2
-        yield window, holes[window] & (groups[window] == number)
+        yield window, holes[window] & (groups.labels[window] == number)
 
 
 def _filled(
@@ -120,7 +121,7 @@ def _filled(
 def _solved(planes: Array, hole: Array, known: Array, random: np.random.Generator) -> Level:
     """From the size at which a patch spans much of the hole, up to the planes' own."""
     levels = [Level(planes, hole, known)]
-    depth = cv2.distanceTransform(hole.view(np.uint8), cv2.DIST_L2, 3).max()
+    depth = distance_from(~hole).max()
     while depth > 2 * RADIUS:
         depth, (rows, columns) = depth / 2, levels[-1].shape
         coarser = _level(resized(planes, ((rows + 1) // 2, (columns + 1) // 2)), hole, known)

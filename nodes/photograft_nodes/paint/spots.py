@@ -2,9 +2,9 @@
 
 from typing import Annotated
 
-import cv2
 import numpy as np
 
+from photograft.imaging.regions import Components
 from photograft.imaging.resample import blur, resize_part
 from photograft.sdk import AtSize, checkpoint, node
 from photograft.values import Array, Image, Mask, Window
@@ -21,18 +21,19 @@ def heal_spots(image: Image, mask: Annotated[Mask, AtSize(3072)], amount: Fracti
 
     It takes the light and colour of its rim, and the fine texture of the calmest patch beside it.
     """
-    touched = (mask.coverage > _TOUCHED).astype(np.uint8)
+    touched = mask.coverage > _TOUCHED
     if not (amount and touched.any()):
         return image
-    _, spots, boxes, _ = cv2.connectedComponentsWithStats(touched)
+    spots = Components(touched)
     scale, changes = np.divide(image.shape, mask.shape)[::-1], []
-    for number, box in enumerate(boxes[1:], 1):
+    for number in range(len(spots)):
         checkpoint()
-        corners = np.array([box[:2], box[:2] + box[2:4]])
+        box = spots.window(number)
+        corners = np.array([box.origin, np.add(box.origin, box.shape[::-1])])
         window = Window.around(corners * scale, 2 * scale.max(), image.shape)
         coverage = resize_part(mask.coverage, image.shape, window)
         x, y = window.grid()
-        own = spots[((y + 0.5) / scale[1]).astype(int), ((x + 0.5) / scale[0]).astype(int)]
+        own = spots.labels[((y + 0.5) / scale[1]).astype(int), ((x + 0.5) / scale[0]).astype(int)]
         change = _healing(image, window, coverage <= _TOUCHED)
         changes.append((window, change * (amount * coverage * (own == number))[..., None]))
 

@@ -5,6 +5,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from photograft.imaging.regions import Components
 from photograft.imaging.resample import shape_within
 from photograft.sdk import RenderSize, node, read_photo
 from photograft.values import Array, Image, Labels, Window
@@ -46,8 +47,8 @@ def crop_to_sky(image: Image, labels: Labels) -> Image:
 
 
 def _reaching_the_bottom(land: Array) -> Array:
-    _, parts = cv2.connectedComponents(land.astype(np.uint8))
-    standing = land & np.isin(parts, parts[-1])
+    parts = Components(land)
+    standing = parts.where(parts.tops + parts.heights == len(land))
     wider: Array = cv2.dilate(standing.view(np.uint8), np.ones((1, 2 * _MARGIN + 1))) > 0
     return wider
 

@@ -2,8 +2,8 @@
 
 from photograft.sdk import Prediction
 from photograft.values import Features, Image, Labels, Strokes
+from photograft_nodes.label.landmarks import Landmarks, owner
 from photograft_nodes.strokes.confidence import judged, skipped_flag
-from photograft_nodes.strokes.landmarks import Landmarks, owner
 
 UNTAUGHT = "the guess, since it has no lessons"
 

@@ -13,11 +13,11 @@ from photograft.sdk import checkpoint
 from photograft.values import Array, Arrays, Backbone, Features, Stroke, Strokes, Value
 from photograft_nodes.backbones.dinov2 import DINOV2_SMALL
 from photograft_nodes.features.deep import backbone_behind, deep_features
+from photograft_nodes.label.landmarks import Landmarks, owner
+from photograft_nodes.paths import as_stroke, eased, length, pressed_path, resampled
 from photograft_nodes.strokes.correspondence import Found, Scene, comparable_maps
 from photograft_nodes.strokes.guides import FEATURES, Guided, Guides
 from photograft_nodes.strokes.inputs import FeatureKinds, Inputs
-from photograft_nodes.strokes.landmarks import Landmarks, owner
-from photograft_nodes.strokes.paths import as_stroke, eased, length, pressed_path, resampled
 from photograft_nodes.strokes.rail import Rail
 from photograft_nodes.strokes.snap import Edges
 from photograft_nodes.strokes.traces import Trace

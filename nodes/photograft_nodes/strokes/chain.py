@@ -12,7 +12,7 @@ import numpy as np
 
 from photograft.sdk import checkpoint
 from photograft.values import Array, Arrays, Features, Shape, Value
-from photograft_nodes.strokes.paths import distances_along
+from photograft_nodes.paths import distances_along
 
 NEIGHBOURS = np.array([(1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1)])
 """The eight orientations."""

@@ -14,7 +14,7 @@ import numpy as np
 
 from photograft.sdk import Prediction, Range, Role
 from photograft.values import Array, Labels, Strokes
-from photograft_nodes.strokes.paths import length, resampled
+from photograft_nodes.paths import length, resampled
 
 MinConfidence: TypeAlias = Annotated[float, Range(0, 1), Role("min_confidence")]
 MIN_CONFIDENCE = 0.6

@@ -9,7 +9,7 @@ from photograft.imaging.resample import centres, resize, sample
 from photograft.sdk import PhotograftError
 from photograft.values import Array, Arrays, Features, Labels, Shape, patch_grid
 from photograft.values.vectors import normalised
-from photograft_nodes.strokes.paths import length, normals, smoothed, stretched
+from photograft_nodes.paths import length, normals, smoothed, stretched
 from photograft_nodes.strokes.traces import Trace
 
 _STATIONS = 6

@@ -10,8 +10,8 @@ import numpy as np
 
 from photograft.imaging.resample import blur, centres, resize, shape_within
 from photograft.values import Array, Shape, Value
-from photograft_nodes.strokes.landmarks import REACH, Landmarks
-from photograft_nodes.strokes.paths import brushed
+from photograft_nodes.label.landmarks import REACH, Landmarks
+from photograft_nodes.paths import brushed
 
 SIDE = 512
 THINNEST = 4

@@ -11,6 +11,7 @@ from photograft.values import Array, Features, Mask, Stroke, Value
 from photograft.values.vectors import normalised
 from photograft_nodes.features.region import region_features
 from photograft_nodes.parameters.linear import Lars, LinearModel
+from photograft_nodes.paths import brushed, eased
 from photograft_nodes.select.bayes import (
     NaiveBayes,
     PixelSamples,
@@ -29,7 +30,6 @@ from photograft_nodes.strokes.confidence import (
 )
 from photograft_nodes.strokes.frames import MeanShape
 from photograft_nodes.strokes.inputs import FeatureKinds, group_of
-from photograft_nodes.strokes.paths import brushed, eased
 from photograft_nodes.strokes.sheet import Alignment, Sheet
 
 _LEAST_AREA = 0.1

@@ -6,9 +6,9 @@ import numpy as np
 
 from photograft.sdk import Range, WorkingImage, node
 from photograft.values import Array, Labels, Strokes
+from photograft_nodes.label.landmarks import Landmarks
+from photograft_nodes.paths import as_stroke, length, normals, resampled, spline
 from photograft_nodes.ranges import Fraction, LabelNames
-from photograft_nodes.strokes.landmarks import Landmarks
-from photograft_nodes.strokes.paths import as_stroke, length, normals, resampled, spline
 
 Relative = Annotated[float, Range(-10, 10, slider=(-0.5, 0.5))]
 

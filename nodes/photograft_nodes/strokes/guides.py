@@ -13,8 +13,8 @@ from statistics import fmean
 import numpy as np
 
 from photograft.values import Array, Labels, Shape, Value
+from photograft_nodes.paths import smoothed
 from photograft_nodes.strokes.confidence import WORST_MISS
-from photograft_nodes.strokes.paths import smoothed
 from photograft_nodes.strokes.traces import Drawing, Trace
 
 FEATURES, FRAME = "features", "the frame"

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from photograft.values import Array, Shape, Stroke
 from photograft_nodes.backbones.dinov2 import DINOV2_SMALL
+from photograft_nodes.label.landmarks import owner
 from photograft_nodes.strokes.canvas import Canvas, Placed, Placements
 from photograft_nodes.strokes.confidence import (
     chance_in_place,
@@ -17,7 +18,6 @@ from photograft_nodes.strokes.confidence import (
 )
 from photograft_nodes.strokes.guides import FEATURES, FRAME, HAND, credits
 from photograft_nodes.strokes.inputs import StoredLesson
-from photograft_nodes.strokes.landmarks import owner
 
 
 class Trial(NamedTuple):

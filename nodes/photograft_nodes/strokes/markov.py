@@ -11,6 +11,7 @@ import numpy as np
 
 from photograft.sdk import Prediction, SavedNode, checkpoint, learner
 from photograft.values import Features, Image, Labels, Stroke, Strokes
+from photograft_nodes.label.landmarks import Landmarks, owner
 from photograft_nodes.ranges import Fraction
 from photograft_nodes.strokes.base import StrokeLearner
 from photograft_nodes.strokes.confidence import (
@@ -25,7 +26,6 @@ from photograft_nodes.strokes.confidence import (
 from photograft_nodes.strokes.frames import Drawn, MeanShape
 from photograft_nodes.strokes.generator import Demonstration, Generator, Walked
 from photograft_nodes.strokes.inputs import FeatureKinds, Inputs, StoredLesson
-from photograft_nodes.strokes.landmarks import Landmarks, owner
 from photograft_nodes.strokes.sheet import Alignment, Sheet
 
 _THRESHOLD = 0.27  # The paper's.

@@ -3,7 +3,7 @@
 import numpy as np
 
 from photograft.values import Array, Shape, Stroke
-from photograft_nodes.strokes.paths import length, normals, resampled, smoothed
+from photograft_nodes.paths import length, normals, resampled, smoothed
 
 _SLEEPERS = 200
 

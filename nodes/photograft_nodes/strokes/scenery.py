@@ -5,12 +5,12 @@ from typing import Annotated, TypeAlias
 import cv2
 import numpy as np
 
-from photograft.imaging.resample import sample, shape_within
+from photograft.imaging.regions import Components, distance_from
+from photograft.imaging.resample import centres, sample, shape_within
 from photograft.sdk import WORKING_SIZE, AtSize, Length, Range, node
 from photograft.values import Array, Box, Mask, Stroke, Strokes
-from photograft_nodes.label.heads import chief_blob
+from photograft_nodes.paths import eased, smoothed
 from photograft_nodes.ranges import Fraction, Signed
-from photograft_nodes.strokes.paths import eased, smoothed
 
 WorkingMask: TypeAlias = Annotated[Mask, AtSize(WORKING_SIZE)]
 Diameter: TypeAlias = Annotated[float, Length(0.001, 2, slider=(0.01, 0.6))]
@@ -70,7 +70,8 @@ def band(
     inside = _coarse(mask)
     if not inside.any():
         return Strokes()
-    box = Box.around(chief_blob(inside))
+    centrality = np.exp(-np.square(centres(inside.shape) - 0.5).sum(axis=-1) / 0.38**2)
+    box = Box.around(Components(inside, 4).largest(centrality))
     y, tall = (box.top + box.bottom) / 2, box.size[1] * mask.shape[0] / mask.diagonal
     # Beyond both edges, so that the round ends do not show.
     return _through(np.array([[-0.05, y], [1.05, y]]), min(max(height * tall, least), most))
@@ -116,7 +117,7 @@ def around(
     inside = _coarse(mask)
     if not inside.any():
         return Strokes()
-    distances = cv2.distanceTransform((~inside).astype(np.uint8), cv2.DIST_L2, 5)
+    distances = distance_from(inside, exact=True)
     near = (distances <= (gap + diameter / 2) * np.hypot(*inside.shape)).astype(np.uint8)
     size, paths = np.array(inside.shape[::-1]), []
     for contour in cv2.findContours(near, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]:

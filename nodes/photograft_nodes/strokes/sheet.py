@@ -10,6 +10,7 @@ from photograft.imaging.resample import blur, centres, resize, sample, shape_wit
 from photograft.values import Array, Arrays, Features, Image, Labels, Region, Stroke
 from photograft.values.vectors import normalised
 from photograft_nodes.features.pixel import pixel_features
+from photograft_nodes.label.landmarks import Landmarks
 from photograft_nodes.strokes.confidence import points_along
 from photograft_nodes.strokes.frames import (
     SIDE,
@@ -20,7 +21,6 @@ from photograft_nodes.strokes.frames import (
     WarpedFrame,
 )
 from photograft_nodes.strokes.inputs import Inputs, group_of
-from photograft_nodes.strokes.landmarks import Landmarks
 
 Alignment: TypeAlias = Literal["landmarks", "upright", "none"]
 

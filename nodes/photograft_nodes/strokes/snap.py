@@ -5,7 +5,7 @@ import numpy as np
 from photograft.imaging.resample import blur, sample
 from photograft.values import Array, Arrays
 from photograft.values.vectors import normalised
-from photograft_nodes.strokes.paths import normals, smoothed, stretched
+from photograft_nodes.paths import normals, smoothed, stretched
 
 _HALF_WIDTH = 6  # Steps to each side of a path that a profile shows.
 _STATIONS = 6

@@ -7,7 +7,7 @@ from typing import Self, TypeAlias
 import numpy as np
 
 from photograft.values import Array, Arrays, Value
-from photograft_nodes.strokes.paths import length, stretched
+from photograft_nodes.paths import length, stretched
 
 _COMPARED_POINTS = 16
 _MOST_CANDIDATES = 24

@@ -8,6 +8,7 @@ import numpy as np
 from photograft.sdk import Prediction, SavedNode, learner
 from photograft.values import Features, Image, Labels, Strokes
 from photograft_nodes.backbones.dinov2 import DINOV2_SMALL, DefaultBackbone
+from photograft_nodes.label.landmarks import Landmarks
 from photograft_nodes.strokes.base import StrokeLearner
 from photograft_nodes.strokes.canvas import Canvas, Painted, Placements
 from photograft_nodes.strokes.confidence import (
@@ -21,7 +22,6 @@ from photograft_nodes.strokes.confidence import (
 from photograft_nodes.strokes.guides import FEATURES, Guided, credited, credits
 from photograft_nodes.strokes.inputs import FeatureKinds, Inputs, StoredLesson
 from photograft_nodes.strokes.judging import Trial, confidence_in_scene, confidences, trials_on
-from photograft_nodes.strokes.landmarks import Landmarks
 from photograft_nodes.strokes.traces import consensus
 
 

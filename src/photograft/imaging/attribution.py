@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from photograft.imaging.arrays import Array
+from photograft.imaging.regions import Components
 from photograft.imaging.resample import blur
 
 _NOISE = 1.2
@@ -72,10 +73,7 @@ def outlined(chance: Array) -> Array:
     """A crisp mask from chances, without the specks and pinholes that noise leaves."""
     inside = blur(chance, 0.8) > 0.5
     for side in (True, False):
-        _, blobs, stats, _ = cv2.connectedComponentsWithStats((inside == side).astype(np.uint8))
-        areas = stats[:, cv2.CC_STAT_AREA]
-        small = areas < np.clip(
-            0.01 * areas[1:].max(initial=0), 1e-4 * inside.size, 5e-4 * inside.size
-        )
-        inside = np.where(small[blobs] & (blobs > 0), not side, inside)
+        parts = Components(inside == side)
+        least = np.clip(0.01 * parts.areas.max(initial=0), 1e-4 * inside.size, 5e-4 * inside.size)
+        inside = inside ^ parts.where(parts.areas < least)
     return blur(inside.astype(np.float32), 0.5).clip(0, 1)

@@ -17,7 +17,7 @@ import numpy as np
 from photograft.imaging._matting_solver import Band, Sides, posterior
 from photograft.imaging.arrays import Array, Shape
 from photograft.imaging.deferred import Deferred, assembled, supervisor, whole
-from photograft.imaging.regions import distance_from
+from photograft.imaging.regions import distance_from, signed_distance
 from photograft.imaging.resample import blur, resize, resize_part, shape_within
 from photograft.imaging.tiles import plainly_enlarged, with_detail
 from photograft.imaging.window import Window
@@ -34,7 +34,7 @@ _SUREST_PRIOR = 6.0
 _SURER_BY_PIXEL = 0.7
 _SURE = 3.0
 """The log odds from which a pixel of the rough mask is a sample of its side."""
-_PLAINLY = 100
+_OVERRULING_RATIO = 100
 """The likelihood ratio from which its colour overrules that."""
 _PURE = 0.05
 """Coverage so near to 0 or 1 is taken for that."""
@@ -119,7 +119,7 @@ def _matte(colours: Array, rough: Array, marks: Array, reach: float) -> Array:
     """The coverage, found anew within `reach` pixels of the rough outline."""
     inside = np.where(marks == _UNKNOWN, rough > 0.5, marks == _OBJECT)
     coverage = inside.astype(np.float32)
-    depth = distance_from(~inside) - distance_from(inside)
+    depth = signed_distance(inside)
     unknown = (marks == _UNKNOWN) & (np.abs(depth) <= reach)
     if not unknown.any():
         return coverage
@@ -153,7 +153,7 @@ def _samples(colours: Array, depth: Array, unknown: Array, odds: Array) -> list[
     known = Sides(colours, sides)
     for own, sure in enumerate((odds > _SURE, odds < -_SURE)):
         likelihoods = known.explain(*_pixels_in(sure, colours))
-        sides[own][sure] = likelihoods[[1 - own, 2]].max(0) < _PLAINLY * likelihoods[own]
+        sides[own][sure] = likelihoods[[1 - own, 2]].max(0) < _OVERRULING_RATIO * likelihoods[own]
     return sides
 
 

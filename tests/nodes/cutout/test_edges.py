@@ -6,7 +6,8 @@ from photograft.imaging.matting import enlarge_matte, refine_edges
 from photograft.imaging.resample import resize
 from photograft.sdk import read_photo
 from photograft.values import Image, Mask
-from photograft_nodes.cutout.matte import defringe, matte
+from photograft_nodes.composite.defringe import defringe
+from photograft_nodes.cutout.matte import matte
 from tests.nodes.cutout.shapes import disc, furry
 from tests.support import DATA, needs_data
 

@@ -8,7 +8,7 @@ from photograft.samples import sample_photos
 from photograft.sdk import read_photo
 from photograft.values import Image, Window
 from photograft_nodes.label.face import PARTS, label_faces
-from photograft_nodes.strokes.landmarks import Landmarks
+from photograft_nodes.label.landmarks import Landmarks
 from tests.portraits import PORTRAIT, SIDE, TRIO, turned
 from tests.support import DATA, iou, needs_data, photos
 

@@ -6,7 +6,7 @@ from scipy.spatial import KDTree
 from photograft.samples import FOLDER, sample_photos
 from photograft.sdk import read_mask, read_photo
 from photograft.values import Image, Labels, Region, Stroke, Strokes
-from photograft_nodes.strokes.paths import resampled
+from photograft_nodes.paths import resampled
 
 
 def points_of(strokes, shape):

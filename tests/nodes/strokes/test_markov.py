@@ -10,8 +10,8 @@ import photograft
 from photograft.sdk import read_photo
 from photograft.values import Labels, Stroke, Strokes
 from photograft_nodes.paint.brushes import paint_mask
+from photograft_nodes.paths import spline
 from photograft_nodes.strokes.markov import Markov
-from photograft_nodes.strokes.paths import spline
 from tests.nodes.strokes.drawings import DOLL, bars, distance, doll, miss, points_of
 from tests.support import DATA, needs_data, photos
 
