@@ -10,6 +10,10 @@ if TYPE_CHECKING:
     from photograft.learning import LearnedEdit
     from photograft.macro import Macro
 
+# As it starts, onnxruntime would store a device id and queue an event for upload. Its own switch
+# comes too late for that. Worker processes inherit the variable, or import this package first.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
 if sys.platform == "darwin":
     # The wheels of faiss and scikit-learn each bring LLVM's OpenMP runtime. The second to start
     # aborts unless it is allowed, and crashes if it starts threads. Our own threads are not theirs.

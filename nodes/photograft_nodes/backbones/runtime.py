@@ -29,7 +29,7 @@ def open_session(model: bytes, keeps_scratch: bool = True, threads: int | None =
     """
     import onnxruntime
 
-    onnxruntime.disable_telemetry_events()
+    onnxruntime.disable_telemetry_events()  # For Windows, which ignores ORT_DISABLE_TELEMETRY.
     options = onnxruntime.SessionOptions()
     options.enable_cpu_mem_arena = keeps_scratch
     if threads or cv2.getNumThreads() < (os.cpu_count() or 1):  # A batch worker has only its share.
