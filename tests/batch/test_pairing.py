@@ -1,41 +1,66 @@
-"""Finding each photo's edited version."""
+"""Each photo gets its own answers, and answers are not photos."""
 
-import sys
+from pathlib import Path
 
-from photograft.batch.pairing import pair_photos
+import numpy as np
+import PIL.Image
+import pytest
 
+import photograft
 
-def shoot(folder, originals, edited):
-    for side, names in (("before", originals), ("after", edited)):
-        (folder / side).mkdir(parents=True)
-        for name in names:
-            (folder / side / name).touch()
-    return lambda: pair_photos([folder / "before"], {}, folder / "after")
+TEACH = "teach", "mine.graft"
 
 
-def test_an_addition_is_not_a_longer_number_and_must_be_the_only_one(tmp_path):
-    edited = "A_1-Edit-2.tif", "A_12-Edit.tif", "A_1-2.tif", "b bw.png", "b warm.png"
-    found = shoot(tmp_path, ["a_1.jpg", "b.jpg"], edited)()
-    assert [each.after.name for each in found] == ["A_1-Edit-2.tif", "b.*"]
+@pytest.fixture(autouse=True)
+def graph(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    macro = photograft.new()
+    macro.add("selection", "select.average", image=macro.add("photo", "load.photo"))
+    macro.save("mine.graft")
 
 
-def test_ten_times_the_photos_take_ten_times_the_work(tmp_path):
-    def calls_for(count):
-        stems, calls = [f"IMG_{number}" for number in range(count)], 0
-        pair = shoot(
-            tmp_path / str(count), [f"{s}.jpg" for s in stems], [f"{s}-Edit.tif" for s in stems]
-        )
+def write(name, pixels):
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
+    PIL.Image.fromarray(pixels).save(name)
 
-        def note(*_):
-            nonlocal calls
-            calls += 1
 
-        sys.setprofile(note)
-        try:
-            found = pair()
-        finally:
-            sys.setprofile(None)
-        assert all(each.after.name == f"{each.photo.stem}-Edit.tif" for each in found)
-        return calls
+def photo(name, seed):
+    write(name, np.random.default_rng(seed).integers(0, 256, (20, 20, 3), np.uint8))
 
-    assert calls_for(500) < 11 * calls_for(50)
+
+def mask(name, rows):
+    write(name, np.repeat(np.arange(20)[:, None] < rows, 20, axis=1) * np.uint8(255))
+
+
+def taught_rows():
+    lessons = photograft.load("mine.graft").document.lessons.values()
+    return sorted(round(20 * e.answers["selection"].unpack().coverage.mean()) for e in lessons)
+
+
+@pytest.mark.parametrize("named", [["lessons"], ["lessons/mon/IMG_1.jpg", "lessons/tue"]])
+def test_answers_follow_sub_folders(cli, named):
+    for seed, (day, rows) in enumerate({"mon": 5, "tue": 15}.items()):
+        photo(f"lessons/{day}/IMG_1.jpg", seed)
+        mask(f"masks/{day}/IMG_1.png", rows)
+    mask("masks/IMG_1.png", 10)
+    assert cli(*TEACH, *named, "--answer", "selection=masks/{stem}.png").status == 0
+    assert taught_rows() == [5, 15]
+
+
+def test_one_file_for_two_photos_is_an_error(cli):
+    for seed, name in enumerate(["mon/IMG_1", "tue/IMG_1", "tue/IMG_2"]):
+        photo(f"lessons/{name}.jpg", seed)
+    mask("masks/IMG_1.png", 5)
+    mask("masks/IMG_2.png", 15)
+    taught = cli(*TEACH, "lessons", "--answer", "selection=masks/{stem}.png")
+    assert taught.status == 1 and "would stand for both" in taught.err
+    assert taught_rows() == [15]
+
+
+@pytest.mark.parametrize("pattern", ["lessons/masks/{stem}.png", "lessons/{stem}-mask.png"])
+def test_masks_among_the_lessons_are_not_photos(cli, pattern):
+    photo("lessons/a.jpg", 0)
+    mask(pattern.format(stem="a"), 5)
+    mask(pattern.format(stem="deleted"), 15)
+    assert cli(*TEACH, "lessons", "--answer", f"selection={pattern}").status == 0
+    assert taught_rows() == [5]

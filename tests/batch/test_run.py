@@ -17,7 +17,7 @@ from photograft.batch.run import Batch
 from photograft.engine.cache import Cache
 from photograft.engine.evaluator import Evaluator
 from photograft.io.photos.write import encode_photo
-from tests.faults.desk import rate
+from tests.desk import rate
 from tests.support import link, noise
 
 

@@ -23,7 +23,7 @@ from hypothesis.stateful import (
 
 import photograft
 from photograft.errors import PhotograftError
-from tests.faults.desk import pixels, put_graph, put_photo, rate
+from tests.desk import pixels, put_graph, put_photo, rate
 
 GRAPHS = st.sampled_from(["sky.graft", "sky", "warm.v1", "warm.v2"])
 PHOTOS = st.sampled_from(["card/1.png", "card/2.png", "card/old/1.png"])

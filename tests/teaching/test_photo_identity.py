@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import photograft
-from tests.faults.desk import entries, gamma_of, put_graph, put_photo, rate
+from tests.desk import entries, gamma_of, put_graph, put_photo, rate
 
 KEPT = Path(__file__).parents[1] / "kept" / "format-1"
 

@@ -11,7 +11,7 @@ from skimage.color import rgb2lab
 from photograft.batch.discover import find_photos
 from photograft.errors import FileError
 from photograft.io.photos.read import PhotoFile, decode_photo
-from tests.faults.cameras import BRICK, FLAT, NOISE, dng, light, psd, resource, saved, tiff
+from tests.io.photos.cameras import BRICK, FLAT, NOISE, dng, light, psd, resource, saved, tiff
 
 SELECTION = np.tile(np.arange(0, 256, 4, dtype=np.uint8), (48, 1))
 HALF = np.full((48, 64), 128, np.uint8)

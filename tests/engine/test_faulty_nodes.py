@@ -19,7 +19,7 @@ from photograft.macro import Macro, as_photo
 from photograft.sdk import Cancelled, node
 from photograft.teaching.planner import DocumentPlanner
 from photograft.values import Image
-from tests.faults import faulty_plugin
+from tests.engine import faulty_plugin
 from tests.support import noise
 
 SOURCE = Path(faulty_plugin.__file__)

@@ -14,7 +14,7 @@ import photograft
 from photograft.batch.run import Batch
 from photograft.errors import FileError
 from photograft.sdk import file_digest, picture_identity
-from tests.faults.desk import pixels, put_graph, put_photo
+from tests.desk import pixels, put_graph, put_photo
 
 
 @pytest.fixture(autouse=True)

@@ -10,7 +10,7 @@ from textwrap import dedent
 import numpy as np
 import pytest
 
-from tests.faults.desk import pixels, put_graph, put_photo
+from tests.desk import pixels, put_graph, put_photo
 
 HEADER = """
 from collections.abc import Sequence

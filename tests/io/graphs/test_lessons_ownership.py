@@ -10,7 +10,7 @@ import pytest
 
 import photograft
 from photograft.errors import FileError
-from tests.faults.desk import GAMMA_GRAPH, entries, gamma_of, put_graph, put_photo
+from tests.desk import GAMMA_GRAPH, entries, gamma_of, put_graph, put_photo
 
 
 @pytest.fixture(autouse=True)

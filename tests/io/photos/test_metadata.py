@@ -20,7 +20,7 @@ from photograft.io.photos.read import decode_photo
 from photograft.io.photos.write import encode_photo
 from photograft.io.reports.sheet import write_sheet
 from photograft.macro import Macro
-from tests.faults.cameras import (
+from tests.io.photos.cameras import (
     FLAT,
     NOISE,
     P3,

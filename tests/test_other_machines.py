@@ -29,7 +29,7 @@ from photograft.io.same_file import file_id
 from photograft.io.weights import Model
 from photograft.values import Colour
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[1]
 NAME = "東京-Łódź"
 only_on_windows = pytest.mark.skipif(os.name != "nt", reason="only Windows behaves so")
 

@@ -16,7 +16,7 @@ from photograft.io.photos.read import decode_photo, read_photo
 from photograft.io.photos.write import encode_photo
 from photograft.macro import Macro
 from photograft.samples import sample_photos
-from tests.faults.cameras import (
+from tests.io.photos.cameras import (
     ADOBE,
     BRICK,
     FLAT,
