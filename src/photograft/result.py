@@ -21,7 +21,7 @@ class Result:
     Attributes
     ----------
     confidence
-        From 0 to 1: that of the least sure learner. None if the result needs no learner.
+        From 0 to 1: the lowest that a learner estimated. None if nothing was estimated.
     flags
         Why a person should look at this result.
     photo

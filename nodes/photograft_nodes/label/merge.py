@@ -16,7 +16,7 @@ class Merge:
 
     @staticmethod
     def untaught() -> Prediction[Labels]:
-        return Prediction(Labels(), 1.0)
+        return Prediction(Labels())
 
     @staticmethod
     def deliver(

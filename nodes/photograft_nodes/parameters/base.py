@@ -46,16 +46,11 @@ class Table(Value, tag="photograft.parameters.table", formerly="Table"):
         row: Array = np.nan_to_num((raw - self.centre) / self.spread)
         return row
 
-    def prediction(
-        self, answer: Array, row: Array, reason: str, clamp: bool = True
-    ) -> Prediction[Any]:
-        """Clamped to what was taught. It is less sure the less the photo is like any lesson."""
+    def prediction(self, answer: Array, reason: str, clamp: bool = True) -> Prediction[Any]:
+        """Clamped to what was taught."""
         low, high = self.answers.min(axis=0), self.answers.max(axis=0)
-        gaps = (self.features - row) ** 2
-        strangeness = gaps.mean(axis=1).min() if gaps.size and (high > low).any() else 0
-        confidence = (1 - 0.5 / len(self.answers)) / (1 + strangeness / 8)
         value = from_row(answer.clip(low, high) if clamp else answer, self.pattern)
-        return Prediction(value, float(confidence), reason=reason)
+        return Prediction(value, reason=reason)
 
 
 class SliderLearner:
@@ -72,7 +67,7 @@ class SliderLearner:
 
     @staticmethod
     def untaught(guess: AnySlider = 0.0) -> Prediction[AnySlider]:  # type: ignore[assignment]
-        return Prediction(guess, 0.5, reason="not taught yet")
+        return Prediction(guess, reason="not taught yet")
 
     @staticmethod
     def examples(

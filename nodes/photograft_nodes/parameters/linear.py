@@ -33,7 +33,7 @@ class LinearModel(Value, tag="photograft.parameters.linear_model", formerly="Lin
     ) -> Prediction[Any]:
         row = self.table.row(features, extra)
         answer = self.table.answers.mean(axis=0) + row @ self.weights
-        return self.table.prediction(answer, row, self.drivers, clamp)
+        return self.table.prediction(answer, self.drivers, clamp)
 
     @property
     def drivers(self) -> str:

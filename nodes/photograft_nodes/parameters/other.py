@@ -26,7 +26,7 @@ class Nearest(SliderLearner):
     ) -> Prediction[Any]:
         row = model.row(features, extra)
         nearest = ((model.features - row) ** 2).sum(axis=1).argmin()
-        return model.prediction(model.answers[nearest], row, "copied from the most similar lesson")
+        return model.prediction(model.answers[nearest], "copied from the most similar lesson")
 
 
 @learner("parameter.sklearn")
@@ -50,6 +50,6 @@ class Regressor(SliderLearner):
         table, regressor = model
         row = table.row(features, extra)
         if not row.size:
-            return table.prediction(table.answers.mean(axis=0), row, "the mean of the lessons")
+            return table.prediction(table.answers.mean(axis=0), "the mean of the lessons")
         answer = np.ravel([each.predict(row[None]) for each in regressor.estimators])
-        return table.prediction(answer, row, f"predicted by {regressor.name}")
+        return table.prediction(answer, f"predicted by {regressor.name}")

@@ -24,4 +24,4 @@ class Average(SelectorWithEdges):
     @staticmethod
     def predict(model: Sequence[tuple[Shape, Mask]], image: Image) -> Prediction[Mask]:
         _, mask = model[nearest_shape(image.shape, [shape for shape, _ in model])]
-        return Prediction(Mask(mask.at(image.shape)), 0.5, reason="copied from a lesson")
+        return Prediction(Mask(mask.at(image.shape)), reason="copied from a lesson")

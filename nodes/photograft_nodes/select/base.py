@@ -33,13 +33,14 @@ class Selector:
             return Prediction(Mask.empty((1, 1)), 0.0, "not taught yet")
         if guess.is_empty:
             return Prediction(guess, 0.0, NOTHING_FOUND)
-        return Prediction(guess, 0.5, reason="not taught yet")
+        return Prediction(guess, reason="not taught yet")
 
     @staticmethod
     def judge(
         prediction: Prediction[Mask], min_confidence: MinConfidence = MIN_CONFIDENCE
     ) -> Prediction[Mask]:
-        if prediction.flag or prediction.confidence >= min_confidence:
+        confidence = prediction.confidence
+        if prediction.flag or confidence is None or confidence >= min_confidence:
             return prediction
         return replace(prediction, flag="unsure")
 

@@ -33,8 +33,8 @@ class _ViewSelector(SelectorWithEdges):
         if guess and labels.subjects and share_in_windows(guess, labels, guess.shape) > 0.8:
             return _with_skipped_faces(prediction, labels)
         sureness = min((region.confidence for region in labels.named("subject")), default=1.0)
-        if sureness < prediction.confidence:
-            return replace(prediction, confidence=sureness, flag="no clear subject")
+        if sureness < 0.5 and not prediction.flag:
+            return replace(prediction, flag="no clear subject")
         return prediction
 
 
@@ -184,4 +184,5 @@ def _with_skipped_faces(prediction: Prediction[Mask], labels: Labels) -> Predict
         return prediction
     counted = f"{skipped} of {total} faces {'was' if skipped == 1 else 'were'} skipped"
     flag = "the face was skipped" if total == 1 else counted
-    return replace(prediction, confidence=prediction.confidence * (1 - skipped / total), flag=flag)
+    confidence = prediction.confidence and prediction.confidence * (1 - skipped / total)
+    return replace(prediction, confidence=confidence, flag=flag)

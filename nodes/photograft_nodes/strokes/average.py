@@ -23,4 +23,4 @@ class Average(StrokeLearner):
     @staticmethod
     def predict(model: Sequence[tuple[Shape, Strokes]], image: Image) -> Prediction[Strokes]:
         _, strokes = model[nearest_shape(image.shape, [shape for shape, _ in model])]
-        return Prediction(strokes, 0.5, reason="copied from a lesson")
+        return Prediction(strokes, reason="copied from a lesson")

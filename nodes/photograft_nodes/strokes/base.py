@@ -26,4 +26,4 @@ class StrokeLearner:
         subjects = Landmarks.of(labels, image.shape)
         painted = {owner(stroke.in_pixels(image.shape)[0], subjects) for stroke in guess.strokes}
         skipped = "" if None in painted else skipped_flag(labels, painted)
-        return judged(guess, 0.5, UNTAUGHT, skipped)
+        return judged(guess, None, UNTAUGHT, skipped)

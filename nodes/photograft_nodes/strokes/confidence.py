@@ -90,7 +90,7 @@ def chance_in_place(match: float | None, in_lessons: Sequence[float]) -> float:
 
 def judged(
     strokes: Strokes,
-    confidence: float,
+    confidence: float | None,
     reason: str,
     skipped: str = "",
     min_confidence: float = 0.0,
@@ -98,7 +98,7 @@ def judged(
     """A prediction that is flagged if it is empty, leaves out a subject, or is too unsure."""
     if strokes.is_empty:
         return Prediction(strokes, 0.0, skipped or NOTHING_FOUND, reason)
-    flag = skipped or (UNSURE if confidence < min_confidence else "")
+    flag = skipped or (UNSURE if confidence is not None and confidence < min_confidence else "")
     return Prediction(strokes, confidence, flag, reason)
 
 

@@ -42,7 +42,7 @@ def write_review_page(path: Path, graph: str, outcomes: Sequence[Outcome]) -> No
         confidence = outcome.review.confidence
         return (
             not outcome.review.flags,
-            1 if confidence is None else confidence,
+            2 if confidence is None else confidence,
             outcome.job.destination,
         )
 

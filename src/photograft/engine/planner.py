@@ -94,8 +94,8 @@ class Planner:
 
         def run(**values: Any) -> Any:
             for argument, value in values.items():
-                if stage.ports[argument].type in (int, float):
-                    values[argument] = stage.ports[argument].clamp(value)
+                if (port := stage.ports[argument]).type in (int, float):
+                    values[argument] = _number_for(port, value)
             result = stage.function(**constants, **values)
             _check_result(result, stage.returns)
             for path, digest in files.items():
@@ -171,6 +171,13 @@ class _AnyPhoto:
 
     def load(self, long_side: int | None = None) -> Image:
         raise NotImplementedError("it is planned with, never evaluated")
+
+
+def _number_for(port: Port, wired: float | None) -> Any:
+    """A wire may carry no number, as when no confidence was estimated. The default then holds."""
+    if wired is None and port.default is REQUIRED:
+        raise GraphError(f"Its input '{port.name}' needs a number, and its wire has none.")
+    return port.default if wired is None else port.clamp(wired)
 
 
 def _is_unneeded(port: Port, node: Node) -> bool:

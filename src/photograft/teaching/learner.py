@@ -29,8 +29,8 @@ class Prediction(Value, Generic[A], tag="photograft.prediction", formerly="Predi
     """
 
     answer: A
-    confidence: float
-    """From 0 to 1."""
+    confidence: float | None = None
+    """From 0 to 1: an estimate of how good the answer is. None unless one was really made."""
     flag: str = ""
     """Why a person should look at this photo, such as "nothing found"."""
     reason: str = ""
@@ -86,7 +86,7 @@ def learner(
     ... class Median:
     ...     @staticmethod
     ...     def untaught(guess: float = 0.0) -> Prediction[float]:
-    ...         return Prediction(guess, 0.5)
+    ...         return Prediction(guess)
     ...
     ...     @staticmethod
     ...     def examples(answer: float) -> float:
@@ -98,7 +98,7 @@ def learner(
     ...
     ...     @staticmethod
     ...     def predict(model: float) -> Prediction[float]:
-    ...         return Prediction(model, 0.9)
+    ...         return Prediction(model)
     >>> Median.predict(Median.fit([1.0, 9.0, 2.0])).answer
     2.0
     """

@@ -7,10 +7,9 @@ from threading import Event
 from photograft.engine.context import WORKING_SIZE, Context, Photo
 from photograft.engine.evaluator import Evaluator
 from photograft.engine.graph import Socket
-from photograft.teaching.learner import Prediction
 from photograft.teaching.planner import DocumentPlanner
 from photograft.teaching.verdicts import verdict_flags
-from photograft.values import Mask, Strokes
+from photograft.values import Mask
 
 
 @dataclass(frozen=True)
@@ -18,9 +17,9 @@ class Review:
     """How far one result can be trusted, and why a person should look at it."""
 
     confidence: float | None = None
-    """That of the least sure learner, or None if the result needs no learner.
+    """The lowest that a learner estimated, or 1 if the user gave every answer.
 
-    Sliders count only where no selection or strokes are predicted.
+    None if nothing was estimated.
     """
     flags: tuple[str, ...] = ()
 
@@ -37,12 +36,14 @@ def review(
     learners = planner.learners_for(output)
     tasks = [planner.prediction(name, context) for name in learners]
     predictions = evaluator.values(tasks, cancel=cancel)
-    pairs = list(zip(tasks, predictions, strict=True))
-    # A mere guess is equally sure of every photo, and would hide how sure the taught learners are.
-    telling = [p for task, p in pairs if task.stage != "guess" or p.flag]
-    # A slider's confidence is on another scale, and from few lessons it too is always the same.
-    if any(t.stage not in ("guess", "given") and _is_drawn(p) for t, p in pairs):
-        telling = list(filter(_is_drawn, telling))
+    predicted = [
+        prediction
+        for name, task, prediction in zip(learners, tasks, predictions, strict=True)
+        if task.stage != "given"
+        and (planner.document.learners[name].learns or prediction.confidence is not None)
+    ]
+    is_all_given = not predicted and any(task.stage == "given" for task in tasks)
+    estimates = [each.confidence for each in predicted if each.confidence is not None]
     flags = [f"{name}: {p.flag}" for name, p in zip(learners, predictions, strict=True) if p.flag]
     flags += verdict_flags(planner, photo) if planner.document.graph.output else []
     for name in used:
@@ -52,8 +53,4 @@ def review(
             [mask] = evaluator.outcomes([planner.task(name, context)], cancel=cancel)
             if isinstance(mask, Mask) and mask.is_empty:
                 flags.append(f"{name}: the mask is empty")
-    return Review(min((p.confidence for p in telling or predictions), default=None), tuple(flags))
-
-
-def _is_drawn(prediction: Prediction[object]) -> bool:
-    return isinstance(prediction.answer, Mask | Strokes)
+    return Review(1.0 if is_all_given else min(estimates, default=None), tuple(flags))

@@ -9,6 +9,7 @@ from photograft.editor.inspector.curve import GradientBar
 from photograft.editor.inspector.fields import ColourField
 from photograft.editor.inspector.row import ControlRow
 from photograft.editor.model.display.results import Summary
+from photograft.editor.model.display.wording import confidence_in_words
 from photograft.editor.model.edits import wiring
 from photograft.editor.model.edits.controls import Control, step_controls
 from photograft.editor.model.jobs.controller import Controller
@@ -81,7 +82,7 @@ class Inspector(QScrollArea):
         summary = self.controller.previews.summaries.get(path or "", Summary())
         verdict = ""
         if said := summary.prediction:
-            parts = f"{said.confidence:.0%} confident", said.flag, said.reason
+            parts = confidence_in_words(said.confidence), said.flag, said.reason
             verdict = "  ·  ".join(filter(None, parts))
         for line, text in ((self.problem, str(summary.error or "")), (self.verdict, verdict)):
             line.setText(text)

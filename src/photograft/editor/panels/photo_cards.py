@@ -5,6 +5,7 @@ from pathlib import Path
 from photograft.editor import theme
 from photograft.editor.model.display.packed import PackedPicture
 from photograft.editor.model.display.pictures import Picture
+from photograft.editor.model.display.wording import confidence_in_words
 from photograft.editor.model.jobs.controller import Controller
 from photograft.editor.model.jobs.results import Result
 from photograft.editor.model.state.recording import recording_of
@@ -21,7 +22,8 @@ def photo_card(controller: Controller, path: Path, before: bool = False) -> Card
     if picture is None:
         thumbnail = controller.thumbnails[path]
         picture, error = thumbnail.picture, error or thumbnail.error
-    hint = "\n".join([str(path), *([error] if error else result.review.flags)])
+    confidence = [confidence_in_words(result.review.confidence)] if result.picture else []
+    hint = "\n".join([str(path), *([error] if error else [*confidence, *result.review.flags])])
     badge = ("failed", theme.BAD) if error else _badge(controller.session.document, result)
     is_rejected = result.verdict_in(controller.session.document) == "rejected"
     return Card(

@@ -22,6 +22,10 @@ def reliability(step: Step, details: bool, if_poor: str = "Needs more lessons") 
     return found._replace(text=f"{measure} {step.learned.value:.2f} · {found.text.lower()}")
 
 
+def confidence_in_words(confidence: float | None) -> str:
+    return "Confidence not estimated" if confidence is None else f"{confidence:.0%} confident"
+
+
 def explanation(step: Step, details: bool) -> str:
     tried = f"Each of {len(step.trials)} lessons was predicted from the others"
     if not details:

@@ -1,0 +1,55 @@
+"""A result's confidence is an estimate, or is absent."""
+
+import json
+
+import numpy as np
+import pytest
+
+import photograft
+from photograft.macro import Macro
+from photograft.sdk import Prediction, Socket, learner
+from photograft.values import Mask
+from tests import toys
+from tests.desk import put_graph, put_photo
+
+GREY = np.full((8, 8, 3), 0.5)
+
+
+@learner("test.estimating")
+class Estimating:
+    @staticmethod
+    def untaught(guess: float = 0.0, estimate: float = 0.0) -> Prediction[float]:
+        return Prediction(guess, estimate)
+
+
+def test_the_json_and_the_report_say_that_nothing_was_estimated(cli, tmp_path):
+    graph, photo = put_graph(tmp_path / "mine.graft"), put_photo(tmp_path / "a.png")
+    report = tmp_path / "report.html"
+    call = cli("run", graph, photo, "-o", tmp_path / "out", "--json", "--report", report)
+    assert json.loads(call.out)["photos"][0]["confidence"] is None
+    assert "confidence not estimated" in report.read_text()
+
+
+def test_a_copied_selection_claims_no_confidence():
+    macro = photograft.new()
+    macro.add("copy", "select.average", image=macro.add("photo", "load.photo"))
+    macro.teach(GREY, {"copy": Mask(np.tri(8))})
+    assert (macro.run(GREY).confidence, macro.run(GREY / 2).confidence) == (1, None)
+
+
+def test_a_result_has_the_lowest_estimate_that_was_made():
+    macro = photograft.new()
+    unknown = macro.add("unknown", "parameter.mean", image=macro.add("photo", "load.photo"))
+    low = macro.add("low", Estimating, guess=unknown, estimate=0.3)
+    macro.add("high", Estimating, guess=low, estimate=0.8)
+    assert macro.run(GREY).confidence == 0.3
+    assert macro.correct(GREY, {"low": 1}).run(GREY).confidence == 0.8
+    assert macro.correct(GREY, {"high": 1}).run(GREY).confidence is None
+    assert macro.correct(GREY, {"unknown": 1}).run(GREY).confidence == 1
+
+
+def test_an_input_that_is_wired_to_an_absent_confidence_keeps_its_default():
+    macro = Macro()
+    macro.add("slider", "parameter.mean", image=macro.add("photo", "load.photo"))
+    macro.add("product", toys.multiply, a=Socket("slider", "confidence"), b=3)
+    assert macro.run(GREY).value == pytest.approx(3)
