@@ -5,7 +5,7 @@ import numpy as np
 
 from photograft.imaging.colour_space import LUMA, from_linear, to_linear
 from photograft.imaging.resample import centres, resize_part
-from photograft.sdk import SavedNode, node
+from photograft.sdk import node
 from photograft.values import Array, Image, Labels, Mask, Window
 from photograft_nodes.adjust.toning import colour_beyond_toning
 from photograft_nodes.ranges import Fraction
@@ -20,29 +20,24 @@ _TONED = 7.0
 """A distance in a*b*."""
 
 
-def _colour_toned_photos(saved: SavedNode) -> None:
-    saved.settings["spare_toned"] = False
-
-
-@node("adjust.complexion", version=2, migrations={1: _colour_toned_photos})
+@node("adjust.complexion", version=3, migrations={2: lambda saved: saved.retire("spare_toned")})
 def complexion(
     image: Image,
     skin: Mask,
     labels: Labels = Labels(),
     amount: Fraction = 1.0,
-    spare_toned: bool = True,
 ) -> Image:
     """Balance the light so that each face's skin has a natural hue. Its luminance stays.
 
     Skin of any lightness that is within the natural range of hues and saturations is left as it
-    is, and so is a grey photo, and with `spare_toned` a sepia one. The whole picture is changed,
-    each part as the nearest face asks.
+    is, and so is a grey or a sepia photo. The whole picture is changed, each part
+    as the nearest face asks.
     """
     small = image.within(_SIZE)
     light, selected = to_linear(small.srgb()), skin.at(small.shape)
     if not amount or not selected.any() or np.ptp(light, axis=2).max() < 0.01:
         return image
-    if spare_toned and _is_toned(small):
+    if _is_toned(small):
         return image
     faces = [face.at(small.shape) * selected for face in labels.named("face")]
     places = centres(small.shape) * small.shape[::-1]

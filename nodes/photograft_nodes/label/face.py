@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from photograft.imaging.resample import centres, resize
-from photograft.sdk import AtSize, SavedNode, node
+from photograft.sdk import AtSize, node
 from photograft.values import Array, Image, Labels, Region, Shape
 from photograft_nodes.label.face_finder import LEFT_LIDS, RIGHT_LIDS, Face, Window, find_faces
 from photograft_nodes.paths import spline
@@ -60,21 +60,16 @@ UNFITTED = "unfitted_face"
 """The label of a face that the detector sees and no mesh fits. It belongs to no subject."""
 
 
-def _keep_to_one_try(saved: SavedNode) -> None:
-    saved.settings["thorough"] = False
-
-
-@node("label.face", version=2, migrations={1: _keep_to_one_try})
-def label_faces(image: Annotated[Image, AtSize(3072)], thorough: bool = True) -> Labels:
+@node("label.face", version=3, migrations={2: lambda saved: saved.retire("thorough")})
+def label_faces(image: Annotated[Image, AtSize(3072)]) -> Labels:
     """Find every face, with its eyes, brows, nose, lips and the inside of its mouth.
 
     The labels are face, left_eye, right_eye, left_brow, right_brow, nose, upper_lip, lower_lip and
     inner_mouth, with 114 landmarks in all. Left and right are the person's own. A face whose
-    parts cannot be placed, such as a full profile, has only the label face. With `thorough`, hard
-    faces get several tries, and one that cannot even be outlined gets the disc unfitted_face, so
-    that learners flag it as skipped.
+    parts cannot be placed, such as a full profile, has only the label face. One that cannot even
+    be outlined gets the disc unfitted_face, so that learners flag it as skipped.
     """
-    faces, others = find_faces(image.srgb_bytes(), thorough)
+    faces, others = find_faces(image.srgb_bytes())
     parts = (
         _region(name, face, subject, image.shape)
         for subject, face in enumerate(map(_with_forehead, faces))

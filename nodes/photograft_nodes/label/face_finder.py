@@ -122,20 +122,15 @@ class Pyramid:
         return brightened
 
 
-def find_faces(srgb: Array, thorough: bool = True) -> tuple[list[Face], list[Window]]:
-    """Every face in uint8 sRGB pixels, the largest first; and those that no mesh fits at all.
-
-    Unless `thorough`, each gets one try, those that fill the frame are missed, and the second list
-    is empty.
-    """
+def find_faces(srgb: Array) -> tuple[list[Face], list[Window]]:
+    """Every face in uint8 sRGB pixels, the largest first; and those that no mesh fits at all."""
     photo = Pyramid(srgb)
-    least = _FAINT if thorough and max(srgb.shape) > _LARGE_PHOTO else _WORTH_A_LOOK
+    least = _FAINT if max(srgb.shape) > _LARGE_PHOTO else _WORTH_A_LOOK
     by_tile = side_by_side(lambda tile: _detect(photo, tile, least), _tiles(srgb.shape[:2]))
     candidates = [found for tile in by_tile for found in tile]
     seen: list[Face] = []
     # Most weak candidates are no faces, which the mesh network can tell side by side.
-    hopeless = _HOPELESS if thorough else 0
-    holds = side_by_side(lambda c: c[0] > _CERTAIN or _may_hold(photo, c[1], hopeless), candidates)
+    holds = side_by_side(lambda c: c[0] > _CERTAIN or _may_hold(photo, c[1]), candidates)
     for score, window in sorted(compress(candidates, holds), key=lambda found: -found[0]):
         # A face can pass for one upside down, so each way up is tried, and the likeliest kept.
         known = [face.window for face in seen if (face.window.side / window.side).real > 0]
@@ -143,20 +138,20 @@ def find_faces(srgb: Array, thorough: bool = True) -> tuple[list[Face], list[Win
             continue
         # A retry from a face's wrong way up would end in a worse mesh of it than the one at hand.
         is_new = not any(_overlap(window, face.window) for face in seen if face.is_sure)
-        is_likely = thorough and score > _SURE_ALONE and is_new
+        is_likely = score > _SURE_ALONE and is_new
         face = _examine(photo, window, is_likely)
         if is_likely and not (face and face.fits):
             face = _retried(photo, window) or face
         if face:
             seen.append(face)
-    seen += _from_afar(photo, srgb.shape[:2], seen) if thorough else []
+    seen += _from_afar(photo, srgb.shape[:2], seen)
     faces: list[Face] = []
     # A part of a face, such as an eye and the forehead, can pass for a smaller one.
     for face in sorted(seen, key=lambda face: -face.confidence * abs(face.window.side) ** 0.25):
         if not any(_overlap(face.about_eyes, other.about_eyes) for other in faces):
             faces.append(face)
     faces.sort(key=lambda face: -abs(face.window.side))
-    return faces, _unfitted(photo, candidates, [face.window for face in faces]) if thorough else []
+    return faces, _unfitted(photo, candidates, [face.window for face in faces])
 
 
 def _retried(photo: Pyramid, window: Window) -> Face | None:
@@ -259,10 +254,10 @@ def _closer(photo: Pyramid, window: Window) -> tuple[Window, float]:
     return window, presence
 
 
-def _may_hold(photo: Pyramid, window: Window, hopeless: float) -> bool:
+def _may_hold(photo: Pyramid, window: Window) -> bool:
     """Whether `_closer` finds a face. Most windows fail its first look, which saves the second."""
     mesh, presence = _mesh(photo, window)
-    return presence >= hopeless and _mesh(photo, _around(mesh))[1] >= 0.5
+    return presence >= _HOPELESS and _mesh(photo, _around(mesh))[1] >= 0.5
 
 
 def _score_again(photo: Pyramid, window: Window) -> float:

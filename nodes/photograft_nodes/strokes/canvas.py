@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,6 +24,7 @@ from photograft_nodes.strokes.traces import Trace
 
 _NEAR_A_GUESS = 0.08  # Of the diagonal.
 _USUAL_MATCH = 0.65
+_LEAST_LIKENESS = 0.5
 
 
 class Snapping(NamedTuple):
@@ -47,7 +48,7 @@ class Painted(Value, tag="photograft.strokes.painted", formerly="Painted"):
 
 
 @dataclass(frozen=True, eq=False)
-class Placements(Value, tag="photograft.strokes.placements", formerly="Placements"):
+class Placements(Value, tag="photograft.strokes.placements", version=2, formerly="Placements"):
     """Strokes, sorted by what they follow. One lesson makes one, and so do all together."""
 
     on_subjects: tuple[Painted, ...]
@@ -55,15 +56,22 @@ class Placements(Value, tag="photograft.strokes.placements", formerly="Placement
     """For each guessed stroke in turn, in the coordinates of its Rail."""
     in_scene: tuple[Trace, ...]
     """As positions."""
-    features: FeatureKinds = field(
-        default_factory=lambda: FeatureKinds({"deep": DINOV2_SMALL.width}, DINOV2_SMALL.identity)
-    )
-    """Those that it was fitted on. The default is that of models that did not record them."""
+    features: FeatureKinds | None = None
+    """Those that it was fitted on, where that is recorded."""
     miss_factor: float = 1.0
     matches: tuple[float, ...] = ()
     """How well the edges on some lessons' subjects match those of the other lessons."""
     guided: Mapping[str, Guided] = field(default_factory=dict)
     """The strokes of `in_scene` again, by each guide that they may be following."""
+
+    @classmethod
+    def migrate(cls, fields: dict[str, Any], version: int) -> dict[str, Any]:
+        """Version 1 could ignore wired features, and at first did not record its backbone's."""
+        model = cls(**fields)
+        if not (model.in_scene or model.snaps_to_features):
+            return fields | {"features": None}
+        default = FeatureKinds({"deep": DINOV2_SMALL.width}, DINOV2_SMALL.identity)
+        return fields | {"features": model.features or default}
 
     @property
     def is_empty(self) -> bool:
@@ -88,15 +96,16 @@ class Placed(NamedTuple):
 
 
 class Canvas:
-    """With `snap_to_features`, features that the user chose help to snap every kind of stroke."""
+    """Features that the user chose help to snap every kind of stroke."""
 
-    def __init__(self, inputs: Inputs, backbone: Backbone, snap_to_features: bool) -> None:
+    def __init__(self, inputs: Inputs, backbone: Backbone) -> None:
         self.image, self.labels, guess, self.wired = inputs
         if self.wired and backbone.identity != DINOV2_SMALL.identity:
             backbone_behind(self.wired, backbone)
         self.backbone = backbone
-        is_chosen = self.wired is not None or backbone.identity != DINOV2_SMALL.identity
-        self.snaps_to_features = snap_to_features and is_chosen
+        self.snaps_to_features = (
+            self.wired is not None or backbone.identity != DINOV2_SMALL.identity
+        )
         self.size = np.array(self.image.shape[::-1])
         self.lab = self.image.lab()
         self.subjects = Landmarks.of(self.labels, self.image.shape)
@@ -148,9 +157,9 @@ class Canvas:
         """Those of a model's strokes on subjects and guesses that have a place here."""
         return [*self._on_subjects(model, hidden_parts), *self._on_guesses(model)]
 
-    def place_in_scene(self, model: Placements, keep_length: bool) -> dict[str, list[Placed]]:
+    def place_in_scene(self, model: Placements) -> dict[str, list[Placed]]:
         """Its other strokes, by each explanation of them. One that fails here gives too few."""
-        placed = {FEATURES: [*self._by_features(model, keep_length)]}
+        placed = {FEATURES: [*self._by_features(model)]}
         for name, guided in model.guided.items():
             placed[name] = []
             for trace in self.guides.place(name, guided.traces):
@@ -188,17 +197,16 @@ class Canvas:
                 miss = _miss_on_guess(match) / stroke.diameter
                 yield Placed(trace, stroke, None, "the guess", miss, match)
 
-    def _by_features(self, model: Placements, keep_length: bool) -> Iterator[Placed]:
+    def _by_features(self, model: Placements) -> Iterator[Placed]:
         diagonal = self.image.diagonal
         for trace in model.in_scene:
-            found = self.scene.find(trace, keep_length)
-            # A stroke that is free to shrink onto its best stretch finds more likeness anywhere.
-            if found.likeness >= (0.5 if keep_length else 0.6):
+            found = self.scene.find(trace)
+            if found.likeness >= _LEAST_LIKENESS:
                 moved = trace.moved(found.path * self.size - 0.5)
                 path, match = self._snapped(moved, diagonal, _IN_SCENE, {})
-                if keep_length:  # Bends finer than the brush come from the patches' grid.
-                    spacing = max(length(path) / len(path), 1e-6)
-                    path = eased(path, max(trace.diameter * diagonal / 2 / spacing, 0.1))
+                # Bends finer than the brush come from the patches' grid.
+                spacing = max(length(path) / len(path), 1e-6)
+                path = eased(path, max(trace.diameter * diagonal / 2 / spacing, 0.1))
                 stroke = self._stroke(path, trace, diagonal)
                 miss = _miss_in_scene(trace, match, found)
                 yield Placed(trace, stroke, None, FEATURES, miss / trace.diameter, match)

@@ -74,11 +74,11 @@ class Scene:
             for name, values in self.maps.items()
         }
 
-    def find(self, trace: Trace, keep_length: bool) -> Found:
+    def find(self, trace: Trace) -> Found:
         """The elastic copy of a trace's path that fits best."""
         joints = stretched(trace.path[:, :2], _JOINTS)
         longer = int(np.ptp(joints, axis=0).argmax())
-        is_band = keep_length and np.ptp(joints[:, longer]) > _BAND + trace.spread[longer]
+        is_band = np.ptp(joints[:, longer]) > _BAND + trace.spread[longer]
         fits = self._fits(trace, joints, len(_SIDE_STEPS) if is_band else _NEAR_STEPS)
         places = centres(fits.shape[1:])
         roam = np.full_like(joints, 0.3 / trace.lessons**0.5) + 2 * np.array(trace.spread)
@@ -92,7 +92,7 @@ class Scene:
             pinned[:, longer] = True
         cells = _elastic_fit(costs, joints, places)
         doubt = _doubt(costs, places, places[tuple(cells.T)])
-        if keep_length and not is_band:
+        if not is_band:
             costs += _tethers(places, *_nearly_as_long(joints, places[tuple(cells.T)]))
             cells = _elastic_fit(costs, joints, places)
         rows, columns = cells.T

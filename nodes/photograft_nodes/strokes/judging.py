@@ -28,19 +28,17 @@ class Trial(NamedTuple):
     match: float | None
 
 
-def trials_on(
-    model: Placements, lesson: StoredLesson, keep_length: bool
-) -> tuple[list[Trial], dict[str, float]]:
+def trials_on(model: Placements, lesson: StoredLesson) -> tuple[list[Trial], dict[str, float]]:
     """One for each painted subject of a lesson and its scene. Then each explanation's miss."""
     if model.in_scene and not lesson.features:
         model = replace(model, in_scene=())
-    canvas = Canvas(lesson.inputs(), DINOV2_SMALL, model.snaps_to_features)
+    canvas = Canvas(lesson.inputs(), DINOV2_SMALL)
     answers = lesson.answer.strokes
     owners = [owner(stroke.in_pixels(lesson.shape)[0], canvas.subjects) for stroke in answers]
     wanted = {
         key: [s for s, on in zip(answers, owners, strict=True) if on == key] for key in owners
     }
-    placed, rivals = canvas.place(model, False), canvas.place_in_scene(model, keep_length)
+    placed, rivals = canvas.place(model, False), canvas.place_in_scene(model)
     trials = [
         Trial(
             fmean(each.miss for each in own),

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from statistics import fmean
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -31,16 +31,17 @@ from photograft_nodes.strokes.sheet import Alignment, Sheet
 _THRESHOLD = 0.27  # The paper's.
 
 
-def _as_in_version_1(saved: SavedNode) -> None:
-    """It read neither `features` nor, once taught, `guess`."""
+def _unwire_features(saved: SavedNode) -> None:
+    """Version 1 ignored that wire, so its exports were fitted without."""
     saved.retire("features")
-    saved.settings |= {"align": "upright", "relative_colour": False, "erasers": False}
-    saved.settings |= {"neaten": False, "hidden_parts": True}
-    if not saved.settings.get("use") and "use" not in saved.wires:
-        saved.settings["use"] = "colour, contrast, label, offset"
 
 
-@learner("strokes.markov", version=2, migrations={1: _as_in_version_1})
+def _align_by_landmarks(saved: SavedNode) -> None:
+    if saved.settings.get("align") == "upright":
+        saved.settings["align"] = "landmarks"
+
+
+@learner("strokes.markov", version=3, migrations={1: _unwire_features, 2: _align_by_landmarks})
 class Markov(StrokeLearner):
     """Learn brush strokes as the macros paper does, with a Markov chain. It needs ten lessons.
 
@@ -50,7 +51,7 @@ class Markov(StrokeLearner):
     the groups to see. A result with a confidence below `min_confidence` is flagged.
 
     The other settings depart from the paper, which has `align` at none, `hidden_parts` on and the
-    rest off. `align` warps each face onto the lessons' mean landmarks, or only turns it upright.
+    rest off. `align` warps each face onto the lessons' mean landmarks.
     `relative_colour` evens out complexion and light. `temper` counts all offsets as one.
     `drop_scraps` drops walks that add little. `neaten` smooths strokes and trims their ends.
     `erasers` learns erasing strokes too. `hidden_parts` paints even a face whose parts could not
@@ -72,7 +73,7 @@ class Markov(StrokeLearner):
     def fit(
         examples: Sequence[StoredLesson],
         use: str = "",
-        align: Alignment = "landmarks",
+        align: Literal["landmarks", "none"] = "landmarks",
         relative_colour: bool = True,
         temper: bool = True,
         erasers: bool = True,

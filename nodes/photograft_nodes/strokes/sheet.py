@@ -23,6 +23,7 @@ from photograft_nodes.strokes.frames import (
 from photograft_nodes.strokes.inputs import Inputs, group_of
 
 Alignment: TypeAlias = Literal["landmarks", "upright", "none"]
+"""Only the model of an export in format 1 is "upright". It cannot be fitted again."""
 
 PAINTED = "painted"
 """The feature that says how many of the lessons brushed a place on the mean shape."""

@@ -19,27 +19,26 @@ from photograft_nodes.strokes.confidence import (
     miss_factor,
     skipped_flag,
 )
-from photograft_nodes.strokes.guides import FEATURES, Guided, credited, credits
+from photograft_nodes.strokes.guides import Guided, credited, credits
 from photograft_nodes.strokes.inputs import FeatureKinds, Inputs, StoredLesson
 from photograft_nodes.strokes.judging import Trial, confidence_in_scene, confidences, trials_on
 from photograft_nodes.strokes.traces import consensus
 
 
-def _as_in_version_1(saved: SavedNode) -> None:
-    saved.settings |= {"keep_length": False, "snap_to_features": False, "hidden_parts": True}
-    saved.settings["guides"] = False
+def _retire_switches(saved: SavedNode) -> None:
+    for name in ("keep_length", "snap_to_features", "guides"):
+        saved.retire(name)
 
 
-@learner("strokes.transfer", version=2, migrations={1: _as_in_version_1})
+@learner("strokes.transfer", version=3, migrations={2: _retire_switches})
 class Transfer(StrokeLearner):
     """Learn brush strokes from a few photos, and fit them to the next.
 
     A stroke on a face follows the landmarks, on every face. One near a guessed stroke keeps its
-    offset from that. Any other is found again by `features`, as a horizon is, and with
-    `keep_length` it stays about as long as it was taught. Unwired, the features are those of the
-    `backbone`. Each stroke then snaps to the edges that it followed in the lessons and, with
-    `snap_to_features`, to wired features or those of any backbone but the default. With `guides`,
-    such strokes keep to the frame or to an edge of a label, if that explains the lessons better.
+    offset from that. Any other is found again by `features`, as a horizon is, at about its taught
+    length, or keeps to the frame or to an edge of a label if that explains the lessons better.
+    Unwired, the features are those of the `backbone`. Each stroke then snaps to the edges that it
+    followed in the lessons, and to wired features or those of any backbone but the default.
 
     `hidden_parts` paints even a face whose parts could not be placed, such as a profile. A result
     with a confidence below `min_confidence` is flagged.
@@ -53,22 +52,19 @@ class Transfer(StrokeLearner):
         guess: Strokes = Strokes(),
         features: Features | None = None,
         backbone: DefaultBackbone = DINOV2_SMALL,
-        snap_to_features: bool = True,
     ) -> tuple[Placements, StoredLesson]:
-        canvas = Canvas(Inputs(image, labels, guess, features), backbone, snap_to_features)
+        canvas = Canvas(Inputs(image, labels, guess, features), backbone)
         placements = canvas.study(answer)
         seen = Inputs(image, _without_outlines(labels), guess, canvas.features_for(placements))
         return placements, StoredLesson.of(seen, answer, lossless=False)
 
     @staticmethod
-    def fit(
-        examples: Sequence[tuple[Placements, StoredLesson]], keep_length: bool = True
-    ) -> Placements:
+    def fit(examples: Sequence[tuple[Placements, StoredLesson]]) -> Placements:
         taught = [(each, lesson) for each, lesson in examples if not each.is_empty]
         trials, scene_misses = list[Trial](), list[dict[str, float]]()
         for index in held_out(len(taught)):
             others = _merged([each for i, (each, _) in enumerate(taught) if i != index])
-            own, misses = trials_on(others, taught[index][1], keep_length)
+            own, misses = trials_on(others, taught[index][1])
             trials += own
             scene_misses += [misses] if misses else []
         merged = _merged([placements for placements, _ in taught])
@@ -88,19 +84,17 @@ class Transfer(StrokeLearner):
         guess: Strokes = Strokes(),
         features: Features | None = None,
         backbone: DefaultBackbone = DINOV2_SMALL,
-        keep_length: bool = True,
-        snap_to_features: bool = True,
-        guides: bool = True,
         hidden_parts: bool = False,
         min_confidence: MinConfidence = MIN_CONFIDENCE,
     ) -> Prediction[Strokes]:
         if model.is_empty:
             return Prediction(Strokes(), 1.0, reason="its lessons have no strokes")
-        canvas = Canvas(Inputs(image, labels, guess, features), backbone, snap_to_features)
-        if (used := canvas.features_for(model)) or model.snaps_to_features:
+        canvas = Canvas(Inputs(image, labels, guess, features), backbone)
+        used = canvas.features_for(model)
+        if model.features and (used or model.snaps_to_features):
             model.features.require(used)
-        rivals, credit = canvas.place_in_scene(model, keep_length), credits(model.guided)
-        chosen = max(credit, key=credit.__getitem__) if guides else FEATURES
+        rivals, credit = canvas.place_in_scene(model), credits(model.guided)
+        chosen = max(credit, key=credit.__getitem__)
         placed = canvas.place(model, hidden_parts)
         estimates = confidences(placed, model)
         if in_scene := rivals[chosen]:

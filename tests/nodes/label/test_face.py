@@ -40,7 +40,6 @@ def test_three_faces_are_three_subjects_with_the_largest_first():
 def test_a_face_that_fills_the_frame_is_found():
     features = np.vstack([points for name, points in UPRIGHT.parts.items() if name != "face"])
     window = Window.around(features, 5, PORTRAIT.shape)
-    assert label_faces(PORTRAIT.cropped(window), thorough=False).is_empty
     [found] = Landmarks.of(label_faces(PORTRAIT.cropped(window)), window.shape).values()
     error = found.points + window.origin - UPRIGHT.points
     assert np.linalg.norm(error, axis=1).mean() < 0.1 * UPRIGHT.size
@@ -93,10 +92,3 @@ def test_an_eye_and_a_forehead_do_not_win_over_the_whole_face():
 def test_a_profile_that_no_mesh_fits_is_flagged_as_skipped():
     flags = photograft.load("lip-gloss").run(DATA / "people/images/afw_3210734866.jpg").flags
     assert "lips: 1 of 2 faces was skipped" in flags
-
-
-@needs_data
-def test_further_tries_leave_a_face_that_was_found_at_once_as_it_is():
-    image = read_photo(photos("faces/images")[2])
-    once, thorough = (label_faces(image, each).named("face")[0].points for each in (False, True))
-    assert np.array_equal(once, thorough)

@@ -40,7 +40,6 @@ def test_a_band_keeps_to_what_the_lessons_agree_on(height_for, reason):
     prediction, height = predicted(height_for, (0.2, 0.5, 0.35), 0.1)
     assert height == pytest.approx(height_for(0.1), abs=0.015)
     assert (prediction.reason, prediction.flag) == (f"placed by {reason}", "")
-    assert abs(predicted(height_for, (0.2, 0.5, 0.35), 0.1, guides=False)[1] - height) > 0.05
 
 
 def test_lessons_that_fit_two_explanations_are_trusted_only_where_those_agree():

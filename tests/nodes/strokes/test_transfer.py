@@ -92,8 +92,5 @@ def test_a_short_stroke_keeps_its_length_where_one_spot_suits_it_best():
     brighter = 1 + 2 * np.exp(-(((np.arange(256) - middle) / 10) ** 2))
     features = Features({"redness": redness(image).maps["redness"] * brighter[:, None]})
 
-    def length(keep_length):
-        found = Transfer.predict(model, image, features=features, keep_length=keep_length).answer
-        return np.ptp(points_of(found, image.shape)[:, 0])
-
-    assert length(True) > 0.65 * 93 > length(False)
+    found = Transfer.predict(model, image, features=features).answer
+    assert np.ptp(points_of(found, image.shape)[:, 0]) > 0.65 * 93
