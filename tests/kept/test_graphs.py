@@ -23,6 +23,8 @@ from tests.support import iou
 
 KEPT = Path(__file__).parent
 FILES = sorted(path.relative_to(KEPT).as_posix() for path in KEPT.glob("format-*/*.graft"))
+WRONG_WHEN_RELEASED = {"scenery.graft:transfer:bridge", "scenery-export.graft:transfer:bridge"}
+"""A stroke across a third of the photo had shrunk to a dot."""
 
 
 def written(path):
@@ -81,7 +83,7 @@ def test_results_stay_near_those_of_the_release(file, saved_again):
     cases = [case for case in results if case.startswith(f"{Path(file).name}:")]
     assert cases
     for macro in (photograft.load(KEPT / file), photograft.load(saved_again(file))):
-        for case in cases:
+        for case in sorted({*cases} - WRONG_WHEN_RELEASED):
             _, node, photo = case.split(":")
             assert is_near(macro.run(PHOTOS / f"{photo}.jpg", node).value, results[case]), case
 
