@@ -1,14 +1,16 @@
 """A result's confidence is an estimate, or is absent."""
 
 import json
+from typing import NamedTuple
 
 import numpy as np
 import pytest
 
 import photograft
-from photograft.macro import Macro
-from photograft.sdk import Prediction, Socket, learner
-from photograft.values import Mask
+from photograft.macro import Macro, as_photo
+from photograft.sdk import Prediction, Socket, learner, node
+from photograft.teaching.lessons import PhotoRecord
+from photograft.values import Assessment, Image, Mask
 from tests import toys
 from tests.desk import put_graph, put_photo
 
@@ -20,6 +22,26 @@ class Estimating:
     @staticmethod
     def untaught(guess: float = 0.0, estimate: float = 0.0) -> Prediction[float]:
         return Prediction(guess, estimate)
+
+
+class Assessed(NamedTuple):
+    result: Image
+    assessment: Assessment
+
+
+@node("test.assessing")
+def assessing(image: Image) -> Assessed:
+    return Assessed(image, Assessment(0.2, "dark") if image.pixels.max() < 0.3 else Assessment())
+
+
+def test_a_plain_node_flags_a_photo_until_it_is_approved():
+    macro = photograft.new()
+    macro.add("step", assessing, image=macro.add("photo", "load.photo"))
+    assert (macro.run(GREY).confidence, macro.run(GREY).flags) == (None, ())
+    assert (macro.run(GREY / 2).confidence, macro.run(GREY / 2).flags) == (0.2, ("step: dark",))
+    approved = {as_photo(GREY / 2).identity: PhotoRecord("dark", verdict="approved")}
+    macro.document = macro.document.with_records(approved)
+    assert "step: dark" not in macro.run(GREY / 2).flags
 
 
 def test_the_json_and_the_report_say_that_nothing_was_estimated(cli, tmp_path):

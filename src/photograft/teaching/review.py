@@ -9,7 +9,7 @@ from photograft.engine.evaluator import Evaluator
 from photograft.engine.graph import Socket
 from photograft.teaching.planner import DocumentPlanner
 from photograft.teaching.verdicts import verdict_flags
-from photograft.values import Mask
+from photograft.values import Assessment, Mask
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class Review:
     """How far one result can be trusted, and why a person should look at it."""
 
     confidence: float | None = None
-    """The lowest that a learner estimated, or 1 if the user gave every answer.
+    """The lowest that a node estimated, or else 1 if the user gave every answer.
 
     None if nothing was estimated.
     """
@@ -45,6 +45,17 @@ def review(
     is_all_given = not predicted and any(task.stage == "given" for task in tasks)
     estimates = [each.confidence for each in predicted if each.confidence is not None]
     flags = [f"{name}: {p.flag}" for name, p in zip(learners, predictions, strict=True) if p.flag]
+    if planner.document.record_of(photo).verdict != "approved":
+        assessing = [
+            Socket(name, port)
+            for name in used
+            if not planner.is_bypassed(name, context)
+            for port, kind in graph[name].type.outputs.items()
+            if kind is Assessment
+        ]
+        found = evaluator.values([planner.task(each, context) for each in assessing], cancel=cancel)
+        estimates += [each.confidence for each in found if each.confidence is not None]
+        flags += [f"{s.node}: {a.flag}" for s, a in zip(assessing, found, strict=True) if a.flag]
     flags += verdict_flags(planner, photo) if planner.document.graph.output else []
     for name in used:
         kind = graph[name].type
@@ -53,4 +64,4 @@ def review(
             [mask] = evaluator.outcomes([planner.task(name, context)], cancel=cancel)
             if isinstance(mask, Mask) and mask.is_empty:
                 flags.append(f"{name}: the mask is empty")
-    return Review(1.0 if is_all_given else min(estimates, default=None), tuple(flags))
+    return Review(min(estimates, default=1.0 if is_all_given else None), tuple(flags))
