@@ -1,8 +1,9 @@
 """Comparing a catalogue with the folders: which photos are new, moved, gone or out of reach."""
 
 import os
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import defaultdict, deque
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -38,15 +39,21 @@ def reconcile(
     listed = [str(found.path) for found in find_photos(reachable)]
     paths = [path for path in listed if path not in known or os.path.exists(path)]  # noqa: PTH110
     absent = known.keys() - set(paths)
-    fresh = _compare(catalogue, known, paths, absent, report)
-
     inside = {path for each in below.values() for path in each}
     occupied = _folders_of(paths)
     catalogue.add_mounts(filter(os.path.ismount, occupied))
+    unplugged = {folder for folder in catalogue.mounts() if not os.path.ismount(folder)}
+    unplugged |= {root for root in roots if Path(root) not in reachable}
+
+    fresh = _compare(catalogue, known, paths, report)
+    new = {path: stamp for path, stamp in fresh.items() if path not in known}
+    moves = _moves(new, {path: known[path] for path in absent}, unplugged)
+    for old, path in moves.items():
+        catalogue.move(known[old].id, path, fresh.pop(path))
+    report.moved, absent = len(moves), absent - moves.keys()
+
     gone = missing = absent & inside
     if not prune:
-        unplugged = {folder for folder in catalogue.mounts() if not os.path.ismount(folder)}
-        unplugged |= {root for root in roots if Path(root) not in reachable}
         missing = {path for path in missing if not os.path.exists(path)}  # noqa: PTH110
         gone = {path for path in missing if not _is_offline(Path(path), occupied, unplugged)}
         gone = gone if 2 * len(gone) <= len(inside) else set()
@@ -57,44 +64,63 @@ def reconcile(
 
 
 def _compare(
-    catalogue: Catalogue,
-    known: dict[str, Entry],
-    paths: list[str],
-    absent: set[str],
-    report: Report,
+    catalogue: Catalogue, known: dict[str, Entry], paths: list[str], report: Report
 ) -> dict[str, Stamp]:
-    """Photos that turn out to have moved are taken out of `absent`."""
-    by_size, fresh = defaultdict(list), {}
-    for path in sorted(absent):
-        by_size[known[path].stamp.size].append(path)
+    """The files that hold another picture than the catalogue has at their path."""
+    fresh = {}
     for path in paths:
         checkpoint()
         try:
-            stamp = Stamp.of(Path(path))
-            if path in known and known[path].stamp == stamp:
+            stamp, entry = Stamp.of(Path(path)), known.get(path)
+            if entry and entry.stamp == stamp:
                 continue
-            left = (p for p in by_size[stamp.size] if p in absent and not os.path.exists(p))  # noqa: PTH110
-            twin = _same_picture(Path(path), [path] if path in known else [*left], known)
+            if entry and any(name in (entry.digest, entry.identity) for name in _names(path)):
+                catalogue.move(entry.id, path, stamp)
+            else:
+                fresh[path] = stamp
         except OSError as error:
             report.failures.append(f"Cannot read {path}: {error.strerror}.")
         except FileError as error:
             report.failures.append(str(error))
-        else:
-            if twin is None:
-                fresh[path] = stamp
-            else:
-                catalogue.move(known[twin].id, path, stamp)
-                report.moved += twin in absent
-                absent.discard(twin)
     return fresh
 
 
-def _same_picture(file: Path, others: list[str], known: dict[str, Entry]) -> str | None:
-    if not others:
-        return None
-    photo = PhotoFile.at(file)
-    same_bytes = next((path for path in others if known[path].digest == photo.digest), None)
-    return same_bytes or next((p for p in others if known[p].identity == photo.identity), None)
+def _moves(new: dict[str, Stamp], absent: dict[str, Entry], unplugged: set[str]) -> dict[str, str]:
+    """The new path of each photo that has moved. A copy of one that is offline is no move."""
+    lost = {path: absent[path] for path in sorted(absent) if not os.path.exists(path)}  # noqa: PTH110
+    lost = {path: entry for path, entry in lost.items() if not _lies_in(Path(path), unplugged)}
+    by_name = defaultdict[tuple[int, str | None], deque[str]](deque)
+    for path, entry in lost.items():
+        for name in {entry.digest, entry.identity}:
+            by_name[entry.stamp.size, name].append(path)
+    sizes, moves = {size for size, _ in by_name}, dict[str, str]()
+    for path, stamp in new.items():
+        checkpoint()
+        with suppress(FileError):  # It is reported when it is described.
+            for name in _names(path) if stamp.size in sizes else ():
+                twins = by_name[stamp.size, name]
+                while twins and twins[0] in moves:
+                    twins.popleft()
+                if twins:
+                    moves[twins[0]] = path
+                    break
+    # An unplugged drive leaves an empty folder or a dangling link. So does moving photos away, but
+    # then every one of them turns up elsewhere, and with its date.
+    places = {path: _nearest(Path(path)) for path in lost}
+    unexplained = {
+        places[path]
+        for path, entry in lost.items()
+        if path not in moves or new[moves[path]].date != entry.stamp.date
+    }
+    offline = set(filter(_is_empty, unexplained))
+    return {old: path for old, path in moves.items() if places[old] not in offline}
+
+
+def _names(path: str) -> Iterator[str]:
+    """What a photo is known by: its bytes, and then its picture, which takes decoding."""
+    photo = PhotoFile.at(Path(path))
+    yield photo.digest
+    yield photo.identity
 
 
 def _below(root: str, known: dict[str, Entry]) -> list[str]:
@@ -110,6 +136,17 @@ def _folders_of(paths: list[str]) -> set[str]:
 
 def _is_offline(path: Path, occupied: set[str], unplugged: set[str]) -> bool:
     """An unplugged drive leaves a dangling link, an empty folder, or no folder at its mount."""
-    steps = [path, *path.parents]
-    nearest = next((each for each in steps if os.path.lexists(each)), path)
-    return str(nearest) not in occupied or any(str(each) in unplugged for each in steps)
+    return str(_nearest(path)) not in occupied or _lies_in(path, unplugged)
+
+
+def _nearest(path: Path) -> Path:
+    """The last step on the way to a missing file that is still there."""
+    return next(filter(os.path.lexists, (path, *path.parents)), path)
+
+
+def _lies_in(path: Path, folders: set[str]) -> bool:
+    return any(str(each) in folders for each in (path, *path.parents))
+
+
+def _is_empty(folder: Path) -> bool:
+    return not any(folder.glob("[!.]*"))

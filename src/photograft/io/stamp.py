@@ -22,6 +22,11 @@ class Stamp(NamedTuple):
     times: str
     """Its date, which programs can set, and the time of its last change, which the system keeps."""
 
+    @property
+    def date(self) -> str:
+        """The part of `times` that stays when the file is moved."""
+        return self.times.partition(" ")[0]
+
     @classmethod
     def of(cls, path: Path) -> Self:
         """A file's stamp as it is now.

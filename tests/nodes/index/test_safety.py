@@ -18,7 +18,10 @@ from filelock import FileLock
 
 from photograft.macro import Macro
 from photograft.samples import sample_photos
+from photograft.sdk import Stamp, file_digest
 from photograft_nodes.index import reader
+from photograft_nodes.index._catalogue import opened
+from photograft_nodes.index._reconcile import Report, reconcile
 from tests.kept.write_format_1 import KEPT
 from tests.support import link
 
@@ -73,6 +76,44 @@ def test_photos_on_an_unplugged_drive_stay(drive, index, search, tmp_path, monke
         mount.rmdir()
     away.rename(mount)
     assert "5 photos: nothing changed" in index(drive).out and "offline" not in best(search())
+
+
+@pytest.mark.parametrize("how", ["empty mount point", "dangling link", "mount point removed"])
+def test_a_copy_of_an_offline_photo_is_another_photo(drive, index, tmp_path, monkeypatch, how):
+    mount = drive / "usb"
+    if how == "dangling link":
+        link(drive / "usb", mount := mount.rename(tmp_path / "volume"))
+    if how == "mount point removed":
+        monkeypatch.setattr(os.path, "ismount", lambda path: Path(path) == mount and mount.exists())
+    index(drive)
+    shutil.copy2(mount / "cat.jpg", drive / "copy.jpg")
+    mount.rename(tmp_path / "away")
+    if how == "empty mount point":
+        mount.mkdir()
+    assert "6 photos: 1 added, 2 offline" in index(drive).out
+
+
+def test_photos_that_leave_an_empty_folder_behind_have_moved(drive, index):
+    index(drive)
+    for photo in list((drive / "usb").iterdir()):
+        photo.rename(drive / photo.name)
+    assert "5 photos: 2 moved." in index(drive).out
+
+
+def test_finding_moved_photos_of_one_size_takes_linear_work(tmp_path, monkeypatch):
+    def looks_at_the_disk(count):
+        (old := tmp_path / f"{count}" / "old").mkdir(parents=True)
+        with opened(old.parent, writing=True) as catalogue, monkeypatch.context() as patch:
+            for number in range(count):
+                (file := old / f"{number}.tif").write_bytes(b"%04d" % number)
+                catalogue.add(str(file), Stamp.of(file), file_digest(file), f"picture {number}")
+            new, calls, stat = old.rename(old.with_name("new")), [], os.stat
+            patch.setattr(os, "stat", lambda *a, **k: calls.append(a) or stat(*a, **k))
+            assert not reconcile(catalogue, [new], False, report := Report())
+        assert report.moved == count
+        return len(calls)
+
+    assert looks_at_the_disk(200) <= 10 * looks_at_the_disk(20)
 
 
 def test_dropping_most_of_an_index_takes_an_option(drive, index):
