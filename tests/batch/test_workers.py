@@ -1,6 +1,9 @@
+import subprocess
+import sys
 import weakref
 from pathlib import Path
 
+import joblib
 import numpy as np
 import psutil
 import pytest
@@ -13,7 +16,7 @@ from photograft.engine.evaluator import Evaluator
 from photograft.errors import PhotograftError, WorkerCrashError
 from photograft.io.photos.read import PhotoFile
 from photograft.io.photos.write import encode_photo
-from tests.batch.crashing import square_or_crash
+from tests.batch.crashing import square_or_crash, threads_after
 from tests.support import noise
 
 
@@ -35,7 +38,7 @@ def taught(tmp_path):
     for seed in range(16):
         photo = noise((60 + 8 * seed, 200), seed)
         (tmp_path / "in" / f"{seed}.png").write_bytes(encode_photo(photo, ".png"))
-    macro = photograft.load(Path(__file__).parents[1] / "io" / "kept" / "format-1.graft")
+    macro = photograft.load(Path(__file__).parents[1] / "io" / "graphs" / "kept" / "format-1.graft")
     return macro.teach(tmp_path / "in" / "0.png", {"gamma": 2, "selection": np.eye(60, 200)})
 
 
@@ -61,6 +64,52 @@ def test_a_cluster_gives_the_same_pixels_also_when_a_worker_is_killed(taught, tm
             psutil.Process(cluster.workers[0].pid).kill()
     assert states == ["written"] * 16
     assert contents(tmp_path / "cluster") == contents(tmp_path / "here")
+
+
+def test_on_a_cluster_a_crash_costs_only_its_item(tmp_path):
+    from dask import config
+    from distributed import LocalCluster
+
+    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 2}
+    with (
+        config.set({"distributed.scheduler.allowed-failures": 0}),
+        LocalCluster(
+            n_workers=1, scheduler_kwargs={"dashboard_address": "127.0.0.1:0"}, **options
+        ) as own,
+    ):
+        workers = Workers(scheduler=own.scheduler_address)
+        found = dict(spread(square_or_crash, tmp_path, ["slow", "always", 3], 3, workers))
+    assert isinstance(found.pop("always"), WorkerCrashError)
+    assert found == {"slow": 0, 3: 9}
+
+
+def test_a_clusters_workers_share_the_cores(cluster):
+    cluster.wait_for_workers(2)
+    found = spread(threads_after, 0, range(4), 4, Workers(scheduler=cluster.scheduler_address))
+    assert {threads for _, threads in found} == {max(1, joblib.cpu_count() // 2)}
+
+
+KILLABLE = """
+import sys, distributed
+with distributed.LocalCluster(
+    n_workers=1, threads_per_worker=1, processes=False, protocol="tcp", host="127.0.0.1",
+    dashboard_address=None, scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+) as cluster:
+    print(cluster.scheduler_address, flush=True)
+    sys.stdin.read()
+"""
+
+
+@pytest.mark.parametrize("seconds", [0, 0.2])
+def test_a_killed_scheduler_gives_a_plain_error(seconds):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", KILLABLE], **pipes) as scheduler:
+        workers = Workers(scheduler=scheduler.stdout.readline().strip())
+        work = spread(threads_after, seconds, range(50), 50, workers)
+        next(work)
+        scheduler.kill()
+        with pytest.raises(PhotograftError, match="has stopped, or is out of reach"):
+            list(work)
 
 
 def test_a_wrong_scheduler_address_is_explained(taught, tmp_path):

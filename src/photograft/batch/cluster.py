@@ -7,11 +7,16 @@ standard library, and all that is ours travels through the scheduler as bytes.
 import logging
 import operator
 import pickle
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError
 from functools import partial
 from itertools import islice
 from typing import Any
 
+import joblib
+
+from photograft.batch.processes import cap_threads
 from photograft.errors import PhotograftError, WorkerCrashError
 
 _WAIT_SECONDS = 10
@@ -33,36 +38,65 @@ def on_cluster(
     except (OSError, ValueError) as error:
         raise PhotograftError(f"Cannot reach a Dask scheduler at {address}: {error}") from error
     with client:
-        if not client.nthreads():
-            logging.getLogger(__name__).warning("Waiting for workers to join %s.", address)
-        # A task, where scattered data would be lost with the workers that hold it.
-        work = cloudpickle.dumps(partial(_call, function, shared))
-        sent = client.submit(pickle.loads, work, pure=False)
-        waiting, running = iter(items), dict[Any, Any]()
-        finished = distributed.as_completed(loop=client.loop)
-
-        def top_up() -> None:
-            for item in islice(
-                waiting, max(2 * sum(client.nthreads().values()) + 2 - len(running), 0)
-            ):
-                future = client.submit(operator.call, sent, cloudpickle.dumps(item), pure=False)
-                running[future] = item
-                finished.add(future)
-
-        top_up()
-        for future in finished:
-            try:
-                result = future.result()
-            except distributed.KilledWorker:
-                result = WorkerCrashError()
-            except (ImportError, distributed.client.FutureCancelledError) as error:
+        work, crashed = cloudpickle.dumps(partial(_call, function, shared)), []
+        try:
+            if not client.nthreads():
+                logging.getLogger(__name__).warning("Waiting for workers to join %s.", address)
+            for item, result in _completed(client, work, iter(items)):
+                if isinstance(result, WorkerCrashError):
+                    crashed.append(item)
+                else:
+                    yield item, result
+            # Dask blames every task that a dead worker had been given. Alone, only the cause fails.
+            for item in crashed:
+                yield from _completed(client, work, iter([item]))
+        except ImportError as error:
+            raise PhotograftError(
+                f"The cluster at {address} could not do the work: {error}. "
+                "Each worker needs the same photograft and plug-ins as this machine."
+            ) from error
+        except Exception as error:
+            is_cut_off = isinstance(error, CancelledError | distributed.comm.CommClosedError)
+            if is_cut_off or client.status != "running":
                 raise PhotograftError(
-                    f"The cluster at {address} could not do the work: {error}. It must stay up, "
-                    "and each worker needs the same photograft and plug-ins as this machine."
+                    f"The Dask scheduler at {address} has stopped, or is out of reach. "
+                    "What was finished is kept, and the same command goes on from there."
                 ) from error
-            yield running.pop(future), result
-            top_up()
+            raise
 
 
-def _call(function: Callable[[Any, Any], Any], shared: Any, item: bytes) -> Any:
-    return function(shared, pickle.loads(item))
+def _completed(client: Any, work: bytes, waiting: Iterator[Any]) -> Iterator[tuple[Any, Any]]:
+    import cloudpickle
+    import distributed
+
+    # A task, where scattered data would be lost with the workers that hold it.
+    sent = client.submit(pickle.loads, work, pure=False)
+    running, finished = dict[Any, Any](), distributed.as_completed(loop=client.loop)
+
+    def top_up() -> None:
+        slots = Counter[str]()
+        for worker, threads in client.nthreads().items():
+            slots[distributed.comm.get_address_host(worker)] += threads
+        for item in islice(waiting, max(2 * slots.total() + 2 - len(running), 0)):
+            task = cloudpickle.dumps((item, slots))
+            running[future := client.submit(operator.call, sent, task, pure=False)] = item
+            finished.add(future)
+
+    top_up()
+    for future in finished:
+        try:
+            result = future.result()
+        except distributed.KilledWorker:
+            result = WorkerCrashError()
+        yield running.pop(future), result
+        top_up()
+
+
+def _call(function: Callable[[Any, Any], Any], shared: Any, task: bytes) -> Any:
+    """A task is an item, and how many tasks each machine of the cluster runs at once."""
+    import distributed
+
+    (item, slots), worker = pickle.loads(task), distributed.get_worker()
+    at_once = slots[distributed.comm.get_address_host(worker.address)] or worker.state.nthreads
+    cap_threads(max(1, joblib.cpu_count() // at_once))
+    return function(shared, item)

@@ -10,6 +10,7 @@ import signal
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from multiprocessing.connection import Connection, wait
 from typing import Any
 
@@ -98,12 +99,18 @@ def _deaf_to_ctrl_c() -> Iterator[None]:
         signal.signal(signal.SIGINT, handler)
 
 
-def _serve(pipe: Connection, threads: int) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # On Windows this is not inherited.
+@lru_cache(maxsize=1)
+def cap_threads(threads: int) -> None:
+    """Keep this worker to its share of the cores."""
     cv2.setNumThreads(threads)  # Our own threads and onnxruntime's follow this number.
     pyvips.concurrency_set(threads)
     threadpoolctl.threadpool_limits(threads, "blas")
     os.environ.setdefault("OMP_NUM_THREADS", str(threads))  # Its libraries are loaded later.
+
+
+def _serve(pipe: Connection, threads: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # On Windows this is not inherited.
+    cap_threads(threads)
     with suppress(EOFError, OSError):  # The parent has gone.
         function, shared = pipe.recv()
         while True:
