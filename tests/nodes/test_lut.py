@@ -1,5 +1,7 @@
 """Applying .cube files, and writing a graph as one."""
 
+import tracemalloc
+
 import numpy as np
 import PIL.Image
 import PIL.ImageFilter
@@ -7,6 +9,7 @@ import pytest
 import pyvips
 
 import photograft
+from photograft.macro import Macro
 from photograft.samples import sample_photos
 from photograft.sdk import FileError, PhotograftError, node, read_photo
 from photograft.values import Image
@@ -172,3 +175,20 @@ def test_a_graph_with_no_global_step_is_refused(tmp_path):
     with pytest.raises(PhotograftError, match="none of this graph's edit"):
         macro.export_lut(tmp_path / "blur.cube")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_longer_graph_takes_no_more_memory_to_bake(tmp_path):
+    def peak(steps):
+        macro = Macro()
+        tip = photo = macro.add("photo", "load.photo")
+        for n in range(steps):
+            side = macro.add(f"side_{n}", "adjust.levels", image=photo, gamma=1 + n / 100)
+            tip = macro.add(f"mix_{n}", "composite.over", image=side, layer=tip, opacity=0.9)
+        tracemalloc.start()
+        try:
+            macro.export_lut(tmp_path / f"{steps}.cube", size=2)
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    assert peak(12) < 1.3 * peak(3)

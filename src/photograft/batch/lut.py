@@ -5,9 +5,10 @@ gets a lattice of colours, and then the darker ones again in another order and s
 each colour the same result both times depends on nothing but that colour.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeAlias
 
+import networkx as nx
 import numpy as np
 
 from photograft.engine.context import WORKING_SIZE, Context, Photo
@@ -16,7 +17,7 @@ from photograft.engine.evaluator import Evaluator
 from photograft.engine.graph import Socket
 from photograft.engine.groups import GroupType
 from photograft.engine.ports import Port
-from photograft.engine.task import Task
+from photograft.engine.task import Keep, Task
 from photograft.errors import GraphError
 from photograft.teaching.document import Document
 from photograft.teaching.planner import DocumentPlanner
@@ -71,8 +72,7 @@ def bake(document: Document, photo: Photo, size: int, evaluator: Evaluator) -> L
     baker, output = _Baker(document, photo, size, evaluator), document.output()
     if baker.graph.output_type(output) is not Image:
         raise GraphError("Only a graph whose result is an image can be written as a LUT.")
-    for name in baker.graph.upstream(output.node):
-        baker.visit(name)
+    baker.visit_up_to(output)
     if (found := baker.trial(output)) is None:
         raise GraphError("This graph's result is no edit of the photo's colours, as a LUT's is.")
     table = _rows(found.pictures[0])[: size**3, :3]
@@ -100,16 +100,38 @@ class _Baker:
 
     def trial(self, source: Socket) -> _Trial | None:
         """None for what does not follow from a pixel's colour, such as a selection or a pattern."""
-        node = self.graph[source.node]
-        if isinstance(node.type, GroupType):
-            return self.trial(node.wires[source.port or node.type.main_output])
-        return self._trials.get(source.node) if source.port in ("", node.type.main_output) else None
+        source = self._origin(source)
+        is_main = source.port in ("", self.graph[source.node].type.main_output)
+        return self._trials.get(source.node) if is_main else None
 
-    def visit(self, name: str) -> None:
-        """Call this on a node after all that feed it."""
+    def visit_up_to(self, output: Socket) -> None:
+        """Try each node after those that feed it. A trial is dropped once all have read it."""
+        graph, sources, depths = self.graph, nx.DiGraph(), dict[str, int]()
+        for name in graph.upstream(output.node):
+            if not isinstance(graph[name].type, GroupType):
+                feeding = [self._origin(wire).node for wire in graph[name].wires.values()]
+                depths[name] = 1 + max(map(depths.__getitem__, feeding), default=0)
+                sources.add_node(name)
+                # The longest branch goes first, so that the short ones do not pile up meanwhile.
+                feeding.sort(key=depths.__getitem__, reverse=True)
+                sources.add_edges_from((name, source) for source in feeding)
+        order = list(nx.dfs_postorder_nodes(sources, self._origin(output).node))
+        last_reader = {source: name for name in order for source in sources[name]}
+        for name in order:
+            self._visit(name)
+            for source in sources[name]:
+                if last_reader[source] == name:
+                    self._trials.pop(source, None)
+
+    def _origin(self, source: Socket) -> Socket:
+        while isinstance((node := self.graph[source.node]).type, GroupType):
+            source = node.wires[source.port or node.type.main_output]
+        return source
+
+    def _visit(self, name: str) -> None:
         node, kind = self.graph[name], self.graph[name].type
         gives = self.graph.output_type(Socket(name))
-        if isinstance(kind, GroupType) or gives not in (Image, Mask):
+        if gives not in (Image, Mask):
             return
         wired = [p for p in kind.inputs if p in node.wires and not _is_slider(kind.inputs[p])]
         inputs = {port: self.trial(node.wires[port]) for port in wired}
@@ -155,7 +177,7 @@ class _Baker:
             )
             for each in zip(*inputs.values(), strict=True)
         ]
-        values = self.evaluator.values(tasks)
+        values = self.evaluator.values([replace(task, keep=Keep.NEVER) for task in tasks])
         return tuple(v if RESULT in kind.outputs else getattr(v, kind.main_output) for v in values)
 
     def _agree(self, pictures: tuple[_Picture, ...]) -> bool:
