@@ -23,6 +23,7 @@ from photograft.engine.task import file_digest
 from photograft.errors import FileError, PhotograftError, WorkerCrashError
 from photograft.imaging.arrays import check_size
 from photograft.io.atomic import replacing, write_atomically
+from photograft.io.downloads import from_hugging_face, from_wheel
 from photograft.io.folders import cache_folder
 from photograft.io.graphs.layout import laid_out
 from photograft.io.graphs.reader import load_document
@@ -38,7 +39,7 @@ from photograft.io.photos.read import (
 from photograft.io.photos.write import encode_photo
 from photograft.io.reports.sheet import write_sheet
 from photograft.io.stamp import Stamp
-from photograft.io.weights import Model, ModelError, from_hugging_face
+from photograft.io.weights import Model, ModelError
 from photograft.teaching.document import Document
 from photograft.teaching.learner import Prediction, learner
 
@@ -82,6 +83,7 @@ __all__ = [
     "file_digest",
     "find_photos",
     "from_hugging_face",
+    "from_wheel",
     "installed",
     "laid_out",
     "learner",

@@ -9,9 +9,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from photograft.engine.cancel import checkpoint
 from photograft.errors import PhotograftError
-from photograft.io.atomic import replacing
+from photograft.io.atomic import remove_abandoned, replacing
+from photograft.io.downloads import run_cancellably
 from photograft.io.folders import models_folder
+
+_SCRATCH = "tmp"
 
 
 class ModelError(PhotograftError):
@@ -30,7 +34,7 @@ class Model:
     files: Mapping[str, str]
     """Each file's name and SHA-256."""
     download: Callable[[Path], object]
-    """Puts the files anywhere below the folder that it is given."""
+    """Puts the files anywhere below the folder that it is given. It should call `checkpoint`."""
     megabytes: int = 0
     """The size of the download, which is announced before it starts. 0 if it is not known."""
 
@@ -56,8 +60,14 @@ class Model:
         if self.is_installed and (
             not repair or all(self._is_intact(self.folder / name) for name in self.files)
         ):
+            if repair and any(self.folder.glob(f"{_SCRATCH}*/")):
+                with self._scratch():
+                    pass
             return
-        with self._locked(), tempfile.TemporaryDirectory(dir=self.folder) as scratch:
+        run_cancellably(lambda: self._fetch(repair))
+
+    def _fetch(self, repair: bool) -> None:
+        with self._scratch() as scratch:
             if self.is_installed and not repair:
                 return  # Another process fetched it while we waited.
             size = f"{self.megabytes:,} MB" if self.megabytes else "of unknown size"
@@ -66,7 +76,8 @@ class Model:
                 *(self.name, size, self.source, self.folder),
             )
             try:
-                self.download(Path(scratch))
+                checkpoint()
+                self.download(scratch)
             except Exception as error:  # Each client has its own errors for "no network".
                 cause = str(error).strip().partition("\n")[0] or type(error).__name__
                 raise ModelError(
@@ -75,61 +86,53 @@ class Model:
                     f"from {self.source} on another machine, and run "
                     "`photograft models add FOLDER` on the folder that holds the copy."
                 ) from error
-            if not self.add(Path(scratch)):
+            if not (files := self._found_in(scratch)):
                 raise ModelError(
                     f"The download of {self.name} from {self.source} does not have the expected "
                     "SHA-256, and was discarded. Run `photograft models fetch` to try again."
                 )
+            self._install(files)
 
     def add(self, folder: Path) -> bool:
         """Copy the files from anywhere below a folder, if all are there and intact."""
+        if files := self._found_in(folder):
+            with self._scratch() as scratch:
+                self._install([Path(shutil.copyfile(file, scratch / file.name)) for file in files])
+        return bool(files)
+
+    def _found_in(self, folder: Path) -> list[Path]:
+        """All of its files, intact, or none."""
         found = [next(filter(self._is_intact, folder.rglob(name)), None) for name in self.files]
         intact = [file for file in found if file is not None]
-        if len(intact) < len(self.files):
-            return False
-        for file in intact:
+        return intact if len(intact) == len(self.files) else []
+
+    def _install(self, files: list[Path]) -> None:
+        """Move them out of the scratch folder. A link may lead into a cache, and is copied."""
+        for file in files:
             with replacing(self.folder / file.name) as partial:
-                shutil.copyfile(file, partial)
-        return True
+                (shutil.copyfile if file.is_symlink() else shutil.move)(file, partial)
 
     def _is_intact(self, path: Path) -> bool:
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest() == self.files[path.name]
 
     @contextmanager
-    def _locked(self) -> Iterator[None]:
+    def _scratch(self) -> Iterator[Path]:
+        """The model's lock, and an empty folder. What a killed holder of the lock left is swept."""
         from filelock import FileLock
 
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
             with FileLock(self.folder / ".lock"):
-                yield
+                for abandoned in self.folder.glob(f"{_SCRATCH}*/"):
+                    shutil.rmtree(abandoned, ignore_errors=True)
+                remove_abandoned(self.folder)
+                with tempfile.TemporaryDirectory(
+                    prefix=_SCRATCH, dir=self.folder, ignore_cleanup_errors=True
+                ) as scratch:
+                    yield Path(scratch)
         except OSError as error:
             raise ModelError(
                 f"Cannot store the model {self.name} in {self.folder}: {error.strerror}. "
                 "Set PHOTOGRAFT_MODELS to a folder that you can write to."
             ) from error
-
-
-def from_hugging_face(
-    repository: str, *names: str, revision: str | None = None
-) -> Callable[[Path], None]:
-    """A `download` for files of a model on the Hugging Face Hub, with its progress bar.
-
-    Parameters
-    ----------
-    repository
-        Such as "facebook/dinov2-small".
-    names
-        The files in it.
-    revision
-        The hash of a commit there. Give it, so that later uploads do not matter.
-    """
-
-    def download(folder: Path) -> None:
-        from huggingface_hub import hf_hub_download
-
-        for name in names:
-            hf_hub_download(repository, name, revision=revision, local_dir=folder)
-
-    return download
