@@ -7,6 +7,7 @@ import zipfile
 
 import pytest
 
+from photograft.macro import Macro
 from tests.benchmarks.measure import PHOTOGRAFT
 
 
@@ -53,3 +54,11 @@ def test_a_graph_past_a_limit_is_refused(tmp_path, make, message):
         [*cap, *PHOTOGRAFT, "graphs", "huge.graft"], cwd=tmp_path, capture_output=True, text=True
     )
     assert call.returncode == 2 and "huge.graft" in call.stderr and message in call.stderr
+
+
+def test_a_photo_over_the_limit_is_refused_before_it_is_hashed(tmp_path, monkeypatch):
+    with (tmp_path / "huge.tif").open("wb") as file:
+        file.truncate(5 * 2**30)
+    monkeypatch.setattr("photograft.io.photos.read.file_digest", lambda _: pytest.fail("hashed"))
+    [outcome] = Macro.load("convert").run_all([tmp_path / "huge.tif"], tmp_path / "out")
+    assert "huge.tif: it is over the limit of 4,096 MB" in outcome.error

@@ -3,12 +3,16 @@
 What the user gave is compared exactly. Results may get better, so they only have to stay near.
 """
 
+import hashlib
+import io
 import json
 import shutil
 import zipfile
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+import PIL.Image
 import pytest
 from scipy.spatial import KDTree
 
@@ -32,7 +36,15 @@ def written(path):
     if zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
             stored = {name: archive.read(name) for name in archive.namelist()}
-        return json.loads(stored.pop("graph.json")), stored
+        text = stored.pop("graph.json").decode()
+        # Of a picture that it reads, an export holds only the pixels, so those stand for the file.
+        for name in [name for name in stored if name.endswith(".bin")]:
+            with suppress(PIL.UnidentifiedImageError):
+                pixels = PIL.Image.open(io.BytesIO(stored[name])).tobytes()
+                stored[digest := hashlib.sha256(pixels).hexdigest()] = pixels
+                text = text.replace(name, digest)
+                del stored[name]
+        return json.loads(text), stored
     folder = path.with_suffix(".lessons")
     return json.loads(path.read_bytes()), {f.name: f.read_bytes() for f in folder.glob("*")}
 

@@ -51,12 +51,6 @@ def test_a_cut_out_has_the_subjects_own_colour_in_its_soft_edge():
     assert np.abs((cut.pixels - RED) * alpha[..., None]).max() < 0.04  # A plain layer has 0.2.
 
 
-def test_a_cut_out_does_not_hide_the_old_background_under_its_alpha():
-    alpha = (disc() > 0.5).astype(float)
-    one, other = (Image(np.where(alpha[..., None], RED, noise(SHAPE, n).pixels)) for n in (0, 1))
-    assert np.array_equal(*(cut_out(each, Mask(alpha)).pixels for each in (one, other)))
-
-
 @pytest.mark.parametrize("shadow", ["ground", "drop"])
 def test_a_backdrop_has_its_colour_and_a_shadow_under_the_subject(shadow):
     cut = cut_out(red_on_green(disc()), Mask(disc()))

@@ -12,10 +12,8 @@ from photograft.values import Array, Colour, Image, Mask, Window
 from photograft_nodes.composite import shadow as on_ground
 from photograft_nodes.composite.apply import mix
 from photograft_nodes.composite.defringe import defringe
-from photograft_nodes.composite.modes import spread
 from photograft_nodes.ranges import Fraction
 
-_BLEED_SIDE = 128
 _DROP = 0.025
 """A drop shadow's offset and softness, as a share of the subject's size."""
 
@@ -24,27 +22,14 @@ _DROP = 0.025
 def cut_out(image: Image, mask: Annotated[Mask, Role("alpha")], amount: Fraction = 1.0) -> Image:
     """Make a mask the image's alpha, and take the old background's colour out of its soft edge.
 
-    What becomes wholly transparent is erased, so the file does not give it away. An `amount`
-    under 1 only fades the background.
+    An `amount` under 1 only fades the background.
     """
     if not amount:
         return image
     coverage = mask.at(image.shape)
     alpha = coverage if amount == 1 else 1 - amount + amount * coverage
     subject = defringe(image, Mask(alpha), purity=6)
-    if image.alpha is not None:
-        alpha = alpha * image.alpha
-    bled = _bled(image, alpha)
-
-    def draw(window: Window) -> Array:
-        pixels = np.array(resize_part(bled, image.shape, window))
-        shown = Window.covering(alpha[window])
-        if not shown.is_empty:
-            part = shown.moved(*window.origin)
-            np.copyto(pixels[shown], subject.region(part), where=spread(alpha[part]) > 0)
-        return pixels
-
-    return image.redrawn(draw).changed(alpha=alpha)
+    return subject.changed(alpha=alpha if image.alpha is None else alpha * image.alpha)
 
 
 @node("composite.backdrop")
@@ -71,19 +56,6 @@ def backdrop(
     paper = light * image.native(colour)
     behind = image.changed(alpha=None).redrawn(lambda part: resize_part(paper, image.shape, part))
     return mix(behind, image.region, alpha)
-
-
-def _bled(image: Image, alpha: Array) -> Array:
-    """A small picture of the subject's colours, spread a little way outwards and flat beyond.
-
-    A program that scales a picture without regard to its alpha then gets no dark or light rim.
-    """
-    small = image.changed(alpha=None).within(WORKING_SIZE)
-    weight = resize(alpha, small.shape)[..., None] ** 4
-    planes = np.dstack([small.pixels * weight, weight])
-    planes = resize(planes, shape_within(small.shape, _BLEED_SIDE))
-    planes = blur(planes, 0.7) + 1e-3 * planes.mean(axis=(0, 1))
-    return np.asarray(planes[..., :3] / np.maximum(planes[..., 3:], 1e-12))
 
 
 def _dropped(coverage: Array) -> Array:

@@ -24,6 +24,8 @@ def _as_png(value: Value) -> bytes | None:
         return None
     small = resize(picture.astype(np.float32), shape_within(picture.shape[:2], _LONG_SIDE))
     bands = np.atleast_3d(quantise(small))
+    if bands.shape[2] == 4:  # A notebook is a file too, and keeps what is under transparent pixels.
+        bands[bands[..., 3] == 0] = 0
     return bytes(
         cv2.imencode(
             ".png", bands[..., [2, 1, 0, 3][: bands.shape[2]]] if small.ndim == 3 else bands

@@ -69,6 +69,8 @@ def test_every_sixteen_bit_level_comes_out_as_it_went_in(suffix, channels):
             for c in range(channels)
         ]
     )
+    if channels % 2 == 0:
+        ramp[..., -1] = ramp[..., -1].clip(1)  # What is wholly transparent is erased.
     data = converted(encode_photo(Image.from_array(ramp), suffix), suffix)
     assert np.array_equal(np.atleast_3d(pyvips.Image.new_from_buffer(data, "").numpy()), ramp)
 

@@ -3,7 +3,10 @@
 from collections.abc import Container
 from dataclasses import dataclass
 from functools import cached_property
+from os import PathLike
 from typing import Any, Literal, TypeAlias, get_args
+
+import numpy as np
 
 from photograft.engine.task import content_digest, key_of
 from photograft.errors import FileError
@@ -30,6 +33,14 @@ LARGEST_SIZE = 100_000
 
 _SIGMA_AND_AMOUNT = {"screen": (0.6, 0.9), "print": (1.0, 1.2)}
 _DEEPEST_IN_LAYERS = {".psd": 8, ".ora": 16}
+_TYPES: dict[str, tuple[Any, str]] = {
+    "format": (str | None, "text"),
+    "profile": (str | PathLike | None, "a name or a path"),
+    "sharpen": (str, "none, screen or print"),
+    "name": (str, "text"),
+    **dict.fromkeys(("location", "masks"), (bool | np.bool_, "True or False")),
+}
+"""Python takes any text as true, so unchecked, `location="false"` would keep the location."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +62,7 @@ class Delivery:
     sharpen
         Output sharpening, after scaling: none, screen or print.
     location
-        Whether GPS positions and place names stay in the metadata.
+        Whether all metadata stays. If not, only what is known to name no place does.
     name
         A result's name without its extension, such as "{stem}-web". It may also have `{folder}`,
         `{graph}` and `{number}`.
@@ -75,6 +86,9 @@ class Delivery:
     masks: bool = False
 
     def __post_init__(self) -> None:
+        for option, (kinds, wording) in _TYPES.items():
+            if not isinstance(value := getattr(self, option), kinds):
+                raise FileError(f"The option {option} must be {wording}, not {value!r}.")
         _require("size", self.size, range(1, LARGEST_SIZE + 1), f"1 to {LARGEST_SIZE:,} pixels")
         _require("quality", self.quality, range(1, 101), "1 to 100")
         _require("bit depth", self.depth, DEPTHS, "8, 16 or 32")

@@ -10,6 +10,7 @@ import numpy as np
 
 from photograft.errors import FileError
 from photograft.imaging.colour_space import are_alike, quantise
+from photograft.io.photos.erasing import erase_hidden
 from photograft.io.photos.metadata import dots_per_inch, embedded, has_tags
 from photograft.io.photos.write import encode_photo, in_file_profile
 from photograft.values import Array, Image
@@ -83,4 +84,7 @@ def _photoshop(layers: Sequence[Layer], merged: Image) -> bytes:
 
 def _bands(image: Image) -> Array:
     pixels = quantise(image.pixels)
-    return pixels if image.alpha is None else np.dstack([pixels, quantise(image.alpha)])
+    if image.alpha is None:
+        return pixels
+    erase_hidden(bands := np.dstack([pixels, quantise(image.alpha)]))
+    return bands

@@ -27,11 +27,11 @@ from photograft.io.photos.gather import forgiving, gather, may_have_tags
 from photograft.io.photos.mention import mention
 from photograft.io.photos.outdated import (
     OF_THE_FRAME,
-    OF_THE_PLACE,
     OF_THE_SIZE,
     is_maker_note,
     still_true,
 )
+from photograft.io.photos.public import is_public
 from photograft.io.photos.tags import Tags, numbers, property_of, using_exiv2
 
 Metadata: TypeAlias = Mapping[str, bytes | str | float]
@@ -72,18 +72,12 @@ def read_metadata(
     return Described({**metadata, **_resolution(source, exif)}, exif)
 
 
-def has_location(metadata: Metadata) -> bool:
-    """Whether it has GPS or a place's name."""
-    with using_exiv2():
-        return any(OF_THE_PLACE.match(datum.key()) for datum in _unpacked(metadata))
-
-
 def without_location(metadata: Metadata) -> Metadata:
-    """Without GPS and place names, and without the maker note, where some cameras repeat them."""
+    """With only the tags that are known not to say where the photo was taken."""
     if not has_tags(metadata):
         return metadata
     with using_exiv2():
-        tags = _unpacked(metadata).without(OF_THE_PLACE).only(lambda d: not is_maker_note(d))
+        tags = _unpacked(metadata).only(is_public)
         rest = {name: value for name, value in metadata.items() if name not in (_TAGS, XMP)}
         return {**rest, **_packed(tags)}
 

@@ -38,7 +38,10 @@ def tells_photos_apart(template: str) -> bool:
 def filled(template: str, photo: Path, graph: str, number: int) -> str:
     """The name for a batch's photo, without an extension. `number` counts from 1."""
     folder = Path(os.path.abspath(photo)).parent.name or "photos"  # noqa: PTH100  It drops "..".
-    return as_file_name(template.format(stem=photo.stem, folder=folder, graph=graph, number=number))
+    name = as_file_name(template.format(stem=photo.stem, folder=folder, graph=graph, number=number))
+    # A field can make a folder "..", as the stem of "...jpg" does, which would lead outside.
+    *folders, last = name.replace(os.sep, "/").split("/")
+    return "/".join([*(each if each.strip(". ") else "_" for each in folders), last])
 
 
 def _bad(template: str, cause: str) -> FileError:

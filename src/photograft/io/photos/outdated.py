@@ -1,4 +1,4 @@
-"""Which tags describe the old file's pixels or geometry, and which say where it was taken."""
+"""Which tags describe the old file's pixels or geometry."""
 
 import re
 from collections.abc import Iterator
@@ -44,12 +44,6 @@ OF_THE_SIZE = re.compile(
     r"(Exif\.Photo|Xmp\.exif)\.(SubjectArea|SubjectLocation|FocalPlane(.Res|Res))|Exif\.\w+\..*Face"
 )
 """What is counted in the old file's pixels."""
-OF_THE_PLACE = re.compile(
-    r"Exif\.(GPSInfo\.|Image\.GPSTag)"
-    r"|Iptc\.Application2\.(City|SubLocation|ProvinceState|Country|Location)"
-    r"|Xmp\.(photoshop\.(City|State|Country)|iptc\.CountryCode)"
-    r"|Xmp\.[^\[/]*(?i:GPS|Latitude|Longt?itude|Altitude|(?<!Subject)Location|Geolocat)"
-)
 
 
 def still_true(tags: Tags) -> Tags:

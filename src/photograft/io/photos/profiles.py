@@ -17,6 +17,7 @@ from photograft.imaging.icc import (
     ToneCurve,
     space_of,
 )
+from photograft.paths import expand_home
 
 _P3 = 0.680, 0.320, 0.265, 0.690, 0.150, 0.060
 _ILLUMINANT_C = 0.310, 0.316
@@ -53,11 +54,11 @@ def named_profile(name: str | Path) -> bytes:
     """One of `PROFILES`, or the content of an ICC file for RGB. Raises FileError otherwise."""
     if known := PROFILES.get(str(name).lower()):
         return known
-    if not Path(name).is_file():
+    if not (path := expand_home(name)).is_file():
         hint = suggestion(str(name), PROFILES) or f" The names are {', '.join(PROFILES)}."
         raise FileError(f"There is no profile or ICC file '{name}'.{hint}")
     try:
-        with Path(name).open("rb") as file:
+        with path.open("rb") as file:
             profile = file.read(_LARGEST_PROFILE)
         if profile[36:40] == b"acsp" and profile[16:20] != b"RGB ":
             raise ValueError(f"it is for {profile[16:20].decode('latin-1').strip()}, not for RGB")

@@ -37,14 +37,22 @@ def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
     limit
         In bytes. A larger file is refused before it is read.
     """
+    _require_within(path, limit)
     try:
-        if path.stat().st_size > limit:
-            raise FileError(f"Cannot read {path}: it is over the limit of {limit >> 20:,} MB.")
         if not path.is_file():
             raise FileError(f"Cannot read {path}: it is not a file.")
         return path.read_bytes()
     except OSError as error:
         raise FileError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def _require_within(path: Path, limit: int) -> None:
+    try:
+        size = path.stat().st_size
+    except OSError as error:
+        raise FileError(f"Cannot read {path}: {error.strerror}.") from error
+    if size > limit:
+        raise FileError(f"Cannot read {path}: it is over the limit of {limit >> 20:,} MB.")
 
 
 def read_photo(path: Path, long_side: int | None = None, sidecars: bool = True) -> Image:
@@ -126,6 +134,7 @@ class PhotoFile:
 
     @classmethod
     def at(cls, path: Path) -> "PhotoFile":
+        _require_within(path, MAX_FILE_BYTES)
         return cls(path, file_digest(path), sidecars_of(path))
 
     @property
@@ -194,7 +203,8 @@ class PhotoCopy:
     @classmethod
     def of(cls, photo: Photo) -> "PhotoCopy":
         image = photo.load(WORKING_SIZE).changed(metadata={})
-        return cls(photo.name, encode_photo(image, ".tif" if image.depth == 32 else ".png"))
+        suffix = ".tif" if image.depth == 32 else ".png"
+        return cls(photo.name, encode_photo(image, suffix, erase=False))  # Nodes may read it all.
 
     @property
     def path(self) -> Path:

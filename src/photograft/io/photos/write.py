@@ -10,6 +10,7 @@ from photograft.errors import FileError, suggestion
 from photograft.imaging.colour_space import are_alike, is_linear, quantise, to_linear
 from photograft.imaging.deferred import assembled
 from photograft.imaging.icc import LINEAR
+from photograft.io.photos.erasing import erase_hidden
 from photograft.io.photos.formats.fields import CHROMATICITIES, ICC, with_dpi, with_fields
 from photograft.io.photos.metadata import dots_per_inch, embedded, has_tags, with_blocks
 from photograft.io.photos.profiles import profile_of, with_srgb_curve
@@ -21,12 +22,14 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     **dict.fromkeys((".jpg", ".jpeg", ".jpe", ".jfif"), _JPEG),
     **dict.fromkeys((".tif", ".tiff"), _TIFF),
     ".png": {"compression": 3, "filter": "sub"},
-    ".webp": {"Q": 95, "smart_subsample": True},
+    ".webp": {"Q": 95, "smart_subsample": True, "exact": True},
     ".avif": {"Q": 90, "effort": 2},
     ".exr": {},
 }
 WRITABLE_SUFFIXES = frozenset(_OPTIONS)
 LOSSLESS_SUFFIX = ".png"
+_LOST_IN_AVIF = 15
+"""It holds 12 bits, in which a 16-bit alpha up to this becomes 0."""
 
 
 def photo_suffix(name: str) -> str:
@@ -59,7 +62,9 @@ def in_file_profile(image: Image, holds_light: bool = False) -> Image:
     return image.in_profile(profile)
 
 
-def encode_photo(image: Image, suffix: str, quality: int | None = None) -> bytes:
+def encode_photo(
+    image: Image, suffix: str, quality: int | None = None, *, erase: bool = True
+) -> bytes:
     """The content of a photo's file, at its own bit depth as far as the format has it.
 
     Parameters
@@ -70,6 +75,9 @@ def encode_photo(image: Image, suffix: str, quality: int | None = None) -> bytes
         The format, such as ".png" or "jpg".
     quality
         From 1 to 100, for JPEG, WebP and AVIF. The other formats are lossless.
+    erase
+        Whether the colours under wholly transparent pixels are erased, as they must be in a file
+        that others get.
 
     Examples
     --------
@@ -99,6 +107,8 @@ def encode_photo(image: Image, suffix: str, quality: int | None = None) -> bytes
     if image.grey and not image.profile and (pixels == pixels[..., :1]).all():
         pixels = pixels[..., :1]
     bands = pixels if alpha is None else np.dstack([pixels, alpha])
+    if erase and alpha is not None:
+        erase_hidden(bands, _LOST_IN_AVIF if (suffix, depth) == (".avif", 16) else 0)
     return _encode(_wrap(bands, image), image, suffix, options)
 
 

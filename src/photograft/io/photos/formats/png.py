@@ -1,6 +1,7 @@
 """PNG, and those of its chunks that libvips passes over."""
 
 import struct
+from collections.abc import Iterator
 
 import numpy as np
 import pyvips
@@ -25,7 +26,7 @@ _UNIT = 100_000
 def decode_png(data: bytes, name: str) -> pyvips.Image:
     image = pyvips.Image.pngload_buffer(data, fail_on="error")
     check_size(image.width, image.height)
-    chunks = _chunks(data)
+    chunks = {kind: whole[8:-4] for kind, whole in chunks_of(data)}
     mention_frames(name, int.from_bytes(chunks.get(b"acTL", b"")[:4]))
     image = with_fields(image, _colour(chunks, has_profile=bool(field(image, ICC))))
     if not field(image, EXIF) and (b"eXIf" in chunks or b"Raw profile type exif" in data):
@@ -34,13 +35,12 @@ def decode_png(data: bytes, name: str) -> pyvips.Image:
     return image.autorot()
 
 
-def _chunks(png: bytes) -> dict[bytes, memoryview]:
-    chunks, at = {}, 8
-    while at + 8 <= len(png) and b"IEND" not in chunks:
+def chunks_of(png: bytes) -> Iterator[tuple[bytes, memoryview]]:
+    """Each one's kind, and all of it: its length, kind, content and checksum."""
+    at, kind = 8, b""
+    while at + 8 <= len(png) and kind != b"IEND":
         size, kind = struct.unpack_from(">I4s", png, at)
-        chunks[kind] = memoryview(png)[at + 8 : at + 8 + size]
-        at += size + 12
-    return chunks
+        yield kind, memoryview(png)[at : (at := at + size + 12)]
 
 
 def _colour(chunks: dict[bytes, memoryview], has_profile: bool) -> dict[str, object]:
