@@ -1,6 +1,7 @@
 """The face labeler (macros paper, section 2): the parts of every face, and their landmarks."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated, NamedTuple
 
 import cv2
@@ -9,7 +10,15 @@ import numpy as np
 from photograft.imaging.resample import centres, resize
 from photograft.sdk import AtSize, node
 from photograft.values import Array, Image, Labels, Region, Shape
-from photograft_nodes.label.face_finder import LEFT_LIDS, RIGHT_LIDS, Face, Window, find_faces
+from photograft_nodes.label.face_finder import (
+    LEFT_LIDS,
+    RIGHT_LIDS,
+    Face,
+    Pyramid,
+    Window,
+    find_faces,
+)
+from photograft_nodes.label.occlusion import covered_parts
 from photograft_nodes.paths import spline
 
 _COVERAGE_SIDE = 256
@@ -54,8 +63,10 @@ PARTS = {
     "lower_lip": Part(_BELOW_TEETH, _BELOW_LIPS, _BELOW_LIPS[1:-1]),
     "inner_mouth": Part(_ABOVE_TEETH, _BELOW_TEETH, (78, 81, 13, 311, 308, 402, 14, 178)),
 }
+_NAMES = {"eyes": ("right_eye", "left_eye"), "mouth": ("upper_lip", "lower_lip", "inner_mouth")}
 
-
+COVERED = "covered_"
+"""Begins the label of a part that does not show."""
 UNFITTED = "unfitted_face"
 """The label of a face that the detector sees and no mesh fits. It belongs to no subject."""
 
@@ -67,15 +78,19 @@ def label_faces(image: Annotated[Image, AtSize(3072)]) -> Labels:
     The labels are face, left_eye, right_eye, left_brow, right_brow, nose, upper_lip, lower_lip and
     inner_mouth, with 114 landmarks in all. Left and right are the person's own. A face whose
     parts cannot be placed, such as a full profile, has only the label face. One that cannot even
-    be outlined gets the disc unfitted_face, so that learners flag it as skipped.
+    be outlined gets the disc unfitted_face, so that learners flag it as skipped. Eyes or a mouth
+    that are covered, as by sunglasses or a mask, are named covered_left_eye and so on, so that
+    edits of those parts pass them by.
     """
-    faces, others = find_faces(image.srgb_bytes())
-    parts = (
-        _region(name, face, subject, image.shape)
-        for subject, face in enumerate(map(_with_forehead, faces))
-        for name in (PARTS if face.fits else ["face"])
-    )
-    return Labels((*parts, *(_disc(window, image.shape) for window in others)))
+    photo = Pyramid(image.srgb_bytes())
+    faces, others = find_faces(photo)
+    regions = []
+    for subject, face in enumerate(faces):
+        covered = {name for part in covered_parts(photo, face) for name in _NAMES[part]}
+        for name in PARTS if face.fits else ["face"]:
+            region = _region(name, _with_forehead(face), subject, image.shape)
+            regions.append(replace(region, name=COVERED + name) if name in covered else region)
+    return Labels((*regions, *(_disc(window, image.shape) for window in others)))
 
 
 def _disc(window: Window, shape: Shape) -> Region:

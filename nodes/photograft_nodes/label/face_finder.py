@@ -122,11 +122,11 @@ class Pyramid:
         return brightened
 
 
-def find_faces(srgb: Array) -> tuple[list[Face], list[Window]]:
-    """Every face in uint8 sRGB pixels, the largest first; and those that no mesh fits at all."""
-    photo = Pyramid(srgb)
-    least = _FAINT if max(srgb.shape) > _LARGE_PHOTO else _WORTH_A_LOOK
-    by_tile = side_by_side(lambda tile: _detect(photo, tile, least), _tiles(srgb.shape[:2]))
+def find_faces(photo: Pyramid) -> tuple[list[Face], list[Window]]:
+    """Every face, the largest first; and those that no mesh fits at all."""
+    shape = photo.levels[0].shape[:2]
+    least = _FAINT if max(shape) > _LARGE_PHOTO else _WORTH_A_LOOK
+    by_tile = side_by_side(lambda tile: _detect(photo, tile, least), _tiles(shape))
     candidates = [found for tile in by_tile for found in tile]
     seen: list[Face] = []
     # Most weak candidates are no faces, which the mesh network can tell side by side.
@@ -144,7 +144,7 @@ def find_faces(srgb: Array) -> tuple[list[Face], list[Window]]:
             face = _retried(photo, window) or face
         if face:
             seen.append(face)
-    seen += _from_afar(photo, srgb.shape[:2], seen)
+    seen += _from_afar(photo, shape, seen)
     faces: list[Face] = []
     # A part of a face, such as an eye and the forehead, can pass for a smaller one.
     for face in sorted(seen, key=lambda face: -face.confidence * abs(face.window.side) ** 0.25):

@@ -1,5 +1,6 @@
 """The landmarks of one subject, such as a face, and moving points along with them."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -29,7 +30,8 @@ class Landmarks(Value, tag="photograft.strokes.landmarks", formerly="Landmarks")
     @classmethod
     def mean(cls, subjects: Sequence[Self]) -> Self:
         """Their mean shape, with a size of about 1, turned as they are on average."""
-        first = max(subjects, key=lambda subject: len(subject.points))
+        kinds = Counter(frozenset(subject.parts) for subject in subjects)
+        first = max(subjects, key=lambda each: (len(each.points), kinds[frozenset(each.parts)]))
         unit = cls({n: (p - first.centre) / first.size for n, p in first.parts.items()})
         aligned, turns = list[Arrays](), []
         for subject in filter(unit.is_like, subjects):

@@ -17,13 +17,15 @@ from photograft.values import Array, Image, Labels, Mask, Region
 from photograft.values import Window as Rectangle
 from photograft_nodes.label import mediapipe
 from photograft_nodes.label.close_up import CloseUp
-from photograft_nodes.label.face import PARTS, label_faces
+from photograft_nodes.label.face import COVERED, PARTS, label_faces
 from photograft_nodes.label.face_finder import Pyramid, Window
 from photograft_nodes.label.landmarks import Landmarks
 from photograft_nodes.mask.tidy import drop_specks
 from photograft_nodes.ranges import ramp
 
 _NOT_SKIN = [name for name in PARTS if name not in ("face", "nose")]
+_COVER_REACH = 0.35
+"""How far, in face sizes, a lens or a mask reaches beyond the part that it covers."""
 _BODY = np.array([(-9, -4), (-9, 20), (9, -4), (9, 20)])  # In face sizes, across and down.
 _LONGEST_SIDE = 640
 _BINS = 32
@@ -57,6 +59,8 @@ def _skin(image: Image, labels: Labels, face: Region, marks: Landmarks) -> list[
     oval = close.part("face")
     other_faces = parts.mask(near.shape, "face").coverage * (1 - oval)
     features = np.maximum(parts.mask(near.shape, *_NOT_SKIN).coverage, other_faces)
+    covered = close.distance_from(*(COVERED + name for name in _NOT_SKIN))
+    features = np.maximum(features, 1 - ramp(covered, 0.8 * _COVER_REACH, _COVER_REACH))
     person = np.maximum(_person(pixels, own), blur(oval, 0.1 * own.size) ** 4)
     seeds = (blur(oval, 0.15 * own.size) > 0.9) & (features < 0.01) & (np.abs(down) < 0.9)
     if seeds.sum() < 20:
