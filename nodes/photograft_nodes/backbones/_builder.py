@@ -77,6 +77,22 @@ class GraphBuilder:
         matrix = np.ascontiguousarray(self.weights[f"{layer}.weight"].T * scale)
         return self.op("Add", self.op("MatMul", x, matrix), self.weights[f"{layer}.bias"] * scale)
 
+    def product_int8(self, x: str, matrix: Array, bias: Array | None = None) -> str:
+        """`x @ matrix + bias` in integers, which is nearly twice as fast.
+
+        The weights use seven bits, since processors without VNNI would overflow with eight.
+        """
+        steps = np.abs(matrix).max(axis=0) / 63
+        levels = np.ascontiguousarray(np.rint(matrix / steps).astype(np.int8))
+        inputs = [levels, steps, np.zeros(len(steps), np.int8), *([] if bias is None else [bias])]
+        return self.op("DynamicQuantizeMatMul", x, *inputs, domain="com.microsoft")
+
+    def dense_int8(self, x: str, layer: str) -> str:
+        """A linear layer in integers."""
+        return self.product_int8(
+            x, self.weights[f"{layer}.weight"].T, self.weights[f"{layer}.bias"]
+        )
+
     def norm(self, x: str, layer: str, epsilon: float = 1e-6) -> str:
         """Layer normalisation over the last axis."""
         gain, bias = self.weights[f"{layer}.weight"], self.weights[f"{layer}.bias"]

@@ -92,12 +92,12 @@ def _block(graph: GraphBuilder, x: str, index: int, side: int, window: int) -> s
         return graph.op("ReduceMax", graph.reshape(x, -1, 4, width), np.array([1]), keepdims=0)
 
     normed = graph.norm(x, f"{layer}.layer_norm1")
-    query = _linear(graph, normed, matrices[0], query_bias)
+    query = graph.product_int8(normed, matrices[0], query_bias)
     if pools:
         x, query = pooled(graph.dense(normed, f"{layer}.proj")), pooled(query)
     # Softmax cancels the keys' bias, and the values' is added after it. Padding then has keys and
     # values of zero, so it need not pass through the matrices.
-    key, value = (graph.op("MatMul", normed, np.ascontiguousarray(m)) for m in matrices[1:])
+    key, value = (graph.product_int8(normed, m) for m in matrices[1:])
     queries = (side // 2, window // 2) if pools else (side, window)
     attended = graph.attention(
         _windows(graph, query, *queries, width),
@@ -110,9 +110,9 @@ def _block(graph: GraphBuilder, x: str, index: int, side: int, window: int) -> s
         attended = graph.op("Gather", attended, _padded(*queries).argsort()[: queries[0] ** 2])
     matrix = weights[f"{layer}.attn.proj.weight"].T
     bias = weights[f"{layer}.attn.proj.bias"] + value_bias @ matrix
-    x = graph.op("Add", x, _linear(graph, attended, matrix, bias))
-    hidden = graph.dense(graph.norm(x, f"{layer}.layer_norm2"), f"{layer}.mlp.proj_in")
-    return graph.op("Add", x, graph.dense(graph.op("Gelu", hidden), f"{layer}.mlp.proj_out"))
+    x = graph.op("Add", x, graph.product_int8(attended, matrix, bias))
+    hidden = graph.dense_int8(graph.norm(x, f"{layer}.layer_norm2"), f"{layer}.mlp.proj_in")
+    return graph.op("Add", x, graph.dense_int8(graph.op("Gelu", hidden), f"{layer}.mlp.proj_out"))
 
 
 def _windows(graph: GraphBuilder, x: str, side: int, window: int, width: int) -> str:

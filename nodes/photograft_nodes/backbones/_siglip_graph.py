@@ -77,27 +77,15 @@ def text(weights: Mapping[str, Array]) -> bytes:
 def _encoder(net: GraphBuilder, x: str, tower: str, exact_mlp_output: bool = False) -> str:
     for layer in (f"{tower}.encoder.layers.{index}" for index in range(_LAYERS)):
         normed = net.norm(x, f"{layer}.layer_norm1")
-        query, key, value = (_dense_int8(net, normed, f"{layer}.self_attn.{p}_proj") for p in "qkv")
+        query, key, value = (net.dense_int8(normed, f"{layer}.self_attn.{p}_proj") for p in "qkv")
         attended = net.attention(query, key, value, _HEADS)
-        x = net.op("Add", x, _dense_int8(net, attended, f"{layer}.self_attn.out_proj"))
+        x = net.op("Add", x, net.dense_int8(attended, f"{layer}.self_attn.out_proj"))
         normed = net.norm(x, f"{layer}.layer_norm2")
-        hidden = _gelu(net, _dense_int8(net, normed, f"{layer}.mlp.fc1"))
-        dense = GraphBuilder.dense if exact_mlp_output else _dense_int8
-        x = net.op("Add", x, dense(net, hidden, f"{layer}.mlp.fc2"))
+        hidden = _gelu(net, net.dense_int8(normed, f"{layer}.mlp.fc1"))
+        dense = net.dense if exact_mlp_output else net.dense_int8
+        x = net.op("Add", x, dense(hidden, f"{layer}.mlp.fc2"))
     return x
 
 
 def _gelu(net: GraphBuilder, x: str) -> str:
     return net.op("Gelu", x, approximate="tanh")
-
-
-def _dense_int8(net: GraphBuilder, x: str, layer: str) -> str:
-    """A linear layer in integers, which is nearly twice as fast.
-
-    The weights use seven bits, since processors without VNNI would overflow with eight.
-    """
-    matrix, bias = net.weights[f"{layer}.weight"], net.weights[f"{layer}.bias"]
-    steps = np.abs(matrix).max(axis=1) / 63
-    levels = np.ascontiguousarray(np.rint(matrix / steps[:, None]).astype(np.int8).T)
-    zeros = np.zeros(len(steps), np.int8)
-    return net.op("DynamicQuantizeMatMul", x, levels, steps, zeros, bias, domain="com.microsoft")
