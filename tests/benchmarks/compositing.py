@@ -15,9 +15,8 @@ from photograft.values import Image, Mask, Stroke, Strokes
 from photograft_nodes.composite import poisson
 from photograft_nodes.composite.paste import blend
 from photograft_nodes.cutout.colours import colour_models
-from photograft_nodes.cutout.cut import deep_cut, gmm_cut
+from photograft_nodes.cutout.cut import gmm_cut
 from photograft_nodes.cutout.marks import BACKGROUND, OBJECT, lasso
-from photograft_nodes.cutout.patches import close_up
 from tests.benchmarks.measure import best_times
 
 SHAPE = (768, 1024)
@@ -41,7 +40,7 @@ def row(times, step, peer, target=""):
 def cutting():
     photo, canvas, loop = sample("coffee"), sample("peaks"), ellipse(0.48, 0.55, 0.29, 0.33, 0.035)
     trimap, pixels = lasso(photo, loop), quantise(photo.pixels)
-    colours, features = colour_models(photo, trimap), close_up(photo, trimap)
+    colours = colour_models(photo, trimap)
     scribble = Strokes((Stroke(((0.19, 0.45), (0.19, 0.65)), 0.01),))
     marks = [trimap.marks == BACKGROUND, trimap.marks == OBJECT]
     hints = np.select(marks, [cv2.GC_BGD, cv2.GC_FGD], cv2.GC_PR_FGD).astype(np.uint8)
@@ -57,10 +56,6 @@ def cutting():
         "GMM and cut from a lasso": (from_lasso, "5x"),
         "The same with the seam term": (lambda: from_lasso(canvas=canvas), "5x"),
         "One more scribble": (lambda: gmm_cut(photo, trimap, scribble, colours=colours), "15x"),
-        "One more scribble, `cutout.deep`": (
-            lambda: deep_cut(photo, trimap, scribble, colours=colours, features=features),
-            "",
-        ),
     }
     times = best_times({"`cv2.grabCut`": grab_cut} | {n: call for n, (call, _) in steps.items()})
     for name, (_, target) in steps.items():

@@ -33,7 +33,7 @@ from tests.benchmarks.measure import scratch, table
 from tests.support import DATA, iou, photos
 
 THINGS = DATA / "things"
-PATCHES_ALONE = {"objects": "never", "edges": "snapped"}
+PATCHES_ALONE = {"objects": "never"}
 CAR, HAIR = 8, 5
 
 

@@ -2,14 +2,12 @@
 
 from typing import Annotated, TypeAlias
 
-import cv2
 import numpy as np
 
 from photograft.imaging.edges import follow_edges
 from photograft.sdk import WORKING_SIZE, AtSize, DerivedBy, PhotograftError, Range, node
 from photograft.values import (
     Array,
-    Backbone,
     Image,
     Mask,
     Placement,
@@ -19,21 +17,18 @@ from photograft.values import (
     Window,
 )
 from photograft_nodes.composite.place import seen_from
-from photograft_nodes.cutout.colours import ColourModels, colour_models, local_odds
+from photograft_nodes.cutout.colours import ColourModels, colour_models
 from photograft_nodes.cutout.graph_cut import Boundary, banded_cut, exact_cut
 from photograft_nodes.cutout.likelihood import as_odds
 from photograft_nodes.cutout.marks import (
     BACKGROUND,
     OBJECT,
     UNKNOWN,
-    around_outline,
     held,
     marks_at,
     with_both_sides,
     workplace,
 )
-from photograft_nodes.cutout.matte import SOFTNESS, Softness, soft_matte
-from photograft_nodes.cutout.patches import CloseUp, close_up
 from photograft_nodes.ranges import Scribbles
 
 Colours: TypeAlias = Annotated[ColourModels, DerivedBy(colour_models)]
@@ -100,44 +95,6 @@ def gmm_cut(
     return held(coverage, marks_at(image.shape, trimap, scribbles))
 
 
-@node("cutout.deep")
-def deep_cut(
-    image: Image,
-    trimap: Trimap | None = None,
-    scribbles: Scribbles = Strokes(),
-    canvas: Canvas = None,
-    placement: Placement | None = None,
-    smoothness: Smoothness = 1.0,
-    softness: Softness = SOFTNESS,
-    backbone: Backbone | None = None,
-    *,
-    colours: Colours,
-    features: Annotated[CloseUp, DerivedBy(close_up)],
-) -> Mask:
-    """Cut an object out by its colours and a backbone's features, and soften its edge.
-
-    Scribbles include what lies under them, and erasing ones exclude it. With a canvas wired, the
-    outline runs where the seam will show least on it; otherwise along the photo's own edges.
-    """
-    if backbone is not None:
-        backbone.require(features.backbone, "The close-up")
-    marks = _marks(colours, scribbles)
-    inside = marks == OBJECT
-    if UNKNOWN in marks:
-        mixtures = colours.odds(marks).clip(-4, 4) / 8
-        if (marks == UNKNOWN).mean() > 0.5:  # Mere scribbles: first find the lasso they imply.
-            odds = mixtures + 4 * features.spread_votes(marks)
-            boundary = _boundary(colours.lab, marks, None, 0.04 * smoothness, diagonals=True)
-            rough, diagonal = _attached(banded_cut(marks, odds, boundary), marks), _diagonal(marks)
-            marks = around_outline(rough, 0.01 * diagonal, 0.015 * diagonal, marks)
-        odds = mixtures + local_odds(colours.lab, marks) + 4 * features.regressed_votes(marks)
-        behind = _behind(colours.trimap.marks.shape, colours.window, canvas, placement)
-        boundary = _boundary(colours.lab, marks, behind, 0.02 * smoothness, diagonals=True)
-        inside = _attached(banded_cut(marks, odds, boundary), marks)
-    final = marks_at(image.shape, trimap, scribbles)
-    return soft_matte(image, Mask(_in_photo(inside, colours)), softness, final)
-
-
 def _marks(colours: ColourModels, scribbles: Strokes) -> Array:
     """The marks in the window."""
     marks = marks_at(colours.trimap.marks.shape, colours.trimap, scribbles)[colours.window]
@@ -146,13 +103,11 @@ def _marks(colours: ColourModels, scribbles: Strokes) -> Array:
     return with_both_sides(np.ascontiguousarray(marks))
 
 
-def _boundary(
-    lab: Array, marks: Array, behind: Array | None, smoothness: float, diagonals: bool = False
-) -> Boundary:
+def _boundary(lab: Array, marks: Array, behind: Array | None, smoothness: float) -> Boundary:
     # The data term grows with the square of the resolution, and an outline only linearly.
-    weight = smoothness * _diagonal(marks)
+    weight = smoothness * float(np.hypot(*marks.shape))
     if behind is None:
-        return Boundary.contrast(lab, marks == UNKNOWN, weight, diagonals)
+        return Boundary.contrast(lab, marks == UNKNOWN, weight)
     return Boundary.seam(lab, behind, marks == UNKNOWN, weight)
 
 
@@ -163,17 +118,6 @@ def _behind(
     if canvas is None:
         return None
     return seen_from(shape, placement or Placement(), canvas).cropped(window).lab()
-
-
-def _diagonal(marks: Array) -> float:
-    return float(np.hypot(*marks.shape))
-
-
-def _attached(inside: Array, marks: Array) -> Array:
-    """Without the islands that touch no object mark."""
-    count, islands = cv2.connectedComponents(inside.view(np.uint8))
-    marked: Array = np.bincount(islands[marks == OBJECT], minlength=count) > 0
-    return np.asarray(marked.take(islands))
 
 
 def _in_photo(inside: Array, colours: ColourModels) -> Array:

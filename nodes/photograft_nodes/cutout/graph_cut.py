@@ -29,7 +29,6 @@ class Boundary:
     """The cost, from the squared difference of the two pixels in the guide."""
     weight: float
     """The lambda of equation 2."""
-    diagonals: bool = False
 
     @classmethod
     def seam(cls, lab: Array, behind: Array, unknown: Array, weight: float) -> Self:
@@ -39,10 +38,10 @@ class Boundary:
         return cls(difference, lambda steps: steps / usual, weight)
 
     @classmethod
-    def contrast(cls, lab: Array, unknown: Array, weight: float, diagonals: bool = False) -> Self:
+    def contrast(cls, lab: Array, unknown: Array, weight: float) -> Self:
         """Cheap along the photo's own edges, as in GrabCut."""
         usual = _usual_step(lab, unknown)
-        return cls(lab, lambda steps: 0.02 + np.exp(steps / (-2 * usual)), weight, diagonals)
+        return cls(lab, lambda steps: 0.02 + np.exp(steps / (-2 * usual)), weight)
 
 
 def exact_cut(marks: Array, odds: Array, boundary: Boundary) -> Array:
@@ -61,7 +60,7 @@ def exact_cut(marks: Array, odds: Array, boundary: Boundary) -> Array:
     framed = np.pad(marks, 1, constant_values=_OFF_THE_PICTURE).ravel()
     in_frame = places + 2 * (places // width) + width + 3
     numbers = np.empty(marks.size, np.int32)
-    steps = [(0, 1), (1, 0), (1, 1), (1, -1)][: 4 if boundary.diagonals else 2]
+    steps = (0, 1), (1, 0)
     graph = maxflow.GraphFloat(len(places), len(steps) * len(places))
     numbers[places] = nodes = graph.add_grid_nodes(len(places))
     guide, pull = boundary.guide.reshape(marks.size, -1), odds.take(places).astype(np.float64)
@@ -69,7 +68,7 @@ def exact_cut(marks: Array, odds: Array, boundary: Boundary) -> Array:
     def costs(pixels: Array, down: int, right: int) -> Array:
         step = guide.take(pixels, 0) - guide.take(pixels + down * width + right, 0)
         price = boundary.price(np.einsum("ij,ij->i", step, step))
-        return np.asarray(price * (boundary.weight / np.hypot(down, right)))
+        return np.asarray(price * boundary.weight)
 
     for down, right in steps:
         for sign in (-1, 1):

@@ -6,7 +6,7 @@ import numpy as np
 
 from photograft.imaging.matting import REACH, refine_edges
 from photograft.imaging.resample import shape_within
-from photograft.sdk import WORKING_SIZE, AtSize, PhotograftError, PreparedBy, node
+from photograft.sdk import WORKING_SIZE, AtSize, PhotograftError, PreparedBy, SavedNode, node
 from photograft.values import Array, Image, Mask, Prompt, Prompts, Strokes, Trimap
 from photograft_nodes.backbones.sam import Embedded
 from photograft_nodes.backbones.segmenter import PhotoEmbedding
@@ -45,7 +45,13 @@ def _found(
     return rough, is_band(drawn)
 
 
-@node("cutout.segment")
+def _from_the_deep_cut(saved: SavedNode) -> None:
+    """`cutout.deep` was a graph cut on a backbone's features. Its marks mean the same here."""
+    for name in ("canvas", "placement", "smoothness", "backbone", "colours", "features"):
+        saved.retire(name)
+
+
+@node("cutout.segment", version=2, migrations={1: _from_the_deep_cut}, formerly="cutout.deep")
 def segment(
     image: Image,
     trimap: Trimap | None = None,

@@ -2,12 +2,16 @@
 
 from typing import Annotated, TypeAlias
 
-from photograft.sdk import DerivedBy, PhotograftError, Range, WorkingImage, node
+from photograft.sdk import DerivedBy, PhotograftError, Range, SavedNode, WorkingImage, node
 from photograft.values import Array, Backbone, Features, patch_grid
 from photograft_nodes.backbones.dinov2 import DINOV2_SMALL, DefaultBackbone
 
 
-@node("features.deep")
+def _from_a_close_up(saved: SavedNode) -> None:
+    saved.retire("trimap")
+
+
+@node("features.deep", version=2, migrations={1: _from_a_close_up}, formerly="cutout.close_up")
 def deep_features(
     image: WorkingImage,
     patches: Annotated[int, Range(16, 6400)] = 900,

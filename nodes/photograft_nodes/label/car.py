@@ -5,7 +5,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from photograft.imaging.edges import snap_to_edges
+from photograft.imaging.matting import refine_edges
 from photograft.imaging.regions import distance_from
 from photograft.imaging.resample import blur, centres, resize, shape_within
 from photograft.sdk import SavedNode, WorkingImage, node
@@ -36,32 +36,29 @@ _NECK = 0.45
 """Of the thickest car's thickness: anything narrower is where two cars meet."""
 
 
-def _keep_to_patches(saved: SavedNode) -> None:
-    saved.settings["separate"] = False
+def _retire_separate(saved: SavedNode) -> None:
+    saved.retire("separate")
 
 
-@node("label.car", version=2, migrations={1: _keep_to_patches})
+@node("label.car", version=3, migrations={2: _retire_separate})
 def car(
     image: WorkingImage,
     labels: Labels,
     backbone: DefaultBackbone = DINOV2_SMALL,
-    separate: bool = True,
     *,
     segmenter: DefaultSegmenter,
 ) -> Labels:
     """Look closely at the chief car among the labels, and find its paintwork and windows.
 
-    With `separate`, a segmenter tells it from the cars that it touches, which takes some seconds,
-    and holes in its panels are filled.
-    The head was fitted on DINOv2-small, and refuses any other backbone.
+    A segmenter tells it from the cars that it touches. The head was fitted on DINOv2-small, and
+    refuses any other backbone.
     """
     backbone.require(HEADS_BACKBONE, "The car labeler")
     cars = labels.mask(shape_within(image.shape, 256), "car").coverage > 0.5
     if not cars.any():
         return Labels()
-    chief, outline = chief_blob(cars), None
-    if separate:
-        outline = _outline(chief, segmenter.embed(image.srgb()), image.shape)
+    chief = chief_blob(cars)
+    outline = _outline(chief, segmenter.embed(image.srgb()), image.shape)
     box, size = Box.around(chief if outline is None else outline > 0.5), np.array(image.shape[::-1])
     window = Window.around(box.corners * size, _MARGIN * (box.size * size).max(), image.shape)
     close = close_up(image.cropped(window), PATCHES)
@@ -70,14 +67,13 @@ def car(
     left, top = window.origin / size
     frame = left, top, window.columns.stop / size[0], window.rows.stop / size[1]
     paint, glass = (
-        snap_to_edges(chances[..., KINDS.index(kind)] * near, close, 0.7 * _PATCH)
+        refine_edges(chances[..., KINDS.index(kind)] * near, close, 0.7 * _PATCH / close.diagonal)
         for kind in ("paint", "glass")
     )
     # Glass and paint often mirror the same sky, so colour alone would take one for the other.
     glazed = ramp(resize(chances[..., KINDS.index("glass")], close.shape), 0.45, 0.75)
     paint = without_scraps(_by_colour(_without_shadow(paint, close), close) * (1 - glazed), 0.06)
-    if separate:
-        paint = _without_holes(paint, close)
+    paint = _without_holes(paint, close)
     parts = {"paintwork": paint, "windows": glass}
     if outline is not None:
         parts = {name: part * resize(outline[window], close.shape) for name, part in parts.items()}

@@ -5,12 +5,11 @@ from collections.abc import Sequence
 from photograft.imaging.resample import nearest_shape
 from photograft.sdk import Prediction, learner
 from photograft.values import Image, Mask, Shape
-from photograft_nodes.mask.edges import keep_snapped_edges
-from photograft_nodes.select.base import SelectorWithEdges
+from photograft_nodes.select.base import Selector, retire_edges
 
 
-@learner("select.average", version=2, migrations={1: keep_snapped_edges})
-class Average(SelectorWithEdges):
+@learner("select.average", version=3, migrations={2: retire_edges})
+class Average(Selector):
     """Copy the selection from the lesson closest in size, as a recorded macro would."""
 
     @staticmethod

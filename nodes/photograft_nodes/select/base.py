@@ -5,9 +5,9 @@ from typing import Annotated, TypeAlias
 
 import numpy as np
 
-from photograft.sdk import Prediction, Range, Role
+from photograft.imaging.matting import enlarge_matte_later
+from photograft.sdk import Prediction, Range, Role, SavedNode
 from photograft.values import Array, Features, Image, Labels, Mask
-from photograft_nodes.mask.edges import Edges, enlarged
 from photograft_nodes.select.calibration import expected_iou
 
 MinConfidence: TypeAlias = Annotated[float, Range(0, 1), Role("min_confidence")]
@@ -46,15 +46,11 @@ class Selector:
 
     @staticmethod
     def deliver(answer: Mask, image: Image) -> Mask:
-        return enlarged(answer.coverage, image, "matte")
+        return Mask(enlarge_matte_later(answer.coverage, image))
 
 
-class SelectorWithEdges(Selector):
-    """One that lets the user choose between the matte and the quicker edges of its version 1."""
-
-    @staticmethod
-    def deliver(answer: Mask, image: Image, edges: Edges = "matte") -> Mask:
-        return enlarged(answer.coverage, image, edges)
+def retire_edges(saved: SavedNode) -> None:
+    saved.retire("edges")
 
 
 def selected(coverage: Array, likelihood: Array) -> Prediction[Mask]:

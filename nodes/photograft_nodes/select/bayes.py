@@ -7,13 +7,13 @@ from typing import Annotated
 import cv2
 import numpy as np
 
+from photograft.imaging.edges import follow_edges_later
 from photograft.imaging.resample import centres
 from photograft.sdk import Prediction, Range, learner
 from photograft.values import Array, Arrays, Features, Image, Mask, Shape, Value
 from photograft_nodes.features.pixel import PixelFeatures
 from photograft_nodes.select.base import (
     Selector,
-    SelectorWithEdges,
     selected,
 )
 
@@ -76,7 +76,7 @@ class Bayes(Selector):
     @staticmethod
     def deliver(answer: Mask, image: Image, follow_edges: bool = True) -> Mask:
         if follow_edges:
-            return SelectorWithEdges.deliver(answer, image, "snapped")
+            return Mask(follow_edges_later(answer.coverage, image))
         return Mask(answer.at(image.shape))
 
 

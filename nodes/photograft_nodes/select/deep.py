@@ -14,9 +14,9 @@ from photograft_nodes.backbones.sam import DefaultSegmenter
 from photograft_nodes.features.deep import DeepFeatures, backbone_behind
 from photograft_nodes.features.estimators import Refitted
 from photograft_nodes.label.face import UNFITTED
-from photograft_nodes.mask.edges import Edges, keep_snapped_edges
 from photograft_nodes.select.base import (
-    SelectorWithEdges,
+    Selector,
+    retire_edges,
     with_confidence,
 )
 from photograft_nodes.select.find import Found, find, find_in
@@ -26,10 +26,10 @@ from photograft_nodes.select.scorer import Scorer
 from photograft_nodes.select.views import Inputs, View, share_in_windows
 
 
-class _ViewSelector(SelectorWithEdges):
+class _ViewSelector(Selector):
     @staticmethod
     def untaught(guess: Mask | None = None, labels: Labels = Labels()) -> Prediction[Mask]:
-        prediction = SelectorWithEdges.untaught(guess)
+        prediction = Selector.untaught(guess)
         if guess and labels.subjects and share_in_windows(guess, labels, guess.shape) > 0.8:
             return _with_skipped_faces(prediction, labels)
         sureness = min((region.confidence for region in labels.named("subject")), default=1.0)
@@ -39,11 +39,10 @@ class _ViewSelector(SelectorWithEdges):
 
 
 def _keep_to_patches(saved: SavedNode) -> None:
-    keep_snapped_edges(saved)
     saved.settings["objects"] = "never"
 
 
-@learner("select.deep", version=2, migrations={1: _keep_to_patches})
+@learner("select.deep", version=3, migrations={1: _keep_to_patches, 2: retire_edges})
 class Deep(_ViewSelector):
     """Learn a selection from a few photos, by what things are more than by their colour.
 
@@ -51,7 +50,7 @@ class Deep(_ViewSelector):
     segmenter finds where they end. With `objects` on auto the lessons decide whether that helps, so
     a sky costs no more. For a part of a face it looks at each face closely and goes by the
     landmarks too. A lower threshold selects more. Its confidence is the IoU to expect, and a result
-    under `min_confidence` is flagged. `edges` are a matte, or only snapped to changes of colour.
+    under `min_confidence` is flagged.
     """
 
     @staticmethod
@@ -86,16 +85,15 @@ class Deep(_ViewSelector):
         *,
         segmenter: DefaultSegmenter,
         threshold: Annotated[float, Range(0.01, 0.99)] = 0.5,
-        edges: Edges = "matte",
     ) -> Prediction[Mask]:
         if isinstance(model, Scorer):  # As version 1 exported it.
             model = SelectionModel(model)
         inputs = _inputs(image, features, labels, guess, extra, backbone)
-        found = find(model, inputs, segmenter, threshold, edges)
+        found = find(model, inputs, segmenter, threshold)
         return _prediction(found, model.scorer.layout, labels)
 
 
-@learner("select.sklearn", version=2, migrations={1: keep_snapped_edges})
+@learner("select.sklearn", version=3, migrations={2: retire_edges})
 class Classifier(_ViewSelector):
     """Learn a selection with any scikit-learn classifier, on the default selector's features.
 
@@ -131,7 +129,6 @@ class Classifier(_ViewSelector):
         extra: Features | None = None,
         backbone: DefaultBackbone = DINOV2_SMALL,
         threshold: Annotated[float, Range(0.01, 0.99)] = 0.5,
-        edges: Edges = "matte",
     ) -> Prediction[Mask]:
         layout, classifier = model
 
@@ -149,7 +146,7 @@ class Classifier(_ViewSelector):
             return found.reshape(shape).astype(np.float32)
 
         inputs = _inputs(image, features, labels, guess, extra, backbone)
-        found = find_in(layout.views(inputs), likelihood, inputs, threshold, edges)
+        found = find_in(layout.views(inputs), likelihood, inputs, threshold)
         return _prediction(found, layout, labels)
 
 

@@ -10,7 +10,6 @@ from photograft.imaging.matting import REACH, refine_edges
 from photograft.imaging.resample import resize, shape_within
 from photograft.values import Array, Shape
 from photograft_nodes.backbones.segmenter import Segmenter
-from photograft_nodes.mask.edges import Edges, refined
 from photograft_nodes.mask.gaps import with_gaps
 from photograft_nodes.select.calibration import expected_iou
 from photograft_nodes.select.model import SelectionModel
@@ -38,14 +37,12 @@ class Found(NamedTuple):
     """The IoU to expect."""
 
 
-def find(
-    model: SelectionModel, inputs: Inputs, segmenter: Segmenter, threshold: float, edges: Edges
-) -> Found:
+def find(model: SelectionModel, inputs: Inputs, segmenter: Segmenter, threshold: float) -> Found:
     """What the model selects in a photo, at the working size or finer."""
     layout, has_patches = model.scorer.layout, "deep" in inputs.features.maps
     views = layout.views(inputs)
     if layout.on_subjects or not (model.prototype or model.uses_segmenter) or not has_patches:
-        found = find_in(views, lambda v: _likelihood(model, v), inputs, threshold, edges)
+        found = find_in(views, lambda v: _likelihood(model, v), inputs, threshold)
         found = Found(found.coverage, model.calibration.corrected(found.confidence, _PRIOR_LESSONS))
         if layout.on_subjects and model.prototype and has_patches:
             return _with_what_is_out_of_view(found, views, model, inputs, threshold)
@@ -68,7 +65,7 @@ def find(
         rough, reach = outlined.likelihood(rough, shape), _OUTLINE_REACH * inputs.image.diagonal
     expected = seen.expected_iou(outlined) if seen else expected_iou(odds > 0, sigmoid(odds))
     confidence = model.calibration.corrected(expected, _PRIOR_LESSONS_OF_A_THING)
-    return Found(refined(rough, inputs.image, reach, edges), confidence)
+    return Found(refine_edges(rough, inputs.image, 2 * reach / inputs.image.diagonal), confidence)
 
 
 def find_in(
@@ -76,7 +73,6 @@ def find_in(
     likelihood_of: Callable[[View], Array],
     inputs: Inputs,
     threshold: float,
-    edges: Edges,
 ) -> Found:
     """What is found in any view, as a mask fine enough for the closest of them."""
     photo = inputs.image.shape
@@ -85,9 +81,10 @@ def find_in(
     for view in views:
         plain = likelihood_of(view)
         shifted = plain * (1 - threshold) / (plain * (1 - threshold) + (1 - plain) * threshold)
-        is_backdrop = edges == "matte" and view.is_whole
-        rough = with_gaps(shifted, view.image) if is_backdrop else shifted
-        fine = refined(rough, view.image, view.reach, edges, _trust_in_colour(plain))
+        rough = with_gaps(shifted, view.image) if view.is_whole else shifted
+        fine = refine_edges(
+            rough, view.image, 2 * _trust_in_colour(plain) ** 2 * view.reach / view.image.diagonal
+        )
         coverage = np.maximum(coverage, view.put(fine, coverage.shape))
         likelihood = np.maximum(likelihood, view.put(shifted, photo))
     return Found(coverage, expected_iou(likelihood > 0.5, likelihood))

@@ -19,11 +19,10 @@ from photograft.teaching.planner import DocumentPlanner
 from photograft.values import Image, Placement, Stroke, Strokes, Trimap
 from photograft_nodes.cutout import colours, graph_cut
 from photograft_nodes.cutout.colours import colour_models
-from photograft_nodes.cutout.cut import deep_cut, gmm_cut
+from photograft_nodes.cutout.cut import gmm_cut
 from photograft_nodes.cutout.graph_cut import Boundary, banded_cut, exact_cut
 from photograft_nodes.cutout.marks import BACKGROUND, OBJECT, UNKNOWN, lasso, marks_at
 from photograft_nodes.cutout.mixture import VARIANCE_FLOOR, fit_mixture, sample_colours
-from photograft_nodes.cutout.patches import CloseUp, close_up
 from tests.nodes.cutout.shapes import SHAPE, arc, ball, disc, dot, drawn
 from tests.support import DATA, iou, needs_data, noise, photos
 
@@ -32,25 +31,14 @@ def by_gmm(image, trimap=None, scribbles=Strokes(), **rest):
     return gmm_cut(image, trimap, scribbles, colours=colour_models(image, trimap), **rest)
 
 
-def by_deep(image, trimap=None, scribbles=Strokes(), **rest):
-    """With colours standing in for the network's features, which other tests run."""
-    models = colour_models(image, trimap)
-    cells = cv2.resize(models.lab, (12, 9), interpolation=cv2.INTER_AREA) + 1
-    features = CloseUp(cells / np.linalg.norm(cells, axis=2, keepdims=True))
-    return deep_cut(image, trimap, scribbles, colours=models, features=features, **rest)
-
-
-both = pytest.mark.parametrize("cut", [by_gmm, by_deep])
-
-
 def energy(inside, odds, boundary):
     total = -odds[inside].sum()
-    for down, right in [(0, 1), (1, 0), (1, 1), (1, -1)][: 4 if boundary.diagonals else 2]:
+    for down, right in [(0, 1), (1, 0)]:
         y, x = np.indices(inside.shape).reshape(2, -1)
         valid = (y + down < inside.shape[0]) & (x + right >= 0) & (x + right < inside.shape[1])
         p, q = (y[valid], x[valid]), (y[valid] + down, x[valid] + right)
         prices = boundary.price(np.square(boundary.guide[p] - boundary.guide[q]).sum(1))
-        total += boundary.weight * prices[inside[p] != inside[q]].sum() / np.hypot(down, right)
+        total += boundary.weight * prices[inside[p] != inside[q]].sum()
     return total
 
 
@@ -68,7 +56,6 @@ def test_a_lasso_may_take_several_strokes_and_have_a_hole():
     assert (marks[disc(0.05)] == BACKGROUND).all()
 
 
-@both
 @pytest.mark.parametrize(
     ("loop", "loose", "scribbles"),
     [
@@ -80,28 +67,25 @@ def test_a_lasso_may_take_several_strokes_and_have_a_hole():
     ],
     ids=["lasso", "loose lasso", "scribbles", "object scribble only", "four pixels"],
 )
-def test_the_object_is_found(cut, loop, loose, scribbles):
-    mask = cut(ball(), lasso(ball(), drawn(*loop), loose), drawn(*scribbles))
+def test_the_object_is_found(loop, loose, scribbles):
+    mask = by_gmm(ball(), lasso(ball(), drawn(*loop), loose), drawn(*scribbles))
     assert iou(mask.coverage > 0.5, disc()) > 0.97
 
 
-@both
 @pytest.mark.parametrize("scribbles", [[], [dot(0.1, 0.1, erases=True)], [dot(3, 3)]])
-def test_without_an_object_mark_it_says_what_to_draw(cut, scribbles):
+def test_without_an_object_mark_it_says_what_to_draw(scribbles):
     with pytest.raises(PhotograftError, match="Draw a lasso on it, or scribble"):
-        cut(ball(), None, drawn(*scribbles))
+        by_gmm(ball(), None, drawn(*scribbles))
 
 
-@both
 @pytest.mark.parametrize("mark", [OBJECT, BACKGROUND])
-def test_a_trimap_that_leaves_nothing_open_is_the_mask(cut, mark):
-    assert (cut(ball(), Trimap(np.full(SHAPE, mark, np.uint8))).coverage == mark / 255).all()
+def test_a_trimap_that_leaves_nothing_open_is_the_mask(mark):
+    assert (by_gmm(ball(), Trimap(np.full(SHAPE, mark, np.uint8))).coverage == mark / 255).all()
 
 
-@both
-def test_a_flat_image_is_cut_under_the_ink(cut):
+def test_a_flat_image_is_cut_under_the_ink():
     flat = Image(np.full((*SHAPE, 3), 0.5))
-    coverage = cut(flat, lasso(flat, drawn(arc(0.3)))).coverage
+    coverage = by_gmm(flat, lasso(flat, drawn(arc(0.3)))).coverage
     assert (coverage[disc(0.2)] == 1).all()
     assert not coverage[~disc(0.4)].any()
 
@@ -115,14 +99,13 @@ strokes = st.builds(
 )
 
 
-@both
 @settings(max_examples=25)
 @given(st.lists(strokes, max_size=3), st.sampled_from([(1, 1), (2, 9), (31, 17), (45, 60)]))
-def test_hard_constraints_always_hold(cut, scribbles, shape):
+def test_hard_constraints_always_hold(scribbles, shape):
     image = noise(shape)
     trimap = lasso(image, drawn(arc(0.3)))
     scribbles = drawn(*scribbles, dot(0.5, 0.5))
-    coverage, marks = cut(image, trimap, scribbles).coverage, marks_at(shape, trimap, scribbles)
+    coverage, marks = by_gmm(image, trimap, scribbles).coverage, marks_at(shape, trimap, scribbles)
     assert (coverage[marks == OBJECT] == 1).all()
     assert (coverage[marks == BACKGROUND] == 0).all()
     assert ((coverage >= 0) & (coverage <= 1)).all()
@@ -150,13 +133,12 @@ def test_the_mixture_scores_like_scipy_and_is_refitted_like_scikit_learns():
     np.testing.assert_allclose(refitted.covariances, theirs.covariances_, rtol=0.01, atol=0.01)
 
 
-@pytest.mark.parametrize("diagonals", [False, True])
 @pytest.mark.parametrize("seed", range(4))
-def test_the_cut_has_the_least_energy_of_all_labellings(seed, diagonals):
+def test_the_cut_has_the_least_energy_of_all_labellings(seed):
     random = np.random.default_rng(seed)
     marks = random.permutation([OBJECT, BACKGROUND] * 2 + [UNKNOWN] * 8).reshape(3, 4)
     odds = random.normal(size=(3, 4))
-    boundary = Boundary(random.random((3, 4, 2)), lambda step: step, 2, diagonals)
+    boundary = Boundary(random.random((3, 4, 2)), lambda step: step, 2)
     energies = []
     for labels in itertools.product([False, True], repeat=8):
         inside = marks == OBJECT
@@ -237,16 +219,6 @@ def test_24_megapixels_are_solved_at_the_working_size_and_can_be_cancelled(monke
     assert coverage.shape == shape
     assert coverage[2121, 1696] == 0
     assert iou(coverage[10::20, 10::20] > 0.5, disc(shape=(212, 283))) > 0.97
-
-
-def test_deep_features_tell_a_dog_from_wood_of_its_colour():
-    photo = read_photo(sample_photos()["dogs"], 640)
-    scribbles = drawn(Stroke(((0.56, 0.47), (0.57, 0.55)), 0.01), dot(0.8, 0.2, erases=True))
-    models, features = colour_models(photo), close_up(photo)
-    deep = deep_cut(photo, None, scribbles, colours=models, features=features).coverage
-    ears, wood = (np.s_[335:345, 212:218], np.s_[335:345, 270:276]), np.s_[330:400, 310:420]
-    assert all(deep[ear].mean() > 0.9 for ear in ears)
-    assert not deep[wood].any()
 
 
 @needs_data

@@ -1,6 +1,6 @@
 """Photosketcher's cut-out and blend as separate stages, each of which can be swapped."""
 
-from dataclasses import dataclass, replace
+import json
 
 import numpy as np
 import pytest
@@ -9,14 +9,13 @@ import photograft
 from photograft.errors import PhotograftError
 from photograft.macro import Macro
 from photograft.sdk import node
-from photograft.values import Backbone, Embedding, Image, Mask, Placement, Trimap
+from photograft.values import Image, Mask, Placement, Trimap
 from photograft_nodes.composite.paste import blend, poisson
 from photograft_nodes.cutout.colours import colour_models
-from photograft_nodes.cutout.cut import deep_cut, gmm_cut, graph_cut
+from photograft_nodes.cutout.cut import gmm_cut, graph_cut
 from photograft_nodes.cutout.likelihood import mixtures, sklearn_mixtures
 from photograft_nodes.cutout.marks import BACKGROUND, OBJECT, UNKNOWN, lasso
-from photograft_nodes.cutout.patches import close_up
-from tests.nodes.cutout.shapes import SHAPE, arc, ball, disc, drawn
+from tests.nodes.cutout.shapes import SHAPE, arc, ball, disc, dot, drawn
 from tests.support import iou, noise
 
 
@@ -103,26 +102,22 @@ def test_poisson_moves_a_flat_part_to_the_colour_of_the_canvas():
     np.testing.assert_allclose(poisson(canvas, part, Mask(disc())).pixels, 0.2, atol=1 / 255)
 
 
-@dataclass(frozen=True, eq=False)
-class Imaginative(Backbone, tag="toy.imaginative"):
-    """Sees a disc of its own radius in the middle of any picture."""
-
-    radius: float = 0.3
-
-    def embed(self, srgb, grid):
-        seen = np.float32(disc(self.radius, grid))
-        return Embedding(np.zeros(2), np.dstack([seen, 1 - seen]))
-
-
-def test_the_deep_cut_sees_through_the_wired_backbone():
-    large, small = Imaginative("large", 2, 8, 0.36), Imaginative("small", 2, 8, 0.25)
-    photo = Image(np.full((*SHAPE, 3), 0.5))  # Its colours say nothing.
-    trimap = lasso(photo, drawn(arc(0.28, 0.12)))
-
-    def cut(backbone, wired):
-        features, colours = close_up(photo, trimap, backbone), colour_models(photo, trimap)
-        return deep_cut(photo, trimap, backbone=wired, colours=colours, features=features).coverage
-
-    assert cut(large, large).sum() > 1.7 * cut(small, small).sum()
-    with pytest.raises(PhotograftError, match="backbone 'small'"):
-        cut(small, large)
+def test_a_stored_deep_cut_becomes_the_segmenters_and_keeps_its_marks(tmp_path, caplog):
+    dots = drawn(dot(0.5, 0.5))
+    nodes = {
+        "photo": {"type": "load.photo"},
+        "close": {"type": "cutout.close_up", "wires": {"image": "photo"}},
+        "cut": {
+            "type": "cutout.deep",
+            "wires": {"image": "photo", "features": "close"},
+            "settings": {"scribbles": dots.to_json(), "smoothness": 2, "softness": 0.02},
+        },
+    }
+    (tmp_path / "old.graft").write_text(json.dumps({"photograft": 1, "nodes": nodes}))
+    graph = photograft.load(tmp_path / "old.graft").document.graph
+    assert [graph[name].type.name for name in ("close", "cut")] == [
+        "features.deep",
+        "cutout.segment",
+    ]
+    assert [graph["cut"].setting(name) for name in ("scribbles", "softness")] == [dots, 0.02]
+    assert graph["cut"].wires == {"image": "photo"} and not caplog.records
