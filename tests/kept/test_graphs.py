@@ -18,6 +18,7 @@ from scipy.spatial import KDTree
 
 import photograft
 from photograft.engine.context import WORKING_SIZE, Context
+from photograft.imaging.regions import dilated
 from photograft.io.photos.read import PhotoFile
 from photograft.teaching.lessons import Packed
 from photograft.teaching.planner import DocumentPlanner
@@ -56,7 +57,9 @@ def is_near(value, kept):
     if found.shape != kept.shape:
         return False
     if isinstance(value, Mask):
-        return iou(found > 127, kept > 127) > 0.7 or not (found.any() or kept.any())
+        # Lips here are a few pixels thick, so that another edge would halve a plain IoU.
+        grown = (dilated(each > 127, 1) for each in (found, kept))
+        return iou(*grown) > 0.7 or not (found.any() or kept.any())
     return np.abs(found.astype(float) - kept).mean() < (4 if isinstance(value, Image) else 0.05)
 
 

@@ -25,6 +25,9 @@ from photograft_nodes.select.samples import Example, Layout, example_of, trainin
 from photograft_nodes.select.scorer import Scorer
 from photograft_nodes.select.views import Inputs, View, share_in_windows
 
+_HOPELESS = 0.03
+"""A selection that expects no more IoU is only specks, and is left empty."""
+
 
 class _ViewSelector(Selector):
     @staticmethod
@@ -164,7 +167,7 @@ def _inputs(
 
 
 def _prediction(found: Found, layout: Layout, labels: Labels) -> Prediction[Mask]:
-    prediction = with_confidence(*found)
+    prediction = with_confidence(found.coverage * (found.confidence > _HOPELESS), found.confidence)
     return _with_skipped_faces(prediction, labels) if layout.on_subjects else prediction
 
 

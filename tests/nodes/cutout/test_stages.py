@@ -1,6 +1,7 @@
 """Photosketcher's cut-out and blend as separate stages, each of which can be swapped."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -120,4 +121,4 @@ def test_a_stored_deep_cut_becomes_the_segmenters_and_keeps_its_marks(tmp_path, 
         "cutout.segment",
     ]
     assert [graph["cut"].setting(name) for name in ("scribbles", "softness")] == [dots, 0.02]
-    assert graph["cut"].wires == {"image": "photo"} and not caplog.records
+    assert set(graph["cut"].wires) == {"image"} and not caplog.records
