@@ -7,6 +7,7 @@ import pytest
 import photograft
 
 CASES = [
+    ("mask.label", {"edges": "snapped", "names": "water"}, {"names": "water"}),
     ("label.face", {"thorough": False}, {}),
     ("adjust.complexion", {"spare_toned": False, "amount": 0.5}, {"amount": 0.5}),
     ("strokes.markov", {"align": "upright", "neaten": False}, {"neaten": False}),

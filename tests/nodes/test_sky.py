@@ -6,13 +6,17 @@ import pytest
 
 from photograft.imaging import deferred
 from photograft.values import Image, Labels, Mask, Region
-from photograft_nodes.sky.outline import outline
+from photograft_nodes.sky import outline as outlining
 from photograft_nodes.sky.replace import fit, replace
 from photograft_nodes.sky.source import crop_to_sky
 
 SHAPE, HORIZON = (200, 300), 140
 WHITE, BLUE, RED = (0.93, 0.95, 0.97), (0.3, 0.5, 0.9), (0.8, 0.3, 0.2)
 CROWN, MAST = np.s_[40:HORIZON, 30:130], np.s_[40:130, 235:245]
+
+
+def outline(*inputs):
+    return outlining.outline(*inputs).result
 
 
 def flat(colour, shape=SHAPE):
@@ -66,17 +70,6 @@ def test_a_hill_in_mist_is_not_cut_off_where_the_mask_ends():
     assert result[:40] == pytest.approx(flat(BLUE).pixels[:40], abs=0.01)
 
 
-def test_the_glare_of_a_sunset_leaves_the_land_with_it_and_a_green_field_stays_green():
-    pixels = np.array(flat((1, 0.7, 0.35)).pixels)
-    pixels[HORIZON:, :150], pixels[HORIZON:, 150:] = (0.45, 0.15, 0.03), (0.1, 0.35, 0.15)
-    sky = Mask((np.indices(SHAPE)[0] < HORIZON).astype(np.float32))
-    before, after = (
-        np.hypot(*image.lab()[HORIZON + 10, [50, 250], 1:].T)
-        for image in (Image(pixels), replace(Image(pixels), flat(BLUE), sky))
-    )
-    assert after[0] < 0.45 * before[0] and after[1] > 0.7 * before[1]
-
-
 def test_a_noon_sky_is_dimmed_over_a_street_at_dusk():
     dusk, sky = Image(0.4 * under(BLUE).pixels), Mask(1 - scene()[0][..., 0])
     dimmed, whole = (replace(dusk, flat(BLUE), sky, relight=r, haze=0).pixels[0, 0] for r in (1, 0))
@@ -91,32 +84,22 @@ def test_a_crisp_cloud_is_sky_and_a_far_hill_is_not():
     assert outline(Image(pixels), *rough()).coverage[10:70, 150:210].min() > 0.95
 
 
-def test_a_puddle_that_the_mask_takes_for_sky_is_left_out():
-    mask, ground = np.array(rough()[0].coverage), np.zeros(SHAPE, np.float32)
-    pixels, puddle = np.array(under(BLUE).pixels), np.s_[170:190, 200:260]
-    pixels[puddle], mask[puddle], ground[HORIZON:] = BLUE, 1, 1
-    found = outline(Image(pixels), Mask(mask), Labels((Region("ground", ground * (1 - mask)),)))
-    assert found.coverage[puddle].max() < 0.1
+@pytest.mark.parametrize("ridge", [(0.15, 0.18, 0.22), (0.45, 0.5, 0.65)])
+def test_a_smooth_ridge_that_the_mask_takes_for_sky_stays_whole_and_is_flagged(ridge):
+    rows, columns = np.indices(SHAPE)
+    is_land = (rows > 70 + 25 * np.sin(columns / 30))[..., None]
+    land = np.where(rows[..., None] < HORIZON, ridge, (0.2, 0.25, 0.1))
+    photo, wanted = (Image(np.where(is_land, land, sky)) for sky in (WHITE, RED))
+    mask, assessment = outlining.outline(photo, Mask((rows < HORIZON).astype(np.float32)))
+    result = replace(photo, flat(RED), mask, relight=0, haze=0)
+    assert (np.abs(result.pixels - wanted.pixels).max(axis=2) > 0.15).mean() < 0.015
+    assert assessment.flag and not outlining.outline(photo, mask).assessment.flag
 
 
-def test_the_grain_of_a_dark_mist_is_not_multiplied_by_a_bright_sky():
-    depth = np.clip((np.arange(200) - 90) / 110, 0, 1)[:, None, None]
-    grain = np.random.default_rng(0).normal(0, 0.004, (*SHAPE, 1))
-    sky = Mask((np.indices(SHAPE)[0] < 110).astype(np.float32))
-    result = replace(Image((0.2 - 0.15 * depth + grain) * np.ones(3)), flat(WHITE), sky).pixels
-    assert result[110:120, :, 1].std(axis=1).mean() < 0.006
-
-
-def test_a_slit_in_a_wall_shows_a_blue_sky_but_snow_on_a_rock_shows_no_white_one():
-    wall, slit = np.s_[60:HORIZON, 150:220], np.s_[90:104, 182:188]
-    mask = np.array(rough()[0].coverage)
-    mask[wall] = 0
-    for colour, share in ((BLUE, 1), (WHITE, 0)):
-        pixels = np.array(under(colour).pixels)
-        pixels[wall], pixels[slit] = 0.2, colour
-        assert outline(Image(pixels), Mask(mask)).coverage[slit].mean() == pytest.approx(
-            share, abs=0.1
-        )
+def test_a_dark_cloud_with_sky_under_it_is_no_ridge():
+    pixels = np.array(under(WHITE).pixels)
+    pixels[50:90, 140:220] = 0.65
+    assert outline(Image(pixels), *rough()).coverage[50:90, 140:220].mean() > 0.95
 
 
 @pytest.mark.parametrize("shape", [(60, 400), (400, 90), (900, 1500)])

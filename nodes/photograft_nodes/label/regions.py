@@ -4,56 +4,48 @@ from typing import Annotated
 
 import numpy as np
 
+from photograft.imaging.matting import enlarge_matte_later, refine_edges
 from photograft.imaging.resample import shape_within
 from photograft.sdk import WORKING_SIZE, AtSize, PreparedBy, Range, WorkingImage, node
 from photograft.values import Array, Box, Image, Labels, Mask, Region, Shape
 from photograft_nodes.label.landmarks import Landmarks
-from photograft_nodes.mask.edges import Edges, enlarged, keep_snapped_edges, refined
 from photograft_nodes.mask.gaps import with_gaps
 from photograft_nodes.ranges import LabelNames
 
-# A region with coarser pixels than this, such as one found in patches, is snapped to the edges.
+# A region with coarser pixels than this, such as one found in patches, is matted.
 _ROUGH_CELL = 0.006
+_REACH, _REACH_OF_SKY = 0.5, 2
+"""How far the matte may move an outline, in those pixels. Colour tells a sky from all else."""
 
 
-def _rough_outline(
-    image: Image, labels: Labels, names: LabelNames = "sky", edges: Edges = "matte"
-) -> Mask:
+def _rough_outline(image: Image, labels: Labels, names: LabelNames = "sky") -> Mask:
     """The regions that are too coarse to use as they are, refined at the working size."""
     if not (rough := _rough_and_fine(labels, names, image.shape)[0]):
         return Mask.empty((1, 1))
     working = image.within(WORKING_SIZE)
-    reach = max(_cell(region, image.shape) for region in rough) * working.diagonal
+    cell = max(_cell(region, image.shape) for region in rough)
     likelihood = _union(rough, working.shape)
-    if edges == "matte" and all(region.name == "sky" for region in rough):
-        likelihood = with_gaps(likelihood, working)
-    elif edges == "matte":
-        # The matte alone mends a sky's outline, but not one that is patches off among many colours.
-        likelihood = refined(likelihood, working, reach, "snapped")
-        reach /= 4
-    return Mask(refined(likelihood, working, reach, edges))
+    if all(region.name == "sky" for region in rough):
+        return Mask(refine_edges(with_gaps(likelihood, working), working, _REACH_OF_SKY * cell))
+    return Mask(refine_edges(likelihood, working, _REACH * cell))
 
 
-@node("mask.label", version=2, migrations={1: keep_snapped_edges})
+@node("mask.label", version=3, migrations={2: lambda saved: saved.retire("edges")})
 def label_mask(
     image: Image,
     labels: Labels,
     names: LabelNames = "sky",
-    edges: Edges = "matte",
     outline: Annotated[Mask | None, PreparedBy(_rough_outline), AtSize(WORKING_SIZE)] = None,
 ) -> Mask:
-    """The regions that bear one of some names, separated by commas, out to the photo's edges.
-
-    `edges` are a matte, or only snapped to changes of colour.
-    """
+    """The regions that bear one of some names, separated by commas, out to the photo's edges."""
     rough, fine = _rough_and_fine(labels, names, image.shape)
     if not rough:
         small = shape_within(image.shape, WORKING_SIZE)
-        if edges == "matte" and fine and all(_is_matte(region, small) for region in fine):
-            return enlarged(_union(fine, small), image, edges)
+        if fine and all(_is_matte(region, small) for region in fine):
+            return Mask(enlarge_matte_later(_union(fine, small), image))
         return Mask(_union(fine, image.shape))
-    outline = outline or _rough_outline(image, labels, names, edges)
-    mask = enlarged(outline.coverage, image, edges)
+    outline = outline or _rough_outline(image, labels, names)
+    mask = Mask(enlarge_matte_later(outline.coverage, image))
     if not fine:
         return mask
     rest = _union(fine, image.shape)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import cv2
 import numpy as np
 
+from photograft.imaging.regions import eroded
 from photograft.imaging.resample import blur, resize, shape_within
 from photograft.values import Array, Shape
 
@@ -58,21 +59,9 @@ def slope_of(lab: Array) -> Array:
     return slope
 
 
-def disc(radius: int) -> Array:
-    shape: Array = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1, 2 * radius + 1))
-    return shape
-
-
-def grown(region: Array, radius: int) -> Array:
-    """A boolean region, grown by some pixels, or shrunk if they are negative."""
-    change = cv2.dilate if radius > 0 else cv2.erode
-    changed: Array = change(region.view(np.uint8), disc(abs(radius))).view(bool)
-    return changed
-
-
 def core_of(region: Array, radius: int) -> Array:
     """The region without its rim, unless that is all there is."""
-    core = grown(region, -radius)
+    core = eroded(region, radius)
     return core if core.any() else region
 
 

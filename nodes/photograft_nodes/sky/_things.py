@@ -4,11 +4,11 @@ import cv2
 import numpy as np
 
 from photograft.imaging.colour_space import quantise
-from photograft.imaging.regions import distance_from
+from photograft.imaging.regions import Components, closed, dilated, disc, distance_from, opened
 from photograft.imaging.resample import blur, resize
 from photograft.values import Array
 from photograft_nodes.composite.modes import extremes
-from photograft_nodes.sky._local import disc, grown, has_colours_of, local_mean
+from photograft_nodes.sky._local import has_colours_of, local_mean
 
 CRISP = 4.8
 """The least slope, in L*a*b* for each pixel, of the outline of a solid thing."""
@@ -17,6 +17,10 @@ _FAINT = 1.1
 """The same for an outline in haze."""
 _DARK = 0.62
 """A thing is at most this bright beside the sky around it. Clouds with crisp edges are brighter."""
+_RIDGE = 0.8
+"""The same for a ridge, which rests on the land."""
+_EDGE_WIDTH, _SHORTEST_CREST = 3, 0.1
+"""In pixels to either side, and as a share of the picture's longer side."""
 _CLOUDY = 0.015
 """The share of the upper sky that lies on islands."""
 _TALLEST_HILL = 0.07
@@ -35,31 +39,59 @@ def things_in(inside: Array, colours: Array, lab: Array, slope: Array) -> tuple[
     usual = resize(local_mean([value], open_sky, 3), inside.shape)[..., 0]
     islands = inside & ~open_sky
     # Sky that is shut in between trees and clouds is on an island too.
-    doubtful = islands & ~grown(grown(has_colours_of(open_sky, lab), -2), 2)
+    doubtful = islands & ~opened(has_colours_of(open_sky, lab), 2)
     lines = _lines(inside, value, usual)
     things = doubtful & _solid(inside, islands, lines, value, usual, slope)
-    aloft = (distance_from(~inside) > _TALLEST_HILL * max(inside.shape)) & ~grown(things | lines, 4)
-    near_dark = grown(inside & (value < _DARK * usual), 3)
+    aloft = (distance_from(~inside) > _TALLEST_HILL * max(inside.shape)) & ~dilated(
+        things | lines, 4
+    )
+    near_dark = dilated(inside & (value < _DARK * usual), 3)
     # Under crisp clouds, what is faint or lies on the skyline is most likely more of them.
     if (islands & aloft).sum() <= _CLOUDY * aloft.sum():
         hills = doubtful & _hills(inside, islands, lab, value < usual - 0.025)
     else:
         hills = np.zeros_like(inside)
         lines &= near_dark
-    found = (things | hills | grown(lines, 1)) & inside
-    return found & ~_dark_clouds(found | ~inside, value), hills & ~near_dark
+    found = (things | hills | dilated(lines, 1)) & inside
+    return found, hills & ~near_dark
+
+
+def ridges_in(inside: Array, colours: Array, slope: Array) -> Array:
+    """What lies under a crisp edge and is darker, all the way down to the land, than the sky above.
+
+    A labeler takes a far, smooth ridge for sky. A dark cloud has brighter sky under it.
+    """
+    land, rows = Components(~inside), np.arange(len(inside))
+    above = ~land.where(land.tops + land.heights == len(inside))
+    value = blur(extremes(colours)[1], 1)
+    up, down = ((rows + by).clip(0, rows[-1]) for by in (-_EDGE_WIDTH, _EDGE_WIDTH))
+    higher, lower = value[up], value[down]
+    sky = np.minimum(higher, np.cumsum(higher * inside, 0) / (np.cumsum(inside, 0) + 1e-6))
+    broad, brightest = blur(value, 2)[down[down]], np.zeros_like(value)
+    for row in rows[-2::-1]:  # From each pixel down to the land.
+        brightest[row] = np.maximum(brightest[row + 1], broad[row]) * above[down[down[row]]]
+    is_step = (lower < np.minimum(_RIDGE * sky, sky - 0.1)) & (2 * value < higher + lower)
+    crests = is_step & above & ~above[-1] & (brightest < 0.95 * sky)
+    last_crest, last_land = (np.maximum.accumulate(r * rows[:, None]) for r in (crests, ~above))
+    beneath = closed(last_crest > last_land, _EDGE_WIDTH) & inside
+    # A cloud's edge is crisp only in places, and along the mask's own skyline lies only a sliver.
+    lines = Components(dilated(crests & (distance_from(~above) > 3 * _EDGE_WIDTH), _EDGE_WIDTH))
+    long = lines.where(lines.widths > _SHORTEST_CREST * max(inside.shape))
+    ridges = Components(beneath).touching(long)
+    # Where a crest is hidden or steep, the ridge goes on as far as it has no edge.
+    cells = Components(inside & (slope < _FAINT), 4)
+    rest = cells.where(cells.sums(ridges) > 0.25 * cells.areas)
+    found: Array = ridges | (dilated(rest, _EDGE_WIDTH) & inside & (value < _RIDGE * sky))
+    return found
 
 
 def _open_sky(inside: Array, slope: Array) -> Array:
     """The large stretches with no edge in them that are more than a strip along the land."""
     smooth = inside & (slope < max(_FAINT, 1.5 * float(np.median(slope[inside][::7]))))
-    count, cells = cv2.connectedComponents(smooth.view(np.uint8), connectivity=4)
-    areas = np.bincount(cells[smooth], minlength=count)
-    aloft = smooth & (distance_from(~inside) > _TALLEST_HILL * max(inside.shape))
-    is_open = (areas > 0.02 * inside.sum()) & (np.bincount(cells[aloft], minlength=count) > 0)
-    is_open[areas.argmax()] = True
-    open_sky: Array = is_open[cells] & smooth
-    return open_sky
+    cells = Components(smooth, 4)
+    aloft = distance_from(~inside) > _TALLEST_HILL * max(inside.shape)
+    is_open = (cells.areas > 0.02 * inside.sum()) & (cells.sums(aloft) > 0)
+    return cells.where(is_open) | cells.largest()
 
 
 def _solid(
@@ -68,15 +100,12 @@ def _solid(
     """Islands that are in part much darker than the `usual` sky, such as towers and birds."""
     side = max(3, max(inside.shape) // 12) | 1
     around = cv2.morphologyEx(value * inside, cv2.MORPH_CLOSE, np.ones((side, side), np.uint8))
-    dark = (value < _DARK * np.minimum(around, 1.2 * usual)) & grown(slope > CRISP, 2)
+    dark = (value < _DARK * np.minimum(around, 1.2 * usual)) & dilated(slope > CRISP, 2)
     dark = (inside & dark) | (lines & (value < 0.8 * usual))
-    count, parts = cv2.connectedComponents(islands.view(np.uint8))
-    sizes, darks = (np.bincount(parts[each], minlength=count) for each in (inside, dark))
-    # A cloud beside a tree is no part of it, but a white band between two dark ones is.
-    upright = np.ones((2 * side + 1, 1), np.uint8)
-    between = cv2.morphologyEx(grown(dark, 2).view(np.uint8), cv2.MORPH_CLOSE, upright) > 0
-    belongs = between | ((value < usual) & (distance_from(dark) < side / 2))
-    solid: Array = (darks > 0.04 * sizes)[parts] & belongs
+    parts = Components(islands)
+    # A cloud beside a tree is no part of it.
+    belongs = dark | ((value < usual) & (distance_from(dark) < side / 2))
+    solid: Array = parts.where(parts.sums(dark) > 0.04 * parts.areas) & belongs
     return solid
 
 
@@ -97,20 +126,6 @@ def _hills(inside: Array, islands: Array, lab: Array, darker: Array) -> Array:
     return hills
 
 
-def _dark_clouds(solid: Array, value: Array) -> Array:
-    """The parts that float among clouds, and are nowhere as dark as a bird against them."""
-    count, parts = cv2.connectedComponents(solid.view(np.uint8))
-    clear = ~grown(solid, 2)
-    moments = resize(local_mean([value, value * value], clear, 3), solid.shape)
-    cloudy = moments[..., 1] - moments[..., 0] ** 2 > 0.05**2
-    sizes, in_clouds, black = (
-        np.bincount(parts[solid & each], minlength=count) for each in (solid, cloudy, value < 0.3)
-    )
-    is_cloud = (in_clouds > sizes / 2) & (black == 0) & (sizes < 0.01 * solid.size)
-    clouds: Array = is_cloud[parts]
-    return clouds
-
-
 def _lines(inside: Array, value: Array, usual: Array) -> Array:
     """Thin dark things. A faint one counts if it is long or plain somewhere, so wires stay whole.
 
@@ -121,9 +136,6 @@ def _lines(inside: Array, value: Array, usual: Array) -> Array:
     darker = np.minimum(dips, usual + 0.01 - value) - 4 * grain
     inside = inside & (cv2.dilate(value, disc(3)) < usual + 0.12)  # Sharpening outlines clouds.
     faint, plain = (inside & (darker > least) for least in (0.016, 0.08))
-    count, parts, stats, _ = cv2.connectedComponentsWithStats(faint.view(np.uint8))
-    lengths = stats[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]].max(axis=1)
-    is_line = np.bincount(parts[plain], minlength=count) >= 2
-    is_line |= lengths > 0.08 * max(inside.shape)
-    lines: Array = faint & is_line[parts]
-    return lines
+    parts = Components(faint)
+    is_long = np.maximum(parts.widths, parts.heights) > 0.08 * max(inside.shape)
+    return parts.where(is_long | (parts.sums(plain) >= 2))

@@ -6,76 +6,76 @@ the old colour, and each mast that was covered is gone.
 
 from functools import partial
 from itertools import chain, combinations_with_replacement
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from photograft.imaging.deferred import assembled
-from photograft.imaging.regions import distance_from
+from photograft.imaging.regions import Components, dilated, distance_from, eroded, opened
 from photograft.imaging.resample import blur, resize, resize_part
 from photograft.sdk import WORKING_SIZE, checkpoint, node
-from photograft.values import Array, Image, Labels, Mask, Window
+from photograft.values import Array, Assessment, Image, Labels, Mask, Window
 from photograft_nodes.ranges import ramp
 from photograft_nodes.sky._local import (
     core_of,
-    grown,
-    has_colours_of,
     horizon_of,
     local_mean,
     slope_of,
     summed,
 )
-from photograft_nodes.sky._things import CRISP, things_in
+from photograft_nodes.sky._things import CRISP, ridges_in, things_in
 
 _SMOOTH = 0.6
 """The steepest slope of open sky, in L*a*b* for each pixel."""
-_SOFT = 0.7
+_SOFT = 1.75
 """The most fine detail, in L*a*b*, of an edge that is out of focus."""
 _NOISE = 0.06
 """How far any colour of the land may be from its samples."""
+_MOST_TAKEN_OUT = 0.035
+"""The share of the picture on which the mask and the photo's edges may disagree without a flag."""
+
+
+class Outline(NamedTuple):
+    result: Mask
+    assessment: Assessment = Assessment()
 
 
 @node("sky.outline")
-def outline(image: Image, mask: Mask, labels: Labels = Labels(), keep_things: bool = True) -> Mask:
+def outline(
+    image: Image, mask: Mask, labels: Labels = Labels(), keep_things: bool = True
+) -> Outline:
     """Complete a sky's mask: out to the skyline, and into the gaps between leaves and twigs.
 
     Gaps are sought in what the labels call vegetation, and the sky does not spread over their water
     or ground. With `keep_things`, masts, wires, birds and far hills are taken out of the mask.
+    If that is much of it, the photo is flagged, since a bank of cloud can look the same.
     """
     small = image.changed(alpha=None).within(WORKING_SIZE)
     coverage = mask.at(image.shape)
     inside = (shrunk := resize(coverage, small.shape)) > 0.5
     if inside.all() or not inside.any():
-        return Mask(coverage)
+        return Outline(Mask(coverage))
     colours, lab = small.pixels, small.lab()
     slope = slope_of(lab)
-    things = hills = np.zeros_like(inside)
+    things = hills = ridges = np.zeros_like(inside)
     if keep_things:
-        things, hills = things_in(inside, colours, lab, slope)
-    level = labels.mask(small.shape, "water", "ground").coverage > 0.5
-    puddles = _puddles(inside, level)
-    things, hills = things | puddles, hills | puddles  # Like hills, they have no gaps to key.
-    sky, missed = inside & ~things, np.zeros_like(inside)
+        ridges = ridges_in(inside, colours, slope)
+        things, hills = (each | ridges for each in things_in(inside & ~ridges, colours, lab, slope))
+    sky = inside & ~things
     if not sky.any():
-        return Mask(coverage)
-    for _ in range(2):  # A sky changes colour on its way down, so what is found leads further.
-        checkpoint()
-        missed |= (found := _missed(sky, lab, slope, level))
-        if (found & ~sky).sum() < 0.0005 * sky.size:
-            break
-        sky |= missed
-    missed |= _wisps(sky, slope)
+        return Outline(Mask(coverage))
+    checkpoint()
+    missed = _missed(sky, lab, slope, labels.mask(small.shape, "water", "ground").coverage > 0.5)
+    missed |= _wisps(sky | missed, slope)
     sky |= missed
-    detail = summed(cv2.absdiff(blur(lab, 0.7), blur(lab, 1.6)))
-    soft = grown(grown(detail < _SOFT, -2), 2) & ~level
-    foliage = labels.mask(small.shape, "vegetation").coverage
-    allowed = np.maximum(_where_gaps_may_be(sky, foliage), _fading_into(sky, soft))
     allowed = np.maximum(
-        allowed, blur(_unit(grown((things & ~hills) | missed | _slits(sky, lab, level), 3)), 1)
+        _where_gaps_may_be(sky, labels.mask(small.shape, "vegetation").coverage),
+        blur(_unit(dilated((things & ~hills) | missed, 3)), 1),
     )
     allowed[allowed < 0.004] = 0  # So that most of a large photo needs no key.
     # Into the land, or a seam would open where a thing meets it.
-    things = things | (grown(things, 2) & ~sky)
+    things = things | ((dilated(things, 2) | dilated(ridges, 8)) & ~sky)
     planes = allowed, blur(_unit(~things), 0.7), blur(_unit(missed), 1.5)
     key = _Key(colours, sky)
 
@@ -90,9 +90,12 @@ def outline(image: Image, mask: Mask, labels: Labels = Labels(), keep_things: bo
         return share
 
     rough = assembled(small.shape, partial(keyed, small, shrunk))
+    is_doubtful = (inside & (rough < 0.5)).mean() > _MOST_TAKEN_OUT
+    assessment = Assessment(flag="much of the selected sky looks like land" if is_doubtful else "")
     if image.shape == small.shape:
-        return Mask(rough)
-    calm = blur(_unit(grown(blur(detail, 1) < 2.5 * _SOFT, -2) & grown(rough < 0.999, 6)), 1)
+        return Outline(Mask(rough), assessment)
+    detail = blur(summed(cv2.absdiff(blur(lab, 0.7), blur(lab, 1.6))), 1)
+    calm = blur(_unit(eroded(detail < _SOFT, 2) & dilated(rough < 0.999, 6)), 1)
 
     def draw(band: Window) -> Array:
         # Where there is no detail to find, a matte at full size would only follow the grain.
@@ -101,7 +104,7 @@ def outline(image: Image, mask: Mask, labels: Labels = Labels(), keep_things: bo
             share += weight * (resize_part(rough, image.shape, band) - share)
         return share
 
-    return Mask(assembled(image.shape, draw))
+    return Outline(Mask(assembled(image.shape, draw)), assessment)
 
 
 class _Key:
@@ -141,26 +144,14 @@ class _Key:
         return result
 
 
-def _puddles(inside: Array, level: Array) -> Array:
-    """The parts of a mask that begin below a stretch of water or ground, and only mirror a sky."""
-    below = np.logical_or.accumulate(level.mean(axis=1) > 0.6)
-    _, parts, stats, _ = cv2.connectedComponentsWithStats(inside.view(np.uint8))
-    puddles: Array = below[stats[:, cv2.CC_STAT_TOP]][parts] & inside
-    return grown(puddles, 4) if puddles.any() else puddles
-
-
 def _missed(sky: Array, lab: Array, slope: Array, level: Array) -> Array:
     """Smooth parts that go on from the sky with no edge between, and much in its colour."""
     expected = resize(local_mean(cv2.split(lab), core_of(sky, 2)), sky.shape)
     alike = summed(np.square(lab - expected)) < 22**2
     smooth = (slope < _SMOOTH) & alike & ~level
-    smooth = grown(grown(smooth, -1), 1)  # The sky does not leak through a break in an outline.
-    count, parts = cv2.connectedComponents((smooth & ~sky).view(np.uint8), connectivity=4)
-    areas = np.bincount(parts.ravel(), minlength=count)
-    contacts = np.bincount(parts[grown(smooth & sky, 1)], minlength=count)
-    goes_on = contacts > 0.22 * np.sqrt(areas)
-    goes_on[0] = False
-    found = goes_on[parts]
+    smooth = opened(smooth, 1)  # The sky does not leak through a break in an outline.
+    parts = Components(smooth & ~sky, 4)
+    found = parts.where(parts.sums(dilated(smooth & sky, 1)) > 0.22 * np.sqrt(parts.areas))
     # A mask that stopped in open sky faded out there, so its soft rim is filled too.
     filled: Array = smooth & (found | (sky & (distance_from(found) < max(sky.shape) / 10)))
     return filled
@@ -168,22 +159,11 @@ def _missed(sky: Array, lab: Array, slope: Array, level: Array) -> Array:
 
 def _wisps(sky: Array, slope: Array) -> Array:
     """Small, soft things that float in the sky, with their rims: scraps of its own clouds."""
-    count, parts, stats, _ = cv2.connectedComponentsWithStats((~sky).view(np.uint8))
-    crisp = np.bincount(parts[slope > CRISP], minlength=count) > 0
-    is_wisp = ~crisp & (stats[:, cv2.CC_STAT_AREA] < 0.01 * sky.size)
-    is_wisp[0] = is_wisp[parts[-1]] = False
-    wisps: Array = grown(is_wisp[parts], 3) & (sky | is_wisp[parts])
-    return wisps
-
-
-def _slits(sky: Array, lab: Array, level: Array) -> Array:
-    """Specks of a colourful sky in a dark wall. Those of a grey sky could as well be snow."""
-    lightness, rows = lab[..., 0].copy(), np.arange(len(sky))[:, None]
-    around = cv2.medianBlur(lightness.astype(np.uint8), 21)
-    slits: Array = (lightness > around + 20.0) & ~sky & ~level & (rows < horizon_of(sky) * len(sky))
-    colourful = np.hypot(lab[..., 1], lab[..., 2]) > 18
-    slits &= colourful & has_colours_of(core_of(sky, 2), lab)
-    return grown(slits, 2)
+    parts = Components(~sky)
+    is_small = (parts.areas < 0.01 * sky.size) & (parts.tops + parts.heights < len(sky))
+    wisps = parts.where(is_small & (parts.sums(slope > CRISP) == 0))
+    rimmed: Array = dilated(wisps, 3) & (sky | wisps)
+    return rimmed
 
 
 def _where_gaps_may_be(sky: Array, foliage: Array) -> Array:
@@ -195,16 +175,6 @@ def _where_gaps_may_be(sky: Array, foliage: Array) -> Array:
     wooded = ramp(blur(foliage, 0.01 * length), 0.2, 0.6) * above
     allowed: Array = np.maximum(1 - ramp(distance, 1.5, 4), wooded)
     return allowed
-
-
-def _fading_into(sky: Array, soft: Array) -> Array:
-    """From 0 to 1: what fades into the sky with no crisp edge, as in mist or out of focus."""
-    _, parts = cv2.connectedComponents(soft.view(np.uint8), connectivity=4)
-    joined = soft & ~sky & np.isin(parts, np.unique(parts[core_of(sky, 3)]))
-    length = max(sky.shape)
-    near = 1 - ramp(distance_from(sky), 0.02 * length, 0.07 * length)
-    fading: Array = blur(_unit(grown(joined, 4)), 3) * near
-    return fading
 
 
 def _unit(region: Array) -> Array:

@@ -10,11 +10,12 @@ from photograft.imaging.colour_space import LUMA, to_linear
 from photograft.imaging.regions import distance_from
 from photograft.imaging.resample import blur, resize, resize_part, shape_within
 from photograft.sdk import WORKING_SIZE, AtSize, Range, node
-from photograft.values import Array, Image, Mask, Shape, Window
-from photograft_nodes.composite.modes import extremes, luminosity, spread
+from photograft.values import Array, Image, Mask, Window
+from photograft_nodes.composite.glimpse import glimpse
+from photograft_nodes.composite.modes import extremes, spread
 from photograft_nodes.ranges import Fraction, Signed, ramp
-from photograft_nodes.sky._air import glow, mist
 from photograft_nodes.sky._local import core_of, grid_of, horizon_of, local_mean
+from photograft_nodes.sky._mist import mist
 
 _BELOW_THE_SKYLINE = 0.02
 """The true horizon is hidden, at least this share of the height below the lowest sky."""
@@ -79,7 +80,7 @@ def replace(
 
     `relight` gives the land the colour and brightness of the new light, and `water` its reflection.
     A sky that is far too bright for the land is dimmed by it too. `haze` pales the sky towards the
-    horizon. Where the skyline is lost in mist or glare, that stays, in the new sky's colour.
+    horizon. Where the skyline is lost in mist, that stays, in the new sky's colour.
     """
     small = image.changed(alpha=None).within(WORKING_SIZE)
     share = mask.at(small.shape)
@@ -91,16 +92,14 @@ def replace(
     # In mist the mask may cover some land, which must not be taken for the sky's colour.
     clear = core_of(share > 0.9 * share.max(), 2) * (1.001 - ramp(misty, 0.9, 1))
     old = local_mean(cv2.split(small.pixels), clear)
-    new = _glimpse(sky, grid)
+    new = resize(glimpse(sky).pixels, grid)
     pale, haziness = _haze(new, horizon, haze, image.shape[0])
     new = blur(new + (pale - new) * resize(haziness, (grid[0], 1))[..., None], 2)
     gains, dimming = _relighting(small.resized(grid).pixels, old, new, resize(share, grid))
     daylight, dimming = gains ** (relight / _GAMMA), dimming ** (relight / _GAMMA)
     old, new = _reflected(old, horizon), _reflected(new * dimming, horizon)
     borrowed = _borrowed_light(small, share, water, old, relight, misty)
-    glare, change = glow(small.pixels, share, old, new) * min(relight, 1), new - old * daylight
-    calm = blur(_airlight(small.pixels, resize(old, small.shape)), 1.5)
-    is_misty, has_glare = misty.any(), glare.max() > 0.01
+    change, is_misty = new - old * daylight, misty.any()
     coverage = mask.at(image.shape)
 
     def above(window: Window) -> Array:
@@ -113,11 +112,11 @@ def replace(
     def draw(window: Window) -> Array:
         alpha = coverage[window]
         if is_misty:
-            alpha = alpha * (1 - (veil := resize_part(misty, image.shape, window)))
+            alpha = alpha * (1 - resize_part(misty, image.shape, window))
         if alpha.min() == 1:
             return above(window)
         pixels, weight = image.region(window), resize_part(borrowed, image.shape, window)
-        if not (has_sky := alpha.any()) and weight.max() < 0.004 and not has_glare:
+        if not (has_sky := alpha.any()) and weight.max() < 0.004:
             return lit(pixels)
         behind, shares = resize_part(old, image.shape, window), spread(alpha)
         if has_sky:
@@ -127,17 +126,8 @@ def replace(
                 pixels.clip(-np.inf, 0) * (1 - shares),
             )
             pixels = np.minimum(np.maximum(pixels - shares * behind, least), most)
-        airy = _airlight(pixels, behind)
-        if is_misty:  # Or a bright sky would multiply the grain of a dark one.
-            grain = airy - resize_part(calm, image.shape, window) * (1 - alpha)
-            airy -= veil * grain * (1 - ramp(np.abs(grain), 0.06, 0.15))
-        weight = weight * np.minimum(airy, 1 - alpha)
+        weight = weight * np.minimum(_airlight(pixels, behind), 1 - alpha)
         land: Array = lit(pixels) + spread(weight) * resize_part(change, image.shape, window)
-        if has_glare:
-            own = lit(pixels - spread(weight) * behind)
-            land += spread(resize_part(glare, image.shape, window)) * (
-                spread(luminosity(own)) - own
-            )
         return land + shares * above(window) if has_sky else land
 
     def lit(pixels: Array) -> Array:
@@ -145,13 +135,6 @@ def replace(
         return relit
 
     return image.redrawn(draw)
-
-
-def _glimpse(image: Image, shape: Shape) -> Array:
-    """A small version from a few rows, for which a large image need not be drawn."""
-    tops = np.linspace(0, image.shape[0] - 1, 2 * shape[0]).round().astype(int).tolist()
-    rows = (image.region(Window(slice(top, top + 1), slice(0, image.shape[1]))) for top in tops)
-    return resize(np.vstack([resize(row, (1, shape[1])) for row in rows]), shape)
 
 
 def _haze(sky: Array, horizon: float, amount: float, height: int) -> tuple[Array, Array]:
