@@ -7,6 +7,7 @@ import pytest
 import photograft
 
 CASES = [
+    ("cutout.matte", {"method": "closed_form", "softness": 0.02}, {"softness": 0.02}),
     ("mask.label", {"edges": "snapped", "names": "water"}, {"names": "water"}),
     ("label.face", {"thorough": False}, {}),
     ("adjust.complexion", {"spare_toned": False, "amount": 0.5}, {"amount": 0.5}),

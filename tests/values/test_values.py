@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
 
-from photograft.imaging.edges import follow_edges, snap_to_edges
+from photograft.imaging.edges import follow_edges
 from photograft.imaging.resample import blur, centres, resize, sample
 from photograft.values import (
     Colour,
@@ -77,13 +77,6 @@ def skyline(shape):
     )
     grain = np.random.default_rng(0).normal(0, 0.01, (*shape, 3))
     return Image(sky[..., None] * (0.4, 0.5, 0.7) + (0.1, 0.2, 0.1) + grain), sky
-
-
-def test_a_rough_mask_snaps_to_the_edge():
-    image, sky = skyline((240, 320))
-    rough = resize(np.roll(sky, 4, axis=1), (15, 20))
-    assert np.abs(resize(rough, image.shape) - sky).max() > 0.6
-    assert np.abs(snap_to_edges(rough, image, reach=16) - sky).max() < 0.3
 
 
 def test_an_enlarged_mask_follows_the_edge():

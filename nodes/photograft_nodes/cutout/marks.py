@@ -113,12 +113,6 @@ def with_both_sides(marks: Array) -> Array:
     return np.where(far, np.uint8(BACKGROUND if has_object else OBJECT), marks)
 
 
-def around_outline(inside: Array, inward: float, outward: float, marks: Array) -> Array:
-    """The marks, with the unknown narrowed to so many pixels on each side of an outline."""
-    sure = (distance_from(~inside) > inward) | (distance_from(inside) > outward)
-    return np.where(sure & (marks == UNKNOWN), inside * np.uint8(OBJECT), marks)
-
-
 def distance_from(region: Array) -> Array:
     """In pixels, from a boolean region."""
     distance: Array = cv2.distanceTransform((~region).view(np.uint8), cv2.DIST_L2, 5)

@@ -155,7 +155,7 @@ def test_the_shadow_lies_under_the_foot_and_follows_the_part():
     assert shadow(GREY, Mask(HOUSE), Placement(y=0.9)).pixels.min() == 0.5
 
 
-def test_released_nodes_keep_copying_and_closed_form_matting(tmp_path):
+def test_a_blend_of_format_1_keeps_copying(tmp_path):
     nodes = {
         "photo": {"type": "load.photo"},
         "part": {"type": "load.image", "settings": {"path": str(sample_photos()["cat"])}},
@@ -172,7 +172,7 @@ def test_released_nodes_keep_copying_and_closed_form_matting(tmp_path):
     old, new = (photograft.load(tmp_path / f"{version}.graft") for version in (1, 2))
     released = old.run(sample_photos()["coffee"]).value.pixels
     assert (new.run(sample_photos()["coffee"]).value.pixels != released).any()
-    new.set("blend.method", "copy").set("matte.method", "closed_form").set("matte.softness", 0.006)
+    new.set("blend.method", "copy")
     np.testing.assert_array_equal(new.run(sample_photos()["coffee"]).value.pixels, released)
 
 

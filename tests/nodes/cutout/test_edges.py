@@ -12,11 +12,10 @@ from tests.nodes.cutout.shapes import disc, furry
 from tests.support import DATA, needs_data
 
 
-@pytest.mark.parametrize("method", ["sampled", "closed_form"])
-def test_the_matte_finds_hairs_that_a_hard_outline_misses(method):
+def test_the_matte_finds_hairs_that_a_hard_outline_misses():
     photo, truth, _ = furry()
     hard = disc(0.25)
-    soft = matte(photo, Mask(hard), softness=0.05, method=method).coverage
+    soft = matte(photo, Mask(hard), softness=0.05).coverage
     assert np.abs(soft - truth).sum() < 0.3 * np.abs(hard - truth).sum()
 
 
