@@ -65,3 +65,9 @@ def cluster(private_cache):
         n_workers=2, scheduler_kwargs={"dashboard_address": "127.0.0.1:0"}, **options
     ) as running:
         yield running
+
+
+@pytest.fixture
+def scratch_folder(tmp_path, monkeypatch):
+    """Makes an empty folder the working one."""
+    monkeypatch.chdir(tmp_path)

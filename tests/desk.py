@@ -64,3 +64,8 @@ def entries(graph, kind="lessons"):
     return {
         each["name"]: each for each in json.loads(Path(graph).read_text()).get(kind, {}).values()
     }
+
+
+def replace_in(graph, old, new):
+    """Edit a graph file by hand."""
+    Path(graph).write_text(Path(graph).read_text().replace(old, new))

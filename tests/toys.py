@@ -120,10 +120,8 @@ def grey_photo(level):
 
 
 def taught(document, photo, **answers):
-    for path, answer in answers.items():
-        document = document.correct(photo, path, answer)
-    lesson = demonstrate(document, photo, PhotoCopy.of(photo), Evaluator(), not answers)
-    return document.with_lesson(photo.digest, lesson)
+    copy, approved = PhotoCopy.of(photo), () if answers else document.learners
+    return demonstrate(document, photo, copy, Evaluator(), answers, approved).teach(document)
 
 
 def chained_learners():

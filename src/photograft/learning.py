@@ -21,7 +21,7 @@ from photograft.io.folders import default_evaluator
 from photograft.io.photos.read import PhotoCopy, PhotoFile, PhotoInMemory
 from photograft.io.reports.pages import refuse_foreign_page, write_learning_report
 from photograft.macro import Macro
-from photograft.teaching.check import HeldOut, Trial, fit_to_edit, result_of
+from photograft.teaching.check import Fold, Trial, fit_to_edit, result_of
 from photograft.teaching.document import Document
 from photograft.teaching.edited import aligned_edit
 from photograft.teaching.lessons import Lesson, Packed
@@ -356,8 +356,8 @@ def _judge(
                     old, answers={**old.answers, **_packed(sliders)}
                 )
             fold = replace(document, lessons={**others, digest: lesson})
-            held_out = HeldOut(fold, digest, others, shapes, evaluator, cancellation.get())
-            trial = held_out.trial(learners, document.output())
+            held_out = Fold(fold, others, shapes, evaluator, cancellation.get())
+            trial = held_out.trial(digest, learners, document.output())
         fitted = fit_to_edit(document, lesson, evaluator)
         assert fitted
         judged.append(Judged(lesson, fitted, trial))

@@ -1,8 +1,7 @@
 """The Python API: load a graph, set it, teach it, run it."""
 
 import logging
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Self, TypeAlias
 
@@ -10,24 +9,27 @@ import numpy as np
 
 from photograft.batch.compare import Known, compare_on_test_set, read_test_set
 from photograft.batch.lut import Lut, bake
+from photograft.batch.maker import Maker
+from photograft.batch.pairing import pair_photos
 from photograft.batch.run import Batch, Outcome
 from photograft.batch.workers import Workers
 from photograft.engine.context import Context, Photo
 from photograft.engine.declare import NodeType, declared_type
 from photograft.engine.evaluator import Evaluator, Listener
 from photograft.engine.graph import Socket
-from photograft.engine.patterns import fill_pattern
+from photograft.engine.patterns import STEM, fill_pattern
 from photograft.engine.registry import installed
 from photograft.errors import FileError, GraphError
 from photograft.io.atomic import write_atomically
 from photograft.io.folders import default_evaluator
-from photograft.io.graphs.answers import read_answer
+from photograft.io.graphs.answers import read_answers
+from photograft.io.graphs.demonstration import read_demonstration
 from photograft.io.graphs.reader import load_document
 from photograft.io.graphs.shipped import find_graph
 from photograft.io.graphs.writer import export_document, save_document
 from photograft.io.patterns import file_for
 from photograft.io.photos.export_presets import delivery_of
-from photograft.io.photos.read import PhotoCopy, PhotoFile, PhotoInMemory
+from photograft.io.photos.read import PhotoFile, PhotoInMemory
 from photograft.io.same_file import require_free
 from photograft.result import Result
 from photograft.samples import sample_photos
@@ -36,11 +38,11 @@ from photograft.teaching.check import Step, check
 from photograft.teaching.compare import Comparison, cross_validate
 from photograft.teaching.damage import problems, require_undamaged
 from photograft.teaching.document import Document
-from photograft.teaching.lessons import Lesson
+from photograft.teaching.lessons import Lesson, Verdict
 from photograft.teaching.planner import DocumentPlanner
-from photograft.teaching.recover import recover_answers
 from photograft.teaching.review import review
-from photograft.teaching.teach import demonstrate, fit_all, freeze
+from photograft.teaching.teach import Demonstration, fit_all, freeze
+from photograft.teaching.verdicts import judge_all
 from photograft.values import Array, Image
 
 PhotoLike: TypeAlias = str | Path | Array | Image
@@ -75,6 +77,7 @@ class Macro:
         self.document = document or Document()
         self.evaluator = evaluator or default_evaluator()
         self.path: Path | None = None
+        self._maker: Maker | None = None
         self._on_disk: Document | None = None
         self._last_run: tuple[DocumentPlanner, Photo | None] | None = None
 
@@ -91,6 +94,7 @@ class Macro:
         """
         macro = cls(load_document(graph), evaluator)
         macro.path, macro._on_disk = find_graph(graph).resolve(), macro.document
+        macro._maker = Maker(macro.path.stem, macro.path)
         for problem in problems(macro.document):
             logging.getLogger(__name__).warning("%s: %s", graph, problem)
         return macro
@@ -141,6 +145,24 @@ class Macro:
         self.document = self.document.swap(name, _node_type(kind))
         return self
 
+    def rename(self, node: str, name: str) -> Self:
+        """Give a node another name. All that is stored for it follows.
+
+        Parameters
+        ----------
+        node
+            Its path.
+        name
+            Its new name, in the same group.
+
+        Examples
+        --------
+        >>> list(Macro.load("select").rename("selection", "sky").document.learners)[-1]
+        'sky'
+        """
+        self.document = self.document.rename(node, name)
+        return self
+
     def set(self, target: str, value: Any) -> Self:
         """Set "node.input". "node" alone stands for its first setting. A Socket wires it.
 
@@ -172,7 +194,8 @@ class Macro:
         Parameters
         ----------
         photo
-            It is known by its picture, so it may be moved, renamed or rated afterwards.
+            It is known by its picture, so it may be moved, renamed or rated afterwards. A folder
+            stands for each photo in it.
         answers
             By learner, as for `teach`.
 
@@ -183,10 +206,48 @@ class Macro:
         >>> [macro.run(photo, "exposure").value for photo in (grey, grey / 2)]
         [1.0, 0.0]
         """
-        source = as_photo(photo)
-        source.load(_GLANCE)  # So that what is no photo is refused.
-        self.document = self._corrected(source, answers)
-        return self._put_to_work(answers)
+        document = self.document
+        for source, given in _each_photo(photo, answers):
+            document = document.with_answers(source, read_answers(given, document, source))
+        self.document = document
+        return self
+
+    def approve(self, photo: PhotoLike, undo: bool = False) -> Self:
+        """Lock a photo's present result against later lessons. It is flagged if it changes anyway.
+
+        Parameters
+        ----------
+        photo
+            A photo, or a folder of them.
+        undo
+            Take the approval back instead.
+
+        Examples
+        --------
+        >>> grey = np.full((8, 8, 3), 0.5)
+        >>> macro = Macro.load("look").approve(grey).teach(grey / 2, {"exposure": 1.0})
+        >>> macro.run(grey, "exposure").value
+        0.0
+        """
+        return self._judge(photo, "approved", undo)
+
+    def reject(self, photo: PhotoLike, undo: bool = False) -> Self:
+        """Have a photo's result flagged in every run.
+
+        Parameters
+        ----------
+        photo
+            A photo, or a folder of them.
+        undo
+            Take the rejection back instead.
+
+        Examples
+        --------
+        >>> grey = np.full((8, 8, 3), 0.5)
+        >>> Macro.load("convert").reject(grey).run(grey).flags
+        ('rejected in review',)
+        """
+        return self._judge(photo, "rejected", undo)
 
     def forget(self, photo: PhotoLike) -> Self:
         """Drop a photo's lesson and corrections. A photo that is gone may be given by its name.
@@ -194,7 +255,7 @@ class Macro:
         Parameters
         ----------
         photo
-            The photo, or the name that its file had.
+            The photo, or the name that its file had, without any folder.
 
         Examples
         --------
@@ -202,8 +263,10 @@ class Macro:
         >>> Macro.load("look").teach(grey, {"exposure": 1.0}).forget(grey).document.lessons
         {}
         """
-        if isinstance(photo, str | Path) and not Path(photo).is_file():
-            key = self.document.key_of_name(Path(photo).name)
+        if isinstance(photo, str | Path) and not Path(photo).exists():
+            if str(photo) != (name := Path(photo).name):
+                raise FileError(f"There is no file {photo}. If it is gone, give only {name}.")
+            key = self.document.key_of_name(name)
         else:
             key = self.document.key_for(source := as_photo(photo))
             if key not in dict(self.document.shown):
@@ -235,8 +298,23 @@ class Macro:
         >>> len(Macro.load("look").teach(grey, {"exposure": 0.5}).document.lessons)
         1
         """
-        self.document = self.document.with_lesson(*self.lesson(photo, answers, after))
-        return self._put_to_work(answers or {})
+        self.document = self.demonstrate(photo, answers, after).teach(self.document)
+        return self
+
+    def demonstrate(
+        self, photo: PhotoLike, answers: Mapping[str, Any] | None, after: PhotoLike | None = None
+    ) -> Demonstration:
+        """What `teach` would add. Its `teach(document)` adds it, so many can share one fit.
+
+        Parameters
+        ----------
+        photo, answers, after
+            As for `teach`.
+        """
+        source = as_photo(photo)
+        after = file_for(after, source) if isinstance(after, str | Path) else after
+        edited = None if after is None else as_photo(after)
+        return read_demonstration(self.document, source, answers or {}, edited, self.evaluator)
 
     def lesson(
         self, photo: PhotoLike, answers: Mapping[str, Any] | None, after: PhotoLike | None = None
@@ -248,24 +326,8 @@ class Macro:
         photo, answers, after
             As for `teach`.
         """
-        if not self.document.learners:
-            raise GraphError("This graph has no learner to teach.")
-        source = as_photo(photo)
-        copy, document = PhotoCopy.of(source), self._corrected(source, answers or {})
-        if after is None:
-            return source.digest, demonstrate(document, source, copy, self.evaluator, not answers)
-        edited = as_photo(file_for(after, source) if isinstance(after, str | Path) else after)
-        fitted, aligned = recover_answers(document, source, edited, self.evaluator)
-        for path, value in fitted.items():
-            document = document.correct(source, path, value)
-        lesson = demonstrate(document, source, copy, self.evaluator, approve_all=False)
-        if not lesson.answers:
-            raise FileError(
-                f"No slider or selection of this graph has any effect on {source.name}."
-            )
-        return source.digest, replace(
-            lesson, after=PhotoCopy.of(PhotoInMemory(aligned, source.name))
-        )
+        shown = self.demonstrate(photo, answers, after)
+        return shown.photo.digest, shown.lesson
 
     def check(self, after_each_lesson: Callable[[], object] = lambda: None) -> list[Step]:
         """Predict each lesson from the others: a `Step` for each learner, then the whole macro.
@@ -388,7 +450,7 @@ class Macro:
 
     def run_all(
         self,
-        sources: Iterable[str | Path],
+        sources: Iterable[str | Path] | str | Path,
         folder: str | Path,
         workers: int | None = 0,
         scheduler: str | None = None,
@@ -414,7 +476,7 @@ class Macro:
         node
             "node" or "node.output", to write that value instead of the output.
         overwrite
-            Whether files that are no earlier result may be replaced. Originals never are.
+            Whether files that are not this graph's results may be replaced. Originals never are.
         preset
             The name of an export preset, such as "web".
         options
@@ -427,15 +489,15 @@ class Macro:
         >>> outcome.state
         'written'
         """
-        delivery, name = delivery_of(preset, **options), self.path.stem if self.path else "result"
+        self._maker = self._maker or Maker.of_wiring(self.document.flat)
         batch = Batch(
             self.document,
-            [*map(Path, sources)],
+            [*map(Path, _several(sources))],
             Path(folder),
-            delivery,
+            delivery_of(preset, **options),
             node=node,
             overwrite=overwrite,
-            name=name,
+            maker=self._maker,
         )
         return list(batch.run(self.evaluator, workers=Workers(workers, scheduler)))
 
@@ -461,7 +523,7 @@ class Macro:
         self.document = self._on_disk = save_document(
             self.document, target, base, exclusive=base is None
         )
-        self.path = target
+        self.path, self._maker = target, (self._maker or Maker()).saved_as(target)
         return self
 
     def export(self, path: str | Path, listener: Listener | None = None) -> None:
@@ -532,25 +594,37 @@ class Macro:
             self._last_run = planner, photo
         return planner
 
-    def _put_to_work(self, answers: Mapping[str, Any]) -> Self:
-        """An answer for a learner that `set` has overridden would otherwise have no effect."""
-        for path, answer in answers.items():
-            if answer is not None:
-                self.document = self.document.bypass(path, False)
+    def _judge(self, photo: PhotoLike, verdict: Verdict, undo: bool) -> Self:
+        photos = [source for source, _ in _each_photo(photo, {})]
+        if undo:
+            photos = [each for each in photos if self.document.record_of(each).verdict == verdict]
+            if not photos:
+                what = photo if isinstance(photo, str | Path) else "This photo"
+                raise GraphError(f"{what} has not been {verdict}.")
+        self.document = self.document.with_verdicts(
+            judge_all(self.document, photos, "" if undo else verdict, self.evaluator)
+        )
         return self
-
-    def _corrected(self, photo: Photo, answers: Mapping[str, Any]) -> Document:
-        document = self.document
-        for path, given in answers.items():
-            answer = read_answer(given, document.answer_port(path).type, photo)
-            document = document.correct(photo, path, answer)
-        return document
 
 
 def as_photo(photo: PhotoLike) -> Photo:
     if isinstance(photo, np.ndarray):
         photo = Image.from_array(photo.copy())
     return PhotoInMemory(photo) if isinstance(photo, Image) else PhotoFile.at(Path(photo))
+
+
+def _each_photo(
+    given: PhotoLike, answers: Mapping[str, Any]
+) -> Iterator[tuple[Photo, Mapping[str, Any]]]:
+    """A photo, or those in a folder, each with its own answers."""
+    if not (isinstance(given, str | Path) and Path(given).is_dir()):
+        (photo := as_photo(given)).load(_GLANCE)  # So that what is no photo is refused.
+        yield photo, answers
+        return
+    files = {path: str(each) for path, each in answers.items() if isinstance(each, str | Path)}
+    patterns = {path: text for path, text in files.items() if STEM in text}
+    for pair in pair_photos([Path(given)], patterns):
+        yield from _each_photo(pair.checked().photo, {**answers, **pair.answers})
 
 
 def _several(given: str | Path | Iterable[Any]) -> list[Any]:

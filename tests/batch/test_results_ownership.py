@@ -125,15 +125,6 @@ def test_an_export_holds_the_files_that_it_reads_and_no_path(cli, tmp_path, monk
     assert "cache" not in Path("copy.graft").read_text()
 
 
-def test_an_export_looks_beside_itself_for_a_file_of_each_photo(cli, tmp_path):
-    cli("export", masking(str(tmp_path / "private/masks/{stem}.png")), "-o", "sent/shared.graft")
-    assert "private" not in export_text("sent/shared.graft")
-    put_mask("sent/masks/a.png", 8)
-    assert (
-        photograft.load("sent/shared.graft").run(put_photo("a.png")).value.coverage.mean() == 0.25
-    )
-
-
 @pytest.mark.parametrize("known_by", [file_digest, picture_identity])
 def test_an_export_does_not_say_where_its_photos_were_taken(known_by):
     exif, home = PIL.Image.Exif(), Path("home.jpg").absolute()

@@ -3,6 +3,7 @@ import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtWidgets import QInputDialog, QMenu
 
+import photograft
 from photograft.editor.graph.search import NodeSearch
 from photograft.editor.model.edits import wiring
 from photograft.editor.model.edits.arrange import moved
@@ -125,6 +126,23 @@ def test_copy_and_paste_keep_settings_and_inner_wires(user):
     assert user.graph["levels_2"].settings == user.graph["levels"].settings != {}
     assert user.graph["invert_2"].wires == {"image": Socket("levels_2")}
     assert sorted(user.canvas.chosen) == ["invert_2", "levels_2"]
+
+
+@pytest.mark.parametrize("into_another_graph", [False, True])
+def test_a_taught_node_is_cut_and_pasted_with_its_lessons(user, photo, into_another_graph):
+    macro = photograft.load("convert")
+    macro.add("amount", "parameter.mean", image=macro.document.output())
+    macro.teach(photo, {"amount": 0.7})
+    user.session.open(macro.document, "Taught", None)
+    user.wait()
+    user.click_node("amount")
+    user.press(Key.Key_X, CTRL, on=user.canvas)
+    assert not user.session.document.lessons
+    if into_another_graph:
+        user.session.open(photograft.load("lomo").document, "Other", None)
+    user.press(Key.Key_V, CTRL, on=user.canvas)
+    [lesson] = user.session.document.lessons_for("amount")
+    assert lesson.answers["amount"].unpack() == 0.7 and not lesson.is_damaged
 
 
 def test_group_enter_and_ungroup(user):

@@ -3,8 +3,11 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QInputDialog
 
+from photograft.editor.model.workflows.export import export_photos
 from photograft.editor.panels.export import ExportDialog
 from photograft.io.photos.export_presets import saved_presets
+from photograft.samples import sample_photos
+from photograft.sdk import Document, Graph, installed
 from tests.editor.user import CTRL
 
 
@@ -53,3 +56,16 @@ def test_options_that_contradict_each_other_are_explained_and_cannot_be_exported
     assert "cannot hold 16 bits" in dialog.problem.text() and not dialog.start.isEnabled()
     dialog.options.format.setCurrentText("tif")
     assert dialog.start.isEnabled() and not dialog.options.quality.isEnabled()
+
+
+def test_another_unsaved_project_does_not_replace_a_result(user, photo, tmp_path):
+    def export(path):
+        part = Graph().add("part", installed()["load.image"], path=path).with_output("part")
+        user.session.open(Document(part), "Untitled", None)
+        outcomes = []
+        export_photos(user.controller, tmp_path / "out", [], outcomes.extend)
+        user.wait_until(lambda: outcomes)
+        return outcomes[0].state
+
+    assert [export(photo), export(sample_photos()["cat"])] == ["written", "failed"]
+    assert PIL.Image.open(tmp_path / "out" / "Untitled.png").size == PIL.Image.open(photo).size

@@ -18,6 +18,7 @@ from scipy.spatial import KDTree
 
 import photograft
 from photograft.engine.context import WORKING_SIZE, Context
+from photograft.errors import GraphError
 from photograft.imaging.regions import dilated
 from photograft.io.photos.read import PhotoFile
 from photograft.teaching.lessons import Packed
@@ -131,3 +132,15 @@ def test_verdicts_and_private_steps_still_hold(saved_again):
         assert (result.value.shape[1], result.flags) == (width, ())
     assert "rejected in review" in macro.run(cat).flags
     assert macro.set("crop.left", 0.5).run(leaves).flags
+
+
+def test_a_graph_written_by_hand_for_a_release_opens_although_a_setting_is_retired(tmp_path):
+    def load(**settings):
+        faces = {"type": "label.face", "wires": {"image": "photo"}, "settings": settings}
+        nodes = {"photo": {"type": "load.photo"}, "faces": faces}
+        (tmp_path / "a.graft").write_text(json.dumps({"photograft": 2, "nodes": nodes}))
+        return photograft.load(tmp_path / "a.graft").document.graph["faces"]
+
+    assert load(thorough=True).settings == {}
+    with pytest.raises(GraphError, match="thorrough"):
+        load(thorrough=True)

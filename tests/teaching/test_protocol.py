@@ -10,9 +10,10 @@ from photograft.engine.context import Context
 from photograft.engine.evaluator import Evaluator
 from photograft.errors import GraphError
 from photograft.teaching.check import check
+from photograft.teaching.document import Document
 from photograft.teaching.planner import DocumentPlanner
 from photograft.teaching.teach import freeze
-from tests.toys import TOYS, chained_learners, evaluate, grey_photo, taught
+from tests.toys import TOYS, build, chained_learners, evaluate, grey_photo, taught
 
 few = settings(max_examples=15)
 NEW = grey_photo(255)
@@ -137,3 +138,29 @@ def test_a_new_learner_does_not_inherit_the_lessons_of_a_removed_one():
     document = document.edit(lambda graph: graph.add("second", TOYS["toy.offset"]))
     assert not document.lessons_for("second")
     assert document.lessons_for("first")
+
+
+def test_checking_ten_times_the_lessons_studies_no_more_than_ten_times_as_many():
+    def fitted_examples(count):
+        document = Document(
+            build(
+                photo=("load.photo", {}),
+                level=("brightness", {"image": "photo"}),
+                slider=("offset", {"seen": "level"}),
+                result=("bounded", {"a": "slider"}),
+            )
+        )
+        for level in range(count):
+            document = taught(document, grey_photo(level), slider=level / count)
+        evaluator, studied = Evaluator(), []
+        values = evaluator.values
+
+        def listen(progress):
+            if progress.state == "done" and progress.task.stage == "fit":
+                studied.append(len(progress.task.inputs["examples"].inputs))
+
+        evaluator.values = lambda tasks, cancel: values(tasks, listen, cancel)
+        assert len(check(document, evaluator)[0].trials) == count
+        return sum(studied)
+
+    assert 0 < fitted_examples(100) <= 10 * fitted_examples(10)

@@ -7,11 +7,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from photograft.engine.evaluator import Evaluator
 from photograft.io.photos.read import read_photo
 from photograft.macro import Macro, as_photo
-from photograft.teaching.planner import DocumentPlanner
-from photograft.teaching.verdicts import judged
 from tests.support import noise
 
 
@@ -37,12 +34,6 @@ def macro():
     return made
 
 
-def judge(macro, path, verdict):
-    photo = as_photo(path)
-    record = judged(DocumentPlanner(macro.document), photo, verdict, Evaluator())
-    macro.document = macro.document.with_records({photo.identity: record})
-
-
 def results(cli, graph, photos, *options):
     folder = photos[0].parent.with_name("out")
     shutil.rmtree(folder, ignore_errors=True)
@@ -55,7 +46,7 @@ def results(cli, graph, photos, *options):
 def test_a_later_lesson_leaves_an_approved_result_alone(cli, macro, photos, tmp_path, is_taught):
     if is_taught:
         macro.teach(noise(seed=8), {"stops": -1})
-    judge(macro, photos[0], "approved")
+    macro.approve(photos[0])
     macro.save(file := tmp_path / "mine.graft")
     before, said = results(cli, file, photos)
     assert "approved" not in said
@@ -69,8 +60,8 @@ def test_a_later_lesson_leaves_an_approved_result_alone(cli, macro, photos, tmp_
 
 
 def test_a_run_flags_rejected_results_and_those_edited_since_approval(macro, photos):
-    judge(macro, photos[0], "approved")
-    judge(macro, photos[1], "rejected")
+    macro.approve(photos[0])
+    macro.reject(photos[1])
     macro.document = macro.document.rename("exposure", "light")
     assert [macro.run(path).flags for path in photos] == [(), ("rejected in review",), ()]
     macro.set("light.stops", 1)
@@ -85,7 +76,7 @@ def test_a_step_of_one_photo_spares_the_others_and_stays_out_of_an_export(
     macro.document = replace(
         document.keep_to(as_photo(photos[1]), ["private"]), editor={"at": "b.png"}
     )
-    judge(macro, photos[1], "approved")
+    macro.approve(photos[1])
     macro.save(file := tmp_path / "mine.graft")
     made, _ = results(cli, file, photos)
     same = [np.array_equal(a, read_photo(p).pixels) for a, p in zip(made, photos, strict=True)]

@@ -9,7 +9,6 @@ import pytest
 import photograft
 from photograft.macro import Macro, as_photo
 from photograft.sdk import Prediction, Socket, learner, node
-from photograft.teaching.lessons import PhotoRecord
 from photograft.values import Assessment, Image, Mask
 from tests import toys
 from tests.desk import put_graph, put_photo
@@ -22,26 +21,6 @@ class Estimating:
     @staticmethod
     def untaught(guess: float = 0.0, estimate: float = 0.0) -> Prediction[float]:
         return Prediction(guess, estimate)
-
-
-class Assessed(NamedTuple):
-    result: Image
-    assessment: Assessment
-
-
-@node("test.assessing")
-def assessing(image: Image) -> Assessed:
-    return Assessed(image, Assessment(0.2, "dark") if image.pixels.max() < 0.3 else Assessment())
-
-
-def test_a_plain_node_flags_a_photo_until_it_is_approved():
-    macro = photograft.new()
-    macro.add("step", assessing, image=macro.add("photo", "load.photo"))
-    assert (macro.run(GREY).confidence, macro.run(GREY).flags) == (None, ())
-    assert (macro.run(GREY / 2).confidence, macro.run(GREY / 2).flags) == (0.2, ("step: dark",))
-    approved = {as_photo(GREY / 2).identity: PhotoRecord("dark", verdict="approved")}
-    macro.document = macro.document.with_records(approved)
-    assert "step: dark" not in macro.run(GREY / 2).flags
 
 
 def test_the_json_and_the_report_say_that_nothing_was_estimated(cli, tmp_path):
@@ -75,3 +54,23 @@ def test_an_input_that_is_wired_to_an_absent_confidence_keeps_its_default():
     macro.add("slider", "parameter.mean", image=macro.add("photo", "load.photo"))
     macro.add("product", toys.multiply, a=Socket("slider", "confidence"), b=3)
     assert macro.run(GREY).value == pytest.approx(3)
+
+
+class Doubted(NamedTuple):
+    result: Image
+    assessment: Assessment
+
+
+@node("test.doubting")
+def doubting(image: Image) -> Doubted:
+    return Doubted(image, Assessment(0.2, "may show"))
+
+
+def test_a_plain_node_is_heard_only_where_it_is_at_work():
+    macro = photograft.load("convert")
+    macro.add("fill", doubting, image=macro.document.output())
+    macro.document = macro.document.keep_to(as_photo(GREY), ["fill"])
+    own, other = macro.run(GREY), macro.run(GREY / 2)
+    assert (own.confidence, own.flags) == (0.2, ("fill: may show",))
+    assert (other.confidence, other.flags) == (None, ())
+    assert not macro.approve(GREY).run(GREY).flags

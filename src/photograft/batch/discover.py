@@ -6,11 +6,14 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
+from photograft.batch.ledger import LEDGER, Ledger
 from photograft.errors import FileError
 from photograft.io.photos.decode import PHOTO_SUFFIXES
 from photograft.io.photos.mention import mention
+from photograft.io.same_file import file_id
 from photograft.paths import real_path
 
 _HOUSEKEEPING = re.compile(
@@ -48,7 +51,8 @@ def find_photos(sources: Iterable[Path], skip: Path | None = None) -> list[Found
     """Each photo once, in a fixed order. Hidden files, lessons and `skip` are left out.
 
     So are the thumbnails and bins of a NAS or a system. Pictures in formats that cannot be read
-    are counted in a warning.
+    are counted in a warning, as are the results of earlier runs. Those are photos only in a folder
+    that holds no others.
 
     Parameters
     ----------
@@ -67,7 +71,7 @@ def find_photos(sources: Iterable[Path], skip: Path | None = None) -> list[Found
     for source in sources:
         if not source.exists() and not _loops(source):
             raise FileError(f"There is no file or folder {source}.")
-        for path in _walk(source, skip and real_path(skip)) if source.is_dir() else [source]:
+        for path in _photos_in(source, skip and real_path(skip)) if source.is_dir() else [source]:
             relative = Path(path.name) if path is source else path.relative_to(source)
             found.setdefault(real_path(path.parent) / path.name, Found(path, relative))
     return list(found.values())
@@ -80,6 +84,28 @@ def _loops(path: Path) -> bool:
     except OSError as error:
         return error.errno == errno.ELOOP
     return False
+
+
+def _photos_in(top: Path, skip: Path | None) -> list[Path]:
+    @cache
+    def ledgers_over(folder: Path) -> list[Ledger]:
+        above = ledgers_over(folder.parent) if folder.parent != folder else []
+        return [*above, Ledger(folder)] if file_id(folder / LEDGER) else above
+
+    real = cache(real_path)
+
+    def is_result(path: Path) -> bool:
+        folder = real(path.parent)
+        return any(ledger.has_written(folder / path.name) for ledger in ledgers_over(folder))
+
+    pictures = [*_walk(top, skip)]
+    photos = [path for path in pictures if not is_result(path)]
+    if photos and (results := len(pictures) - len(photos)):
+        mention(
+            f"Passed over {results} result{'s' * (results > 1)} of earlier runs in {top}. "
+            "To edit a result again, name its file, or a folder that holds only results."
+        )
+    return photos or pictures
 
 
 def _walk(top: Path, skip: Path | None) -> Iterator[Path]:

@@ -10,6 +10,8 @@ import msgspec
 from photograft.engine.task import file_digest, key_of
 from photograft.errors import FileError
 
+LEDGER = ".photograft-ledger"
+
 
 @dataclass(frozen=True)
 class Record:
@@ -22,13 +24,17 @@ class Record:
     content: str = ""
     confidence: float | None = None
     flags: tuple[str, ...] = ()
+    review_key: str = ""
+    """Names all that the confidence and the flags come from."""
+    made_by: tuple[str, ...] = ()
+    """The graph, as `Maker.digests` gives it. Releases up to 0.2.0 recorded none."""
 
 
 class Ledger:
     """It tells finished work from missing, and our own files from those of someone else."""
 
     def __init__(self, folder: Path) -> None:
-        self._folder, self._path = folder, folder / ".photograft-ledger"
+        self._folder, self._path = folder, folder / LEDGER
         self._records: defaultdict[str, list[Record]] = defaultdict(list)
         self._identities: dict[str, str] = {}
         self._bytes_read = 0
@@ -56,6 +62,12 @@ class Ledger:
         records = self._records.get(self.name_of(path), [])
         content = file_digest(path) if records and path.is_file() else None
         return [record for record in records if record.content == content]
+
+    def has_written(self, path: Path) -> bool:
+        """Whether a file anywhere is one of this folder's results."""
+        with suppress(FileError):  # One that cannot be read is left to fail as a photo.
+            return path.is_relative_to(self._folder) and bool(self.records_of(path))
+        return False
 
     def identity_of(self, digest: str) -> str | None:
         """That of a photo which was run before, so that it need not be decoded to be known."""

@@ -24,14 +24,22 @@ class Originals:
         """A message for each photo that a `{stem}` cannot tell from one in another folder."""
         self._read = {*map(file_id, chain(photos, named, *own.values()))} - {None}
         self._folders = {file_id(source) for source in sources if source.is_dir()}
+        beside = {folder for photo in photos for folder in (photo.parent, real_path(photo).parent)}
+        self._parents = {*map(file_id, beside)}
 
     def refuse_if_read(self, destination: Path) -> None:
         if file_id(destination) in self._read:
             raise refusal(destination)
 
     def lies_among_them(self, file: Path) -> bool:
-        """An output folder inside a photo folder is not searched, but may hold originals too."""
-        return bool(file_id(file) and self._folders & {*map(file_id, _folders_around(file))})
+        """Whether a file lies beside a photo, or anywhere in a folder that was named.
+
+        An output folder inside a photo folder is not searched, but may hold originals too.
+        """
+        if not file_id(file):
+            return False
+        is_beside = self._parents & {file_id(file.parent), file_id(real_path(file).parent)}
+        return bool(is_beside or self._folders & {*map(file_id, _folders_around(file))})
 
 
 def _folders_around(file: Path) -> set[Path]:

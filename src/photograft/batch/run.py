@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from threading import Event
 from typing import Literal, NamedTuple
@@ -11,22 +11,25 @@ from typing import Literal, NamedTuple
 from photograft.batch.destinations import destinations, mask_file
 from photograft.batch.discover import Found, find_photos
 from photograft.batch.ledger import Ledger, Record
+from photograft.batch.maker import Maker
 from photograft.batch.originals import Originals, refusal
 from photograft.batch.outputs import fixed_suffix, makes_transparent, masks_of
+from photograft.batch.ownership import Ownership
 from photograft.batch.render import Order, Rendered, Renderer
 from photograft.batch.workers import Workers, spread
 from photograft.engine.context import Context
 from photograft.engine.evaluator import Evaluator, Listener
 from photograft.engine.task import content_digest, key_of
-from photograft.errors import FileError, WorkerCrashError
+from photograft.errors import FileError, PhotograftError, WorkerCrashError
 from photograft.io.atomic import remove_abandoned, write_atomically
 from photograft.io.photos.delivery import Delivery
 from photograft.io.photos.naming import filled, tells_photos_apart
 from photograft.io.photos.read import PhotoFile
+from photograft.io.same_file import require_switch
 from photograft.teaching.damage import require_undamaged
 from photograft.teaching.document import Document
 from photograft.teaching.planner import DocumentPlanner
-from photograft.teaching.review import Review
+from photograft.teaching.review import Review, review, review_key
 from photograft.teaching.teach import fit_all
 
 
@@ -73,6 +76,11 @@ class Outcome:
     error: str = ""
 
 
+class _Keys(NamedTuple):
+    result: str
+    review: str
+
+
 class Batch:
     """Making one raises if the graph or the call is wrong, before any work is done."""
 
@@ -85,40 +93,47 @@ class Batch:
         *,
         node: str | None = None,
         overwrite: bool = False,
-        name: str = "result",
+        maker: Maker | None = None,
     ) -> None:
         require_undamaged(document)
+        require_switch("overwrite", overwrite)
         self._planner = DocumentPlanner(document)
         self._output = document.output(node)
         self._planner.check_runnable(self._output, has_photo=bool(sources))
-        self._folder, self._overwrite, self._name = folder, overwrite, name
+        self._folder, self._overwrite, self._maker = folder, overwrite, maker or Maker()
+        self._ownership = Ownership(self._maker, folder)
         self._delivery, self._delivery_key = delivery, delivery.key
         self._masks = masks_of(document.flat, self._output) if delivery.masks else {}
         if folder.exists() and not folder.is_dir():
             raise FileError(f"The output folder {folder} is a file.")
-        photos = find_photos(sources, skip=folder)
+        ledger, found = Ledger(folder), find_photos(sources, skip=folder)
+        # A shell's `*.jpg` also names the results that this graph wrote beside the photos.
+        photos = [f for f in found if not self._ownership.is_own_result(f.path, ledger)] or found
         if sources and not photos:
             raise FileError(f"There are no photos in {', '.join(map(str, sources))}.")
         self.jobs = self._jobs(photos)
         self._originals = Originals(
             document.flat, sources, [j.source for j in self.jobs if j.source]
         )
-        ledger = Ledger(folder) if overwrite else None
         for job in self.jobs:
             for file in job.files:
                 self._originals.refuse_if_read(file)
-                if ledger and self._originals.lies_among_them(file) and not ledger.records_of(file):
+                if (
+                    overwrite
+                    and self._originals.lies_among_them(file)
+                    and not ledger.records_of(file)
+                ):
                     raise refusal(file)
 
     def fit(self, evaluator: Evaluator, listener: Listener | None = None) -> None:
         """Fit the learners that the result needs, so that a fault in them shows once."""
         fit_all(self._planner.document, evaluator, listener, output=self._output)
 
-    def plan(self) -> Iterator[Outcome]:
+    def plan(self, evaluator: Evaluator) -> Iterator[Outcome]:
         """What a run would do, without doing it."""
         ledger = Ledger(self._folder)
         for job in self.jobs:
-            found = self._examine(job, ledger)
+            found = self._examine(job, ledger, evaluator)
             yield found if isinstance(found, Outcome) else Outcome(job, "pending")
 
     def run(
@@ -131,11 +146,13 @@ class Batch:
         ledger, document, masks = Ledger(self._folder), self._planner.document, self._masks.values()
         renderer = Renderer(document, self._output, [*masks], self._delivery, evaluator, cancel)
         settled: deque[Outcome] = deque()
-        keys: dict[int, str] = {}
+        keys: dict[int, _Keys] = {}
 
         def orders() -> Iterator[Order]:
             for index, job in enumerate(self.jobs):
-                if isinstance(found := self._examine(job, ledger), Outcome):
+                if isinstance(
+                    found := self._examine(job, ledger, evaluator, may_write=True), Outcome
+                ):
                     settled.append(found)
                 else:
                     photo, keys[index] = found
@@ -144,12 +161,12 @@ class Batch:
         for folder in {job.destination.parent for job in self.jobs}:
             remove_abandoned(folder)
         for order, done in spread(_render, renderer, orders(), len(self.jobs), workers):
-            job, key = self.jobs[order.index], keys.pop(order.index)
+            job, planned = self.jobs[order.index], keys.pop(order.index)
             if isinstance(done, WorkerCrashError):
                 settled.append(_failed(job, str(done)))
             else:
                 photo = order.photo and order.photo.known_as(done.identity)
-                settled.append(self._write(job, photo, key, done.rendered, ledger))
+                settled.append(self._write(job, photo, planned, done.rendered, ledger))
             while settled:
                 yield settled.popleft()
         yield from settled
@@ -165,10 +182,12 @@ class Batch:
 
         def wanted(number: int, photo: Found) -> Path:
             ending = suffix or self._delivery.suffix_for(photo.path.suffix, transparent)
-            name = filled(template, photo.path, self._name, number)
+            name = filled(template, photo.path, self._maker.name, number)
             return photo.relative.parent / (name + ending)
 
-        stand_in = Path(f"{self._name}.png")  # A graph without photos names its result itself.
+        stand_in = Path(
+            f"{self._maker.name}.png"
+        )  # A graph without photos names its result itself.
         named = photos or [Found(stand_in, stand_in)]
         names = [wanted(number, photo) for number, photo in enumerate(named, 1)]
         files = destinations([photo.path for photo in named], names, self._masks)
@@ -181,56 +200,69 @@ class Batch:
             for photo, file in zip(named, files, strict=True)
         ]
 
-    def _examine(self, job: Job, ledger: Ledger) -> Outcome | tuple[PhotoFile | None, str]:
-        """The job's outcome if there is nothing to compute, and else its photo and its key."""
+    def _examine(
+        self, job: Job, ledger: Ledger, evaluator: Evaluator, may_write: bool = False
+    ) -> Outcome | tuple[PhotoFile | None, _Keys]:
+        """The job's outcome if there is nothing to draw, and else its photo and its keys."""
         if job.source and (problem := self._originals.ambiguous.get(job.source)):
             return Outcome(job, "failed", error=problem)
         try:
             photo = PhotoFile.at(job.source.absolute()) if job.source else None
             if photo and (identity := ledger.identity_of(photo.digest)):
-                key = self._key(photo := photo.known_as(identity))
+                keys = self._keys(photo := photo.known_as(identity))
             else:  # Decoding is for the workers, so until then it is known by its bytes alone.
-                key = self._key(photo and photo.known_as(photo.digest))
+                keys = self._keys(photo and photo.known_as(photo.digest))
             earlier = {file: ledger.records_of(file) for file in job.files}
-            same = [record for each in earlier.values() for record in each if record.key == key]
+            same = [r for records in earlier.values() for r in records if r.key == keys.result]
             if len({record.file for record in same}) == len(earlier):
-                return Outcome(job, "unchanged", Review(same[0].confidence, same[0].flags))
+                known = next((r for r in same if r.review_key == keys.review), None)
+                if known is None:  # The result stands, but a verdict or a threshold is new.
+                    known = self._reviewed(same[0], photo, keys, evaluator)
+                    if may_write:
+                        ledger.add(known)
+                return Outcome(job, "unchanged", Review(known.confidence, known.flags))
             for file, records in earlier.items():
                 self._require_ours(file, records, photo)
-        except FileError as error:
+        except PhotograftError as error:
             return _failed(job, str(error))
         except OSError as error:
             return _failed(job, f"Cannot write {job.destination}: {error.strerror}.")
-        return photo, key
+        return photo, keys
 
-    def _key(self, photo: PhotoFile | None) -> str:
+    def _keys(self, photo: PhotoFile | None) -> _Keys:
         try:
             task = self._planner.task(self._output, Context(photo))
-            return key_of(task.key, self._delivery_key)
+            result = key_of(task.key, self._delivery_key)
+            return _Keys(result, review_key(self._planner, self._output, photo))
         finally:
             self._planner.forget()
 
+    def _reviewed(
+        self, record: Record, photo: PhotoFile | None, keys: _Keys, evaluator: Evaluator
+    ) -> Record:
+        try:
+            seen = review(self._planner, self._output, photo, evaluator)
+        finally:
+            self._planner.forget()
+        return replace(record, confidence=seen.confidence, flags=seen.flags, review_key=keys.review)
+
     def _require_ours(self, file: Path, earlier: list[Record], photo: PhotoFile | None) -> None:
-        """Raise unless the file does not exist, or is a result made from this picture."""
+        """Raise unless the file does not exist, or is this graph's result for this picture."""
         if not earlier and self._originals.lies_among_them(file):
             raise refusal(file)
-        if self._overwrite or not file.exists():
-            return
-        if any(r.source_content == (photo.digest if photo else self._name) for r in earlier):
-            return
-        if not (photo and any(r.source_identity == photo.identity for r in earlier)):
-            raise FileError(
-                f"{file} exists, and is not an earlier result for this photo. "
-                "Use --overwrite to replace it."
-            )
+        if not self._overwrite and file.exists():
+            self._ownership.require_own(file, earlier, photo)
 
     def _write(
-        self, job: Job, photo: PhotoFile | None, key: str, rendered: Rendered, ledger: Ledger
+        self, job: Job, photo: PhotoFile | None, keys: _Keys, rendered: Rendered, ledger: Ledger
     ) -> Outcome:
         if rendered.error:
             return _failed(job, rendered.error)
-        if photo and self._planner.document.key_for(photo) != photo.digest:
-            key = self._key(photo)  # Its picture turned out to have answers of its own.
+        document = self._planner.document
+        if photo and (
+            document.key_for(photo) != photo.digest or photo.identity in document.records
+        ):
+            keys = self._keys(photo)  # Its picture turned out to have answers or steps of its own.
         try:
             ledger.catch_up()  # Another run may have written there while we computed.
             for file in job.files:
@@ -238,12 +270,14 @@ class Batch:
             for file, content in zip(job.files, rendered.contents, strict=True):
                 record = Record(
                     file=ledger.name_of(file),
-                    key=key,
-                    source_content=photo.digest if photo else self._name,
+                    key=keys.result,
+                    source_content=photo.digest if photo else "",
                     source_identity=photo.identity if photo else "",
                     content=content_digest(content),
                     confidence=rendered.review.confidence,
                     flags=rendered.review.flags,
+                    review_key=keys.review,
+                    made_by=self._ownership.made_by,
                 )
                 ledger.add(record)
                 write_atomically(file, content)

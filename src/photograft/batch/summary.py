@@ -39,12 +39,7 @@ def write_review_page(path: Path, graph: str, outcomes: Sequence[Outcome]) -> No
     """Failures first, then the flagged, then the least confident."""
 
     def urgency(outcome: Outcome) -> tuple[bool, float, Path]:
-        confidence = outcome.review.confidence
-        return (
-            not outcome.review.flags,
-            2 if confidence is None else confidence,
-            outcome.job.destination,
-        )
+        return not outcome.review.flags, outcome.review.rank, outcome.job.destination
 
     def picture(file: Path | None) -> str | None:
         try:

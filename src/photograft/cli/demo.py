@@ -42,13 +42,14 @@ def _teach(graph: Path) -> None:
 
 
 def _run(graph: Path, output: Path) -> None:
+    from photograft.batch.maker import Maker
     from photograft.batch.run import Batch
     from photograft.io.photos.read import read_photo
     from photograft.io.reports.sheet import write_sheet
     from photograft.samples import sample_photos
 
     macro, photos = open_macro(graph), [sample_photos()[name] for name in _OTHERS]
-    batch = Batch(macro.document, photos, output / "results")
+    batch = Batch(macro.document, photos, output / "results", maker=Maker(graph.stem, graph))
     with learning() as listener:
         batch.fit(macro.evaluator, listener)
     say("Running it on photos that it has not seen.")

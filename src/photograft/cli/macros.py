@@ -59,10 +59,10 @@ def teach(
         for pair in found:
             try:
                 # All against the macro as it was, so that their order cannot matter.
-                digest, lesson = macro.lesson(pair.checked().photo, pair.answers, pair.after)
-                if fit := fit_to_edit(macro.document, lesson, macro.evaluator):
+                shown = macro.demonstrate(pair.checked().photo, pair.answers, pair.after)
+                if fit := fit_to_edit(macro.document, shown.lesson, macro.evaluator):
                     say(f"{pair.photo}: {_described(fit)}")
-                lessons.append((digest, lesson))
+                lessons.append(shown)
             except PhotograftError as error:
                 # What does not depend on the photo would fail for every one.
                 by_photo = any("{stem}" in answer for answer in given.values())
@@ -74,8 +74,8 @@ def teach(
                 complain(str(error) if named else f"{pair.photo}: {error}")
             advance()
     if lessons:
-        for digest, lesson in lessons:
-            macro.document = macro.document.with_lesson(digest, lesson)
+        for shown in lessons:
+            macro.document = shown.teach(macro.document)
         macro.save()
         with learning() as listener:
             macro.fit(listener)
@@ -99,17 +99,17 @@ def _described(fit: "Score") -> str:
 @click.option("--output", "-o", required=True, type=PATH, help="The file to write.")
 def export(file: Path, output: Path) -> None:
     """Write a macro as one file to share. It holds what was learned, and no lessons."""
+    from photograft.io.graphs.exported_paths import is_held, name_beside
+
     macro = open_macro(file)
     with learning() as listener:
         macro.export(output, listener)
     say(f"Wrote {output}.")
-    for read in dict.fromkeys(macro.document.flat.files()):
-        held = read.is_file()
-        say(
-            f"It holds a copy of {read}."
-            if held
-            else f"It will look for {read.name} beside itself."
-        )
+    for read in dict.fromkeys(macro.document.for_any_photo().flat.files()):
+        if is_held(read):
+            say(f"It holds a copy of {read}.")
+        else:
+            say(f"It will look for {name_beside(read, output.resolve().parent)} beside itself.")
 
 
 @click.command()

@@ -55,6 +55,8 @@ class _Commands(click.Group):
         run.run,
         macros.teach,
         corrections.correct,
+        corrections.approve,
+        corrections.reject,
         corrections.forget,
         check.check,
         compare.compare,

@@ -56,7 +56,7 @@ if TYPE_CHECKING:
     help="Change a setting for this run. In a file's name, {stem} is the photo's.",
 )
 @click.option("--save", metavar="NODE", help="Write this node's value instead.")
-@click.option("--overwrite", is_flag=True, help="Replace files that photograft did not write.")
+@click.option("--overwrite", is_flag=True, help="Replace files that this graph did not write.")
 @click.option("--dry-run", is_flag=True, help="Only say what would be done.")
 @json_option("Print a summary as JSON.")
 @click.option(
@@ -85,6 +85,7 @@ def run(
 
     A repeated run does only what is missing or changed.
     """
+    from photograft.batch.maker import Maker
     from photograft.batch.run import Batch
     from photograft.batch.summary import summary, write_review_page
     from photograft.batch.workers import Workers
@@ -98,13 +99,21 @@ def run(
     if report:
         refuse_foreign_page(report)
     batch = Batch(
-        macro.document, photos, output, delivery, node=save, overwrite=overwrite, name=name
+        macro.document,
+        photos,
+        output,
+        delivery,
+        node=save,
+        overwrite=overwrite,
+        maker=Maker(name, macro.path),
     )
     if not dry_run:
         with learning() as listener:
             batch.fit(macro.evaluator, listener)
     work = (
-        batch.plan() if dry_run else batch.run(macro.evaluator, workers=Workers(workers, scheduler))
+        batch.plan(macro.evaluator)
+        if dry_run
+        else batch.run(macro.evaluator, workers=Workers(workers, scheduler))
     )
     outcomes = follow(work, len(batch.jobs))
     if as_json:

@@ -98,7 +98,7 @@ def node(
     name
         The type's name in graph files, such as "adjust.invert".
     version
-        Raise it when saved nodes must change to keep their results.
+        Raise it when saved nodes must change to keep their meaning.
     migrations
         By version, a function that turns a `SavedNode` of that version into one of the next.
     formerly

@@ -1,4 +1,4 @@
-"""Bringing a node that an earlier version saved up to date, so that it gives the same result."""
+"""Bringing a node that an earlier version saved up to date."""
 
 import logging
 from collections.abc import Callable, Mapping

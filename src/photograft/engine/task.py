@@ -11,6 +11,9 @@ import xxhash
 
 from photograft.errors import FileError
 
+_MOST_HASHED = 4 * 2**30
+"""In bytes. A larger picture is refused, which should not wait for all of it to be read."""
+
 
 class Keep(Enum):
     NEVER = auto()
@@ -75,7 +78,7 @@ def _listing(folder: Path) -> Iterator[str]:
 
 
 def file_digest(path: Path) -> str:
-    """A file enters a key by its content, and a folder by its files' sizes and times.
+    """A file enters a key by its content. A folder, or a file over 4 GB, does by sizes and times.
 
     Parameters
     ----------
@@ -87,6 +90,8 @@ def file_digest(path: Path) -> str:
             return key_of(str(path), *_listing(path))
         if path.exists() and not path.is_file():
             raise FileError(f"Cannot read {path}: it is not an ordinary file.")
+        if (status := path.stat()).st_size > _MOST_HASHED:
+            return key_of(str(path), str(status.st_size), str(status.st_mtime_ns))
         hasher = xxhash.xxh3_128()
         with path.open("rb") as file:
             while block := file.read(1 << 20):

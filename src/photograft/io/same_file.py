@@ -19,8 +19,15 @@ def file_id(path: Path) -> tuple[int, int] | str | None:
     return status.st_dev, status.st_ino
 
 
+def require_switch(name: str, value: object) -> None:
+    """The text "false" would count as true."""
+    if value not in (True, False):
+        raise FileError(f"'{name}' must be True or False, not {value!r}.")
+
+
 def require_free(path: Path, originals: Iterable[Path], overwrite: bool) -> None:
     """Refuse to write over an original under any name, and over another file unless asked to."""
+    require_switch("overwrite", overwrite)
     if (there := file_id(path)) is None:
         return
     if there in map(file_id, originals):

@@ -1,7 +1,8 @@
-"""How robust a macro is: leave-one-out, as in section 5.3 of the macros paper."""
+"""How robust a macro is: cross-validation, as in section 5.3 of the macros paper."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from threading import Event
 
 import numpy as np
@@ -22,11 +23,13 @@ from photograft.teaching.measure import (
     score_against_edit,
 )
 from photograft.teaching.planner import DocumentPlanner, recall
-from photograft.values import Image
+from photograft.values import Image, Shape
 from photograft.values.vectors import from_row, to_rows
 
 WHOLE_MACRO = "(whole macro)"
 _RENDER_SIZE = 512
+_MOST_FOLDS = 10
+"""Up to this many lessons are left out one at a time. A fit for each of many takes too long."""
 
 
 @dataclass(frozen=True)
@@ -97,16 +100,25 @@ def check(
     shown = {path: _showing(document, path, output) for path in taught} | {WHOLE_MACRO: output}
     trials: dict[str, list[Trial]] = {name: [] for name in shown}
     shapes = {d: lesson.photo.load().shape for d, lesson in document.lessons.items()}
-    for digest, lesson in document.lessons.items():
-        paths = [path for path in taught if path in lesson.answers]
-        fold = HeldOut(document, digest, shapes.keys() - {digest}, shapes, evaluator, cancel)
-        for path in paths:
-            trials[path].append(fold.trial([path], shown[path]))
-        if paths:
-            trials[WHOLE_MACRO].append(fold.trial(paths, output))
-        after_each_lesson()
+    for held_out in folds_of(document.lessons, _MOST_FOLDS):
+        fold = Fold(document, shapes.keys() - set(held_out), shapes, evaluator, cancel)
+        for digest in held_out:
+            paths = [path for path in taught if path in document.lessons[digest].answers]
+            for path in paths:
+                trials[path].append(fold.trial(digest, [path], shown[path]))
+            if paths:
+                trials[WHOLE_MACRO].append(fold.trial(digest, paths, output))
+            after_each_lesson()
     kinds = {name: document.flat.output_type(socket) for name, socket in shown.items()}
     return [Step(name, measure_for(kinds[name]), trials[name]) for name in shown]
+
+
+def folds_of(lessons: Mapping[str, Lesson], most: int) -> list[list[str]]:
+    """The lessons' keys, dealt out so that those of each learner are spread over the folds."""
+    keys = sorted(
+        lessons, key=lambda key: (sorted(lessons[key].answers), lessons[key].photo.digest)
+    )
+    return [keys[start::most] for start in range(min(most, len(keys)))]
 
 
 def fit_to_edit(document: Document, lesson: Lesson, evaluator: Evaluator) -> Score | None:
@@ -131,8 +143,8 @@ def taught_learners(document: Document) -> list[str]:
     return taught
 
 
-class HeldOut:
-    """One lesson, and the macro as some other lessons teach it.
+class Fold:
+    """The macro as some of its lessons teach it, to be tried on the rest.
 
     A `variant` of the macro predicts in its place. The truth and the baseline stay the macro's.
     """
@@ -140,29 +152,29 @@ class HeldOut:
     def __init__(
         self,
         document: Document,
-        digest: str,
         others: Collection[str],
         shapes: Mapping[str, tuple[int, int]],
         evaluator: Evaluator,
         cancel: Event | None = None,
         variant: Document | None = None,
     ) -> None:
-        self.lesson, self.shapes, self.shape = document.lessons[digest], shapes, shapes[digest]
+        self.lessons, self.shapes = document.lessons, shapes
         self.rest = replace(
             document, lessons={d: document.lessons[d] for d in others}, corrections={}
         )
         self.planner, self.evaluator, self.cancel = DocumentPlanner(self.rest), evaluator, cancel
-        self.pupil = self.planner
+        self.pupil, self._baseline = self.planner, cache(self._baseline_for)
         if variant:
             kept = {d: variant.lessons[d] for d in others if d in variant.lessons}
             self.pupil = DocumentPlanner(replace(variant, lessons=kept, corrections={}))
 
-    def trial(self, paths: Sequence[str], shown: Socket) -> Trial:
-        """With these learners predicting, each from the predictions before it."""
-        paths = [path for path in paths if path in self.lesson.answers]
+    def trial(self, digest: str, paths: Sequence[str], shown: Socket) -> Trial:
+        """A lesson, with these learners predicting, each from the predictions before it."""
+        lesson, shape = self.lessons[digest], self.shapes[digest]
+        paths = [path for path in paths if path in lesson.answers]
         # The answers are taken away, so that a learner with no model is left with its guess.
-        photo, hidden, reason = self.lesson.photo, self.lesson.renamed(dict.fromkeys(paths)), ""
-        paths, predicted = [path for path in paths if self.rest.lessons_for(path)], hidden
+        photo, hidden, reason = lesson.photo, lesson.renamed(dict.fromkeys(paths)), ""
+        paths, predicted = [path for path in paths if self._baseline(path)], hidden
         for path in paths:
             if path not in self.pupil.document.learners or not self.pupil.model(path):
                 continue
@@ -170,17 +182,19 @@ class HeldOut:
             [prediction] = self.evaluator.values([task], cancel=self.cancel)
             predicted = _answering(predicted, {path: Packed.of(prediction.answer)})
             reason = prediction.reason if len(paths) == 1 else ""
-        averaged = _answering(hidden, {path: self._average(path) for path in paths})
+        averaged = _answering(
+            hidden, {path: _nearest(self._baseline(path), shape) for path in paths}
+        )
         tasks = [
             planner.task(shown, replace(recall(each), size=_RENDER_SIZE))
             for planner, each in (
-                (self.planner, self.lesson),
+                (self.planner, lesson),
                 (self.pupil, predicted),
                 (self.planner, averaged),
             )
         ]
         score: Callable[..., Score] = score_against_answer
-        after = self.lesson.after
+        after = lesson.after
         if after and shown == self.rest.output() and self.rest.flat.output_type(shown) is Image:
             score, tasks[0] = (
                 score_against_edit,
@@ -189,19 +203,28 @@ class HeldOut:
         truth, *found = self.evaluator.values(tasks, cancel=self.cancel)
         original = photo.load(_RENDER_SIZE)
         learned, baseline = (score(each, truth, original) for each in found)
-        return Trial(self.lesson, learned, baseline, tuple(tasks), reason)
+        return Trial(lesson, learned, baseline, tuple(tasks), reason)
 
-    def _average(self, path: str) -> Packed:
-        """Sliders are averaged, and the rest is copied from the lesson closest in size (7.1)."""
-        others = {
-            d: each.answers[path]
-            for d, each in sorted(self.rest.lessons.items())
-            if path in each.answers
-        }
-        if self.rest.is_slider(path):
-            rows, pattern = to_rows([answer.unpack() for answer in others.values()])
-            return Packed.of(from_row(np.mean(rows, axis=0), pattern))
-        return [*others.values()][nearest_shape(self.shape, [self.shapes[d] for d in others])]
+    def _baseline_for(self, path: str) -> dict[Shape, Packed]:
+        """What the averaged macro says for photos of each shape (section 7.1).
+
+        Sliders are averaged, and the rest is copied from the lesson closest in size.
+        """
+        lessons = sorted(self.rest.lessons.items())
+        given = [
+            (self.shapes[d], each.answers[path]) for d, each in lessons if path in each.answers
+        ]
+        if given and self.rest.is_slider(path):
+            rows, pattern = to_rows([answer.unpack() for _, answer in given])
+            return {given[0][0]: Packed.of(from_row(np.mean(rows, axis=0), pattern))}
+        by_shape: dict[Shape, Packed] = {}
+        for shape, answer in given:
+            by_shape.setdefault(shape, answer)
+        return by_shape
+
+
+def _nearest(answers: Mapping[Shape, Packed], shape: Shape) -> Packed:
+    return [*answers.values()][nearest_shape(shape, [*answers])]
 
 
 def _answering(lesson: Lesson, answers: Mapping[str, Packed]) -> Lesson:

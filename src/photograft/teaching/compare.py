@@ -1,7 +1,6 @@
 """Scoring alternatives of a graph on the same photos: its lessons in folds, or a test set."""
 
 import itertools
-import random
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -15,7 +14,7 @@ from photograft.engine.evaluator import Evaluator
 from photograft.engine.graph import Socket
 from photograft.errors import GraphError, PhotograftError
 from photograft.teaching.alternatives import Alternative
-from photograft.teaching.check import HeldOut
+from photograft.teaching.check import Fold, folds_of
 from photograft.teaching.document import Document
 from photograft.teaching.measure import Measure, Score, measure_for
 from photograft.teaching.planner import DocumentPlanner
@@ -126,13 +125,11 @@ def cross_validate(
     for alternative, size, (index, fold) in itertools.product(
         alternatives, sizes, enumerate(folds)
     ):
+        others = _starting_after(index, folds)[:size]
+        taught = Fold(document, others, shapes, evaluator, variant=alternative.document)
         for digest in fold:
-            others, name = _starting_after(index, folds)[:size], document.lessons[digest].name
-            held_out = HeldOut(
-                document, digest, others, shapes, evaluator, variant=alternative.document
-            )
-            with _naming(alternative, name):
-                trial = held_out.trial(paths, output)
+            with _naming(alternative, name := document.lessons[digest].name):
+                trial = taught.trial(digest, paths, output)
             rows.append(PhotoScore(alternative.name, size, name, trial.learned))
             baseline[size, digest] = PhotoScore(AVERAGED, size, name, trial.averaged)
             advance()
@@ -180,10 +177,8 @@ def _learners(document: Document, output: Socket) -> list[str]:
 
 
 def _folds(document: Document, paths: Sequence[str]) -> list[list[str]]:
-    """The lessons of these learners, dealt out in an order that their names cannot influence."""
-    digests = sorted(d for d, each in document.lessons.items() if set(paths) & set(each.answers))
-    random.Random(0).shuffle(digests)
-    return [digests[start::_FOLDS] for start in range(min(_FOLDS, len(digests)))]
+    lessons = {d: each for d, each in document.lessons.items() if set(paths) & set(each.answers)}
+    return folds_of(lessons, _FOLDS)
 
 
 def _starting_after(index: int, folds: Sequence[Sequence[str]]) -> list[str]:

@@ -6,13 +6,8 @@ from photograft.teaching.document import Document
 
 
 def problems(document: Document) -> list[str]:
-    """A message for each damaged lesson or correction, and for each learner that has gone."""
-    return _damage(document) + [
-        f"There are lessons or corrections for '{path}', which is not a learner in this graph, "
-        f"so they are not used. Give the learner that name again, or drop them with "
-        f"`photograft forget FILE --learner NAME`."
-        for path in orphans(document)
-    ]
+    """A message for each damaged lesson, correction or approval, and each node that has gone."""
+    return _damage(document) + [_stranded(document, path) for path in orphans(document)]
 
 
 def require_undamaged(document: Document) -> None:
@@ -22,20 +17,36 @@ def require_undamaged(document: Document) -> None:
 
 
 def orphans(document: Document) -> list[str]:
-    """The paths that have answers or a model but no learner, as after a rename by hand."""
-    waiting = {p for p, node in document.flat.nodes.items() if isinstance(node.type, UnknownType)}
-    return sorted(document.answered - set(document.learners) - waiting)
+    """The paths under which something is stored for a node that is gone, as after a rename."""
+    nodes = document.flat.nodes
+    waiting = {path for path, node in nodes.items() if isinstance(node.type, UnknownType)}
+    untaught = document.answered - set(document.learners) - waiting
+    return sorted(untaught | (document.owners.keys() - nodes.keys()))
+
+
+def _stranded(document: Document, path: str) -> str:
+    remedy = "Give it that name again, or drop this with `photograft forget FILE --learner NAME`."
+    if owner := document.owners.get(path):
+        return (
+            f"The step '{path}' was for {document.records[owner].name} alone, and is not in this "
+            f"graph. If it was renamed, it now edits every photo. {remedy}"
+        )
+    return (
+        f"There are lessons, corrections or locked answers for '{path}', which is not a learner in "
+        f"this graph, so they are not used. {remedy}"
+    )
 
 
 def _damage(document: Document) -> list[str]:
-    lessons = [lesson.name for lesson in document.lessons.values() if lesson.is_damaged]
-    corrections = [fix.name for fix in document.corrections.values() if fix.is_damaged]
+    forget = "drop it with `photograft forget FILE PHOTO`"
     return [
-        f"The {kind} for {name} has a damaged or missing file. {remedy} that photo again, or "
-        f"drop it with `photograft forget FILE PHOTO`."
-        for kind, remedy, names in (
-            ("lesson", "Teach", lessons),
-            ("correction", "Correct", corrections),
+        f"The {kind} for {each.name} has a damaged or missing file. {again} that photo again, or "
+        f"{otherwise}."
+        for kind, again, otherwise, entries in (
+            ("lesson", "Teach", forget, document.lessons),
+            ("correction", "Correct", forget, document.corrections),
+            ("approval", "Approve", "use `photograft approve --undo`", document.records),
         )
-        for name in names
+        for each in entries.values()
+        if each.is_damaged
     ]

@@ -8,12 +8,21 @@ from typing import Any, Self
 from photograft.engine import groups
 from photograft.engine.context import Photo
 from photograft.engine.declare import NodeType
-from photograft.engine.graph import Graph, Socket, parse_setting
+from photograft.engine.graph import Graph, Socket, parse_setting, unused_name
 from photograft.engine.ports import GUESS, Port, type_name
 from photograft.engine.splice import remove_with_feeders
 from photograft.errors import FileError, GraphError, suggestion
 from photograft.teaching.learner import LearnerType
-from photograft.teaching.lessons import Answers, Correction, Lesson, Packed, PhotoRecord, renamed
+from photograft.teaching.lessons import (
+    Answers,
+    Correction,
+    Lesson,
+    Packed,
+    PhotoRecord,
+    joined,
+    refiled,
+    renamed,
+)
 from photograft.values import Colour, Curve
 
 
@@ -77,6 +86,13 @@ class Document:
         records = {**self.records, **changed}
         return replace(self, records={key: r for key, r in records.items() if not r.is_empty})
 
+    def with_verdicts(self, judged: Mapping[str, PhotoRecord]) -> Self:
+        """Take the verdicts of some records, by identity. Each photo keeps its own steps."""
+        steps = {key: record.steps for key, record in self.records.items()}
+        return self.with_records(
+            {key: replace(record, steps=steps.get(key, ())) for key, record in judged.items()}
+        )
+
     def keep_to(self, photo: Photo | None, paths: Collection[str]) -> Self:
         """Have nodes edit only one photo or, with None, every photo again."""
         records = {
@@ -99,8 +115,20 @@ class Document:
 
     @cached_property
     def answered(self) -> frozenset[str]:
-        """The paths that have a lesson, a correction or an exported model."""
-        return frozenset(self.models).union(*(each.answers for _, each in self.shown))
+        """The paths that have a lesson, a correction, a locked answer or an exported model."""
+        locks = (record.locked for record in self.records.values())
+        return frozenset(self.models).union(*(each.answers for _, each in self.shown), *locks)
+
+    @cached_property
+    def mentioned(self) -> frozenset[str]:
+        """Every path under which something is stored, whether or not a node has it."""
+        assumed = (lesson.assumed for lesson in self.lessons.values())
+        return self.answered.union(self.owners, *assumed)
+
+    @cached_property
+    def keys_by_identity(self) -> dict[str, str]:
+        """What each picture's lesson and corrections are filed under."""
+        return {each.identity: key for key, each in reversed(self.shown) if each.identity}
 
     def key_for(self, photo: Photo) -> str:
         """What a photo's lesson and corrections are filed under, even if its metadata is new."""
@@ -113,11 +141,10 @@ class Document:
 
         The copy finds a lesson of format 1, which recorded no identity.
         """
-        for key, each in self.shown:
-            same_copy = copy and isinstance(each, Lesson) and each.photo.digest == copy.digest
-            if (identity and each.identity == identity) or (same_copy and not each.identity):
-                return key
-        return None
+        if identity in self.keys_by_identity or copy is None:
+            return self.keys_by_identity.get(identity)
+        unidentified = ((key, each) for key, each in self.lessons.items() if not each.identity)
+        return next((key for key, each in unidentified if each.photo.digest == copy.digest), None)
 
     def key_of_name(self, name: str) -> str:
         """That of the one photo with this file name or, of several, of the damaged one."""
@@ -178,6 +205,14 @@ class Document:
                 return shown.answers[path]
         return None
 
+    def included_from(self, path: str, answer: Packed) -> str | None:
+        """The file that stores an answer, if that is a graph which this one includes."""
+        names = path.split("/")
+        around = (self.flat.nodes.get("/".join(names[:n])) for n in range(1, len(names)))
+        kinds = (node.type for node in around if node and isinstance(node.type, groups.GroupType))
+        files = {str(kind.include.path) for kind in kinds if kind.include}
+        return answer.included_from if answer.included_from in files else None
+
     def lessons_for(self, path: str) -> list[Lesson]:
         """Those that teach a learner."""
         return [
@@ -221,7 +256,7 @@ class Document:
         swapped = self.edit(lambda graph: graph.swap(name, kind), inside)
         before, after = self.learners.get(path), swapped.learners.get(path)
         if before and not (after and after.answer_type == before.answer_type):
-            return swapped._with_answers_moved({path: None})
+            return swapped._without_answers(path)
         return swapped
 
     def rename(self, path: str, new_name: str) -> Self:
@@ -251,43 +286,76 @@ class Document:
 
         Where both have an answer, ours stays.
         """
-        other = other._with_answers_moved({path: _join(group, path) for path in other.flat.nodes})
-        lessons, corrections = dict(self.lessons), dict(self.corrections)
-        for digest, new in other.lessons.items():
-            old = lessons.get(digest, new)
-            answers, assumed = {**new.answers, **old.answers}, {**new.assumed, **old.assumed}
-            lessons[digest] = replace(old, answers=answers, assumed=assumed)
-        for digest, fix in other.corrections.items():
-            earlier = corrections.get(digest, fix).answers
-            corrections[digest] = replace(fix, answers={**fix.answers, **earlier})
-        records = dict(self.records)
-        for key, record in other.records.items():  # Its verdicts were on another graph's results.
-            ours = records.get(key, PhotoRecord(record.name))
-            records[key] = replace(ours, steps=tuple(dict.fromkeys((*ours.steps, *record.steps))))
-        return replace(
-            self.with_records(records),
-            lessons=lessons,
-            corrections=corrections,
-            models={**other.models, **self.models},
-            fingerprints={**other.fingerprints, **self.fingerprints},
+        moved = other._with_answers_moved({path: _join(group, path) for path in other.flat.nodes})
+        # Its locks were made for another graph's results.
+        records = {key: replace(record, locked={}) for key, record in moved.records.items()}
+        return self._joined(replace(moved, records=records))
+
+    def part(self, names: Collection[str], inside: str = "") -> "Document":
+        """Some nodes of a group, the wires between them and all that they were taught."""
+        graph = groups.inner_graph(self.graph, inside)
+        graph = Graph(graph.nodes).remove(*(name for name in graph.nodes if name not in names))
+        kept = {_join(inside, path): path for path in groups.flatten(graph).nodes}
+        paths = {path: kept.get(path) for path in self.mentioned}
+        part = replace(self._with_answers_moved(paths), graph=graph, editor={})
+        records = {key: each for key, each in part.records.items() if each.steps or each.locked}
+        return replace(part, records=records)
+
+    def paste(self, part: "Document", inside: str = "") -> Self:
+        """Add another document's nodes under free names, with all that they were taught."""
+        prefix = _join(inside, "")
+        paths = (path for path in (*self.flat.nodes, *self.mentioned) if path.startswith(prefix))
+        taken, names = {path.removeprefix(prefix).partition("/")[0] for path in paths}, {}
+        for name in part.graph.nodes:
+            names[name] = unused_name(name, taken)
+            taken.add(names[name])
+        moved = part._moved(part.graph.renamed(names), "", names)
+        pasted = self.edit(
+            lambda graph: replace(graph, nodes={**graph.nodes, **moved.graph.nodes}).checked(),
+            inside,
         )
+        return pasted._joined(moved._with_answers_moved({p: prefix + p for p in moved.flat.nodes}))
+
+    def filed_under(self, keys: Mapping[str, str]) -> Self:
+        """With each picture's lesson and corrections under the key that its identity has in `keys`.
+
+        A photo that is rated between two saves gets two keys, of which only one would be found.
+        """
+        lessons, corrections = refiled(self.lessons, keys), refiled(self.corrections, keys)
+        return replace(self, lessons=lessons, corrections=corrections)
 
     def correct(self, photo: Photo, path: str, answer: Any) -> Self:
-        """Override a learner's answer for one photo, or with None stop doing so."""
-        key = self.key_for(photo)
-        earlier = self.corrections.get(key, Correction(photo.name, {})).answers
-        answers = renamed(earlier, {path: None})
-        if isinstance(answer, Packed):  # Packing a mask takes long enough to do it beforehand.
-            self.learner(path)
-            answers[path] = answer
-        elif answer is not None:
-            answers[path] = Packed.of(self._checked_answer(path, answer))
-        corrections = {**self.corrections, key: Correction(photo.name, answers, photo.identity)}
-        return replace(self, corrections={d: c for d, c in corrections.items() if c.answers})
+        """Override a learner's answer for one photo, or with None stop doing so.
+
+        A learner that `override` has bypassed is put to work again, or the answer would be unused.
+        """
+        if answer is None:
+            return self._without_correction(photo, path)
+        self.learner(path)
+        if not isinstance(answer, Packed):  # Packing a mask takes long enough to do it beforehand.
+            answer = Packed.of(self._checked_answer(path, answer))
+        return self.bypass(path, False).with_corrections(photo, {path: answer})
+
+    def with_answers(self, photo: Photo, answers: Mapping[str, Any]) -> Self:
+        """`correct`, for several learners."""
+        document = self
+        for path, answer in answers.items():
+            document = document.correct(photo, path, answer)
+        return document
+
+    def with_corrections(self, photo: Photo, answers: Answers) -> Self:
+        key, fix = self.key_for(photo), Correction(photo.name, answers, photo.identity)
+        fix = fix.joined(self.corrections.get(key, fix))
+        return replace(self, corrections={**self.corrections, key: fix}) if answers else self
 
     def with_lesson(self, digest: str, lesson: Lesson | None) -> Self:
-        """Add or replace a photo's lesson, which ends its corrections. None removes the lesson."""
+        """Add or replace a photo's lesson, which ends the corrections that it answers for.
+
+        None removes the lesson.
+        """
         if lesson is None:
+            if old := self.lessons.get(digest):
+                self._require_own(old.answers, f"The lesson for {old.name}")
             return replace(self, lessons={d: old for d, old in self.lessons.items() if d != digest})
         if frozen := sorted(set(lesson.answers) & set(self.models)):
             raise GraphError(
@@ -295,17 +363,71 @@ class Document:
                 "Teach the graph that it was exported from."
             )
         key = self.key_of_picture(lesson.identity, lesson.photo) or digest
-        corrections = {d: fix for d, fix in self.corrections.items() if d not in (key, digest)}
+        corrections, left = dict(self.corrections), Correction(lesson.name, {}, lesson.identity)
+        for old_key in (key, digest):
+            left = left.joined(corrections.pop(old_key, left))
+        if (left := left.renamed(dict.fromkeys(lesson.answers))).answers:
+            corrections[key] = left
         return replace(self, lessons={**self.lessons, key: lesson}, corrections=corrections)
 
     def without_photo(self, key: str) -> Self:
         """Without a photo's lesson and corrections."""
+        if fix := self.corrections.get(key):
+            self._require_own(fix.answers, f"The correction for {fix.name}")
         corrections = {d: fix for d, fix in self.corrections.items() if d != key}
         return replace(self.with_lesson(key, None), corrections=corrections)
 
     def without_teaching(self, path: str) -> Self:
         """Without all that a learner was taught, whether or not it is still in the graph."""
-        return self._with_answers_moved({path: None})
+        for answers in (self.models, *(each.answers for _, each in self.shown)):
+            if path in answers:
+                self._require_own({path: answers[path]}, f"What '{path}' was taught")
+        return self._without_answers(path)
+
+    def _without_answers(self, path: str) -> Self:
+        """A node that edits one photo only goes on doing so."""
+        bare, owner = self._with_answers_moved({path: None}), self.owners.get(path)
+        if not (owner and path in self.flat.nodes):
+            return bare
+        record = self.records[owner]
+        return bare.with_records({owner: replace(record.renamed({path: None}), steps=record.steps)})
+
+    def _without_correction(self, photo: Photo, path: str) -> Self:
+        fix = self.corrections.get(key := self.key_for(photo))
+        if fix and path in fix.answers:
+            self._require_own({path: fix.answers[path]}, f"The correction for {photo.name}")
+            corrections = {**self.corrections, key: fix.renamed({path: None})}
+            return replace(self, corrections={d: c for d, c in corrections.items() if c.answers})
+        self.learner(path)
+        if self.given(photo, path):
+            raise GraphError(
+                f"For {photo.name}, the answer of '{path}' is part of a lesson and no correction. "
+                "Teach it another answer, or forget that photo."
+            )
+        if path in self.record_of(photo).locked:
+            raise GraphError(
+                f"For {photo.name}, the answer of '{path}' is locked by an approval and no "
+                "correction. Take the approval back."
+            )
+        return self
+
+    def _require_own(self, answers: Answers, what: str) -> None:
+        """What an included graph stores would be back as soon as this one is opened again."""
+        for path, answer in answers.items():
+            if file := self.included_from(path, answer):
+                raise GraphError(f"{what} is stored in the included graph {file}. Drop it there.")
+
+    def _joined(self, other: "Document") -> Self:
+        """With all that another document holds for its nodes, which now lie in this one."""
+        other = other.filed_under(self.keys_by_identity)
+        ours = {key: PhotoRecord(each.name) for key, each in other.records.items()}
+        return replace(
+            self.with_records(joined({**ours, **self.records}, other.records)),
+            lessons=joined(self.lessons, other.lessons),
+            corrections=joined(self.corrections, other.corrections),
+            models={**other.models, **self.models},
+            fingerprints={**other.fingerprints, **self.fingerprints},
+        )
 
     def _first_setting(self, path: str) -> str:
         return next((n for n, port in self.flat[path].type.inputs.items() if port.is_setting), "")

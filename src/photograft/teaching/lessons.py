@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, Protocol, Self
+from typing import Any, Literal, Protocol, Self, TypeVar
 
 from photograft.engine.context import Photo
 from photograft.engine.task import content_digest
@@ -80,6 +80,11 @@ class Correction:
     def renamed(self, paths: Mapping[str, str | None]) -> Self:
         return replace(self, answers=renamed(self.answers, paths))
 
+    def joined(self, other: Self) -> Self:
+        """With the answers that only another correction of the same photo has."""
+        answers, identity = {**other.answers, **self.answers}, self.identity or other.identity
+        return replace(self, answers=answers, identity=identity)
+
 
 @dataclass(frozen=True)
 class Lesson:
@@ -111,6 +116,11 @@ class Lesson:
             self, answers=renamed(self.answers, paths), assumed=renamed(self.assumed, paths)
         )
 
+    def joined(self, other: Self) -> Self:
+        """With the answers that only another lesson of the same photo has."""
+        answers, assumed = {**other.answers, **self.answers}, {**other.assumed, **self.assumed}
+        return replace(self, answers=answers, assumed=renamed(assumed, dict.fromkeys(answers)))
+
 
 Verdict = Literal["", "approved", "rejected"]
 
@@ -123,14 +133,28 @@ class PhotoRecord:
     verdict: Verdict = ""
     locked: Answers = field(default_factory=dict)
     """What the learners said when the result was approved. The others then gave their guess."""
+    signature: Packed | None = None
+    """The approved result in small, to tell whether it has changed since."""
     edit: str = ""
-    """The digest of the steps and settings that were approved."""
+    """An approval of format 2 has no signature, but this digest of the steps and settings."""
     steps: tuple[str, ...] = ()
     """The paths of nodes that edit this photo, and are bypassed for every other."""
 
     @property
     def is_empty(self) -> bool:
         return not (self.verdict or self.steps)
+
+    @property
+    def is_damaged(self) -> bool:
+        return any(each and each.is_lost for each in (*self.locked.values(), self.signature))
+
+    def joined(self, other: Self) -> Self:
+        """With the steps of another record of the same photo. Its locks need our approval."""
+        locked = {**other.locked, **self.locked} if self.verdict == "approved" else {}
+        return replace(self, locked=locked, steps=(*self.steps, *other.steps))
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "steps", tuple(sorted(set(self.steps))))
 
     def renamed(self, paths: Mapping[str, str | None]) -> Self:
         steps = filter(None, (paths.get(path, path) for path in self.steps))
@@ -140,3 +164,23 @@ class PhotoRecord:
 def renamed(answers: Answers, paths: Mapping[str, str | None]) -> dict[str, Packed]:
     """The answers under their learners' new paths, without those mapped to None."""
     return {new: answer for path, answer in answers.items() if (new := paths.get(path, path))}
+
+
+Shown = TypeVar("Shown", Lesson, Correction)
+Stored = TypeVar("Stored", Lesson, Correction, PhotoRecord)
+
+
+def joined(ours: Mapping[str, Stored], theirs: Mapping[str, Stored]) -> dict[str, Stored]:
+    """Both sides' entries. Where both have an answer for one photo and learner, ours stays."""
+    return {**ours, **{k: ours[k].joined(e) if k in ours else e for k, e in theirs.items()}}
+
+
+def refiled(shown: Mapping[str, Shown], keys: Mapping[str, str]) -> dict[str, Shown]:
+    """Each entry under the key of its identity. One that contradicts its twin stays where it is."""
+    entries = dict(shown)
+    for old, entry in shown.items():
+        if (new := keys.get(entry.identity, old)) != old:
+            twin = entries.get(new, entry)
+            if all(twin.answers.get(path, given) == given for path, given in entry.answers.items()):
+                entries[new] = twin.joined(entries.pop(old))
+    return entries

@@ -1,18 +1,39 @@
 """Turning corrections into lessons, and lessons into fitted models."""
 
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
 from itertools import chain
 from threading import Event
+from typing import Any
 
 from photograft.engine.cache import MISSING
 from photograft.engine.context import WORKING_SIZE, Context, Photo
+from photograft.engine.declare import UnknownType
 from photograft.engine.evaluator import Evaluator, Listener, NodeError
 from photograft.engine.graph import Socket
+from photograft.errors import GraphError
 from photograft.teaching.damage import require_undamaged
 from photograft.teaching.document import Document
-from photograft.teaching.lessons import Correction, Lesson, Packed, WorkingCopy
+from photograft.teaching.lessons import Answers, Correction, Lesson, Packed, WorkingCopy
 from photograft.teaching.planner import DocumentPlanner
+
+
+@dataclass(frozen=True)
+class Demonstration:
+    """What one photo shows. It is made first and taught later, as the work takes a while."""
+
+    photo: Photo
+    lesson: Lesson
+    withheld: Answers
+    """The user's answers that stay corrections of this photo."""
+    answered: Collection[str]
+    """The learners that were given an answer just now."""
+
+    def teach(self, document: Document) -> Document:
+        document = document.with_lesson(self.photo.digest, self.lesson)
+        for path in self.answered:  # One that was overridden would otherwise ignore its answer.
+            document = document.bypass(path, False)
+        return document.with_corrections(self.photo, self.withheld)
 
 
 def demonstrate(
@@ -20,30 +41,49 @@ def demonstrate(
     photo: Photo,
     copy: WorkingCopy,
     evaluator: Evaluator,
-    approve_all: bool,
+    answers: Mapping[str, Any],
+    approved: Collection[str] = (),
+    withheld: Collection[str] = (),
     cancel: Event | None = None,
-) -> Lesson:
-    """The lesson that a photo makes as it now stands, with its corrections.
+) -> Demonstration:
+    """The lesson that a photo makes with new `answers`, and those that it was given before.
 
-    The user's own answers teach their learners. The predictions of the other learners do so only
-    with `approve_all`, which says that the user has seen the result and is content.
+    The user's answers teach their learners, unless those are `withheld` or edit this photo alone.
+    A prediction teaches only if it is `approved`: the user has seen it and is content.
     """
-    planner, context = DocumentPlanner(document), Context(photo, WORKING_SIZE)
-    given = {path: a for path in document.learners if (a := document.given(photo, path))}
+    document = document.with_answers(photo, answers)
+    learners, key = document.learners, document.key_of_picture("", copy) or document.key_for(photo)
+    earlier = _intact(document.lessons.get(key, Lesson(copy, {})))
+    # Earlier answers stay, also those for a learner whose plug-in is missing.
+    given = {**earlier.answers, **{p: own for p in learners if (own := document.given(photo, p))}}
     rest = [
         path
-        for path in document.learners
-        if path not in given and not document.flat[path].bypassed and document.learners[path].learns
+        for path, kind in learners.items()
+        if kind.learns and path not in given and not document.flat[path].bypassed
     ]
+    planner, context = DocumentPlanner(document), Context(photo, WORKING_SIZE)
     predictions = evaluator.values([planner.prediction(p, context) for p in rest], cancel=cancel)
     predicted = {path: Packed.of(each.answer) for path, each in zip(rest, predictions, strict=True)}
-    earlier = document.lessons.get(document.key_of_picture("", copy) or document.key_for(photo))
-    intact = {path: a for path, a in earlier.answers.items() if not a.is_lost} if earlier else {}
-    kept = {**intact, **given}
-    after = earlier.after if earlier and earlier.after and earlier.after.data else None
-    if approve_all:
-        return Lesson(copy, {**predicted, **kept}, {}, after, photo.identity)
-    return Lesson(copy, kept, predicted, after, photo.identity)
+
+    answered = {path for path, answer in answers.items() if answer is not None}
+    private = {path for path in document.private_nodes & learners.keys() if learners[path].learns}
+    everything = {**earlier.assumed, **predicted, **given}
+    taught = (given.keys() | (predicted.keys() & approved)) - {*withheld, *private}
+    lesson = Lesson(
+        copy,
+        {path: answer for path, answer in everything.items() if path in taught},
+        {path: answer for path, answer in everything.items() if path not in taught},
+        earlier.after,
+        photo.identity,
+    )
+    return Demonstration(photo, lesson, {p: given[p] for p in given.keys() - taught}, answered)
+
+
+def _intact(lesson: Lesson) -> Lesson:
+    """Without what was lost of its files."""
+    everything = {**lesson.assumed, **lesson.answers}
+    lesson = lesson.renamed({path: None for path, answer in everything.items() if answer.is_lost})
+    return lesson if lesson.after and lesson.after.data else replace(lesson, after=None)
 
 
 def fit_all(
@@ -75,9 +115,8 @@ def with_models(
     models = {path: Packed.of(model) for path, model in fitted.items()}
     corrections: dict[str, Correction] = {}
     for key, each in document.shown:  # Corrections come last, so they override lessons.
-        earlier = corrections.get(key, each)
-        answers, identity = {**earlier.answers, **each.answers}, each.identity or earlier.identity
-        corrections[key] = Correction(each.name, answers, identity)
+        fix = Correction(each.name, each.answers, each.identity)
+        corrections[key] = fix.joined(corrections.get(key, fix))
     return replace(
         document, lessons={}, corrections=corrections, models={**document.models, **models}
     )
@@ -87,6 +126,9 @@ def freeze(document: Document, evaluator: Evaluator, listener: Listener | None =
     """The document with fitted models in place of its lessons, and nothing of any photo."""
     require_undamaged(document)
     document = document.for_any_photo()
+    for path, node in document.flat.nodes.items():
+        if isinstance(node.type, UnknownType) and document.lessons_for(path):
+            raise GraphError(f"The lessons of '{path}' cannot be exported. {node.type.doc}")
     frozen, planner = with_models(document, evaluator, listener=listener), DocumentPlanner(document)
     # A model that came in an export keeps the record that it came with, or its lack of one.
     tasks = {p: planner.fingerprint(p) for p in frozen.models if p not in document.models}

@@ -1,18 +1,40 @@
 """Approving and rejecting results. Later lessons do not change one that was approved."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from threading import Event
 
 from photograft.engine.context import WORKING_SIZE, Context, Photo
-from photograft.engine.evaluator import Evaluator
+from photograft.engine.evaluator import Evaluator, NodeError
 from photograft.engine.groups import GroupType
 from photograft.engine.ports import to_json
 from photograft.engine.splice import passed_on
-from photograft.engine.task import key_of
+from photograft.engine.task import Keep, Task, key_of
+from photograft.teaching.damage import require_undamaged
+from photograft.teaching.document import Document
 from photograft.teaching.lessons import Packed, PhotoRecord, Verdict
 from photograft.teaching.planner import DocumentPlanner
+from photograft.teaching.signature import looks_same, signature_of
 
-EDITED_SINCE = "steps or settings were changed after it was approved"
+CHANGED_SINCE = "the result has changed after it was approved"
+REJECTED = "rejected in review"
+
+
+def judge_all(
+    document: Document,
+    photos: Iterable[Photo],
+    verdict: Verdict,
+    evaluator: Evaluator,
+    cancel: Event | None = None,
+) -> dict[str, PhotoRecord]:
+    """The records that give photos a verdict, for `Document.with_verdicts`. "" takes it back."""
+    if verdict == "approved":  # With a lesson lost, another result would be locked than was seen.
+        require_undamaged(replace(document, records={}))
+    planner, records = DocumentPlanner(document), {}
+    for photo in photos:
+        records[photo.identity] = judged(planner, photo, verdict, evaluator, cancel)
+        planner.forget()
+    return records
 
 
 def judged(
@@ -24,28 +46,52 @@ def judged(
 ) -> PhotoRecord:
     """A photo's record with a verdict, or with "" none. Approval locks every learner's answer."""
     document, context = planner.document, Context(photo, WORKING_SIZE)
-    record = replace(document.record_of(photo), verdict=verdict, locked={}, edit="")
+    before = document.record_of(photo)
+    record = PhotoRecord(before.name, steps=before.steps)
     if verdict != "approved":
-        return record
+        return replace(record, verdict=verdict)
+    if before.is_damaged:
+        before, planner = record, DocumentPlanner(document.with_records({photo.identity: record}))
     tasks = {
         path: planner.prediction(path, context) for path in planner.learners_for(document.output())
     }
     tasks = {path: task for path, task in tasks.items() if task.stage != "guess"}
-    predictions = evaluator.values(list(tasks.values()), cancel=cancel)
+    signature, *predictions = evaluator.values(
+        [_signature(planner, photo), *tasks.values()], cancel=cancel
+    )
     locked = {path: Packed.of(each.answer) for path, each in zip(tasks, predictions, strict=True)}
-    return replace(record, locked=locked, edit=_edit_digest(planner, photo))
+    # The lock of a learner that is bypassed waits for its return.
+    locked = {**before.locked, **locked}
+    return replace(record, verdict=verdict, locked=locked, signature=Packed.of(signature))
 
 
-def verdict_flags(planner: DocumentPlanner, photo: Photo | None) -> list[str]:
+def verdict_flags(
+    planner: DocumentPlanner, photo: Photo | None, evaluator: Evaluator, cancel: Event | None = None
+) -> list[str]:
     """Why a photo's verdict calls for a look at its result."""
     record = planner.document.record_of(photo)
-    if photo and record.verdict == "approved" and record.edit != _edit_digest(planner, photo):
-        return [EDITED_SINCE]
-    return ["rejected in review"] if record.verdict == "rejected" else []
+    if not (photo and record.verdict == "approved"):
+        return [REJECTED] if record.verdict else []
+    if record.signature is None:
+        is_overridden = any(
+            node.bypassed for path, node in planner.graph.nodes.items() if path in record.locked
+        )
+        is_same = record.edit == _edit_digest(planner, photo) and not is_overridden
+    else:
+        [now] = evaluator.outcomes([_signature(planner, photo)], cancel=cancel)
+        is_same = not isinstance(now, NodeError) and looks_same(now, record.signature.unpack())
+    return [] if is_same else [CHANGED_SINCE]
+
+
+def _signature(planner: DocumentPlanner, photo: Photo) -> Task:
+    output = planner.document.output()
+    result = planner.task(output, Context(photo, WORKING_SIZE))
+    key = key_of("signature", result.key)
+    return Task(key, output.node, signature_of, {"result": result}, Keep.ALWAYS)
 
 
 def _edit_digest(planner: DocumentPlanner, photo: Photo) -> str:
-    """Names the steps and settings that a photo gets. Unlike a key, it outlasts an upgrade."""
+    """Names the steps and settings that a photo gets, as an approval of format 2 recorded them."""
     document, graph, context = planner.document, planner.graph, Context(photo)
     digests: dict[str, str] = {}
     for path in graph.upstream(document.output().node):

@@ -4,14 +4,14 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QPoint, QRectF, Qt, Signal
+from PySide6.QtCore import QMimeData, QPoint, QRectF, Qt, Signal
 from PySide6.QtGui import QAction, QCursor
 from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
 from photograft.editor.graph.canvas import Canvas
 from photograft.editor.graph.items import NodeBox, PortDot
 from photograft.editor.graph.search import NodeSearch
-from photograft.editor.model.edits import wiring
+from photograft.editor.model.edits import clipboard, wiring
 from photograft.editor.model.edits.arrange import learners_in, placed, unfolded, with_folded
 from photograft.editor.model.jobs.controller import Controller
 from photograft.editor.model.state.paths import join, split
@@ -34,6 +34,7 @@ from photograft.engine.registry import installed
 from photograft.engine.splice import splice_out
 from photograft.errors import PhotograftError
 from photograft.io.graphs.layout import WIDTH, folded, is_foldable, laid_out
+from photograft.teaching.document import Document
 from photograft.values import Point
 
 
@@ -227,27 +228,42 @@ class GraphPanel(QWidget):
         if names or wires or len(kept) < len(canvas.backdrops):
             self.session.edit_graph("Delete", delete)
 
-    def _copy(self) -> None:
-        QApplication.clipboard().setText(wiring.copy(self.session.graph, self._members))
+    def _copy(self) -> bool:
+        try:
+            text, packed = clipboard.encoded(self._chosen_part())
+        except PhotograftError as error:
+            self.session.show_error(error)
+            return False
+        content = QMimeData()
+        content.setText(text)
+        content.setData(clipboard.MEDIA_TYPE, packed)
+        QApplication.clipboard().setMimeData(content)
+        return True
 
     def _cut(self) -> None:
-        self._copy()
-        self._delete()
+        if self._copy():
+            self._delete()
 
     def _paste(self) -> None:
-        self._paste_text(QApplication.clipboard().text())
-
-    def _duplicate(self) -> None:
-        self._paste_text(wiring.copy(self.session.graph, self._members))
-
-    def _paste_text(self, text: str) -> None:
-        before, at = set(self.session.graph.nodes), self._scene_point(self._pointer)
+        content = QApplication.clipboard().mimeData() or QMimeData()
         try:
-            part = wiring.read_copy(text)
+            part = clipboard.decoded(
+                content.text(), bytes(content.data(clipboard.MEDIA_TYPE).data())
+            )
         except PhotograftError as error:
             return self.session.show_error(error)
+        return self._add_part(part)
+
+    def _duplicate(self) -> None:
+        self._add_part(self._chosen_part())
+
+    def _chosen_part(self) -> Document:
+        return clipboard.copied(self.session.document, self._members, self.session.inside)
+
+    def _add_part(self, part: Document) -> None:
+        before, at = set(self.session.graph.nodes), self._scene_point(self._pointer)
         self.session.select(None)
-        self.session.edit_graph("Paste", lambda graph: wiring.paste(graph, part, at))
+        self.session.apply("Paste", lambda d: clipboard.pasted(d, part, at, self.session.inside))
         self.canvas.choose(set(self.session.graph.nodes) - before)
         return self._enable()
 

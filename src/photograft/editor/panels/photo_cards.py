@@ -11,7 +11,7 @@ from photograft.editor.model.jobs.results import Result
 from photograft.editor.model.state.recording import recording_of
 from photograft.editor.panels.cards import Card, Words
 from photograft.teaching.document import Document
-from photograft.teaching.verdicts import EDITED_SINCE
+from photograft.teaching.verdicts import CHANGED_SINCE
 
 
 def photo_card(controller: Controller, path: Path, before: bool = False) -> Card:
@@ -44,8 +44,8 @@ def _badge(document: Document, result: Result) -> Words | None:
     if verdict == "rejected":
         return "rejected", theme.MUTED
     if verdict:
-        is_edited = EDITED_SINCE in result.review.flags
-        return ("edited since", theme.WARM) if is_edited else ("✓ approved", theme.GOOD)
+        is_edited = CHANGED_SINCE in result.review.flags
+        return ("changed since", theme.WARM) if is_edited else ("✓ approved", theme.GOOD)
     if key in document.corrections:
         return "corrected", theme.WARM
     if key in document.lessons:

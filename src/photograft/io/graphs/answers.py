@@ -1,5 +1,6 @@
 """A learner's answer from what a user gives: a file, an array, typed text, or the value itself."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,16 @@ from photograft.io.patterns import file_for
 from photograft.io.photos.marks import read_mask, read_strokes, within_photo
 from photograft.io.photos.masks import as_mask
 from photograft.io.photos.read import read_bytes
+from photograft.teaching.document import Document
 from photograft.values import Mask, Strokes, Value, codec
+
+
+def read_answers(given: Mapping[str, Any], document: Document, photo: Photo) -> dict[str, Any]:
+    """By learner."""
+    return {
+        path: read_answer(answer, document.answer_port(path).type, photo)
+        for path, answer in given.items()
+    }
 
 
 def read_answer(given: Any, kind: Any, photo: Photo) -> Any:

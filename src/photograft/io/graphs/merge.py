@@ -1,11 +1,12 @@
 """Joining what two users have changed in one graph file since both read it."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from msgspec import Struct, structs
 
-from photograft.io.graphs.schema import CorrectionEntry, FileEntry, LessonEntry
+from photograft.io.graphs.schema import CorrectionEntry, FileEntry, LessonEntry, RecordEntry
 
+_OfPhoto: TypeAlias = CorrectionEntry | RecordEntry
 _ABSENT: Any = object()
 _LATER_SAVE_WINS = {"position", "layout", "editor", "name", "identity", "assumed", "types"}
 """The fields that hold no work of a user's, or only where things lie on the canvas."""
@@ -33,9 +34,9 @@ def _merged(sides: _Sides, place: tuple[str, ...], may_clash: bool) -> Any:
         return ours
     if ours == base:
         return theirs
-    if named := next((side for side in sides if isinstance(side, CorrectionEntry)), None):
+    if named := next((side for side in sides if isinstance(side, _OfPhoto)), None):
         place = (*place[:-1], named.name)
-        if base is _ABSENT:  # Both began a lesson, or a correction, of this photo.
+        if base is _ABSENT:  # Both began a lesson, a correction or a record of this photo.
             sides = sides._replace(base=_unanswered(named))
     if not all(isinstance(side, Struct) for side in sides):
         if may_clash:
@@ -57,7 +58,9 @@ def _merged_by_key(sides: _Sides, place: tuple[str, ...], may_clash: bool) -> di
     return {key: value for key, value in merged.items() if value is not _ABSENT}
 
 
-def _unanswered(entry: CorrectionEntry) -> CorrectionEntry:
+def _unanswered(entry: _OfPhoto) -> _OfPhoto:
+    if isinstance(entry, RecordEntry):
+        return RecordEntry(entry.name)
     if isinstance(entry, LessonEntry):
         return LessonEntry(name=entry.name, answers={}, photo=entry.photo)
     return CorrectionEntry(name=entry.name, answers={})

@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -14,6 +15,7 @@ from photograft.engine.registry import Registry, installed
 from photograft.engine.task import content_digest
 from photograft.errors import FileError, GraphError
 from photograft.io.graphs import schema, shipped
+from photograft.io.graphs.exported_paths import confined
 from photograft.io.graphs.stored import (
     EMBEDDED,
     EXPORTED_GRAPH,
@@ -60,7 +62,7 @@ def load_document(name: str | Path, registry: Registry | None = None) -> Documen
 
 def unpack_document(content: bytes) -> Document:
     """The inverse of `pack_document`."""
-    return _Loader(installed()).parsed(Path("/macro"), content, 0)
+    return _Loader(installed()).parsed(Path("/macro"), content, 0, is_packed=True)
 
 
 def document_from(
@@ -91,10 +93,13 @@ class _Loader:
             return self.document(path, depth)  # A save replaced the lessons as we read them.
         return document
 
-    def parsed(self, path: Path, content: bytes, depth: int) -> Document:
-        fetch = _from_archive(content) if is_export(content) else _from_folder(path)
-        entry = schema.parse(fetch(EXPORTED_GRAPH) if is_export(content) else content)
-        return _Reader(self, path, entry, fetch, depth).document()
+    def parsed(self, path: Path, content: bytes, depth: int, is_packed: bool = False) -> Document:
+        """What `pack_document` made is an archive too, but may name any file and be of any size."""
+        most_bytes = MAX_GRAPH_BYTES + (len(content) if is_packed else 0)
+        is_archive = is_export(content)
+        fetch = _from_archive(content, most_bytes) if is_archive else _from_folder(path)
+        entry = schema.parse(fetch(EXPORTED_GRAPH) if is_archive else content)
+        return _Reader(self, path, entry, fetch, depth, is_archive and not is_packed).document()
 
 
 @dataclass
@@ -106,7 +111,10 @@ class _Reader:
     entry: schema.FileEntry
     fetch: Fetch
     depth: int
+    is_export: bool = False
     included: dict[str, Document] = field(default_factory=dict)
+    private_steps: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    """The paths of the nodes that edit one photo only, by its identity."""
 
     def document(self) -> Document:
         entry = self.entry
@@ -120,9 +128,11 @@ class _Reader:
             },
             self._answers(entry.models),
             self._answers(entry.fingerprints),
-            {key: self._record(each) for key, each in entry.photos.items()},
-            entry.editor,
+            editor=entry.editor,
         )
+        photos = {**{key: schema.RecordEntry("") for key in self.private_steps}, **entry.photos}
+        document = document.with_records({key: self._record(key, e) for key, e in photos.items()})
+        document = document.filed_under(document.keys_by_identity)
         if lost := [learner for learner, model in document.models.items() if model.is_lost]:
             raise FileError(f"Cannot open {self.path}: the model of '{lost[0]}' is damaged.")
         for group, other in self.included.items():
@@ -138,18 +148,24 @@ class _Reader:
         after = copy(entry.after) if entry.after else None
         return Lesson(copy(entry.photo), answers, assumed, after, entry.identity)
 
-    def _record(self, entry: schema.RecordEntry) -> PhotoRecord:
-        locked = self._answers(entry.locked)
-        return PhotoRecord(entry.name, entry.verdict, locked, entry.edit, tuple(entry.steps))
+    def _record(self, identity: str, entry: schema.RecordEntry) -> PhotoRecord:
+        return PhotoRecord(
+            entry.name,
+            entry.verdict,
+            self._answers(entry.locked),
+            None if entry.signature is None else self._packed(entry.signature),
+            entry.edit,
+            (*entry.steps, *self.private_steps[identity]),
+        )
 
     def _answers(self, trees: Mapping[str, Any]) -> Answers:
-        def packed(tree: Any) -> Packed:
-            if isinstance(tree, dict) and "file" in tree:
-                return Packed(Path(file := str(tree["file"])).stem, self._stored(file))
-            return Packed.from_tree(tree)
-
         origin = str(self.path) if self.depth else ""
-        return {name: replace(packed(tree), included_from=origin) for name, tree in trees.items()}
+        return {n: replace(self._packed(tree), included_from=origin) for n, tree in trees.items()}
+
+    def _packed(self, tree: Any) -> Packed:
+        if isinstance(tree, dict) and "file" in tree:
+            return Packed(Path(file := str(tree["file"])).stem, self._stored(file))
+        return Packed.from_tree(tree)
 
     def _stored(self, name: str) -> bytes:
         """Empty if the file is damaged or missing."""
@@ -162,6 +178,9 @@ class _Reader:
         self.loader.node_count += len(entry.nodes)
         if self.loader.node_count > MAX_NODES or depth > MAX_NESTING:
             raise GraphError(f"A graph may have {MAX_NODES:,} nodes, in groups {MAX_NESTING} deep.")
+        for name, node in entry.nodes.items():
+            if node.only:
+                self.private_steps[node.only].append(prefix + name)
         nodes = {
             name: Node(
                 self._type(node, depth + 1, prefix + name),
@@ -185,6 +204,8 @@ class _Reader:
 
     def _type(self, node: schema.NodeEntry, depth: int, group: str) -> NodeType:
         if node.include:
+            if self.is_export:
+                raise GraphError(f"An export holds its groups, but '{group}' names another file.")
             file = shipped.find_graph(node.include, self.path.parent).resolve()
             self.included[group] = self.loader.document(file, depth)
             # A copy of a shipped graph gets copies of its parts, which no upgrade can change.
@@ -200,17 +221,18 @@ class _Reader:
         if not isinstance(graph[name].type, UnknownType):
             for setting, raw in settings.items():
                 port = graph.port(target := Socket(name, setting))
-                if port.type is Path and isinstance(raw, str) and not raw.startswith("~"):
-                    raw = self.path.parent / self._unpacked(raw)
+                if port.type is Path and isinstance(raw, str):
+                    raw = self._located(raw)
+                    raw = raw if raw.startswith("~") else self.path.parent / raw
                 value = parse_setting(target, port, raw)
                 is_setting = isinstance(value, Setting)
-                settings[setting] = value.with_files(self._unpacked) if is_setting else value
+                settings[setting] = value.with_files(self._located) if is_setting else value
         return settings
 
-    def _unpacked(self, file: str) -> str:
+    def _located(self, file: str) -> str:
         """Where a node can read a file that a setting names."""
         if not (embedded := EMBEDDED.fullmatch(file)):
-            return file
+            return str(confined(file, self.path.parent)) if self.is_export else file
         if not (data := self._stored(embedded[1])):
             raise FileError(f"Cannot open {self.path}: its copy of {embedded[2]} is damaged.")
         return str(unpacked(embedded[2], data))
@@ -228,10 +250,10 @@ def _from_folder(path: Path) -> Fetch:
     return fetch
 
 
-def _from_archive(content: bytes) -> Fetch:
+def _from_archive(content: bytes, most_bytes: int) -> Fetch:
     archive = zipfile.ZipFile(io.BytesIO(content))
-    if sum(member.file_size for member in archive.infolist()) > MAX_GRAPH_BYTES:
-        raise ValueError(f"it unpacks to more than {MAX_GRAPH_BYTES >> 20} MB")
+    if sum(member.file_size for member in archive.infolist()) > most_bytes:
+        raise ValueError(f"it unpacks to more than {most_bytes >> 20} MB")
 
     def fetch(name: str) -> bytes:
         try:

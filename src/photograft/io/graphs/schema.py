@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from photograft.errors import suggestion
 
-VERSION = 2
+VERSION = 3
 
 
 def _with_first_versions(raw: dict[str, Any]) -> dict[str, Any]:
@@ -24,7 +24,7 @@ def _with_first_versions(raw: dict[str, Any]) -> dict[str, Any]:
 
 
 MIGRATIONS: dict[int, Callable[[dict[str, Any]], dict[str, Any]]] = {1: _with_first_versions}
-"""By version: what turns a file of that version into one of the next."""
+"""By version: what turns a file of that version into one of the next, unless that only adds."""
 
 
 class Entry(Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -35,6 +35,8 @@ class NodeEntry(Entry):
     type: str
     position: tuple[float, float] | None = None
     bypassed: bool = False
+    only: str = ""
+    """The identity of the one photo that it edits. It stands here to follow a rename by hand."""
     wires: dict[str, str] = {}
     settings: dict[str, Any] = {}
     include: str | None = None
@@ -67,8 +69,10 @@ class RecordEntry(Entry):
     name: str
     verdict: Literal["", "approved", "rejected"] = ""
     locked: dict[str, Any] = {}
+    signature: Any = None
     edit: str = ""
     steps: list[str] = []
+    """Those of its steps that have no entry in this file to say `only`, and all in format 2."""
 
 
 class TypeEntry(Entry):
@@ -99,7 +103,7 @@ def parse(text: bytes) -> FileEntry:
     if version > VERSION:
         raise ValueError(f"it has format {version}, from a newer photograft. Upgrade to open it")
     for step in range(version, VERSION):
-        raw = MIGRATIONS[step](raw)
+        raw = MIGRATIONS.get(step, dict)(raw)
     return _converted(raw)
 
 

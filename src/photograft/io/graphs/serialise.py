@@ -7,26 +7,26 @@ from typing import Any, Literal
 
 from photograft.engine.graph import Graph, Node
 from photograft.engine.groups import GroupType, Include
-from photograft.engine.patterns import STEM
 from photograft.engine.ports import to_json
 from photograft.engine.task import content_digest
 from photograft.io.graphs import schema
+from photograft.io.graphs.exported_paths import is_held, name_beside
 from photograft.io.graphs.shipped import shipped_or_file
-from photograft.io.graphs.stored import MAX_GRAPH_BYTES, LostCopy, unpacked_folder
+from photograft.io.graphs.stored import MAX_GRAPH_BYTES, LostCopy, portable, unpacked_folder
 from photograft.io.graphs.versions import types_in
 from photograft.io.photos.read import PhotoFile, read_bytes
 from photograft.io.photos.sharing import shareable
 from photograft.teaching.document import Document
-from photograft.teaching.lessons import Answers, WorkingCopy
+from photograft.teaching.lessons import Answers, Packed, PhotoRecord, WorkingCopy
 from photograft.values import Match, Setting
 
 Purpose = Literal["save", "export", "send", "copy"]
 """
 - save: includes stay includes, and files near the graph are named relative to it.
-- export: for a stranger. It holds the files that the graph reads, but no path of this machine and
-  no photo's location.
-- send: for a worker, which has the same files at the same absolute paths.
-- copy: for the clipboard, which holds only text.
+- export: for a stranger. It holds the graph, its models and the files that it reads. It has nothing
+  of any one photo, and no path of this machine.
+- send: for a worker or another window, which has the same files at the same absolute paths.
+- copy: for text on the clipboard.
 """
 
 
@@ -39,9 +39,12 @@ class Serialiser:
     folder: Path | None = None
     stored: dict[str, bytes] = field(default_factory=dict)
     _copies: dict[Path, tuple[bytes, str]] = field(default_factory=dict)
+    _written: set[str] = field(default_factory=set)
+    """The paths of the nodes that have an entry."""
 
     def entry(self) -> schema.FileEntry:
         document = self.document
+        graph = self._graph(document.graph, "")
         lessons = {
             key: schema.LessonEntry(
                 name=lesson.name,
@@ -59,15 +62,10 @@ class Serialiser:
             for key, fix in sorted(document.corrections.items())
             if (answers := self._answers(fix.answers))
         }
-        records = {
-            key: schema.RecordEntry(
-                each.name, each.verdict, self._answers(each.locked), each.edit, list(each.steps)
-            )
-            for key, each in sorted(document.records.items())
-        }
+        records = {key: self._record(each) for key, each in sorted(document.records.items())}
         return schema.FileEntry(
             photograft=schema.VERSION,
-            **self._graph(document.graph),
+            **graph,
             lessons=lessons,
             corrections=corrections,
             models=self._answers(document.models),
@@ -77,21 +75,33 @@ class Serialiser:
             types=types_in(document.flat),
         )
 
-    def _graph(self, graph: Graph) -> dict[str, Any]:
+    def _record(self, record: PhotoRecord) -> schema.RecordEntry:
+        return schema.RecordEntry(
+            name=record.name,
+            verdict=record.verdict,
+            locked=self._answers(record.locked),
+            signature=record.signature and self._packed(record.signature),
+            edit=record.edit,
+            steps=[path for path in record.steps if path not in self._written],
+        )
+
+    def _graph(self, graph: Graph, prefix: str) -> dict[str, Any]:
         return {
             "description": graph.description,
             "output": graph.output and str(graph.output),
             "inputs": {name: list(map(str, fed)) for name, fed in graph.inputs.items()},
             "outputs": {name: str(source) for name, source in graph.outputs.items()},
-            "nodes": {name: self._node(node) for name, node in graph.nodes.items()},
+            "nodes": {name: self._node(node, prefix + name) for name, node in graph.nodes.items()},
             "layout": dict(graph.layout),
         }
 
-    def _node(self, node: Node) -> schema.NodeEntry:
+    def _node(self, node: Node, path: str) -> schema.NodeEntry:
+        self._written.add(path)
         entry = schema.NodeEntry(
             type=node.type.name,
             position=node.position and (round(node.position[0]), round(node.position[1])),
             bypassed=node.bypassed,
+            only=self.document.owners.get(path, ""),
             wires={port: str(source) for port, source in node.wires.items()},
             settings={name: self._setting(value) for name, value in node.settings.items()},
         )
@@ -100,11 +110,11 @@ class Serialiser:
             same = found and found.resolve() == include.path
             entry.include = include.name if same else self._path(include.path)
         elif isinstance(node.type, GroupType):
-            entry.graph = schema.GraphEntry(**self._graph(node.type.graph))
+            entry.graph = schema.GraphEntry(**self._graph(node.type.graph, f"{path}/"))
         return entry
 
-    def _include(self, node: Node | None) -> Include | None:
-        if self.purpose == "save" and node and isinstance(node.type, GroupType):
+    def _include(self, node: Node) -> Include | None:
+        if self.purpose == "save" and isinstance(node.type, GroupType):
             return node.type.include
         return None
 
@@ -121,14 +131,10 @@ class Serialiser:
         came_embedded = self.purpose != "copy" and path.is_relative_to(unpacked_folder())
         if self.purpose != "export" and not came_embedded:
             return otherwise(path)
-        if STEM not in str(path) and path.is_file():
-            data, name = self._held(path)
-            return f"stored:{self._store(f'{content_digest(data)}.bin', data)}/{name}"
-        # A folder, or a file for each photo, cannot be held. It is looked for beside the export.
-        if self.folder and path.is_relative_to(self.folder):
-            return self._path(path)
-        varying = [index for index, part in enumerate(path.parts) if STEM in part]
-        return Path(*path.parts[max(varying[0] - 1, 1) :]).as_posix() if varying else path.name
+        if not is_held(path):
+            return name_beside(path, self.folder or Path())
+        data, name = self._held(path)
+        return f"stored:{self._store(f'{content_digest(data)}.bin', data)}/{portable(name)}"
 
     def _held(self, path: Path) -> tuple[bytes, str]:
         """The content and the name of the copy that is stored."""
@@ -151,18 +157,17 @@ class Serialiser:
         return str(path)
 
     def _answers(self, answers: Answers) -> dict[str, Any]:
+        is_saved, included_from = self.purpose == "save", self.document.included_from
         return {
-            learner: {"file": self._store(f"{packed.digest}.npz", packed.content)}
-            if isinstance(packed.content, bytes)
-            else packed.content
+            learner: self._packed(packed)
             for learner, packed in sorted(answers.items())
-            if packed.included_from not in self._includes_around(learner)
+            if not (is_saved and included_from(learner, packed))
         }
 
-    def _includes_around(self, path: str) -> set[str]:
-        names = path.split("/")
-        groups = (self.document.flat.nodes.get("/".join(names[:n])) for n in range(1, len(names)))
-        return {str(include.path) for include in filter(None, map(self._include, groups))}
+    def _packed(self, packed: Packed) -> Any:
+        if isinstance(packed.content, bytes):
+            return {"file": self._store(f"{packed.digest}.npz", packed.content)}
+        return packed.content
 
     def _copy(self, photo: WorkingCopy) -> str:
         if isinstance(photo, LostCopy):

@@ -16,7 +16,7 @@ from photograft.values import Image
 EXPORTED_GRAPH = "graph.json"
 MAX_GRAPH_BYTES = 256 * 2**20
 STORED_NAME = re.compile(r"[0-9a-f]{32}\.(?:npz|png|tif|bin)")
-EMBEDDED = re.compile(r"stored:([0-9a-f]{32}\.bin)/(?!\.\.?$)([^/\\:\0]+)")
+EMBEDDED = re.compile(r"stored:([0-9a-f]{32}\.bin)/(?!\.\.?$)([^/]+)")
 """How a setting names a file that travels with the graph: its stored name, and its own."""
 
 
@@ -58,9 +58,14 @@ def store_unless_there(path: Path, data: bytes) -> None:
         write_atomically(path, data)
 
 
+def portable(name: str) -> str:
+    """A file's name without what any system forbids in one, or takes for a folder or a drive."""
+    return re.sub(r'[\0-\x1f<>:"/\\|?*]', "_", name)
+
+
 def unpacked(name: str, data: bytes) -> Path:
     """An embedded file as a real one, in the cache, for a node to read."""
-    path = unpacked_folder() / content_digest(data) / name
+    path = unpacked_folder() / content_digest(data) / portable(name)
     try:
         cache_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
         store_unless_there(path, data)

@@ -1,6 +1,9 @@
 """Recording in a file what its types of node were like, and updating nodes by that record."""
 
 from collections.abc import Mapping
+from contextlib import suppress
+from copy import deepcopy
+from itertools import chain
 from pathlib import Path
 
 from photograft.engine.declare import NodeType, UnknownType
@@ -35,8 +38,41 @@ def update_nodes(graph: GraphEntry, types: Mapping[str, TypeEntry], registry: Re
     for name, node in graph.nodes.items():
         if node.graph:
             update_nodes(node.graph, types, registry)
-        elif (recorded := types.get(node.type)) and (kind := registry.get(node.type)):
+        elif (kind := registry.get(node.type)) and (
+            recorded := types.get(node.type) or _version_written_for(graph, name, kind)
+        ):
             _update_node(graph, name, recorded, kind)
+
+
+def _version_written_for(graph: GraphEntry, name: str, kind: NodeType) -> TypeEntry | None:
+    """For a file that records no versions, as one written by hand: the latest that suits a node.
+
+    None if that is today's. None also if none suits, so that the mistake is reported as it stands.
+    """
+    if not kind.lineage.migrations or _suits(graph, name, kind):
+        return None
+    for version in range(kind.lineage.version - 1, 0, -1):
+        nodes, inputs = {name: deepcopy(graph.nodes[name])}, deepcopy(graph.inputs)
+        trial = GraphEntry(nodes=nodes, inputs=inputs)
+        with suppress(GraphError):
+            _update_node(trial, name, recorded := TypeEntry(version), kind)
+            if _suits(trial, name, kind):
+                return recorded
+    return None
+
+
+def _suits(graph: GraphEntry, name: str, kind: NodeType) -> bool:
+    node, fed = graph.nodes[name], map(Socket.of, chain(*graph.inputs.values()))
+    if not {*node.settings, *node.wires, *(s.port for s in fed if s.node == name)} <= {
+        *kind.inputs
+    }:
+        return False
+    try:
+        for port, raw in node.settings.items():
+            kind.inputs[port].parse(raw)
+    except ValueError:
+        return False
+    return True
 
 
 def _update_node(graph: GraphEntry, name: str, recorded: TypeEntry, kind: NodeType) -> None:

@@ -10,6 +10,7 @@ from photograft.engine.registry import Registry
 from photograft.errors import FileError, GraphError
 from photograft.io.atomic import remove_abandoned, write_atomically
 from photograft.io.graphs import schema, shipped
+from photograft.io.graphs.exported_paths import require_exportable
 from photograft.io.graphs.merge import ConflictError, merge
 from photograft.io.graphs.reader import document_from, load_document
 from photograft.io.graphs.serialise import Serialiser
@@ -51,10 +52,11 @@ def save_document(
         if base is not None and existing:
             document = _with_their_changes(base, document, path, registry)
         if is_export(existing):
-            if document.lessons:
+            if document.shown or document.records:
                 raise FileError(
-                    f"{path} is an exported macro, which holds no lessons. Teach the graph that "
-                    "it was exported from, or a copy made with `photograft new`."
+                    f"{path} is an exported macro, which holds no lessons, corrections or "
+                    "verdicts. Use the graph that it was exported from, or a copy made with "
+                    "`photograft new`."
                 )
             export_document(document, path)
             return document
@@ -73,21 +75,23 @@ def save_document(
 
 
 def export_document(frozen: Document, path: Path) -> None:
-    """Write a document as one zip file. An earlier export is replaced, and nothing else is."""
+    """Write a graph and its models as one zip file. Only an earlier export is replaced."""
     if path.exists() and not _holds_export(path):
         raise FileError(f"{path} exists and is not an exported macro, so it is not replaced.")
-    members = _members(Serialiser(frozen, "export", path.resolve().parent))
+    shared = Document(frozen.graph, models=frozen.models, fingerprints=frozen.fingerprints)
+    require_exportable(shared, folder := path.resolve().parent)
+    members = _members(Serialiser(shared, "export", folder))
     if sum(map(len, members.values())) > MAX_GRAPH_BYTES:
         raise FileError(
             f"Cannot export {path}: its models and the files that it reads come to more than "
             f"{MAX_GRAPH_BYTES >> 20} MB."
         )
-    write_atomically(path, _zipped(members))
+    write_atomically(path, _zipped(members, zipfile.ZIP_DEFLATED))
 
 
 def pack_document(document: Document) -> bytes:
-    """A document as bytes, for a worker."""
-    return _zipped(_members(Serialiser(document, "send")))
+    """A document as bytes, for a worker or the clipboard. What it stores is compressed already."""
+    return _zipped(_members(Serialiser(document, "send")), zipfile.ZIP_STORED)
 
 
 def _members(serialiser: Serialiser) -> dict[str, bytes]:
@@ -95,11 +99,11 @@ def _members(serialiser: Serialiser) -> dict[str, bytes]:
     return {EXPORTED_GRAPH: text, **serialiser.stored}
 
 
-def _zipped(members: dict[str, bytes]) -> bytes:
+def _zipped(members: dict[str, bytes], compression: int) -> bytes:
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for name, data in members.items():
-            archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
+            archive.writestr(zipfile.ZipInfo(name), data, compression)
     return buffer.getvalue()
 
 
@@ -107,7 +111,8 @@ def _with_their_changes(
     base: Document, ours: Document, path: Path, registry: Registry | None
 ) -> Document:
     theirs = load_document(path, registry)
-    sides = [Serialiser(side, "save", path.parent) for side in (base, ours, theirs)]
+    keys = {**ours.keys_by_identity, **theirs.keys_by_identity, **base.keys_by_identity}
+    sides = [Serialiser(s.filed_under(keys), "save", path.parent) for s in (base, ours, theirs)]
     old_entry, our_entry, their_entry = (side.entry() for side in sides)
     if their_entry == old_entry:
         return ours
@@ -115,7 +120,7 @@ def _with_their_changes(
         entry = merge(old_entry, our_entry, their_entry)
         merged = document_from(entry, sides[1].stored | sides[2].stored, path, registry)
         if stranded := set(orphans(merged)) - {*orphans(ours), *orphans(theirs)}:
-            raise ConflictError(f"the learner '{min(stranded)}'")
+            raise ConflictError(f"the node '{min(stranded)}'")
     except (ConflictError, GraphError) as error:
         raise FileError(
             f"{path} was changed elsewhere meanwhile, in a way that clashes with this change "

@@ -1,12 +1,10 @@
 """Edits of a graph as a user means them: nodes arrive wired, and leave no gap behind."""
 
 import re
-import tempfile
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from functools import reduce
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -23,10 +21,8 @@ from photograft.engine.graph import Graph, Socket, unused_name
 from photograft.engine.groups import expose, promote
 from photograft.engine.ports import REQUIRED, fits
 from photograft.engine.splice import passed_on
-from photograft.errors import GraphError, PhotograftError
+from photograft.errors import GraphError
 from photograft.io.graphs.layout import COLUMN
-from photograft.io.graphs.reader import load_document
-from photograft.io.graphs.serialise import graph_as_text
 from photograft.teaching.learner import LearnerType
 from photograft.values import Point
 
@@ -164,32 +160,6 @@ def alternatives(graph: Graph, name: str, types: Iterable[NodeType]) -> list[Nod
             if alike and graph.swap(name, kind):
                 found.append(kind)
     return sorted(found, key=lambda kind: kind.name)
-
-
-def copy(graph: Graph, names: Collection[str]) -> str:
-    """Nodes and the wires between them, as the text of a graph file."""
-    part = Graph(placed(graph).nodes).remove(*(name for name in graph.nodes if name not in names))
-    return graph_as_text(part)
-
-
-def read_copy(text: str) -> Graph:
-    with tempfile.TemporaryDirectory() as folder:
-        (file := Path(folder, "clipboard")).write_text(text, "utf-8", "replace")
-        try:
-            return placed(load_document(file).graph)
-        except PhotograftError as error:
-            raise GraphError("The clipboard holds no nodes.") from error
-
-
-def paste(graph: Graph, part: Graph, at: Point) -> Graph:
-    """Add copied nodes under free names, with their top left corner at a point."""
-    names: dict[str, str] = {}
-    for name in part.nodes:
-        names[name] = unused_name(name, {*graph.nodes, *names.values()})
-    places = {name: node.position or (0, 0) for name, node in part.nodes.items()}
-    left, top = (min((place[axis] for place in places.values()), default=0) for axis in (0, 1))
-    part = moved(part, {n: (x - left + at[0], y - top + at[1]) for n, (x, y) in places.items()})
-    return replace(graph, nodes={**placed(graph).nodes, **part.renamed(names).nodes}).checked()
 
 
 def _category(kind: NodeType) -> str:

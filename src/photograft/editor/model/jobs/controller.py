@@ -246,7 +246,7 @@ class Controller:
 
         def written(documents: tuple[Document, Document]) -> None:
             ours, merged = documents
-            session.path, session.name, session.saved = path, path.stem, ours
+            session.maker, session.saved = session.maker.saved_as(path), ours
             if merged != ours and session.document is ours:
                 session.saved = merged
                 session.apply("Take in changes made elsewhere", lambda _: merged)

@@ -20,7 +20,7 @@ from photograft.engine.task import key_of
 from photograft.teaching.document import Document
 from photograft.teaching.lessons import Verdict
 from photograft.teaching.planner import DocumentPlanner
-from photograft.teaching.review import Review, review
+from photograft.teaching.review import Review, review, review_key
 
 SIZE = 480
 _PAUSE_AFTER_A_CHANGE = 0.3
@@ -57,7 +57,7 @@ class Result:
     @property
     def trust(self) -> tuple[bool, float]:
         """Sorted by this, flagged results come first, then the least confident."""
-        return not self.is_flagged, 2 if self.review.confidence is None else self.review.confidence
+        return not self.is_flagged, self.review.rank
 
 
 class Results:
@@ -196,7 +196,7 @@ def _result(
     photo, output = snapshot.require_photo(), snapshot.document.output()
     key = key_of(
         photo.digest,
-        snapshot.document.record_of(photo).verdict,
+        review_key(planner, output, photo),
         planner.task(output, Context(photo, SIZE)).key,
     )
     if key == known.key:

@@ -5,6 +5,7 @@ from enum import Flag, auto
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from photograft.batch.maker import Maker
 from photograft.editor.model.state.history import History
 from photograft.editor.model.state.paths import join, split
 from photograft.engine.context import Photo
@@ -56,8 +57,7 @@ class Session:
 
     def __init__(self) -> None:
         self.history = History(Document())
-        self.name = "Untitled"
-        self.path: Path | None = None
+        self.maker = Maker("Untitled")
         self.saved = self.document
         """The document as it was last read or written."""
         self.photos: list[Path] = []
@@ -116,6 +116,14 @@ class Session:
         self.notify(Change.FOCUS | Change.THUMBNAILS)
 
     @property
+    def name(self) -> str:
+        return self.maker.name
+
+    @property
+    def path(self) -> Path | None:
+        return self.maker.file
+
+    @property
     def document(self) -> Document:
         return self.history.document
 
@@ -131,7 +139,7 @@ class Session:
     def open(
         self, document: Document, name: str, path: Path | None, saved: Document | None = None
     ) -> None:
-        self.history, self.name, self.path = History(document), name, path
+        self.history, self.maker = History(document), Maker(name, path)
         self.saved = saved or document
         self.inside, self.selected, self.viewed, self.lesson = "", None, None, None
         self.pinned, self.own_selection, self.this_photo_only = None, "", False

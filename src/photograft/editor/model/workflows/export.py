@@ -30,7 +30,7 @@ def export_photos(
     With a `verdicts` filter, only those photos are written that have one of these verdicts.
     """
     session = controller.session
-    document, name, sources = session.document, session.name, session.sources
+    document, maker, sources = session.document, session.maker, session.sources
 
     def is_wanted(path: Path) -> bool:
         if verdicts is None or not document.records:
@@ -44,7 +44,7 @@ def export_photos(
         # Whole folders are named where they can be, so that their sub-folders are kept.
         folders = [s for s in sources if s.is_dir() and any(s in p.parents for p in photos)]
         named = [*folders, *photos]
-        batch = Batch(document, named, folder, delivery, overwrite=overwrite, name=name)
+        batch = Batch(document, named, folder, delivery, overwrite=overwrite, maker=maker)
         wanted, outcomes = {None, *filter(is_wanted, photos)}, []
         batch.jobs = [each for each in batch.jobs if each.source in wanted]
         advance(0, more=len(batch.jobs))

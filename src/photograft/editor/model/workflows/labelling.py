@@ -110,13 +110,7 @@ def _correct(controller: Controller, label: str, fix: Fix, keep: str = "") -> No
         if keep in document.learners and not document.given(photo, keep):
             answers[keep] = Packed.of(snapshot.value(keep, job))
 
-        def edit(document: Document) -> Document:
-            document = _correctable(document)[0]
-            for learner, answer in answers.items():
-                document = document.correct(photo, learner, answer)
-            return document
-
-        return edit
+        return lambda later: _correctable(later)[0].with_answers(photo, answers)
 
     def follow() -> None:
         session = controller.session

@@ -1,7 +1,6 @@
 """Going through a batch's results: which are shown, in what order, and the verdict on each."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +12,11 @@ from photograft.editor.model.state.paths import outermost
 from photograft.editor.model.state.ports import MIN_CONFIDENCE
 from photograft.editor.model.state.recording import recording_of
 from photograft.editor.model.state.session import Edit
+from photograft.engine.context import Photo
 from photograft.engine.graph import Socket
 from photograft.teaching.document import Document
 from photograft.teaching.lessons import Verdict
-from photograft.teaching.verdicts import judged
+from photograft.teaching.verdicts import judge_all
 
 CHANGED = "Changed by the last lesson"
 _FEW = 12
@@ -114,21 +114,12 @@ def _judged(
     job: Job,
     advance: ProgressCallback = lambda *_, **__: None,
 ) -> Edit:
-    records = {}
-    advance(0, more=len(paths))
-    for path in paths:
-        job.pause()
-        photo = photo_at(path)
-        records[photo.identity] = judged(
-            snapshot.planner, photo, verdict, snapshot.evaluator, job.cancel
-        )
-        snapshot.planner.forget()
-        advance()
+    def photos() -> Iterator[Photo]:
+        advance(0, more=len(paths))
+        for path in paths:
+            job.pause()
+            yield photo_at(path)
+            advance()
 
-    def edit(later: Document) -> Document:
-        steps = {key: record.steps for key, record in later.records.items()}
-        return later.with_records(
-            {k: replace(r, steps=steps.get(k, ())) for k, r in records.items()}
-        )
-
-    return edit
+    records = judge_all(snapshot.document, photos(), verdict, snapshot.evaluator, job.cancel)
+    return lambda later: later.with_verdicts(records)

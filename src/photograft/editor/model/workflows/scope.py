@@ -71,12 +71,7 @@ def toggle_owner(controller: Controller, path: str) -> None:
         learners = [p for p in nodes if p in document.learners and not document.given(photo, p)]
         answers = {p: Packed.of(snapshot.answer(p, job)) for p in learners}
 
-        def edit(later: Document) -> Document:
-            for learner, answer in answers.items():
-                later = later.correct(photo, learner, answer)
-            return _given_to(later, photo, nodes)
-
-        return edit
+        return lambda later: _given_to(later.with_corrections(photo, answers), photo, nodes)
 
     controller.compute_edit("Apply to every photo" if is_private else "Keep to this photo", work)
 

@@ -171,22 +171,9 @@ def with_lesson_of(snapshot: Snapshot, job: Job, taught: Collection[str]) -> Edi
     What the user gave for the others stays a correction of this photo.
     """
     photo, document = snapshot.require_photo(), snapshot.document
-    shown = demonstrate(document, photo, PhotoCopy.of(photo), snapshot.evaluator, False, job.cancel)
-    everything = {**shown.assumed, **shown.answers}
-    teaching = {*taught, *(path for path, kind in document.learners.items() if not kind.learns)}
-    lesson = replace(
-        shown,
-        answers={path: answer for path, answer in everything.items() if path in teaching},
-        assumed={path: answer for path, answer in everything.items() if path not in teaching},
-    )
-
-    def edit(later: Document) -> Document:
-        later = later.with_lesson(photo.digest, lesson)
-        for path in shown.answers.keys() - teaching:
-            later = later.correct(photo, path, shown.answers[path])
-        return later
-
-    return edit
+    withheld = set(learners_at_work(document)) - set(taught)
+    copy, evaluator = PhotoCopy.of(photo), snapshot.evaluator
+    return demonstrate(document, photo, copy, evaluator, {}, taught, withheld, job.cancel).teach
 
 
 def _basis(snapshot: Snapshot) -> str:
