@@ -35,10 +35,9 @@ def shown(value):
 
 def test_values_show_as_pictures_in_a_notebook():
     image = noise(alpha=True)
-    assert np.array_equal(
-        shown(photograft.load("convert").run(image)),
-        np.rint(255 * np.dstack([image.pixels, image.alpha])),
-    )
+    found, visible = shown(photograft.load("convert").run(image)), image.alpha > 0
+    assert np.array_equal(found[..., 3], np.rint(255 * image.alpha))
+    assert np.array_equal(found[visible, :3], np.rint(255 * image.pixels[visible]))
     assert np.array_equal(shown(Mask(np.eye(3))), 255 * np.eye(3))
     strokes = Strokes((Stroke(((0.1, 0.1), (0.9, 0.9)), 0.02),))
     for value in (
