@@ -15,6 +15,7 @@ import cv2
 import numpy as np
 
 from photograft.imaging._matting_solver import Band, Sides, posterior
+from photograft.imaging._silhouette import Silhouette, is_sky_like
 from photograft.imaging.arrays import Array, Shape
 from photograft.imaging.deferred import Deferred, assembled, supervisor, whole
 from photograft.imaging.regions import distance_from, signed_distance
@@ -36,6 +37,8 @@ _SURE = 3.0
 """The log odds from which a pixel of the rough mask is a sample of its side."""
 _OVERRULING_RATIO = 100
 """The likelihood ratio from which its colour overrules that."""
+_SLIVER = 1 / 150
+"""Of each side: a little more than one of a segmenter's cells."""
 _PURE = 0.05
 """Coverage so near to 0 or 1 is taken for that."""
 
@@ -83,8 +86,12 @@ def refine_edges(
                 marks[window], small.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT
             )
         colours, scale = small.srgb(), max(small.shape) / max(window.shape)
-        likelihood = _resampled(rough, shape, window, small.shape)
-        matte = _enlarged(_matte(colours, likelihood, known, max(pixels * scale, 2)), part)
+        likelihood = _resampled(_out_to_the_frame(rough), shape, window, small.shape)
+        found = _matte(colours, likelihood, known, max(pixels * scale, 2))
+        matte = _enlarged(found, part)
+        if is_sky_like(inside):
+            gaps = Silhouette(colours, found > 0.5, pixels * scale * min(REACH / reach, 1))
+            matte = _with_gaps(matte, part, gaps, small.shape)
 
     def draw(band: Window) -> Array:
         coverage, shared = np.zeros(band.shape, np.float32), band & window
@@ -113,6 +120,31 @@ def enlarge_matte_later(coverage: Array, image: Picture) -> Array | Deferred:
     if coverage.min() == coverage.max():
         return plainly_enlarged(coverage, image.shape)
     return _enlarged(coverage, image.changed(alpha=None))
+
+
+def _out_to_the_frame(rough: Array) -> Array:
+    """A segmenter's mask stops just short of the frame. That sliver is left for colour to decide.
+
+    Otherwise it would be a sample of the background, in the object's own colour.
+    """
+    rows, columns = (round(_SLIVER * side) for side in rough.shape)
+    inner = rough[rows : len(rough) - rows, columns : rough.shape[1] - columns]
+    extended = np.pad(inner, ((rows, rows), (columns, columns)), "edge")
+    reaching: Array = np.maximum(rough, np.minimum(extended, 0.9))
+    return reaching
+
+
+def _with_gaps(matte: Array | Deferred, image: Picture, gaps: Silhouette, small: Shape) -> Deferred:
+    bounds = gaps.bounds.scaled(small, image.shape)
+
+    def draw(window: Window) -> Array:
+        coverage, part = np.array(matte[window]), window & bounds
+        if not part.is_empty:
+            own = coverage[part.inside(window)]
+            np.maximum(own, gaps.sky_in(image.cropped(part).srgb(), image.shape, part), out=own)
+        return coverage
+
+    return Deferred(image.shape, draw, ())
 
 
 def _matte(colours: Array, rough: Array, marks: Array, reach: float) -> Array:

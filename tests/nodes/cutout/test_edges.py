@@ -73,6 +73,24 @@ def test_a_gradient_and_a_grey_step_are_only_enlarged(twigs):
         np.testing.assert_allclose(enlarge_matte(small, twigs[0]), expected, atol=0.02)
 
 
+def test_a_mask_that_stops_just_short_of_the_frame_reaches_it():
+    pixels = np.zeros((400, 600, 3), np.float32) + np.linspace(0.5, 0.9, 400)[:, None, None]
+    pixels[250:] = 0.3, 0.4, 0.1
+    rough = np.zeros((256, 256), np.float32)
+    rough[1:160, 1:-1] = 1
+    assert refine_edges(rough, Image(pixels))[:245].min() > 0.99
+
+
+def test_gaps_in_a_silhouette_are_sky_but_a_lake_beneath_it_is_not():
+    pixels = np.full((600, 900, 3), (0.95, 0.7, 0.5), np.float32)
+    pixels[300:], pixels[322:] = 0.05, (0.5, 0.6, 0.8)
+    gaps = np.zeros((600, 900), bool)
+    gaps[306:316:3, ::5] = True
+    pixels[gaps] = 0.9, 0.4, 0.1
+    coverage = refine_edges((np.indices((200, 300))[0] < 100).astype(np.float32), Image(pixels))
+    assert coverage[gaps].mean() > 0.9 and coverage[303:][~gaps[303:]].max() < 0.1
+
+
 def test_a_dark_spot_just_inside_a_sure_outline_stays():
     pixels = np.where(disc()[..., None], (0.7, 0.6, 0.5), (0.1, 0.25, 0.25))
     pixels[56:64, 44:52] = 0.02
