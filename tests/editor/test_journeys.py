@@ -68,9 +68,9 @@ def test_record_lip_gloss_correct_it_on_two_faces_and_export_the_folder(user, cl
     user.click(user.window.recorder.record_button)
     user.take_tool("lasso")
     user.draw(lips(first)[0])
-    user.adjust("Hue saturation")
+    user.adjust("Hue and saturation")
     user.slide("saturation", 0.6, 0.9)
-    user.adjust("Hue saturation")
+    user.adjust("Hue and saturation")
     user.slide("saturation", 0.8)
     user.take_tool("brush")
     for _ in range(4):

@@ -132,13 +132,21 @@ class User:
         self.wait_for_preview()
 
     def adjust(self, *entries):
-        """Go down the Adjust menu."""
+        """Go down the Adjust menu. An entry alone is looked for in each submenu in turn."""
         menu = self.window.recorder.menu
+        if entries[0] not in (each.iconText() for each in menu.actions()):
+            [first, *_] = (
+                each
+                for each in menu.findChildren(QMenu)
+                if entries[0] in (entry.iconText() for entry in each.actions())
+            )
+            entries = first.menuAction().iconText(), *entries
         menu.popup(self.window.pos())
         for text in entries:
             self.choose(menu, text)
             # Before PySide 6.12, `QAction.menu` hands the menu to Python, which deletes it.
-            menu = next((m for m in menu.findChildren(QMenu) if m.title() == text), None)
+            submenus = menu.findChildren(QMenu)
+            menu = next((m for m in submenus if m.menuAction().iconText() == text), None)
         self.wait_for_preview()
 
     def export(self, folder):

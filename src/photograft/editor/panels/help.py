@@ -7,7 +7,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QDialog, QTextBrowser, QWidget
 
-from photograft.editor.model.edits.controls import title_of
+from photograft.editor.model.display.wording import title_of
 from photograft.editor.model.state.paths import node_at
 from photograft.editor.model.state.session import Session
 from photograft.editor.widgets import button, column, row, tip

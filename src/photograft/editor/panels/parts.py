@@ -10,7 +10,8 @@ from PySide6.QtWidgets import QWidget
 from photograft.editor import theme
 from photograft.editor.inspector.row import ControlRow
 from photograft.editor.model.display.results import Summary
-from photograft.editor.model.edits.controls import controls_of, title_of
+from photograft.editor.model.display.wording import title_of
+from photograft.editor.model.edits.controls import controls_of
 from photograft.editor.model.edits.parts import Part, output_of_type, parts_of
 from photograft.editor.model.state.paths import origin
 from photograft.editor.model.state.session import Change

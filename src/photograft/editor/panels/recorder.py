@@ -1,19 +1,15 @@
 """The commands for recording a macro."""
 
-from functools import partial
-
-from PySide6.QtWidgets import QMenu, QToolButton, QWidget
+from PySide6.QtWidgets import QToolButton, QWidget
 
 from photograft.editor import theme
 from photograft.editor.icons import icon
-from photograft.editor.model.edits import node_types
-from photograft.editor.model.edits.controls import title_of
 from photograft.editor.model.jobs.controller import Controller
 from photograft.editor.model.state.recording import recording_of
 from photograft.editor.model.state.session import Change
 from photograft.editor.model.workflows import recording
-from photograft.editor.widgets import action, menu_text, row, tip, tool_button
-from photograft.values import Image, Mask
+from photograft.editor.panels.adjust_menu import AdjustMenu
+from photograft.editor.widgets import action, row, tip, tool_button
 
 
 class Recorder(QWidget):
@@ -26,25 +22,7 @@ class Recorder(QWidget):
         hint = "New steps and corrections belong to this photo, and leave the macro as it is"
         self.private = action(self, "This photo only", self._toggle_scope, "Shift+O", "photo", hint)
         self.private.setCheckable(True)
-        self.menu = QMenu("&Adjust", self)
-        categories = [(title, prefix, Image) for title, prefix in node_types.ADJUSTMENTS.items()]
-        for index, (title, prefix, takes) in enumerate(
-            [*categories, ("Selection", node_types.SELECTION_CHANGES, Mask)]
-        ):
-            menu = self.menu.addMenu(title) if index else self.menu
-            menu.setToolTipsVisible(True)
-            for kind in recording.offered(prefix, takes):
-                add = partial(recording.adjust, self.session, kind)
-                name = title_of(kind.name.removeprefix(prefix))
-                menu.addAction(action(self, f"&{menu_text(name)}", add, hint=kind.summary))
-            if not index:
-                menu.addSeparator()
-        removal = node_types.kind(node_types.REMOVE)
-        remove = partial(recording.adjust, self.session, removal)
-        self.menu.addSeparator()
-        self.menu.addAction(
-            action(self, "Remove what is selected", remove, "Shift+Backspace", hint=removal.summary)
-        )
+        self.menu = AdjustMenu(self, self.session)
         self.adjust = tool_button(action(self, "Adjust", lambda: None, picture="adjust"), True)
         self.adjust.setMenu(self.menu)
         self.adjust.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)

@@ -11,8 +11,9 @@ from photograft.console import count
 from photograft.editor import theme
 from photograft.editor.model.display import wording
 from photograft.editor.model.display.results import Summary
+from photograft.editor.model.display.wording import title_of
 from photograft.editor.model.edits import step_edits
-from photograft.editor.model.edits.controls import learner_state, title_of
+from photograft.editor.model.edits.controls import learner_state
 from photograft.editor.model.edits.steps import MacroStep, edits_of, is_hidden, steps_of
 from photograft.editor.model.state.paths import split
 from photograft.editor.model.state.recording import recording_of

@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from photograft.editor.model.display.pictures import MASK_STYLES, Style, readout
-from photograft.editor.model.edits.controls import title_of
+from photograft.editor.model.display.wording import title_of
 from photograft.editor.model.jobs.controller import Controller
 from photograft.editor.model.state.paths import node_at, split
 from photograft.editor.model.state.session import Change

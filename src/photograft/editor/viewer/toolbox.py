@@ -11,9 +11,10 @@ from PySide6.QtWidgets import QGridLayout, QToolButton, QWidget
 
 from photograft.editor import theme
 from photograft.editor.model.display.handles import in_diagonals
+from photograft.editor.model.display.wording import title_of
 from photograft.editor.model.edits import node_types
 from photograft.editor.model.edits.building import frame_of, same_frame
-from photograft.editor.model.edits.controls import Control, controls_of, title_of
+from photograft.editor.model.edits.controls import Control, controls_of
 from photograft.editor.model.state.ports import OUTLINE
 from photograft.editor.model.state.session import Change
 from photograft.editor.model.workflows import cropping, downloads, drawing

@@ -1,10 +1,56 @@
-"""Findings in an artist's words. The figures behind them are for those who ask."""
+"""Names and findings in an artist's words. Types and figures are for those who ask."""
 
 from typing import Literal, NamedTuple
 
+from photograft.editor.model.state.paths import split
+from photograft.engine.declare import NodeType
 from photograft.teaching.check import Step
 
 _SHORT_MEASURES = {"colour difference": "ΔE", "miss in brush widths": "miss"}
+_SPELLINGS = {
+    **{word: word.upper() for word in ("hdr", "hog", "lut", "raw", "rgb", "bgr", "sam", "x", "y")},
+    "srgb": "sRGB",
+    "dinov2": "DINOv2",
+    "siglip": "SigLIP",
+    "imagenet": "ImageNet",
+    "bayes": "Bayes",
+    "markov": "Markov",
+    "poisson": "Poisson",
+    "gmm": "colour mixtures",
+    "lars": "least angle regression",
+    "sklearn": "custom learner",
+    "onnx": "custom network",
+    "min": "least",
+}
+"""For the words in names that are abbreviations, or the names of people and libraries."""
+_TYPE_TITLES = {
+    "brightness_contrast": "Brightness and contrast",
+    "hue_saturation": "Hue and saturation",
+    "shadows_highlights": "Shadows and highlights",
+    "monochrome": "Black and white",
+    "meter": "Meter exposure",
+    "unsharp_mask": "Sharpen",
+}
+
+
+def words_of(name: str) -> str:
+    """A name or a choice as it reads in a sentence: "made for sRGB" for "made_for_srgb"."""
+    return " ".join(_SPELLINGS.get(word, word) for word in name.replace("_", " ").split(" "))
+
+
+def title_of(path: str) -> str:
+    """The title of a node, a setting or a choice: "Heal 4" for "group/heal_4"."""
+    name = split(path)[1]
+    stem, _, number = name.rpartition("_")
+    if number.isdigit() and stem in _TYPE_TITLES:
+        return f"{_TYPE_TITLES[stem]} {number}"
+    words = _TYPE_TITLES.get(name) or words_of(name)
+    return words if words[1:2].isupper() else words[:1].upper() + words[1:]
+
+
+def type_title(kind: NodeType) -> str:
+    """ "Gaussian blur" for "filter.gaussian_blur". A new node of the type has the same title."""
+    return title_of(kind.name.rpartition(".")[2])
 
 
 class Finding(NamedTuple):

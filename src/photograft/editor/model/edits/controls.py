@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, Literal, TypeVar
 
 from photograft.editor.model.display.results import Summary
+from photograft.editor.model.display.wording import title_of
 from photograft.editor.model.edits.node_types import APPLY, APPLY_EDIT
 from photograft.editor.model.state.paths import innermost, node_at, origin, outermost, split
 from photograft.editor.model.state.session import Edit, NotYetError, Session
@@ -163,8 +164,3 @@ def input_control(document: Document, target: Socket) -> Control:
     return Control(
         title_of(target.port), port, outermost(document, target), source, learner, target
     )
-
-
-def title_of(path: str) -> str:
-    words = split(path)[1].replace("_", " ")
-    return words[:1].upper() + words[1:]

@@ -34,7 +34,6 @@ REMOVE = "paint.remove"
 CROP = "geometry.crop"
 REFRAMING = "geometry."
 """After a node of this category, things are no longer where they were in the photo."""
-ADJUSTMENTS = {"Tone and colour": "adjust.", "Filter": "filter.", "Geometry": REFRAMING}
 SELECTION_CHANGES = "mask."
 
 SKETCH, SEARCH, PICK, PART = "sketch.draw", "search.deep", "search.pick", "parts/part"

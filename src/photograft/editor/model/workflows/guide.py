@@ -6,7 +6,7 @@ from photograft.editor.model.state.session import Session
 PHOTOS = "peaks", "meadow", "sunset", "bridge", "pagoda"
 STEPS = (
     "Let us darken the sky in all these photos. Click the sky to select it.",
-    "Now choose Adjust ▸ Exposure in the toolbar, and drag its slider to the left.",
+    "Now choose Adjust ▸ Light ▸ Exposure in the toolbar, and drag its slider to the left.",
     "Press Finish recording. This photo becomes the macro's first lesson.",
     "Go to the next photo (PgDown). If the sky is not right, click the step Selection and "
     "correct it. Then press Accept as a lesson.",

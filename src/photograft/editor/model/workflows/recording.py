@@ -4,7 +4,6 @@ Each selection, brush and adjustment becomes nodes at the end of the graph. Fini
 steps that did nothing, gives a learner to all that was drawn or set, and makes the first lesson.
 """
 
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -12,9 +11,9 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
+from photograft.editor.model.display.wording import type_title
 from photograft.editor.model.edits import node_types, wiring
 from photograft.editor.model.edits.building import built, frame_of, with_photo
-from photograft.editor.model.edits.node_search import plain_name
 from photograft.editor.model.edits.node_types import APPLY_EDIT, APPLY_MASK
 from photograft.editor.model.edits.steps import learners_at_work
 from photograft.editor.model.jobs.controller import Controller
@@ -30,8 +29,6 @@ from photograft.editor.model.workflows.teaching import with_lesson_of
 from photograft.engine.context import Photo
 from photograft.engine.declare import NodeType
 from photograft.engine.graph import Graph, Socket
-from photograft.engine.ports import REQUIRED, fits
-from photograft.engine.registry import installed
 from photograft.engine.splice import splice_out
 from photograft.errors import GraphError, PhotograftError
 from photograft.io.graphs.layout import laid_out
@@ -123,21 +120,9 @@ def adjust(session: Session, kind: NodeType, **settings: Any) -> None:
         added.append(add_step(document, add, Scope.of(session)))
         return added[0].document
 
-    if session.apply(f"Add {plain_name(kind).lower()}", edit):
+    if session.apply(f"Add {type_title(kind).lower()}", edit):
         session.own_selection = added[0].selection
         session.select(added[0].node, view=changes_selection)
-
-
-def offered(category: str, takes: Any) -> Iterator[NodeType]:
-    """The nodes of a category that change one type of value, and need nothing else."""
-    for name, kind in sorted(installed().types.items()):
-        needed = [
-            p.type for p in kind.inputs.values() if p.default is REQUIRED and not p.derived_by
-        ]
-        gives = kind.outputs.get(kind.main_output)
-        suits = len(needed) == 1 and fits(takes, needed[0]) and fits(gives, takes)
-        if suits and name.startswith(category):
-            yield kind
 
 
 def finish(controller: Controller) -> None:

@@ -1,0 +1,34 @@
+"""The Adjust menu: every step that can be added, by what it is for."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QMenu, QWidget
+
+from photograft.editor.model.display.wording import type_title
+from photograft.editor.model.edits import node_types
+from photograft.editor.model.edits.adjustments import GEOMETRY, by_purpose
+from photograft.editor.model.state.session import Session
+from photograft.editor.model.workflows import recording
+from photograft.editor.widgets import action, menu_text
+from photograft.engine.registry import installed
+
+
+class AdjustMenu(QMenu):
+    def __init__(self, parent: QWidget, session: Session) -> None:
+        super().__init__("&Adjust", parent)
+        self.setToolTipsVisible(True)
+        for purpose, kinds in by_purpose(installed().types.values()).items():
+            if purpose == GEOMETRY:
+                self.addSeparator()
+            menu = self.addMenu(f"&{menu_text(purpose)}")
+            menu.setToolTipsVisible(True)
+            for kind in kinds:
+                add = partial(recording.adjust, session, kind)
+                title = f"&{menu_text(type_title(kind))}"
+                menu.addAction(action(self, title, add, hint=kind.summary))
+        removal = node_types.kind(node_types.REMOVE)
+        remove = partial(recording.adjust, session, removal)
+        self.addSeparator()
+        self.addAction(
+            action(self, "Remove what is selected", remove, "Shift+Backspace", hint=removal.summary)
+        )
