@@ -275,13 +275,14 @@ def test_the_search_knows_the_words_that_people_type(typed, meant):
     assert {name for names in OTHER_WORDS.values() for name in names} <= installed().types.keys()
 
 
-def test_on_a_small_screen_the_graph_is_large_and_every_shipped_one_can_be_read(user):
+def test_on_a_small_screen_every_shipped_graph_can_be_read_when_maximised(user):
     window, canvas = user.window, user.canvas
     user.session.set_photos([])
     window.resize(1366, 740)
     user.wait_for_preview()
     assert window.size().toTuple() == (1366, 740)
-    assert canvas.width() == 1366 and canvas.height() >= 768 / 2
+    user.press(Key.Key_Space, CTRL, on=canvas)
+    assert canvas.width() == 1366 and canvas.height() > 580 and not user.view.isVisible()
     for name in shipped_graphs():
         user.session.open(load_document(name), name, None)
         assert canvas.transform().m11() > 0.28, name
@@ -289,7 +290,5 @@ def test_on_a_small_screen_the_graph_is_large_and_every_shipped_one_can_be_read(
         for wire in canvas.wires.values():
             points = [wire.path().pointAtPercent(step / 40) for step in range(41)]
             assert not any(box.contains(point) for box in boxes for point in points), name
-    user.press(Key.Key_Space, CTRL, on=canvas)
-    assert canvas.height() > 580 and not user.view.isVisible()
     user.press(Key.Key_Space, CTRL, on=canvas)
     assert canvas.height() < 480 and user.view.isVisible()

@@ -51,10 +51,10 @@ def test_a_preset_is_changed_saved_exported_with_and_offered_again(user, export,
 
 def test_options_that_contradict_each_other_are_explained_and_cannot_be_exported(export):
     dialog = export()
-    dialog.options.format.setCurrentText("jpg")
+    dialog.options.format.setCurrentText("JPEG")
     dialog.options.bits.setCurrentText("16 bits")
     assert "cannot hold 16 bits" in dialog.problem.text() and not dialog.start.isEnabled()
-    dialog.options.format.setCurrentText("tif")
+    dialog.options.format.setCurrentText("TIFF")
     assert dialog.start.isEnabled() and not dialog.options.quality.isEnabled()
 
 
@@ -69,3 +69,25 @@ def test_another_unsaved_project_does_not_replace_a_result(user, photo, tmp_path
 
     assert [export(photo), export(sample_photos()["cat"])] == ["written", "failed"]
     assert PIL.Image.open(tmp_path / "out" / "Untitled.png").size == PIL.Image.open(photo).size
+
+
+def test_export_says_how_many_results_are_flagged(user, export, photo):
+    user.wait()
+    dialog = export()
+    assert (dialog.flagged.text(), dialog.review.isVisible()) == ("No result is flagged.", False)
+    dialog.reject()
+
+    user.space.reviewing.judge([photo], "approved")
+    user.wait()
+    invert = installed()["adjust.invert"]
+    user.session.edit_graph(
+        "Spoil", lambda g: g.add("bad", invert).connect(g.output, "bad.image").with_output("bad")
+    )
+    dialog = export()
+    user.wait_until(lambda: dialog.flagged.text() == "1 result flagged for a closer look.")
+    user.click(dialog.start)
+    user.wait()
+    assert user.session.message.text.endswith(", 1 flagged.")
+    user.click(export().review)
+    assert (user.space.name, user.space.review.filter.currentText()) == ("Review", "Flagged")
+    assert user.space.review.grid.keys == [photo]

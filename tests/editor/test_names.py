@@ -3,10 +3,13 @@
 import re
 
 import pytest
+from PySide6.QtCore import QRect, QSize, Qt
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QMenu
 
 from photograft.editor.model.display.wording import title_of
 from photograft.editor.model.edits.adjustments import by_purpose
+from photograft.editor.panels.cards import Card, CardList
 from photograft.sdk import node
 from photograft.values import Image
 
@@ -58,3 +61,33 @@ def test_a_plug_in_falls_into_place():
         "Effects": kinds[2:3],
         "Film stock": kinds[3:],
     }
+
+
+def test_the_inspector_titles_a_step_without_renaming_it(user, photo):
+    user.open("convert", photo)
+    user.adjust("LUT")
+    inspector = user.space.inspector
+    assert inspector.name.text() == "LUT"
+    assert inspector.rows["made_for"].field.box.itemText(0) == "sRGB"
+    QTest.keyClick(inspector.name, Qt.Key.Key_Return)
+    assert "lut" in user.graph.nodes
+
+
+def test_an_approved_answer_is_not_said_to_be_the_users(user, photo):
+    user.open("cross-process", photo)
+    user.session.select("contrast")
+    user.wait()
+    user.space.reviewing.judge([photo], "approved")
+    user.wait()
+    assert user.space.inspector.verdict.text() == "Approved, and locked"
+
+
+def test_a_badge_leaves_a_photos_name_whole(qapp):
+    def name_strip(badge):
+        card = Card(title="wedding_0047", badge=badge)
+        cards = CardList(lambda _: card, "strip", QSize(132, 104), 14)
+        cards.show_keys(["photo"])
+        return cards.grab(QRect(0, 92, 132, 16)).toImage()
+
+    assert name_strip(("changed · 82%", "red")) == name_strip(None)
+    assert name_strip(("8%", "red")) != name_strip(None)

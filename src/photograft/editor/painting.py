@@ -6,7 +6,7 @@ from functools import cache
 from itertools import pairwise
 
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
-from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QPen, QPolygonF
+from PySide6.QtGui import QBrush, QColor, QFontMetrics, QImage, QPainter, QPen, QPolygonF
 
 from photograft.editor import theme
 from photograft.editor.model.display.pictures import Layer, Picture
@@ -98,6 +98,10 @@ def draw_text(
     painter.setPen(QColor(colour))
     short = painter.fontMetrics().elidedText(text, elide, int(rect.width()))
     painter.drawText(rect, align, short)
+
+
+def text_width(text: str, size: int, bold: bool = True) -> int:
+    return QFontMetrics(theme.font(size, bold)).horizontalAdvance(text)
 
 
 def draw_box(

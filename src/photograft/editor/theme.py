@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QDir
-from PySide6.QtGui import QColor, QFont, QPalette
+from PySide6.QtGui import QColor, QColorSpace, QFont, QPalette, QSurfaceFormat
 from PySide6.QtWidgets import QApplication
 
 from photograft.engine.ports import type_name
@@ -116,6 +116,7 @@ QFrame#popup {{ background: {PANEL}; border: 1px solid {LINE}; }}
 
 
 def apply_theme(application: QApplication) -> None:
+    _declare_srgb()
     application.setStyle("Fusion")
     role, palette = QPalette.ColorRole, QPalette(QColor(RAISED), QColor(PANEL))
     for roles, colour in {
@@ -134,6 +135,17 @@ def apply_theme(application: QApplication) -> None:
     application.setFont(font(12))
     QDir.setSearchPaths("photograft", [str(Path(__file__).with_name("images"))])
     application.setStyleSheet(_STYLE)
+
+
+def _declare_srgb() -> None:
+    """Say that the windows made from now on are drawn in sRGB, as all previews are.
+
+    macOS then converts them for each screen. Unless told, it takes the numbers for the screen's
+    own, which on a P3 screen are too vivid. Tagging a QImage does nothing: QPainter ignores that.
+    """
+    surface = QSurfaceFormat.defaultFormat()
+    surface.setColorSpace(QColorSpace(QColorSpace.NamedColorSpace.SRgb))
+    QSurfaceFormat.setDefaultFormat(surface)
 
 
 def font(size: int, bold: bool = False) -> QFont:

@@ -16,6 +16,7 @@ from photograft.editor.keys import KeyRouter
 from photograft.editor.model.jobs.controller import Controller
 from photograft.editor.model.state.session import Change
 from photograft.editor.model.workflows import guide, recording
+from photograft.editor.model.workflows.reviewing import FLAGGED
 from photograft.editor.panels.export import ExportDialog
 from photograft.editor.panels.guide import GuideBanner
 from photograft.editor.panels.help import HelpDialog
@@ -51,7 +52,7 @@ class Window(QMainWindow):
         self.learn_dialog = LearnDialog(self, controller)
         self.learn_dialog.learned.connect(partial(self.show_workspace, "Review"))
         self.commands = self._commands()
-        beginnings = "photos", "folder", "open", "new macro", "learn", "new sketch", "guide"
+        beginnings = "photos", "folder", "learn", "new macro", "new sketch", "open", "guide"
         self.start = StartPage(controller, [self.commands[name] for name in beginnings])
         self.start.graph_wanted.connect(self.files.open)
         self.start.photo_wanted.connect(lambda path: self.files.open_paths([path]))
@@ -255,12 +256,11 @@ class Window(QMainWindow):
         self.files.after_saving(begin)
 
     def _export(self) -> None:
-        ExportDialog(
-            self,
-            self.controller,
-            self.workspace.review.grid.selected_keys if self.workspace.name == "Review" else [],
-            self.settings,
-        ).open()
+        space = self.workspace
+        selected = space.review.grid.selected_keys if space.name == "Review" else []
+        dialog = ExportDialog(self, self.controller, selected, self.settings)
+        dialog.review_wanted.connect(partial(space.review_photos, FLAGGED))
+        dialog.open()
 
     def _refresh(self) -> None:
         session, is_open = self.session, bool(self.workspace.name)

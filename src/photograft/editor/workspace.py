@@ -1,5 +1,6 @@
 """The viewer and the docks around it. Each workspace remembers its own arrangement of them."""
 
+from functools import partial
 from pathlib import Path
 from typing import cast
 
@@ -34,10 +35,11 @@ WORKSPACES = {
 }
 
 _Area = Qt.DockWidgetArea
-_GRAPH_SHARE = 0.66
-"""Of the workspace's height, which makes it over half of a small screen's."""
-_ARRANGEMENT = 2
+_GRAPH_SHARE = 0.43
+"""Of the workspace's height. Graphs run from left to right, so a low strip suits them."""
+_ARRANGEMENT = 3
 """Arrangements that were saved under another number are ignored."""
+_SHARE_SETTING = f"graph share {_ARRANGEMENT}"
 
 
 class Workspace(QMainWindow):
@@ -46,7 +48,7 @@ class Workspace(QMainWindow):
     def __init__(self, controller: Controller, settings: QSettings) -> None:
         super().__init__()
         self._settings, self._session = settings, controller.session
-        self._graph_share = cast(float, settings.value("graph share", _GRAPH_SHARE, float))
+        self._graph_share = cast(float, settings.value(_SHARE_SETTING, _GRAPH_SHARE, float))
         self._unmaximised: QByteArray | None = None
         self.teaching, self.reviewing = Teaching(controller), Reviewing(controller)
         self.sketching = Sketching(controller, Path(settings.fileName()).with_name("indexes"))
@@ -56,7 +58,7 @@ class Workspace(QMainWindow):
         self.sketch = SketchPanel(self.sketching, self.toolbox, settings)
         self.parts = PartsPanel(self.sketching, self.toolbox)
         self.inspector, self.histogram = Inspector(controller), Histogram(controller)
-        self.filmstrip = Filmstrip(self.teaching, self._review_changed)
+        self.filmstrip = Filmstrip(self.teaching, partial(self.review_photos, CHANGED))
         self.steps, self.lessons = StepsPanel(self.teaching), LessonsPanel(self.teaching)
         self.tabs = QTabWidget(documentMode=True)
         self.tabs.addTab(self.steps, "Steps")
@@ -109,7 +111,7 @@ class Workspace(QMainWindow):
 
     def reset(self) -> None:
         self._graph_share = _GRAPH_SHARE
-        self._settings.remove("graph share")
+        self._settings.remove(_SHARE_SETTING)
         self._arrange()
 
     def _arrange(self) -> None:
@@ -127,7 +129,7 @@ class Workspace(QMainWindow):
             _Area.BottomDockWidgetArea,
         )
         self.setCorner(Qt.Corner.BottomLeftCorner, bottom if is_graph else left)
-        self.setCorner(Qt.Corner.BottomRightCorner, bottom if is_graph else right)
+        self.setCorner(Qt.Corner.BottomRightCorner, right)
         areas = {"Macro": left, "Sketch": left, "Parts": right, "Inspector": right}
         for title, dock in docks.items():
             dock.setFloating(False)
@@ -142,6 +144,10 @@ class Workspace(QMainWindow):
         if self.name == "Sketch":
             self.resizeDocks([docks["Parts"], docks["Inspector"]], [380, 280], down)
         self._size_graph()
+
+    def review_photos(self, filter_name: str) -> None:
+        self.switch_to("Review")
+        self.review.filter.setCurrentText(filter_name)
 
     def focus_next_panel(self, by: int) -> None:
         """Give the keyboard to the next panel that can be seen, or with -1 to the previous one."""
@@ -177,7 +183,7 @@ class Workspace(QMainWindow):
         )
         if event.type() == QEvent.Type.Resize and is_dragged and not self._unmaximised:
             self._graph_share = self.docks["Graph"].height() / self.height()
-            self._settings.setValue("graph share", self._graph_share)
+            self._settings.setValue(_SHARE_SETTING, self._graph_share)
         return False
 
     def _size_graph(self) -> None:
@@ -202,10 +208,6 @@ class Workspace(QMainWindow):
     def _open_photo(self, path: Path) -> None:
         self.switch_to("Macro")
         self._session.show_photo(path)
-
-    def _review_changed(self) -> None:
-        self.switch_to("Review")
-        self.review.filter.setCurrentText(CHANGED)
 
     def _show_landmarks(self, box: Box) -> None:
         self.toolbox.use("move")

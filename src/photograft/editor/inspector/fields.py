@@ -26,6 +26,7 @@ from PySide6.QtWidgets import (
 
 from photograft.editor.inspector.curve import CurveEditor
 from photograft.editor.model.display.pictures import caption_of
+from photograft.editor.model.display.wording import choice_title
 from photograft.editor.model.state.ports import LABEL_NAMES
 from photograft.editor.widgets import action, button, label, menu_text, row
 from photograft.engine.ports import Length, Port, to_json
@@ -149,12 +150,12 @@ class ChoiceField(Field):
     def __init__(self, port: Port) -> None:
         super().__init__(port)
         self.box = _Choices()
-        self.box.addItems([str(choice) for choice in port.choices])
+        self.box.addItems([choice_title(choice) for choice in port.choices])
         self.box.activated.connect(lambda index: self._entered(port.choices[index]))
         self.setLayout(row(self.box))
 
     def show_value(self, value: Any) -> None:
-        self.box.setCurrentText(str(value))
+        self.box.setCurrentText(choice_title(value))
 
 
 class TextField(Field):

@@ -9,9 +9,9 @@ from photograft.editor.inspector.curve import GradientBar
 from photograft.editor.inspector.fields import ColourField
 from photograft.editor.inspector.row import ControlRow
 from photograft.editor.model.display.results import Summary
-from photograft.editor.model.display.wording import confidence_in_words
+from photograft.editor.model.display.wording import prediction_in_words, title_of, type_title
 from photograft.editor.model.edits import wiring
-from photograft.editor.model.edits.controls import Control, step_controls
+from photograft.editor.model.edits.controls import Control, learner_state, step_controls
 from photograft.editor.model.jobs.controller import Controller
 from photograft.editor.model.state.paths import node_at, split
 from photograft.editor.model.state.session import Change
@@ -43,13 +43,12 @@ class Inspector(QScrollArea):
         self.learn = button("Learn this", self._learn, "Let a learner take this as its guess.")
         self._type, self._help = label(role="heading"), label(role="muted", wrap=True)
         self.problem, self.verdict = label(role="error", wrap=True), label(wrap=True)
-        self._header = holding(
-            column(self.name, self._type, self._help, row(self.swap, self.bypass, self.learn, None))
-        )
+        self._header = holding(column(self.name, row(self.swap, self.bypass, self.learn, None)))
+        self._about = holding(column(self._type, self._help))
         self._hint = label(role="muted", wrap=True)
         self._list = column(spacing=10)
-        parts = self._hint, self._header, self.problem, self.verdict, self._list, None
-        self.setWidget(holding(column(*parts, margin=12, spacing=12)))
+        parts = self._hint, self._header, self.problem, self.verdict, self._list, self._about
+        self.setWidget(holding(column(*parts, None, margin=12, spacing=10)))
         self.setWidgetResizable(True)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setMinimumWidth(280)
@@ -63,8 +62,9 @@ class Inspector(QScrollArea):
             self._inside = self.session.inside
             self._shown = wanted
             self._rebuild(wanted[1])
-            self.name.setText(split(path or "")[1])
+            self.name.setText(title_of(path or ""))
         self._header.setVisible(bool(path))
+        self._about.setVisible(bool(path))
         self._hint.setVisible(not path)
         self._hint.setText(
             f"{document.graph.description}\n\nSelect a step to see its settings.".strip()
@@ -72,18 +72,19 @@ class Inspector(QScrollArea):
         if path:
             node = node_at(document, path)
             is_technical = self.session.shows_details or self.session.workspace == "Graph"
-            self._type.setText(node.type.name)
+            kind = node.type
+            self._type.setText(kind.name if self.session.shows_details else type_title(kind))
             self._type.setVisible(is_technical)
             self.swap.setVisible(is_technical)
             self.bypass.setText("Bypass" if is_technical else "Turn off")
-            self._help.setText(node.type.summary)
+            self._help.setText(kind.summary)
             self.learn.setVisible(learning.can_learn_output(document, path))
             self.bypass.setChecked(node.bypassed)
         summary = self.controller.previews.summaries.get(path or "", Summary())
         verdict = ""
-        if said := summary.prediction:
-            parts = confidence_in_words(said.confidence), said.flag, said.reason
-            verdict = "  ·  ".join(filter(None, parts))
+        if summary.prediction and path in document.learners:
+            state = learner_state(document, self.session.photo, path)
+            verdict = prediction_in_words(summary.prediction, state)
         for line, text in ((self.problem, str(summary.error or "")), (self.verdict, verdict)):
             line.setText(text)
             line.setVisible(bool(text))
@@ -119,8 +120,8 @@ class Inspector(QScrollArea):
     def _rename(self) -> None:
         path, name = self.session.selected, self.name.text().strip()
         self.name.setModified(False)
-        if path and name != split(path)[1] and not self.session.rename(path, name):
-            self.name.setText(split(path)[1])
+        if path and name != title_of(path) and not self.session.rename(path, name):
+            self.name.setText(title_of(path))
 
     def _learn(self) -> None:
         learning.learn(self.controller, Socket(self.session.selected or ""))
@@ -136,6 +137,7 @@ class Inspector(QScrollArea):
         self._swaps.clear()
         for kind in wiring.alternatives(graph, name, installed().types.values()):
             swap = partial(self.session.swap, path, kind)
-            self._swaps.addAction(action(self._swaps, kind.name, swap, hint=kind.summary))
+            title = kind.name if self.session.shows_details else type_title(kind)
+            self._swaps.addAction(action(self._swaps, title, swap, hint=kind.summary))
         if self._swaps.isEmpty():
             self._swaps.addAction("Nothing else fits here").setEnabled(False)

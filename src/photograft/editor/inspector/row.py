@@ -8,6 +8,7 @@ from photograft.editor import theme
 from photograft.editor.icons import icon
 from photograft.editor.inspector.fields import LabelsField, field_for
 from photograft.editor.model.display.results import Summary
+from photograft.editor.model.display.wording import title_of
 from photograft.editor.model.edits import wiring
 from photograft.editor.model.edits.controls import Control
 from photograft.editor.model.jobs.controller import Controller
@@ -73,7 +74,8 @@ class ControlRow(QWidget):
             self.state.setStyleSheet(
                 f"QLabel {{ color: {theme.STATE_COLOURS[state]}; font-size: 10px; }}"
             )
-            self.state.setToolTip(tip(_EXPLAINED[state].format(source=f"'{control.source}'")))
+            source = title_of(control.source.node) if control.source else ""
+            self.state.setToolTip(tip(_EXPLAINED[state].format(source=f"'{source}'")))
             self._reset_button.setVisible(state in ("set", "corrected"))
             for part in filter(None, [self.field, self.field.below]):
                 part.setEnabled(state != "wired")

@@ -13,6 +13,7 @@ from PySide6.QtCore import (
     QItemSelectionModel,
     QModelIndex,
     QPersistentModelIndex,
+    QPointF,
     QRectF,
     QSize,
     QSizeF,
@@ -36,10 +37,12 @@ from photograft.editor.model.display.pictures import Picture
 from photograft.editor.painting import (
     CENTRE,
     RIGHT,
+    draw_badge,
     draw_box,
     draw_text,
     draw_thumbnail,
     pen,
+    text_width,
 )
 from photograft.editor.widgets import tip
 
@@ -60,7 +63,7 @@ class Card:
     title: str = ""
     lines: Sequence[Words] = ()
     badge: Words | None = None
-    """It stands beside the title, so that it hides nothing of the picture."""
+    """It stands beside the title, or on the picture's corner if the title needs the room."""
     hint: str = ""
     stand_in: str = ""
     """Shown in the place of a picture."""
@@ -331,17 +334,7 @@ class _Painter(QStyledItemDelegate):
             draw_text(painter, frame, card.stand_in, theme.MUTED, 12, True, CENTRE)
         if card.is_dimmed:
             painter.fillRect(frame, theme.faded(theme.DEEP, 0.55))
-        title = QRectF(line)
-        if card.badge:
-            draw_text(painter, line, *card.badge, 10 + (view.shape != "strip"), True, RIGHT)
-            title.adjust(0, 0, -painter.fontMetrics().horizontalAdvance(card.badge[0]) - 6, 0)
-        # The names of photos differ at their ends.
-        elide = Qt.TextElideMode.ElideRight if view.shape == "rows" else Qt.TextElideMode.ElideLeft
-        if view.shape == "strip":
-            draw_text(painter, title, card.title, theme.MUTED, 10, elide=elide)
-        elif card.title:
-            ink = theme.MUTED if card.is_dimmed else theme.TEXT
-            draw_text(painter, title, card.title, ink, bold=True, elide=elide)
+        self._draw_title(painter, card, line, frame)
         if card.paragraph:
             painter.setFont(theme.font(11))
             painter.setPen(QColor(theme.MUTED))
@@ -355,6 +348,21 @@ class _Painter(QStyledItemDelegate):
         for text, colour in card.lines:
             line.translate(0, _LINE)
             draw_text(painter, line, text, colour, 11)
+
+    def _draw_title(self, painter: QPainter, card: Card, line: QRectF, frame: QRectF) -> None:
+        shape = self._view.shape
+        size, is_bold = (10, False) if shape == "strip" else (12, True)
+        if card.badge:
+            badge_size = 10 if shape == "strip" else 11
+            needed = text_width(card.title, size, is_bold) + text_width(card.badge[0], badge_size)
+            if needed + 8 <= line.width():
+                draw_text(painter, line, *card.badge, badge_size, True, RIGHT)
+            else:
+                draw_badge(painter, frame.bottomRight() - QPointF(2, 11), *card.badge, anchor=1)
+        # The names of photos often differ only at their ends.
+        elide = Qt.TextElideMode.ElideRight if shape == "rows" else Qt.TextElideMode.ElideMiddle
+        ink = theme.MUTED if card.is_dimmed or shape == "strip" else theme.TEXT
+        draw_text(painter, line, card.title, ink, size, is_bold, elide=elide)
 
     def _decoded(self, picture: Picture | PackedPicture | None) -> Picture | None:
         if not isinstance(picture, PackedPicture):

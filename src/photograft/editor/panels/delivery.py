@@ -14,6 +14,7 @@ from PySide6.QtWidgets import (
 )
 
 from photograft.editor.files import choose
+from photograft.editor.model.display.wording import choice_title
 from photograft.editor.widgets import ask_text, button, row, tip
 from photograft.errors import FileError
 from photograft.io.photos.delivery import DEPTHS, LARGEST_SIZE, SHARPENINGS, Delivery
@@ -40,9 +41,9 @@ class DeliveryFields(QWidget):
         self.preset = QComboBox()
         self.save = button("Save…", self._ask_name, "Keep these options under a name")
         self.delete = button("Delete", lambda: self._store(self.preset.currentText(), None))
-        self.format = _menu({_AS_ORIGINAL: None} | {name: name for name in _FORMATS})
+        self.format = _menu({_AS_ORIGINAL: None} | {choice_title(n): n for n in _FORMATS})
         self.bits = _menu({_AS_ORIGINAL: None} | {f"{n} bits": n for n in DEPTHS})
-        self.profile = _menu({_AS_ORIGINAL: None} | {name: name for name in PROFILES})
+        self.profile = _menu({_AS_ORIGINAL: None} | {choice_title(n): n for n in PROFILES})
         self.profile.addItem(_ICC_FILE)
         self.sharpen = _menu({f"For {e}" if e != "none" else "None": e for e in SHARPENINGS})
         self.longest = _number(LARGEST_SIZE, "Full size", " pixels", 100)

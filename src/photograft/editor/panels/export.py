@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
-from PySide6.QtCore import QSettings, Qt
+from PySide6.QtCore import QSettings, Qt, QTimer, Signal
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
@@ -18,8 +18,10 @@ from PySide6.QtWidgets import (
 
 from photograft.batch.run import Outcome
 from photograft.console import count
+from photograft.editor import theme
 from photograft.editor.files import choose
 from photograft.editor.model.jobs.controller import Controller
+from photograft.editor.model.state.recording import recording_of
 from photograft.editor.model.workflows.export import export_photos
 from photograft.editor.panels.delivery import DeliveryFields
 from photograft.editor.widgets import ask, button, column, label, row
@@ -33,6 +35,9 @@ _MOST_LISTED = 8
 
 
 class ExportDialog(QDialog):
+    review_wanted = Signal()
+    """The user would look at the flagged results first."""
+
     def __init__(
         self, window: QWidget, controller: Controller, selected: Sequence[Path], settings: QSettings
     ) -> None:
@@ -45,6 +50,8 @@ class ExportDialog(QDialog):
         self.folder = QLineEdit(str(Path.cwd() / f"{session.name}-results"))
         self.which, self._choices = QComboBox(), _choices(controller, selected)
         self.which.addItems(list(self._choices))
+        self.flagged = label(wrap=True)
+        self.review = button("Review them", self._review, "Look at the flagged results first")
         self.overwrite = QCheckBox("Replace files that photograft did not write")
         self.problem = label("", "error", wrap=True)
         self.start = button("Export", self.accept, primary=True)
@@ -53,9 +60,12 @@ class ExportDialog(QDialog):
         form.setSpacing(10)
         form.addRow("Folder", row(self.folder, button("Choose…", self._choose)))
         form.addRow("Photos", self.which)
+        form.addRow("", flags := row(self.flagged, self.review))
+        flags.setStretch(0, 1)
         self.options = DeliveryFields(self, form)
         form.addRow("", self.overwrite)
         form.setRowVisible(self.which, bool(session.photos))
+        form.setRowVisible(flags, bool(session.photos) and not recording_of(session.document.graph))
         note = label("Originals are never replaced. Finished photos are skipped.", "muted")
         buttons = row(None, button("Cancel", self.reject), self.start)
         self.setLayout(column(form, note, self.problem, buttons, margin=16, spacing=14))
@@ -64,6 +74,27 @@ class ExportDialog(QDialog):
         self.options.failed.connect(self.problem.setText)
         self.options.start_from(_last_used(settings))
         self.accepted.connect(self._export)
+        self.which.currentIndexChanged.connect(self._count_flags)
+        recount = QTimer(self, interval=500)  # Results go on arriving while this is open.
+        recount.timeout.connect(self._count_flags)
+        recount.start()
+        self._count_flags()
+
+    def _count_flags(self, *_: object) -> None:
+        results, document = self._controller.results, self._controller.session.document
+        photos, verdicts = self._choices[self.which.currentText()]
+        chosen = [p for p in photos if not verdicts or results[p].verdict_in(document) in verdicts]
+        made = [results[path] for path in chosen if results.is_current(path)]
+        flagged, waiting = sum(result.is_flagged for result in made), len(chosen) - len(made)
+        said = [f"{count(flagged, 'result')} flagged for a closer look."] if flagged else []
+        said += [f"{waiting:,} not checked yet."] if waiting else []
+        self.flagged.setText(" ".join(said) or "No result is flagged.")
+        self.flagged.setStyleSheet(f"QLabel {{ color: {theme.WARM if flagged else theme.MUTED}; }}")
+        self.review.setVisible(bool(flagged) and not self.flagged.isHidden())
+
+    def _review(self) -> None:
+        self.review_wanted.emit()
+        self.reject()
 
     def _choose(self) -> None:
         mode = QFileDialog.FileMode.Directory

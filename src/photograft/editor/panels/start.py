@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QLabel, QListWidget, QListWidgetItem, QWidget
 from photograft.editor import theme
 from photograft.editor.icons import icon
 from photograft.editor.model.display.gallery import descriptions, preview_file
+from photograft.editor.model.display.wording import choice_title
 from photograft.editor.model.jobs.controller import Controller
 from photograft.editor.model.state.session import Change
 from photograft.editor.panels.cards import Card, CardList
@@ -47,6 +48,7 @@ class StartPage(QWidget):
             made.setIcon(each.icon())
             made.setToolTip(each.toolTip())
             made.setStyleSheet("QPushButton { text-align: left; padding: 9px 12px; }")
+        next(iter(self.buttons.values())).setProperty("primary", True)
         pitch = "Edit one photo, correct the next few, then run it on a thousand."
         side = holding(
             column(
@@ -61,7 +63,7 @@ class StartPage(QWidget):
         )
         side.setFixedWidth(270)
         shelves = column(
-            label("  START FROM A GRAPH", "heading"),
+            label("  READY-MADE EDITS", "heading"),
             self.gallery,
             label("  SAMPLE PHOTOS", "heading"),
             self.samples,
@@ -80,9 +82,9 @@ class StartPage(QWidget):
             item.setToolTip(tip(path))
 
     def _graph_card(self, name: str) -> Card:
-        words = self._descriptions[name]
+        words, command = self._descriptions[name], f"In a terminal: photograft run {name} PHOTOS"
         picture = self._thumbnails[preview_file(name)].picture
-        return Card(picture, name, paragraph=words, hint=words)
+        return Card(picture, choice_title(name), paragraph=words, hint=f"{words}\n\n{command}")
 
     def _photo_card(self, path: Path) -> Card:
-        return Card(self._thumbnails[path].picture, self._sample_names[path])
+        return Card(self._thumbnails[path].picture, choice_title(self._sample_names[path]))

@@ -9,7 +9,21 @@ from photograft.samples import sample_photos
 
 PREVIEWS = Path(__file__).parents[2] / "images"
 
-_TOOLS = "compose", "convert", "cutout", "look", "paper", "search", "select", "strokes"
+_MOST_USED = (
+    "auto",
+    "remove-background",
+    "portrait",
+    "replace-sky",
+    "remove-object",
+    "blur-background",
+    "black-and-white",
+    "landscape-enhance",
+    "look",
+    "match-look",
+    "blur-faces",
+    "watermark",
+)
+_TOOLS = "compose", "convert", "cutout", "develop", "look", "paper", "search", "select", "strokes"
 _LANDSCAPES = "meadow", "peaks", "bridge"
 FACE_GRAPHS = (
     "bag-removal",
@@ -41,8 +55,14 @@ _SUITED = {
 
 
 def descriptions() -> dict[str, str]:
-    """The looks come first, and then the tools and the graphs for research."""
-    graphs = sorted(shipped_graphs().items(), key=lambda each: each[0].startswith(_TOOLS))
+    """What people do most comes first, then the looks, then tools and graphs for research."""
+
+    def rank(name: str) -> int:
+        if name in _MOST_USED:
+            return _MOST_USED.index(name)
+        return len(_MOST_USED) + name.startswith(_TOOLS)
+
+    graphs = sorted(shipped_graphs().items(), key=lambda each: rank(each[0]))
     return {name: schema.parse(path.read_bytes()).description for name, path in graphs}
 
 

@@ -1,15 +1,23 @@
 """Names and findings in an artist's words. Types and figures are for those who ask."""
 
-from typing import Literal, NamedTuple
+import re
+from typing import Any, Literal, NamedTuple
 
 from photograft.editor.model.state.paths import split
 from photograft.engine.declare import NodeType
 from photograft.teaching.check import Step
+from photograft.teaching.learner import Prediction
 
 _SHORT_MEASURES = {"colour difference": "ΔE", "miss in brush widths": "miss"}
 _SPELLINGS = {
     **{word: word.upper() for word in ("hdr", "hog", "lut", "raw", "rgb", "bgr", "sam", "x", "y")},
+    **{word: word.upper() for word in ("avif", "exr", "p3", "png", "psd")},
     "srgb": "sRGB",
+    "prophoto": "ProPhoto",
+    "jpg": "JPEG",
+    "tif": "TIFF",
+    "webp": "WebP",
+    "ora": "OpenRaster",
     "dinov2": "DINOv2",
     "siglip": "SigLIP",
     "imagenet": "ImageNet",
@@ -39,12 +47,20 @@ def words_of(name: str) -> str:
 
 
 def title_of(path: str) -> str:
-    """The title of a node, a setting or a choice: "Heal 4" for "group/heal_4"."""
+    """The title of a node or a setting: "Heal 4" for "group/heal_4"."""
     name = split(path)[1]
     stem, _, number = name.rpartition("_")
     if number.isdigit() and stem in _TYPE_TITLES:
         return f"{_TYPE_TITLES[stem]} {number}"
-    words = _TYPE_TITLES.get(name) or words_of(name)
+    return _TYPE_TITLES.get(name) or _capitalised(words_of(name))
+
+
+def choice_title(choice: object) -> str:
+    """For what is typed with hyphens on the command line: "Adobe RGB" for "adobe-rgb"."""
+    return _capitalised(words_of(re.sub("(?<=[a-z])-(?=[a-z])", " ", str(choice))))
+
+
+def _capitalised(words: str) -> str:
     return words if words[1:2].isupper() else words[:1].upper() + words[1:]
 
 
@@ -70,6 +86,15 @@ def reliability(step: Step, details: bool, if_poor: str = "Needs more lessons") 
 
 def confidence_in_words(confidence: float | None) -> str:
     return "Confidence not estimated" if confidence is None else f"{confidence:.0%} confident"
+
+
+def prediction_in_words(prediction: Prediction[Any], state: str) -> str:
+    """Where a learner's answer comes from. One that is settled needs no confidence."""
+    if state in ("corrected", "taught", "locked"):
+        return STATES[state]
+    confidence = "" if prediction.confidence is None else confidence_in_words(prediction.confidence)
+    parts = confidence, prediction.flag, prediction.reason
+    return _capitalised("  ·  ".join(filter(None, parts)))
 
 
 def explanation(step: Step, details: bool) -> str:

@@ -56,6 +56,8 @@ def export_photos(
     def finished(outcomes: list[Outcome]) -> None:
         tally = Counter(outcome.state for outcome in outcomes)
         others = [f"{tally[state]:,} {state}" for state in ("unchanged", "failed") if tally[state]]
+        if flagged := sum(bool(each.review.flags) for each in outcomes if not each.error):
+            others.append(f"{flagged:,} flagged")
         wrote = f"Wrote {count(tally['written'], 'file')} to {folder}"
         session.show_message(", ".join([wrote, *others]) + ".", is_error=bool(tally["failed"]))
         done(outcomes)

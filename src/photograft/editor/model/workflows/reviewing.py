@@ -18,7 +18,7 @@ from photograft.teaching.document import Document
 from photograft.teaching.lessons import Verdict
 from photograft.teaching.verdicts import judge_all
 
-CHANGED = "Changed by the last lesson"
+FLAGGED, CHANGED = "Flagged", "Changed by the last lesson"
 _FEW = 12
 """For more photos than this, a verdict shows progress and can be cancelled."""
 _LOW_CONFIDENCE = 0.75
@@ -30,7 +30,7 @@ class Reviewing:
         results = self.results = controller.results
         self.filters: dict[str, Callable[[Path], object]] = {
             "All": lambda _: True,
-            "Flagged": lambda path: results[path].is_flagged and self.verdict(path) != "rejected",
+            FLAGGED: lambda path: results[path].is_flagged and self.verdict(path) != "rejected",
             f"Under {_LOW_CONFIDENCE:.0%} confident": lambda p: (
                 results[p].trust[1] < _LOW_CONFIDENCE
             ),
