@@ -147,6 +147,7 @@ class User:
             # Before PySide 6.12, `QAction.menu` hands the menu to Python, which deletes it.
             submenus = menu.findChildren(QMenu)
             menu = next((m for m in submenus if m.menuAction().iconText() == text), None)
+        self.window.activateWindow()  # Without a screen, nothing does so after a submenu.
         self.wait_for_preview()
 
     def export(self, folder):
