@@ -2,6 +2,7 @@
 
 from typing import Annotated, Literal, TypeAlias
 
+from photograft.imaging.arithmetic import smoothstep as smoothstep
 from photograft.sdk import Length, Range, Role
 from photograft.values import Array, Strokes
 
@@ -29,16 +30,6 @@ EndY: TypeAlias = Annotated[Position, Role("end_y")]
 Outline: TypeAlias = Annotated[Strokes, Role("outline")]
 Scribbles: TypeAlias = Annotated[Strokes, Role("scribbles")]
 LabelNames: TypeAlias = Annotated[str, Role("label_names")]
-
-
-def smoothstep(x: Array) -> Array:
-    """From 0 to 1 as x goes from 0 to 1, without a kink at either end."""
-    x = x.clip(0, 1)
-    smooth: Array = x * -2.0
-    smooth += 3
-    smooth *= x
-    smooth *= x
-    return smooth
 
 
 def ramp(values: Array, low: float, high: float) -> Array:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, TypeAlias
 
 from photograft.sdk import Range, node
 from photograft.values import Image, Mask, Window
-from photograft_nodes.geometry.frame import Edges, extend
+from photograft_nodes.geometry.frame import Edges, cropped_to, extend
 
 Proportions: TypeAlias = Literal[
     "uncropped", "tight", "1:1", "4:5", "3:4", "2:3", "9:16", "5:4", "4:3", "3:2", "16:9"
@@ -50,7 +50,7 @@ def crop_to_mask(
     left, top = inner.origin
     right, bottom = frame.shape[1] - inner.columns.stop, frame.shape[0] - inner.rows.stop
     margins = left / width, top / height, right / width, bottom / height
-    return extend(image.cropped(within), *margins, edges).reframed()
+    return extend(cropped_to(image, within), *margins, edges)
 
 
 def _placed(subject: slice, size: int, cut: tuple[bool, bool]) -> slice:

@@ -10,7 +10,7 @@ import numpy as np
 
 from photograft.imaging import deferred
 from photograft.sdk import Range, Role, check_size, node
-from photograft.values import Array, Image, Mask, Window
+from photograft.values import Array, Image, Mask, PhotoMap, Window
 from photograft_nodes.ranges import Fraction
 
 Picture = TypeVar("Picture", Image, Mask)
@@ -28,13 +28,16 @@ BORDERS: dict[Edges, int] = {
 @node("geometry.flip")
 def flip(image: Picture, direction: Literal["horizontal", "vertical"] = "horizontal") -> Picture:
     """Mirror an image or a mask."""
-    return _rearranged(image, lambda array: cv2.flip(array, int(direction == "horizontal")))
+    across = direction == "horizontal"
+    moved = PhotoMap.of([[-1, 0, 1], [0, 1, 0]] if across else [[1, 0, 0], [0, -1, 1]])
+    return _rearranged(image, lambda array: cv2.flip(array, int(across)), moved)
 
 
 @node("geometry.turn")
 def turn(image: Picture, quarters: Annotated[int, Range(-3, 3)] = 1) -> Picture:
     """Turn an image or a mask clockwise by right angles."""
-    return _rearranged(image, lambda array: np.rot90(array, -quarters))
+    moved = PhotoMap.of(np.linalg.matrix_power([[0, -1, 1], [1, 0, 0], [0, 0, 1]], quarters % 4))
+    return _rearranged(image, lambda array: np.rot90(array, -quarters), moved)
 
 
 @node("geometry.crop")
@@ -52,9 +55,15 @@ def crop(
         return slice(start, max(round(max(edges) * size), start + 1))
 
     window = Window(span((top, bottom), image.shape[0]), span((left, right), image.shape[1]))
+    return cropped_to(image, window)
+
+
+def cropped_to(image: Picture, window: Window) -> Picture:
     if isinstance(image, Mask):
         return Mask(image.coverage[window])
-    return image if window.shape == image.shape else image.cropped(window).reframed()
+    if window.shape == image.shape:
+        return image
+    return image.cropped(window).reframed(PhotoMap.to_window(window, image.shape))
 
 
 @node("geometry.extend")
@@ -73,16 +82,18 @@ def extend(
         return image
     shape = rows + sum(margins[:2]), columns + sum(margins[2:])
     check_size(shape)
+    moved = PhotoMap.to_window(Window.whole(shape).moved(-margins[2], -margins[0]), image.shape)
 
     def bordered(array: Array) -> Array:
         larger: Array = cv2.copyMakeBorder(array, *margins, BORDERS[edges])
         return larger
 
     if isinstance(image, Mask) or shape[0] * shape[1] < deferred.LARGE:
-        return _rearranged(ready_for(image, edges), bordered)
+        return _rearranged(ready_for(image, edges), bordered, moved)
     alpha = ready_for(image, edges).alpha
     pixels = deferred.Deferred(shape, partial(_extended_part, image, margins, BORDERS[edges]))
-    return image.reframed().changed(pixels=pixels, alpha=None if alpha is None else bordered(alpha))
+    alpha = None if alpha is None else bordered(alpha)
+    return image.changed(pixels=pixels, alpha=alpha).reframed(moved)
 
 
 def _extended_part(image: Image, margins: list[int], border: int, window: Window) -> Array:
@@ -114,8 +125,8 @@ def ready_for(image: Picture, edges: Edges) -> Picture:
     return image
 
 
-def _rearranged(image: Picture, move: Callable[[Array], Array]) -> Picture:
+def _rearranged(image: Picture, move: Callable[[Array], Array], moved: PhotoMap) -> Picture:
     if isinstance(image, Mask):
         return Mask(move(image.coverage))
     alpha = None if image.alpha is None else move(image.alpha)
-    return replace(image, pixels=move(image.pixels), alpha=alpha).reframed()
+    return replace(image, pixels=move(image.pixels), alpha=alpha).reframed(moved)

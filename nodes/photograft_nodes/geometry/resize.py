@@ -8,7 +8,7 @@ import numpy as np
 from photograft.imaging.resample import shape_within
 from photograft.sdk import Range, RenderSize, check_size, node
 from photograft.values import Array, Image, Mask, Shape, Window
-from photograft_nodes.geometry.frame import Picture
+from photograft_nodes.geometry.frame import Picture, cropped_to
 
 Pixels: TypeAlias = Annotated[int, Range(1, 100_000, slider=(100, 8000))]
 
@@ -33,7 +33,7 @@ def resize(
         kept = np.maximum(np.round(box * (own / box).min()), 1).astype(int)
         starts = (own - kept) // 2
         window = Window(*(slice(int(s), int(s + n)) for s, n in zip(starts, kept, strict=True)))
-        image = Mask(image.coverage[window]) if isinstance(image, Mask) else image.cropped(window)
+        image = cropped_to(image, window)
     shape = shape_within((int(box[0]), int(box[1])), size)
     check_size(shape)
     if isinstance(image, Mask):

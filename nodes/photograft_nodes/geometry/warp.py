@@ -10,7 +10,7 @@ import numpy as np
 from photograft.imaging.arithmetic import at_least
 from photograft.imaging.deferred import Deferred, assembled, is_large
 from photograft.sdk import Length, PhotograftError, Range, Role, node
-from photograft.values import Array, Box, Image, Mask, Shape, Window
+from photograft.values import Array, Box, Image, Mask, PhotoMap, Shape, Window
 from photograft_nodes.composite.modes import spread
 from photograft_nodes.geometry.frame import BORDERS, Edges, Picture, ready_for
 from photograft_nodes.ranges import PivotX, PivotY, Rotation
@@ -111,14 +111,21 @@ def _onto(image: Picture, corners: Array, edges: Edges) -> Picture:
         warped: Array = cv2.warpPerspective(array, moved, window.shape[::-1], borderMode=border)
         return warped
 
-    return resampled(image.resized((int(shrunk[1]), int(shrunk[0]))), image.shape, warp, edges)
+    small = image.resized((int(shrunk[1]), int(shrunk[0])))
+    moved = PhotoMap.from_pixels(matrix, small.shape, image.shape)
+    return resampled(small, image.shape, warp, edges, moved)
 
 
 def resampled(
-    picture: Picture, shape: Shape, warp: Callable[[Array, Window], Array], edges: Edges
+    picture: Picture,
+    shape: Shape,
+    warp: Callable[[Array, Window], Array],
+    edges: Edges,
+    moved: PhotoMap | None = None,
 ) -> Picture:
     """A picture of a new shape. `warp` gives any window of it from all of an old array.
 
+    `moved` says where it takes each position, if a perspective can.
     Of a large picture, only the old pixels are held whole.
     """
     if isinstance(picture, Mask):
@@ -133,4 +140,5 @@ def resampled(
         return moved if share is None else moved / spread(at_least(share[window], 1e-6))
 
     new = Deferred(shape, draw) if is_large(shape) else assembled((*shape, 3), draw)
-    return picture.changed(pixels=new, alpha=None if share is None else share.clip(0, 1)).reframed()
+    alpha = None if share is None else share.clip(0, 1)
+    return picture.changed(pixels=new, alpha=alpha).reframed(moved)

@@ -7,7 +7,7 @@ import numpy as np
 
 from photograft.imaging.arithmetic import at_least, log
 from photograft.sdk import Length, Range, check_size, node
-from photograft.values import Array, Image, Mask, Shape, Strokes, Window
+from photograft.values import Array, Image, Mask, PhotoMap, Shape, Strokes, Window
 from photograft_nodes.composite.modes import spread
 from photograft_nodes.geometry.warp import resampled
 from photograft_nodes.ranges import Fraction, Seed, smoothstep
@@ -77,7 +77,8 @@ def reflect(
 
     wet = Window(slice(int(line.min()), rows), slice(0, width))
     water = Mask.deferred((rows, width), wetness, wet)
-    return Reflected(resampled(image, (rows, width), flooded, "mirror"), water)
+    moved = PhotoMap.to_window(Window.whole((rows, width)), image.shape)
+    return Reflected(resampled(image, (rows, width), flooded, "mirror", moved), water)
 
 
 def _shore_rows(shore: Strokes, shape: Shape) -> Array:

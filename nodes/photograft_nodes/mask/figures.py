@@ -8,8 +8,9 @@ from typing import Annotated, Literal, TypeAlias
 import cv2
 import numpy as np
 
+from photograft.drawing.outline import fill
 from photograft.imaging.deferred import Deferred, assembled, is_large
-from photograft.imaging.resample import resize, shape_within
+from photograft.imaging.resample import shape_within
 from photograft.sdk import Range, Role, node
 from photograft.values import Array, Image, Mask, Shape, Strokes, Window
 from photograft_nodes.ranges import (
@@ -83,17 +84,8 @@ def ellipse(
 def polygon(image: Image, outline: Outline = Strokes()) -> Mask:
     """The inside of each stroke, as with a lasso. Strokes that erase cut holes."""
     coverage = np.zeros(image.shape, np.float32)
-    finer = int(np.clip(8192 // max(image.shape), 2, 8))
     for stroke in outline.strokes:
-        points, _ = stroke.in_pixels(image.shape)
-        window = Window.around(points, 1, image.shape)
-        if len(points) < 3 or window.is_empty:
-            continue
-        fine = np.zeros(np.multiply(window.shape, finer), np.uint8)
-        corners = ((points - window.origin + 0.5) * finer - 0.5).clip(-1e6, 1e6)
-        cv2.fillPoly(fine, [np.rint(corners * 16).astype(np.int32)], 255, shift=4)
-        part, inside = coverage[window], resize(fine, window.shape) / np.float32(255)
-        part += inside * (-part if stroke.erases else 1 - part)
+        fill(stroke, image.shape, coverage, Window.whole(image.shape))
     return Mask(coverage)
 
 
@@ -105,8 +97,15 @@ def gradient(
     end_x: EndX = 0.5,
     end_y: EndY = 1.0,
     spread: Spread = "linear",
+    on_photo: Annotated[bool, Role("on_photo")] = False,
 ) -> Mask:
-    """Fully selected at the start, and fading smoothly to nothing at the end."""
+    """Fully selected at the start, and fading smoothly to nothing at the end.
+
+    With `on_photo`, the two are positions of the photo, and stay there however it is cropped.
+    """
+    if on_photo:
+        ends = image.photo_map.points([(start_x, start_y), (end_x, end_y)])
+        start_x, start_y, end_x, end_y = ends.ravel().tolist()
     across, down = (end_x - start_x) * image.shape[1], (end_y - start_y) * image.shape[0]
     length, angle = max(math.hypot(across, down), 1e-3), math.degrees(math.atan2(down, across))
 

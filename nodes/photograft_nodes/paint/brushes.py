@@ -5,6 +5,7 @@ from typing import Annotated, TypeAlias
 
 import numpy as np
 
+from photograft.drawing.brush import Brush, Pressure
 from photograft.imaging.colour_space import power
 from photograft.sdk import Length, Range, node
 from photograft.values import Array, Colour, Image, Mask, Strokes, Window
@@ -12,7 +13,6 @@ from photograft_nodes.adjust.tone import between_black_and_white
 from photograft_nodes.composite.apply import mix
 from photograft_nodes.composite.modes import Blend
 from photograft_nodes.generate.patterns import flat
-from photograft_nodes.paint.engine import Brush, Pressure
 from photograft_nodes.ranges import Fraction, Tones
 
 Size: TypeAlias = Annotated[float, Range(0.01, 100, slider=(0.25, 4))]

@@ -5,13 +5,13 @@ from typing import Annotated
 
 import numpy as np
 
+from photograft.drawing.brush import Brush
 from photograft.imaging.resample import blur
 from photograft.sdk import Range, node
 from photograft.values import Array, Image, Mask, Strokes, Window
 from photograft_nodes.adjust.repaint import surrounding_mean
 from photograft_nodes.composite.apply import patched
 from photograft_nodes.composite.modes import blended, luminosity, spread
-from photograft_nodes.paint.engine import Brush
 from photograft_nodes.ranges import Fraction, ramp
 
 _FLOOR = 0.02

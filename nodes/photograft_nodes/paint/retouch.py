@@ -1,16 +1,23 @@
 """Brushes that copy from elsewhere in the picture."""
 
-from typing import Annotated
+import cmath
+from collections.abc import Iterator
+from typing import Annotated, TypeAlias
 
 import cv2
 import numpy as np
 
-from photograft.imaging.resample import resize
-from photograft.sdk import Role, node
+from photograft.drawing.brush import Brush
+from photograft.imaging.resample import blur, resize
+from photograft.sdk import Role, checkpoint, node
 from photograft.values import Array, Image, Strokes, Window
-from photograft_nodes.composite.apply import mix
-from photograft_nodes.paint.engine import Brush
 from photograft_nodes.ranges import Fraction, Offset
+
+Shift: TypeAlias = tuple[int, int]
+"""In pixels, to the right and down."""
+
+_COMPARED_SIZE = 48
+"""Sources for a spot are compared at no more pixels a side than this."""
 
 
 @node("paint.clone")
@@ -23,9 +30,12 @@ def clone(
     opacity: Fraction = 1.0,
     flow: Fraction = 1.0,
 ) -> Image:
-    """Paint with the picture itself, taken from an offset to the right of and below the brush."""
-    coverage = Brush(hardness, opacity, flow).coverage(strokes, image.shape)
-    return _copied(image, coverage, (offset_x, offset_y), heals=False)
+    """Paint with the picture itself, from each stroke's source, or else from an offset."""
+    retouched, brush = _Retouched(image), Brush(hardness, opacity, flow)
+    for group, shift in _by_source(strokes, image, (offset_x, offset_y)):
+        window, coverage = brush.patch(group, image.shape, margin=2)
+        retouched.copy(window, coverage, shift, heals=False)
+    return retouched.result()
 
 
 @node("paint.heal")
@@ -38,9 +48,31 @@ def heal(
     opacity: Fraction = 1.0,
     flow: Fraction = 1.0,
 ) -> Image:
-    """Paint with the texture from an offset, in the light and colour around the strokes."""
-    coverage = Brush(hardness, opacity, flow).coverage(strokes, image.shape)
-    return _copied(image, coverage, (offset_x, offset_y), heals=True)
+    """Paint with the texture of each stroke's source, in the light and colour around the stroke.
+
+    A stroke without a source copies from the offset. If a source is cropped away, one is found.
+    """
+    retouched, brush = _Retouched(image), Brush(hardness, opacity, flow)
+    for group, shift in _by_source(strokes, image, (offset_x, offset_y)):
+        window, coverage = brush.patch(group, image.shape, margin=2)
+        if group.strokes[0].source and not Window.whole(image.shape).holds(window.moved(*shift)):
+            shift = retouched.best_source(window, coverage) or shift
+        retouched.copy(window, coverage, shift, heals=True)
+    return retouched.result()
+
+
+@node("paint.spot_heal")
+def spot_heal(
+    image: Image, strokes: Strokes = Strokes(), hardness: Fraction = 0.8, opacity: Fraction = 1.0
+) -> Image:
+    """Heal what each click or stroke covers, from the place nearby that suits it best."""
+    retouched, brush = _Retouched(image), Brush(hardness, opacity)
+    for group in _one_by_one(strokes):
+        margin = 2 + 0.25 * group.strokes[0].diameter * image.diagonal
+        window, coverage = brush.patch(group, image.shape, margin)
+        if shift := retouched.best_source(window, coverage):
+            retouched.copy(window, coverage, shift, heals=True)
+    return retouched.result()
 
 
 def membrane(values: Array, known: Array) -> Array:
@@ -62,19 +94,85 @@ def membrane(values: Array, known: Array) -> Array:
     return result
 
 
-def _copied(image: Image, coverage: Array, offset: tuple[float, float], heals: bool) -> Image:
-    """Nothing is copied from beyond the picture, or from where it is transparent."""
-    right, down = (round(length * image.diagonal) for length in offset)
-    painted = Window.covering(coverage)
-    bounds = painted.grown(2, image.shape) & Window.whole(image.shape).moved(-right, -down)
-    if painted.is_empty or bounds.is_empty:
-        return image
-    source = image.cropped(bounds.moved(right, down))
-    patch, weight = source.pixels, np.zeros(image.shape, np.float32)
-    weight[bounds] = coverage[bounds] * (1 if source.alpha is None else source.alpha)
-    if heals:
-        around = coverage[bounds] < 0.02 * coverage[painted].max()
-        if image.alpha is not None and source.alpha is not None:
-            around &= np.minimum(image.alpha[bounds], source.alpha) > 0.5
-        patch = patch + membrane(image.region(bounds) - patch, around)
-    return mix(image, lambda window: patch[window.inside(bounds)], weight)
+def _one_by_one(strokes: Strokes) -> Iterator[Strokes]:
+    """Each stroke that paints, with the later ones that erase."""
+    for index, stroke in enumerate(strokes.strokes):
+        if not stroke.erases:
+            yield Strokes((stroke, *(each for each in strokes.strokes[index:] if each.erases)))
+
+
+def _by_source(
+    strokes: Strokes, image: Image, offset: tuple[float, float]
+) -> Iterator[tuple[Strokes, Shift]]:
+    """The strokes that go by the offset, all together, and then each that has its own source."""
+    plain = Strokes(tuple(each for each in strokes.strokes if each.source is None))
+    if not plain.is_empty:
+        yield plain, (round(offset[0] * image.diagonal), round(offset[1] * image.diagonal))
+    for group in _one_by_one(strokes):
+        if (first := group.strokes[0]).source:
+            right, down = np.subtract(first.source, first.points[0]) * image.shape[::-1]
+            yield group, (round(right), round(down))
+
+
+class _Retouched:
+    """An image with patches laid on it one after another. Each sees those before it."""
+
+    def __init__(self, image: Image) -> None:
+        self._image, self._whole = image, Window.whole(image.shape)
+        self._patches: list[tuple[Window, Array]] = []
+
+    def result(self) -> Image:
+        return self._image.redrawn(self.region) if self._patches else self._image
+
+    def region(self, window: Window) -> Array:
+        pixels = self._image.region(window)
+        touching = [(at, patch) for at, patch in self._patches if not (at & window).is_empty]
+        pixels = pixels.copy() if touching else pixels
+        for at, patch in touching:
+            pixels[(at & window).inside(window)] = patch[(at & window).inside(at)]
+        return pixels
+
+    def copy(self, window: Window, coverage: Array, shift: Shift, heals: bool) -> None:
+        """Nothing is copied from beyond the picture, or from where it is transparent."""
+        checkpoint()
+        bounds = window & self._whole.moved(-shift[0], -shift[1])
+        if bounds.is_empty or not (coverage := coverage[bounds.inside(window)]).any():
+            return
+        source, alpha = bounds.moved(*shift), self._image.alpha
+        before, patch = self.region(bounds), self.region(source)
+        if heals:
+            around = coverage < 0.02 * coverage.max()
+            if alpha is not None:
+                around &= np.minimum(alpha[bounds], alpha[source]) > 0.5
+            patch = patch + membrane(before - patch, around)
+        weight = coverage if alpha is None else coverage * alpha[source]
+        self._patches.append((bounds, before + (patch - before) * weight[..., None]))
+
+    def best_source(self, window: Window, coverage: Array) -> Shift | None:
+        """The place nearby whose surroundings are most like the spot's, and that has no spot."""
+        if window.is_empty or not coverage.any():
+            return None
+        step = 1 + max(window.shape) // _COMPARED_SIZE
+        around, covered = (coverage == 0)[::step, ::step], coverage > 0
+        if not around.any():
+            return None
+        width = 2 * float(cv2.distanceTransform(covered.view(np.uint8), cv2.DIST_L2, 3).max())
+        wide = window.grown(3 * width + 1, self._image.shape)
+        pixels = self.region(wide)
+        own = pixels[window.inside(wide)][::step, ::step]
+
+        def cost(shift: Shift) -> float:
+            other = pixels[window.moved(*shift).inside(wide)][::step, ::step]
+            # Healing mends a difference of tone, but not one of shape or of texture.
+            misfit = (other - own)[around].std(axis=0).mean()
+            detail = np.abs(other - blur(other, max(width / step / 3, 0.7))).mean(axis=2)
+            stands_out = (
+                abs(detail[~around].mean() - detail[around].mean()) if not around.all() else 0
+            )
+            shared = window & window.moved(*shift)
+            overlap = covered[shared.inside(window)] & covered[shared.inside(window.moved(*shift))]
+            return float(misfit + 2 * stands_out + overlap.sum() / covered.sum())
+
+        rings = (cmath.rect(r * width, t * cmath.pi / 8) for r in (1.2, 2, 3) for t in range(16))
+        shifts = [(round(each.real), round(each.imag)) for each in rings]
+        return min((s for s in shifts if wide.holds(window.moved(*s))), key=cost, default=None)

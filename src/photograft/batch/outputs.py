@@ -1,6 +1,6 @@
 """What a graph's wiring says of its results: their kind of file, transparency and masks."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from photograft.engine.graph import Graph, Socket
 from photograft.engine.groups import GroupType
@@ -36,18 +36,23 @@ def makes_transparent(flat: Graph, output: Socket) -> bool:
     return False
 
 
-def masks_of(flat: Graph, output: Socket) -> dict[str, Socket]:
+class UsedMask(NamedTuple):
+    mask: Socket
+    picture: Socket | None
+    """The image that it is used on, which says where it lies in the photo."""
+
+
+def masks_of(flat: Graph, output: Socket) -> dict[str, UsedMask]:
     """The masks that go into a result's pictures, by what each adds to the result's name."""
-    sources = dict.fromkeys(
-        _origin(flat, wire)
+    used = {
+        _origin(flat, wire): next(iter(wires_of(flat, name, Image).values()), None)
         for name in flat.upstream(output.node)
         if not (flat[name].bypassed or isinstance(flat[name].type, GroupType))
         and flat.output_type(Socket(name)) is Image
         for wire in wires_of(flat, name, Mask).values()
-    )
-    if len(sources) == 1:
-        return {"-mask": next(iter(sources))}
-    return {f"-mask-{source}".replace("/", "."): source for source in sources}
+    }
+    endings = (f"-{source}".replace("/", ".") if len(used) > 1 else "" for source in used)
+    return {f"-mask{end}": UsedMask(*each) for end, each in zip(endings, used.items(), strict=True)}
 
 
 def wires_of(graph: Graph, name: str, kind: type) -> dict[str, Socket]:

@@ -3,9 +3,12 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import chain
 from threading import Event, local
 from typing import Any
 
+from photograft.batch.outputs import UsedMask
 from photograft.batch.steps import layers_of
 from photograft.engine.cancel import cancellable
 from photograft.engine.context import Context
@@ -52,7 +55,7 @@ class Renderer:
         self,
         document: Document,
         output: Socket,
-        masks: Sequence[Socket],
+        masks: Sequence[UsedMask],
         delivery: Delivery,
         evaluator: Evaluator,
         cancel: Event | None = None,
@@ -96,8 +99,10 @@ class Renderer:
         delivery, in_layers = self._delivery, suffix in LAYERED_SUFFIXES
 
         def evaluate(context: Context) -> list[Any]:
-            tasks = [planner.task(source, context) for source in (self._output, *self._masks)]
-            return self._evaluator.values(tasks, None, self._cancel)
+            pairs = ((used.mask, used.picture or self._output) for used in self._masks)
+            tasks = [planner.task(source, context) for source in (self._output, *chain(*pairs))]
+            value, *rest = self._evaluator.values(tasks, None, self._cancel)
+            return [value, *map(partial(_in_frame_of, value), rest[::2], rest[1::2])]
 
         # The graph runs on the photo at about the delivered size, so a small export is cheap.
         value, *masks = evaluate(context := Context(photo, delivery.size))
@@ -133,6 +138,14 @@ def _corrected_side(
     return math.ceil(side * wanted / (max(longest - 1, 1) if may_shrink else longest))
 
 
+def _in_frame_of(result: Any, mask: Mask, picture: Any) -> Mask:
+    """Cropped and turned as the picture that it was used on has been since."""
+    if not (isinstance(result, Image) and isinstance(picture, Image)):
+        return mask
+    made = mask.laid_on(picture.photo_map, picture.shape).resized(picture.shape)
+    return made.changed(made_on=picture.photo_map).laid_on(result.photo_map, result.shape)
+
+
 def _fitted(mask: Mask, result: Any) -> Mask:
     """Pixel for pixel with the result, unless that has another frame."""
     fits = isinstance(result, Image) and same_proportions(mask.shape, result.shape)
@@ -140,7 +153,7 @@ def _fitted(mask: Mask, result: Any) -> Mask:
 
 
 def _received(
-    packed: bytes, output: Socket, masks: Sequence[Socket], delivery: Delivery
+    packed: bytes, output: Socket, masks: Sequence[UsedMask], delivery: Delivery
 ) -> Renderer:
     evaluator = default_evaluator(BATCH_MEMORY)
     renderer = Renderer(unpack_document(packed), output, masks, delivery, evaluator)

@@ -14,7 +14,7 @@ from photograft.engine.ports import REQUIRED, Port, fits, type_name
 from photograft.engine.task import Keep, Task, content_digest, file_digest, key_of
 from photograft.errors import FileError, GraphError, PhotograftError
 from photograft.imaging.arrays import read_only
-from photograft.values import Image, Value, codec
+from photograft.values import Image, Mask, Strokes, Value, codec
 
 Outputs = Mapping[str, Task]
 
@@ -96,7 +96,7 @@ class Planner:
             for argument, value in values.items():
                 if (port := stage.ports[argument]).type in (int, float):
                     values[argument] = _number_for(port, value)
-            result = stage.function(**constants, **values)
+            result = stage.function(**_in_one_frame(stage, {**constants, **values}))
             _check_result(result, stage.returns)
             for path, digest in files.items():
                 if path.is_file() and file_digest(path) != digest:
@@ -171,6 +171,19 @@ class _AnyPhoto:
 
     def load(self, long_side: int | None = None) -> Image:
         raise NotImplementedError("it is planned with, never evaluated")
+
+
+def _in_one_frame(stage: Stage, arguments: dict[str, Any]) -> dict[str, Any]:
+    """With strokes and masks that belong to the photo laid on the stage's first image."""
+    images = (arguments[name] for name in stage.ports if isinstance(arguments[name], Image))
+    if (image := next(images, None)) is None:
+        return arguments
+    return {
+        name: each.laid_on(image.photo_map, image.shape)
+        if isinstance(each, Mask | Strokes)
+        else each
+        for name, each in arguments.items()
+    }
 
 
 def _number_for(port: Port, wired: float | None) -> Any:

@@ -21,3 +21,13 @@ def log(values: Array) -> Array:
 def at_least(values: Array, lowest: float) -> Array:
     """As `np.maximum`, which takes three times as long with a single number."""
     return values.clip(lowest, np.inf)
+
+
+def smoothstep(x: Array) -> Array:
+    """From 0 to 1 as x goes from 0 to 1, without a kink at either end."""
+    x = x.clip(0, 1)
+    smooth: Array = x * -2.0
+    smooth += 3
+    smooth *= x
+    smooth *= x
+    return smooth

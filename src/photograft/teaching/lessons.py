@@ -3,12 +3,13 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Literal, Protocol, Self, TypeVar
 
 from photograft.engine.context import Photo
 from photograft.engine.task import content_digest
 from photograft.errors import FileError
-from photograft.values import Array, codec
+from photograft.values import Array, Mask, MaskStroke, codec
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,14 @@ class Packed:
     def is_lost(self) -> bool:
         """Whether its file was damaged or missing when the graph was opened."""
         return bool(self.content == b"")
+
+    @cached_property
+    def found_digest(self) -> str:
+        """For a selection that was painted on, names what lies under the paint. Otherwise empty."""
+        if not (isinstance(self.content, bytes) and codec.holds(self.content, MaskStroke)):
+            return ""
+        answer = self.unpack()
+        return codec.digest(answer.found) if isinstance(answer, Mask) else ""
 
     def unpack(self) -> Any:
         if self.is_lost:

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
+from photograft.drawing.painted import with_strokes
 from photograft.engine.context import WORKING_SIZE, Context
-from photograft.engine.declare import RESULT
+from photograft.engine.declare import RESULT, Stage
 from photograft.engine.graph import Socket
 from photograft.engine.planner import Outputs, Planner
 from photograft.engine.ports import GUESS
@@ -20,7 +21,7 @@ from photograft.teaching.fingerprint import (
 )
 from photograft.teaching.learner import CONFIDENCE, Prediction
 from photograft.teaching.lessons import Lesson, Packed
-from photograft.values import Features
+from photograft.values import Features, Image, Mask
 
 
 @dataclass(frozen=True)
@@ -65,9 +66,26 @@ class DocumentPlanner(Planner):
         guess = node.wires.get(kind.input_for(GUESS.name) or "")
         if prediction.stage == "guess" and guess:
             result = self.task(guess, context)
-        elif kind.deliver:
-            result = self.call(name, kind.deliver, context, {"answer": result})
+        else:
+            given = self._given(name, context) if prediction.stage == "given" else None
+            result = self._delivered(name, result, given, context)
         return {RESULT: result, CONFIDENCE: prediction.pick(CONFIDENCE)}
+
+    def _delivered(self, name: str, answer: Task, given: Packed | None, context: Context) -> Task:
+        """A learner delivers what was found. What the user painted is then laid on it as drawn."""
+        kind = self.document.learner(name)
+        port = next((port for port in kind.inputs.values() if port.type is Image), None)
+        found, image = answer, None
+        if port and given and given.found_digest and (image := self.source_of(name, port, context)):
+            # Under a key of its own, so that one more stroke does not have it matted again.
+            found = Task(key_of("found", given.found_digest), name, _found, {"answer": answer})
+        if kind.deliver:
+            found = self.call(name, kind.deliver, context, {"answer": found})
+        if image is None:
+            return found
+        return self.call(
+            name, _PAINTED, context, {"image": image, "found": found, "answer": answer}
+        )
 
     def prediction(self, name: str, context: Context) -> Task:
         """A learner's Prediction: the user's own answer, or its model's, or else its guess."""
@@ -180,6 +198,17 @@ class DocumentPlanner(Planner):
         found = self.fingerprint(name)
         key = key_of(frozen.digest, recorded.digest, found.key)
         return Task(key, name, unpack, {"found": found}, Keep.IF_SLOW)
+
+
+def _found(answer: Mask) -> Mask:
+    return answer.found or answer
+
+
+def _painted(image: Image, found: Mask, answer: Mask) -> Mask:
+    return with_strokes(found, answer.painted, image)
+
+
+_PAINTED = Stage.of("painted", _painted)
 
 
 def recall(lesson: Lesson) -> Recall:

@@ -12,8 +12,9 @@ from photograft.values.base import Setting, Value
 from photograft.values.features import Features
 from photograft.values.image import Image
 from photograft.values.labels import Box, Labels, Region
-from photograft.values.mask import Mask, Trimap
+from photograft.values.mask import Mask, MaskStroke, Trimap
 from photograft.values.notebook import false_colours
+from photograft.values.photo_map import PhotoMap
 from photograft.values.placement import Placement
 from photograft.values.prompts import Prompt, Prompts
 from photograft.values.search import (
@@ -48,8 +49,10 @@ __all__ = [
     "Index",
     "Labels",
     "Mask",
+    "MaskStroke",
     "Match",
     "Matches",
+    "PhotoMap",
     "Placement",
     "Point",
     "Prompt",

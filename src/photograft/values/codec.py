@@ -16,6 +16,7 @@ from photograft.imaging.deferred import Deferred
 from photograft.values.base import Setting, Value
 
 MAX_UNPACKED_BYTES = 4 * 2**30
+_MOST_SEARCHED_BYTES = 2**24
 
 
 def flatten(content: Any, arrays: list[Array]) -> Any:
@@ -95,6 +96,15 @@ def loads(data: bytes) -> Any:
             return unflatten(json.loads(tree.tobytes()), arrays)
     except (zipfile.BadZipFile, LookupError, TypeError, EOFError, AttributeError) as error:
         raise ValueError(f"the stored value is damaged ({error})") from error
+
+
+def holds(data: bytes, kind: type[Value]) -> bool:
+    """Whether what `dumps` made holds a value of some type. Its arrays are not unpacked."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as stored, stored.open("tree.npy") as tree:
+            return f'"{kind.type_tag}'.encode() in tree.read(_MOST_SEARCHED_BYTES)
+    except (zipfile.BadZipFile, KeyError):  # `loads` says what is wrong with it.
+        return False
 
 
 def digest(content: Any) -> str:

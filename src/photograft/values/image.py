@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, Self
 
 import cv2
@@ -17,8 +18,10 @@ from photograft.imaging.gamut import across_gamut
 from photograft.imaging.resample import blur, resize, shape_within
 from photograft.imaging.strips import blurred, in_strips
 from photograft.imaging.toned import Toned, tabled
+from photograft.imaging.warping import warped
 from photograft.imaging.window import Window
 from photograft.values.base import Value
+from photograft.values.photo_map import PhotoMap
 from photograft.values.settings import Colour
 
 
@@ -48,6 +51,8 @@ class Image(Value, tag="photograft.image", formerly="Image"):
     metadata: Mapping[str, bytes | str | float] = field(default_factory=dict)
     file_profile: bytes | None = None
     """The profile that it is written in, if `in_working_space` has taken `pixels` out of it."""
+    photo_map: PhotoMap = field(default_factory=PhotoMap)
+    """Where each position of the photo lies in this image."""
 
     def __post_init__(self) -> None:
         held = self._held
@@ -101,10 +106,26 @@ class Image(Value, tag="photograft.image", formerly="Image"):
     def with_pixels(self, pixels: Array | Deferred) -> Self:
         return replace(self, pixels=pixels)
 
-    def reframed(self) -> Self:
-        """Marked as cropped, turned or warped, so that no face region or the like is written."""
+    def reframed(self, moved: PhotoMap | None = None) -> Self:
+        """Marked as cropped, turned or warped, by a map from its old positions to its new ones.
+
+        Strokes, masks and face regions then follow. Without a map, no face region is written.
+        """
+        if moved:
+            return self.changed(photo_map=self.photo_map.then(moved))
         metadata = {name: value for name, value in self.metadata.items() if name != "frame"}
         return self.changed(metadata=metadata) if "frame" in self.metadata else self
+
+    def laid_on(self, other: "Image") -> Self:
+        """As it shows in the frame of another image of the same photo, and at that one's size."""
+        if (moved := self.photo_map.inverse.then(other.photo_map)).is_identity:
+            return self
+        matrix = moved.in_pixels(self.shape, other.shape)
+        draw, alpha = partial(warped, self.region, self.shape, matrix), self.alpha
+        if alpha is not None:
+            alpha = assembled(other.shape, partial(warped, alpha.__getitem__, self.shape, matrix))
+        pixels = other.redrawn(draw)._held
+        return self.changed(pixels=pixels, alpha=alpha, photo_map=other.photo_map)
 
     def drawn(self) -> Self:
         """With all of its pixels computed now, so that nothing can fail or take long later."""

@@ -2,19 +2,36 @@
 
 import math
 from dataclasses import dataclass, field, replace
-from typing import ClassVar, Self, final
+from functools import partial
+from typing import Any, ClassVar, Literal, Self, final
 
 import cv2
 import numpy as np
 
 from photograft.imaging.arrays import Array, Shape
 from photograft.imaging.deferred import Deferred, Draw, WholeOnRead, assembled, is_large
-from photograft.imaging.resample import blur, resize
+from photograft.imaging.resample import blur, resize, shape_within
 from photograft.imaging.strips import blurred
 from photograft.imaging.tiles import plainly_enlarged
+from photograft.imaging.warping import warped
 from photograft.imaging.window import Window
 from photograft.values.base import Value
+from photograft.values.photo_map import PhotoMap
 from photograft.values.prompts import Prompts
+from photograft.values.strokes import Stroke
+
+
+@dataclass(frozen=True)
+class MaskStroke(Value, tag="photograft.mask_stroke"):
+    """What a person drew on a selection. It is kept as a path, so that it is exact at any size.
+
+    A `brush` paints along the stroke, `fill` takes all that it encloses, and `refine` has the edge
+    under it found again, with its hairs and gaps.
+    """
+
+    stroke: Stroke
+    kind: Literal["brush", "fill", "refine"] = "brush"
+    hardness: float = 1.0
 
 
 @final
@@ -35,6 +52,15 @@ class Mask(Value, tag="photograft.mask", formerly="Mask"):
     """The clicks that made it, if any did, so that a person can go on from them."""
     unprompted: Array | None = None
     """The coverage that those clicks corrected. None if they began with nothing."""
+    painted: tuple[MaskStroke, ...] = ()
+    """What was drawn by hand on top of `found`. `coverage` shows both."""
+    found: "Mask | None" = None
+    """It has a `made_on` of its own."""
+    made_on: PhotoMap | None = None
+    """The map of the image that it was made on, if it is to stay on the same things.
+
+    The engine then gives a node the mask as it lies on the node's first image.
+    """
 
     def __post_init__(self) -> None:
         held = self._held
@@ -94,6 +120,10 @@ class Mask(Value, tag="photograft.mask", formerly="Mask"):
             return not self.coverage.any()
         return self.bounds.is_empty or not any(self.region(b).any() for b in self.bounds.bands())
 
+    def changed(self, **fields: Any) -> Self:
+        """Like `dataclasses.replace`, which would draw all of a large mask."""
+        return replace(self, **{"coverage": self._held, **fields})
+
     def drawn(self) -> Self:
         """With all of its coverage computed now, so that nothing can fail or take long later."""
         return replace(self) if isinstance(self._held, Deferred) else self
@@ -116,6 +146,30 @@ class Mask(Value, tag="photograft.mask", formerly="Mask"):
         if shape[0] >= self.shape[0] and shape[1] >= self.shape[1]:
             return Mask(plainly_enlarged(self.coverage, shape))
         return Mask(self.at(shape))
+
+    def laid_on(self, photo_map: PhotoMap, shape: Shape) -> "Mask":
+        """As it lies on an image that has this map and shape, if it is `made_on` another."""
+        if self.made_on is None:
+            return self
+        moved = self.made_on.inverse.then(photo_map)
+        painted = (replace(p, stroke=p.stroke.laid_on(photo_map, shape)) for p in self.painted)
+        mask = self.changed(painted=tuple(painted), made_on=None)
+        if moved.is_identity:
+            return mask
+        wider = 1 / min(moved.magnification(shape, (0.5, 0.5)), 1)
+        size = shape_within(shape, math.ceil(max(self.shape) * wider))
+
+        def warp(held: Array | Deferred) -> Mask:
+            old = held.shape[0], held.shape[1]
+            draw = partial(warped, held.__getitem__, old, moved.in_pixels(old, size))
+            return Mask.deferred(size, draw)
+
+        return replace(
+            mask,
+            coverage=warp(self._held)._held,
+            prompts=self.prompts.moved(moved),
+            unprompted=None if self.unprompted is None else warp(self.unprompted).coverage,
+        )
 
     def blurred(self, sigma: float) -> "Mask":
         """With a Gaussian blur of `sigma` pixels."""

@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 
 from photograft.values.base import Setting
+from photograft.values.photo_map import PhotoMap
 from photograft.values.settings import Point
 
 PromptKind = Literal["click", "box", "lasso", "scribble"]
@@ -62,6 +63,11 @@ class Prompts(Setting, tag="photograft.prompts"):
 
     def plus(self, prompt: Prompt) -> Self:
         return replace(self, items=(*self.items, prompt))
+
+    def moved(self, by: PhotoMap) -> Self:
+        """With every point taken through a map."""
+        items = (replace(p, points=tuple(map(tuple, by.points(p.points)))) for p in self.items)
+        return replace(self, items=tuple(items))
 
     def stepped(self, steps: int) -> Self:
         """With the last prompt meaning a larger whole, or for negative steps a smaller part."""

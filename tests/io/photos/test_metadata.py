@@ -236,7 +236,7 @@ PLACED = saved(
         ("geometry.reflect", {}),
     ],
 )
-def test_regions_go_when_the_frame_changes(step, settings):
+def test_places_that_cannot_follow_go_when_the_frame_changes(step, settings):
     result = run(PLACED, step=step, **settings)
     assert 'Rating="4"' in xmp_of(result) and 37396 not in exif_of(result)
     assert b"Anna" not in result and b"GPano" not in result

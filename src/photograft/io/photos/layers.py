@@ -79,7 +79,7 @@ def _photoshop(layers: Sequence[Layer], merged: Image) -> bytes:
     if not has_tags(merged.metadata):
         return buffer.getvalue()
     is_srgb = are_alike(merged.profile, None)
-    return embedded(buffer.getvalue(), merged.metadata, merged.shape, is_srgb)
+    return embedded(buffer.getvalue(), merged, is_srgb)
 
 
 def _bands(image: Image) -> Array:

@@ -5,7 +5,8 @@ An image's `metadata` has these entries, each only if there is something to say:
 - "tags": EXIF and IPTC, as an Exiv2 file of nothing else (.exv).
 - "xmp-data": the XMP packet.
 - "xres", "yres": pixels per millimetre.
-- "frame": the size in pixels that regions in them refer to. `Image.reframed` removes it.
+- "frame": the size of the upright photo, if its regions can still be placed. See `Image.reframed`.
+- "orientation": EXIF's, if the photo was turned upright. Regions go by the pixels as stored.
 """
 
 from collections import Counter
@@ -15,6 +16,7 @@ from typing import NamedTuple, TypeAlias
 import pyvips
 
 from photograft.imaging.arrays import Shape
+from photograft.io.photos.face_regions import UPRIGHT, with_regions_moved
 from photograft.io.photos.formats.fields import (
     EXIF,
     FULL_SHAPE,
@@ -33,10 +35,11 @@ from photograft.io.photos.outdated import (
 )
 from photograft.io.photos.public import is_public
 from photograft.io.photos.tags import Tags, numbers, property_of, using_exiv2
+from photograft.values import Image, PhotoMap
 
 Metadata: TypeAlias = Mapping[str, bytes | str | float]
 
-_TAGS, _FRAME = "tags", "frame"
+_TAGS, _FRAME, _ORIENTATION = "tags", "frame", "orientation"
 _DEFAULT_DPI = 72
 _LEAST_DPI = 26
 """Less is no resolution but a writer's placeholder, such as 1 per inch or 1 per millimetre."""
@@ -66,9 +69,11 @@ def read_metadata(
                 if datum.groupName() in ("Image", "Photo", "Iop") and datum.size() < 100
             }
             metadata |= _packed(still_true(tags))
-    if metadata and exif.get("Orientation", "1") in "01":  # Regions go by the stored pixels.
+    if metadata:
         height, width = field(source, FULL_SHAPE) or (source.height, source.width)
         metadata[_FRAME] = f"{height:.0f} {width:.0f}"
+        if (orientation := exif.get("Orientation", "")) in map(str, UPRIGHT):
+            metadata[_ORIENTATION] = orientation
     return Described({**metadata, **_resolution(source, exif)}, exif)
 
 
@@ -95,20 +100,20 @@ def has_tags(metadata: Metadata) -> bool:
     return _TAGS in metadata or XMP in metadata
 
 
-def embedded(content: bytes, metadata: Metadata, shape: Shape, is_srgb: bool) -> bytes:
-    """A JPEG, PNG, TIFF, WebP or PSD file with the metadata, brought up to date."""
+def embedded(content: bytes, image: Image, is_srgb: bool) -> bytes:
+    """A JPEG, PNG, TIFF, WebP or PSD file with an image's metadata, brought up to date."""
     with forgiving("Some metadata cannot be written into a result"):
-        tags = _up_to_date(_unpacked(metadata), metadata, shape, is_srgb)
+        tags = _up_to_date(image, is_srgb)
         return (_for_jpeg(tags) if content.startswith(b"\xff\xd8") else tags).written_into(content)
     return content
 
 
-def with_blocks(image: pyvips.Image, metadata: Metadata, is_srgb: bool) -> pyvips.Image:
-    """For AVIF, which Exiv2 cannot write: the image with the metadata for libvips to save."""
+def with_blocks(wrapped: pyvips.Image, image: Image, is_srgb: bool) -> pyvips.Image:
+    """For AVIF, which Exiv2 cannot write: an image's pixels with its metadata, for libvips."""
     blank = pyvips.Image.black(1, 1).pngsave_buffer(keep="none")
-    carrier = embedded(blank, metadata, (image.height, image.width), is_srgb)
+    carrier = embedded(blank, image, is_srgb)
     loaded = pyvips.Image.pngload_buffer(carrier)
-    return with_fields(image, {name: field(loaded, name) for name in (EXIF, XMP)})
+    return with_fields(wrapped, {name: field(loaded, name) for name in (EXIF, XMP)})
 
 
 def _packed(tags: Tags) -> dict[str, bytes]:
@@ -144,9 +149,13 @@ def _resolution(source: pyvips.Image, exif: Mapping[str, str]) -> Metadata:
     return {}
 
 
-def _up_to_date(tags: Tags, metadata: Metadata, shape: Shape, is_srgb: bool) -> Tags:
+def _up_to_date(image: Image, is_srgb: bool) -> Tags:
+    metadata, shape, tags = image.metadata, image.shape, _unpacked(image.metadata)
     frame = tuple(map(int, str(metadata.get(_FRAME, "")).split()))
-    if frame != shape:
+    moved = UPRIGHT.get(int(metadata.get(_ORIENTATION, 1)), PhotoMap()).then(image.photo_map)
+    if frame and not moved.is_identity:
+        tags = with_regions_moved(tags.without(OF_THE_SIZE), moved, shape)
+    elif frame != shape:
         tags = tags.without(OF_THE_SIZE)
         scale = max(shape) / max(frame, default=1)
         if frame and all(

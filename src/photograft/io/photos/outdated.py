@@ -39,7 +39,7 @@ _EMBEDDED_JPEG = re.compile(r" 216 255 (196|219|224|225|254) ")
 OF_THE_FRAME = re.compile(
     r"Xmp\.(mwg-rs\.|MP\.Region|iptcExt\.ImageRegion|acdsee-rs\.|apple-fi\.|GPano\.|GSpherical\.)"
 )
-"""Places in the picture, which hold at any size but not after a crop, a turn or a warp."""
+"""Places in the picture, which hold at any size but are elsewhere after a crop or a turn."""
 OF_THE_SIZE = re.compile(
     r"(Exif\.Photo|Xmp\.exif)\.(SubjectArea|SubjectLocation|FocalPlane(.Res|Res))|Exif\.\w+\..*Face"
 )

@@ -21,7 +21,7 @@ from photograft.io.photos.gather import sidecars_of
 from photograft.io.photos.identity import picture_digest
 from photograft.io.photos.metadata import read_metadata
 from photograft.io.photos.write import encode_photo
-from photograft.values import Array, Image, Shape, codec
+from photograft.values import Array, Image, PhotoMap, Shape, codec
 
 MAX_FILE_BYTES = 4 * 2**30
 _HIGHEST = {"char": 2**7 - 1, "short": 2**15 - 1, "int": 2**31 - 1}
@@ -244,13 +244,17 @@ class PhotoInMemory:
         return _image_digest(bare) if self.image.metadata else self.digest
 
     def load(self, long_side: int | None = None) -> Image:
-        return self.image.within(long_side).in_working_space()
+        image = self.image
+        if not image.photo_map.is_identity:  # A result that is used as a photo begins afresh.
+            image = image.reframed().changed(photo_map=PhotoMap())
+        return image.within(long_side).in_working_space()
 
 
 def _image_digest(image: Image) -> str:
     """Graph files store it, so it goes by the name that images had in format 1."""
     arrays: list[Array] = []
     [fields] = codec.flatten(image, arrays).values()
+    del fields["photo_map"]  # Images had no such fields then.
     if image.file_profile is None:
-        del fields["file_profile"]  # Images had no such field then.
+        del fields["file_profile"]
     return codec.digest_of_flat({"Image": fields}, arrays)

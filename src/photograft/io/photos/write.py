@@ -163,13 +163,13 @@ def _encode(wrapped: pyvips.Image, image: Image, suffix: str, options: dict[str,
         if not has_tags(image.metadata):
             return bytes(wrapped.write_to_buffer(suffix, **options))
         if suffix == ".avif":
-            described = with_blocks(wrapped, image.metadata, is_srgb)
+            described = with_blocks(wrapped, image, is_srgb)
             return bytes(described.write_to_buffer(suffix, **options))
         content = bytes(wrapped.write_to_buffer(suffix, keep="icc", **options))
     except pyvips.Error as error:
         cause = error.detail.strip().partition("\n")[0]
         raise FileError(f"Cannot encode the result as {suffix}: {cause}.") from error
-    return embedded(content, image.metadata, image.shape, is_srgb)
+    return embedded(content, image, is_srgb)
 
 
 def _encode_exr(image: Image) -> bytes:

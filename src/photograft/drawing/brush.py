@@ -10,11 +10,11 @@ from typing import Literal, NamedTuple, TypeAlias
 import cv2
 import numpy as np
 
+from photograft.engine.cancel import checkpoint
+from photograft.imaging.arithmetic import smoothstep
 from photograft.imaging.deferred import is_large
 from photograft.imaging.resample import resize_part
-from photograft.sdk import checkpoint
 from photograft.values import Array, Mask, Shape, Stroke, Strokes, Window
-from photograft_nodes.ranges import smoothstep
 
 Pressure: TypeAlias = Literal["size", "opacity", "both", "nothing"]
 
@@ -54,9 +54,22 @@ class Brush:
     def coverage(self, strokes: Strokes, shape: Shape, start: Array | None = None) -> Array:
         """What the strokes cover of a picture, from 0 to 1, on top of an earlier coverage."""
         canvas = np.zeros(shape, np.float32) if start is None else start.copy()
-        for paint in self._paints(strokes, shape):
-            paint.lay_on(canvas[paint.window], paint.window)
+        self.lay(strokes, shape, canvas, Window.whole(shape))
         return canvas
+
+    def patch(self, strokes: Strokes, shape: Shape, margin: float = 0) -> tuple[Window, Array]:
+        """The window that the strokes paint in, with a margin of pixels, and its coverage."""
+        paths = (self._path(stroke, shape) for stroke in strokes.strokes if not stroke.erases)
+        windows = (Window.around(p[:, :2], r + _SHARPEST_EDGE + margin, shape) for p, r in paths)
+        window = reduce(or_, windows, Window.whole((0, 0)))
+        self.lay(strokes, shape, canvas := np.zeros(window.shape, np.float32), window)
+        return window, canvas
+
+    def lay(self, strokes: Strokes, shape: Shape, canvas: Array, part: Window) -> None:
+        """Paint, in place, on the coverage of a part of a picture."""
+        for paint in self._paints(strokes, shape):
+            if not (shared := part & paint.window).is_empty:
+                paint.lay_on(canvas[shared.inside(part)], shared)
 
     def mask(self, strokes: Strokes, shape: Shape, start: Mask | None = None) -> Mask:
         """The same as a mask. On a large picture, wide soft strokes stay small until it is read."""

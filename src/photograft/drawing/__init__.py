@@ -1,0 +1,1 @@
+"""From what a person draws to coverage, at any size."""
