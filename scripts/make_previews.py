@@ -166,6 +166,12 @@ def look(_graph: str) -> Array:
     return wipe(cover(photo), cover(exposure(white_balance(photo, 0.45, 0.1), 0.2)), 0.45)
 
 
+def developed(_graph: str) -> Array:
+    """A photo that was too dark and too blue, beside it with both put right."""
+    photo = sample("stream")
+    return wipe(cover(exposure(white_balance(photo, -0.4), -1)), cover(photo), 0.45)
+
+
 def search(_graph: str) -> Array:
     """A sketch of a cup, and the photo that it stands for."""
     paper = np.full((HEIGHT, WIDTH // 2, 3), 255, np.uint8)
@@ -206,6 +212,7 @@ TOOLS: dict[str, Callable[[str], Array]] = {
     "blur-background": on_the_osprey,
     "remove-object": removed,
     "look": look,
+    "develop": developed,
     "search": search,
     "paper-search": search,
     "convert": convert,

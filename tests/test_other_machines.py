@@ -1,6 +1,5 @@
 """Windows, macOS, clusters and shared homes. What they do is played here wherever it can be."""
 
-import inspect
 import io
 import os
 import re
@@ -182,7 +181,7 @@ def test_only_the_workers_of_a_cluster_need_photograft():
 
     with running("-c", _WITHOUT_PHOTOGRAFT) as bare:
         address = bare.stdout.readline().strip()
-        with pytest.raises(PhotograftError, match="each worker needs the same photograft"):
+        with pytest.raises(PhotograftError, match="Each worker needs the same photograft"):
             work(address)
         print(file=bare.stdin, flush=True)
         bare.stdout.readline()
@@ -203,14 +202,8 @@ def test_the_cache_shares_no_memory_between_machines_even_if_an_old_one_did(tmp_
 
 
 def test_every_model_from_the_hub_is_asked_for_by_its_commit(tmp_path, monkeypatch):
-    import huggingface_hub
-
-    asked, signature = [], inspect.signature(huggingface_hub.hf_hub_download)
-    monkeypatch.setattr(
-        huggingface_hub,
-        "hf_hub_download",
-        lambda *a, **k: asked.append(signature.bind(*a, **k).arguments.get("revision")),
-    )
+    asked = []  # The arguments are -c, the program, the repository and then the revision.
+    monkeypatch.setattr("photograft.io.downloads._python", lambda a, *_, **__: asked.append(a[3]))
     for model in installed().instances(Model):
         if "huggingface.co" in model.source:
             model.download(tmp_path)

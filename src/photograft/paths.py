@@ -2,11 +2,29 @@
 
 import os
 from pathlib import Path
+from unicodedata import normalize
 
 
 def expand_home(path: str | Path) -> Path:
     """With `~` or `~user` replaced. As in a shell, it stays if there is no such user."""
-    return Path(os.path.expanduser(as_file_name(str(path))))  # noqa: PTH111
+    return as_spelled(Path(os.path.expanduser(as_file_name(str(path)))))  # noqa: PTH111
+
+
+def as_spelled(path: Path) -> Path:
+    """With each accented name as the disk spells it, if it is there.
+
+    macOS often stores an accent as a character of its own, and other systems join it to its letter.
+    """
+    if str(path).isascii() or path == path.parent or os.path.lexists(path):
+        return path
+    folder, text = as_spelled(path.parent), as_text(path.name)
+    others = (folder / as_file_name(normalize(form, text)) for form in ("NFC", "NFD"))
+    return next(filter(os.path.lexists, others), folder / path.name)
+
+
+def folded(name: str) -> str:
+    """The same for names that differ only in case, or in how their accents are stored."""
+    return normalize("NFC", name.casefold())
 
 
 def as_file_name(text: str) -> str:

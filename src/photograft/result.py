@@ -9,6 +9,7 @@ import numpy as np
 from photograft.engine.context import Photo
 from photograft.io.atomic import write_atomically
 from photograft.io.photos.export_presets import delivery_of
+from photograft.io.photos.read import PhotoFile
 from photograft.io.photos.write import encode_value
 from photograft.io.same_file import require_free
 from photograft.values import Array, Image, Mask, Strokes, Value
@@ -71,7 +72,8 @@ class Result:
         preset
             The name of an export preset, such as "web". The path decides format and name.
         options
-            `size`, `quality`, `depth`, `profile`, `sharpen` and `location`, as in `Delivery`.
+            `size`, `quality`, `depth`, `profile`, `sharpen`, `location` and `keep_date`, as in
+            `Delivery`.
         """
         path = Path(path)
         if for_batches := options.keys() & {"format", "name", "masks"}:
@@ -81,4 +83,6 @@ class Result:
         require_free(path, self._read, overwrite)
         shape = self.photo.load().shape if self.photo and isinstance(self.value, Strokes) else None
         value = delivery.finish(self.value)
-        write_atomically(path, encode_value(value, path.suffix, shape, delivery.quality))
+        original = self.photo.path if isinstance(self.photo, PhotoFile) else None
+        content = encode_value(value, path.suffix, shape, delivery.quality)
+        write_atomically(path, content, original if delivery.keep_date else None)

@@ -1,5 +1,6 @@
 import io
 import json
+import os
 from pathlib import Path
 from typing import Annotated
 from unittest.mock import patch
@@ -279,3 +280,15 @@ def test_the_resize_node_fits_a_box(fit, shape, columns, width):
     assert result.shape[:2] == shape and macro.run(ramp, size=30).value.shape[1] == 30
     expected = np.interp(np.arange(60) + 0.5, (0, 60), columns)
     assert np.abs(result[20, :, 0] - expected)[3:-3].max() < 0.004
+
+
+def test_a_result_can_keep_the_date_of_its_photo(cli, meadow):
+    os.utime("meadow.jpg", (1e9, 1e9))
+    call = "run", "convert", "meadow.jpg", "-o", "out", "--size", 32
+    cli(*call)
+    assert Path("out/meadow.jpg").stat().st_mtime > 1e9
+    cli(*call, "--keep-date")
+    assert Path("out/meadow.jpg").stat().st_mtime == 1e9
+    assert "1 unchanged" in cli(*call, "--keep-date").out
+    chain().run("meadow.jpg", size=32).save("one.png", keep_date=True)
+    assert Path("one.png").stat().st_mtime == 1e9

@@ -6,6 +6,7 @@ import pytest
 
 from photograft.conformance import ConformanceError, check_node
 from photograft.engine.registry import installed
+from photograft.io.photos.read import decode_photo
 from photograft.samples import sample_photos
 from photograft.sdk import file_digest, node, read_photo
 from photograft.values import (
@@ -28,6 +29,7 @@ from photograft_nodes.label.heads import HEADS_BACKBONE, load_head
 from photograft_nodes.label.salience import HEAD
 from photograft_nodes.label.skin import label_skin
 from photograft_nodes.search.sketches import load_sketch
+from tests.io.photos.raw.negatives import GREY, negative
 from tests.nodes.cutout.stubborn import Stubborn, StubbornSegmenter, Undecided
 from tests.nodes.label.test_own_model import PLANES, chain
 from tests.nodes.search.stand_ins import search_inputs
@@ -60,6 +62,7 @@ def special_inputs(tmp_path_factory):
     )
     on_faces = "label.length", "paint.hair", "strokes.along", "strokes.transfer"
     return {
+        "raw.temperature": {"image": decode_photo(negative(GREY, lit_by=(1.1, 1, 0.4)), "a.dng")},
         **{name: {"labels": faces} for name in on_faces},
         "filter.smooth_skin": {"labels": faces},
         "label.spots": {"image": spotty, "labels": label_skin(spotty, label_faces(spotty))},

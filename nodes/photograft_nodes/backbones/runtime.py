@@ -13,12 +13,20 @@ import cv2
 T = TypeVar("T")
 
 # Named one by one: onnxruntime also lists a provider that sends its inputs to a server.
-_LOCAL_PROVIDERS = (
-    "CUDAExecutionProvider",
-    "ROCMExecutionProvider",
-    "DmlExecutionProvider",
-    "CPUExecutionProvider",
-)
+_CPU, _DIRECT_ML = "CPUExecutionProvider", "DmlExecutionProvider"
+_GPU_PROVIDERS: dict[str, dict[str, str]] = {
+    "CUDAExecutionProvider": {},
+    "MIGraphXExecutionProvider": {},  # AMD's, in place of ROCm's since onnxruntime 1.23.
+    "ROCMExecutionProvider": {},
+    _DIRECT_ML: {},
+    # Core ML is slow on shapes that vary, and its Neural Engine computes in only 16 bits.
+    "CoreMLExecutionProvider": {
+        "ModelFormat": "MLProgram",
+        "MLComputeUnits": "CPUAndGPU",
+        "RequireStaticInputShapes": "1",
+    },
+}
+_DIRECT_ML_IN_USE = Lock()
 
 
 def open_session(model: bytes, keeps_scratch: bool = True, threads: int | None = None) -> Any:
@@ -36,15 +44,32 @@ def open_session(model: bytes, keeps_scratch: bool = True, threads: int | None =
         options.intra_op_num_threads = threads or cv2.getNumThreads()
     # Idle threads that spin would take the cores from the nodes that run next.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    providers = [p for p in _LOCAL_PROVIDERS if p in onnxruntime.get_available_providers()]
+    available = (
+        [] if os.environ.get("PHOTOGRAFT_GPU") == "0" else onnxruntime.get_available_providers()
+    )
+    gpu = next((name for name in _GPU_PROVIDERS if name in available), None)
+    options.enable_mem_pattern = gpu != _DIRECT_ML  # It supports no memory patterns.
+    providers = [(gpu, _GPU_PROVIDERS[gpu]), _CPU] if gpu else [_CPU]
     session = onnxruntime.InferenceSession(model, options, providers=providers)
-    if providers == ["CPUExecutionProvider"]:
+    if gpu == _DIRECT_ML:
+        session.run = _one_at_a_time(session.run)
+    if not gpu:
         # The session keeps the file's bytes only to fall back from a GPU.
         session.disable_fallback()
         session._model_bytes = None
     del model
     _return_freed_memory()
     return session
+
+
+def _one_at_a_time(run: Callable[..., T]) -> Callable[..., T]:
+    """DirectML forbids two threads in one session, and stalls with two in different ones."""
+
+    def locked(*arguments: Any, **options: Any) -> T:
+        with _DIRECT_ML_IN_USE:
+            return run(*arguments, **options)
+
+    return locked
 
 
 def open_tflite(model: bytes) -> Any:

@@ -6,6 +6,7 @@ from typing import Annotated
 import cv2
 import numpy as np
 
+from photograft.imaging.remap import remap
 from photograft.imaging.resample import blur, resize, resize_part, shape_within
 from photograft.sdk import Length, checkpoint, node
 from photograft.values import Array, Image, Mask, Window
@@ -70,8 +71,8 @@ def _along(planes: Array, flow: Array, way: float, steps: int) -> Array:
         for step in range(1, steps // 2 + 2):
             checkpoint()
             at += heading * np.float32(way / steps)
-            seen = cv2.remap(planes, at, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+            seen = remap(planes, at, None, cv2.BORDER_REPLICATE)
             cv2.scaleAdd(seen, 1 - step / (steps // 2 + 2), total, total)
-            ahead = cv2.remap(flow, at, None, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE)
+            ahead = remap(flow, at, None, cv2.BORDER_REPLICATE, cv2.INTER_NEAREST)
             heading = ahead * np.sign(cv2.transform(ahead * heading, np.ones((2, 2))))
     return total

@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from photograft.imaging.deferred import assembled
+from photograft.imaging.remap import remap
 from photograft.sdk import FileError, Length, PhotograftError, Range, node
 from photograft.values import Array, Colour, Image, Window
 from photograft_nodes.generate.patterns import fill
@@ -63,8 +64,7 @@ def _tiled(ink: Array, inverse: Array, window: Window) -> Array:
     x, y = window.grid()
     places = [a * x + (b * y + c) for a, b, c in inverse.tolist()]
     across, down = (p - n * np.floor(p / n) for p, n in zip(places, ink.shape[::-1], strict=True))
-    tiled: Array = cv2.remap(ink, across, down, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP)
-    return tiled
+    return remap(ink, across, down, cv2.BORDER_WRAP)
 
 
 def _set(lines: list[str], file: Path | None, em: int, weight: float, spacing: float) -> Array:

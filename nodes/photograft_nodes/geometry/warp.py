@@ -9,6 +9,7 @@ import numpy as np
 
 from photograft.imaging.arithmetic import at_least
 from photograft.imaging.deferred import Deferred, assembled, is_large
+from photograft.imaging.remap import remap
 from photograft.sdk import Length, PhotograftError, Range, Role, node
 from photograft.values import Array, Box, Image, Mask, PhotoMap, Shape, Window
 from photograft_nodes.composite.modes import spread
@@ -86,8 +87,7 @@ def displace(
         moves = cv2.split(cv2.transform(by.region(window), pushes))
         strength = 1 if by.alpha is None else by.alpha[window]
         across, down = (m * strength + at for m, at in zip(moves, window.grid(), strict=True))
-        moved: Array = cv2.remap(array, across, down, cv2.INTER_LINEAR, borderMode=border)
-        return moved
+        return remap(array, across, down, border)
 
     return resampled(image, image.shape, warp, edges)
 

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from photograft.imaging.arithmetic import at_least, log
+from photograft.imaging.remap import remap
 from photograft.sdk import Length, Range, check_size, node
 from photograft.values import Array, Image, Mask, PhotoMap, Shape, Strokes, Window
 from photograft_nodes.composite.modes import spread
@@ -90,5 +91,4 @@ def _shore_rows(shore: Strokes, shape: Shape) -> Array:
 
 
 def _read(array: Array, x: Array, y: Array) -> Array:
-    read: Array = cv2.remap(array, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
-    return read
+    return remap(array, x, y, cv2.BORDER_REFLECT)

@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path, PurePath
 
 from photograft.io.photos.write import LOSSLESS_SUFFIX
+from photograft.paths import folded
 
 
 def destinations(
@@ -49,6 +50,6 @@ def _clashes(names: Sequence[Path], mask_names: Collection[str]) -> list[list[in
     """Groups of results that would share a file, at least where case does not count."""
     groups = defaultdict(list)
     for index, name in enumerate(names):
-        for file in {str(f).casefold() for f in (name, *(mask_file(name, m) for m in mask_names))}:
+        for file in {folded(str(f)) for f in (name, *(mask_file(name, m) for m in mask_names))}:
             groups[file].append(index)
     return [*map(list, sorted({tuple(group) for group in groups.values() if len(group) > 1}))]

@@ -33,8 +33,8 @@ _CACHES_WITHIN = {
 }
 """Folders that are a program's cache only in a folder whose name ends so."""
 _OTHER_PICTURES = {
-    ".afphoto", ".apng", ".bpg", ".cin", ".dds", ".dib", ".dpx", ".eps", ".fits", ".gpr", ".hdp",
-    ".hdr", ".ico", ".j2k", ".jp2", ".jpf", ".jpx", ".jxr", ".kra", ".mpo", ".ora", ".ori", ".pam",
+    ".afphoto", ".bpg", ".cin", ".dds", ".dib", ".dpx", ".eps", ".fits", ".gpr", ".hdp",
+    ".hdr", ".ico", ".j2k", ".jp2", ".jpf", ".jpx", ".jxr", ".kra", ".ora", ".pam",
     ".pbm", ".pcx", ".pfm", ".pgm", ".pict", ".pnm", ".ppm", ".qoi", ".raw", ".sgi", ".svg", ".tga",
     ".wdp", ".x3f", ".xcf",
 }  # fmt: skip

@@ -280,7 +280,7 @@ class Batch:
                     made_by=self._ownership.made_by,
                 )
                 ledger.add(record)
-                write_atomically(file, content)
+                write_atomically(file, content, job.source if self._delivery.keep_date else None)
         except FileError as error:
             return _failed(job, str(error))
         return Outcome(job, "written", rendered.review)

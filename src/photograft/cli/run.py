@@ -47,6 +47,9 @@ if TYPE_CHECKING:
 @click.option("--sharpen", metavar="none|screen|print", help="Sharpen after scaling.")
 @click.option("--location/--no-location", default=None, help="Keep GPS and place names, or not.")
 @click.option("--masks/--no-masks", default=None, help="Write the edit's masks beside each result.")
+@click.option(
+    "--keep-date/--no-keep-date", default=None, help="Give each result its photo's file date."
+)
 @click.option("--preset", metavar="NAME", help="The options above: web, print, or one you saved.")
 @click.option(
     "--set",

@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from photograft.paths import as_spelled
+
 STEM = "{stem}"
 
 
@@ -20,4 +22,4 @@ def candidate_files(pattern: str | Path, photo: Path) -> Iterator[Path]:
     folders = () if first is None else photo.absolute().parent.parts[1:]
     for start in range(len(folders) + 1):
         rest = [part.replace(STEM, photo.stem) for part in parts[first or 0 :]]
-        yield Path(*parts[: first or 0], *folders[start:], *rest)
+        yield as_spelled(Path(*parts[: first or 0], *folders[start:], *rest))

@@ -56,7 +56,7 @@ def _replace(partial: Path, path: Path) -> None:
     partial.replace(path)
 
 
-def write_atomically(path: Path, content: bytes) -> None:
+def write_atomically(path: Path, content: bytes, dated_like: Path | None = None) -> None:
     """Write a file so that a reader, or a crash, sees all of the old content or all of the new.
 
     Parameters
@@ -65,14 +65,19 @@ def write_atomically(path: Path, content: bytes) -> None:
         The file to make or replace. Its folder is made if need be.
     content
         All that it should hold.
+    dated_like
+        A file whose date of modification it gets.
     """
     with replacing(path) as partial:
         partial.write_bytes(content)
+        if dated_like:
+            os.utime(partial, ns=(time.time_ns(), dated_like.stat().st_mtime_ns))
 
 
 def remove_abandoned(folder: Path) -> None:
     """Delete the partial files that killed processes left. Recent ones may still be in use."""
     for partial in folder.glob(f".partial-{'[0-9a-f]' * 16}*"):
         with suppress(OSError):
-            if time.time() - partial.stat().st_mtime > 600:
+            status = partial.stat()  # One in use may have been given an older date just now.
+            if time.time() - max(status.st_mtime, status.st_atime) > 600:
                 partial.unlink()

@@ -11,7 +11,7 @@ from typing import Self
 from photograft.engine.context import Photo
 from photograft.engine.patterns import STEM, candidate_files
 from photograft.io.photos.decode import PHOTO_SUFFIXES
-from photograft.paths import expand_home, real_path
+from photograft.paths import expand_home, folded, real_path
 
 
 def file_for(given: str | Path, photo: Photo) -> Path:
@@ -37,7 +37,7 @@ class FilePattern:
         listing = cache(_photos_in)
 
         def in_any_format(wanted: Path) -> Path | None:
-            same = listing(wanted.parent).get(wanted.stem.casefold(), [])
+            same = listing(wanted.parent).get(folded(wanted.stem), [])
             return same[0] if same else None
 
         @cache
@@ -52,7 +52,7 @@ class FilePattern:
         def with_any_addition(wanted: Path) -> Path | None:
             if same := in_any_format(wanted):
                 return same
-            longer = by_start(wanted.parent).get(wanted.stem.casefold(), [])
+            longer = by_start(wanted.parent).get(folded(wanted.stem), [])
             return longer[0] if len(longer) == 1 else None
 
         if STEM not in text and expand_home(text).is_dir():
@@ -87,7 +87,7 @@ def _photos_in(folder: Path) -> dict[str, list[Path]]:
         return {}
     for file in files:
         if file.suffix.lower() in PHOTO_SUFFIXES:
-            photos[file.stem.casefold()].append(file)
+            photos[folded(file.stem)].append(file)
     return photos
 
 

@@ -24,6 +24,8 @@ from photograft.values.base import Value
 from photograft.values.photo_map import PhotoMap
 from photograft.values.settings import Colour
 
+_OF_THE_FRAME = "frame", "optics"
+
 
 @dataclass(frozen=True, eq=False)
 class Image(Value, tag="photograft.image", formerly="Image"):
@@ -113,8 +115,8 @@ class Image(Value, tag="photograft.image", formerly="Image"):
         """
         if moved:
             return self.changed(photo_map=self.photo_map.then(moved))
-        metadata = {name: value for name, value in self.metadata.items() if name != "frame"}
-        return self.changed(metadata=metadata) if "frame" in self.metadata else self
+        kept = {name: each for name, each in self.metadata.items() if name not in _OF_THE_FRAME}
+        return self if len(kept) == len(self.metadata) else self.changed(metadata=kept)
 
     def laid_on(self, other: "Image") -> Self:
         """As it shows in the frame of another image of the same photo, and at that one's size."""

@@ -25,7 +25,6 @@ from tests.io.photos.cameras import (
     P3_XY,
     PROPHOTO,
     SRGB,
-    dng,
     exif,
     icc,
     light,
@@ -232,13 +231,6 @@ def test_pixels_that_are_only_moved_keep_their_numbers(run, space, large, monkey
     monkeypatch.setattr(deferred, "LARGE", large)
     result = run(saved(NOISE, "PNG", icc_profile=icc(*SPACES[space])), edit("geometry.flip"))
     assert np.array_equal(opened(result), NOISE[:, ::-1])
-
-
-def test_a_raw_is_not_clipped_and_one_shoot_keeps_its_exposures():
-    scene = np.tile(np.linspace(100, 3600, 64), (48, 1))
-    bright, dark = (light(decode_photo(dng(scene / by), "a.dng").pixels) for by in (1, 4))
-    assert bright.max() == pytest.approx(3600 / 4095, abs=0.02)
-    assert bright.mean() / dark.mean() == pytest.approx(4, rel=0.02)
 
 
 @pytest.mark.parametrize(

@@ -183,3 +183,41 @@ def test_no_systems_housekeeping_is_taken_for_photos(tmp_path, caplog):
     assert {found.relative.as_posix() for found in find_photos([tmp_path])} == set(kept)
     assert "Passed over 3 pictures" in caplog.text and "2 .tga, 1 .jp2" in caplog.text
     assert len(find_photos([tmp_path / "#recycle"])) == 1
+
+
+PREMULTIPLIED_JPEG_XL = bytes.fromhex(
+    "ff0a41c000088a0b010808100064004b188b15c241035ebd800400217f8f23020000000000000000"
+)
+"""Of 8 by 8 pixels that hold (100, 40, 30, 128)."""
+VEIL = np.full((16, 16, 4), (200, 80, 60, 128), np.uint8)
+
+
+@pytest.mark.parametrize("format", ["avif", "jxl", "tif"])
+def test_premultiplied_colours_are_divided_by_their_alpha(format):
+    if format == "jxl":
+        pytest.importorskip("pyjpegxl")
+    data = {
+        "avif": lambda: saved(VEIL, "AVIF", alpha_premultiplied=True, quality=100),
+        "jxl": lambda: PREMULTIPLIED_JPEG_XL,
+        "tif": lambda: tiff(VEIL // np.uint8([2, 2, 2, 1]), extrasamples=["assocalpha"]),
+    }[format]()
+    image = read(data, f"a.{format}")
+    assert np.abs(np.dstack([image.pixels, image.alpha]) * 255 - VEIL[0, 0]).max() <= 3
+
+
+def test_the_layers_that_a_psd_without_a_composite_loses_are_named(caplog):
+    from psd_tools import PSDImage
+    from psd_tools.constants import Resource, Tag
+    from psd_tools.psd.image_resources import ImageResource, VersionInfo
+
+    document = PSDImage.new("RGB", (64, 48))
+    for name, kind in [("Photo", None), ("Warmer", Tag.COLOR_BALANCE), ("Off", Tag.COLOR_BALANCE)]:
+        layer = document.create_pixel_layer(PIL.Image.fromarray(NOISE), name)
+        layer.visible = name != "Off"
+        if kind:
+            layer.tagged_blocks.set_data(kind, (9, 0, 0), (9, 0, 0), (9, 0, 0), True)
+    stated = ImageResource(key=Resource.VERSION_INFO, data=VersionInfo(has_composite=False))
+    document.image_resources[Resource.VERSION_INFO] = stated
+    document.low_level.write(file := io.BytesIO())
+    read(file.getvalue(), "layers.psd")
+    assert "drawn: the layer 'Warmer' (color balance). Save" in caplog.text

@@ -388,3 +388,11 @@ def test_a_contact_sheet_of_the_release_is_still_known_as_one(format):
     for columns in (1, 2):
         write_sheet(sheet, pictures, columns, (20, 30))
         assert opened(sheet.read_bytes()).width == 10 + 40 * columns
+
+
+@pytest.mark.parametrize("format", ["jpg", "png", "tif", "webp"])
+def test_content_credentials_go_with_their_pointer(format):
+    pointer = 'xmlns:dcterms="http://purl.org/dc/terms/" dcterms:provenance="self#jumbf=/c2pa/a"'
+    source = saved(FLAT, xmp=xmp(f'xmp:Rating="4" {pointer}'))
+    result = run(with_segment(source, 0xEB, b"JP\0\1\0\0\0\1" + box(b"jumb", b"c2pa")), format)
+    assert b"c2pa" not in result and "c2pa" not in xmp_of(result) and 'Rating="4"' in xmp_of(result)

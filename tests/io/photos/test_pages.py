@@ -28,9 +28,26 @@ def test_previews_in_a_tiff_are_not_pages(tmp_path):
         assert np.array_equal(read_photo(tmp_path / f"{name}.tif").srgb_bytes(), PAGES[0])
 
 
-@pytest.mark.parametrize("format", ["gif", "png", "webp"])
+@pytest.mark.parametrize("format", ["gif", "png", "webp", "avif", "mpo"])
 def test_the_other_frames_of_an_animation_are_mentioned_once(cli, tmp_path, caplog, format):
     PAGES[0].save(tmp_path / f"clip.{format}", save_all=True, append_images=PAGES[1:])
     PAGES[0].save(tmp_path / f"still.{format}")
     assert cli("run", "convert", tmp_path, "-o", tmp_path / "out").status == 0
     assert len(caplog.messages) == 1 and f"clip.{format} holds 3 frames" in caplog.text
+
+
+ANIMATED_JPEG_XL = bytes.fromhex(
+    "ff0a41040308282e090802920900005c004b188b15c24902e6052200d8fffed0000000000000000008029209000058"
+    "004b188b15c249415e200200fdf7030000000000000000080292050054004b188b15c249415e200200fa0300000000"
+    "00000000"
+)
+CONTAINER = b"\0\0\0\x0cJXL \r\n\x87\n\0\0\0\x14ftypjxl \0\0\0\0jxl \0\0\0\0jxlc"
+
+
+@pytest.mark.parametrize("start", [b"", CONTAINER], ids=["bare", "in a container"])
+def test_so_are_those_of_a_jpeg_xl(cli, tmp_path, caplog, start):
+    jxl = pytest.importorskip("pyjpegxl")
+    (tmp_path / "clip.jxl").write_bytes(start + ANIMATED_JPEG_XL)
+    (tmp_path / "still.jxl").write_bytes(jxl.encode_from_numpy(np.zeros((9, 300, 4), np.uint8)))
+    assert cli("run", "convert", tmp_path, "-o", tmp_path / "out").status == 0
+    assert len(caplog.messages) == 1 and "clip.jxl holds the frames of an animation" in caplog.text

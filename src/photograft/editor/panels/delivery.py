@@ -52,6 +52,7 @@ class DeliveryFields(QWidget):
         self.name.setToolTip(tip("Without the extension. Use {stem}, {folder}, {graph}, {number}."))
         self.location = QCheckBox("Keep the location (GPS and place names)")
         self.masks = QCheckBox("Write the masks beside each result")
+        self.keep_date = QCheckBox("Keep the date of each photo's file")
         form.addRow("Preset", row(self.preset, self.save, self.delete))
         for title, field in {
             "Name": self.name,
@@ -65,13 +66,14 @@ class DeliveryFields(QWidget):
             form.addRow(title, field)
         form.addRow("", self.location)
         form.addRow("", self.masks)
+        form.addRow("", self.keep_date)
         self.preset.setSizePolicy(self.name.sizePolicy())
         self.preset.textActivated.connect(self._apply_preset)
         self.profile.textActivated.connect(self._choose_profile)
         for signal in (
             *(m.currentIndexChanged for m in (self.format, self.bits, self.profile, self.sharpen)),
             *(number.valueChanged for number in (self.longest, self.quality)),
-            *(box.toggled for box in (self.location, self.masks)),
+            *(box.toggled for box in (self.location, self.masks, self.keep_date)),
             self.name.textChanged,
         ):
             signal.connect(self._follow)
@@ -92,6 +94,7 @@ class DeliveryFields(QWidget):
             location=self.location.isChecked(),
             name=self.name.text(),
             masks=self.masks.isChecked(),
+            keep_date=self.keep_date.isChecked(),
         )
 
     def _show(self, delivery: Delivery) -> None:
@@ -104,6 +107,7 @@ class DeliveryFields(QWidget):
         self.name.setText(delivery.name)
         self.location.setChecked(delivery.location)
         self.masks.setChecked(delivery.masks)
+        self.keep_date.setChecked(delivery.keep_date)
 
     def _presets(self) -> dict[str, Delivery]:
         return {"Like the originals": Delivery()} | BUILT_IN | self._saved

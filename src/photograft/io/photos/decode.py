@@ -5,17 +5,21 @@ from pathlib import Path
 
 import pyvips
 
+from photograft.io.photos.formats.fields import wrap
 from photograft.io.photos.formats.jpeg import decode_jpeg
-from photograft.io.photos.formats.others import decode_bmp, decode_jpeg_xl, decode_webp_or_gif
+from photograft.io.photos.formats.jpeg_xl import decode_jpeg_xl
+from photograft.io.photos.formats.others import decode_bmp, decode_webp_or_gif
 from photograft.io.photos.formats.png import decode_png
 
 RAW_SUFFIXES = {
     ".3fr", ".arw", ".cr2", ".cr3", ".crw", ".dcr", ".dng", ".erf", ".fff", ".iiq", ".kdc", ".mef",
-    ".mos", ".mrw", ".nef", ".nrw", ".orf", ".pef", ".raf", ".rw2", ".rwl", ".sr2", ".srf", ".srw",
+    ".mos", ".mrw", ".nef", ".nrw", ".orf", ".ori", ".pef", ".raf", ".rw2", ".rwl", ".sr2", ".srf",
+    ".srw",
 }  # fmt: skip
 PHOTO_SUFFIXES = RAW_SUFFIXES | {
-    ".avif", ".bmp", ".exr", ".gif", ".heic", ".heif", ".hif", ".jfif", ".jpe", ".jpeg", ".jpg",
-    ".jxl", ".png", ".psb", ".psd", ".tif", ".tiff", ".webp",
+    ".apng", ".avif", ".avifs", ".bmp", ".exr", ".gif", ".heic", ".heics", ".heif", ".heifs",
+    ".hif", ".jfif", ".jif", ".jpe", ".jpeg", ".jpg", ".jps", ".jxl", ".mpo", ".png", ".psb",
+    ".psd", ".tif", ".tiff", ".webp",
 }  # fmt: skip
 
 _SIGNATURES = {
@@ -55,13 +59,13 @@ def decode(data: bytes, name: str, long_side: int | None = None) -> pyvips.Image
         raise ValueError("the file is empty")
     match format_of(data, name):
         case "jpeg":
-            return decode_jpeg(data, long_side)
+            return decode_jpeg(data, name, long_side)
         case "png":
             return decode_png(data, name)
         case "webp or gif":
             return decode_webp_or_gif(data, name)
         case "jpeg xl":
-            return decode_jpeg_xl(data)
+            return decode_jpeg_xl(data, name)
         case "bmp":
             return decode_bmp(data)
         case "tiff":
@@ -69,9 +73,9 @@ def decode(data: bytes, name: str, long_side: int | None = None) -> pyvips.Image
 
             return decode_tiff(data, name)
         case "raw":
-            from photograft.io.photos.formats.raw import decode_raw
+            from photograft.io.photos.raw.develop import develop
 
-            return decode_raw(data)
+            return wrap(develop(data, name).image.srgb_bytes(), {})
         case "heif":
             from photograft.io.photos.formats.heif import decode_heif
 

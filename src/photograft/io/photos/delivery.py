@@ -33,12 +33,13 @@ LARGEST_SIZE = 100_000
 
 _SIGMA_AND_AMOUNT = {"screen": (0.6, 0.9), "print": (1.0, 1.2)}
 _DEEPEST_IN_LAYERS = {".psd": 8, ".ora": 16}
+_KINDS_OF_JPEG = ".jif", ".jps", ".mpo"
 _TYPES: dict[str, tuple[Any, str]] = {
     "format": (str | None, "text"),
     "profile": (str | PathLike | None, "a name or a path"),
     "sharpen": (str, "none, screen or print"),
     "name": (str, "text"),
-    **dict.fromkeys(("location", "masks"), (bool | np.bool_, "True or False")),
+    **dict.fromkeys(("location", "masks", "keep_date"), (bool | np.bool_, "True or False")),
 }
 """Python takes any text as true, so unchecked, `location="false"` would keep the location."""
 
@@ -68,6 +69,8 @@ class Delivery:
         `{graph}` and `{number}`.
     masks
         Whether the masks that the edit went by are written beside each result.
+    keep_date
+        Whether a result's file gets the date of its photo's file, and not that of today.
 
     Examples
     --------
@@ -84,6 +87,7 @@ class Delivery:
     location: bool = True
     name: str = "{stem}"
     masks: bool = False
+    keep_date: bool = False
 
     def __post_init__(self) -> None:
         for option, (kinds, wording) in _TYPES.items():
@@ -121,6 +125,7 @@ class Delivery:
         transparent
             Whether the graph is meant to give transparency.
         """
+        original = ".jpg" if original.lower() in _KINDS_OF_JPEG else original
         own = original.lower()
         suits = own in WRITABLE_SUFFIXES and (holds_alpha(own) or not transparent)
         if self.suffix or (suits and self._is_deep_enough(own)):
@@ -131,7 +136,8 @@ class Delivery:
     def key(self) -> str:
         """Differs between deliveries that give different files. A missing profile raises here."""
         shaping = self.size, self.quality, self.depth, self.sharpen, self.location
-        return key_of(repr(shaping), content_digest(self._icc or b"") if self.profile else "")
+        profile = content_digest(self._icc or b"") if self.profile else ""
+        return key_of(repr(shaping), profile, *["dated"] * self.keep_date)
 
     def finish(self, value: Any) -> Any:
         """A picture or a mask as it is to be encoded. Other values stay as they are.

@@ -1,42 +1,20 @@
 """Collecting all that is known of a photo: from its file, and from its sidecars."""
 
 import io
-import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import pyvips
 
 from photograft.io.photos.formats.fields import EXIF, IPTC, XMP, field
 from photograft.io.photos.mention import mention
+from photograft.io.photos.sidecars import with_sidecar
 from photograft.io.photos.tags import Tags, using_exiv2
 
-_LARGEST_SIDECAR = 64 * 2**20
 _WITHOUT_METADATA = b"BM", b"GIF8", b"v/1\x01", b"\xff\x0a"
 _XMP_TAG, _IPTC_TAG = 700, 33723
 _EXTENDED_XMP = b"http://ns.adobe.com/xmp/extension/\0"
-_EDITED_IN_A_SIDECAR = re.compile(
-    r"Xmp|Iptc|Exif\.Image\.(Artist|Copyright|ImageDescription)|Exif\.GPSInfo\.(?!.*Stamp)"
-)
-_RATING = re.compile(r"Exif\.Image\.Rating|Xmp\.MicrosoftPhoto\.Rating")
-_XMP_DATE = re.compile(r"(\d{4})-(\d\d)-(\d\d)T(\d\d:\d\d)(:\d\d)?")
-
-
-def sidecars_of(photo: Path) -> tuple[bytes, ...]:
-    """The content of Lightroom's IMG_1.xmp, and then of darktable's and digiKam's IMG_1.CR3.xmp."""
-    found = []
-    for stem in dict.fromkeys((photo.stem, photo.name)):
-        for sidecar in (photo.parent / f"{stem}.xmp", photo.parent / f"{stem}.XMP"):
-            try:
-                if sidecar.is_file():
-                    with sidecar.open("rb") as file:
-                        found.append(file.read(_LARGEST_SIDECAR))
-                    break
-            except OSError as error:
-                mention(f"The sidecar {sidecar} is passed over: {error.strerror}.")
-    return tuple(found)
 
 
 def may_have_tags(data: bytes, source: pyvips.Image) -> bool:
@@ -57,7 +35,7 @@ def gather(data: bytes, name: str, source: pyvips.Image, sidecars: Sequence[byte
             tags = tags.iptc_as_xmp().updated(tags)  # WebP and AVIF hold no IPTC.
     for sidecar in sidecars:
         with forgiving(f"A sidecar of {name} cannot be read"):
-            tags = _with_sidecar(tags, Tags.of_file(sidecar.lstrip()))
+            tags = with_sidecar(tags, Tags.of_file(sidecar.lstrip()))
     return tags
 
 
@@ -139,16 +117,3 @@ def _in_utf8(iptc: Any) -> Any:
                 datum.setValue(text.decode("cp1252", "replace"))
     iptc["Iptc.Envelope.CharacterSet"] = "\x1b%G"
     return iptc
-
-
-def _with_sidecar(tags: Tags, sidecar: Tags) -> Tags:
-    """A sidecar is newer than the file. Exiv2 gives its properties as EXIF and IPTC too."""
-    if sidecar.text("Xmp.xmp.Rating"):
-        tags = tags.without(_RATING)
-    newer = sidecar.only(lambda datum: _EDITED_IN_A_SIDECAR.match(datum.key()))
-    # Exiv2's own conversion would move the date into this machine's time zone.
-    for key in ("Xmp.photoshop.DateCreated", "Xmp.exif.DateTimeOriginal"):
-        if date := _XMP_DATE.match(sidecar.text(key)):
-            newer.exif["Exif.Photo.DateTimeOriginal"] = "{}:{}:{} {}{}".format(*date.groups(":00"))
-    camera = sidecar.only(lambda datum: datum.key() in ("Exif.Image.Make", "Exif.Image.Model"))
-    return camera.updated(tags).updated(newer)

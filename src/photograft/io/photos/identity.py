@@ -14,7 +14,7 @@ _LONG_SIDE = 256
 def picture_digest(data: bytes, name: str) -> str:
     """A digest of a file's upright pixels. Raises what the decoder raises."""
     if format_of(data, name) == "raw":
-        from photograft.io.photos.formats.raw import opened
+        from photograft.io.photos.raw.sensor import opened
 
         # The sensor's own numbers, since developing them is slow and changes with the library.
         with opened(data) as raw:

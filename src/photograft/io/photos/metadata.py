@@ -7,6 +7,7 @@ An image's `metadata` has these entries, each only if there is something to say:
 - "xres", "yres": pixels per millimetre.
 - "frame": the size of the upright photo, if its regions can still be placed. See `Image.reframed`.
 - "orientation": EXIF's, if the photo was turned upright. Regions go by the pixels as stored.
+- "development", "optics": how a RAW file was developed and shot. No result holds them.
 """
 
 from collections import Counter
@@ -27,6 +28,7 @@ from photograft.io.photos.formats.fields import (
 )
 from photograft.io.photos.gather import forgiving, gather, may_have_tags
 from photograft.io.photos.mention import mention
+from photograft.io.photos.orientation import orientation_of
 from photograft.io.photos.outdated import (
     OF_THE_FRAME,
     OF_THE_SIZE,
@@ -34,6 +36,7 @@ from photograft.io.photos.outdated import (
     still_true,
 )
 from photograft.io.photos.public import is_public
+from photograft.io.photos.sidecars import orientation_by
 from photograft.io.photos.tags import Tags, numbers, property_of, using_exiv2
 from photograft.values import Image, PhotoMap
 
@@ -72,8 +75,8 @@ def read_metadata(
     if metadata:
         height, width = field(source, FULL_SHAPE) or (source.height, source.width)
         metadata[_FRAME] = f"{height:.0f} {width:.0f}"
-        if (orientation := exif.get("Orientation", "")) in map(str, UPRIGHT):
-            metadata[_ORIENTATION] = orientation
+        if (orientation := orientation_by(sidecars) or orientation_of(exif)) in UPRIGHT:
+            metadata[_ORIENTATION] = str(orientation)
     return Described({**metadata, **_resolution(source, exif)}, exif)
 
 

@@ -17,6 +17,7 @@ _OF_THE_FILE = re.compile(
     r"|Exif\.(Iop|Thumbnail|Sub|Image\d|MpfInfo|PanasonicRaw|.*(Preview|Thumbnail))"
     r"|Iptc\.(Application2\.(Preview|ImageOrientation|ImageType|Rasterized)|Envelope\.File)"
     r"|Xmp\.(xmp\.Thumbnails|dc\.format|xmpMM\.InstanceID|darktable\.(?!colorlabels))"
+    r"|Xmp\.dcterms\.[Pp]rovenance"  # It points to Content Credentials, which sign the old pixels.
     r"|Xmp\.photoshop\.(ColorMode|ICCProfile|TextLayers|SidecarForExtension|\w+Digest)"
 )
 _NAMESPACES_OF_THE_FILE = re.compile(

@@ -12,18 +12,23 @@ import pyvips
 from photograft.engine.context import WORKING_SIZE, Photo
 from photograft.engine.task import content_digest, file_digest
 from photograft.errors import FileError, PhotograftError
+from photograft.imaging.raw.development import DEVELOPMENT, OPTICS
 from photograft.imaging.resample import resize, shape_within
 from photograft.io.photos.colour import as_rgb_or_grey, stated_colours
-from photograft.io.photos.decode import decode
-from photograft.io.photos.formats.fields import CHROMATICITIES, computed
+from photograft.io.photos.decode import decode, format_of
+from photograft.io.photos.formats.fields import CHROMATICITIES, FULL_SHAPE, computed, with_fields
 from photograft.io.photos.formats.fields import field as field_of
-from photograft.io.photos.gather import sidecars_of
+from photograft.io.photos.formats.png import chunks_of, with_chunk
 from photograft.io.photos.identity import picture_digest
 from photograft.io.photos.metadata import read_metadata
+from photograft.io.photos.orientation import as_stored, orientation_of, upright
+from photograft.io.photos.sidecars import orientation_by, sidecars_of
 from photograft.io.photos.write import encode_photo
 from photograft.values import Array, Image, PhotoMap, Shape, codec
 
 MAX_FILE_BYTES = 4 * 2**30
+_CHUNKS_OF_A_RAW = {DEVELOPMENT: b"deVL", OPTICS: b"opTC"}
+"""Private chunks of PNG, by the entry of the metadata that each holds."""
 _HIGHEST = {"char": 2**7 - 1, "short": 2**15 - 1, "int": 2**31 - 1}
 
 
@@ -83,10 +88,14 @@ def decode_photo(
     data: bytes, name: str, long_side: int | None = None, sidecars: Sequence[bytes] = ()
 ) -> Image:
     with decoding(name):
+        if data and format_of(data, name) == "raw":
+            return _developed(data, name, long_side, sidecars)
         source = decode(data, name, long_side)
         metadata, exif = read_metadata(data, name, source, sidecars)
         source = as_rgb_or_grey(source)
         colours, array = stated_colours(source, exif, name), pixels_of(source)
+    if (wanted := orientation_by(sidecars)) and wanted != (own := orientation_of(exif)):
+        array = upright(as_stored(array, own), wanted)
     shape = shape_within((array.shape[0], array.shape[1]), long_side)
     if array.dtype == np.float32:
         image = Image.from_array(np.nan_to_num(array, posinf=65504, neginf=0), depth=32)
@@ -96,6 +105,15 @@ def decode_photo(
     if image.depth == 32 and (primaries := field_of(source, CHROMATICITIES)):
         metadata = {**metadata, CHROMATICITIES: " ".join(map(str, primaries))}
     return colours.applied_to(image).changed(metadata=metadata).resized(shape)
+
+
+def _developed(data: bytes, name: str, long_side: int | None, sidecars: Sequence[bytes]) -> Image:
+    from photograft.io.photos.raw.develop import develop
+
+    image, full_shape = develop(data, name, long_side, orientation_by(sidecars))
+    blank = with_fields(pyvips.Image.black(1, 1), {FULL_SHAPE: full_shape})
+    metadata, _ = read_metadata(data, name, blank, sidecars)
+    return image.changed(metadata={**metadata, **image.metadata})
 
 
 @contextmanager
@@ -195,16 +213,23 @@ def picture_identity(path: Path) -> str:
 
 @dataclass(frozen=True)
 class PhotoCopy:
-    """The lossless working-size copy that a lesson keeps. It holds no metadata."""
+    """The lossless working-size copy that a lesson keeps.
+
+    It holds no metadata but how a RAW was developed, so that nodes treat it as they do the photo.
+    """
 
     name: str
     data: bytes = field(repr=False)
 
     @classmethod
     def of(cls, photo: Photo) -> "PhotoCopy":
-        image = photo.load(WORKING_SIZE).changed(metadata={})
+        image = photo.load(WORKING_SIZE)
         suffix = ".tif" if image.depth == 32 else ".png"
-        return cls(photo.name, encode_photo(image, suffix, erase=False))  # Nodes may read it all.
+        data = encode_photo(image.changed(metadata={}), suffix, erase=False)  # Nodes may read all.
+        for entry, kind in _CHUNKS_OF_A_RAW.items():
+            if suffix == ".png" and isinstance(content := image.metadata.get(entry), bytes):
+                data = with_chunk(data, kind, content)
+        return cls(photo.name, data)
 
     @property
     def path(self) -> Path:
@@ -220,7 +245,12 @@ class PhotoCopy:
 
     def load(self, long_side: int | None = None) -> Image:
         name = f"{self.name} (its copy in the lessons)"
-        return decode_photo(self.data, name, long_side).in_working_space()
+        image = decode_photo(self.data, name, long_side)
+        chunks = dict(chunks_of(self.data)) if self.data.startswith(b"\x89PNG") else {}
+        raw = {
+            e: bytes(chunks[kind][8:-4]) for e, kind in _CHUNKS_OF_A_RAW.items() if kind in chunks
+        }
+        return image.changed(metadata={**image.metadata, **raw}).in_working_space()
 
 
 @dataclass(frozen=True)

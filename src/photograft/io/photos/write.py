@@ -10,6 +10,7 @@ from photograft.errors import FileError, suggestion
 from photograft.imaging.colour_space import are_alike, is_linear, quantise, to_linear
 from photograft.imaging.deferred import assembled
 from photograft.imaging.icc import LINEAR
+from photograft.imaging.raw.development import WIDE_PROFILE
 from photograft.io.photos.erasing import erase_hidden
 from photograft.io.photos.formats.fields import CHROMATICITIES, ICC, with_dpi, with_fields
 from photograft.io.photos.metadata import dots_per_inch, embedded, has_tags, with_blocks
@@ -55,8 +56,11 @@ def in_file_profile(image: Image, holds_light: bool = False) -> Image:
     """In the profile that it is written in.
 
     A linear one gets sRGB's curve, unless the file has the bits to hold light without banding.
+    For the same reason a developed RAW is in sRGB at 8 bits, as the camera's JPEG is.
     """
     profile = image.profile or image.file_profile
+    if profile == WIDE_PROFILE and image.depth == 8:
+        profile = None
     if profile and not holds_light and is_linear(profile):
         profile = with_srgb_curve(profile)
     return image.in_profile(profile)

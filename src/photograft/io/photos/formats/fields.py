@@ -57,6 +57,14 @@ def with_dpi(image: pyvips.Image, across: float, down: float) -> pyvips.Image:
     return image.copy(xres=across / MM_PER_INCH, yres=down / MM_PER_INCH)
 
 
+def unpremultiplied(image: pyvips.Image) -> pyvips.Image:
+    """With its colours divided by its alpha, in the same format."""
+    white = {"uchar": 255, "ushort": 65535}.get(image.format, 1)
+    colours, alpha = image[:-1], image[-1]
+    straight = colours * white / alpha  # libvips gives 0 for a division by 0.
+    return (straight if white == 1 else straight.rint()).cast(image.format).bandjoin(alpha)
+
+
 def check_size(width: int, height: int) -> None:
     if width * height > MAX_PIXELS:
         raise ValueError(

@@ -1,6 +1,7 @@
 """PNG, and those of its chunks that libvips passes over."""
 
 import struct
+import zlib
 from collections.abc import Iterator
 
 import numpy as np
@@ -41,6 +42,12 @@ def chunks_of(png: bytes) -> Iterator[tuple[bytes, memoryview]]:
     while at + 8 <= len(png) and kind != b"IEND":
         size, kind = struct.unpack_from(">I4s", png, at)
         yield kind, memoryview(png)[at : (at := at + size + 12)]
+
+
+def with_chunk(png: bytes, kind: bytes, content: bytes) -> bytes:
+    """With one more, just before the end."""
+    chunk = len(content).to_bytes(4) + kind + content + zlib.crc32(kind + content).to_bytes(4)
+    return png[:-12] + chunk + png[-12:]
 
 
 def _colour(chunks: dict[bytes, memoryview], has_profile: bool) -> dict[str, object]:

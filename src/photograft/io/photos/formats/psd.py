@@ -1,11 +1,14 @@
 """The composite picture of a Photoshop file."""
 
 import io
+import re
+from collections.abc import Iterator
 from contextlib import suppress
 
 import numpy as np
 import pyvips
 from psd_tools import PSDImage
+from psd_tools.api.layers import AdjustmentLayer
 from psd_tools.constants import ColorMode, Resource, Tag
 
 from photograft.imaging.arrays import Array
@@ -15,6 +18,7 @@ from photograft.io.photos.formats.fields import EXIF, ICC, IPTC, XMP, check_size
 from photograft.io.photos.mention import mention
 
 _HEADER = 26
+_DRAWN_EFFECTS = "Overlay", "Stroke", "DropShadow", "OuterGlow"
 _COLOURS = {ColorMode.GRAYSCALE: 1, ColorMode.RGB: 3, ColorMode.LAB: 3, ColorMode.CMYK: 4}
 _MERGED_TRANSPARENCY = (
     Tag.SAVING_MERGED_TRANSPARENCY,
@@ -40,7 +44,7 @@ def decode_psd(data: bytes, name: str) -> pyvips.Image:
         pixels = np.asarray(picture.convert("RGBA" if picture.has_transparency_data else "RGB"))
         image = wrap(pixels, {**fields, ICC: None})
     else:
-        bands = _stored(psd) if psd.has_preview() else _composited(psd)
+        bands = _stored(psd) if psd.has_preview() else _composited(psd, name)
         image = _in_mode(bands, mode, fields)
     if resolution := stored(Resource.RESOLUTION_INFO):  # Per inch, whatever unit it is shown in.
         return with_dpi(image, resolution.horizontal / 65536, resolution.vertical / 65536)
@@ -99,16 +103,41 @@ def _off_white(bands: Array, mode: ColorMode) -> Array:
     return bands
 
 
-def _composited(psd: PSDImage) -> Array:
+def _composited(psd: PSDImage, name: str) -> Array:
     """A file saved without "Maximize compatibility" holds only its layers."""
     from psd_tools.composite import composite
 
+    if missed := [*_not_drawn(psd)]:
+        mention(
+            f"{name} holds no composite, and these cannot be drawn: {', '.join(missed)}. "
+            'Save it with "Maximize compatibility".'
+        )
     colours, _, alpha = composite(psd)
     colours = np.broadcast_to(colours, (psd.height, psd.width, _COLOURS[psd.color_mode]))
     bands = np.dstack([colours, alpha])
     if psd.depth == 32:
         return bands
     return quantise(bands, psd.depth)
+
+
+def _not_drawn(psd: PSDImage) -> Iterator[str]:
+    """The visible layers and layer effects that psd-tools passes over."""
+    from psd_tools.composite.adjustments import ADJUSTMENT_FUNC
+
+    for layer in psd.descendants():
+        if not layer.is_visible():
+            continue
+        # Most kinds of colour look-up are passed over too, and it does not tell which.
+        is_drawn = layer.kind in ADJUSTMENT_FUNC and layer.kind != "colorlookup"
+        if isinstance(layer, AdjustmentLayer) and not is_drawn:
+            yield f"the layer '{layer.name}' ({_spaced(layer)})"
+        for effect in layer.effects if layer.effects.enabled else ():
+            if effect.enabled and not type(effect).__name__.endswith(_DRAWN_EFFECTS):
+                yield f"the {_spaced(effect)} of '{layer.name}'"
+
+
+def _spaced(part: object) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", " ", type(part).__name__).lower()
 
 
 def _in_mode(bands: Array, mode: ColorMode, fields: dict[str, bytes | None]) -> pyvips.Image:

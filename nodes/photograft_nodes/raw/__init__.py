@@ -1,0 +1,1 @@
+"""Developing RAW files otherwise than by default."""

@@ -1,0 +1,1 @@
+"""From the light that a sensor recorded to a picture, and back."""

@@ -1,0 +1,1 @@
+"""Camera RAW files: what they hold, and their default development."""
