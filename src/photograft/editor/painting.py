@@ -10,7 +10,7 @@ from PySide6.QtGui import QBrush, QColor, QFontMetrics, QImage, QPainter, QPen, 
 
 from photograft.editor import theme
 from photograft.editor.model.display.pictures import Layer, Picture
-from photograft.values import Point, Shape, Stroke
+from photograft.values import Box, Point, Shape, Stroke
 
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
@@ -115,6 +115,13 @@ def draw_box(
     painter.setPen(outline or QPen(Qt.PenStyle.NoPen))
     painter.setBrush(QColor(fill) if fill else Qt.BrushStyle.NoBrush)
     painter.drawRoundedRect(rect, radius, radius)
+
+
+def draw_frame(painter: QPainter, part: Box, rect: QRectF) -> None:
+    """A bright line with a dark rim, which shows on any picture."""
+    frame = QRectF(place((part.left, part.top), rect), place((part.right, part.bottom), rect))
+    for outline in (pen(theme.DEEP, 3), pen("white")):
+        draw_box(painter, frame, None, outline, 0)
 
 
 def draw_badge(

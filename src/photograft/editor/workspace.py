@@ -15,6 +15,7 @@ from photograft.editor.model.state.session import Change
 from photograft.editor.model.workflows.reviewing import CHANGED, Reviewing
 from photograft.editor.model.workflows.sketching import Sketching
 from photograft.editor.model.workflows.teaching import Teaching
+from photograft.editor.panels.basic import BasicPanel
 from photograft.editor.panels.filmstrip import Filmstrip
 from photograft.editor.panels.labels import LabelsPanel
 from photograft.editor.panels.lessons import LessonsPanel
@@ -58,6 +59,7 @@ class Workspace(QMainWindow):
         self.sketch = SketchPanel(self.sketching, self.toolbox, settings)
         self.parts = PartsPanel(self.sketching, self.toolbox)
         self.inspector, self.histogram = Inspector(controller), Histogram(controller)
+        self.basic = BasicPanel(controller)
         self.filmstrip = Filmstrip(self.teaching, partial(self.review_photos, CHANGED))
         self.steps, self.lessons = StepsPanel(self.teaching), LessonsPanel(self.teaching)
         self.tabs = QTabWidget(documentMode=True)
@@ -72,7 +74,9 @@ class Workspace(QMainWindow):
         self._dock("Macro", self.tabs)
         self._dock("Sketch", self.sketch)
         self._dock("Parts", self.parts)
-        self._dock("Inspector", holding(column(self.histogram, self.inspector, spacing=0)))
+        settings_column = column(self.histogram, self.basic, self.inspector, spacing=0)
+        settings_column.setStretchFactor(self.inspector, 1)
+        self._dock("Inspector", holding(settings_column))
         self._dock("Graph", self.graph, self.graph.bar)
         self._dock("Photos", self.filmstrip, self.filmstrip.bar)
         self.docks["Graph"].installEventFilter(self)
@@ -122,6 +126,7 @@ class Workspace(QMainWindow):
         self.review.hide()  # Until the docks have gone, or it would widen the window.
         self.viewer.setVisible(self.name != "Review")
         self.histogram.setVisible(self.name == "Macro")
+        self.basic.setVisible(self.name == "Macro")
         self.steps.footer.setVisible(not is_graph)
         left, right, bottom = (
             _Area.LeftDockWidgetArea,
@@ -161,6 +166,7 @@ class Workspace(QMainWindow):
         others = (
             self.viewer.view,
             self.review.grid,
+            self.basic.sliders,
             self.inspector,
             self.graph.canvas,
             self.filmstrip,

@@ -64,6 +64,8 @@ class Field(QWidget):
 class Slider(QSlider):
     """It jumps to a click, and leaves the wheel to the panel that it is in."""
 
+    double_clicked = Signal()
+
     def __init__(self, steps: int = _SLIDER_STEPS) -> None:
         super().__init__(Qt.Orientation.Horizontal)
         self.setRange(0, steps)
@@ -78,6 +80,9 @@ class Slider(QSlider):
         if self.isSliderDown():
             at, span = round(event.position().x()) - 5, self.width() - 11
             self.setValue(QStyle.sliderValueFromPosition(0, self.maximum(), at, span))
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self.double_clicked.emit()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         self.setSliderDown(False)
@@ -120,6 +125,7 @@ class NumberField(Field):
         self.slider = Slider(min(round(span), _SLIDER_STEPS) if port.type is int else _SLIDER_STEPS)
         self.slider.sliderPressed.connect(self._begin_gesture)
         self.slider.valueChanged.connect(self._slid)
+        self.slider.double_clicked.connect(self._rest)
         self.below = self.slider if limits else None
 
     def show_value(self, value: Any) -> None:
@@ -129,6 +135,12 @@ class NumberField(Field):
                 self.box.setValue(value * self._unit)
             if not self.slider.isSliderDown():
                 self.slider.setValue(round(min(max(share, 0), 1) * self.slider.maximum()))
+
+    def _rest(self) -> None:
+        """In the gesture of the first click, so that one undo takes back both."""
+        rest = 0 if self._low == -self._high else self.port.default
+        if isinstance(rest, int | float):
+            self._dragged(self.port.clamp(rest))
 
     def _slid(self, step: int) -> None:
         value = self._low + (self._high - self._low) * step / self.slider.maximum()

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QLineEdit, QMenu, QPushButton, QScrollArea, QWidget
 
 from photograft.editor.inspector.curve import GradientBar
@@ -20,6 +20,9 @@ from photograft.editor.widgets import action, button, column, holding, label, ro
 from photograft.engine.graph import Socket, unused_name
 from photograft.engine.groups import inner_graph
 from photograft.engine.registry import installed
+
+_ROOM_LIMITS = 80, 330
+"""The height that it claims from the panels above it lies between these."""
 
 
 class Inspector(QScrollArea):
@@ -43,7 +46,8 @@ class Inspector(QScrollArea):
         self.learn = button("Learn this", self._learn, "Let a learner take this as its guess.")
         self._type, self._help = label(role="heading"), label(role="muted", wrap=True)
         self.problem, self.verdict = label(role="error", wrap=True), label(wrap=True)
-        self._header = holding(column(self.name, row(self.swap, self.bypass, self.learn, None)))
+        changes = row(self.swap, self.learn, None)
+        self._header = holding(column(row(self.name, self.bypass), changes))
         self._about = holding(column(self._type, self._help))
         self._hint = label(role="muted", wrap=True)
         self._list = column(spacing=10)
@@ -58,7 +62,7 @@ class Inspector(QScrollArea):
     def _refresh(self) -> None:
         document, path = self.session.document, self.session.selected
         wanted = path, step_controls(document, path) if path else []
-        if wanted != self._shown or self._inside != self.session.inside:
+        if is_new := wanted != self._shown or self._inside != self.session.inside:
             self._inside = self.session.inside
             self._shown = wanted
             self._rebuild(wanted[1])
@@ -92,6 +96,16 @@ class Inspector(QScrollArea):
             each.refresh()
         if self.gradient:
             self.gradient.show_colours(*(field.colour for field in self._gradient_ends))
+        if is_new:
+            self._claim_room()
+
+    def sizeHint(self) -> QSize:
+        return self.minimumSize()
+
+    def _claim_room(self) -> None:
+        parts = self._header, *self.rows.values()
+        needed = 40 + sum(part.sizeHint().height() + 10 for part in parts) if self.rows else 0
+        self.setMinimumHeight(min(max(needed, _ROOM_LIMITS[0]), _ROOM_LIMITS[1]))
 
     def _rebuild(self, controls: list[Control]) -> None:
         while item := self._list.takeAt(0):

@@ -14,6 +14,7 @@ from PySide6.QtCore import (
     QModelIndex,
     QPersistentModelIndex,
     QPointF,
+    QRect,
     QRectF,
     QSize,
     QSizeF,
@@ -39,12 +40,15 @@ from photograft.editor.painting import (
     RIGHT,
     draw_badge,
     draw_box,
+    draw_frame,
     draw_text,
     draw_thumbnail,
+    fitted,
     pen,
     text_width,
 )
 from photograft.editor.widgets import tip
+from photograft.values import Box
 
 Index = QModelIndex | QPersistentModelIndex
 Words = tuple[str, QColor | str]
@@ -69,6 +73,8 @@ class Card:
     """Shown in the place of a picture."""
     paragraph: str = ""
     is_dimmed: bool = False
+    marked: Box | None = None
+    """A part of the picture to draw a frame around."""
     tick: bool | None = None
     is_shown: bool | None = None
     """Like `tick`, it is a switch at the end of a row, unless it is None."""
@@ -192,6 +198,13 @@ class CardList(QListView):
 
     def index_of(self, key: Any) -> QModelIndex:
         return self._model.index(self._rows[key]) if key in self._rows else QModelIndex()
+
+    def picture_box(self, rect: QRect) -> QRectF:
+        """The room for the picture of the card in a rectangle."""
+        box = QRectF(rect).adjusted(8, 8, -8, -8 - self.text_height)
+        if self.shape == "rows":
+            box.setWidth(box.height() * 1.3)
+        return box
 
     def switch_box(self, index: Index, name: str) -> QRectF:
         """Where a row's switch lies."""
@@ -321,10 +334,9 @@ class _Painter(QStyledItemDelegate):
             draw_box(painter, box, theme.RAISED, pen(theme.MUTED))
         elif option.state & QStyle.StateFlag.State_MouseOver:
             draw_box(painter, box, theme.RAISED)
-        frame = box.adjusted(5, 5, -5, -5 - view.text_height)
+        frame = view.picture_box(option.rect)
         line = QRectF(frame.x(), frame.bottom() + 4, frame.width(), _LINE)
         if view.shape == "rows":
-            frame.setWidth(frame.height() * 1.3)
             top = frame.center().y() - _LINE * (1 + len(card.lines)) / 2
             end = box.right() - 4 - self._draw_switches(painter, card, index)
             line = QRectF(frame.right() + 8, top, end - frame.right() - 8, _LINE)
@@ -334,6 +346,8 @@ class _Painter(QStyledItemDelegate):
             draw_text(painter, frame, card.stand_in, theme.MUTED, 12, True, CENTRE)
         if card.is_dimmed:
             painter.fillRect(frame, theme.faded(theme.DEEP, 0.55))
+        if card.marked and picture and picture.shape:
+            draw_frame(painter, card.marked, fitted(picture.shape, frame))
         self._draw_title(painter, card, line, frame)
         if card.paragraph:
             painter.setFont(theme.font(11))

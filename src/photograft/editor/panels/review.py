@@ -6,7 +6,17 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QItemSelectionModel, QSignalBlocker, QSize, Qt, QTimer, Signal
+from PySide6.QtCore import (
+    QEvent,
+    QItemSelectionModel,
+    QObject,
+    QSignalBlocker,
+    QSize,
+    Qt,
+    QTimer,
+    Signal,
+)
+from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QComboBox, QSpinBox, QWidget
 
 from photograft.console import count
@@ -15,6 +25,7 @@ from photograft.editor.inspector.fields import Slider
 from photograft.editor.model.state.session import Change
 from photograft.editor.model.workflows.reviewing import CHANGED, Reviewing
 from photograft.editor.panels.cards import Card, CardList
+from photograft.editor.panels.loupe import Loupe
 from photograft.editor.panels.photo_cards import photo_card
 from photograft.editor.widgets import (
     action,
@@ -62,6 +73,15 @@ class ReviewPanel(QWidget):
         self.size_slider.setValue(220 - _CARD_WIDTHS[0])
         self.before = action(self, "Before / after", grid.viewport().update, "\\", "wipe")
         self.before.setCheckable(True)
+        self.loupe = Loupe(reviewing.controller)
+        self.loupe.hide()
+        self.loupe.moved.connect(grid.viewport().update)
+        hint = "See the result at 100%. Point at its card, or drag it, to look around"
+        self.magnify = action(self, "Loupe", self._toggle_loupe, "Z", "loupe", hint)
+        self.magnify.setCheckable(True)
+        grid.viewport().installEventFilter(self)
+        grid.selectionModel().currentChanged.connect(self._aim_loupe)
+        self.before.toggled.connect(self._aim_loupe)
         hint = "It is right. Later lessons will leave it as it is"
         self.verdicts = [
             action(self, "Approve", partial(self._judge, "approved"), "A", "tick", hint),
@@ -85,6 +105,7 @@ class ReviewPanel(QWidget):
         self.commands = {
             "open": action(self, "Open", self._open, hint="Look closely, and correct (Return)"),
             "before": self.before,
+            "loupe": self.magnify,
             "all": action(self, "Select all", grid.selectAll, "Ctrl+A"),
             "larger": action(self, "Larger", partial(self._grow, 50), "Ctrl++; Ctrl+=; +; ="),
             "smaller": action(self, "Smaller", partial(self._grow, -50), "Ctrl+-; -"),
@@ -94,11 +115,14 @@ class ReviewPanel(QWidget):
             each.setShortcutContext(Qt.ShortcutContext.WindowShortcut)
         self.tally = shrinking(label(role="muted"))
         left = label("Show", "muted"), self.filter, self.order, self._flagging
-        buttons = (tool_button(each, True) for each in (*self.verdicts, self.before))
+        buttons = (tool_button(each, True) for each in (*self.verdicts, self.before, self.magnify))
         bar = row(*left, None, *buttons, margin=8, spacing=8)
         footer = row(self.tally, self.size_slider, margin=8)
         footer.setStretch(0, 1)
-        self.setLayout(column(bar, grid, footer, spacing=0))
+        stage = row(grid, self.loupe, spacing=0)
+        stage.setStretch(0, 2)
+        stage.setStretch(1, 3)
+        self.setLayout(column(bar, stage, footer, spacing=0))
         self.setFocusProxy(grid)
         self.setMinimumWidth(600)
         self._pause = QTimer(self, singleShot=True, interval=250)
@@ -116,9 +140,31 @@ class ReviewPanel(QWidget):
         ):
             self.grid.setCurrentIndex(self.grid.index_of(self.session.photo_path))
 
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """The loupe follows the pointer over the current card."""
+        if event.type() == QEvent.Type.MouseMove and isinstance(event, QMouseEvent):
+            grid = self.grid
+            room = grid.picture_box(grid.visualRect(grid.currentIndex()))
+            self.loupe.point_at(event.position(), room)
+        return False
+
+    def _toggle_loupe(self) -> None:
+        grid = self.grid
+        self.loupe.setVisible(self.magnify.isChecked())
+        if not grid.currentIndex().isValid() and grid.keys:
+            grid.setCurrentIndex(grid.index_of(grid.keys[0]))
+        self._aim_loupe()
+        QTimer.singleShot(0, grid, lambda: grid.scrollTo(grid.currentIndex()))
+
+    def _aim_loupe(self, *_: object) -> None:
+        path = self.grid.current_key if self.magnify.isChecked() else None
+        self.loupe.show_photo(path, self.before.isChecked())
+
     def _card(self, path: Path) -> Card:
         controller, before = self.reviewing.controller, self.before.isChecked()
         card = photo_card(controller, path, before)
+        if path == self.loupe.path:
+            card = replace(card, marked=self.loupe.part)
         if before and self.filter.currentText() == CHANGED:
             return replace(
                 card,
@@ -164,6 +210,7 @@ class ReviewPanel(QWidget):
         ]
         if remaining:
             parts.append(f"{remaining:,} still to come")
+        self._aim_loupe()  # A filter may have taken its photo away.
         threshold = self.reviewing.threshold
         self._flagging.setVisible(threshold is not None)
         if not self.threshold.hasFocus():

@@ -36,6 +36,29 @@ REFRAMING = "geometry."
 """After a node of this category, things are no longer where they were in the photo."""
 SELECTION_CHANGES = "mask."
 
+WHITE_BALANCE = "adjust.white_balance"
+BASIC = {
+    "White balance": {
+        "Temperature": (WHITE_BALANCE, "temperature"),
+        "Tint": (WHITE_BALANCE, "tint"),
+    },
+    "Tone": {
+        "Exposure": ("adjust.exposure", "stops"),
+        "Contrast": ("adjust.brightness_contrast", "contrast"),
+        "Highlights": ("adjust.shadows_highlights", "highlights"),
+        "Shadows": ("adjust.shadows_highlights", "shadows"),
+        "Whites": ("adjust.whites_blacks", "whites"),
+        "Blacks": ("adjust.whites_blacks", "blacks"),
+    },
+    "Presence": {
+        "Clarity": ("adjust.clarity", "amount"),
+        "Dehaze": ("adjust.dehaze", "amount"),
+        "Vibrance": ("adjust.vibrance", "amount"),
+        "Saturation": ("adjust.saturation", "amount"),
+    },
+}
+"""The Basic panel: by section and title, the type and the input of each slider."""
+
 SKETCH, SEARCH, PICK, PART = "sketch.draw", "search.deep", "search.pick", "parts/part"
 CLICK_MODELS = ("sam2.1-hiera-tiny",)
 SKETCH_MODELS = "siglip-base", *CLICK_MODELS
