@@ -7,16 +7,19 @@ from photograft.engine.cancel import Cancelled, checkpoint
 from photograft.engine.context import WORKING_SIZE, CurrentPhoto, Photo, RenderSize, WorkingImage
 from photograft.engine.declare import node
 from photograft.engine.graph import Graph, Node, Socket, unused_name
-from photograft.engine.migration import SavedNode
+from photograft.engine.migration import Retired, SavedNode
 from photograft.engine.ports import (
     AtSize,
+    Checked,
     DerivedBy,
+    ForEach,
     Length,
     OnlyWith,
     PreparedBy,
     Range,
     Role,
     Unless,
+    When,
 )
 from photograft.engine.registry import installed
 from photograft.engine.task import file_digest
@@ -29,6 +32,8 @@ from photograft.io.graphs.layout import laid_out
 from photograft.io.graphs.reader import load_document
 from photograft.io.photos.marks import read_drawing, read_mask, read_strokes, read_trimap
 from photograft.io.photos.masks import as_mask
+from photograft.io.photos.metadata import exif_of
+from photograft.io.photos.naming import check_template
 from photograft.io.photos.read import (
     PhotoFile,
     PhotoInMemory,
@@ -47,10 +52,12 @@ __all__ = [
     "WORKING_SIZE",
     "AtSize",
     "Cancelled",
+    "Checked",
     "CurrentPhoto",
     "DerivedBy",
     "Document",
     "FileError",
+    "ForEach",
     "Graph",
     "Length",
     "Model",
@@ -65,21 +72,25 @@ __all__ = [
     "PreparedBy",
     "Range",
     "RenderSize",
+    "Retired",
     "Role",
     "SavedNode",
     "Socket",
     "Stamp",
     "Subgraph",
     "Unless",
+    "When",
     "WorkerCrashError",
     "Workers",
     "WorkingImage",
     "as_mask",
     "cache_folder",
     "check_size",
+    "check_template",
     "checkpoint",
     "encode_photo",
     "evaluate",
+    "exif_of",
     "file_digest",
     "find_photos",
     "from_hugging_face",

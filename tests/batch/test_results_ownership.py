@@ -141,7 +141,7 @@ def test_an_export_does_not_say_where_its_photos_were_taken(known_by):
     with zipfile.ZipFile("sent.graft") as sent:
         [copy] = [sent.read(name) for name in sent.namelist() if name.endswith(".bin")]
     tags = PIL.Image.open(io.BytesIO(copy)).getexif()
-    assert tags[Base.Artist] == "Ana" and not tags.get_ifd(IFD.GPSInfo) and b"Elm" not in copy
+    assert Base.Artist not in tags and not tags.get_ifd(IFD.GPSInfo) and b"Elm" not in copy
     for name in nodes:
         ours, theirs = (each.run(node=name) for each in (macro, photograft.load("sent.graft")))
         assert np.array_equal(ours, theirs)

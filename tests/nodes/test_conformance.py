@@ -64,6 +64,10 @@ def special_inputs(tmp_path_factory):
     return {
         "raw.temperature": {"image": decode_photo(negative(GREY, lit_by=(1.1, 1, 0.4)), "a.dng")},
         **{name: {"labels": faces} for name in on_faces},
+        "adjust.expression": {"red": "r2 * mask"},
+        "flow.each": {"labels": faces},
+        "flow.gather": {"edit": dull},
+        "measure.count": {"labels": faces},
         "filter.smooth_skin": {"labels": faces},
         "label.spots": {"image": spotty, "labels": label_skin(spotty, label_faces(spotty))},
         "label.teeth_and_eyes": {"labels": faces},

@@ -79,12 +79,6 @@ def combine(
     return Mask.deferred(shape, draw, bounds)
 
 
-@node("mask.if_any")
-def if_any(mask: Mask, amount: Fraction = 1.0) -> float:
-    """The amount, or 0 if nothing is selected: for an edit that makes no sense without it."""
-    return 0.0 if mask.is_empty else amount
-
-
 def _near_edge(mask: Mask, reach: float, change: Callable[[Array], Array]) -> Mask:
     """A change that leaves 0 whatever is further than `reach` from all that is selected."""
     if (bounds := mask.bounds).is_empty:

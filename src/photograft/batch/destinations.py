@@ -12,7 +12,10 @@ from photograft.paths import folded
 def destinations(
     photos: Sequence[Path], wanted: Sequence[Path], mask_names: Collection[str] = ()
 ) -> list[Path]:
-    """The wanted names, of which those that would clash keep their folders and old suffixes."""
+    """The wanted names, of which those that would clash keep their folders and old suffixes.
+
+    A photo is listed once for each of its results.
+    """
     names = list(wanted)
     for clash in _clashes(names, mask_names):
         parents = [photos[index].parent.resolve() for index in clash]
@@ -22,7 +25,7 @@ def destinations(
     for clash in _clashes(names, mask_names):
         for index in clash:
             name, old = names[index], photos[index].suffix
-            if name.suffix != old:
+            if name.suffix != old and len({photos[each] for each in clash}) > 1:
                 names[index] = name.with_name(name.stem + old + name.suffix)
     while clashes := _clashes(names, mask_names):
         for number, index in enumerate(clashes[0][1:], 2):

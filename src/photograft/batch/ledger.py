@@ -63,6 +63,10 @@ class Ledger:
         content = file_digest(path) if records and path.is_file() else None
         return [record for record in records if record.content == content]
 
+    def skips_of(self, path: Path) -> list[Record]:
+        """The records of leaving a file unwritten, since its branch was not taken."""
+        return [each for each in self._records.get(self.name_of(path), []) if not each.content]
+
     def has_written(self, path: Path) -> bool:
         """Whether a file anywhere is one of this folder's results."""
         with suppress(FileError):  # One that cannot be read is left to fail as a photo.

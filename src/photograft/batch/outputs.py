@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from photograft.engine.graph import Graph, Socket
-from photograft.engine.groups import GroupType
+from photograft.engine.groups import GroupType, origin
 from photograft.errors import FileError
 from photograft.io.photos.delivery import Delivery
 from photograft.io.photos.layers import LAYERED_SUFFIXES
@@ -26,13 +26,16 @@ def fixed_suffix(kind: Any, delivery: Delivery) -> str | None:
 
 
 def makes_transparent(flat: Graph, output: Socket) -> bool:
-    """Whether a node with the role "alpha" lies on the way back through first picture inputs."""
-    source: Socket | None = output
-    while source:
-        node = flat[(source := _origin(flat, source)).node]
+    """Whether a node with the role "alpha" lies behind the first pictures, in any branch."""
+    pending, seen = [output], set[Socket]()
+    while pending:
+        node = flat[(source := origin(flat, pending.pop())).node]
         if not node.bypassed and node.type.input_for("alpha") in node.wires:
             return True
-        source = next(iter(wires_of(flat, source.node, Image).values()), None)
+        pictures = wires_of(flat, source.node, Image)
+        ports = (p for n, p in enumerate(pictures) if not n or node.type.inputs[p].when)
+        pending += (unseen := {pictures[port] for port in ports} - seen)
+        seen |= unseen
     return False
 
 
@@ -45,7 +48,7 @@ class UsedMask(NamedTuple):
 def masks_of(flat: Graph, output: Socket) -> dict[str, UsedMask]:
     """The masks that go into a result's pictures, by what each adds to the result's name."""
     used = {
-        _origin(flat, wire): next(iter(wires_of(flat, name, Image).values()), None)
+        origin(flat, wire): next(iter(wires_of(flat, name, Image).values()), None)
         for name in flat.upstream(output.node)
         if not (flat[name].bypassed or isinstance(flat[name].type, GroupType))
         and flat.output_type(Socket(name)) is Image
@@ -60,10 +63,3 @@ def wires_of(graph: Graph, name: str, kind: type) -> dict[str, Socket]:
     node = graph[name]
     wires = {port: node.wires[port] for port in node.type.inputs if port in node.wires}
     return {port: wire for port, wire in wires.items() if graph.output_type(wire) is kind}
-
-
-def _origin(flat: Graph, source: Socket) -> Socket:
-    """In a flattened graph, a group only passes on the outputs of the nodes that were in it."""
-    while isinstance((node := flat[source.node]).type, GroupType) and not node.bypassed:
-        source = node.wires[source.port or node.type.main_output]
-    return Socket(source.node) if source.port == node.type.main_output else source

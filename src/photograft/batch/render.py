@@ -1,29 +1,31 @@
 """One photo's work in a batch, wherever it is done: from the photo to its result's bytes."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
-from itertools import chain
+from functools import partial, reduce
 from threading import Event, local
 from typing import Any
 
-from photograft.batch.outputs import UsedMask
+import numpy as np
+
 from photograft.batch.steps import layers_of
+from photograft.batch.targets import Target
 from photograft.engine.cancel import cancellable
 from photograft.engine.context import Context
 from photograft.engine.evaluator import Evaluator, NodeError
 from photograft.engine.graph import Socket
+from photograft.engine.task import Task
 from photograft.errors import PhotograftError, describe
 from photograft.imaging.resample import same_proportions
 from photograft.io.folders import BATCH_MEMORY, default_evaluator
 from photograft.io.graphs.reader import unpack_document
 from photograft.io.graphs.writer import pack_document
-from photograft.io.photos.delivery import Delivery
 from photograft.io.photos.layers import LAYERED_SUFFIXES, encode_layers
 from photograft.io.photos.read import PhotoFile
 from photograft.io.photos.write import LOSSLESS_SUFFIX, encode_value
 from photograft.io.weights import ModelError
+from photograft.teaching.at_work import idle_nodes
 from photograft.teaching.document import Document
 from photograft.teaching.planner import DocumentPlanner
 from photograft.teaching.review import Review, review
@@ -37,13 +39,14 @@ _MOST_CORRECTIONS = 3
 class Order:
     index: int
     photo: PhotoFile | None
-    suffix: str
+    suffixes: tuple[str, ...]
+    """One for each target."""
 
 
 @dataclass(frozen=True)
 class Rendered:
-    contents: tuple[bytes, ...] = ()
-    """The result's file, then those of its masks."""
+    contents: tuple[bytes | None, ...] = ()
+    """For each target its file, then those of its masks. None in a branch that was not taken."""
     review: Review = Review()
     error: str = ""
 
@@ -55,13 +58,11 @@ class Renderer:
         self,
         document: Document,
         output: Socket,
-        masks: Sequence[UsedMask],
-        delivery: Delivery,
+        targets: Sequence[Target],
         evaluator: Evaluator,
         cancel: Event | None = None,
     ) -> None:
-        self._document, self._output, self._masks = document, output, masks
-        self._delivery = delivery
+        self._document, self._output, self._targets = document, output, targets
         self._evaluator, self._cancel = evaluator, cancel
         self._packed = b""
         self._thread = local()
@@ -70,7 +71,7 @@ class Renderer:
         if not self._packed:
             fitted = with_models(self._document, self._evaluator, self._output)
             self._packed = pack_document(fitted)
-        return _received, (self._packed, self._output, self._masks, self._delivery)
+        return _received, (self._packed, self._output, self._targets)
 
     def render(self, order: Order) -> Rendered:
         """What is wrong with one photo is returned. What would fail every photo is raised."""
@@ -79,7 +80,7 @@ class Renderer:
         planner, photo = self._thread.planner, order.photo
         try:
             with cancellable(self._cancel):  # A large picture is drawn while it is being encoded.
-                contents = self._contents(planner, photo, order.suffix)
+                contents = tuple(self._all_contents(planner, order))
                 seen = review(planner, self._output, photo, self._evaluator, self._cancel)
                 return Rendered(contents, seen)
         except PhotograftError as error:
@@ -93,16 +94,34 @@ class Renderer:
         finally:
             planner.forget()
 
+    def _all_contents(self, planner: DocumentPlanner, order: Order) -> Iterator[bytes | None]:
+        idle = idle_nodes(planner, self._output, order.photo, self._evaluator, self._cancel)
+        for target, suffix in zip(self._targets, order.suffixes, strict=True):
+            if target.source.node in idle:
+                yield from [None] * (1 + len(target.masks))
+            else:
+                yield from self._contents(planner, order.photo, target, suffix, idle)
+
     def _contents(
-        self, planner: DocumentPlanner, photo: PhotoFile | None, suffix: str
-    ) -> tuple[bytes, ...]:
-        delivery, in_layers = self._delivery, suffix in LAYERED_SUFFIXES
+        self,
+        planner: DocumentPlanner,
+        photo: PhotoFile | None,
+        target: Target,
+        suffix: str,
+        idle: Container[str],
+    ) -> tuple[bytes | None, ...]:
+        delivery, in_layers = target.delivery, suffix in LAYERED_SUFFIXES
+        used = [each for each in target.masks.values() if each.mask.node not in idle]
 
         def evaluate(context: Context) -> list[Any]:
-            pairs = ((used.mask, used.picture or self._output) for used in self._masks)
-            tasks = [planner.task(source, context) for source in (self._output, *chain(*pairs))]
-            value, *rest = self._evaluator.values(tasks, None, self._cancel)
-            return [value, *map(partial(_in_frame_of, value), rest[::2], rest[1::2])]
+            masks = [_in_all_turns(planner, each.mask, context) for each in used]
+            on = (
+                each.picture if each.picture and each.picture.node not in idle else target.source
+                for each in used
+            )
+            pictures = [planner.task(source, context) for source in (target.source, *on)]
+            value, *rest = self._evaluator.values([*pictures, *masks], None, self._cancel)
+            return [value, *map(partial(_in_frame_of, value), rest[len(used) :], rest)]
 
         # The graph runs on the photo at about the delivered size, so a small export is cheap.
         value, *masks = evaluate(context := Context(photo, delivery.size))
@@ -112,14 +131,32 @@ class Renderer:
                 break
             value, *masks = evaluate(context := Context(photo, side))
         if in_layers:
-            layers = layers_of(self._document, self._output, context, self._evaluator, self._cancel)
+            layers = layers_of(
+                self._document, target.source, context, self._evaluator, self._cancel, idle
+            )
             layers = [layer._replace(image=delivery.tagged(layer.image)) for layer in layers]
             content = encode_layers(layers, value := delivery.tagged(value), suffix)
         else:
             shape = photo.shape_at() if photo and isinstance(value, Strokes) else None
             content = encode_value(value := delivery.finish(value), suffix, shape, delivery.quality)
-        fitted = (_fitted(delivery.finish(mask), value) for mask in masks)
-        return content, *(encode_value(mask, LOSSLESS_SUFFIX) for mask in fitted)
+        files = {
+            source: encode_value(_fitted(delivery.finish(mask), value), LOSSLESS_SUFFIX)
+            for source, mask in zip(used, masks, strict=True)
+        }
+        return content, *map(files.get, target.masks.values())
+
+
+def _in_all_turns(planner: DocumentPlanner, source: Socket, context: Context) -> Task:
+    """A mask in a loop is written as all that it selects in any turn."""
+    mask = planner.task(source, context)
+    for loop in reversed(planner.loops.get(source.node, ())):
+        mask = planner.for_each(loop, mask, context).then(_union)
+    return mask
+
+
+def _union(masks: list[Mask]) -> Mask:
+    shape = max((mask.shape for mask in masks), default=(1, 1))
+    return Mask(reduce(np.maximum, (m.at(shape) for m in masks), Mask.empty(shape).coverage))
 
 
 def _corrected_side(
@@ -152,10 +189,8 @@ def _fitted(mask: Mask, result: Any) -> Mask:
     return Mask(mask.at(result.shape)) if fits else mask
 
 
-def _received(
-    packed: bytes, output: Socket, masks: Sequence[UsedMask], delivery: Delivery
-) -> Renderer:
+def _received(packed: bytes, output: Socket, targets: Sequence[Target]) -> Renderer:
     evaluator = default_evaluator(BATCH_MEMORY)
-    renderer = Renderer(unpack_document(packed), output, masks, delivery, evaluator)
+    renderer = Renderer(unpack_document(packed), output, targets, evaluator)
     renderer._packed = packed
     return renderer

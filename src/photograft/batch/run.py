@@ -1,7 +1,7 @@
 """A batch: one graph on many photos, where a bad photo never stops the rest."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,9 +13,9 @@ from photograft.batch.discover import Found, find_photos
 from photograft.batch.ledger import Ledger, Record
 from photograft.batch.maker import Maker
 from photograft.batch.originals import Originals, refusal
-from photograft.batch.outputs import fixed_suffix, makes_transparent, masks_of
 from photograft.batch.ownership import Ownership
 from photograft.batch.render import Order, Rendered, Renderer
+from photograft.batch.targets import Target, targets_of
 from photograft.batch.workers import Workers, spread
 from photograft.engine.context import Context
 from photograft.engine.evaluator import Evaluator, Listener
@@ -42,10 +42,17 @@ class Job:
     destination: Path
     masks: tuple[Path, ...] = ()
     """The files of the masks that are written beside it."""
+    others: tuple[Path, ...] = ()
+    """The further results of a graph that saves several."""
 
     @property
     def files(self) -> tuple[Path, ...]:
-        return self.destination, *self.masks
+        return self.destination, *self.masks, *self.others
+
+    def only(self, files: Container[Path]) -> "Job":
+        """Without the files of branches that the photo did not take."""
+        first, *others = [f for f in (self.destination, *self.others) if f in files] or self.files
+        return Job(self.source, first, tuple(f for f in self.masks if f in files), tuple(others))
 
 
 @dataclass(frozen=True)
@@ -99,11 +106,13 @@ class Batch:
         require_switch("overwrite", overwrite)
         self._planner = DocumentPlanner(document)
         self._output = document.output(node)
-        self._planner.check_runnable(self._output, has_photo=bool(sources))
+        self._ends = [self._output] if node else document.ends(self._output)
+        for end in self._ends:
+            self._planner.check_runnable(end, has_photo=bool(sources))
         self._folder, self._overwrite, self._maker = folder, overwrite, maker or Maker()
         self._ownership = Ownership(self._maker, folder)
-        self._delivery, self._delivery_key = delivery, delivery.key
-        self._masks = masks_of(document.flat, self._output) if delivery.masks else {}
+        self._targets = targets_of(self._planner, node, delivery)
+        self._delivery_keys = [target.delivery.key for target in self._targets]
         if folder.exists() and not folder.is_dir():
             raise FileError(f"The output folder {folder} is a file.")
         ledger, found = Ledger(folder), find_photos(sources, skip=folder)
@@ -143,8 +152,8 @@ class Batch:
 
         Workers only compute. Every file is written here, so a killed worker leaves nothing behind.
         """
-        ledger, document, masks = Ledger(self._folder), self._planner.document, self._masks.values()
-        renderer = Renderer(document, self._output, [*masks], self._delivery, evaluator, cancel)
+        ledger, document = Ledger(self._folder), self._planner.document
+        renderer = Renderer(document, self._output, self._targets, evaluator, cancel)
         settled: deque[Outcome] = deque()
         keys: dict[int, _Keys] = {}
 
@@ -156,9 +165,10 @@ class Batch:
                     settled.append(found)
                 else:
                     photo, keys[index] = found
-                    yield Order(index, photo, job.destination.suffix)
+                    results = job.destination, *job.others
+                    yield Order(index, photo, tuple(file.suffix for file in results))
 
-        for folder in {job.destination.parent for job in self.jobs}:
+        for folder in {file.parent for job in self.jobs for file in job.files}:
             remove_abandoned(folder)
         for order, done in spread(_render, renderer, orders(), len(self.jobs), workers):
             job, planned = self.jobs[order.index], keys.pop(order.index)
@@ -172,33 +182,27 @@ class Batch:
         yield from settled
 
     def _jobs(self, photos: Sequence[Found]) -> list[Job]:
-        flat, template = self._planner.graph, self._delivery.name
-        if len(photos) > 1 and not tells_photos_apart(template):
-            raise FileError(
-                f"Every result would be named '{template}'. Add {{stem}} or {{number}}."
-            )
-        suffix = fixed_suffix(flat.output_type(self._output), self._delivery)
-        transparent = makes_transparent(flat, self._output)
+        targets, graph = self._targets, self._maker.name
+        for template in (target.delivery.name for target in targets):
+            if len(photos) > 1 and not tells_photos_apart(template):
+                raise FileError(
+                    f"Every result would be named '{template}'. Add {{stem}} or {{number}}."
+                )
 
-        def wanted(number: int, photo: Found) -> Path:
-            ending = suffix or self._delivery.suffix_for(photo.path.suffix, transparent)
-            name = filled(template, photo.path, self._maker.name, number)
-            return photo.relative.parent / (name + ending)
+        def wanted(number: int, photo: Found, target: Target) -> Path:
+            name = filled(target.delivery.name, photo.path, graph, number)
+            return photo.relative.parent / (name + target.suffix_for(photo.path.suffix))
 
-        stand_in = Path(
-            f"{self._maker.name}.png"
-        )  # A graph without photos names its result itself.
-        named = photos or [Found(stand_in, stand_in)]
-        names = [wanted(number, photo) for number, photo in enumerate(named, 1)]
-        files = destinations([photo.path for photo in named], names, self._masks)
-        return [
-            Job(
-                photo.path if photos else None,
-                self._folder / file,
-                tuple(mask_file(self._folder / file, mask) for mask in self._masks),
-            )
-            for photo, file in zip(named, files, strict=True)
-        ]
+        stand_in = Path(f"{graph}.png")  # A graph without photos names its result itself.
+        named, masks = photos or [Found(stand_in, stand_in)], targets[0].masks
+        names = [wanted(n, photo, target) for n, photo in enumerate(named, 1) for target in targets]
+        files = iter(destinations([photo.path for photo in named for _ in targets], names, masks))
+        jobs = []
+        for photo in named:
+            first, *others = (self._folder / next(files) for _ in targets)
+            beside = tuple(mask_file(first, mask) for mask in masks)
+            jobs.append(Job(photo.path if photos else None, first, beside, tuple(others)))
+        return jobs
 
     def _examine(
         self, job: Job, ledger: Ledger, evaluator: Evaluator, may_write: bool = False
@@ -214,13 +218,15 @@ class Batch:
                 keys = self._keys(photo and photo.known_as(photo.digest))
             earlier = {file: ledger.records_of(file) for file in job.files}
             same = [r for records in earlier.values() for r in records if r.key == keys.result]
-            if len({record.file for record in same}) == len(earlier):
+            skipped = {f for f in earlier if any(r.key == keys.result for r in ledger.skips_of(f))}
+            if same and len({record.file for record in same}) + len(skipped) == len(earlier):
                 known = next((r for r in same if r.review_key == keys.review), None)
                 if known is None:  # The result stands, but a verdict or a threshold is new.
                     known = self._reviewed(same[0], photo, keys, evaluator)
                     if may_write:
                         ledger.add(known)
-                return Outcome(job, "unchanged", Review(known.confidence, known.flags))
+                written = job.only(earlier.keys() - skipped)
+                return Outcome(written, "unchanged", Review(known.confidence, known.flags))
             for file, records in earlier.items():
                 self._require_ours(file, records, photo)
         except PhotograftError as error:
@@ -231,8 +237,10 @@ class Batch:
 
     def _keys(self, photo: PhotoFile | None) -> _Keys:
         try:
-            task = self._planner.task(self._output, Context(photo))
-            result = key_of(task.key, self._delivery_key)
+            # The ends are there because they decide which of the targets are written.
+            sources = [*(t.source for t in self._targets), *self._ends]
+            tasks = (self._planner.task(source, Context(photo)) for source in sources)
+            result = key_of(*(task.key for task in tasks), *self._delivery_keys)
             return _Keys(result, review_key(self._planner, self._output, photo))
         finally:
             self._planner.forget()
@@ -263,27 +271,33 @@ class Batch:
             document.key_for(photo) != photo.digest or photo.identity in document.records
         ):
             keys = self._keys(photo)  # Its picture turned out to have answers or steps of its own.
+        contents = dict(zip(job.files, rendered.contents, strict=True))
+        results = zip((job.destination, *job.others), self._targets, strict=True)
+        dated = {file for file, target in results if target.delivery.keep_date}
+        dated |= {*job.masks} if job.destination in dated else set()
+        written = job.only({file for file, content in contents.items() if content is not None})
         try:
             ledger.catch_up()  # Another run may have written there while we computed.
-            for file in job.files:
+            for file in written.files:
                 self._require_ours(file, ledger.records_of(file), photo)
-            for file, content in zip(job.files, rendered.contents, strict=True):
+            for file, content in contents.items():
                 record = Record(
                     file=ledger.name_of(file),
                     key=keys.result,
                     source_content=photo.digest if photo else "",
                     source_identity=photo.identity if photo else "",
-                    content=content_digest(content),
+                    content="" if content is None else content_digest(content),
                     confidence=rendered.review.confidence,
                     flags=rendered.review.flags,
                     review_key=keys.review,
                     made_by=self._ownership.made_by,
                 )
                 ledger.add(record)
-                write_atomically(file, content, job.source if self._delivery.keep_date else None)
+                if content is not None:
+                    write_atomically(file, content, job.source if file in dated else None)
         except FileError as error:
             return _failed(job, str(error))
-        return Outcome(job, "written", rendered.review)
+        return Outcome(written, "written", rendered.review)
 
 
 class _Done(NamedTuple):

@@ -3,7 +3,7 @@
 The steps are the nodes on the way back from the output, through each one's first picture input.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import replace
 from itertools import pairwise
 from threading import Event
@@ -16,6 +16,7 @@ from photograft.engine.context import Context
 from photograft.engine.declare import declared_type, node
 from photograft.engine.evaluator import Evaluator
 from photograft.engine.graph import Graph, Socket, unused_name
+from photograft.engine.groups import origin
 from photograft.engine.task import Task
 from photograft.imaging.deferred import assembled
 from photograft.io.photos.layers import Layer
@@ -33,10 +34,12 @@ def layers_of(
     context: Context,
     evaluator: Evaluator,
     cancel: Event | None = None,
+    idle: Container[str] = (),
 ) -> list[Layer]:
     """Layers, from the bottom up, that add up to an output.
 
-    A step that no layer can express, such as a crop, becomes the bottom layer.
+    A step that no layer can express, such as a crop, becomes the bottom layer. The `idle` nodes
+    lie in branches that are not taken, and are not run.
     """
     graph, planner = document.graph, DocumentPlanner(document)
 
@@ -46,7 +49,8 @@ def layers_of(
 
     sources, pending = {output}, [output]
     while pending:
-        unseen = set(_picture_wires(graph, pending.pop()).values()) - sources
+        wired = _picture_wires(graph, pending.pop()).values()
+        unseen = {wire for wire in wired if origin(planner.graph, wire).node not in idle} - sources
         sources |= unseen
         pending += unseen
     pictures = evaluated({source: planner.task(source, context) for source in sources})
@@ -80,7 +84,10 @@ def _steps(graph: Graph, output: Socket, pictures: Mapping[Socket, Any]) -> list
     """From the top down. A node that only passes on one of its pictures is no step."""
     steps, current = [], output
     while True:
-        image, wired = pictures[current], [*_picture_wires(graph, current).values()]
+        image, wired = (
+            pictures[current],
+            [s for s in _picture_wires(graph, current).values() if s in pictures],
+        )
         fitting = [source for source in wired if _alike(pictures[source], image)]
         same = next((s for s in fitting if not _difference(pictures[s], image).any()), None)
         if same is None:

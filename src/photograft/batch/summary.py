@@ -19,6 +19,7 @@ def summary(outcomes: Sequence[Outcome]) -> dict[str, Any]:
             "photo": outcome.job.source and str(outcome.job.source),
             "result": str(outcome.job.destination),
             "masks": [*map(str, outcome.job.masks)],
+            "others": [*map(str, outcome.job.others)],
             "state": outcome.state,
             "confidence": outcome.review.confidence,
             "flags": outcome.review.flags,

@@ -152,8 +152,10 @@ def conclude(outcomes: list["Outcome"], folder: Path, dry_run: bool = False) -> 
 
     for outcome in outcomes:
         if outcome.state == "pending":
-            say(f"{outcome.job.source or 'The graph'} -> {outcome.job.destination}")
-    counts = tally(outcomes)
-    files = count(counts.pop("written") + counts.pop("pending"), "file")
+            results = ", ".join(map(str, (outcome.job.destination, *outcome.job.others)))
+            say(f"{outcome.job.source or 'The graph'} -> {results}")
+    counts, fresh = tally(outcomes), ("written", "pending")
+    further = sum(len(outcome.job.others) for outcome in outcomes if outcome.state in fresh)
+    files = count(sum(map(counts.pop, fresh)) + further, "file")
     others = [f"{number:,} {state}" for state, number in counts.items() if number]
     say(", ".join([f"{'Would write' if dry_run else 'Wrote'} {files} to {folder}", *others]) + ".")

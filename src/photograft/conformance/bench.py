@@ -111,7 +111,9 @@ def _made_up(port: Port, samples: Mapping[Any, Any]) -> Any:
         low, high = port.limits.usual
         middle, start = (low + high) / 2, low if port.default is None else port.default
         return start + (0.1 if start <= middle else -0.1) * (high - low)
-    options = port.type.__constraints__ if isinstance(port.type, TypeVar) else [port.type]
+    options = (
+        (port.type.__constraints__ or [Image]) if isinstance(port.type, TypeVar) else [port.type]
+    )
     return next(
         (samples[o] for o in options if o in samples),
         REQUIRED if port.default is REQUIRED else None,

@@ -56,8 +56,10 @@ def _situations(bench: Bench) -> Iterator[Document]:
     yield bench.document
     if bench.document.lessons:
         yield replace(bench.document, lessons={})
+    conditions = {port.when.condition for port in bench.kind.inputs.values() if port.when}
     for name, port in bench.kind.inputs.items():
-        for choice in (False, True) if port.type is bool else port.choices:
+        choices = (0.0, 1.0) if name in conditions else port.choices
+        for choice in (False, True) if port.type is bool else choices:
             if choice != bench.document.graph[TESTED].setting(name):
                 yield bench.document.set(Socket(TESTED, name), choice)
 

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextvars import copy_context
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from threading import Event
 from typing import Any, Literal
@@ -99,6 +99,16 @@ class Evaluator:
         return value.drawn() if isinstance(value, Image | Mask) else value
 
 
+@dataclass(order=True)
+class _Work:
+    place: tuple[int, ...]
+    """In the order of running. What a branch adds takes the place of the task that chose it."""
+    task: Task = field(compare=False)
+    reads: list[str] = field(compare=False)
+    """The keys of the results that are held for it."""
+    unmet: int = field(default=0, compare=False)
+
+
 class _Evaluation:
     def __init__(
         self, owner: Evaluator, targets: Sequence[Task], listener: Listener | None, cancel: Event
@@ -107,18 +117,12 @@ class _Evaluation:
         self.targets, self.listener, self.cancel = targets, listener, cancel
         self.interrupted = Event()
         self.results: dict[str, Any] = {}
-        self.to_run = self._find_work()
         self.readers = Counter(task.key for task in targets)
-        self.dependants: defaultdict[str, list[int]] = defaultdict(list)
-        self.unmet = [0] * len(self.to_run)
-        for index, task in enumerate(self.to_run):
-            for source in task.inputs.values():
-                self.readers[source.key] += 1
-                if source.key not in self.results:
-                    self.dependants[source.key].append(index)
-                    self.unmet[index] += 1
+        self.unfinished: dict[str, _Work] = {}
+        self.dependants: defaultdict[str, list[_Work]] = defaultdict(list)
         # The earliest ready task goes first: one lesson is finished before the next is decoded.
-        self.ready = [index for index, unmet in enumerate(self.unmet) if not unmet]
+        self.ready: list[_Work] = []
+        self._schedule(self._find_work(targets), ())
 
     def finish(self) -> list[Any]:
         running: dict[Future[tuple[Any, float]], Task] = {}
@@ -137,10 +141,23 @@ class _Evaluation:
             raise Cancelled
         return [self.results[task.key] for task in self.targets]
 
-    def _find_work(self) -> list[Task]:
+    def _schedule(self, tasks: Sequence[Task], place: tuple[int, ...]) -> None:
+        for index, task in enumerate(tasks):
+            inputs = [source.key for source in task.inputs.values()]
+            work = _Work((*place, index), task, [*inputs, *_keys_in_branches(task)])
+            self.unfinished[task.key] = work
+            self.readers.update(work.reads)
+            for key in inputs:
+                if key not in self.results:
+                    self.dependants[key].append(work)
+                    work.unmet += 1
+            if not work.unmet:
+                heapq.heappush(self.ready, work)
+
+    def _find_work(self, targets: Sequence[Task]) -> list[Task]:
         """The tasks to run, each after its inputs. The search stops at cached results."""
-        to_run, seen = [], set()
-        pending = [(task, False) for task in reversed(self.targets)]
+        to_run, seen = [], {*self.results, *self.unfinished}
+        pending = [(task, False) for task in reversed(targets)]
         while pending:
             task, inputs_found = pending.pop()
             if inputs_found:
@@ -160,7 +177,7 @@ class _Evaluation:
     def _start_next(
         self, pool: ThreadPoolExecutor, running: dict[Future[tuple[Any, float]], Task]
     ) -> None:
-        task = self.to_run[heapq.heappop(self.ready)]
+        task = heapq.heappop(self.ready).task
         values = {name: self.results[source.key] for name, source in task.inputs.items()}
         if error := next((v for v in values.values() if isinstance(v, NodeError)), None):
             self._finished(task, error, None)
@@ -178,7 +195,7 @@ class _Evaluation:
         checkpoint()
         start = time.perf_counter()
         try:
-            value = task.run(**values)
+            value = task.run(**values, **task.branches)
             seconds = time.perf_counter() - start
             if task.keep is not Keep.NEVER and not self.interrupted.is_set():
                 worth = seconds if task.keep is Keep.IF_SLOW else float("inf")
@@ -189,6 +206,18 @@ class _Evaluation:
         return value, seconds
 
     def _finished(self, task: Task, outcome: Any, seconds: float | None) -> None:
+        work = self.unfinished.pop(task.key)
+        if task.branches and isinstance(outcome, Task):
+            relay = Task(task.key, task.node, lambda value: value, {"value": outcome})
+            self._schedule([*self._find_work([outcome]), relay], work.place)
+        else:
+            self._settle(task, outcome, seconds)
+        for key in work.reads:
+            self.readers[key] -= 1
+            if not self.readers[key]:
+                self.results.pop(key, None)
+
+    def _settle(self, task: Task, outcome: Any, seconds: float | None) -> None:
         self.results[task.key] = outcome
         if isinstance(outcome, _DrawingError) and outcome.task is not task and seconds is not None:
             self._report(outcome.task, "failed", seconds, outcome)
@@ -197,15 +226,21 @@ class _Evaluation:
             self._report(task, "blocked" if seconds is None else "failed", seconds or 0, outcome)
         else:
             self._report(task, "done", seconds or 0)
-        for source in task.inputs.values():
-            self.readers[source.key] -= 1
-            if not self.readers[source.key]:
-                del self.results[source.key]
-        for index in self.dependants[task.key]:
-            self.unmet[index] -= 1
-            if not self.unmet[index]:
-                heapq.heappush(self.ready, index)
+        for work in self.dependants.pop(task.key, ()):
+            work.unmet -= 1
+            if not work.unmet:
+                heapq.heappush(self.ready, work)
 
     def _report(self, task: Task, state: Any, *details: Any) -> None:
         if self.listener and task.stage:
             self.listener(Progress(task, state, *details))
+
+
+def _keys_in_branches(task: Task) -> set[str]:
+    """What a task may turn out to need, such as the photo that its condition has just decoded."""
+    keys, pending = set(), [*task.branches.values()]
+    while pending:
+        if (source := pending.pop()).key not in keys and source.keep is not Keep.ALWAYS:
+            keys.add(source.key)
+            pending += (*source.inputs.values(), *source.branches.values())
+    return keys

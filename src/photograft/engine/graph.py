@@ -173,6 +173,8 @@ class Graph:
             for port, source in self[name].wires.items():
                 target = Socket(name, port)
                 given, wanted = self.output_type(source), self.port(target).type
+                if self.port(target).when and isinstance(wanted, TypeVar):
+                    wanted = self.output_type(Socket(name))  # Branches must give the same type.
                 if not fits(given, wanted):
                     raise GraphError(
                         f"Cannot wire '{source}' to '{target}': "

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from photograft.engine.declare import RESULT, FunctionType, NodeType
 from photograft.engine.graph import Graph, Node, Socket, check_name, unused_name
-from photograft.engine.ports import REQUIRED, Port
+from photograft.engine.ports import REQUIRED, THROUGH, Port
 from photograft.errors import GraphError
 
 
@@ -137,8 +137,30 @@ def edit_inside(graph: Graph, path: str, edit: Callable[[Graph], Graph]) -> Grap
 
 
 def flatten(graph: Graph) -> Graph:
-    """Every node under its path. A group's own node is left wired from its outputs' sources."""
-    return Graph(dict(_flat_nodes(graph.nodes, "")), graph.output)
+    """Every node under its path. A group's own node is left wired from its outputs' sources.
+
+    Wires lead past reroute dots, so that those change no key, and hide no wire's real source.
+    """
+    flat = Graph(dict(_flat_nodes(graph.nodes, "")), graph.output)
+    dots = {
+        name: node.wires[port]
+        for name, node in flat.nodes.items()
+        if (port := node.type.input_for(THROUGH.name)) and port in node.wires
+    }
+
+    def straightened(source: Socket) -> Socket:
+        while source.node in dots:
+            source = dots[source.node]
+        return source
+
+    return _with_sources(flat, straightened) if dots else flat
+
+
+def origin(flat: Graph, source: Socket) -> Socket:
+    """In a flattened graph, a group only passes on the outputs of the nodes that were in it."""
+    while isinstance((node := flat[source.node]).type, GroupType) and not node.bypassed:
+        source = node.wires[source.port or node.type.main_output]
+    return Socket(source.node) if source.port == node.type.main_output else source
 
 
 def _flat_nodes(nodes: Mapping[str, Node], prefix: str) -> Iterable[tuple[str, Node]]:

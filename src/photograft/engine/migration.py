@@ -61,6 +61,30 @@ class Lineage:
     """The name that the type had before."""
 
 
+@dataclass(frozen=True)
+class Retired:
+    """A type of node that others have made needless. A stored one opens as a group of those.
+
+    Declare it at the top level of a plug-in's module.
+
+    Parameters
+    ----------
+    name
+        The type's name.
+    group
+        As a graph file has it. Its `inputs` and `outputs` bear the names that the node's had.
+
+    Examples
+    --------
+    >>> nodes = {"twice": {"type": "value.expression", "settings": {"text": "2 * a"}}}
+    >>> group = {"inputs": {"x": ["twice.a"]}, "outputs": {"result": "twice"}, "nodes": nodes}
+    >>> DOUBLE = Retired("value.double", group)
+    """
+
+    name: str
+    group: Mapping[str, Any]
+
+
 def migrate(
     name: str,
     saved: SavedNode,

@@ -5,12 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from photograft.engine.context import Context
+from photograft.engine import flow
+from photograft.engine.context import WORKING_SIZE, Context
 from photograft.engine.declare import RESULT, FunctionType, Stage, declared_type
 from photograft.engine.graph import Graph, Node, Socket
 from photograft.engine.groups import GroupType, flatten
 from photograft.engine.patterns import STEM, fill_pattern
-from photograft.engine.ports import REQUIRED, Port, fits, type_name
+from photograft.engine.ports import REQUIRED, TURN, Port, fits, type_name
 from photograft.engine.task import Keep, Task, content_digest, file_digest, key_of
 from photograft.errors import FileError, GraphError, PhotograftError
 from photograft.imaging.arrays import read_only
@@ -24,6 +25,7 @@ class Planner:
 
     def __init__(self, graph: Graph) -> None:
         self.graph = flatten(graph)
+        self.loops = flow.loops_around(self.graph)
         self._plans: dict[Context, dict[str, Outputs | Task]] = {}
         self._file_digests: dict[Path, str] = {}
 
@@ -52,10 +54,14 @@ class Planner:
             return {output: self.task(source, context) for output, source in node.wires.items()}
         if not isinstance(node.type, FunctionType):
             raise GraphError(node.type.doc)
-        whole = self.call(name, node.type.stage, context)
+        whole = self.whole(name, node.type.stage, context)
         if list(node.type.outputs) == [RESULT]:
             return {RESULT: whole}
         return {output: _item(whole, index) for index, output in enumerate(node.type.outputs)}
+
+    def whole(self, name: str, stage: Stage, context: Context) -> Task:
+        """All of a plain node's outputs together."""
+        return self.call(name, stage, context)
 
     def call(
         self,
@@ -79,10 +85,10 @@ class Planner:
                 parts.append(key)
             elif step := stage.steps.get(argument):
                 inputs[argument] = self.call(name, step, _sized(context, port), label=argument)
-            elif _is_unneeded(port, node):
+            elif is_unneeded(port, node):
                 constants[argument] = None
             elif source := self.source_of(name, port, context):
-                inputs[argument] = source
+                inputs[argument] = self._with_flow(name, port, source, context)
             else:
                 value = constants[argument] = self._constant(name, port, context)
                 if isinstance(value, Path):
@@ -94,7 +100,7 @@ class Planner:
 
         def run(**values: Any) -> Any:
             for argument, value in values.items():
-                if (port := stage.ports[argument]).type in (int, float):
+                if (port := stage.ports[argument]).type in (int, float) and not port.for_each:
                     values[argument] = _number_for(port, value)
             result = stage.function(**_in_one_frame(stage, {**constants, **values}))
             _check_result(result, stage.returns)
@@ -110,10 +116,26 @@ class Planner:
         sized = _sized(context, port)
         if wire := self.graph[name].wires.get(port.name):
             return self.task(wire, sized)
+        if port.role == TURN.name and name in self.loops.get(name, ()):
+            return flow.turn(name, self.graph[name].setting(port.name))
         helper = declared_type(port.derived_by.node) if port.derived_by else None
         if isinstance(helper, FunctionType):
             return self.call(name, helper.stage, sized, None, Keep.ALWAYS, port.name)
         return None
+
+    def condition_of(self, name: str, port: Port, context: Context) -> Task | None:
+        """The task that decides whether an input is needed, if that depends on a wire."""
+        inputs = self.graph[name].type.inputs
+        return self.source_of(name, inputs[port.when.condition], context) if port.when else None
+
+    def count_of(self, loop: str, context: Context) -> Task:
+        """How many turns a loop has, which is the same at every size."""
+        count = self.task(Socket(loop, flow.COUNT), replace(context, size=WORKING_SIZE))
+        return flow.in_turn(count, loop, 1)
+
+    def for_each(self, loop: str, body: Task, context: Context) -> Task:
+        """A task's value in each turn of a loop, as a list."""
+        return flow.for_each(body.node, loop, self.count_of(loop, context), body)
 
     def check_runnable(self, source: Socket, has_photo: bool) -> None:
         """Raise now what is wrong with the graph itself, rather than once for every photo."""
@@ -123,7 +145,7 @@ class Planner:
             task = pending.pop()
             if isinstance(task.fault, GraphError):
                 raise GraphError(f"Node '{task.node}': {task.fault}")
-            unseen = set(task.inputs.values()) - seen
+            unseen = {*task.inputs.values(), *task.branches.values()} - seen
             seen |= unseen
             pending += unseen
 
@@ -150,11 +172,25 @@ class Planner:
             outputs[output] = self.task(source, context) if source else Task.failing(name, problem)
         return outputs
 
+    def _with_flow(self, name: str, port: Port, source: Task, context: Context) -> Task:
+        if port.when and (condition := self.condition_of(name, port, context)):
+            return flow.only_if(name, condition, port.when.wanted, source)
+        if not port.for_each:
+            return source
+        if loop := flow.loop_ended_by(self.graph[name], self.loops):
+            return self.for_each(loop, source, context)
+        return Task.gathering(name, [source])
+
     def _constant(self, name: str, port: Port, context: Context) -> Any:
         value = self.graph[name].settings.get(port.name, port.default)
         if value is REQUIRED:
             needs = "a value" if port.is_setting else f"a wire of the type {type_name(port.type)}"
             raise GraphError(f"Its input '{port.name}' needs {needs}.")
+        if port.checked:
+            try:
+                port.checked.check(value)
+            except PhotograftError as error:
+                raise GraphError(f"Its setting '{port.name}' is wrong. {error}") from error
         if isinstance(value, Path) and STEM in str(value):
             return fill_pattern(value, _from_context("photo", context)[0].path)
         return value
@@ -193,7 +229,10 @@ def _number_for(port: Port, wired: float | None) -> Any:
     return port.default if wired is None else port.clamp(wired)
 
 
-def _is_unneeded(port: Port, node: Node) -> bool:
+def is_unneeded(port: Port, node: Node) -> bool:
+    """Whether a node's settings alone leave an input unread."""
+    if port.when and port.when.condition not in node.wires:
+        return bool(node.setting(port.when.condition)) is not port.when.wanted
     if port.only_with and (other := port.only_with.other) not in node.wires:
         return bool(node.setting(other) == node.type.inputs[other].default)
     return port.unless is not None and node.settings.get(port.unless.setting) is not None

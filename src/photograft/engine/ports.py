@@ -67,7 +67,8 @@ class AtSize:
     Parameters
     ----------
     long_side
-        In pixels. A smaller photo is not enlarged.
+        In pixels. A smaller photo is not enlarged. None is the full size. A lesson's copy lacks
+        that, and the metadata, so the lesson keeps the node's result.
 
     Examples
     --------
@@ -75,7 +76,7 @@ class AtSize:
     >>> Thumbnail = Annotated[Image, AtSize(128)]
     """
 
-    long_side: int
+    long_side: int | None
 
 
 @dataclass(frozen=True)
@@ -160,6 +161,61 @@ class OnlyWith:
 
 
 @dataclass(frozen=True)
+class When:
+    """Unless a condition is as wanted, this input is None and what feeds it does not run.
+
+    Unlike with `Unless`, the condition may come by wire and differ from photo to photo.
+
+    Parameters
+    ----------
+    condition
+        A number among the same node's inputs. Give it `AtSize`, so that all sizes agree on it.
+    wanted
+        True for any number but 0.
+
+    Examples
+    --------
+    >>> from photograft.values import Image
+    >>> Otherwise = Annotated[Image | None, When("condition", False)]
+    """
+
+    condition: str
+    wanted: bool = True
+
+
+@dataclass(frozen=True)
+class ForEach:
+    """This input ends a loop: what feeds it runs once for each turn, and the node gets a list.
+
+    A loop begins at a node with a whole number of the role "turn" and an output `turns`.
+
+    Examples
+    --------
+    >>> from photograft.values import Mask
+    >>> Port.declared("masks", Annotated[list[Mask], ForEach()]).type.__name__
+    'Mask'
+    """
+
+
+@dataclass(frozen=True)
+class Checked:
+    """A setting that is checked before any photo is run, such as a formula.
+
+    Parameters
+    ----------
+    check
+        Takes the value, and raises PhotograftError to say what is wrong with it.
+
+    Examples
+    --------
+    >>> from photograft.sdk import check_template
+    >>> Name = Annotated[str, Checked(check_template)]
+    """
+
+    check: Callable[[Any], object]
+
+
+@dataclass(frozen=True)
 class Role:
     """What an input is for, so that the editor and the engine need not go by its name.
 
@@ -175,6 +231,9 @@ class Role:
 
 
 GUESS = Role("guess")
+TURN = Role("turn")
+SAVED = Role("saved")
+THROUGH = Role("through")
 
 
 @dataclass(frozen=True)
@@ -196,6 +255,9 @@ class Port:
     unless: Unless | None = None
     only_with: OnlyWith | None = None
     prepared_by: PreparedBy | None = None
+    when: When | None = None
+    for_each: ForEach | None = None
+    checked: Checked | None = None
     role: str = ""
     is_read: bool = True
     """False for a port that a learner has only so that swapping it keeps the wire."""
@@ -208,7 +270,8 @@ class Port:
             return next((each for each in markers if isinstance(each, kind)), None)
 
         kinds = Range, AtSize, DerivedBy, FromContext, Unless, OnlyWith, PreparedBy
-        port = cls(name, hint, default, *map(marker, kinds))
+        hint = get_args(hint)[0] if marker(ForEach) else hint
+        port = cls(name, hint, default, *map(marker, (*kinds, When, ForEach, Checked)))
         return replace(port, role=role.name) if (role := marker(Role)) else port
 
     @property

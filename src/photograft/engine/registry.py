@@ -12,6 +12,7 @@ from types import ModuleType
 from typing import TypeVar
 
 from photograft.engine.declare import NodeType, declared_type
+from photograft.engine.migration import Retired
 from photograft.errors import GraphError, describe, suggestion
 from photograft.paths import expand_home
 
@@ -28,6 +29,7 @@ class Registry:
     def __init__(self, modules: Iterable[ModuleType]) -> None:
         everything = (item for module in modules for item in vars(module).values())
         self._declarations = list({id(item): item for item in everything}.values())
+        self.retired = {each.name: each.group for each in self.instances(Retired)}
         self.types: dict[str, NodeType] = {}
         for kind in filter(None, map(declared_type, self._declarations)):
             if self.types.setdefault(kind.name, kind) is not kind:

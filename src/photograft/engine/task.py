@@ -35,6 +35,14 @@ class Task:
     """What it does, for people. Empty for mere plumbing, which is not reported."""
     fault: Exception | None = None
     """Why it is bound to fail, if that was known in planning."""
+    branches: Mapping[str, "Task"] = field(default_factory=dict, repr=False)
+    """Passed to `run` uncomputed. It may return a task, whose value then becomes this one's."""
+    loops: frozenset[str] = frozenset()
+    """The loops whose turn it depends on, by the nodes that begin them. Those of `inputs` count."""
+
+    def __post_init__(self) -> None:
+        if inherited := [source.loops for source in self.inputs.values() if source.loops]:
+            object.__setattr__(self, "loops", self.loops.union(*inherited))
 
     def pick(self, attribute: str) -> "Task":
         return Task(
@@ -43,6 +51,11 @@ class Task:
             lambda whole: getattr(whole, attribute),
             {"whole": self},
         )
+
+    def then(self, function: Callable[[Any], Any]) -> "Task":
+        """A quick function of its value. The function's name goes into the key."""
+        key = key_of(function.__qualname__, self.key)
+        return Task(key, self.node, lambda value: function(value), {"value": self})
 
     @staticmethod
     def gathering(node: str, tasks: list["Task"]) -> "Task":

@@ -14,7 +14,7 @@ from photograft.errors import GraphError
 from photograft.imaging.resample import nearest_shape
 from photograft.teaching.damage import require_undamaged
 from photograft.teaching.document import Document
-from photograft.teaching.lessons import Lesson, Packed
+from photograft.teaching.lessons import Lesson, Packed, PerTurn
 from photograft.teaching.measure import (
     Measure,
     Score,
@@ -179,8 +179,9 @@ class Fold:
             if path not in self.pupil.document.learners or not self.pupil.model(path):
                 continue
             task = self.pupil.prediction_in(path, predicted)
-            [prediction] = self.evaluator.values([task], cancel=self.cancel)
-            predicted = _answering(predicted, {path: Packed.of(prediction.answer)})
+            whole = self.pupil.answer(path, task, recall(predicted))
+            prediction, answer = self.evaluator.values([task, whole], cancel=self.cancel)
+            predicted = _answering(predicted, {path: Packed.of(answer)})
             reason = prediction.reason if len(paths) == 1 else ""
         averaged = _answering(
             hidden, {path: _nearest(self._baseline(path), shape) for path in paths}
@@ -215,7 +216,9 @@ class Fold:
             (self.shapes[d], each.answers[path]) for d, each in lessons if path in each.answers
         ]
         if given and self.rest.is_slider(path):
-            rows, pattern = to_rows([answer.unpack() for _, answer in given])
+            rows, pattern = to_rows(
+                [one for _, answer in given for one in PerTurn.all_in(answer.unpack())]
+            )
             return {given[0][0]: Packed.of(from_row(np.mean(rows, axis=0), pattern))}
         by_shape: dict[Shape, Packed] = {}
         for shape, answer in given:

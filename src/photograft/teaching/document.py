@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any, Self
 
-from photograft.engine import groups
+from photograft.engine import flow, groups
 from photograft.engine.context import Photo
-from photograft.engine.declare import NodeType
+from photograft.engine.declare import FunctionType, NodeType
 from photograft.engine.graph import Graph, Socket, parse_setting, unused_name
-from photograft.engine.ports import GUESS, Port, type_name
+from photograft.engine.ports import GUESS, SAVED, Port, type_name
 from photograft.engine.splice import remove_with_feeders
 from photograft.errors import FileError, GraphError, suggestion
 from photograft.teaching.learner import LearnerType
@@ -18,6 +18,7 @@ from photograft.teaching.lessons import (
     Correction,
     Lesson,
     Packed,
+    PerTurn,
     PhotoRecord,
     joined,
     refiled,
@@ -157,9 +158,45 @@ class Document:
             raise FileError(f"There is no lesson or correction for {name}.{hint}")
         return keys.pop()
 
+    @cached_property
+    def saves(self) -> list[str]:
+        """The nodes that write a file of their own in a run."""
+        bypassed = tuple(f"{path}/" for path, node in self.flat.nodes.items() if node.bypassed)
+        return [
+            path
+            for path, node in self.flat.nodes.items()
+            if isinstance(node.type, FunctionType) and node.type.input_for(SAVED.name)
+            if not f"{path}/".startswith(bypassed)
+        ]
+
+    @cached_property
+    def own_output(self) -> Socket | None:
+        """The graph's output. If it has none, the first node that saves a file stands for it."""
+        return self.graph.output or next(map(Socket, self._last_saves), None)
+
+    def ends(self, output: Socket) -> list[Socket]:
+        """Where the work for an output ends. For the graph's own, that is also where it saves."""
+        if not self.saves or output != self.own_output:
+            return [output]
+        return [*dict.fromkeys([output, *map(Socket, self._last_saves)])]
+
+    def upstream(self, output: Socket) -> list[str]:
+        """All the nodes behind those ends, each after its sources."""
+        names: dict[str, None] = {}
+        for end in self.ends(output):
+            names |= dict.fromkeys(self.flat.upstream(end.node, known=names))
+        return [*names]
+
+    @cached_property
+    def _last_saves(self) -> list[str]:
+        """One that feeds another result is done only if that needs it, which a switch may not."""
+        ends = [*self.saves, *([self.graph.output.node] if self.graph.output else [])]
+        feeding = {name for end in ends for name in self.flat.upstream(end)[:-1]}
+        return [path for path in self.saves if path not in feeding]
+
     def output(self, node: str | None = None) -> Socket:
         """The output that is named, or else the graph's own."""
-        socket = Socket.of(node) if node else self.graph.output
+        socket = Socket.of(node) if node else self.own_output
         if socket is None:
             raise GraphError("The graph has no output. Choose one, or name the node to save.")
         self.flat.output_type(socket)
@@ -433,6 +470,15 @@ class Document:
         return next((n for n, port in self.flat[path].type.inputs.items() if port.is_setting), "")
 
     def _checked_answer(self, path: str, answer: Any) -> Any:
+        """In a loop, a list gives each turn its own answer."""
+        try:
+            return self._checked_single_answer(path, answer)
+        except GraphError:
+            if path not in flow.loops_around(self.flat) or not (each := PerTurn.listed(answer)):
+                raise
+        return PerTurn(tuple(self._checked_single_answer(path, one) for one in each))
+
+    def _checked_single_answer(self, path: str, answer: Any) -> Any:
         port = self.answer_port(path)
         if port.is_setting:
             return parse_setting(Socket(path), port, answer)

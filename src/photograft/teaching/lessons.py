@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, Protocol, Self, TypeVar
@@ -9,7 +10,7 @@ from typing import Any, Literal, Protocol, Self, TypeVar
 from photograft.engine.context import Photo
 from photograft.engine.task import content_digest
 from photograft.errors import FileError
-from photograft.values import Array, Mask, MaskStroke, codec
+from photograft.values import Array, Mask, MaskStroke, Value, codec
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,25 @@ class Packed:
             raise FileError(f"A stored answer or model cannot be read: {error}.") from error
 
 
+@dataclass(frozen=True)
+class PerTurn(Value, tag="photograft.per_turn"):
+    """The answers of a learner in a loop, one for each face or thing. Any other holds for all."""
+
+    answers: tuple[Any, ...]
+
+    @classmethod
+    def listed(cls, given: Any) -> list[Any]:
+        """The answers in a list, or in its JSON. Empty for anything else."""
+        with suppress(ValueError):
+            given = json.loads(given) if isinstance(given, str) else given
+        given = given.answers if isinstance(given, cls) else given
+        return [*given] if isinstance(given, list | tuple) else []
+
+    @classmethod
+    def all_in(cls, answer: Any) -> tuple[Any, ...]:
+        return answer.answers if isinstance(answer, cls) else (answer,)
+
+
 Answers = Mapping[str, Packed]
 """By the path of the learner that each is for."""
 
@@ -103,7 +123,10 @@ class Lesson:
     answers: Answers
     """Those that the user gave or approved. They teach their learners."""
     assumed: Answers = field(default_factory=dict)
-    """What the other learners said then. It is input for those downstream, and teaches nothing."""
+    """What the other learners said then, and what was measured on the photo at its full size.
+
+    It is input for those downstream, and teaches nothing.
+    """
     after: WorkingCopy | None = None
     """The photo as the user edited it elsewhere, if the answers were fitted to that."""
     identity: str = ""

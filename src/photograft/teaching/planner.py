@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from photograft.drawing.painted import with_strokes
+from photograft.engine import flow
 from photograft.engine.context import WORKING_SIZE, Context
-from photograft.engine.declare import RESULT, Stage
+from photograft.engine.declare import RESULT, FunctionType, Stage
 from photograft.engine.graph import Socket
 from photograft.engine.planner import Outputs, Planner
-from photograft.engine.ports import GUESS
+from photograft.engine.ports import GUESS, TURN
 from photograft.engine.task import Keep, Task, key_of
-from photograft.errors import PhotograftError
+from photograft.errors import GraphError, PhotograftError
 from photograft.teaching.document import Document
 from photograft.teaching.fingerprint import (
     STAND_INS,
@@ -20,7 +22,7 @@ from photograft.teaching.fingerprint import (
     require_same_features,
 )
 from photograft.teaching.learner import CONFIDENCE, Prediction
-from photograft.teaching.lessons import Lesson, Packed
+from photograft.teaching.lessons import Lesson, Packed, PerTurn
 from photograft.values import Features, Image, Mask
 
 
@@ -87,19 +89,36 @@ class DocumentPlanner(Planner):
             name, _PAINTED, context, {"image": image, "found": found, "answer": answer}
         )
 
+    def whole(self, name: str, stage: Stage, context: Context) -> Task:
+        lesson = context.lesson if isinstance(context, Recall) else None
+        if lesson and name in lesson.assumed and name in self.measuring_originals():
+            kept = lesson.assumed[name]
+            return Task(key_of("kept", stage.identity, kept.digest), name, kept.unpack)
+        return super().whole(name, stage, context)
+
+    def measuring_originals(self) -> list[str]:
+        """The nodes that need a photo's full size or metadata, which a lesson's copy lacks."""
+        return [
+            name
+            for name, node in self.graph.nodes.items()
+            if isinstance(node.type, FunctionType) and name not in self.loops and not node.bypassed
+            if any(p.at_size and p.at_size.long_side is None for p in node.type.inputs.values())
+        ]
+
+    def answer(self, name: str, prediction: Task, context: Context) -> Task:
+        """A prediction's answer as it is stored. In a loop, that is the answer of every turn."""
+        answer, loop = prediction.pick("answer"), self._loop_of(name)
+        return self.for_each(loop, answer, context).then(_per_turn) if loop else answer
+
     def prediction(self, name: str, context: Context) -> Task:
         """A learner's Prediction: the user's own answer, or its model's, or else its guess."""
         kind, working = self.document.learner(name), replace(context, size=WORKING_SIZE)
         bypassed = self.graph[name].bypassed
         try:
+            if len(self.loops.get(name, ())) > 1 and (kind.learns or self._given(name, context)):
+                raise GraphError("A learner can lie in one loop, but not in a loop within a loop.")
             if not bypassed and (answer := self._given(name, context)):
-                return Task(
-                    key_of("given", answer.digest),
-                    name,
-                    lambda: Prediction(answer.unpack(), 1.0, reason="given by you"),
-                    keep=Keep.IF_SLOW,
-                    stage="given",
-                )
+                return self._given_prediction(name, answer, working)
             record = self.document.record_of(None if isinstance(context, Recall) else context.photo)
             is_settled = isinstance(context, Recall) or record.verdict == "approved"
             model = None if is_settled else self.model(name)
@@ -120,7 +139,7 @@ class DocumentPlanner(Planner):
 
         Those of a single photo's steps are left out, since they never predict.
         """
-        used = (name for name in self.graph.upstream(source.node) if name in self.document.learners)
+        used = (name for name in self.document.upstream(source) if name in self.document.learners)
         private = self.document.private_nodes
         return [name for name in used if not (self.graph[name].bypassed or name in private)]
 
@@ -141,10 +160,9 @@ class DocumentPlanner(Planner):
         for lesson in sorted(lessons, key=lambda e: (e.photo.digest, e.answers[name].digest)):
             context = recall(lesson)
             answer = {"answer": self.prediction(name, context).pick("answer")}
-            yield (
-                lesson.photo.digest,
-                self.call(name, stage, context, answer, Keep.ALWAYS, "examples"),
-            )
+            task = self.call(name, stage, context, answer, Keep.ALWAYS, "examples")
+            loop = self._loop_of(name)
+            yield lesson.photo.digest, self.for_each(loop, task, context) if loop else task
 
     def fingerprint(self, name: str) -> Task:
         """A summary of the features that a learner predicts from."""
@@ -171,6 +189,30 @@ class DocumentPlanner(Planner):
             return self.call(name, kind.judge, context, {"prediction": task}, Keep.NEVER, "")
         return task
 
+    def _loop_of(self, name: str) -> str | None:
+        return self.loops[name][-1] if name in self.loops else None
+
+    def _given_prediction(self, name: str, given: Packed, context: Context) -> Task:
+        inputs = {}
+        if loop := self._loop_of(name):
+            port = self.graph[loop].type.input_for(TURN.name) or ""
+            turn = flow.turn(loop, self.graph[loop].setting(port))
+            inputs = {"turn": turn, "count": self.count_of(loop, context)}
+
+        def predict(turn: int = 1, count: int = 1) -> Prediction[Any]:
+            answer = given.unpack()
+            if isinstance(answer, PerTurn):
+                if len(answer.answers) != count or turn > count:
+                    raise GraphError(
+                        f"It was given {len(answer.answers)} answers for this photo, which has "
+                        f"{count} faces or things. Give one for each, or one for all."
+                    )
+                answer = answer.answers[turn - 1]
+            return Prediction(answer, 1.0, reason="given by you")
+
+        key = key_of("given", given.digest, *(task.key for task in inputs.values()))
+        return Task(key, name, predict, inputs, Keep.IF_SLOW, "given")
+
     def _given(self, name: str, context: Context) -> Packed | None:
         if isinstance(context, Recall) and context.lesson:
             return context.lesson.answers.get(name) or context.lesson.assumed.get(name)
@@ -183,8 +225,9 @@ class DocumentPlanner(Planner):
         fit, examples = self.document.learner(name).fit, [task for _, task in self.examples(name)]
         if not (examples and fit):
             return None
-        gathered = {"examples": Task.gathering(name, examples)}
-        return self.call(name, fit, Context(), gathered, Keep.ALWAYS, "fit")
+        gathered = Task.gathering(name, examples)
+        gathered = gathered.then(_of_all_turns) if name in self.loops else gathered
+        return self.call(name, fit, Context(), {"examples": gathered}, Keep.ALWAYS, "fit")
 
     def _exported_model(self, name: str) -> Task:
         frozen, recorded = self.document.models[name], self.document.fingerprints.get(name)
@@ -213,3 +256,13 @@ _PAINTED = Stage.of("painted", _painted)
 
 def recall(lesson: Lesson) -> Recall:
     return Recall(lesson.photo, WORKING_SIZE, lesson)
+
+
+def _per_turn(answers: list[Any]) -> PerTurn:
+    return PerTurn(tuple(answers))
+
+
+def _of_all_turns(by_lesson: list[list[Any]]) -> list[Any]:
+    if not any(by_lesson):
+        raise GraphError("None of its lessons shows a face or thing for its loop to run on.")
+    return [example for examples in by_lesson for example in examples]

@@ -8,9 +8,8 @@ from threading import Event
 from photograft.engine.context import WORKING_SIZE, Context, Photo
 from photograft.engine.evaluator import Evaluator
 from photograft.engine.graph import Socket
-from photograft.engine.groups import GroupType
-from photograft.engine.splice import passed_on
 from photograft.engine.task import Task, key_of
+from photograft.teaching.at_work import AtWork, Use
 from photograft.teaching.planner import DocumentPlanner
 from photograft.teaching.verdicts import verdict_flags
 from photograft.values import Assessment, Mask
@@ -41,54 +40,43 @@ def review(
     cancel: Event | None = None,
 ) -> Review:
     """An approved result that has not changed needs no look, whatever its nodes doubt."""
-    document, tasks = planner.document, _assessing(planner, output, photo)
-    found = evaluator.values(tasks, cancel=cancel)
-    said = [(task, each) for task, each in zip(tasks, found, strict=True) if task.stage != "given"]
+    document, at_work = planner.document, AtWork(planner, output, photo, evaluator, cancel)
+    tasks = _assessing(planner, output, photo, at_work)
+    found = evaluator.values([task for _, task in tasks], cancel=cancel)
+    said = [(use, each) for (use, t), each in zip(tasks, found, strict=True) if t.stage != "given"]
     estimates = [each.confidence for _, each in said if each.confidence is not None]
     learning = {path for path, kind in document.learners.items() if kind.learns}
-    is_all_given = len(said) < len(tasks) and learning.isdisjoint(task.node for task, _ in said)
+    is_all_given = len(said) < len(tasks) and learning.isdisjoint(use.node for use, _ in said)
     confidence = min(estimates, default=1.0 if is_all_given else None)
-    flags = verdict_flags(planner, photo, evaluator, cancel) if document.graph.output else []
+    flags = verdict_flags(planner, photo, evaluator, cancel) if document.own_output else []
     if flags or document.record_of(photo).verdict != "approved":
-        flags = [*(f"{task.node}: {each.flag}" for task, each in said if each.flag), *flags]
+        flags = [*(f"{use}: {each.flag}" for use, each in said if each.flag), *flags]
     return Review(confidence, tuple(flags))
 
 
 def review_key(planner: DocumentPlanner, output: Socket, photo: Photo | None) -> str:
     """Changes whenever the review might, even if the result stays the same."""
-    record = planner.document.record_of(photo)
+    record, at_work = planner.document.record_of(photo), AtWork(planner, output, photo)
     approval = record.signature.digest if record.signature else record.edit
-    tasks = (f"{task.node} {task.key}" for task in _assessing(planner, output, photo))
-    return key_of(record.verdict, approval, *tasks)
+    tasks = (f"{use} {task.key}" for use, task in _assessing(planner, output, photo, at_work))
+    return key_of(record.verdict, approval, *at_work.deciding, *tasks)
 
 
-def _assessing(planner: DocumentPlanner, output: Socket, photo: Photo | None) -> list[Task]:
+def _assessing(
+    planner: DocumentPlanner, output: Socket, photo: Photo | None, at_work: AtWork
+) -> list[tuple[Use, Task]]:
     """The tasks that give a Prediction or an Assessment for a result."""
-    context, graph = Context(photo, WORKING_SIZE), planner.graph
-    tasks = [planner.prediction(name, context) for name in planner.learners_for(output)]
-    for name in _at_work(planner, output, context):
-        kind = graph[name].type
+    context, learners = Context(photo, WORKING_SIZE), {*planner.learners_for(output)}
+    predicting = (use for use in at_work.uses if use.node in learners)
+    tasks = [(use, planner.prediction(use.node, context)) for use in predicting]
+    for use in at_work.uses:
+        name, kind = use.node, planner.graph[use.node].type
         ports = (port for port, value_type in kind.outputs.items() if value_type is Assessment)
-        tasks += [planner.task(Socket(name, port), context) for port in ports]
+        tasks += [(use, planner.task(Socket(name, port), context)) for port in ports]
         from_file = any(port.type is Path for port in kind.inputs.values())
         if from_file and kind.outputs.get(kind.main_output) is Mask:
-            mask = planner.task(name, context)
-            tasks.append(Task(key_of("is empty", mask.key), name, _assess_mask, {"mask": mask}))
-    return tasks
-
-
-def _at_work(planner: DocumentPlanner, output: Socket, context: Context) -> list[str]:
-    """The nodes that make a result: none that is bypassed, or that only feeds such a one."""
-    graph, needed, working = planner.graph, {output.node}, []
-    for name in reversed(graph.upstream(output.node)):
-        if name not in needed:
-            continue
-        if not planner.is_bypassed(name, context):
-            needed.update(graph[name].sources)
-            working.append(name)
-        elif through := passed_on(graph, name):
-            needed.add(through.node)
-    return [name for name in reversed(working) if not isinstance(graph[name].type, GroupType)]
+            tasks.append((use, planner.task(name, context).then(_assess_mask)))
+    return [(use, use.of(task)) for use, task in tasks]
 
 
 def _assess_mask(mask: Mask) -> Assessment:

@@ -10,6 +10,7 @@ from photograft.values import Array, Image, Mask, Shape, codec
 
 Signature: TypeAlias = tuple[Shape, Array] | str
 """For a picture or a mask, its shape and the mean of each cell. For any other value, its digest."""
+Several: TypeAlias = dict[str, Signature]
 
 _CELLS = 64
 _STEPS = 16
@@ -33,7 +34,15 @@ def signature_of(result: Any) -> Signature:
     return result.shape, np.rint(cells.clip(0, 1) * 255 * _STEPS).astype(np.int16)
 
 
-def looks_same(a: Signature, b: Signature) -> bool:
+def together(signatures: list[Signature]) -> Several:
+    return {str(index): signature for index, signature in enumerate(signatures)}
+
+
+def looks_same(a: Signature | Several, b: Signature | Several) -> bool:
+    if isinstance(a, dict) or isinstance(b, dict):
+        if not (isinstance(a, dict) and isinstance(b, dict) and a.keys() == b.keys()):
+            return False
+        return all(looks_same(a[index], b[index]) for index in a)
     if isinstance(a, str) or isinstance(b, str):
         return isinstance(a, str) and isinstance(b, str) and a == b
     if (tuple(a[0]), a[1].shape) != (tuple(b[0]), b[1].shape):

@@ -8,10 +8,11 @@ from typing import Any
 
 from photograft.engine.cache import MISSING
 from photograft.engine.context import WORKING_SIZE, Context, Photo
-from photograft.engine.declare import UnknownType
+from photograft.engine.declare import FunctionType, UnknownType
 from photograft.engine.evaluator import Evaluator, Listener, NodeError
 from photograft.engine.graph import Socket
 from photograft.errors import GraphError
+from photograft.teaching.at_work import idle_nodes
 from photograft.teaching.damage import require_undamaged
 from photograft.teaching.document import Document
 from photograft.teaching.lessons import Answers, Correction, Lesson, Packed, WorkingCopy
@@ -56,19 +57,29 @@ def demonstrate(
     earlier = _intact(document.lessons.get(key, Lesson(copy, {})))
     # Earlier answers stay, also those for a learner whose plug-in is missing.
     given = {**earlier.answers, **{p: own for p in learners if (own := document.given(photo, p))}}
-    rest = [
-        path
-        for path, kind in learners.items()
-        if kind.learns and path not in given and not document.flat[path].bypassed
-    ]
     planner, context = DocumentPlanner(document), Context(photo, WORKING_SIZE)
-    predictions = evaluator.values([planner.prediction(p, context) for p in rest], cancel=cancel)
-    predicted = {path: Packed.of(each.answer) for path, each in zip(rest, predictions, strict=True)}
+    idle = idle_nodes(planner, document.own_output, photo, evaluator, cancel)
+    tasks = {
+        path: planner.answer(path, planner.prediction(path, context), context)
+        for path, kind in learners.items()
+        if kind.learns and path not in {*given, *idle} and not document.flat[path].bypassed
+    }
+    for path in set(planner.measuring_originals()) - idle:
+        if (
+            isinstance(kind := document.flat[path].type, FunctionType)
+            and photo.digest != copy.digest
+        ):
+            tasks[path] = planner.whole(path, kind.stage, context)
+    found = evaluator.values([*tasks.values()], cancel=cancel)
+    predicted = dict(zip(tasks, map(Packed.of, found), strict=True))
 
     answered = {path for path, answer in answers.items() if answer is not None}
     private = {path for path in document.private_nodes & learners.keys() if learners[path].learns}
     everything = {**earlier.assumed, **predicted, **given}
-    taught = (given.keys() | (predicted.keys() & approved)) - {*withheld, *private}
+    taught = (given.keys() | (predicted.keys() & learners.keys() & set(approved))) - {
+        *withheld,
+        *private,
+    }
     lesson = Lesson(
         copy,
         {path: answer for path, answer in everything.items() if path in taught},

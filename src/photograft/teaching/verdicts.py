@@ -10,11 +10,12 @@ from photograft.engine.groups import GroupType
 from photograft.engine.ports import to_json
 from photograft.engine.splice import passed_on
 from photograft.engine.task import Keep, Task, key_of
+from photograft.teaching.at_work import idle_nodes
 from photograft.teaching.damage import require_undamaged
 from photograft.teaching.document import Document
 from photograft.teaching.lessons import Packed, PhotoRecord, Verdict
 from photograft.teaching.planner import DocumentPlanner
-from photograft.teaching.signature import looks_same, signature_of
+from photograft.teaching.signature import looks_same, signature_of, together
 
 CHANGED_SINCE = "the result has changed after it was approved"
 REJECTED = "rejected in review"
@@ -52,14 +53,18 @@ def judged(
         return replace(record, verdict=verdict)
     if before.is_damaged:
         before, planner = record, DocumentPlanner(document.with_records({photo.identity: record}))
-    tasks = {
-        path: planner.prediction(path, context) for path in planner.learners_for(document.output())
+    output = document.output()
+    idle = idle_nodes(planner, output, photo, evaluator, cancel)
+    said = {
+        p: planner.prediction(p, context) for p in planner.learners_for(output) if p not in idle
     }
-    tasks = {path: task for path, task in tasks.items() if task.stage != "guess"}
-    signature, *predictions = evaluator.values(
+    tasks = {
+        p: planner.answer(p, task, context) for p, task in said.items() if task.stage != "guess"
+    }
+    signature, *answers = evaluator.values(
         [_signature(planner, photo), *tasks.values()], cancel=cancel
     )
-    locked = {path: Packed.of(each.answer) for path, each in zip(tasks, predictions, strict=True)}
+    locked = dict(zip(tasks, map(Packed.of, answers), strict=True))
     # The lock of a learner that is bypassed waits for its return.
     locked = {**before.locked, **locked}
     return replace(record, verdict=verdict, locked=locked, signature=Packed.of(signature))
@@ -84,10 +89,13 @@ def verdict_flags(
 
 
 def _signature(planner: DocumentPlanner, photo: Photo) -> Task:
-    output = planner.document.output()
-    result = planner.task(output, Context(photo, WORKING_SIZE))
-    key = key_of("signature", result.key)
-    return Task(key, output.node, signature_of, {"result": result}, Keep.ALWAYS)
+    """That of the one result, or a list for a graph that saves several."""
+    tasks = []
+    for end in planner.document.ends(planner.document.output()):
+        result = planner.task(end, Context(photo, WORKING_SIZE))
+        key = key_of("signature", result.key)
+        tasks.append(Task(key, end.node, signature_of, {"result": result}, Keep.ALWAYS))
+    return tasks[0] if len(tasks) == 1 else Task.gathering(tasks[0].node, tasks).then(together)
 
 
 def _edit_digest(planner: DocumentPlanner, photo: Photo) -> str:

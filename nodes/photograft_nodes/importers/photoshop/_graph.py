@@ -96,7 +96,8 @@ class Builder:
             if action.inverted:
                 # What is not found must not turn into the whole photo.
                 outside = self._add("inverse", "mask.invert", mask=mask)
-                found = self._add("if_found", "mask.if_any", mask=mask)
+                area = self._add("area", "measure.mask", mask=mask)
+                found = self._add("if_found", "value.expression", {"text": "a > 0"}, a=area)
                 mask = self._add("outside", "mask.levels", mask=outside, opacity=found)
         elif not brushed:
             return None

@@ -6,6 +6,8 @@ from copy import deepcopy
 from itertools import chain
 from pathlib import Path
 
+import msgspec
+
 from photograft.engine.declare import NodeType, UnknownType
 from photograft.engine.graph import Graph, Socket
 from photograft.engine.groups import GroupType
@@ -36,7 +38,12 @@ def type_of(node: NodeEntry, types: Mapping[str, TypeEntry], registry: Registry)
 def update_nodes(graph: GraphEntry, types: Mapping[str, TypeEntry], registry: Registry) -> None:
     """Migrate, in place, the nodes of a graph and of the groups in it."""
     for name, node in graph.nodes.items():
-        if node.graph:
+        if node.type in registry.retired and not registry.get(node.type):
+            node.type, node.graph = (
+                "group",
+                msgspec.convert(registry.retired[node.type], GraphEntry),
+            )
+        elif node.graph:
             update_nodes(node.graph, types, registry)
         elif (kind := registry.get(node.type)) and (
             recorded := types.get(node.type) or _version_written_for(graph, name, kind)

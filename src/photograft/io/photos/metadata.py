@@ -90,6 +90,24 @@ def without_location(metadata: Metadata) -> Metadata:
         return {**rest, **_packed(tags)}
 
 
+def exif_of(metadata: Metadata) -> dict[str, str]:
+    """The standard EXIF tags that a photo carries, as text, by names such as "FNumber".
+
+    Parameters
+    ----------
+    metadata
+        An image's.
+
+    Examples
+    --------
+    >>> exif_of({})
+    {}
+    """
+    with using_exiv2():
+        standard = (d for d in _unpacked(metadata).exif if d.groupName() in ("Image", "Photo"))
+        return {datum.tagName(): datum.toString() for datum in standard if datum.size() < 200}
+
+
 def dots_per_inch(metadata: Metadata) -> tuple[float, float]:
     """Across and down."""
     across, down = (  # PNG counts whole pixels per metre, which makes 300 into 299.9994.

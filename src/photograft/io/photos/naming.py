@@ -13,7 +13,17 @@ _FORBIDDEN = re.compile(r'[<>:"|?*\\\x00-\x1f]')  # Windows, and so most cards, 
 
 
 def check_template(template: str) -> None:
-    """Raise unless it gives a name, perhaps in sub-folders, that stays in the output folder."""
+    """Raise unless it gives a name, perhaps in sub-folders, that stays in the output folder.
+
+    Parameters
+    ----------
+    template
+        As `--name` takes it.
+
+    Examples
+    --------
+    >>> check_template("web/{stem}-{number:03}")
+    """
     try:
         parts = list(Formatter().parse(template))
     except ValueError as error:

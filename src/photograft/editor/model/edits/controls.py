@@ -15,6 +15,7 @@ from photograft.engine.graph import Socket
 from photograft.engine.groups import GroupType
 from photograft.engine.ports import REQUIRED, Port
 from photograft.teaching.document import Document
+from photograft.teaching.lessons import PerTurn
 
 State = Literal["default", "set", "wired", "guess", "learned", "corrected", "taught", "locked"]
 
@@ -45,8 +46,9 @@ class Control:
     def value(self, session: Session, summaries: Mapping[str, Summary]) -> Any:
         """None while it is unknown."""
         document = session.document
-        if self.port.is_setting and (given := document.given(session.photo, self.learner or "")):
-            return given.unpack()
+        given = self.port.is_setting and document.given(session.photo, self.learner or "")
+        if given and not isinstance(answer := given.unpack(), PerTurn):
+            return answer
         if self.source and self.port.is_setting:
             is_main = self.source.port in ("", document.flat[self.source.node].type.main_output)
             return summaries.get(self.source.node, Summary()).setting if is_main else None

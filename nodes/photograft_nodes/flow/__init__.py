@@ -1,0 +1,1 @@
+"""The language of graphs: measuring, computing, branching, looping and saving."""
