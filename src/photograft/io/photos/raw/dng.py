@@ -54,7 +54,8 @@ def stated_in(data: bytes) -> Stated:
         return Stated()
     first, page = pages
     # Absent, it is 0 by the specification. A writer that does not know it stores 0/0.
-    [baseline] = _numbers(first, _BASELINE, [_USUAL_EXPOSURE if _BASELINE in first.tags else 0])
+    holder = page if _BASELINE in page.tags else first
+    [baseline] = _numbers(holder, _BASELINE, [_USUAL_EXPOSURE if _BASELINE in holder.tags else 0])
     stated = Stated(
         True, float(np.clip(baseline + _numbers(first, _BASELINE_OFFSET, [0])[0], -8, 8))
     )
