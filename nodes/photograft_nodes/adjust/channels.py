@@ -61,15 +61,22 @@ def split_tone(
     midtone_tint: Signed = 0.0,
     highlight_warmth: Signed = 0.0,
     highlight_tint: Signed = 0.0,
+    black_warmth: Signed = 0.0,
+    black_tint: Signed = 0.0,
+    white_warmth: Signed = 0.0,
+    white_tint: Signed = 0.0,
 ) -> Image:
     """Tint dark, middle and light tones apart, and keep their luminosity.
 
-    Warmth runs from blue to orange, and tint from green to magenta.
+    Warmth runs from blue to orange, and tint from green to magenta. The sliders of black and white
+    add to the darkest and the lightest third of the tones only, as to keep white clean.
     """
     amounts = [
         [shadow_warmth, shadow_tint],
         [midtone_warmth, midtone_tint],
         [highlight_warmth, highlight_tint],
+        [black_warmth, black_tint],
+        [white_warmth, white_tint],
     ]
     shifts = (amounts @ _WARMTH_AND_TINT).T
 
@@ -77,8 +84,11 @@ def split_tone(
         light = luminosity(pixels)
         dark = 1 - light
         weights = cv2.merge([dark * dark, 2 * dark * light, light * light])
-        tinted: Array = (pixels + cv2.transform(weights, shifts)).clip(0, 1)
-        return tinted
+        tinted: Array = pixels + cv2.transform(weights, shifts[:, :3])
+        if shifts[:, 3:].any():
+            ends = cv2.merge([np.square((1 - 3 * tone).clip(0)) for tone in (light, dark)])
+            tinted += cv2.transform(ends, shifts[:, 3:])
+        return tinted.clip(0, 1)
 
     return image.mapped(between_black_and_white(tint)) if shifts.any() else image
 

@@ -1,10 +1,12 @@
 """Mapping each tone to another."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Annotated, Literal, TypeAlias
 
 import numpy as np
 
+from photograft.imaging.arithmetic import at_least
 from photograft.imaging.colour_space import power
 from photograft.sdk import Range, node
 from photograft.values import Array, Curve, Image
@@ -48,8 +50,7 @@ def curves(image: Image, curve: Curve = Curve(), channel: Channel = "rgb") -> Im
     """Map the tones through a smooth curve."""
     if curve == Curve():
         return image
-    table = curve(np.linspace(0, 1, _CURVE_STEPS + 1)).astype(np.float32)
-    slopes, top = np.diff(table, append=table[-1]), ceiling(image)
+    (table, slopes), top = _tabulated(curve), ceiling(image)
 
     def remap(tones: Array) -> Array:
         place = tones.clip(0, 1) * _CURVE_STEPS
@@ -80,6 +81,18 @@ def brightness_contrast(
     return image.mapped(between_black_and_white(remap), channelwise=True)
 
 
+@node("adjust.whites_blacks")
+def whites_blacks(image: Image, whites: Signed = 0.0, blacks: Signed = 0.0) -> Image:
+    """Lighten or darken the two ends of the tones, and hardly move the middle."""
+    if not (whites or blacks):
+        return image
+
+    def remap(tones: Array) -> Array:
+        return at_least(tones + 0.25 * whites * tones**3 + 0.15 * blacks * (1 - tones) ** 3, 0)
+
+    return image.mapped(between_black_and_white(remap), channelwise=True)
+
+
 @node("adjust.invert")
 def invert(image: Image) -> Image:
     """Make a negative."""
@@ -102,6 +115,13 @@ def between_black_and_white(remap: Callable[[Array], Array]) -> Callable[[Array]
         return result
 
     return extended
+
+
+@lru_cache(128)
+def _tabulated(curve: Curve) -> tuple[Array, Array]:
+    """Its values and slopes. `learn` applies the same few curves thousands of times."""
+    table = curve(np.linspace(0, 1, _CURVE_STEPS + 1)).astype(np.float32)
+    return table, np.diff(table, append=table[-1])
 
 
 def _on_channel(image: Image, channel: Channel, remap: Callable[[Array], Array]) -> Image:

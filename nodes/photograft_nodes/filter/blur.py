@@ -8,6 +8,7 @@ import numpy as np
 
 from photograft.sdk import Length, Range, node
 from photograft.values import Array, Image, Window
+from photograft_nodes.composite.modes import luminosity, spread
 from photograft_nodes.ranges import Angle, Radius, ramp
 
 
@@ -48,8 +49,13 @@ def unsharp_mask(
     amount: Annotated[float, Range(0, 5, slider=(0, 2))] = 0.6,
     radius: Annotated[float, Length(0, 0.5, slider=(0, 0.01))] = 0.0008,
     threshold: Annotated[float, Range(0, 1, slider=(0, 0.1))] = 0.0,
+    keep_colour: bool = False,
 ) -> Image:
-    """Sharpen, by adding the difference from a blurred copy wherever it is over the threshold."""
+    """Sharpen, by adding the difference from a blurred copy wherever it is over the threshold.
+
+    With `keep_colour` only the luminosity changes, so edges gain no coloured fringe. A large radius
+    gives local contrast.
+    """
     if not (amount and radius):
         return image
     soft = gaussian_blur(image, radius)
@@ -57,6 +63,8 @@ def unsharp_mask(
     def draw(window: Window) -> Array:
         pixels = image.region(window)
         detail = pixels - soft.region(window)
+        if keep_colour:
+            detail = spread(luminosity(detail))
         if threshold:
             detail *= ramp(np.abs(detail), threshold / 2, threshold * 1.5)
         detail = cv2.scaleAdd(detail, amount, pixels)

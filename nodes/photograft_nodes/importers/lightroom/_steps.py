@@ -49,7 +49,7 @@ def steps_of(preset: Settings) -> Iterator[Step]:
     yield _white_balance(preset)
     yield from _calibration(preset)
     yield from _old_tone(preset) if is_old else _tone(preset)
-    yield from _haze(preset.slider("Dehaze"))
+    yield Step("dehaze", "adjust.dehaze", {"amount": 0.8 * preset.slider("Dehaze")})
     yield from _curves(preset, is_old)
     yield from _black_and_white(preset) if _is_grey(preset) else _colour(preset)
     yield _grading(preset)
@@ -137,19 +137,16 @@ def _toned(
     # Lightroom's exposure rolls off towards white, so half of a rise is one that keeps white.
     lift = 0.5 * max(stops, 0)
     yield Step("exposure", "adjust.exposure", {"stops": stops - lift})
-    local = {"shadows": 0.7 * shadows, "highlights": 0.7 * highlights, "detail": 0.5 * clarity}
-    yield Step("shadows_and_highlights", "adjust.tone_map", local)
+    local = {"shadows": 0.7 * shadows, "highlights": 0.7 * highlights}
+    yield Step("shadows_and_highlights", "adjust.shadows_highlights", local)
     overall = {"brightness": 0.55 * lift + 0.7 * brightness, "contrast": 0.55 * contrast}
     yield Step("contrast", "adjust.brightness_contrast", overall)
-    low = blacks * (0.1 if blacks < 0 else 0.05) * (1 - _TONES) ** 3
-    high = whites * (0.16 if whites > 0 else 0.08) * _TONES**2.5
-    yield Step("whites_and_blacks", "adjust.curves", {"curve": _curve(low + high)})
-
-
-def _haze(amount: float) -> Iterator[Step]:
-    veil = {"black": 0.09 * amount} if amount > 0 else {"output_black": -0.3 * amount}
-    yield Step("dehaze", "adjust.levels", veil)
-    yield Step("dehaze_colour", "adjust.saturation", {"amount": 0.15 * amount})
+    ends = {
+        "whites": whites * (0.64 if whites > 0 else 0.32),
+        "blacks": blacks * (0.67 if blacks < 0 else 0.33),
+    }
+    yield Step("whites_and_blacks", "adjust.whites_blacks", ends)
+    yield Step("clarity", "adjust.clarity", {"amount": 0.6 * clarity})
 
 
 def _curves(preset: Settings, is_old: bool) -> Iterator[Step]:
@@ -234,10 +231,10 @@ def _sharpening(preset: Settings) -> Iterator[Step]:
     elif texture:
         yield Step("texture", "filter.denoise", {"luminance": -0.03 * texture, "colour": 0})
     radius = preset.number("SharpenRadius", 1) / _DIAGONAL
-    threshold = 0.03 * preset.slider("SharpenEdgeMasking")
+    masking = 0.03 * preset.slider("SharpenEdgeMasking")
     if amount := preset.number("Sharpness") / 100:
-        settings = {"amount": amount, "radius": radius, "threshold": threshold}
-        yield Step("sharpen", "filter.unsharp_mask", settings)
+        settings = {"amount": amount, "radius": radius, "masking": masking}
+        yield Step("sharpen", "filter.sharpen", settings)
 
 
 def _effects(preset: Settings) -> Iterator[Step]:

@@ -60,7 +60,7 @@ def chart_under(preset):
         ("Highlights2012", -80, "light", VALUE, -1, "dark"),
         ("Whites2012", 60, "light", VALUE, 1, "dark"),
         ("Blacks2012", -60, "dark", VALUE, -1, "light"),
-        ("Dehaze", 60, "dark", VALUE, -1, "light"),
+        ("Dehaze", 60, "grey", VALUE, -1, "light"),
         ("ParametricLights", 60, "grey", VALUE, 1, "dark"),
         ("IncrementalTemperature", 30, "skin", SATURATION, 1, None),
         ("IncrementalTint", 30, "leaf", SATURATION, -1, None),

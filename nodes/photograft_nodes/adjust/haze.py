@@ -1,0 +1,62 @@
+"""Removing haze."""
+
+from functools import partial
+
+import numpy as np
+
+from photograft.imaging.colour_space import LUMA, from_linear, to_linear
+from photograft.imaging.resample import blur, resize_part
+from photograft.sdk import node
+from photograft.values import Array, Image, Window
+from photograft_nodes.adjust.local import local_lines
+from photograft_nodes.composite.modes import extremes, spread
+from photograft_nodes.ranges import Signed
+
+_ANALYSIS_SIZE = 600
+_PATCH, _SMOOTHING = 0.006, 0.011
+"""Radii, as shares of the diagonal."""
+_KEPT = 0.1
+"""The share of the haze that always stays, since without any a landscape looks flat."""
+_VEIL = 0.12
+"""The haze that a negative amount adds even to what is near."""
+
+
+@node("adjust.dehaze")
+def dehaze(image: Image, amount: Signed = 0.4) -> Image:
+    """Take away the veil that haze lays over what is far off. A negative amount adds one.
+
+    This is the dark channel prior of He, Sun and Tang (2009): without haze, a patch is dark in at
+    least one channel.
+    """
+    if not amount:
+        return image
+    small = image.within(_ANALYSIS_SIZE)
+    light = to_linear(small.srgb())
+    patches = blur(light, _PATCH * small.diagonal)
+    air = _airlight(patches)
+    haze = extremes(patches / air)[0].clip(0, 1)
+    model = local_lines(light @ LUMA, haze, round(_SMOOTHING * small.diagonal), 1e-4)
+
+    def cleared(window: Window, pixels: Array) -> Array:
+        slope, offset = (resize_part(plane, image.shape, window) for plane in model)
+        linear = to_linear(pixels)
+        luminance = linear @ LUMA
+        thickness = (slope * luminance + offset).clip(0, 1)
+        veil = amount * ((1 - _KEPT) * thickness + (_VEIL if amount < 0 else 0))
+        # No pixel has more haze than its darkest channel, so none is pushed below black.
+        transmission = 1 - np.minimum(veil, extremes(linear / air)[0].clip(0, 1))
+        clear = (linear - air) / spread(transmission) + air
+        if amount > 0:  # Half the change is of luminance alone, or colours would turn garish.
+            clear = (clear + linear * spread((clear @ LUMA + 1e-6) / (luminance + 1e-6))) / 2
+        return from_linear(clear)
+
+    return image.redrawn(lambda window: image.recoloured(window, partial(cleared, window)))
+
+
+def _airlight(patches: Array) -> Array:
+    """The colour of the haze: that of the brighter half of the haziest patches."""
+    dark = extremes(patches)[0]
+    haziest = patches[dark >= np.quantile(dark, 0.95)]
+    brightness = haziest @ LUMA
+    air: Array = haziest[brightness >= np.median(brightness)].mean(axis=0).clip(0.02)
+    return air
