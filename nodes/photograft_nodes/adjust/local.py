@@ -65,7 +65,7 @@ def clarity(image: Image, amount: Annotated[float, Range(-1, 2, slider=(-1, 1))]
     total = bands.pop()
     for band in reversed(bands):
         total = cv2.pyrUp(total, dstsize=band.shape[::-1]) + band
-    model = local_lines(small, total, 1, 1e-4)
+    model = local_lines(small, total, 1, 1e-5)
 
     def clearer(window: Window, pixels: Array) -> Array:
         slope, offset = (resize_part(plane, image.shape, window) for plane in model)
