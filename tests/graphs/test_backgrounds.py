@@ -66,7 +66,7 @@ def test_a_landscape_is_left_as_it_is_and_flagged(graph):
 @pytest.mark.parametrize("graph", GRAPHS)
 def test_no_strength_is_no_change(graph):
     macro = photograft.load(graph).correct(PEAKS, {"selection": Mask(np.tri(*PEAKS.shape))})
-    assert not np.array_equal(macro.run(PEAKS).value.pixels, PEAKS.pixels)
+    assert not np.array_equal(np.asarray(macro.run(PEAKS)), PEAKS.pixels)
     assert np.array_equal(np.asarray(macro.set("strength", 0).run(PEAKS)), PEAKS.pixels)
 
 
