@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QScrollAr
 
 from photograft.editor.icons import dot
 from photograft.editor.model.display.results import Summary
+from photograft.editor.model.display.wording import title_of
 from photograft.editor.model.edits.steps import steps_of
 from photograft.editor.model.jobs.controller import Controller
 from photograft.editor.model.state.session import Change
@@ -80,7 +81,7 @@ class LabelsPanel(QScrollArea):
         self.hint.setText(
             "This graph has no labeler. One tells learners where faces, sky and the like are."
             if not self._labels
-            else f"Tick the labels that '{self._selection}' is. It then takes their place."
+            else f"Tick the labels that '{title_of(self._selection)}' is. It takes their place."
             if self._selection
             else "Select a region on the picture, then tick the labels that it is."
         )
