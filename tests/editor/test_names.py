@@ -18,7 +18,7 @@ from photograft.values import Image
     ("name", "title"),
     [
         ("heal_4", "Heal 4"),
-        ("group/unsharp_mask_2", "Sharpen 2"),
+        ("group/monochrome_2", "Black and white 2"),
         ("srgb", "sRGB"),
         ("sklearn", "Custom learner"),
         ("top_left_x", "Top left X"),
@@ -37,6 +37,7 @@ def test_the_adjust_menu_is_a_few_short_lists_by_purpose(user):
     assert [*menus][:5] == ["Light", "Colour", "Detail", "Blur", "Effects"]
     assert (menus["Light"][0], menus["Colour"][0]) == ("Exposure", "White balance")
     assert "Sharpen" in menus["Detail"]
+    assert all(len({*entries}) == len(entries) for entries in menus.values())
     assert "Feather" in menus["Selection"]
     assert not [text for entries in menus.values() for text in entries if re.search("[_.]", text)]
 

@@ -37,7 +37,7 @@ _TYPE_TITLES = {
     "shadows_highlights": "Shadows and highlights",
     "monochrome": "Black and white",
     "meter": "Meter exposure",
-    "unsharp_mask": "Sharpen",
+    "whites_blacks": "Whites and blacks",
 }
 
 

@@ -15,10 +15,10 @@ from photograft.values import Image, Mask
 EFFECTS, GEOMETRY, SELECTION = "Effects", "Geometry", "Selection"
 
 _PURPOSES = {
-    "Light": "exposure auto brightness shadows curves levels luminosity contrast lighten darken "
-    "expose highlights midtones tones",
+    "Light": "exposure auto brightness shadows whites curves levels luminosity contrast "
+    "lighten darken expose highlights midtones tones",
     "Colour": "white vibrance saturation hue colour monochrome tint channel lut colours color",
-    "Detail": "clarity dehaze unsharp sharpen denoise texture detail haze",
+    "Detail": "clarity dehaze sharpen unsharp denoise texture detail haze",
     "Blur": "gaussian lens blur soften",
     EFFECTS: "noise grain vignette glow invert threshold",
 }
