@@ -110,6 +110,7 @@ QLabel[role=display] {{ font-size: 28px; font-weight: 600; }}
 QLabel[role=heading] {{ color: {MUTED}; font-size: 11px; font-weight: 600; }}
 QLabel[role=muted] {{ color: {MUTED}; }}
 QLabel[role=error] {{ color: {BAD}; }}
+QFrame#rule {{ background: {DEEP}; min-height: 3px; max-height: 3px; }}
 QFrame#guide {{ background: #22354d; }}
 QFrame#popup {{ background: {PANEL}; border: 1px solid {LINE}; }}
 """

@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtWidgets import QGridLayout, QScrollArea, QWidget
+from PySide6.QtWidgets import QFrame, QGridLayout, QScrollArea, QWidget
 
 from photograft.editor import theme
 from photograft.editor.icons import icon
@@ -93,7 +93,7 @@ class BasicPanel(QWidget):
         self.bar = row(heading, self.scope, spacing=4)
         self.bar.setContentsMargins(6, 0, 8, 2)
         self.bar.setStretch(1, 1)
-        self.setLayout(column(self.bar, self.sliders, spacing=0))
+        self.setLayout(column(self.bar, self.sliders, QFrame(objectName="rule"), spacing=0))
         self.session.subscribe(Change.DOCUMENT | Change.FOCUS | Change.SUMMARIES, self._refresh)
 
     def showEvent(self, _event: object) -> None:
