@@ -32,6 +32,17 @@ def test_no_workspace_outgrows_the_screen(user, photo, size):
         assert user.window.size().toTuple() == size, name
 
 
+@pytest.mark.parametrize("size", SCREENS)
+def test_the_basic_sliders_are_whole_until_a_step_needs_their_room(user, photo, size):
+    user.window.resize(*size)
+    user.open("convert", photo)
+    assert all(map(is_whole, user.space.basic.fields.values()))
+    user.adjust("Curves")
+    assert is_whole(user.space.inspector.rows["curve"])
+    assert is_whole(user.space.basic.fields["Exposure"])
+    assert user.window.size().toTuple() == size
+
+
 def test_the_window_is_declared_to_be_srgb(user):
     surface = user.window.windowHandle().requestedFormat()
     assert surface.colorSpace() == QColorSpace(QColorSpace.NamedColorSpace.SRgb)

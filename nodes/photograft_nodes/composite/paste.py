@@ -35,11 +35,14 @@ def blend(
     solver: Solver = "multigrid",
     light: Fraction = 0.5,
     grain: Fraction = 1.0,
+    ungraded: Image | None = None,
 ) -> Image:
     """Put the masked part of another photo on the image.
 
     "match" keeps the part's own colours and clears its rim of the old background. It moves the
-    part towards the image's light by `light`, and adds `grain` of the noise that it lacks.
+    part towards the image's light by `light`, and adds `grain` of the noise that it lacks. If the
+    part was graded, wire its photo to `ungraded`: the light is judged there, so that matching does
+    not undo the grade.
 
     The others are Photosketcher's. Feathering fades the rim over the length `feather`. Poisson
     blending shifts the colours to meet the image's, with the settings of `composite.poisson`.
@@ -53,7 +56,8 @@ def blend(
     if method == "match":
         if part.alpha is None:  # Under transparent pixels there is no old background.
             clear_rim(pixels, coverage, max(placement.scale * image.diagonal / part.diagonal, 1))
-        relight(pixels, Light.of(part.in_profile(image.profile)), Light.of(image), light)
+        own_light = Light.of((ungraded or part).in_profile(image.profile))
+        relight(pixels, own_light, Light.of(image), light)
         add_grain(pixels, coverage, image, grain)
     elif method == "feather":
         coverage *= _rim(coverage > 0, feather * image.diagonal)

@@ -6,7 +6,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QLineEdit, QMenu, QPushButton, QScrollArea, QWidget
 
 from photograft.editor.inspector.curve import GradientBar
-from photograft.editor.inspector.fields import ColourField
+from photograft.editor.inspector.fields import ColourField, DrawnField
 from photograft.editor.inspector.row import ControlRow
 from photograft.editor.model.display.results import Summary
 from photograft.editor.model.display.wording import prediction_in_words, title_of, type_title
@@ -21,8 +21,8 @@ from photograft.engine.graph import Socket, unused_name
 from photograft.engine.groups import inner_graph
 from photograft.engine.registry import installed
 
-_ROOM_LIMITS = 80, 330
-"""The height that it claims from the panels above it lies between these."""
+_ROOM_LIMITS = 80, 310
+"""The height that it claims from the Basic panel lies between these."""
 
 
 class Inspector(QScrollArea):
@@ -31,7 +31,7 @@ class Inspector(QScrollArea):
         self.controller, self.session = controller, controller.session
         self.rows: dict[str, ControlRow] = {}
         self._shown: tuple[str | None, list[Control]] = (None, [])
-        self._inside = ""
+        self._place = "", ""
         self.gradient: GradientBar | None = None
         self.name = QLineEdit()
         self.name.setProperty("role", "title")
@@ -62,8 +62,9 @@ class Inspector(QScrollArea):
     def _refresh(self) -> None:
         document, path = self.session.document, self.session.selected
         wanted = path, step_controls(document, path) if path else []
-        if is_new := wanted != self._shown or self._inside != self.session.inside:
-            self._inside = self.session.inside
+        place = self.session.inside, self.session.workspace
+        if is_new := wanted != self._shown or place != self._place:
+            self._place = place
             self._shown = wanted
             self._rebuild(wanted[1])
             self.name.setText(title_of(path or ""))
@@ -103,8 +104,9 @@ class Inspector(QScrollArea):
         return self.minimumSize()
 
     def _claim_room(self) -> None:
+        is_shared = self.rows and self.session.workspace == "Macro"
         parts = self._header, *self.rows.values()
-        needed = 40 + sum(part.sizeHint().height() + 10 for part in parts) if self.rows else 0
+        needed = 40 + sum(part.sizeHint().height() + 10 for part in parts) if is_shared else 0
         self.setMinimumHeight(min(max(needed, _ROOM_LIMITS[0]), _ROOM_LIMITS[1]))
 
     def _rebuild(self, controls: list[Control]) -> None:
@@ -122,7 +124,7 @@ class Inspector(QScrollArea):
         if self.gradient:
             self.gradient.stop_clicked.connect(lambda index: ends[index].swatch.click())
         parts: list[QWidget] = [*filter(None, [self.gradient]), *self.rows.values()]
-        for part in parts:
+        for part in sorted(parts, key=_is_caption):
             self._list.addWidget(part)
 
     @property
@@ -155,3 +157,8 @@ class Inspector(QScrollArea):
             self._swaps.addAction(action(self._swaps, title, swap, hint=kind.summary))
         if self._swaps.isEmpty():
             self._swaps.addAction("Nothing else fits here").setEnabled(False)
+
+
+def _is_caption(part: QWidget) -> bool:
+    """Whether a row only tells of what was drawn on the picture. Those go below the sliders."""
+    return isinstance(part, ControlRow) and isinstance(part.field, DrawnField)

@@ -12,6 +12,7 @@ from photograft.editor.inspector.row import ControlRow
 from photograft.editor.model.display.results import Summary
 from photograft.editor.model.display.wording import title_of
 from photograft.editor.model.edits.controls import controls_of
+from photograft.editor.model.edits.grading import grades_of
 from photograft.editor.model.edits.parts import Part, output_of_type, parts_of
 from photograft.editor.model.state.paths import origin
 from photograft.editor.model.state.session import Change
@@ -30,6 +31,8 @@ class PartsPanel(QWidget):
         super().__init__()
         self.sketching, self.session, self._toolbox = sketching, sketching.session, toolbox
         self._parts: dict[str, Part] = {}
+        self._grades: dict[str, str] = {}
+        """For the path of each, the name of its part."""
         self.cards = cards = CardList(self._card, "rows", QSize(200, 56))
         cards.placeholder, cards.can_reorder = "The things that you pick are listed here.", True
         cards.setMinimumHeight(120)
@@ -41,7 +44,7 @@ class PartsPanel(QWidget):
             ("Bring forward", "Alt+Up"): partial(self._shift, by=-1),
             ("Send backward", "Alt+Down"): partial(self._shift, by=1),
             ("Rename…", "F2"): self._rename,
-            ("Delete", "Del; Backspace"): sketching.delete,
+            ("Delete", "Del; Backspace"): self._delete,
         }
         add_menu(
             cards,
@@ -75,13 +78,18 @@ class PartsPanel(QWidget):
         found = parts_of(document.graph)
         self._parts = {p.blend: p for p in reversed(found) if p.blend}
         self._parts |= {p.pick: p for p in found if p.pick and not p.blend}
-        self.cards.show_keys(list(self._parts), part.blend or part.pick)
+        grades = {name: grades_of(document, each) for name, each in self._parts.items()}
+        self._grades = {path: name for name, paths in grades.items() for path in paths}
+        keys = [key for name, paths in grades.items() for key in (name, *paths)]
+        selected = self.session.selected
+        self.cards.show_keys(keys, selected if selected in keys else part.blend or part.pick)
         tool = self._toolbox.name
         active = self._toolbox.options.polarity.currentText() if tool == "click" else tool
         for name, made in self.tools.items():
             made.setEnabled(bool(part.blend))
             made.setChecked(bool(part.blend) and name == active)
         offered = {c.port.name: c for c in controls_of(document, part.blend)} if part.blend else {}
+        offered = {} if selected in self._grades else offered  # The inspector has its sliders.
         wanted = [offered[name] for name in _QUICK_SETTINGS if name in offered]
         if wanted != [each.control for each in self.rows.values()]:
             for old in self.rows.values():
@@ -94,7 +102,23 @@ class PartsPanel(QWidget):
         for each in self.rows.values():
             each.refresh()
 
+    def _grade_card(self, path: str) -> Card:
+        if not (node := self.session.document.flat.nodes.get(path)):
+            return Card()
+        summary = self.sketching.controller.previews.summaries.get(path, Summary())
+        said = summary.error.reason if summary.error else f"on {title_of(self._grades[path])}"
+        lines = [(said, theme.BAD if summary.error else theme.MUTED)]
+        return Card(
+            summary.picture,
+            title_of(path),
+            lines,
+            is_dimmed=node.bypassed,
+            is_shown=not node.bypassed,
+        )
+
     def _card(self, name: str) -> Card:
+        if name in self._grades:
+            return self._grade_card(name)
         part, document = self._parts[name], self.session.document
         summaries, graph = self.sketching.controller.previews.summaries, document.graph
         if name not in graph.nodes:
@@ -114,27 +138,35 @@ class PartsPanel(QWidget):
         return Card(shown.picture, title_of(name), lines, is_dimmed=is_hidden, is_shown=is_shown)
 
     def _on_part(self, does: Callable[[str], object]) -> None:
-        if (name := self.cards.current_key) and self._parts[name].blend:
+        if (name := self.cards.current_key) and (name in self._grades or self._is_blended(name)):
             does(name)
+
+    def _is_blended(self, name: str) -> bool:
+        return name in self._parts and bool(self._parts[name].blend)
+
+    def _delete(self, name: str) -> None:
+        owner = self._grades.get(name)
+        self.sketching.delete(name)
+        self.session.select(owner)
 
     def _open(self, name: str) -> None:
         self._toolbox.use("move")
         self.session.select(name)
 
     def _toggle(self, name: str) -> None:
-        self.sketching.hide(name, not self.session.document.graph[name].bypassed)
+        self.sketching.hide(name, not self.session.document.flat[name].bypassed)
 
     def _move(self, name: str, to: str) -> None:
-        if self._parts[name].blend and self._parts[to].blend:
+        if self._is_blended(name) and self._is_blended(to):
             self.sketching.move(name, to)
 
     def _shift(self, name: str, by: int) -> None:
         names = list(self._parts)
-        if 0 <= (index := names.index(name) + by) < len(names):
+        if name in names and 0 <= (index := names.index(name) + by) < len(names):
             self._move(name, names[index])
 
     def _rename(self, name: str) -> None:
-        ask_text(self, "Name of the part", name, partial(self.session.rename, name))
+        ask_text(self, "Name", title_of(name), partial(self.session.rename, name))
 
     def _use(self, tool: str, polarity: int = 0) -> None:
         self.session.select(self.sketching.part.blend)

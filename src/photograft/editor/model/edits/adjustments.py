@@ -25,7 +25,7 @@ _PURPOSES = {
 """The words that tell each purpose. Those of the most used nodes come first."""
 _TOLD_BY_WORDS = "adjust", "filter"
 _FAMILIES = {"geometry": GEOMETRY, "mask": SELECTION}
-_NOT_STEPS = "composite", "flow", "generate", "paint", "save", "value"
+_NOT_STEPS = "composite", "cutout", "flow", "generate", "paint", "save", "value"
 """These families have tools of their own, or only make sense wired in a graph."""
 
 
@@ -36,6 +36,11 @@ def by_purpose(types: Iterable[NodeType]) -> dict[str, list[NodeType]]:
     for kind in sorted(steps, key=lambda kind: (_place(kind), type_title(kind))):
         groups.setdefault(purpose_of(kind), []).append(kind)
     return {purpose: kinds for purpose, kinds in groups.items() if kinds}
+
+
+def is_grade(kind: NodeType) -> bool:
+    """Whether it is a step that changes how a picture looks, and leaves all in its place."""
+    return _is_a_step(kind) and purpose_of(kind) in _PURPOSES
 
 
 def purpose_of(kind: NodeType) -> str:

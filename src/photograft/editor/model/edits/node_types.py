@@ -60,6 +60,8 @@ BASIC = {
 """The Basic panel: by section and title, the type and the input of each slider."""
 
 SKETCH, SEARCH, PICK, PART = "sketch.draw", "search.deep", "search.pick", "parts/part"
+BLEND, BLEND_PART, BLEND_UNGRADED = "composite.blend", "part", "ungraded"
+"""The node in a part that lays it on the canvas, and two of its inputs."""
 CLICK_MODELS = ("sam2.1-hiera-tiny",)
 SKETCH_MODELS = "siglip-base", *CLICK_MODELS
 INDEXERS = "photograft.indexers"
