@@ -17,6 +17,7 @@ from tests.editor.user import ALT, CTRL, LEFT, NO_KEYS
 def user(user, photo):
     """With Exposure and Invert recorded on one photo, and another in the filmstrip."""
     user.open("convert", photo, sample_photos()["cat"])
+    user.record()
     user.adjust("Exposure")
     user.slide("stops", 0.4)
     user.adjust("Invert")
@@ -41,6 +42,7 @@ def taught(user):
 
 def test_finishing_teaches_the_new_step_and_no_prediction(user):
     user.pick(user.space.filmstrip, sample_photos()["cat"])
+    user.record()
     user.adjust("Vibrance")
     user.slide("amount", 0.8)
     user.click(user.space.steps.accept)
@@ -50,6 +52,7 @@ def test_finishing_teaches_the_new_step_and_no_prediction(user):
 
 def test_accept_teaches_the_ticked_steps_and_keeps_the_other_corrections_to_the_photo(user):
     steps = user.space.steps
+    user.record()
     user.adjust("Vibrance")
     user.slide("amount", 0.8)
     user.click(steps.accept)
@@ -131,7 +134,7 @@ def test_healing_and_other_steps_of_one_photo_leave_the_others_and_the_macro_alo
     user.draw([(0.45, 0.36), (0.5, 0.36)])
     user.take_tool("rectangle")
     assert not user.session.this_photo_only
-    user.click(user.window.recorder.private_button)
+    user.click(user.window.recorder.scope.own_button)
     user.draw([(0.7, 0.7), (0.9, 0.9)])
     user.adjust("Invert")
     changed = np.abs(pixels(user) - before).max(axis=2) > 0.02
@@ -152,7 +155,7 @@ def test_healing_and_other_steps_of_one_photo_leave_the_others_and_the_macro_alo
 
 
 def test_this_photo_only_refuses_to_change_what_all_photos_share(user):
-    user.click(user.window.recorder.private_button)
+    user.click(user.window.recorder.scope.own_button)
     user.pick(user.space.steps.cards, "exposure")
     user.slide("stops", 0.7)
     user.wait()

@@ -85,7 +85,7 @@ COFFEE = np.hypot((X - 0.48) / 0.1, (Y - 0.36) / 0.08) < 1
 )
 def test_a_click_a_box_a_lasso_or_a_scribble_selects_the_thing(user, drag, path):
     user.take_tool("click")
-    user.space.toolbox.options.drag.setCurrentText(drag)
+    user.space.toolbox.tool.drag_kind.setCurrentText(drag)
     user.draw(path)
     assert selected(user)[COFFEE].mean() > 0.8 and not selected(user)[:, :40].any()
 
@@ -119,7 +119,7 @@ def test_other_tools_work_while_the_photo_is_being_embedded(user, monkeypatch):
 
     monkeypatch.setattr(Snapshot, "embedding_tasks", held_up)
     user.take_tool("click")
-    user.wait_until(user.space.toolbox.options.progress.isVisible)
+    user.wait_until(user.space.toolbox.tool.progress.isVisible)
     user.drag(user.view, [user.on_picture((0.48, 0.36))])
     user.click(user.space.toolbox.buttons["rectangle"])
     user.drag(user.view, [user.on_picture(p) for p in [(0.8, 0.8), (0.95, 0.95)]])
@@ -132,7 +132,7 @@ def test_other_tools_work_while_the_photo_is_being_embedded(user, monkeypatch):
 
 def test_a_pen_paints_wider_as_it_presses_harder(user):
     user.take_tool("brush")
-    user.space.toolbox.options.size_slider.setValue(70)
+    user.space.toolbox.bench.tip.size_slider.setValue(70)
     kinds, features = QInputDevice.DeviceType, QInputDevice.Capability
     pen = QPointingDevice(
         "pen", 1, kinds.Stylus, QPointingDevice.PointerType.Pen, features.Pressure, 1, 1
@@ -175,7 +175,7 @@ def test_handles_move_resize_and_turn_a_shape_in_one_step_each(user):
     user.draw([(0.55, 0.55), (0.5, 0.55), (0.45, 0.55)])
     user.draw([(0.65, 0.75), (0.6, 0.8)])
     assert iou(selected(user), np.hypot((X - 0.4) / 0.2, (Y - 0.5) / 0.3) < 1) > 0.96
-    user.draw([user.space.toolbox.move_tool.handles.all[-1].position, (0.9, 0.5)])
+    user.draw([user.space.toolbox.tool.handles.all[-1].position, (0.9, 0.5)])
     assert user.graph["ellipse"].setting("angle") == pytest.approx(90, abs=1)
     for _ in range(3):
         user.press(Qt.Key.Key_Z, CTRL)
@@ -190,6 +190,7 @@ def test_a_corner_handle_scales_the_picture(user):
 
 
 def test_finishing_drops_idle_steps_and_keeps_the_picture(user):
+    user.record()
     user.adjust("Exposure")
     user.take_tool("rectangle")
     user.draw([(0.2, 0.2), (0.6, 0.8)])
@@ -248,7 +249,7 @@ def test_handles_and_tools_go_by_roles_and_not_by_names(user):
     user.session.edit_graph("Add", lambda g: wiring.insert_after(g, "spot", kind, g.output))
     user.session.select("spot")
     user.wait_for_preview()
-    assert [handle.position for handle in user.space.toolbox.move_tool.handles.all] == [(0.5, 0.5)]
+    assert [handle.position for handle in user.space.toolbox.tool.handles.all] == [(0.5, 0.5)]
     user.draw([(0.5, 0.5), (0.7, 0.5)])
     user.take_tool("lasso")
     user.draw(TRIANGLE)
@@ -265,9 +266,9 @@ def test_a_crop_is_framed_held_to_a_ratio_and_changed_again(user):
     user.wait_for_preview()
     assert user.view.frame.value.shape == pytest.approx((300, 300), abs=2)
     user.take_tool("crop")
-    user.space.toolbox.options.ratio.textActivated.emit("16:9")
+    user.space.toolbox.tool.ratio.textActivated.emit("16:9")
     user.wait_for_preview()
-    box = user.space.toolbox.crop_tool.box
+    box = user.space.toolbox.tool.box
     user.draw([(box.right, box.bottom), (1.2, 1.2)])
     user.take_tool("move")
     height, width = user.view.frame.value.shape
@@ -280,8 +281,8 @@ def test_the_clone_brush_copies_from_an_alt_click_at_a_typed_size(user):
     user.take_tool("clone")
     user.draw([(0.1, 0.8)])
     assert user.session.message.level == "hint" and list(user.graph.nodes) == ["photo"]
-    user.space.toolbox.options.size_box.setValue(40)
-    user.space.toolbox.options.hardness.setValue(100)
+    user.space.toolbox.bench.tip.size_box.setValue(40)
+    user.space.toolbox.bench.tip.hardness_box.setValue(100)
     user.draw([(0.48, 0.36)], ALT)
     user.draw([(0.1, 0.8)])
     after = user.view.frame.value.pixels

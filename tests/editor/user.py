@@ -127,6 +127,9 @@ class User:
         points = [QPoint(5 + round(share * (slider.width() - 11)), 8) for share in shares]
         self.drag(slider, points, between=between)
 
+    def record(self):
+        self.click(self.window.recorder.record_button)
+
     def take_tool(self, name):
         self.click(self.space.toolbox.buttons[name])
         self.wait_for_preview()

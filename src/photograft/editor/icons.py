@@ -63,11 +63,12 @@ _PATHS = {
 
 @cache
 def icon(name: str, colour: str = theme.TEXT) -> QIcon:
-    made = QIcon()
+    """By its name here, or from a path of its own."""
+    made, path = QIcon(), _PATHS.get(name, name)
     for mode, stroke in ((QIcon.Mode.Normal, colour), (QIcon.Mode.Disabled, theme.FAINT)):
         renderer = QSvgRenderer(
             QByteArray(
-                f'<svg viewBox="0 0 20 20"><path d="{_PATHS[name]}" fill="none" stroke="{stroke}" '
+                f'<svg viewBox="0 0 20 20"><path d="{path}" fill="none" stroke="{stroke}" '
                 'stroke-width="1.4" stroke-linecap="round" stroke-linejoin="round"/></svg>'.encode()
             )
         )

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QSize
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QComboBox, QWidget
 
 from photograft.editor import theme
 from photograft.editor.inspector.row import ControlRow
@@ -19,6 +19,7 @@ from photograft.editor.model.state.session import Change
 from photograft.editor.model.workflows.sketching import Sketching
 from photograft.editor.panels.cards import Card, CardList
 from photograft.editor.viewer.toolbox import Toolbox
+from photograft.editor.viewer.tools.click import Click
 from photograft.editor.widgets import action, add_menu, ask_text, button, column, row
 from photograft.values import Mask
 
@@ -84,7 +85,7 @@ class PartsPanel(QWidget):
         selected = self.session.selected
         self.cards.show_keys(keys, selected if selected in keys else part.blend or part.pick)
         tool = self._toolbox.name
-        active = self._toolbox.options.polarity.currentText() if tool == "click" else tool
+        active = self._polarity.currentText() if tool == "click" else tool
         for name, made in self.tools.items():
             made.setEnabled(bool(part.blend))
             made.setChecked(bool(part.blend) and name == active)
@@ -168,7 +169,13 @@ class PartsPanel(QWidget):
     def _rename(self, name: str) -> None:
         ask_text(self, "Name", title_of(name), partial(self.session.rename, name))
 
+    @property
+    def _polarity(self) -> QComboBox:
+        click = self._toolbox.tools[Click.name]
+        assert isinstance(click, Click)
+        return click.polarity
+
     def _use(self, tool: str, polarity: int = 0) -> None:
         self.session.select(self.sketching.part.blend)
-        self._toolbox.options.polarity.setCurrentIndex(polarity)
+        self._polarity.setCurrentIndex(polarity)
         self._toolbox.use(tool)

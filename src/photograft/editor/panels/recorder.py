@@ -9,6 +9,7 @@ from photograft.editor.model.state.recording import recording_of
 from photograft.editor.model.state.session import Change
 from photograft.editor.model.workflows import recording
 from photograft.editor.panels.adjust_menu import AdjustMenu
+from photograft.editor.panels.scope import ScopeChooser
 from photograft.editor.widgets import action, row, tip, tool_button
 
 
@@ -19,19 +20,16 @@ class Recorder(QWidget):
         self.record = action(self, "Record", self._toggle, "Ctrl+Shift+R", "record")
         self.deselect = action(self, "Deselect", self._deselect, "Ctrl+Shift+A", "close")
         self.deselect.setToolTip(tip("Let the next steps change the whole photo again."))
-        hint = "New steps and corrections belong to this photo, and leave the macro as it is"
-        self.private = action(self, "This photo only", self._toggle_scope, "Shift+O", "photo", hint)
+        self.private = action(self, "This photo only", self._toggle_scope, "Shift+O")
         self.private.setCheckable(True)
+        self.scope = ScopeChooser(self.session)
         self.menu = AdjustMenu(self, self.session)
         self.adjust = tool_button(action(self, "Adjust", lambda: None, picture="adjust"), True)
         self.adjust.setMenu(self.menu)
         self.adjust.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         self.record_button = tool_button(self.record, True)
-        self.private_button = tool_button(self.private, True)
         self.deselect_button = tool_button(self.deselect, True)
-        self.setLayout(
-            row(self.record_button, self.adjust, self.private_button, self.deselect_button)
-        )
+        self.setLayout(row(self.record_button, self.adjust, self.scope, self.deselect_button))
         self.session.subscribe(Change.DOCUMENT | Change.FOCUS, self._refresh)
         self._refresh()
 
@@ -46,10 +44,7 @@ class Recorder(QWidget):
             self.record.setToolTip(tip(finish if now else start))
             self.record_button.setStyleSheet("QToolButton { background: #b5403f; }" if now else "")
         self.private.setChecked(self.session.this_photo_only)
-        selection = (
-            self.session.own_selection if self.private.isChecked() else now and now.selection
-        )
-        self.deselect.setEnabled(bool(selection))
+        self.deselect.setEnabled(bool(self.session.selection))
         self.deselect_button.setVisible(self.deselect.isEnabled())
 
     def _toggle(self) -> None:
@@ -63,8 +58,8 @@ class Recorder(QWidget):
         self.session.set_scope(not self.session.this_photo_only)
 
     def _deselect(self) -> None:
-        if self.session.this_photo_only:
-            self.session.set_scope(True)  # That drops its selection.
+        if self.session.own_selection:
+            self.session.set_scope(self.session.chosen_scope)  # That drops the selection.
             return self.session.select(None)
         self.session.apply("Deselect", lambda d: d.edit(lambda g: recording.with_selection(g, "")))
         return self.session.select(None)

@@ -1,6 +1,7 @@
 """The macro as a list of steps to correct, arrange and teach (macros paper, section 5.1)."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QSize, QTimer
@@ -14,7 +15,7 @@ from photograft.editor.model.display.results import Summary
 from photograft.editor.model.display.wording import title_of
 from photograft.editor.model.edits import step_edits
 from photograft.editor.model.edits.controls import learner_state
-from photograft.editor.model.edits.steps import MacroStep, edits_of, is_hidden, steps_of
+from photograft.editor.model.edits.steps import MacroStep, edits_of, is_hidden, mask_of, steps_of
 from photograft.editor.model.state.paths import split
 from photograft.editor.model.state.recording import recording_of
 from photograft.editor.model.state.session import Change
@@ -91,7 +92,8 @@ class StepsPanel(QWidget):
         if path not in document.flat.nodes:
             return Card()
         kind, details = document.flat[path].type, session.shows_details
-        summary = self.teaching.controller.previews.summaries.get(step.shown, Summary())
+        summaries = self.teaching.controller.previews.summaries
+        summary = summaries.get(step.shown, Summary())
         lines: list[Words] = [(kind.name, theme.MUTED)] if details else self._state(step)
         if summary.error:
             lines = [(summary.error.reason, theme.BAD)]
@@ -110,9 +112,12 @@ class StepsPanel(QWidget):
         ticks = [self._to_teach[p] for p in step.learners if p in self._to_teach]
         if ticks:
             hint.append("Accept teaches the steps that are ticked.")
-        hidden = is_hidden(document, step)
+        hidden, picture = is_hidden(document, step), summary.picture
+        if mask := mask_of(document, path):
+            lines.insert(0, (f"In {_name(mask.node)}", theme.MUTED))
+            picture = replace(picture, overlay=summaries.get(mask.node, Summary()).picture.overlay)
         return Card(
-            summary.picture,
+            picture,
             _name(path),
             lines,
             hint="\n\n".join(hint),
@@ -145,7 +150,7 @@ class StepsPanel(QWidget):
         )
 
     def _open(self, path: str) -> None:
-        self.session.select(path, view=self.steps[path].is_drawn)
+        recording.open_step(self.session, path, view=self.steps[path].is_drawn)
 
     def _switch(self, path: str, name: str) -> None:
         step, card = self.steps[path], self.card_for(path)

@@ -1,78 +1,61 @@
-"""The options of the chosen tool, above the picture."""
+"""The bar above the picture that shows a tool's options, and the options that brushes share."""
 
 import math
+from collections.abc import Iterable, Sequence
 
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import QComboBox, QProgressBar, QSpinBox, QWidget
+from PySide6.QtWidgets import QComboBox, QSpinBox, QWidget
 
-from photograft.editor.inspector.fields import ColourField, Slider
-from photograft.editor.model.edits import node_types
-from photograft.editor.model.workflows.drawing import SELECTION_BRUSH
-from photograft.editor.viewer.crop_tool import RATIOS
-from photograft.editor.widgets import action, holding, label, row, shrinking, tip, tool_button
-from photograft.engine.ports import Port
-from photograft.values import Colour
+from photograft.editor.inspector.fields import Slider
+from photograft.editor.widgets import holding, label, row, shrinking, tip
 
 _DIAMETERS = 0.001, 0.25
 """Fractions of the picture's diagonal."""
 
 
-class ToolOptions(QWidget):
-    """The toolbox says which of them show."""
-
+class OptionsBar(QWidget):
     def __init__(self) -> None:
         super().__init__()
+        self.hint, self._shown = shrinking(label(role="muted")), list[QWidget]()
+        self._line = row(self.hint, spacing=10)
+        self._line.setContentsMargins(10, 0, 6, 0)
+        self._line.setStretchFactor(self.hint, 1)
+        self.setLayout(self._line)
+        self.setFixedHeight(32)
+        self.setMinimumWidth(280)  # Its parts must not push the docks aside.
+
+    def offer(self, options: Sequence[QWidget], hint: str) -> None:
+        if [*options] != self._shown:
+            for option in self._shown:
+                self._line.removeWidget(option)
+                option.setVisible(option in options)
+            for index, option in enumerate(options):
+                self._line.insertWidget(index, option)
+                option.show()
+            self._shown = [*options]
+        if hint != self.hint.text():
+            self.hint.setText(hint)
+            self.hint.setToolTip(tip(hint))
+
+
+class BrushTip:
+    """The size and the hardness, which stay the same from one brush to the next."""
+
+    def __init__(self) -> None:
         self._diagonal, self.diameter = 1280.0, math.sqrt(math.prod(_DIAMETERS))
         self.size_slider, self.size_box = Slider(100), _number(" px", 1, 100_000)
         self.size_slider.setFixedWidth(70)
         self.size_slider.valueChanged.connect(self._slid)
         self.size_box.valueChanged.connect(lambda pixels: self._set(pixels / self._diagonal))
-        self.hardness = _number("%", 0, 100)
-        self.hardness.setValue(50)
-        self.brush, self.mode, self.polarity, self.ratio = (QComboBox() for _ in range(4))
-        self.brush.addItems([*node_types.BRUSHES, SELECTION_BRUSH])
-        self.mode.addItems(["add", "subtract", "replace"])
-        self.polarity.addItems(["include", "exclude"])
-        self.ratio.addItems(list(RATIOS))
-        self.colour = ColourField(Port("colour", Colour))
-        self.colour.swatch.setFixedWidth(30)
-        self.colour.show_value(Colour(1, 1, 1))
-        self.colour.edited.connect(lambda value, _gesture: self.colour.show_value(value))
-        self.drag = QComboBox()
-        for text, kind in ("Box", "box"), ("Loose lasso", "lasso"), ("Scribble", "scribble"):
-            self.drag.addItem(text, kind)
-        self.drag.setToolTip(tip("What a drag does. A click always selects the thing under it."))
-        self.part = action(self, "Part", lambda: None, hint="Select a smaller part of it  ([)")
-        self.whole = action(self, "Whole", lambda: None, hint="Select the larger whole  (])")
-        self.progress = QProgressBar(textVisible=False, minimum=0, maximum=0)
-        self.progress.setFixedWidth(60)
-        self.hint = shrinking(label(role="muted"))
-        self._parts: dict[str, QWidget] = {
-            "brush": self.brush,
-            "colour": self.colour,
-            "mode": self.mode,
-            "polarity": self.polarity,
-            "ratio": self.ratio,
-            "drag": self.drag,
-            "extent": holding(row(tool_button(self.part), tool_button(self.whole), spacing=0)),
-            "size": holding(row(label("Size", "muted"), self.size_slider, self.size_box)),
-            "hardness": holding(row(label("Hardness", "muted"), self.hardness)),
-            "progress": self.progress,
-        }
-        line = row(*self._parts.values(), self.hint, spacing=10)
-        line.setContentsMargins(10, 0, 6, 0)
-        line.setStretch(len(self._parts), 1)
-        self.setLayout(line)
-        self.setFixedHeight(32)
-        self.setMinimumWidth(280)  # Its parts must not push the docks aside.
+        self.hardness_box = _number("%", 0, 100)
+        self.hardness_box.setValue(50)
+        self.size_option = holding(row(label("Size", "muted"), self.size_slider, self.size_box))
+        self.hardness_option = holding(row(label("Hardness", "muted"), self.hardness_box))
         self._set(self.diameter)
 
-    def offer(self, hint: str, **shown: object) -> None:
-        """Show the parts that are named with a true value, and hide the others."""
-        for name, part in self._parts.items():
-            part.setVisible(bool(shown.get(name)))
-        self.hint.setText(hint)
-        self.hint.setToolTip(tip(hint))
+    @property
+    def hardness(self) -> float:
+        return self.hardness_box.value() / 100
 
     def set_diagonal(self, pixels: float) -> None:
         """Sizes are shown in pixels of the photo, and kept as fractions of its diagonal."""
@@ -80,8 +63,8 @@ class ToolOptions(QWidget):
             self._diagonal = pixels
             self._set(self.diameter)
 
-    def resize_brush(self, steps: int) -> None:
-        self.size_slider.setValue(self.size_slider.value() + steps)
+    def resize(self, by: int) -> None:
+        self.size_slider.setValue(self.size_slider.value() + 4 * by)
 
     def _slid(self, step: int) -> None:
         least, most = _DIAMETERS
@@ -93,6 +76,13 @@ class ToolOptions(QWidget):
         with QSignalBlocker(self.size_slider), QSignalBlocker(self.size_box):
             self.size_slider.setValue(round(100 * math.log(self.diameter / least, most / least)))
             self.size_box.setValue(round(self.diameter * self._diagonal))
+
+
+def choice(texts: Iterable[str], hint: str = "") -> QComboBox:
+    box = QComboBox()
+    box.addItems([*texts])
+    box.setToolTip(tip(hint))
+    return box
 
 
 def _number(suffix: str, low: int, high: int) -> QSpinBox:

@@ -55,7 +55,7 @@ class PointerEvent(NamedTuple):
     """Whether it is the pen's other end."""
 
 
-class Tool:
+class Pointer:
     """What the pointer does on the picture. This one does nothing, so that dragging pans."""
 
     cursor = Qt.CursorShape.OpenHandCursor
@@ -93,7 +93,7 @@ class PictureView(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.frame, self.tool = Frame(), Tool()
+        self.frame, self.tool = Frame(), Pointer()
         self.wipe: float | None = None
         """How much of the view, from its left edge, shows the original."""
         self.underlay: Callable[[QPainter, QRectF], None] = lambda *_: None
@@ -141,7 +141,7 @@ class PictureView(QWidget):
         self.hovered.emit(self.position_of(at) if at and self.picture_rect.contains(at) else None)
         self.update()
 
-    def set_tool(self, tool: Tool) -> None:
+    def set_tool(self, tool: Pointer) -> None:
         self.tool.cancel()
         self.tool = tool
         self.setCursor(tool.cursor)

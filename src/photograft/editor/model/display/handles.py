@@ -11,7 +11,7 @@ from functools import partial
 
 import numpy as np
 
-from photograft.values import Point, Shape, Stroke
+from photograft.values import PhotoMap, Point, Shape, Stroke
 
 Changes = dict[str, float]
 """New numbers, by role."""
@@ -65,6 +65,15 @@ def handles_for(
     if found.body and "angle" in numbers:
         _add_frame(found, found.body.position, numbers, shape, extent)
     return found
+
+
+def moved_ends(numbers: Mapping[str, float], by: PhotoMap) -> Changes:
+    """With the start and the end among some numbers taken through a map."""
+    moved = dict(numbers)
+    for x, y in (("start_x", "start_y"), ("end_x", "end_y")):
+        if x in numbers and y in numbers:
+            [[moved[x], moved[y]]] = by.points((numbers[x], numbers[y])).tolist()
+    return moved
 
 
 def _point(numbers: Mapping[str, float], prefix: str, base: Point) -> Handle:

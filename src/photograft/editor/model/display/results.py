@@ -7,7 +7,7 @@ from photograft.editor.model.display.pictures import Layer, Picture
 from photograft.engine.evaluator import NodeError
 from photograft.engine.graph import Socket
 from photograft.teaching.learner import Prediction
-from photograft.values import Array
+from photograft.values import Array, PhotoMap
 from photograft.values.prompts import Prompts
 
 
@@ -27,6 +27,8 @@ class Frame:
     source: Socket | None = None
     prompts: Prompts = field(default_factory=Prompts)
     """Those that the selection in view was made with."""
+    photo_map: PhotoMap = field(default_factory=PhotoMap)
+    """From the photo to the picture in view."""
     is_pending: bool = False
     """Whether it only stands in for a photo that is still loading, and must not be drawn on."""
 

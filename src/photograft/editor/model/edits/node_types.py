@@ -21,7 +21,14 @@ LEARNERS: dict[Any, str] = {
 }
 FACE_LABELER, SCENE_LABELER, LABEL_CORRECTIONS = "label.face", "label.scene", "label.merge"
 
-FILL_OUTLINE, PAINT_MASK = "mask.polygon", "paint.mask"
+FILL_OUTLINE, PAINT_MASK, COMBINE_MASKS = "mask.polygon", "paint.mask", "mask.combine"
+GRADIENT, COLOUR_RANGE, LUMINANCE_RANGE = (
+    "mask.gradient",
+    "mask.colour_range",
+    "mask.luminance_range",
+)
+RESHAPING = "mask.feather", "mask.grow"
+"""These leave a selection the same one, so that a brush on their result paints the selection."""
 PROMPT, EMBED = "cutout.prompt", "backbone.embed"
 BRUSHES = {
     "paint": "paint.colour",
@@ -29,9 +36,9 @@ BRUSHES = {
     "burn": "paint.burn",
     "blur": "paint.blur",
 }
-COPYING_BRUSHES = {"heal": "paint.heal", "clone": "paint.clone"}
+HEAL, CLONE, SPOT_HEAL = "paint.heal", "paint.clone", "paint.spot_heal"
 REMOVE = "paint.remove"
-CROP = "geometry.crop"
+CROP, STRAIGHTEN, TILT = "geometry.crop", "geometry.straighten", "measure.tilt"
 REFRAMING = "geometry."
 """After a node of this category, things are no longer where they were in the photo."""
 SELECTION_CHANGES = "mask."
@@ -67,7 +74,7 @@ SKETCH_MODELS = "siglip-base", *CLICK_MODELS
 INDEXERS = "photograft.indexers"
 
 _MERGING = "composite.over", APPLY, "composite.blend", "mask.combine"
-_REMOVING = REMOVE, "paint.heal", "paint.clone", "paint.conceal"
+_REMOVING = REMOVE, SPOT_HEAL, HEAL, CLONE, "paint.conceal"
 OTHER_WORDS: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(("merge", "mix", "layer", "overlay", "comp"), _MERGING),
     **dict.fromkeys(("erase", "inpaint", "spot", "retouch", "blemish", "stamp"), _REMOVING),
@@ -81,7 +88,7 @@ OTHER_WORDS: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(("blur", "soften", "defocus"), ("filter.gaussian_blur",)),
     **dict.fromkeys(("content aware", "content-aware fill", "patchmatch"), (REMOVE,)),
     "grain": ("filter.noise",),
-    **dict.fromkeys(("rotate", "straighten"), ("geometry.affine", "geometry.turn")),
+    **dict.fromkeys(("rotate", "straighten"), (STRAIGHTEN, "geometry.affine", "geometry.turn")),
     **dict.fromkeys(("transform", "resize", "move", "zoom"), ("geometry.affine",)),
     **dict.fromkeys(("perspective", "corner pin", "keystone"), ("geometry.corner_warp",)),
     "mirror": ("geometry.flip",),

@@ -2,17 +2,22 @@
 
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 
 from photograft.editor.model.edits import node_types
+from photograft.editor.model.edits.building import frame_of
 from photograft.editor.model.edits.steps import edits_of
 from photograft.editor.model.state.paths import split
-from photograft.editor.model.state.ports import source_of_type, sources_in_order
+from photograft.editor.model.state.ports import ON_PHOTO, source_of_type, sources_in_order
 from photograft.editor.model.state.session import NotYetError
 from photograft.engine.graph import Graph, Socket
 from photograft.engine.splice import remove_with_feeders
 from photograft.io.graphs.layout import laid_out
 from photograft.teaching.document import Document
-from photograft.values import Image, Mask, Strokes
+from photograft.values import Image, Labels, Mask, Prompts, Strokes
+
+_PLACES = "x", "start_x"
+"""The roles of a position."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +58,7 @@ def move(document: Document, path: str, to: str) -> Document:
     moving, passed = links[start], links[min(start, end) : max(start, end) + 1]
     for other in passed:
         for a, b in (moving, other), (other, moving):
-            if a is not b and _reframes(graph, a) and _is_drawn(graph, b):
+            if a is not b and _reframes(graph, a) and _is_tied_to_frame(document, b):
                 raise NotYetError(f"'{b.end}' was drawn for its side of '{a.end}', and must stay.")
     source = links[0].source
     links.insert(end, links.pop(start))
@@ -62,7 +67,33 @@ def move(document: Document, path: str, to: str) -> Document:
             wires = {p: source if s == link.source else s for p, s in graph[name].wires.items()}
             graph = graph.changed(name, wires=wires)
         source = Socket(link.end)
+    if any(_reframes(graph, link) for link in passed):
+        graph = _with_helpers_reframed(document.graph, graph, links)
     return document.edit(lambda _: laid_out(graph.checked().with_output(source)))
+
+
+def _with_helpers_reframed(old: Graph, graph: Graph, links: list[_Link]) -> Graph:
+    """Each step's selections, labelers and sliders look at the picture on its side of the crop."""
+    frames, start = dict[str, str](), _links(old)[0].source.node
+    path, frame = {start, *(link.end for link in links)}, frame_of(old, start)
+    for link in links:
+        for name in _helpers(old, link):
+            if frames.setdefault(name, frame) != frame:
+                raise NotYetError(f"'{name}' would serve steps on both sides of a crop or a turn.")
+            for port, source in old[name].wires.items():
+                if source.node in path and frame_of(old, link.source.node) != frame:
+                    graph = graph.changed(name, wires={**graph[name].wires, port: Socket(frame)})
+        frame = link.end if _reframes(old, link) else frame
+    return graph
+
+
+def _helpers(graph: Graph, link: _Link) -> list[str]:
+    """The nodes that feed an edit and give no image, such as its selection and what finds that."""
+    pending = sorted(link.members)
+    for name in pending:
+        sources = (s.node for s in graph[name].wires.values() if graph.output_type(s) is not Image)
+        pending += [source for source in dict.fromkeys(sources) if source not in pending]
+    return [name for name in pending if name not in link.members]
 
 
 def _edits(document: Document, path: str) -> list[str]:
@@ -99,9 +130,25 @@ def _reframes(graph: Graph, link: _Link) -> bool:
     return graph[link.end].type.name.startswith(node_types.REFRAMING)
 
 
-def _is_drawn(graph: Graph, link: _Link) -> bool:
-    """Whether an edit has a mask or strokes, which lie at certain places of its picture."""
-    nodes = [graph[name] for name in link.members]
-    wired = {graph.output_type(source) for node in nodes for source in node.wires.values()}
-    kinds = wired | {type(value) for node in nodes for value in node.settings.values()}
-    return not kinds.isdisjoint((Mask, Strokes))
+def _is_tied_to_frame(document: Document, link: _Link) -> bool:
+    """Whether an edit has strokes, shapes or answers that lie on its picture, not its photo."""
+    graph = document.graph
+    names = {*link.members, *_helpers(graph, link)}
+    for node in (graph[name] for name in names):
+        port, is_placed = node.type.input_for(ON_PHOTO), any(map(node.type.input_for, _PLACES))
+        if is_placed and not (port and node.setting(port)):
+            return True
+    answers = (each.answers.items() for _, each in document.shown)
+    given = [answer.unpack() for path, answer in chain(*answers) if path.split("/")[0] in names]
+    settings = [value for name in names for value in graph[name].settings.values()]
+    return not all(map(_follows_the_photo, [*settings, *given]))
+
+
+def _follows_the_photo(value: object) -> bool:
+    if isinstance(value, Strokes):
+        return all(stroke.on_photo for stroke in value.strokes)
+    return (
+        value.made_on is not None
+        if isinstance(value, Mask)
+        else not isinstance(value, Labels | Prompts)
+    )

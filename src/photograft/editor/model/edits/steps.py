@@ -6,7 +6,7 @@ import networkx as nx
 
 from photograft.editor.model.edits.controls import applied_by, step_controls
 from photograft.editor.model.state.paths import split
-from photograft.editor.model.state.ports import sources_in_order
+from photograft.editor.model.state.ports import source_of_type, sources_in_order
 from photograft.editor.model.state.recording import recording_of
 from photograft.engine.graph import Graph, Socket
 from photograft.engine.groups import GroupType
@@ -30,7 +30,7 @@ def steps_of(document: Document, identity: str = "", selection: str = "") -> lis
     """What the result depends on, in order, without what only analyses the photo or guesses.
 
     Of the steps that belong to single photos, it has those of the photo with this `identity`.
-    `selection` is listed too, although nothing uses it yet.
+    `selection` and that photo's own are listed too, although nothing uses them yet.
     """
     if document.graph.output is None:
         return []
@@ -62,7 +62,8 @@ def _in_order(flat: Graph, document: Document, selection: str) -> list[str]:
             later = sorted(sources[1:], key=lambda source: flat.output_type(source) is Image)
             needs.add_edges_from((path, source.node) for source in [*sources[:1], *later])
     now = recording_of(document.graph)
-    ends = filter(None, [document.output().node, now.selection if now else "", selection])
+    waiting = (path for path in document.owners if path in flat.nodes and not flat.consumers(path))
+    ends = filter(None, [document.output().node, *waiting, now.selection if now else "", selection])
     return list(dict.fromkeys(path for end in ends for path in nx.dfs_postorder_nodes(needs, end)))
 
 
@@ -82,6 +83,12 @@ def edits_of(document: Document, path: str) -> list[str]:
             uses = (n for n in flat.dag.succ[name] if n not in document.learners)
             pending += [n for n in uses if n not in pending]
     return list(dict.fromkeys(found))
+
+
+def mask_of(document: Document, path: str) -> Socket | None:
+    """The mask that limits an edit."""
+    flat, shown = document.flat, applied_by(document, path) or path
+    return source_of_type(flat[shown], Mask) if flat.output_type(Socket(shown)) is Image else None
 
 
 def learners_at_work(document: Document) -> list[str]:

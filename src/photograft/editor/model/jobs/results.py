@@ -210,7 +210,10 @@ def _result(
     picture = PackedPicture.of(frame.picture)
     is_lesson = snapshot.document.key_for(photo) in snapshot.document.lessons
     taught_since = (
-        known.lessons not in ("", lessons) and known.identity == photo.identity and not is_lesson
+        lessons
+        and known.lessons not in ("", lessons)
+        and known.identity == photo.identity
+        and not is_lesson
     )
     differs = taught_since and picture and known.picture and not picture.looks_like(known.picture)
     seen = review(planner, output, photo, snapshot.evaluator, job.cancel)

@@ -20,6 +20,7 @@ from photograft.editor.model.display.pictures import (
     picture_of,
 )
 from photograft.editor.model.display.results import Frame, Summary
+from photograft.editor.model.display.wording import confidence_in_words
 from photograft.editor.model.edits import node_types
 from photograft.editor.model.jobs.queues import Job
 from photograft.editor.model.state.paths import picture_of_marks, picture_under
@@ -36,7 +37,7 @@ from photograft.io.stamp import Stamp
 from photograft.teaching.document import Document
 from photograft.teaching.learner import CONFIDENCE, Prediction
 from photograft.teaching.planner import DocumentPlanner, recall
-from photograft.values import Image, Mask, codec
+from photograft.values import Image, Mask, PhotoMap, Strokes, codec
 from photograft.values.prompts import Prompts
 
 PREVIEW_SIZE = WORKING_SIZE
@@ -87,6 +88,22 @@ class Snapshot:
     def answer(self, learner: str, job: Job) -> Any:
         return self.evaluate(self.planner.prediction(learner, self.context()), job).answer
 
+    def picture_of(self, node: str, job: Job) -> Image:
+        """The image that a node's mask or strokes belong to."""
+        under = picture_under(self.document, Socket(node))
+        image: Image = self.value(under, job) if under else self.require_photo().load(PREVIEW_SIZE)
+        return image
+
+    def anchored_answer(self, learner: str, job: Job) -> Any:
+        """A learner's answer, made to stay on the same things whatever is cropped later."""
+        answer = self.answer(learner, job)
+        if not isinstance(answer, Mask | Strokes):
+            return answer
+        image = self.picture_of(learner, job)
+        if isinstance(answer, Strokes):
+            return answer.anchored(image.photo_map, image.shape)
+        return answer.changed(made_on=answer.made_on or image.photo_map)
+
     def embedding_tasks(self, node: str) -> tuple[Task, Task]:
         """For the picture that a node's marks are made on, and for its embedding.
 
@@ -126,8 +143,11 @@ class Snapshot:
                 return Frame(error="Add photos or a folder, or drop them on this window.")
             [photo] = self._outcomes([self._original(self.context())], job)
             return Frame(picture_of(_image(photo)), error=str(value))
-        picture = picture_of(value, _image(backdrop), style=style)
-        caption = f"{value:.0%} confident" if source.port == CONFIDENCE else caption_of(value)
+        shown = _image(value) or _image(backdrop)
+        picture = picture_of(value := _laid_on(shown, value), _image(backdrop), style=style)
+        if shown and isinstance(before, Image):
+            before = before.laid_on(shown)
+        caption = confidence_in_words(value) if source.port == CONFIDENCE else caption_of(value)
         return Frame(
             picture,
             value,
@@ -137,7 +157,8 @@ class Snapshot:
             is_full_size=size is None or self.lesson is not None,
             key=self.frame_key(source, style, compare),
             source=source,
-            prompts=self._prompts_behind(source) if isinstance(value, Mask) else Prompts(),
+            prompts=self._prompts_behind(source, shown) if isinstance(value, Mask) else Prompts(),
+            photo_map=shown.photo_map if shown else PhotoMap(),
         )
 
     def summaries(self, job: Job, listener: Listener) -> Iterator[dict[str, Summary]]:
@@ -175,10 +196,14 @@ class Snapshot:
                 found[path] = Summary()
         return found
 
-    def _prompts_behind(self, source: Socket) -> Prompts:
+    def _prompts_behind(self, source: Socket, shown: Image | None) -> Prompts:
         given = self.document.given(None if self.lesson else self.photo, source.node)
-        answer = given.unpack() if given else None
-        return answer.prompts if isinstance(answer, Mask) else Prompts()
+        if not isinstance(answer := given and given.unpack(), Mask):
+            return Prompts()
+        found = answer.found or answer
+        if not (found.made_on and shown):
+            return found.prompts
+        return found.prompts.moved(found.made_on.inverse.then(shown.photo_map))
 
     def _frame_tasks(
         self, source: Socket | None, context: Context, compare: bool
@@ -230,11 +255,16 @@ def _image(outcome: Any) -> Image | None:
     return outcome if isinstance(outcome, Image) else None
 
 
+def _laid_on(image: Image | None, value: Any) -> Any:
+    is_drawn = isinstance(value, Mask | Strokes)
+    return value.laid_on(image.photo_map, image.shape) if image and is_drawn else value
+
+
 def _summary(value: Any, under: Any, prediction: Any) -> Summary:
     if isinstance(value, NodeError):
         return Summary(error=value)
     return Summary(
-        picture_of(value, _image(under), THUMBNAIL_SIZE),
+        picture_of(_laid_on(_image(under), value), _image(under), THUMBNAIL_SIZE),
         caption_of(value),
         value if Port("", type(value)).is_setting else None,
         replace(prediction, answer=None) if isinstance(prediction, Prediction) else None,

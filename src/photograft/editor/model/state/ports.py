@@ -7,6 +7,7 @@ from photograft.engine.graph import Node, Socket
 
 GUESS, OUTLINE, SCRIBBLES, LABEL_NAMES = "guess", "outline", "scribbles", "label_names"
 PROMPTS, MIN_CONFIDENCE = "prompts", "min_confidence"
+ON_PHOTO = "on_photo"
 
 
 def input_of_type(kind: NodeType, wanted: Any) -> str | None:

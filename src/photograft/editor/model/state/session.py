@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from photograft.batch.maker import Maker
 from photograft.editor.model.state.history import History
 from photograft.editor.model.state.paths import join, split
+from photograft.editor.model.state.recording import recording_of
 from photograft.engine.context import Photo
 from photograft.engine.declare import NodeType
 from photograft.engine.graph import Graph, Socket
@@ -78,10 +79,10 @@ class Session:
         self.workspace = ""
         self.shows_details = False
         """Whether node types and scores are shown beside the plain words."""
-        self.this_photo_only = False
-        """Whether new steps and corrections belong to the present photo, and not to the macro."""
+        self.chosen_scope: bool | None = None
+        """What the user has set `this_photo_only` to, if anything."""
         self.own_selection = ""
-        """The selection that limits the next step of this photo alone."""
+        """The selection that limits the next step, unless that is recorded."""
         self.taken_out: set[Path] = set()
         """Photos that the user has removed from the filmstrip."""
         self.dragging = False
@@ -142,7 +143,7 @@ class Session:
         self.history, self.maker = History(document), Maker(name, path)
         self.saved = saved or document
         self.inside, self.selected, self.viewed, self.lesson = "", None, None, None
-        self.pinned, self.own_selection, self.this_photo_only = None, "", False
+        self.pinned, self.own_selection, self.chosen_scope = None, "", None
         self.notify(Change.OPENED | Change.DOCUMENT | Change.FILE | Change.FOCUS)
 
     def apply(self, label: str, edit: Edit, gesture: object = None) -> bool:
@@ -227,7 +228,9 @@ class Session:
 
     def show_photo(self, path: Path | None) -> None:
         if path != self.photo_path or self.lesson:
-            self.photo_path, self.photo, self.lesson, self.own_selection = path, None, None, ""
+            self.photo_path, self.photo, self.lesson = path, None, None
+            if self.own_selection in self.document.private_nodes:
+                self.own_selection = ""
             if self.selected in self.document.private_nodes:
                 self.selected, self.viewed = None, self.pinned
             self.notify(Change.PHOTO | Change.FOCUS)
@@ -236,8 +239,26 @@ class Session:
         self.lesson, self.photo = digest, None
         self.notify(Change.PHOTO)
 
-    def set_scope(self, this_photo_only: bool) -> None:
-        self.this_photo_only, self.own_selection = this_photo_only, ""
+    @property
+    def this_photo_only(self) -> bool:
+        """Whether new steps and corrections belong to the present photo, and not to the macro.
+
+        Unless the user has chosen, they do while there is no macro: no step that all photos share.
+        """
+        if self.chosen_scope is not None:
+            return self.chosen_scope
+        document = self.document
+        is_blank = len(document.flat.nodes.keys() - document.private_nodes) == 1
+        return bool(is_blank and self.photo_path and not recording_of(document.graph))
+
+    @property
+    def selection(self) -> str:
+        """The node of the selection that limits the next step."""
+        ongoing = recording_of(self.document.graph)
+        return ongoing.selection if ongoing and not self.this_photo_only else self.own_selection
+
+    def set_scope(self, this_photo_only: bool | None) -> None:
+        self.chosen_scope, self.own_selection = this_photo_only, ""
         self.notify(Change.FOCUS)
 
     @property

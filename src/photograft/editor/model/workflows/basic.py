@@ -50,10 +50,8 @@ def can_adjust(document: Document) -> bool:
 
 def selection_of(document: Document, scope: Scope) -> str:
     """The node of the selection that the sliders work inside, or else the empty name."""
-    if scope.photo:
-        return scope.selection
     ongoing = recording_of(document.graph)
-    return ongoing.selection if ongoing else ""
+    return ongoing.selection if ongoing and not scope.photo else scope.selection
 
 
 def controls(document: Document, scope: Scope) -> dict[BasicSlider, Control]:

@@ -1,40 +1,36 @@
 """What a mark made on the picture does: which step it goes to, and how it changes that step."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
+from photograft.drawing.painted import painted_answer
 from photograft.editor.model.edits import node_types
-from photograft.editor.model.edits.controls import (
-    Control,
-    answer_control,
-    controls_of,
-    require_private,
-)
+from photograft.editor.model.edits.building import built, rewired
+from photograft.editor.model.edits.controls import Control, controls_of, require_private
 from photograft.editor.model.jobs.controller import Controller
 from photograft.editor.model.jobs.queues import Job
-from photograft.editor.model.jobs.snapshot import PREVIEW_SIZE, Snapshot
-from photograft.editor.model.state.paths import innermost, node_at, picture_under
-from photograft.editor.model.state.ports import OUTLINE, SCRIBBLES
+from photograft.editor.model.jobs.snapshot import Snapshot
+from photograft.editor.model.state.paths import nearest_upstream, node_at
 from photograft.editor.model.state.recording import recording_of
 from photograft.editor.model.state.session import Edit, NotYetError
 from photograft.editor.model.workflows import recording
-from photograft.editor.model.workflows.scope import Added, Scope, add_step
+from photograft.editor.model.workflows.scope import Added, AddStep, Scope, add_step
+from photograft.editor.model.workflows.targets import Aim, MarkKind, target_of
 from photograft.engine.declare import NodeType
 from photograft.engine.graph import Graph, Socket
 from photograft.teaching.document import Document
 from photograft.teaching.learner import LearnerType
 from photograft.teaching.lessons import Packed
-from photograft.teaching.planner import DocumentPlanner
-from photograft.values import Array, Colour, Image, Mask, Sketch, Stroke, Strokes
+from photograft.values import Array, Colour, Image, Mask, MaskStroke, Sketch, Stroke, Strokes
 from photograft.values.prompts import Prompt, PromptKind, Prompts
 
-Pen = Literal["brush", "outline", "prompt"]
 SELECTION_BRUSH = "select"
 
+_LABELS = {"brush": "Brush", "outline": "Outline", "prompt": "Select", "refine": "Refine edge"}
 _ERASED_NOTHING = "There is nothing to erase there."
 _FAINT = 0.02
 """A change of coverage that nobody would see."""
@@ -42,7 +38,7 @@ _FAINT = 0.02
 
 @dataclass(frozen=True)
 class Mark:
-    pen: Pen
+    kind: MarkKind
     stroke: Stroke
     replaces: bool = False
     """Whether an outline takes the place of the selection, rather than changing it."""
@@ -51,32 +47,6 @@ class Mark:
     """Which brush a recording gets, or SELECTION_BRUSH."""
     colour: Colour = Colour(1, 1, 1)
     prompt: PromptKind = "scribble"
-    source: complex | None = None
-    """For a brush that copies: the offset of its source, in diagonals."""
-
-
-def target_of(
-    document: Document, selected: str | None, pen: Pen, erases: bool, this_photo_only: bool
-) -> Control | None:
-    """The mask or strokes that a pen would change. None means that it records a new step."""
-    is_recording = this_photo_only or recording_of(document.graph) is not None
-    if is_recording and pen == "brush" and not erases:
-        return None
-    own = controls_of(document, selected) if selected else []
-    if is_recording or document.graph.output is None:
-        return next((control for control in own if _takes(control, pen)), None)
-    planner = DocumentPlanner(document)
-    above = planner.learners_for(Socket(selected))[::-1] if selected else []
-    learners = [*above, *planner.learners_for(document.output())]
-    others = [answer_control(document, path) for path in learners]
-    return next((control for control in (*own, *others) if _takes(control, pen)), None)
-
-
-def drawn_on(document: Document, control: Control) -> Socket:
-    """The node whose picture a control's marks are made on."""
-    if control.learner or control.target is None:
-        return Socket(control.learner or "")
-    return Socket(innermost(document, control.target).node)
 
 
 class Drawing:
@@ -84,12 +54,35 @@ class Drawing:
         self.controller, self.session = controller, controller.session
 
     def make(self, mark: Mark) -> None:
-        session = self.session
-        make = partial(self._make, mark, session.selected, session.this_photo_only)
-        if mark.pen == "prompt":
+        aim, erases = Aim.of(self.session), mark.stroke.erases
+        label = "Erase" if erases else _LABELS[mark.kind]
+        find = partial(target_of, aim=aim, kind=mark.kind, erases=erases)
+        make = partial(self._make, label, mark, aim, find, partial(_step_for, mark, aim.mask))
+        if mark.kind == "prompt":
             self.controller.embeddings.when_ready(make)
         else:
             make()
+
+    def retouch(
+        self,
+        kind: NodeType,
+        label: str,
+        stroke: Stroke,
+        settings: Mapping[str, Any],
+        at_first: Mapping[str, Any],
+    ) -> None:
+        """Add a stroke to the last step if that has this type and these settings, or to a new one.
+
+        A new step also gets the settings `at_first`.
+        """
+
+        def add(graph: Graph) -> tuple[Graph, str]:
+            added, name = recording.step(graph, kind, kind.name, **settings)
+            for port, value in () if name in graph.nodes else at_first.items():
+                added = added.set(Socket(name, port), value)
+            return added, name
+
+        self._make(label, Mark("brush", stroke), Aim.of(self.session), lambda _: None, add)
 
     def step_extent(self, control: Control, steps: int) -> None:
         """Have the last prompt mean a larger whole, or for negative steps a smaller part."""
@@ -100,26 +93,28 @@ class Drawing:
         label = "Select the whole" if steps > 0 else "Select a part"
         self.controller.embeddings.when_ready(partial(self.controller.compute_edit, label, work))
 
-    def _make(self, mark: Mark, selected: str | None, is_private: bool) -> None:
+    def _make(
+        self,
+        label: str,
+        mark: Mark,
+        aim: Aim,
+        find: Callable[[Document], Control | None],
+        add: AddStep,
+    ) -> None:
+        """Give a mark to the control that `find` gives, or else to the step that `add` does."""
         session = self.session
         added: list[Added] = []
 
         def work(snapshot: Snapshot, job: Job) -> Edit:
-            document, control = snapshot.document, None
-            if mark.source is None:
-                control = target_of(document, selected, mark.pen, mark.stroke.erases, is_private)
-            if control:
-                if is_private and not control.learner:
+            if control := find(document := snapshot.document):
+                if aim.this_photo_only and not control.learner:
                     require_private(document, control)
                 return self._change(snapshot, job, control, mark)
-            scope = (
-                Scope(snapshot.require_photo(), session.own_selection)
-                if is_private and snapshot.photo
-                else Scope()
-            )
+            is_private = aim.this_photo_only and snapshot.photo
+            scope = Scope(snapshot.require_photo() if is_private else None, session.own_selection)
 
             def prepared(document: Document) -> Document:
-                added[:] = [add_step(document, partial(_step_for, mark), scope)]
+                added[:] = [add_step(document, add, scope)]
                 return added[0].document
 
             snapshot = replace(snapshot, document=prepared(document))
@@ -131,14 +126,13 @@ class Drawing:
         def done() -> None:
             for _, name, selection in added:
                 session.own_selection = selection
-                session.select(name, view=name in session.document.learners)
+                session.select(name, view=session.document.flat.output_type(Socket(name)) is Mask)
 
-        label = {"brush": "Brush", "outline": "Outline", "prompt": "Select"}[mark.pen]
-        self.controller.compute_edit("Erase" if mark.stroke.erases else label, work, done)
+        self.controller.compute_edit(label, work, done)
 
     def _change(self, snapshot: Snapshot, job: Job, control: Control, mark: Mark) -> Edit:
         learner = control.learner
-        if mark.pen == "prompt" and control.port.type is not Strokes:
+        if mark.kind == "prompt" and control.port.type is not Strokes:
             stroke = mark.stroke
             prompt = Prompt(mark.prompt, stroke.points, stroke.diameter, stroke.erases)
             return _prompted(snapshot, job, control, lambda prompts: prompts.plus(prompt))
@@ -149,50 +143,49 @@ class Drawing:
                 () if mark.replaces else node_at(snapshot.document, name).setting(port).strokes
             )
             return control.edit(None, Strokes((*earlier, mark.stroke)))
-        photo = snapshot.require_photo()
-        under = picture_under(snapshot.document, Socket(learner))
-        image = snapshot.value(under, job) if under else photo.load(PREVIEW_SIZE)
+        photo, image = snapshot.require_photo(), snapshot.picture_of(learner, job)
+        answer = snapshot.anchored_answer(learner, job)
         if control.port.type is Strokes:
-            strokes = snapshot.answer(learner, job)
-            if (value := _corrected_strokes(strokes, mark.stroke, image)) == strokes:
+            if (value := _corrected_strokes(answer, mark.stroke, image)) == answer:
                 raise NotYetError(_ERASED_NOTHING)
             return control.edit(photo, value)
-        mask = Mask(snapshot.value(learner, job).at(image.shape))
-        marked = _marked(mask, mark, image)
-        if mark.stroke.erases and np.abs(marked.coverage - mask.coverage).max() < _FAINT:
-            raise NotYetError(_ERASED_NOTHING)
+        marked = _marked(answer, mark, image)
+        if mark.stroke.erases:
+            before = answer.laid_on(image.photo_map, image.shape).at(image.shape)
+            if np.abs(marked.coverage - before).max() < _FAINT:
+                raise NotYetError(_ERASED_NOTHING)
         return control.edit(photo, Packed.of(marked))
 
 
-def _takes(control: Control, pen: Pen) -> bool:
-    if control.source and not control.learner:
-        return False
-    if control.port.type is Prompts:
-        return pen == "prompt"
-    if control.port.type is not Strokes:
-        return control.port.type is Mask
-    return pen == {OUTLINE: "outline", SCRIBBLES: "prompt"}.get(control.port.role, "brush")
-
-
-def _step_for(mark: Mark, graph: Graph) -> tuple[Graph, str]:
-    """Record the step that a mark goes to, unless the last one serves."""
+def _step_for(mark: Mark, mask: str | None, graph: Graph) -> tuple[Graph, str]:
+    """Add the step that a mark goes to, unless the last one serves. `mask` is in the viewer."""
     now = recording_of(graph)
-    if mark.stroke.erases:
-        raise NotYetError("Choose a selection or a brush step to erase from.")
-    if mark.pen == "brush" and mark.brush != SELECTION_BRUSH:
-        kind = node_types.kind((node_types.BRUSHES | node_types.COPYING_BRUSHES)[mark.brush])
+    if mask and mark.kind == "brush":
+        return _brush_on_mask(graph, mask, mark.hardness)
+    if mark.stroke.erases or mark.kind == "refine":
+        raise NotYetError("Choose a selection or a brush step first.")
+    if mark.kind == "brush" and mark.brush != SELECTION_BRUSH:
+        kind = node_types.kind(node_types.BRUSHES[mark.brush])
         return recording.step(graph, kind, mark.brush, **_brush_settings(kind, mark))
     if now and now.selection and _is_unused_selection(graph, now.selection):
         return graph, now.selection
     return recording.new_selection(graph)
 
 
+def _brush_on_mask(graph: Graph, mask: str, hardness: float) -> tuple[Graph, str]:
+    """For a mask that takes no strokes itself, such as a gradient."""
+    if mask not in graph.nodes:
+        raise NotYetError("This mask lies in a group. Open that to add a brush to it.")
+    inputs = {"image": nearest_upstream(graph, mask, Image), "mask": Socket(mask)}
+    graph, brush = built(graph, "brushed", node_types.PAINT_MASK, **inputs, hardness=hardness)
+    if (now := recording_of(graph)) and now.selection == mask:
+        graph = recording.with_selection(graph, brush.node)
+    return rewired(graph, Socket(mask), brush), brush.node
+
+
 def _brush_settings(kind: NodeType, mark: Mark) -> dict[str, Any]:
     """The tool's options that differ from the node's defaults."""
-    settings: dict[str | None, Any] = {"colour": mark.colour, "hardness": mark.hardness}
-    if mark.source is not None:
-        settings[kind.input_for("source_x")] = round(mark.source.real, 5)
-        settings[kind.input_for("source_y")] = round(mark.source.imag, 5)
+    settings = {"colour": mark.colour, "hardness": mark.hardness}
     ports = kind.inputs.items()
     return {n: settings[n] for n, port in ports if settings.get(n, port.default) != port.default}
 
@@ -211,23 +204,19 @@ def _corrected_strokes(strokes: Strokes, stroke: Stroke, image: Image) -> Stroke
         return Strokes((*strokes.strokes, stroke))
 
     def covered(each: Stroke) -> Array:
-        return Sketch.from_strokes(Strokes((replace(each, erases=False),)), image.shape).lines
+        laid = replace(each.laid_on(image.photo_map, image.shape), erases=False)
+        return Sketch.from_strokes(Strokes((laid,)), image.shape).lines
 
     erased = covered(stroke)
     return Strokes(tuple(each for each in strokes.strokes if not covered(each)[erased].any()))
 
 
-def _marked(mask: Mask, mark: Mark, image: Image) -> Mask:
-    strokes = Strokes((replace(mark.stroke, erases=False),))
-    if mark.pen == "outline":
-        drawn = node_types.call(node_types.FILL_OUTLINE, image=image, outline=strokes)
-    else:
-        drawn = node_types.call(
-            node_types.PAINT_MASK, image=image, strokes=strokes, hardness=mark.hardness
-        )
-    if mark.stroke.erases:
-        return Mask(np.minimum(mask.coverage, 1 - drawn.coverage))
-    return Mask(drawn.coverage if mark.replaces else np.maximum(mask.coverage, drawn.coverage))
+def _marked(answer: Mask, mark: Mark, image: Image) -> Mask:
+    kinds: dict[MarkKind, Any] = {"outline": "fill", "refine": "refine"}
+    drawn = MaskStroke(mark.stroke, kinds.get(mark.kind, "brush"), mark.hardness)
+    if mark.replaces:
+        return painted_answer(Mask.empty((1, 1)), [drawn], image)
+    return painted_answer(answer.found or answer, [*answer.painted, drawn], image)
 
 
 def _prompted(
@@ -240,16 +229,16 @@ def _prompted(
         name, port = control.target
         return control.edit(None, change(node_at(document, name).setting(port)))
     photo = snapshot.require_photo()
-    given = document.given(photo, learner)
-    mask = given.unpack() if given else snapshot.value(learner, job)
+    answer = snapshot.anchored_answer(learner, job)
     image, embedding = (snapshot.evaluate(task, job) for task in snapshot.embedding_tasks(learner))
+    mask = (answer.found or answer).laid_on(image.photo_map, image.shape)
     prompts = change(mask.prompts)
     new = node_types.call(
         node_types.PROMPT, image=image, mask=mask, prompts=prompts, embedding=embedding
     )
     if new.prompts == mask.prompts:
         raise NotYetError("There is no further part or whole to step to.")
-    return control.edit(photo, Packed.of(new))
+    return control.edit(photo, Packed.of(painted_answer(new, answer.painted, image)))
 
 
 def _stepped(prompts: Prompts, steps: int) -> Prompts:

@@ -13,18 +13,18 @@ import numpy as np
 
 from photograft.editor.model.display.wording import type_title
 from photograft.editor.model.edits import node_types, wiring
-from photograft.editor.model.edits.building import built, frame_of, with_photo
+from photograft.editor.model.edits.building import built, frame_of, rewired, with_photo
 from photograft.editor.model.edits.node_types import APPLY_EDIT, APPLY_MASK
-from photograft.editor.model.edits.steps import learners_at_work
+from photograft.editor.model.edits.steps import learners_at_work, mask_of
 from photograft.editor.model.jobs.controller import Controller
 from photograft.editor.model.jobs.queues import Job
 from photograft.editor.model.jobs.snapshot import Snapshot
 from photograft.editor.model.state.paths import RECORDING, with_layout_entry
-from photograft.editor.model.state.ports import input_of_type, source_of_type
+from photograft.editor.model.state.ports import input_of_type, source_of_type, sources_in_order
 from photograft.editor.model.state.recording import Recording, recording_of
 from photograft.editor.model.state.session import Edit, NotYetError, Session
 from photograft.editor.model.workflows.learning import labeler_for, with_labels, with_learner
-from photograft.editor.model.workflows.scope import Added, Scope, add_step
+from photograft.editor.model.workflows.scope import Added, AddStep, Scope, add_step
 from photograft.editor.model.workflows.teaching import with_lesson_of
 from photograft.engine.context import Photo
 from photograft.engine.declare import NodeType
@@ -39,13 +39,15 @@ from photograft.values import Image, Labels, Mask
 def started(graph: Graph) -> Graph:
     if recording_of(graph):
         return graph
-    before = tuple(graph.nodes)
+    return with_layout_entry(_with_result(graph), RECORDING, Recording(tuple(graph.nodes)))
+
+
+def _with_result(graph: Graph) -> Graph:
     if graph.output is None:
-        graph, photo = with_photo(graph)
-        graph = graph.with_output(photo)
+        graph = Graph.with_output(*with_photo(graph))
     if graph.output_type(_tip(graph)) is not Image:
-        raise GraphError("Steps can only be recorded onto a graph whose result is an image.")
-    return with_layout_entry(graph, RECORDING, Recording(before))
+        raise GraphError("Steps can only be added to a graph whose result is an image.")
+    return graph
 
 
 def with_selection(graph: Graph, name: str) -> Graph:
@@ -54,16 +56,29 @@ def with_selection(graph: Graph, name: str) -> Graph:
     return with_layout_entry(graph, RECORDING, Recording(now.before, name))
 
 
-def new_selection(graph: Graph) -> tuple[Graph, str]:
-    graph = started(graph)
+def require_selection(graph: Graph) -> str:
+    if not ((now := recording_of(graph)) and now.selection):
+        raise NotYetError("Select a part of the photo first.")
+    return now.selection
+
+
+def new_selection(
+    graph: Graph, kind: str = node_types.LEARNERS[Mask], wanted: str = "selection", **settings: Any
+) -> tuple[Graph, str]:
+    graph = _with_result(graph)
     image = Socket(frame_of(graph, _tip(graph).node))
-    graph, selection = built(graph, "selection", node_types.LEARNERS[Mask], image=image)
+    graph, selection = built(graph, wanted, kind, image=image, **settings)
     return with_selection(graph, selection.node), selection.node
+
+
+def with_selection_changed(graph: Graph, old: str, new: str) -> Graph:
+    """With a node that is made from a selection in its place, also for the steps that use it."""
+    return with_selection(rewired(graph, Socket(old), Socket(new)), new)
 
 
 def step(graph: Graph, kind: NodeType, wanted: str, **settings: Any) -> tuple[Graph, str]:
     """Add an edit inside the selection. If the last step is just that, it serves again."""
-    graph = started(graph)
+    graph = _with_result(graph)
     now, tip = recording_of(graph) or Recording(), _tip(graph)
     reframes = kind.name.startswith(node_types.REFRAMING)
     mask = Socket(now.selection) if now.selection and not reframes else None
@@ -89,40 +104,71 @@ def step(graph: Graph, kind: NodeType, wanted: str, **settings: Any) -> tuple[Gr
 
 def _removal(graph: Graph) -> tuple[Graph, str]:
     """Erase the selected thing. Nothing is selected afterwards, since it is gone."""
-    now = recording_of(graph)
-    if not (now and now.selection):
-        raise NotYetError("Select the thing to remove first.")
-    wires = {"image": _tip(graph), "mask": Socket(now.selection)}
+    wires = {"image": _tip(graph), "mask": Socket(require_selection(graph))}
     graph, removed = built(graph, "remove", node_types.REMOVE, **wires)
     return with_selection(graph, "").with_output(removed), removed.node
 
 
+def _selection_change(graph: Graph, kind: NodeType, selection: str) -> tuple[Graph, str]:
+    """Such as a feather. One that the selection already has serves again."""
+    last = name = selection or require_selection(graph)
+    while graph[name].type.name in node_types.RESHAPING and graph[name].type is not kind:
+        name = sources_in_order(graph[name])[0].node
+    if graph[name].type is kind and kind.name in node_types.RESHAPING:
+        return with_selection(graph, last), name
+    graph, changed = built(
+        graph, kind.name, kind, **{wiring.inputs_for(kind, Mask)[0]: Socket(last)}
+    )
+    return with_selection_changed(graph, last, changed.node), changed.node
+
+
 def adjust(session: Session, kind: NodeType, **settings: Any) -> None:
-    """Record an adjustment of the picture, or a change to the selection, and inspect it."""
-    changes_selection = kind.name.startswith(node_types.SELECTION_CHANGES)
+    """Add an adjustment of the picture, or a change to the selection, and inspect it."""
+    label = f"Add {type_title(kind).lower()}"
+    if kind.name == node_types.REMOVE:
+        add(session, label, _removal)
+    elif kind.name.startswith(node_types.SELECTION_CHANGES):
+        selection = _selection_at(session.document, session.selected or "")
+        add(session, label, lambda graph: _selection_change(graph, kind, selection), view=True)
+    else:
+        add(session, label, lambda graph: step(graph, kind, kind.name, **settings))
+
+
+def add(session: Session, label: str, build: AddStep, view: bool = False) -> None:
+    """Add a step in the session's scope, and inspect it. With `view`, the viewer shows it."""
     added: list[Added] = []
 
-    def add(graph: Graph) -> tuple[Graph, str]:
-        now = recording_of(graph)
-        if kind.name == node_types.REMOVE:
-            return _removal(graph)
-        if not changes_selection:
-            return step(graph, kind, kind.name, **settings)
-        if not (now and now.selection):
-            raise NotYetError("Select a part of the photo first.")
-        if graph[name := now.selection].type is not kind or graph.consumers(name):
-            port = wiring.inputs_for(kind, Mask)[0]
-            graph, changed = built(graph, kind.name, kind, **{port: Socket(name)})
-            graph = with_selection(graph, name := changed.node)
-        return graph, name
-
     def edit(document: Document) -> Document:
-        added.append(add_step(document, add, Scope.of(session)))
+        added.append(add_step(document, build, Scope.of(session)))
         return added[0].document
 
-    if session.apply(f"Add {type_title(kind).lower()}", edit):
+    if session.apply(label, edit):
         session.own_selection = added[0].selection
-        session.select(added[0].node, view=changes_selection)
+        session.select(added[0].node, view=view)
+
+
+def open_step(session: Session, path: str, view: bool) -> None:
+    """Inspect a step. A selection of this photo's own then limits the next steps again."""
+    document = session.document
+    is_own_mask = path in document.owners and document.flat.output_type(Socket(path)) is Mask
+    if is_own_mask and session.this_photo_only:
+        session.own_selection = _selection_at(document, path)
+    session.select(path, view)
+
+
+def _selection_at(document: Document, name: str) -> str:
+    """A step if it is a mask, with its feather and the like. Or else the mask that limits it."""
+    graph = document.graph
+    if name not in graph.nodes:
+        return ""
+    if graph.output_type(Socket(name)) is not Mask:
+        mask = mask_of(document, name)
+        return mask.node if mask and mask.node in graph.nodes and not mask.port else ""
+    while len(users := [*graph.dag.succ[name]]) == 1:
+        if graph[users[0]].type.name not in node_types.RESHAPING:
+            break
+        [name] = users
+    return name
 
 
 def finish(controller: Controller) -> None:

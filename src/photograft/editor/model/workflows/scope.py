@@ -11,7 +11,7 @@ from photograft.editor.model.state.paths import RECORDING, with_layout_entry
 from photograft.editor.model.state.recording import Recording, recording_of
 from photograft.editor.model.state.session import Edit, NotYetError, Session
 from photograft.engine.context import Photo
-from photograft.engine.graph import Graph
+from photograft.engine.graph import Graph, Node
 from photograft.teaching.document import Document
 from photograft.teaching.lessons import Packed
 
@@ -23,13 +23,13 @@ class Scope(NamedTuple):
     photo: Photo | None = None
     """None is the macro."""
     selection: str = ""
-    """For a single photo: the selection that limits its next step."""
+    """The selection that limits the next step, unless that is recorded."""
 
     @classmethod
     def of(cls, session: Session) -> "Scope":
         if session.this_photo_only and session.photo_path:
             return cls(session.require_photo(), session.own_selection)
-        return cls()
+        return cls(None, session.own_selection)
 
 
 class Added(NamedTuple):
@@ -40,18 +40,28 @@ class Added(NamedTuple):
 
 
 def add_step(document: Document, add: AddStep, scope: Scope) -> Added:
-    """One photo's step is built as in a recording, but neither starts nor joins one."""
+    """A step is built as in a recording. It starts none, and one photo's step joins none."""
     graph = document.graph
-    if scope.photo is None:
+    if (ongoing := recording_of(graph)) and scope.photo is None:
         graph, name = add(graph)
         return Added(document.edit(lambda _: graph), name, "")
-    ongoing, own = recording_of(graph), document.record_of(scope.photo).steps
+    if scope.photo:
+        own = set(document.record_of(scope.photo).steps)
+    else:  # A step that a learner or another node drives cannot serve again.
+        own = {name for name in graph.nodes if not _is_driven(graph[name])} - document.private_nodes
     others = tuple(name for name in graph.nodes if name not in own)
     graph, name = add(with_layout_entry(graph, RECORDING, Recording(others, scope.selection)))
     selection = (recording_of(graph) or Recording()).selection
     graph = with_layout_entry(graph, RECORDING, ongoing)
     new = [each for each in graph.nodes if each not in document.graph.nodes]
-    return Added(_given_to(document.edit(lambda _: graph), scope.photo, new), name, selection)
+    document = document.edit(lambda _: graph)
+    return Added(
+        _given_to(document, scope.photo, new) if scope.photo else document, name, selection
+    )
+
+
+def _is_driven(node: Node) -> bool:
+    return any(port.is_setting for name, port in node.type.inputs.items() if name in node.wires)
 
 
 def toggle_owner(controller: Controller, path: str) -> None:
@@ -69,7 +79,7 @@ def toggle_owner(controller: Controller, path: str) -> None:
             return lambda later: _given_to(later, None, nodes)
         # A step of one photo predicts nothing, so its present answers become corrections.
         learners = [p for p in nodes if p in document.learners and not document.given(photo, p)]
-        answers = {p: Packed.of(snapshot.answer(p, job)) for p in learners}
+        answers = {p: Packed.of(snapshot.anchored_answer(p, job)) for p in learners}
 
         return lambda later: _given_to(later.with_corrections(photo, answers), photo, nodes)
 

@@ -9,29 +9,39 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPolygonF
 
 from photograft.editor import theme
-from photograft.editor.model.display.handles import Handle, Handles, dragged_stroke, handles_for
+from photograft.editor.model.display.handles import (
+    Handle,
+    Handles,
+    dragged_stroke,
+    handles_for,
+    moved_ends,
+)
 from photograft.editor.model.display.pictures import LabelMarker
 from photograft.editor.model.edits.building import same_frame
 from photograft.editor.model.edits.controls import Control, answer_control, change_all, controls_of
+from photograft.editor.model.state.ports import ON_PHOTO
 from photograft.editor.model.workflows import labelling
-from photograft.editor.model.workflows.sketching import Sketching
 from photograft.editor.painting import draw_box, draw_strokes, pen, place, square
-from photograft.editor.viewer.pens import draw_guide
-from photograft.editor.viewer.view import PictureView, PointerEvent, Tool
+from photograft.editor.viewer.pen import draw_guide
+from photograft.editor.viewer.tool import Tool, Workbench
+from photograft.editor.viewer.view import PointerEvent
 from photograft.engine.graph import Socket
-from photograft.values import Array, Point, Stroke, Strokes
+from photograft.values import Array, PhotoMap, Point, Stroke, Strokes
 
 _REACH = 14
 """In pixels of the screen."""
 
 
-class MoveTool(Tool):
+class Move(Tool):
+    name, title, key, icon, place = "move", "Move", "V", "move", 0
+    help = "Drag handles, strokes and landmarks, or pan. The wheel zooms."
     cursor = Qt.CursorShape.ArrowCursor
     moves_landmarks = True
 
-    def __init__(self, view: PictureView, sketching: Sketching) -> None:
-        self._view, self._sketching, self._controller = view, sketching, sketching.controller
-        self._session = sketching.session
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self._map = PhotoMap()
+        """From the positions that the selected node is given to those in the viewer."""
         self._controls: dict[str, Control] = {}
         self.handles = Handles()
         self._follow: Callable[[Point], None] | None = None
@@ -41,7 +51,7 @@ class MoveTool(Tool):
         self._preview: Callable[[Point], Stroke] | None = None
 
     def refresh(self) -> None:
-        session, shape = self._session, self._view.frame.picture.shape
+        session, shape = self.session, self.view.frame.picture.shape
         document, selected = session.document, session.selected
         viewed = session.viewed or document.graph.output
         self.handles = Handles()
@@ -54,13 +64,18 @@ class MoveTool(Tool):
             and control.port.type is float
             and (control.learner or not control.source)
         }
-        summaries, controls = self._controller.previews.summaries, self._controls.items()
+        summaries, controls = self.controller.previews.summaries, self._controls.items()
         values = {name: control.value(session, summaries) for name, control in controls}
         numbers = {name: value for name, value in values.items() if value is not None}
-        self.handles = handles_for(numbers, shape, self._sketching.extent())
+        node = document.flat[selected]
+        is_anchored = (port := node.type.input_for(ON_PHOTO)) and node.setting(port)
+        self._map = self.view.frame.photo_map if is_anchored else PhotoMap()
+        self.handles = handles_for(
+            moved_ends(numbers, self._map), shape, self.bench.sketching.extent()
+        )
 
     def press(self, event: PointerEvent) -> bool:
-        self._start, rect = event.position, self._view.picture_rect
+        self._start, rect = event.position, self.view.picture_rect
         at = place(event.position, rect)
         if landmark := self._landmark_near(at):
             self._hold_landmark(*landmark)
@@ -104,7 +119,7 @@ class MoveTool(Tool):
                 theme.ACCENT if handle.is_round else "white",
             )
             draw_box(painter, box, fill, edge, 1 + 4 * handle.is_round)
-        for marker in self._view.frame.picture.markers:
+        for marker in self.view.frame.picture.markers:
             for point in [] if marker.points is None else marker.points.tolist():
                 draw_box(painter, square(place(point, rect), 1.8), QColor(*marker.colour), None, 2)
         if self._dragged_to and self._preview:
@@ -119,32 +134,34 @@ class MoveTool(Tool):
             at = place(_point_of(*landmark), rect)
             draw_guide(painter, lambda: painter.drawEllipse(at, 6, 6))
         elif pointer and (grip := self._stroke_near(pointer)):
-            stroke = self._view.frame.picture.strokes.strokes[grip[0]]
+            stroke = self.view.frame.picture.strokes.strokes[grip[0]]
             draw_strokes(painter, [stroke], rect, theme.faded("white", 0.35))
             for end in (0, -1):
                 draw_box(painter, square(place(stroke.points[end], rect), 4), "white", edge, 4)
 
     def _select_part(self, position: Point) -> bool:
         """Select the part of a composite that was pressed, if there is one."""
-        shape = self._view.frame.picture.shape
+        shape = self.view.frame.picture.shape
         part = (
-            self._sketching.part_at(position, shape) if shape and not self._session.viewed else ""
+            self.bench.sketching.part_at(position, shape)
+            if shape and not self.session.viewed
+            else ""
         )
         if part:
-            self._session.select(part)
+            self.session.select(part)
             self.refresh()
         return bool(part)
 
     def _gaps(self, positions: Sequence[Point] | Array, at: QPointF) -> Array:
         """How far positions lie from a point of the screen, in pixels."""
-        rect = self._view.picture_rect
+        rect = self.view.picture_rect
         pixels = np.multiply(positions, (rect.width(), rect.height()))
         gaps: Array = np.hypot(*(pixels - (at.x() - rect.x(), at.y() - rect.y())).T)
         return gaps
 
     def _landmark_near(self, at: QPointF) -> tuple[LabelMarker, int] | None:
         nearest, found = float(_REACH), None
-        for marker in self._view.frame.picture.markers:
+        for marker in self.view.frame.picture.markers:
             if (
                 marker.points is not None
                 and (gaps := self._gaps(marker.points, at)).min() < nearest
@@ -154,8 +171,8 @@ class MoveTool(Tool):
 
     def _stroke_near(self, at: QPointF) -> tuple[int, int | None] | None:
         """The index of a learner's stroke under the pointer, and which end of it, if any."""
-        frame, rect = self._view.frame, self._view.picture_rect
-        if not (frame.source and frame.source.node in self._session.document.learners):
+        frame, rect = self.view.frame, self.view.picture_rect
+        if not (frame.source and frame.source.node in self.session.document.learners):
             return None
         nearest, found = 0.0, None
         for index, stroke in enumerate(frame.picture.strokes.strokes):
@@ -176,20 +193,20 @@ class MoveTool(Tool):
         dx, dy = handle.position[0] - self._start[0], handle.position[1] - self._start[1]
 
         def follow(to: Point) -> None:
-            changes = handle.moved((to[0] + dx, to[1] + dy)).items()
+            changes = moved_ends(handle.moved((to[0] + dx, to[1] + dy)), self._map.inverse).items()
             values = [(controls[n], controls[n].port.clamp(round(v, 5))) for n, v in changes]
-            change_all(self._session, "Transform", values, gesture)
+            change_all(self.session, "Transform", values, gesture)
 
         self._follow = follow
         return follow
 
     def _hold_landmark(self, marker: LabelMarker, index: int) -> None:
         self._drop = partial(
-            labelling.move_landmark, self._controller, marker.name, marker.subject, index
+            labelling.move_landmark, self.controller, marker.name, marker.subject, index
         )
 
     def _hold_stroke(self, index: int, end: int | None) -> None:
-        frame, start = self._view.frame, self._start
+        frame, start = self.view.frame, self._start
         strokes, learner = frame.picture.strokes.strokes, (frame.source or Socket("")).node
 
         def moved(to: Point) -> Stroke:
@@ -197,8 +214,9 @@ class MoveTool(Tool):
 
         def drop(to: Point) -> None:
             answer = Strokes((*strokes[:index], moved(to), *strokes[index + 1 :]))
-            control = answer_control(self._session.document, learner)
-            change_all(self._session, "Move stroke", [(control, answer)], None)
+            answer = answer.anchored(frame.photo_map, frame.picture.shape or (1, 1))
+            control = answer_control(self.session.document, learner)
+            change_all(self.session, "Move stroke", [(control, answer)], None)
 
         self._preview, self._drop = moved, drop
 

@@ -1,0 +1,1 @@
+"""The built-in tools. Each file holds all of one: its options, hint, cursor and what it does."""
