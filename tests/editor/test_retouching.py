@@ -64,7 +64,7 @@ def test_a_photo_is_straightened_masked_healed_cropped_again_and_exported(user, 
     assert user.space.toolbox.tool.angle.value() == pytest.approx(-TILT, abs=0.1)
     user.draw([(0, 0), (0.15, 0.1)])
     user.take_tool("click")
-    user.draw([seen_at(user, (0.5, 0.75))])
+    user.draw([seen_at(user, (0.44, 0.66)), seen_at(user, (0.56, 0.84))])
     user.take_tool("rectangle")
     user.draw([seen_at(user, (0.8, 0.7)), seen_at(user, (0.85, 0.8))], SHIFT)
     user.adjust("Invert")
@@ -85,6 +85,15 @@ def test_a_photo_is_straightened_masked_healed_cropped_again_and_exported(user, 
         x, y = np.rint(seen_at(user, position) * made.shape[1::-1]).astype(int)
         assert made[y, x] == pytest.approx(np.subtract(255, colour), abs=2)
     assert not ((made[..., 0] > 200) & (made[..., 1] < 60)).any()
+
+
+def test_a_clicked_sky_is_whole_when_the_crop_is_widened(user):
+    crop(user, (0, 0), (0.3, 0.1))
+    user.take_tool("click")
+    user.draw([seen_at(user, (0.85, 0.4))])
+    crop(user, (0.3, 0.1), (0, 0))
+    user.pick(user.space.steps.cards, "selection")
+    assert user.view.frame.value.at(SHAPE)[20:380, 20:300].mean() > 0.95
 
 
 def test_auto_levels_the_horizon(user):

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from photograft.editor.model.state.ports import sources_in_order
+from photograft.editor.model.state.ports import CROP_EDGES, sources_in_order
 from photograft.engine.graph import Graph, Node, Socket
 from photograft.engine.groups import GroupType, inner_graph
 from photograft.teaching.document import Document
@@ -16,6 +16,8 @@ D = TypeVar("D")
 
 BACKDROPS, RECORDING = "backdrops", "recording"
 """What the editor keeps in a graph's layout."""
+_LOOSE_CROP = 0.25
+"""The least share of the picture that it keeps."""
 
 
 def split(path: str) -> tuple[str, str]:
@@ -83,10 +85,19 @@ def picture_under(document: Document, source: Socket) -> Socket | None:
 
 
 def picture_of_marks(document: Document, node: str) -> Socket | None:
-    """The picture that is clicked on to select for a node. An image is its own."""
-    if document.flat.output_type(Socket(node)) is Image:
-        return Socket(node)
-    return picture_under(document, Socket(node))
+    """The picture in which clicks for a node look for things. An image is its own.
+
+    It is taken before a loose crop, so that a clicked sky is still whole if the crop is widened.
+    After a tight one, the thing would be too small there.
+    """
+    flat = document.flat
+    is_image = flat.output_type(Socket(node)) is Image
+    picture = Socket(node) if is_image else picture_under(document, Socket(node))
+    if picture and all(ports := [*map(flat[picture.node].type.input_for, CROP_EDGES)]):
+        left, top, right, bottom = (flat[picture.node].setting(str(port)) for port in ports)
+        if abs((right - left) * (bottom - top)) >= _LOOSE_CROP:
+            return sources_in_order(flat[picture.node])[0]
+    return picture
 
 
 def layout_entry(graph: Graph, key: str, kind: type[T], default: D) -> T | D:

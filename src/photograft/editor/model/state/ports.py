@@ -7,6 +7,7 @@ from photograft.engine.graph import Node, Socket
 
 GUESS, OUTLINE, SCRIBBLES, LABEL_NAMES = "guess", "outline", "scribbles", "label_names"
 PROMPTS, MIN_CONFIDENCE = "prompts", "min_confidence"
+CROP_EDGES = "crop_left", "crop_top", "crop_right", "crop_bottom"
 ON_PHOTO = "on_photo"
 
 

@@ -9,21 +9,20 @@ from photograft.editor.model.edits.controls import Control, change_all, controls
 from photograft.editor.model.jobs.controller import Controller
 from photograft.editor.model.jobs.queues import Job
 from photograft.editor.model.jobs.snapshot import Snapshot
-from photograft.editor.model.state.ports import sources_in_order
+from photograft.editor.model.state.ports import CROP_EDGES, sources_in_order
 from photograft.editor.model.state.session import NotYetError, Session
 from photograft.editor.model.workflows import recording
 from photograft.engine.graph import Graph, Socket
 from photograft.engine.splice import passed_on
 from photograft.values import Box
 
-_EDGES = "crop_left", "crop_top", "crop_right", "crop_bottom"
 _ANGLE = ("straighten",)
 
 
 def crop_step(session: Session) -> str | None:
     """The crop that the frame changes: the selected step, or else the last one in the scope."""
     candidates = [*filter(None, [session.selected]), *_steps_in_scope(session)]
-    return next((path for path in candidates if _has_roles(session, path, _EDGES)), None)
+    return next((path for path in candidates if _has_roles(session, path, CROP_EDGES)), None)
 
 
 def uncropped(session: Session) -> Socket | None:
@@ -33,7 +32,7 @@ def uncropped(session: Session) -> Socket | None:
 
 
 def frame(controller: Controller) -> Box:
-    edges = _values(controller, crop_step(controller.session), _EDGES)
+    edges = _values(controller, crop_step(controller.session), CROP_EDGES)
     return Box() if None in edges else Box(*edges)
 
 
@@ -45,10 +44,12 @@ def crop(session: Session, box: Box) -> None:
     """Change the crop, or add one."""
     edges = [round(min(max(edge, 0), 1), 5) for edge in box]
     if path := crop_step(session):
-        change_all(session, "Crop", zip(_controls(session, path, _EDGES), edges, strict=True), None)
+        change_all(
+            session, "Crop", zip(_controls(session, path, CROP_EDGES), edges, strict=True), None
+        )
     else:
         kind = node_types.kind(node_types.CROP)
-        settings = {str(kind.input_for(r)): edge for r, edge in zip(_EDGES, edges, strict=True)}
+        settings = {str(kind.input_for(r)): edge for r, edge in zip(CROP_EDGES, edges, strict=True)}
         recording.adjust(session, kind, **settings)
     session.view(uncropped(session))
 

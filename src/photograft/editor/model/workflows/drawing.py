@@ -19,7 +19,7 @@ from photograft.editor.model.state.recording import recording_of
 from photograft.editor.model.state.session import Edit, NotYetError
 from photograft.editor.model.workflows import recording
 from photograft.editor.model.workflows.scope import Added, AddStep, Scope, add_step
-from photograft.editor.model.workflows.targets import Aim, MarkKind, target_of
+from photograft.editor.model.workflows.targets import Aim, MarkKind, drawn_on, target_of
 from photograft.engine.declare import NodeType
 from photograft.engine.graph import Graph, Socket
 from photograft.teaching.document import Document
@@ -88,7 +88,7 @@ class Drawing:
         """Have the last prompt mean a larger whole, or for negative steps a smaller part."""
 
         def work(snapshot: Snapshot, job: Job) -> Edit:
-            return _prompted(snapshot, job, control, lambda prompts: _stepped(prompts, steps))
+            return _prompted(snapshot, job, control, lambda prompts, _: _stepped(prompts, steps))
 
         label = "Select the whole" if steps > 0 else "Select a part"
         self.controller.embeddings.when_ready(partial(self.controller.compute_edit, label, work))
@@ -133,9 +133,7 @@ class Drawing:
     def _change(self, snapshot: Snapshot, job: Job, control: Control, mark: Mark) -> Edit:
         learner = control.learner
         if mark.kind == "prompt" and control.port.type is not Strokes:
-            stroke = mark.stroke
-            prompt = Prompt(mark.prompt, stroke.points, stroke.diameter, stroke.erases)
-            return _prompted(snapshot, job, control, lambda prompts: prompts.plus(prompt))
+            return _prompted(snapshot, job, control, partial(_with_prompt, mark))
         if learner is None:
             assert control.target
             name, port = control.target
@@ -220,25 +218,33 @@ def _marked(answer: Mask, mark: Mark, image: Image) -> Mask:
 
 
 def _prompted(
-    snapshot: Snapshot, job: Job, control: Control, change: Callable[[Prompts], Prompts]
+    snapshot: Snapshot, job: Job, control: Control, change: Callable[[Prompts, Image], Prompts]
 ) -> Edit:
     """The edit that changes the prompts of a setting, or of a learner's answer for the photo."""
     document, learner = snapshot.document, control.learner
     if learner is None:
         assert control.target
-        name, port = control.target
-        return control.edit(None, change(node_at(document, name).setting(port)))
+        (name, port), image = (
+            control.target,
+            snapshot.picture_of(drawn_on(document, control).node, job),
+        )
+        return control.edit(None, change(node_at(document, name).setting(port), image))
     photo = snapshot.require_photo()
     answer = snapshot.anchored_answer(learner, job)
     image, embedding = (snapshot.evaluate(task, job) for task in snapshot.embedding_tasks(learner))
     mask = (answer.found or answer).laid_on(image.photo_map, image.shape)
-    prompts = change(mask.prompts)
+    prompts = change(mask.prompts, image)
     new = node_types.call(
         node_types.PROMPT, image=image, mask=mask, prompts=prompts, embedding=embedding
     )
     if new.prompts == mask.prompts:
         raise NotYetError("There is no further part or whole to step to.")
     return control.edit(photo, Packed.of(painted_answer(new, answer.painted, image)))
+
+
+def _with_prompt(mark: Mark, prompts: Prompts, image: Image) -> Prompts:
+    stroke = mark.stroke.laid_on(image.photo_map, image.shape)
+    return prompts.plus(Prompt(mark.prompt, stroke.points, stroke.diameter, stroke.erases))
 
 
 def _stepped(prompts: Prompts, steps: int) -> Prompts:

@@ -115,7 +115,8 @@ class Click(MarkingTool):
     def take(self, stroke: Stroke, keys: Qt.KeyboardModifier) -> None:
         self._prepare()
         self.bench.pending.append(partial(_draw_prompts, [self._prompt(stroke)]))
-        self.drawing.make(Mark("prompt", replace(stroke, pressures=()), prompt=self._gesture))
+        stroke = self.on_photo(replace(stroke, pressures=()))
+        self.drawing.make(Mark("prompt", stroke, prompt=self._gesture))
 
     def draw(self, painter: QPainter, rect: QRectF, pointer: QPointF | None) -> None:
         if isinstance(earlier := self.setting, Strokes):
