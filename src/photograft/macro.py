@@ -23,6 +23,7 @@ from photograft.errors import FileError, GraphError
 from photograft.io.atomic import write_atomically
 from photograft.io.folders import default_evaluator
 from photograft.io.graphs.answers import read_answers
+from photograft.io.graphs.data_set import write_data_set
 from photograft.io.graphs.demonstration import read_demonstration
 from photograft.io.graphs.reader import load_document
 from photograft.io.graphs.shipped import find_graph
@@ -35,6 +36,7 @@ from photograft.result import Result
 from photograft.samples import sample_photos
 from photograft.teaching.alternatives import alternatives
 from photograft.teaching.check import Step, check
+from photograft.teaching.clicks import clicked
 from photograft.teaching.compare import Comparison, cross_validate
 from photograft.teaching.damage import problems, require_undamaged
 from photograft.teaching.document import Document
@@ -43,7 +45,7 @@ from photograft.teaching.planner import DocumentPlanner
 from photograft.teaching.review import review
 from photograft.teaching.teach import Demonstration, fit_all, freeze
 from photograft.teaching.verdicts import judge_all
-from photograft.values import Array, Image
+from photograft.values import Array, Image, Point
 
 PhotoLike: TypeAlias = str | Path | Array | Image
 
@@ -212,6 +214,25 @@ class Macro:
         self.document = document
         return self
 
+    def click(
+        self, photo: PhotoLike, node: str, add: Iterable[Point] = (), erase: Iterable[Point] = ()
+    ) -> Self:
+        """Correct a selection for this photo alone, by clicks on the things to add or take away.
+
+        Parameters
+        ----------
+        photo
+            As for `correct`, but no folder.
+        node
+            The learner. Its present mask is the start.
+        add, erase
+            Each an x and a y in pixels, or as fractions of the picture if neither is above 1.
+        """
+        source = as_photo(photo)
+        mask = clicked(self.document, source, node, add, erase, self.evaluator)
+        self.document = self.document.correct(source, node, mask)
+        return self
+
     def approve(self, photo: PhotoLike, undo: bool = False) -> Self:
         """Lock a photo's present result against later lessons. It is flagged if it changes anyway.
 
@@ -366,6 +387,7 @@ class Macro:
         ----------
         swaps
             By node, the types to try: their names, or your own declared functions and classes.
+            "node.input" tries them as what feeds that input, such as an unwired backbone.
         advance
             Called after each trial, and with `(0, more=N)` when N more have been planned.
         sweeps
@@ -544,6 +566,22 @@ class Macro:
         1.0
         """
         export_document(freeze(self.document, self.evaluator, listener), Path(path))
+
+    def write_lessons(self, folder: str | Path) -> None:
+        """Write the lessons as a data set: photos, answers, and the masks as `coco.json`.
+
+        Parameters
+        ----------
+        folder
+            A new or an empty one.
+
+        Examples
+        --------
+        >>> Macro.load("look").teach(np.zeros((8, 8, 3)), {"exposure": 1.0}).write_lessons("set")
+        >>> Path("set/answers/exposure/image.json").read_text()
+        '1.0'
+        """
+        write_data_set(self.document, Path(folder))
 
     def export_lut(
         self,

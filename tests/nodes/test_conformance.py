@@ -34,6 +34,7 @@ from tests.nodes.cutout.stubborn import Stubborn, StubbornSegmenter, Undecided
 from tests.nodes.label.test_own_model import PLANES, chain
 from tests.nodes.search.stand_ins import search_inputs
 from tests.nodes.select.stand_ins import ColourSegmenter
+from tests.nodes.test_own_networks import painting
 from tests.nodes.test_sky import WHITE, rough, under
 
 
@@ -45,6 +46,10 @@ def special_inputs(tmp_path_factory):
     (model := drawing.with_name("mine.onnx")).write_bytes(
         chain(PLANES, ("Relu", {})).SerializeToString()
     )
+    (same := drawing.with_name("same.onnx")).write_bytes(
+        chain([1, 3, 128, 128], ("Relu", {})).SerializeToString()
+    )
+    lama = painting(drawing.with_name("lama.onnx"))
     sketch, cat = load_sketch(drawing), sample_photos()["cat"]
     matches = Matches((Match(file_digest(cat), str(cat)),))
     portrait = read_photo(sample_photos()["astronaut"], 384)
@@ -118,6 +123,9 @@ def special_inputs(tmp_path_factory):
             "scribbles": Strokes((Stroke(((0.2, 0.8),), 0.02),)),
         },
         "label.onnx": {"model": model, "classes": "red, green, blue"},
+        "mask.faces": {"people": Labels((Region("person", lower_half.coverage),))},
+        "filter.onnx": {"model": same},
+        "backbone.inpainter": {"model": lama},
         "backbone.onnx": {"model": model},
         "search.match": {"matches": matches},
         "search.pick": {"matches": matches},

@@ -16,7 +16,8 @@ import photograft
 from photograft.batch.truth import average_precision
 from photograft.errors import PhotograftError
 from photograft.sdk import CurrentPhoto, Prediction, Socket, installed, learner, node
-from photograft.values import Image, Mask, Match, Matches, Stroke, Strokes
+from photograft.values import Backbone, Image, Mask, Match, Matches, Stroke, Strokes
+from tests.nodes.select.stand_ins import MeanColour, colour_backbone
 
 RAMP = np.tile((np.arange(100) + 0.5) / 100, (4, 1))
 EDGES = {"a": 0.2, "b": 0.4, "c": 0.8}
@@ -219,3 +220,34 @@ def test_a_wrong_call_says_why(cli, arguments, message):
     graph(left_of).save("g.graft")
     call = cli("compare", "g.graft", *arguments.split())
     assert call.status == 2 and message in call.err
+
+
+@learner("toy.reddest")
+class Reddest:
+    @staticmethod
+    def untaught(image: Image, backbone: Backbone | None = None) -> Prediction[Mask]:
+        return Prediction(Mask(backbone.width / 10 > RAMP))
+
+
+@node("backbone.wide")
+def wide(width: int = 2) -> Backbone:
+    return MeanColour("wide", width, 8)
+
+
+@pytest.mark.parametrize("target", ["mask.backbone", "backbone"])
+def test_a_backbone_that_is_not_wired_can_be_swapped_and_its_settings_swept(target):
+    macro = photograft.new()
+    macro.add("mask", Reddest, image=macro.add("photo", "load.photo"))
+    found = macro.compare(
+        {target: [colour_backbone, wide]},
+        sweeps={"backbone.width": [4, 8]},
+        test=[(np.zeros((4, 100, 3)), RAMP < 0.4)],
+    )
+    assert {name: curve[0].value for name, curve in found.curves.items()} == pytest.approx(
+        {
+            "backbone.colour": 3 / 4,
+            "backbone.wide + backbone.width=4": 1,
+            "backbone.wide + backbone.width=8": 1 / 2,
+        }
+    )
+    assert "backbone" not in macro.document.graph.nodes

@@ -53,7 +53,7 @@ class PictureNetwork:
 
     @classmethod
     def opened(cls, content: bytes) -> Self:
-        session = _sandboxed_session(content)
+        session = sandboxed_session(content)
         inputs = session.get_inputs()
         if len(inputs) != 1:
             raise ValueError(f"it has {len(inputs)} inputs, and must have one: the photo.")
@@ -98,7 +98,7 @@ class PictureNetwork:
         return output
 
 
-def _sandboxed_session(content: bytes) -> Any:
+def sandboxed_session(content: bytes) -> Any:
     """Opened from bytes and with no operator libraries, so the runtime reads no other file."""
     import onnx
     from google.protobuf.message import DecodeError

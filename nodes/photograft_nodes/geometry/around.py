@@ -3,9 +3,10 @@
 import math
 from typing import Annotated, Literal, TypeAlias
 
-from photograft.sdk import Range, node
+from photograft.sdk import Range, RenderSize, node
 from photograft.values import Image, Mask, Window
 from photograft_nodes.geometry.frame import Edges, cropped_to, extend
+from photograft_nodes.geometry.resize import resize
 
 Proportions: TypeAlias = Literal[
     "uncropped", "tight", "1:1", "4:5", "3:4", "2:3", "9:16", "5:4", "4:3", "3:2", "16:9"
@@ -21,18 +22,31 @@ def crop_to_mask(
     proportions: Proportions = "tight",
     padding: Annotated[float, Range(0, 0.4)] = 0.08,
     edges: Edges = "transparent",
+    size: Annotated[int | None, Range(1, 20_000, slider=(500, 4000))] = None,
+    rendered: RenderSize = None,
 ) -> Image:
     """Centre what is masked in a frame of these proportions, as width to height.
 
     `padding` is the least share of the frame that is left free on each side. Where the photo's
     border cuts the subject off, as below a portrait, the frame ends there too. `edges` fills what
-    lies beyond the photo. An empty mask leaves the photo uncropped.
+    lies beyond the photo. An empty mask leaves the photo uncropped. With a `size`, the longer side
+    has exactly so many pixels, also if that enlarges it, and even an empty mask gets the frame.
     """
-    if proportions == "uncropped":
-        return image
-    bounds = Window.covering(mask.at(image.shape) > _VISIBLE)
-    if bounds.is_empty:
-        return image
+    framed = image
+    if proportions != "uncropped":
+        bounds = Window.covering(mask.at(image.shape) > _VISIBLE)
+        if not bounds.is_empty or size:
+            bounds = Window.whole(image.shape) if bounds.is_empty else bounds
+            framed = _framed(image, bounds, proportions, padding, edges)
+    if size is None:
+        return framed
+    rows, columns = (max(1, round(side * size / max(framed.shape))) for side in framed.shape)
+    return resize(framed, rendered, columns, rows, "stretch")
+
+
+def _framed(
+    image: Image, bounds: Window, proportions: Proportions, padding: float, edges: Edges
+) -> Image:
     cut = [
         (each.start == 0, each.stop == size) for each, size in zip(bounds, image.shape, strict=True)
     ]

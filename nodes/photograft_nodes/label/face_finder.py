@@ -28,6 +28,7 @@ LEFT_LIDS = (
 _SIDE = 192  # Of the pictures that the detector and the mesh take.
 _LARGE_PHOTO = 2000
 _SMALLEST_TILE = 200  # Pixels. Smaller tiles would add only faces that are too small to edit.
+_SPECK = 14  # Pixels. Nobody is recognised in a smaller window.
 _WORTH_A_LOOK, _FAINT = 0.2, 0.13
 """Scores of the detector. A small face in a large photo may get only the second."""
 _LEAST_FAINT_SIDE = 0.15
@@ -154,6 +155,14 @@ def find_faces(photo: Pyramid) -> tuple[list[Face], list[Window]]:
     return faces, _unfitted(photo, candidates, [face.window for face in faces])
 
 
+def glimpses(photo: Pyramid) -> list[tuple[float, Window]]:
+    """All that the detector alone may take for a face, also a tiny one, scored by a second look."""
+    tiles = _tiles(photo.levels[0].shape[:2], (2.5, 6, 12), 0.8 * _SMALLEST_TILE)
+    by_tile = side_by_side(lambda tile: _detect(photo, tile), tiles)
+    windows = [window for tile in by_tile for _, window in tile if abs(window.side) > _SPECK]
+    return list(zip(side_by_side(lambda w: _score_again(photo, w), windows), windows, strict=True))
+
+
 def _retried(photo: Pyramid, window: Window) -> Face | None:
     """The detector misjudges the angle and size of a turned face, and the mesh needs both."""
     level = Window(window.centre, abs(window.side))
@@ -189,13 +198,15 @@ def _unfitted(
     return found
 
 
-def _tiles(shape: Shape) -> Iterator[Window]:
-    """The whole photo, four ways up, and then overlapping parts of it at two sizes."""
+def _tiles(
+    shape: Shape, shares: tuple[float, ...] = (2.5, 6), smallest: float = _SMALLEST_TILE
+) -> Iterator[Window]:
+    """The whole photo, four ways up, and then overlapping parts of it at smaller sizes."""
     height, width = shape
     for turn in (1, 1j, -1, -1j):
         yield Window(complex(width, height) / 2, max(shape) * turn)
-    for side in (max(shape) / 2.5, max(shape) / 6):
-        if side >= _SMALLEST_TILE:
+    for side in (max(shape) / share for share in shares):
+        if side >= smallest:
             xs, ys = (_spread(length, side) for length in (width, height))
             yield from (Window(complex(x, y), side) for y in ys for x in xs)
 

@@ -77,6 +77,12 @@ def find_photos(sources: Iterable[Path], skip: Path | None = None) -> list[Found
     return list(found.values())
 
 
+def pictures_in(sources: Iterable[Path], skip: Path) -> Iterator[Path]:
+    """A quick listing of what `find_photos` looks at, with the results of earlier runs."""
+    for source in sources:
+        yield from _walk(source, real_path(skip)) if source.is_dir() else [source]
+
+
 def _loops(path: Path) -> bool:
     """Such a link counts as a photo, which fails alone when it is read."""
     try:

@@ -89,7 +89,10 @@ class _Keys(NamedTuple):
 
 
 class Batch:
-    """Making one raises if the graph or the call is wrong, before any work is done."""
+    """Making one raises if the graph or the call is wrong, before any work is done.
+
+    With `only`, just those of the photos are done, if any, under the names that all would give.
+    """
 
     def __init__(
         self,
@@ -101,6 +104,7 @@ class Batch:
         node: str | None = None,
         overwrite: bool = False,
         maker: Maker | None = None,
+        only: Container[Path] | None = None,
     ) -> None:
         require_undamaged(document)
         require_switch("overwrite", overwrite)
@@ -117,13 +121,11 @@ class Batch:
             raise FileError(f"The output folder {folder} is a file.")
         ledger, found = Ledger(folder), find_photos(sources, skip=folder)
         # A shell's `*.jpg` also names the results that this graph wrote beside the photos.
-        photos = [f for f in found if not self._ownership.is_own_result(f.path, ledger)] or found
-        if sources and not photos:
+        photos = [f for f in found if not self._ownership.is_own_result(f.path, ledger)]
+        if only is None and sources and not (photos := photos or found):
             raise FileError(f"There are no photos in {', '.join(map(str, sources))}.")
-        self.jobs = self._jobs(photos)
-        self._originals = Originals(
-            document.flat, sources, [j.source for j in self.jobs if j.source]
-        )
+        self.jobs = [job for job in self._jobs(photos) if only is None or job.source in only]
+        self._originals = Originals(document.flat, sources, [photo.path for photo in photos])
         for job in self.jobs:
             for file in job.files:
                 self._originals.refuse_if_read(file)

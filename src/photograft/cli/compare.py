@@ -26,7 +26,11 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("graph")
 @click.option(
-    "--swap", "swaps", multiple=True, metavar="NODE=TYPE,TYPE", help="The types to try for a node."
+    "--swap",
+    "swaps",
+    multiple=True,
+    metavar="NODE=TYPE,TYPE",
+    help="The types to try for a node, or for what feeds NODE.INPUT.",
 )
 @click.option(
     "--sweep",

@@ -1,10 +1,11 @@
 """The commands that mend and judge single photos, and that take back what a macro was shown."""
 
+from collections import defaultdict
 from pathlib import Path
 
 import click
 
-from photograft.cli.macros import open_macro_file, pairs
+from photograft.cli.macros import category_option, given_answers, open_macro_file
 from photograft.console import PATH, count, progress_bar, say
 from photograft.errors import GraphError, suggestion
 
@@ -19,22 +20,56 @@ from photograft.errors import GraphError, suggestion
     metavar="NODE=VALUE",
     help="A learner's right answer: a value or a file. {stem} is the photo's name.",
 )
+@category_option
+@click.option(
+    "--click",
+    "clicks",
+    multiple=True,
+    metavar="NODE=X,Y",
+    help="Add the thing there to a selection. In pixels, or fractions if neither is above 1.",
+)
+@click.option("--erase", multiple=True, metavar="NODE=X,Y", help="Take the thing there out of it.")
 @click.option("--undo", multiple=True, metavar="NODE", help="Let this learner predict again.")
 def correct(
-    file: Path, photos: tuple[Path, ...], answers: tuple[str, ...], undo: tuple[str, ...]
+    file: Path,
+    photos: tuple[Path, ...],
+    answers: tuple[str, ...],
+    category: str | None,
+    clicks: tuple[str, ...],
+    erase: tuple[str, ...],
+    undo: tuple[str, ...],
 ) -> None:
     """Mend photos without teaching. The next run redoes only those."""
     from photograft.batch.pairing import pair_photos
 
-    if not (answers or undo):
-        raise click.UsageError("Give an --answer, or --undo one.")
-    macro, found = open_macro_file(file), pair_photos(photos, pairs("--answer", answers))
+    if not (answers or clicks or erase or undo):
+        raise click.UsageError("Give an --answer, a --click or an --erase, or --undo one.")
+    macro, added, erased = (
+        open_macro_file(file),
+        _points("--click", clicks),
+        _points("--erase", erase),
+    )
+    found = pair_photos(photos, given_answers(macro, answers, category))
     for pair in found:
         macro.correct(pair.checked().photo, {**dict.fromkeys(undo), **pair.answers})
+        for node in {**added, **erased}:
+            macro.click(pair.photo, node, added[node], erased[node])
     macro.save()
     corrected = found[0].photo if len(found) == 1 else count(len(found), "photo")
     total = count(len(macro.document.corrections), "corrected photo")
     say(f"Corrected {corrected}. {file} has {total}.")
+
+
+def _points(option: str, given: tuple[str, ...]) -> defaultdict[str, list[tuple[float, float]]]:
+    points = defaultdict(list)
+    for each in given:
+        node, _, place = each.rpartition("=")
+        try:
+            x, y = map(float, place.split(",") if node else ())
+        except ValueError:
+            raise GraphError(f"{option} takes NODE=X,Y, such as selection=320,200.") from None
+        points[node].append((x, y))
+    return points
 
 
 @click.command()

@@ -16,6 +16,12 @@ if TYPE_CHECKING:
     from photograft.macro import Macro
     from photograft.teaching.measure import Score
 
+category_option = click.option(
+    "--category",
+    metavar="NAME",
+    help="For an answer that is a COCO file: what to take from it. Separate several by commas.",
+)
+
 
 @click.command()
 @click.argument("template")
@@ -43,17 +49,21 @@ def new(template: str, file: Path) -> None:
     metavar="PATTERN",
     help="Each photo as you edited it, or their folder. Sliders and selections are fitted to it.",
 )
+@category_option
 def teach(
-    file: Path, photos: tuple[Path, ...], answers: tuple[str, ...], after: str | None
+    file: Path,
+    photos: tuple[Path, ...],
+    answers: tuple[str, ...],
+    after: str | None,
+    category: str | None,
 ) -> None:
     """Make photos into lessons. Without --answer or --after, their present results are approved."""
     from photograft.batch.pairing import pair_photos
     from photograft.io.weights import ModelError
     from photograft.teaching.check import fit_to_edit
 
-    macro, given = open_macro_file(file), pairs("--answer", answers)
-    for learner in given:
-        macro.document.learner(learner)
+    macro = open_macro_file(file)
+    given = given_answers(macro, answers, category)
     found, lessons = pair_photos(photos, given, after), []
     with progress_bar("Reading lessons", len(found)) as advance:
         for pair in found:
@@ -141,6 +151,28 @@ def export_lut(
     if lut.left_out:
         reasons = [f"  {name}: {reason}." for name, reason in lut.left_out.items()]
         complain("\n".join(["Left out:", *reasons]), "yellow")
+
+
+@click.command()
+@click.argument("file", type=PATH)
+@click.option("--output", "-o", required=True, type=PATH, help="A new or an empty folder.")
+def lessons(file: Path, output: Path) -> None:
+    """Write a macro's lessons as a data set: photos, answers, and the masks as COCO."""
+    macro = open_macro_file(file)
+    macro.write_lessons(output)
+    say(f"Wrote {count(len(macro.document.lessons), 'lesson')} to {output}.")
+
+
+def given_answers(macro: "Macro", answers: tuple[str, ...], category: str | None) -> dict[str, str]:
+    """By learner. The category goes after the name of each COCO file, as Python takes it."""
+    from photograft.values import Mask
+
+    given = pairs("--answer", answers)
+    selections = [path for path in given if macro.document.learner(path).answer_type is Mask]
+    from_coco = [path for path in selections if given[path].lower().endswith(".json")]
+    if category and not from_coco:
+        raise GraphError("--category goes with a COCO file, as in --answer selection=coco.json.")
+    return given | {path: f"{given[path]}#{category}" for path in from_coco if category}
 
 
 def open_macro_file(file: Path) -> "Macro":

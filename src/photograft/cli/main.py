@@ -60,6 +60,7 @@ class _Commands(click.Group):
         corrections.forget,
         check.check,
         compare.compare,
+        macros.lessons,
         macros.export,
         macros.export_lut,
         catalogue.nodes,

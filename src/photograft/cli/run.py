@@ -1,8 +1,9 @@
 """The command that runs a graph on photos."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -24,6 +25,7 @@ from photograft.console import (
 
 if TYPE_CHECKING:
     from photograft.batch.run import Outcome
+    from photograft.batch.watch import Watcher
 
 
 @click.command()
@@ -61,6 +63,7 @@ if TYPE_CHECKING:
 @click.option("--save", metavar="NODE", help="Write this node's value instead.")
 @click.option("--overwrite", is_flag=True, help="Replace files that this graph did not write.")
 @click.option("--dry-run", is_flag=True, help="Only say what would be done.")
+@click.option("--watch", is_flag=True, help="Go on, and edit photos as they arrive, until Ctrl-C.")
 @json_option("Print a summary as JSON.")
 @click.option(
     "--report",
@@ -78,6 +81,7 @@ def run(
     save: str | None,
     overwrite: bool,
     dry_run: bool,
+    watch: bool,
     as_json: bool,
     report: Path | None,
     workers: int | None,
@@ -91,17 +95,21 @@ def run(
     from photograft.batch.maker import Maker
     from photograft.batch.run import Batch
     from photograft.batch.summary import summary, write_review_page
+    from photograft.batch.watch import Watcher
     from photograft.batch.workers import Workers
     from photograft.io.photos.export_presets import delivery_of
     from photograft.io.reports.pages import refuse_foreign_page
 
+    if watch and (dry_run or not photos):
+        raise click.UsageError("--watch needs a folder to watch, and cannot be a --dry-run.")
     delivery = delivery_of(**export_options)
     macro, name = open_macro(graph), Path(graph).stem
     for target, value in pairs("--set", settings).items():
         macro.set(target, value)
     if report:
         refuse_foreign_page(report)
-    batch = Batch(
+    batch_of = partial(
+        Batch,
         macro.document,
         photos,
         output,
@@ -110,15 +118,23 @@ def run(
         overwrite=overwrite,
         maker=Maker(name, macro.path),
     )
+    batch = batch_of(only=() if watch else None)
     if not dry_run:
         with learning() as listener:
             batch.fit(macro.evaluator, listener)
-    work = (
-        batch.plan(macro.evaluator)
-        if dry_run
-        else batch.run(macro.evaluator, workers=Workers(workers, scheduler))
-    )
-    outcomes = follow(work, len(batch.jobs))
+
+    def arrived(ready: Collection[Path]) -> Iterator["Outcome"]:
+        # A few photos are done in this process, which keeps its networks loaded between them.
+        local = workers if Workers(None).count_for(len(ready)) else 0
+        return batch_of(only=ready).run(macro.evaluator, workers=Workers(local, scheduler))
+
+    if watch:
+        outcomes = _watched(Watcher(macro.document.flat, photos, output, arrived))
+    elif dry_run:
+        outcomes = follow(batch.plan(macro.evaluator), len(batch.jobs))
+    else:
+        work = batch.run(macro.evaluator, workers=Workers(workers, scheduler))
+        outcomes = follow(work, len(batch.jobs))
     if as_json:
         print_json(summary(outcomes))
     else:
@@ -137,14 +153,37 @@ def follow(work: Iterable["Outcome"], total: int) -> list["Outcome"]:
     with suppress(KeyboardInterrupt), progress_bar("Photos", total) as advance:
         for outcome in work:
             outcomes.append(outcome)
-            if outcome.error:
-                complain(outcome.error)
-            if flags := outcome.review.flags:
-                complain(
-                    f"Check {outcome.job.source or 'the result'}: {'; '.join(flags)}", "yellow"
-                )
+            _mention_trouble(outcome)
             advance()
     return outcomes
+
+
+def _watched(watcher: "Watcher") -> list["Outcome"]:
+    """Name each result as it is written, until Ctrl-C. Gives the last outcome of each photo."""
+    latest: dict[Path | None, Outcome] = {}
+    say("Watching for photos. Ctrl-C ends it.")
+    with suppress(KeyboardInterrupt):
+        for outcome in watcher.forever():
+            latest[outcome.job.source] = outcome
+            if outcome.state == "written":
+                say(_described(outcome))
+            _mention_trouble(outcome)
+    for outcome in watcher.unreported:
+        latest[outcome.job.source] = outcome
+        _mention_trouble(outcome)
+    return [*latest.values()]
+
+
+def _mention_trouble(outcome: "Outcome") -> None:
+    if outcome.error:
+        complain(outcome.error)
+    if flags := outcome.review.flags:
+        complain(f"Check {outcome.job.source or 'the result'}: {'; '.join(flags)}", "yellow")
+
+
+def _described(outcome: "Outcome") -> str:
+    results = ", ".join(map(str, (outcome.job.destination, *outcome.job.others)))
+    return f"{outcome.job.source or 'The graph'} -> {results}"
 
 
 def conclude(outcomes: list["Outcome"], folder: Path, dry_run: bool = False) -> None:
@@ -152,8 +191,7 @@ def conclude(outcomes: list["Outcome"], folder: Path, dry_run: bool = False) -> 
 
     for outcome in outcomes:
         if outcome.state == "pending":
-            results = ", ".join(map(str, (outcome.job.destination, *outcome.job.others)))
-            say(f"{outcome.job.source or 'The graph'} -> {results}")
+            say(_described(outcome))
     counts, fresh = tally(outcomes), ("written", "pending")
     further = sum(len(outcome.job.others) for outcome in outcomes if outcome.state in fresh)
     files = count(sum(map(counts.pop, fresh)) + further, "file")

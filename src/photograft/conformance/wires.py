@@ -97,9 +97,11 @@ def _wired(document: Document, port: Port, value: Any) -> Document:
 
 
 def _outcome(bench: Bench, document: Document) -> str | None:
-    """A digest of all the node's outputs, or None if it refuses its inputs."""
+    """A digest of all the node's outputs and its flag, or None if it refuses its inputs."""
     planner, context = DocumentPlanner(document), Context(bench.photo)
     tasks = [planner.task(Socket(TESTED, output), context) for output in bench.kind.outputs]
+    if TESTED in document.learners:
+        tasks.append(planner.prediction(TESTED, context).pick("flag"))
     outputs = bench.evaluator.outcomes(tasks)
     return None if any(isinstance(each, NodeError) for each in outputs) else codec.digest(outputs)
 

@@ -7,7 +7,8 @@ from itertools import product
 from typing import Any
 
 from photograft.engine.declare import NodeType
-from photograft.engine.graph import Socket
+from photograft.engine.graph import Socket, unused_name
+from photograft.engine.groups import inner_graph, origin
 from photograft.engine.ports import to_json
 from photograft.errors import GraphError
 from photograft.teaching.document import Document
@@ -31,6 +32,10 @@ def alternatives(
     """Every combination. A setting that only some of a node's types have is swept for those."""
     if empty := [name for name, options in (*swaps.items(), *sweeps.items()) if not options]:
         raise GraphError(f"There is nothing to try for '{empty[0]}'.")
+    swaps = dict(swaps)
+    for target in [*swaps]:
+        document, feeder = _with_feeder(document, target, swaps[target][0])
+        swaps[feeder] = swaps.pop(target)
     found: dict[str, Alternative] = {}
     for kinds, values in product(product(*swaps.values()), product(*sweeps.values())):
         changed, types, settings = document, {}, {}
@@ -43,6 +48,30 @@ def alternatives(
         name = " + ".join(parts) or UNCHANGED
         found.setdefault(name, Alternative(name, changed, types | settings))
     return list(found.values())
+
+
+def _with_feeder(document: Document, target: str, kind: NodeType) -> tuple[Document, str]:
+    """The node to swap. For "node.input" it is what feeds that, and is added if nothing does.
+
+    A name that no node has, such as "backbone", stands for that input of the only learner with it.
+    """
+    flat, (path, port) = document.flat, Socket.of(target)
+    if not port:
+        having = [name for name, each in document.learners.items() if target in each.inputs]
+        if path in flat.nodes or not having:
+            return document, path
+        if len(having) > 1:
+            raise GraphError(
+                f"Say whose {target} to swap: {', '.join(f'{n}.{target}' for n in having)}."
+            )
+        path, port = having[0], target
+    flat.port(Socket(path, port))
+    if wire := flat[path].wires.get(port):
+        return document, origin(flat, wire).node
+    inside, slash, name = path.rpartition("/")
+    feeder = unused_name(port, inner_graph(document.graph, inside).nodes)
+    wired = document.edit(lambda g: g.add(feeder, kind).connect(feeder, Socket(name, port)), inside)
+    return wired, inside + slash + feeder
 
 
 def _is_for_other_types(

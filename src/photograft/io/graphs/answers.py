@@ -1,5 +1,6 @@
 """A learner's answer from what a user gives: a file, an array, typed text, or the value itself."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,8 @@ import numpy as np
 from photograft.engine.context import WORKING_SIZE, Photo
 from photograft.engine.patterns import STEM
 from photograft.errors import FileError
-from photograft.imaging.resample import same_proportions
+from photograft.imaging.resample import same_proportions, shape_within
+from photograft.io.coco import read_coco_mask
 from photograft.io.patterns import file_for
 from photograft.io.photos.marks import read_mask, read_strokes, within_photo
 from photograft.io.photos.masks import as_mask
@@ -17,17 +19,25 @@ from photograft.io.photos.read import read_bytes
 from photograft.teaching.document import Document
 from photograft.values import Mask, Strokes, Value, codec
 
+_COCO = re.compile(r"(.*\.json)(?:#(.*))?", re.IGNORECASE)
+
 
 def read_answers(given: Mapping[str, Any], document: Document, photo: Photo) -> dict[str, Any]:
     """By learner."""
     return {
-        path: read_answer(answer, document.answer_port(path).type, photo)
+        path: read_answer(answer, document.answer_port(path).type, photo, path)
         for path, answer in given.items()
     }
 
 
-def read_answer(given: Any, kind: Any, photo: Photo) -> Any:
-    """In a file's name, `{stem}` stands for the photo's. A setting may be in a file, too."""
+def read_answer(given: Any, kind: Any, photo: Photo, learner: str = "") -> Any:
+    """In a file's name, `{stem}` stands for the photo's. A setting may be in a file, too.
+
+    A mask may be in a COCO file, named with its category as in "coco.json#dog".
+    """
+    if kind is Mask and isinstance(given, str | Path) and (coco := _COCO.fullmatch(str(given))):
+        whole = read_coco_mask(file_for(coco[1], photo), photo.path, coco[2] or "", learner)
+        given = Mask(whole.at(shape_within(whole.shape, WORKING_SIZE)))
     if kind is Mask and isinstance(given, np.ndarray):
         given = as_mask(given, f"The mask for {photo.name}")
     if isinstance(given, Strokes):

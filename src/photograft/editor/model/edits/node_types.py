@@ -9,7 +9,7 @@ from photograft.engine.declare import FunctionType, NodeType, Stage
 from photograft.engine.registry import installed
 from photograft.values import Colour, Curve, Mask, Strokes
 
-PHOTO = "load.photo"
+PHOTO, REROUTE = "load.photo", "flow.reroute"
 APPLY = "composite.apply"
 APPLY_IMAGE, APPLY_EDIT, APPLY_MASK = "image", "edit", "mask"
 """Its inputs."""
@@ -102,7 +102,14 @@ OTHER_WORDS: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(("hdr", "shadows", "highlights"), ("adjust.tone_map",)),
     **dict.fromkeys(("dilate", "erode", "shrink", "expand"), ("mask.grow",)),
     **dict.fromkeys(("solid", "constant"), ("generate.fill",)),
-    **dict.fromkeys(("watermark", "caption"), ("generate.text",)),
+    **dict.fromkeys(("watermark", "signature"), ("composite.watermark", "generate.text")),
+    "caption": ("generate.text", "value.format"),
+    **dict.fromkeys(("if", "branch", "condition"), ("flow.switch", "value.expression")),
+    **dict.fromkeys(("loop", "for each", "iterate"), ("flow.each", "flow.gather")),
+    **dict.fromkeys(("math", "formula"), ("value.expression", "adjust.expression")),
+    **dict.fromkeys(("exif", "iso", "metadata"), ("measure.photo",)),
+    **dict.fromkeys(("write", "export", "output"), ("save.image",)),
+    **dict.fromkeys(("upscale", "network", "model"), ("filter.onnx",)),
     **dict.fromkeys(("read", "import", "logo"), ("load.image",)),
 }
 """What other programs call our nodes, for the node search."""

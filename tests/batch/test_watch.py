@@ -1,0 +1,105 @@
+import io
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import PIL.Image
+import pytest
+
+import photograft
+from photograft.batch.maker import Maker
+from photograft.batch.run import Batch
+from photograft.batch.watch import PATIENCE_SECONDS, QUIET_SECONDS, Watcher
+from photograft.io.photos.delivery import Delivery
+from tests.support import noise
+
+pytestmark = pytest.mark.usefixtures("scratch_folder")
+INBOX = Path("inbox")
+
+
+def content(kind="jpeg"):
+    PIL.Image.fromarray(noise((200, 300)).srgb_bytes()).save(file := io.BytesIO(), kind)
+    return file.getvalue()
+
+
+def watching(macro, folder="out", **options):
+    """Gives a function that lets so many seconds pass, and says what was done meanwhile."""
+    INBOX.mkdir()
+    maker, now = Maker(), 0.0
+
+    def run(ready):
+        batch = Batch(macro.document, [INBOX], Path(folder), maker=maker, only=ready, **options)
+        return batch.run(macro.evaluator)
+
+    watcher = Watcher(macro.document.flat, [INBOX], Path(folder), run)
+
+    def wait(seconds=QUIET_SECONDS):
+        nonlocal now
+        outcomes = [*watcher.poll(now), *watcher.poll(now := now + seconds)]
+        return [(each.job.source.name, each.state) for each in outcomes]
+
+    return wait
+
+
+@pytest.mark.parametrize("kind", ["jpeg", "png", "tiff", "webp"])
+def test_a_file_is_done_once_it_is_whole_even_if_its_copy_stalls(kind):
+    wait, whole, photo = watching(photograft.load("convert")), content(kind), INBOX / f"a.{kind}"
+    assert wait() == []
+    for share in (0, 0.3, 0.6):
+        photo.write_bytes(whole[: int(share * len(whole))])
+        assert wait(QUIET_SECONDS * 2 * share / 0.6) == []
+    assert not list(Path().glob("out/a*"))
+    photo.write_bytes(whole)
+    assert wait(QUIET_SECONDS / 2) == []
+    assert wait() == [(photo.name, "written")]
+    assert wait(2 * PATIENCE_SECONDS) == []
+
+
+def test_a_failure_is_reported_once_and_tried_again_when_its_file_comes():
+    macro = photograft.new()
+    macro.add("mask", "load.mask", image=macro.add("photo", "load.photo"), path="{stem}-mask.png")
+    wait = watching(macro)
+    (INBOX / "a.jpg").write_bytes(content())
+    assert [wait(), wait(PATIENCE_SECONDS), wait(PATIENCE_SECONDS)] == [
+        [],
+        [("a.jpg", "failed")],
+        [],
+    ]
+    PIL.Image.new("L", (300, 200), 255).save("a-mask.png")
+    assert wait() == [("a.jpg", "written")]
+
+
+def test_results_beside_the_photos_are_never_edited_again():
+    wait = watching(photograft.load("convert"), INBOX, delivery=Delivery(name="{stem}-web"))
+    (INBOX / "a.jpg").write_bytes(content())
+    assert wait() == [("a.jpg", "written")]
+    (INBOX / "a.jpg").unlink()
+    assert wait() == wait() == []
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Ctrl-C cannot be sent to one process")
+def test_the_command_edits_what_arrives_until_ctrl_c():
+    INBOX.mkdir()
+    command = [
+        sys.executable,
+        "-m",
+        "photograft",
+        "run",
+        "watermark",
+        "inbox",
+        "-o",
+        "out",
+        "--watch",
+    ]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            assert "Watching" in process.stdout.readline()
+            (INBOX / "a.png").write_bytes(content("png"))
+            assert process.stdout.readline() == "inbox/a.png -> out/a.png\n"
+        finally:
+            process.send_signal(signal.SIGINT)
+        assert "Wrote 1 file" in process.stdout.read()
+    assert process.returncode == 0
+    assert np.asarray(PIL.Image.open("out/a.png")).shape == (200, 300, 3)

@@ -1,0 +1,37 @@
+import cv2
+import numpy as np
+import pytest
+
+import photograft
+from photograft.samples import sample_photos
+from photograft.sdk import read_photo
+from photograft.values import Image, Labels, Mask, Region
+from photograft_nodes.label.face import label_faces
+from photograft_nodes.privacy import Faces, obscure
+from tests.support import noise
+
+
+def test_a_face_is_no_longer_found_and_the_rest_is_untouched():
+    photo = read_photo(sample_photos()["astronaut"], 512)
+    result = photograft.load("blur-faces").run(photo)
+    assert not label_faces(result.value).named("left_eye")
+    assert np.array_equal(result.value.pixels[300:], photo.pixels[300:])
+
+
+def test_a_person_without_a_face_is_flagged():
+    people, empty = Labels((Region("person", np.ones((4, 4))),)), Image(np.full((64, 64, 3), 0.5))
+    assert [Faces.untaught(empty, each).flag for each in (people, Labels())] == [
+        "someone's face was not found",
+        "",
+    ]
+
+
+@pytest.mark.parametrize("style", ["blur", "pixelate", "black"])
+def test_nothing_of_the_detail_under_the_mask_is_left_at_any_size(style):
+    image, covered = noise((900, 1500)), np.zeros((900, 1500), np.float32)
+    for centre, radius in (((0, 0), 300), ((1200, 600), 20)):
+        cv2.circle(covered, centre, radius, 1, cv2.FILLED)
+    result = obscure(image, Mask(covered), style).pixels
+    for part in (np.s_[:200, :200], np.s_[588:612, 1188:1212]):
+        assert result[part].std() < image.pixels[part].std() / 6
+    assert np.array_equal(result[400:500], image.pixels[400:500])
