@@ -5,11 +5,10 @@ import PIL.Image
 import pytest
 from PySide6.QtCore import QPoint, Qt
 
-from photograft.editor.model.workflows import white_balance
 from photograft.samples import sample_photos
 from photograft.sdk import read_photo
 from photograft_nodes.adjust.light import exposure
-from tests.editor.user import CTRL
+from tests.editor.user import CTRL, SHIFT
 
 
 def slide(user, title, *shares):
@@ -116,7 +115,8 @@ def grey_card(user, tmp_path):
 
 
 def pick(user, position):
-    white_balance.pick(user.controller, position)
+    user.press(Qt.Key.Key_I)
+    user.draw([position])
     user.wait()
 
 
@@ -134,3 +134,26 @@ def test_the_picked_colour_becomes_grey_whatever_came_before_and_after(user, gre
 def test_a_colour_that_tells_nothing_is_refused(user, grey_card, across, why):
     pick(user, (across, 0.5))
     assert why in user.session.message.text and list(user.graph.nodes) == ["photo"]
+
+
+def test_clipping_is_marked_on_screen_and_follows_the_sliders(user, grey_card):
+    def colours():
+        user.wait()
+        screen = user.view.grab().toImage()
+        places = (user.on_picture((across, 0.5)).toPoint() for across in (0.2, 0.5, 0.8))
+        return [screen.pixelColor(place).getRgb()[:3] for place in places]
+
+    plain, red, blue = colours(), (255, 40, 40), (30, 110, 255)
+    user.press(Qt.Key.Key_I, SHIFT)
+    assert colours() == [red, plain[1], blue]
+    slide(user, "Exposure", 0.4)
+    slide(user, "Blacks", 0.8)
+    assert not {red, blue} & {*colours()}
+
+
+def test_a_raw_is_developed_before_all_other_steps(user, photo):
+    user.open("convert", photo)
+    slide(user, "Exposure", 0.6)
+    user.adjust("RAW", "Develop")
+    user.adjust("RAW", "Develop")
+    assert steps(user) == ["develop", "exposure"] and user.session.selected == "develop"

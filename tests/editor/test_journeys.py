@@ -133,7 +133,7 @@ def test_swap_the_selector_and_compare_robustness(user, cli, tmp_path):
 
     user.pick(space.steps.cards, "selection")
     user.click(space.inspector.swap)
-    user.choose(user.shown(QMenu), "Bayes")
+    user.choose(user.shown(QMenu), "select.bayes")
     user.wait_until(lambda: len(teaching.scores["selection"]) == 2)
     assert user.graph["selection"].type.name == "select.bayes"
     assert (user.session.document.lessons, user.graph["selection"].wires) == (lessons, wires)

@@ -59,7 +59,8 @@ class Workspace(QMainWindow):
         self.sketch = SketchPanel(self.sketching, self.toolbox, settings)
         self.parts = PartsPanel(self.sketching, self.toolbox)
         self.inspector, self.histogram = Inspector(controller), Histogram(controller)
-        self.basic = BasicPanel(controller)
+        aids = self.toolbox.choices["white balance"], self.viewer.clipping
+        self.basic = BasicPanel(controller, aids)
         self.filmstrip = Filmstrip(self.teaching, partial(self.review_photos, CHANGED))
         self.steps, self.lessons = StepsPanel(self.teaching), LessonsPanel(self.teaching)
         self.tabs = QTabWidget(documentMode=True)

@@ -1,8 +1,10 @@
 """The Basic panel: the everyday sliders, always at hand."""
 
+from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QGridLayout, QScrollArea, QWidget
 
 from photograft.editor import theme
@@ -65,7 +67,8 @@ class _Sliders(QScrollArea):
 
 
 class BasicPanel(QWidget):
-    def __init__(self, controller: Controller) -> None:
+    def __init__(self, controller: Controller, aids: Sequence[QAction]) -> None:
+        """`aids` get buttons beside the heading."""
         super().__init__()
         self._previews, self.session = controller.previews, controller.session
         self._rows = {slider: _Row(slider) for slider in basic.sliders()}
@@ -90,7 +93,7 @@ class BasicPanel(QWidget):
         heading = tool_button(self.fold, True)
         heading.setStyleSheet("font-weight: 600; padding: 3px 2px")
         self.scope = shrinking(label(role="muted"))
-        self.bar = row(heading, self.scope, spacing=4)
+        self.bar = row(heading, self.scope, *map(tool_button, aids), spacing=2)
         self.bar.setContentsMargins(6, 0, 8, 2)
         self.bar.setStretch(1, 1)
         self.setLayout(column(self.bar, self.sliders, QFrame(objectName="rule"), spacing=0))
@@ -116,8 +119,9 @@ class BasicPanel(QWidget):
             return
         scope = Scope.of(session)
         controls, selection = basic.controls(document, scope), basic.selection_of(document, scope)
-        photos = "this photo only" if scope.photo else "every photo"
-        self.scope.setText(f"{title_of(selection)}, {photos}" if selection else f"for {photos}")
+        photos = "this photo" if scope.photo else "all photos"
+        self.scope.setText(f"in {title_of(selection)}, {photos}" if selection else f"for {photos}")
+        self.scope.setStyleSheet(f"QLabel {{ color: {theme.GOOD}; }}" if selection else "")
         self.scope.setToolTip(tip(self.scope.text()))
         for slider, each in self._rows.items():
             if control := controls.get(slider):

@@ -45,12 +45,16 @@ class ViewerPanel(QWidget):
         ]
         self.wipe = action(self, "Before / after", self._toggle_wipe, "\\", "wipe")
         self.wipe.setCheckable(True)
+        hint = "Show burnt-out highlights in red, and blocked shadows in blue"
+        self.clipping = action(self, "Clipping", self._restyle, "Shift+I", "clipping", hint)
+        self.clipping.setCheckable(True)
         fit = action(self, "Fit", view.zoom_to_fit, "Ctrl+0")
         real = action(self, "1:1", view.zoom_to_real_pixels, "Ctrl+1", hint="Real pixels")
         self.addActions(
             [
                 action(self, "Result or selected node", self._toggle_result, "`"),
                 self.wipe,
+                self.clipping,
                 action(self, "Show a selection another way", self._next_mask_style, "Q"),
                 fit,
                 real,
@@ -125,7 +129,9 @@ class ViewerPanel(QWidget):
         self.readout.setText(text)
 
     def _restyle(self, *_: object) -> None:
-        self.previews.style = Style(self.channel.currentText(), self.mask_style.currentText())
+        self.previews.style = Style(
+            self.channel.currentText(), self.mask_style.currentText(), self.clipping.isChecked()
+        )
         self.previews.refresh()
 
     def _next_mask_style(self) -> None:

@@ -60,6 +60,7 @@ class Style:
     channel: str = ""
     """Which map of Features."""
     mask: str = MASK_STYLES[0]
+    marks_clipping: bool = False
 
 
 USUAL_STYLE = Style()
@@ -99,7 +100,8 @@ def picture_of(
 ) -> Picture:
     """`under` is the image that the value belongs to."""
     if isinstance(value, Image):
-        return Picture(layer_of(value.within(long_side)))
+        layer = layer_of(value.within(long_side))
+        return Picture(layer, _clipped(layer[0]) if style.marks_clipping else ())
     base = layer_of(under.within(long_side)) if under else ()
     match value:
         case Mask():
@@ -241,6 +243,15 @@ _MARKED = _ramp((235, 60, 70, 120), (0, 0, 0, 0), (60, 230, 160, 120))
 
 def _tinted(levels: Array, ramp: Array) -> Layer:
     return _pyramid(cv2.LUT(cv2.merge([levels] * 4), ramp[None]))
+
+
+def _clipped(bgra: Array) -> Layer:
+    """Red where any channel has reached white, and blue where all are black."""
+    overlay = np.zeros_like(bgra)
+    is_burnt = cv2.inRange(bgra, (0, 0, 0, 0), (254, 254, 254, 255)) == 0
+    overlay[is_burnt] = 40, 40, 255, 255
+    overlay[cv2.inRange(bgra, (0, 0, 0, 255), (0, 0, 0, 255)) > 0] = 255, 110, 30, 255
+    return _pyramid(overlay)
 
 
 def _outlined(levels: Array) -> Layer:

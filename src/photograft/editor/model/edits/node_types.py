@@ -43,6 +43,8 @@ REFRAMING = "geometry."
 """After a node of this category, things are no longer where they were in the photo."""
 SELECTION_CHANGES = "mask."
 
+DEVELOPING = "raw."
+"""Nodes of this category need the photo as it was read, so they come before all other steps."""
 WHITE_BALANCE = "adjust.white_balance"
 BASIC = {
     "White balance": {
