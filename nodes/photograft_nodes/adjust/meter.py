@@ -10,7 +10,7 @@ from photograft_nodes.adjust.light import exposure
 _MIDDLE_GREY = 0.18
 
 
-@node("adjust.meter")
+@node("adjust.meter", advanced=True)
 def meter(image: Image) -> Image:
     """Expose a floating-point photo, whose scale is arbitrary, for middle grey. Others stay.
 

@@ -11,7 +11,7 @@ _STRAY, _STRONGEST_TONING = 9.0, 24.0
 _STEPS = np.linspace(0, 1, 256)
 
 
-@node("adjust.keep_toning")
+@node("adjust.keep_toning", advanced=True)
 def keep_toning(image: Image, edit: Image) -> Image:
     """The edit of an image. If the image is grey or toned, as a sepia print is, the edit is too.
 

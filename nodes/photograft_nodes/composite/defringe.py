@@ -13,7 +13,7 @@ from photograft_nodes.composite.modes import ceiling
 _WIDE_GAP = 256
 
 
-@node("cutout.defringe")
+@node("cutout.defringe", advanced=True)
 def defringe(image: Image, mask: Mask, purity: Annotated[float, Range(1, 8)] = 1.0) -> Image:
     """Take the old background's colour out of the pixels that a soft matte covers in part.
 

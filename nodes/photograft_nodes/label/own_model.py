@@ -21,7 +21,7 @@ _STRIDE = 32
 """Most networks that take any size halve it five times, and need it to divide evenly."""
 
 
-@node("label.onnx")
+@node("label.onnx", advanced=True)
 def onnx_labels(
     image: WorkingImage,
     model: Path,

@@ -52,13 +52,13 @@ def label_mask(
     return Mask.deferred(image.shape, lambda w: (mask.region(w) + rest[w]).clip(0, 1))
 
 
-@node("label.named")
+@node("label.named", advanced=True)
 def named(mask: Mask, name: str = "thing") -> Labels:
     """Make a mask a label. After a learned selection, this is a labeler that you can teach."""
     return Labels(() if mask.is_empty else (Region(name, mask.coverage),))
 
 
-@node("label.length")
+@node("label.length", advanced=True)
 def length(
     image: WorkingImage, labels: Labels, share: Annotated[float, Range(0, 20, slider=(0, 1))] = 0.1
 ) -> float:

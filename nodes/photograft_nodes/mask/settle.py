@@ -38,7 +38,7 @@ def _small(image: Image) -> Image:
     return image
 
 
-@node("mask.settle")
+@node("mask.settle", advanced=True)
 def settle(
     image: Image,
     mask: Annotated[Mask, AtSize(WORKING_SIZE)],

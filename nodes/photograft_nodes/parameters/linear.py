@@ -71,7 +71,7 @@ class Auto(LinearLearner):
         return LinearModel.fitted(Table.of(examples, use), cautious_weights)
 
 
-@learner("parameter.lars")
+@learner("parameter.lars", advanced=True)
 class Lars(LinearLearner):
     """Learn a slider by least angle regression, as the macros paper does.
 
@@ -92,7 +92,7 @@ class Lars(LinearLearner):
         return model.prediction(features, extra, clamp)
 
 
-@learner("parameter.least_squares")
+@learner("parameter.least_squares", advanced=True)
 class LeastSquares(LinearLearner):
     """Learn a slider by plain linear regression, which overfits on few lessons."""
 
@@ -101,7 +101,7 @@ class LeastSquares(LinearLearner):
         return LinearModel.fitted(Table.of(examples, use), lambda x, y: np.linalg.lstsq(x, y)[0])
 
 
-@learner("parameter.mean")
+@learner("parameter.mean", advanced=True)
 class Mean(LinearLearner):
     """Give the mean of the lessons, whatever the photo: the paper's baseline."""
 

@@ -12,7 +12,7 @@ from photograft_nodes.features.region import RegionFeatures
 from photograft_nodes.parameters.base import PAPER_FEATURES, Example, SliderLearner, Table
 
 
-@learner("parameter.nearest")
+@learner("parameter.nearest", advanced=True)
 class Nearest(SliderLearner):
     """Copy a slider from the lesson whose photo is most like this one."""
 
@@ -29,7 +29,7 @@ class Nearest(SliderLearner):
         return model.prediction(model.answers[nearest], "copied from the most similar lesson")
 
 
-@learner("parameter.sklearn")
+@learner("parameter.sklearn", advanced=True)
 class Regressor(SliderLearner):
     """Learn a slider with any scikit-learn regressor. `options` is a JSON object of arguments."""
 

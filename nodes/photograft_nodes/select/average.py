@@ -8,7 +8,7 @@ from photograft.values import Image, Mask, Shape
 from photograft_nodes.select.base import Selector, retire_edges
 
 
-@learner("select.average", version=3, migrations={2: retire_edges})
+@learner("select.average", version=3, migrations={2: retire_edges}, advanced=True)
 class Average(Selector):
     """Copy the selection from the lesson closest in size, as a recorded macro would."""
 

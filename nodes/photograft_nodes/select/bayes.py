@@ -39,7 +39,7 @@ class NaiveBayes(Value, tag="photograft.select.naive_bayes", formerly="NaiveBaye
     log_prior: float
 
 
-@learner("select.bayes")
+@learner("select.bayes", advanced=True)
 class Bayes(Selector):
     """Learn a selection as the macros paper does: Naive Bayes on each pixel's features.
 

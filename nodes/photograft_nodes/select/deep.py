@@ -96,7 +96,7 @@ class Deep(_ViewSelector):
         return _prediction(found, model.scorer.layout, labels)
 
 
-@learner("select.sklearn", version=3, migrations={2: retire_edges})
+@learner("select.sklearn", version=3, migrations={2: retire_edges}, advanced=True)
 class Classifier(_ViewSelector):
     """Learn a selection with any scikit-learn classifier, on the default selector's features.
 

@@ -41,7 +41,7 @@ class Outline(NamedTuple):
     assessment: Assessment = Assessment()
 
 
-@node("sky.outline")
+@node("sky.outline", advanced=True)
 def outline(
     image: Image, mask: Mask, labels: Labels = Labels(), keep_things: bool = True
 ) -> Outline:

@@ -24,7 +24,7 @@ _BRIGHTEST = 1.15
 """The most that the land is brightened, in linear light."""
 
 
-@node("sky.fit")
+@node("sky.fit", advanced=True)
 def fit(
     image: Image,
     sky: Image,

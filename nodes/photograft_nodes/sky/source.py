@@ -25,7 +25,7 @@ def load_sky(size: RenderSize, path: Path | None = None) -> Image:
     return read_photo(path or DEFAULT_SKY, size)
 
 
-@node("sky.crop")
+@node("sky.crop", advanced=True)
 def crop_to_sky(image: Image, labels: Labels) -> Image:
     """The largest rectangle of open sky in a picture, so that any landscape can lend its sky.
 

@@ -8,7 +8,7 @@ from photograft.values import Image, Shape, Strokes
 from photograft_nodes.strokes.base import StrokeLearner
 
 
-@learner("strokes.average")
+@learner("strokes.average", advanced=True)
 class Average(StrokeLearner):
     """Copy the strokes from the lesson closest in size, as a recorded macro would."""
 

@@ -41,7 +41,12 @@ def _align_by_landmarks(saved: SavedNode) -> None:
         saved.settings["align"] = "landmarks"
 
 
-@learner("strokes.markov", version=3, migrations={1: _unwire_features, 2: _align_by_landmarks})
+@learner(
+    "strokes.markov",
+    version=3,
+    migrations={1: _unwire_features, 2: _align_by_landmarks},
+    advanced=True,
+)
 class Markov(StrokeLearner):
     """Learn brush strokes as the macros paper does, with a Markov chain. It needs ten lessons.
 

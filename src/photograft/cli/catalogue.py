@@ -22,7 +22,9 @@ def nodes(name: str) -> None:
     types = dict(sorted(installed().types.items()))
     matches = [k for k in types.values() if name.lower() in f"{k.name} {k.summary}".lower()]
     if matches and name not in types:
-        show_table(("Type", "What it does"), [(kind.name, kind.summary) for kind in matches])
+        for title, is_advanced in (("Type", False), ("Advanced type", True)):
+            if rows := [(k.name, k.summary) for k in matches if k.is_advanced is is_advanced]:
+                show_table((title, "What it does"), rows)
         return
     kind = installed()[name]
     say(f"{kind.name}\n\n{kind.doc}\n")
@@ -33,13 +35,18 @@ def nodes(name: str) -> None:
 @click.command()
 @click.argument("name", default="")
 def graphs(name: str) -> None:
-    """List the shipped graphs, or describe one. NAME may also be a file."""
-    from photograft.io.graphs.reader import load_document
-    from photograft.io.graphs.shipped import shipped_graphs
+    """List the shipped graphs and your library, or describe one. NAME may also be a file."""
+    from photograft.io.graphs.library import CATEGORIES, OWN, listed_graphs
 
     if not name:
-        rows = [(n, load_document(path).graph.description) for n, path in shipped_graphs().items()]
-        show_table(("Graph", "What it does"), rows)
+        listed = listed_graphs()
+        rows = [
+            (str(each.path) if category == OWN else each.path.stem, category, each.description)
+            for category in (*CATEGORIES[:-1], OWN)
+            for each in listed
+            if each.category == category
+        ]
+        show_table(("Graph", "Category", "What it does"), rows)
         return
     document, described = open_macro(name).document, []
     for path, node in document.flat.nodes.items():

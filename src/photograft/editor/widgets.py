@@ -121,8 +121,11 @@ def ask(parent: QWidget, question: str, detail: str, choices: dict[str, Slot | N
     box.open()
 
 
-def ask_text(parent: QWidget, title: str, text: str, entered: Callable[[str], object]) -> None:
+def ask_text(
+    parent: QWidget, title: str, text: str, entered: Callable[[str], object], lines: bool = False
+) -> None:
     dialog = QInputDialog(parent)
+    dialog.setOption(QInputDialog.InputDialogOption.UsePlainTextEditForTextInput, lines)
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     dialog.setWindowTitle("photograft")
     dialog.setLabelText(title)

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar, get_type_hints
 
 from photograft.engine.migration import Lineage, Migration
-from photograft.engine.ports import Port
+from photograft.engine.ports import REQUIRED, Port
 from photograft.engine.provenance import code_digest
+from photograft.values import Image, Labels, Mask, Setting, Value
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -51,6 +52,17 @@ class NodeType:
     outputs: Mapping[str, Any]
     """Each output's type. The first is the main one."""
     lineage: Lineage = field(default=Lineage(), kw_only=True)
+    advanced: bool = field(default=False, kw_only=True)
+
+    @property
+    def is_advanced(self) -> bool:
+        """Whether few need it: it says so, or it needs or gives what only such stages exchange."""
+        needed = [
+            p.type for p in self.inputs.values() if p.default is REQUIRED and not p.derived_by
+        ]
+        return self.advanced or not all(
+            map(_is_everyday, (*needed, self.outputs.get(self.main_output)))
+        )
 
     def input_for(self, role: str) -> str | None:
         """The name of the first input that has a role."""
@@ -88,6 +100,7 @@ def node(
     version: int = 1,
     migrations: Mapping[int, Migration] | None = None,
     formerly: str = "",
+    advanced: bool = False,
 ) -> Callable[[F], F]:
     """Declare a typed function as a node. It stays an ordinary function.
 
@@ -103,6 +116,9 @@ def node(
         By version, a function that turns a `SavedNode` of that version into one of the next.
     formerly
         The type's earlier name, which saved graphs may still use.
+    advanced
+        Lists show it after the everyday nodes. That holds anyway if it needs or gives a value
+        other than a picture, a mask, labels or a setting.
 
     Examples
     --------
@@ -119,7 +135,9 @@ def node(
         outputs = get_type_hints(stage.returns) if several else {RESULT: stage.returns}
         inputs = {name: port for name, port in stage.ports.items() if port.is_input}
         doc, lineage = inspect.getdoc(function) or "", Lineage(version, migrations or {}, formerly)
-        declared = FunctionType(name, doc, inputs, outputs, stage, lineage=lineage)
+        declared = FunctionType(
+            name, doc, inputs, outputs, stage, lineage=lineage, advanced=advanced
+        )
         function.__node_type__ = declared  # type: ignore[attr-defined]
         return function
 
@@ -131,3 +149,8 @@ def declared_type(declaration: object) -> NodeType | None:
     if not (inspect.isfunction(declaration) or inspect.isclass(declaration)):
         return None
     return vars(declaration).get("__node_type__")
+
+
+def _is_everyday(kind: Any) -> bool:
+    is_value = isinstance(kind, type) and issubclass(kind, Value)
+    return not is_value or issubclass(kind, Image | Mask | Labels | Setting)

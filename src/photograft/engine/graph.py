@@ -82,6 +82,8 @@ class Graph:
     """Used as a group, its outputs."""
     layout: Mapping[str, Any] = field(default_factory=dict)
     """JSON that only the editor reads, such as backdrops."""
+    category: str = ""
+    """Where lists of graphs show it, such as "portrait"."""
 
     def __getitem__(self, name: str) -> Node:
         if name not in self.nodes:

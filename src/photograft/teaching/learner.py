@@ -58,6 +58,7 @@ def learner(
     version: int = 1,
     migrations: Mapping[int, Migration] | None = None,
     formerly: str = "",
+    advanced: bool = False,
 ) -> Callable[[C], C]:
     """Declare a class of static functions as a learner.
 
@@ -77,7 +78,7 @@ def learner(
 
     Parameters
     ----------
-    name, version, migrations, formerly
+    name, version, migrations, formerly, advanced
         As for `node`.
 
     Examples
@@ -138,6 +139,7 @@ def learner(
             stages["untaught"],
             *map(stages.get, ("examples", "fit", "predict", "deliver", "judge")),
             lineage=Lineage(version, migrations or {}, formerly),
+            advanced=advanced,
         )
         return cls
 

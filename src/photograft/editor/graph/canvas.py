@@ -26,6 +26,8 @@ class Canvas(Diagram):
     menu_wanted = Signal(QPoint)
     wire_dropped: Any = Signal(object, object)
     """A wire from a PortDot ended on a NodeBox, or on None, rather than on a port."""
+    wire_double_clicked: Any = Signal(object, object)
+    """With the input that it leads to, and the place in the scene."""
     _start_port: Any
     _detached_port: Any
 
@@ -157,6 +159,14 @@ class Canvas(Diagram):
         self.CTRL_state, self.COLLIDING_state = bool(held & key.ControlModifier), False
         self._keeps_all_in_view = False
         super().mousePressEvent(event)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        under = self.items(at := event.position().toPoint())
+        wire = next((item for item in under if isinstance(item, Wire)), None)
+        if wire and not any(isinstance(item, NodeBox | PortDot) for item in under):
+            self.wire_double_clicked.emit(wire.input_port.socket, self.mapToScene(at))
+        else:
+            super().mouseDoubleClickEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         take_keys(self)

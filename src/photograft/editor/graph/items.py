@@ -9,11 +9,12 @@ from NodeGraphQt.qgraphics.node_backdrop import BackdropNodeItem
 from NodeGraphQt.qgraphics.pipe import PipeItem
 from NodeGraphQt.qgraphics.port import PortItem
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter
+from PySide6.QtGui import QColor, QFontMetricsF, QPainter
 from PySide6.QtWidgets import QGraphicsItem, QGraphicsRectItem
 
 from photograft.editor import theme
 from photograft.editor.model.display.results import Summary
+from photograft.editor.model.display.wording import title_of, words_of
 from photograft.editor.model.edits.wiring import Backdrop
 from photograft.editor.model.jobs.previews import Run
 from photograft.editor.painting import (
@@ -30,10 +31,11 @@ from photograft.editor.widgets import tip
 from photograft.engine.graph import Graph, Socket
 from photograft.engine.ports import type_name
 from photograft.io.graphs import layout
-from photograft.io.graphs.layout import FOOTER, HEADER, ROW, THUMBNAIL, WIDTH
+from photograft.io.graphs.layout import DOT, FOOTER, HEADER, ROW, THUMBNAIL, WIDTH
+from photograft.values import Point
 
 _DETAILED_ZOOM = 0.72
-_PORTS_WIDTH = 140
+_PORTS_WIDTH, _NOTE_WIDTH = 140, 280
 _NAME_PIXELS = 12, 11, 10, 9
 """From afar, a name is written on the screen in the first of these sizes that fits."""
 
@@ -47,6 +49,7 @@ class NodeShape:
     outputs: tuple[tuple[str, Any], ...]
     has_thumbnail: bool
     height: int
+    is_dot: bool
 
     @classmethod
     def of(cls, graph: Graph, name: str) -> "NodeShape":
@@ -60,7 +63,9 @@ class NodeShape:
             for port in layout.shown_outputs(graph, name)
         ]
         size = layout.has_thumbnail(graph, name), layout.height_of(graph, name)
-        return cls(graph[name].type.name, tuple(inputs), tuple(outputs), *size)
+        return cls(
+            graph[name].type.name, tuple(inputs), tuple(outputs), *size, layout.is_dot(graph, name)
+        )
 
 
 @dataclass(frozen=True)
@@ -107,8 +112,8 @@ class PortDot(PortItem):  # type: ignore[misc]
         self.kind, self.tint = kind, theme.type_colour(kind)
         is_main = side == "out" and index == 0
         self.socket = Socket(node.name, "" if is_main else name)
-        x = (WIDTH if side == "out" else 0) - self.boundingRect().width() / 2
-        self.setPos(x, HEADER + 3 + ROW * index)
+        x = (node.width if side == "out" else 0) - self.boundingRect().width() / 2
+        self.setPos(x, (DOT[1] - ROW) / 2 if node.outline.is_dot else HEADER + 3 + ROW * index)
         self.setToolTip(tip(f"{name}: {type_name(kind)}"))
 
     @property
@@ -137,7 +142,7 @@ class NodeBox(AbstractNodeItem):  # type: ignore[misc]
     def __init__(self, name: str, outline: NodeShape) -> None:
         super().__init__(name)
         self.id, self.outline, self.condition = name, outline, NodeStatus()
-        self.width, self.height = WIDTH, outline.height
+        self.width, self.height = DOT if outline.is_dot else (WIDTH, outline.height)
         self.inputs = [PortDot(self, *port, "in", i) for i, port in enumerate(outline.inputs)]
         self.outputs = [PortDot(self, *port, "out", i) for i, port in enumerate(outline.outputs)]
 
@@ -164,6 +169,10 @@ class NodeBox(AbstractNodeItem):  # type: ignore[misc]
     def paint(self, painter: QPainter, *_: object) -> None:
         now, body = self.condition, self.boundingRect().adjusted(1, 1, -1, -1)
         tint = self.outputs[0].tint
+        if self.outline.is_dot:
+            rim = pen(theme.ACCENT, 2) if self.isSelected() else pen(tint)
+            draw_box(painter, body, theme.faded(tint, 0.45), rim, DOT[1] // 2 - 1)
+            return
         draw_box(painter, body, theme.RAISED, radius=8)
         painter.setOpacity(0.4 if now.bypassed else 1)
         painter.save()
@@ -188,7 +197,7 @@ class NodeBox(AbstractNodeItem):  # type: ignore[misc]
         now, has_thumbnail = self.condition, self.outline.has_thumbnail
         room = QRectF(6, 3, WIDTH - 12, self.height - 6 - (THUMBNAIL + 6) * has_thumbnail)
         value = now.summary.caption if now.summary and not has_thumbnail else ""
-        text = "\n".join(filter(None, [self.name.replace("_", " "), value]))
+        text = "\n".join(filter(None, [title_of(self.name), value]))
         flags = int(CENTRE) | int(Qt.TextFlag.TextWordWrap)
         for pixels in _NAME_PIXELS:
             painter.setFont(theme.font(round(min(pixels / zoom, 40))))
@@ -208,7 +217,7 @@ class NodeBox(AbstractNodeItem):  # type: ignore[misc]
 
     def _write(self, painter: QPainter) -> None:
         now = self.condition
-        draw_text(painter, QRectF(10, 5, WIDTH - 20, 19), self.name, size=14, bold=True)
+        draw_text(painter, QRectF(10, 5, WIDTH - 20, 19), title_of(self.name), size=14, bold=True)
         line = QRectF(10, 23, WIDTH - 20, 15)
         mark = "pinned" if now.is_pinned else "result" if now.is_result else now.learner_state
         room = line.adjusted(0, 0, -6.5 * len(mark), 0)
@@ -223,10 +232,10 @@ class NodeBox(AbstractNodeItem):  # type: ignore[misc]
                 draw_box(painter, line.adjusted(-5, 1, 5, -1), theme.faded(colour, 0.16), radius=7)
                 draw_text(painter, line, shown, colour, 11, align=RIGHT)
                 line.setWidth(line.width() - 7 * len(shown))
-            draw_text(painter, line, plug.name, theme.MUTED, 11)
+            draw_text(painter, line, words_of(plug.name), theme.MUTED, 11)
         for plug in self.outputs:
             line = QRectF(WIDTH / 2, plug.y(), WIDTH / 2 - 11, ROW)
-            draw_text(painter, line, plug.name, theme.MUTED, 11, align=RIGHT)
+            draw_text(painter, line, words_of(plug.name), theme.MUTED, 11, align=RIGHT)
         painter.setOpacity(1)
         line = QRectF(10, self.height - FOOTER, WIDTH - 20, FOOTER - 2)
         draw_text(painter, line, *now.status, size=10)
@@ -241,6 +250,7 @@ class BackdropBox(BackdropNodeItem):  # type: ignore[misc]
 
     def __init__(self, index: int, backdrop: Backdrop) -> None:
         super().__init__(backdrop.title)
+        self.note = backdrop.text
         self.id, self.index, self.color = f"/{index}", index, (90, 110, 140, 255)
         self.setCacheMode(QGraphicsItem.CacheMode.NoCache)
         self._sizer.set_pos(*backdrop.size)
@@ -248,7 +258,7 @@ class BackdropBox(BackdropNodeItem):  # type: ignore[misc]
 
     @property
     def backdrop(self) -> Backdrop:
-        return Backdrop(self.name, (self.x(), self.y()), (self._width, self._height))
+        return Backdrop(self.name, (self.x(), self.y()), (self._width, self._height), self.note)
 
     def on_sizer_pos_changed(self, corner: QPointF) -> None:
         self.prepareGeometryChange()
@@ -257,9 +267,24 @@ class BackdropBox(BackdropNodeItem):  # type: ignore[misc]
     def paint(self, painter: QPainter, *_: object) -> None:
         body = self.boundingRect().adjusted(1, 1, -1, -1)
         edge = pen(theme.ACCENT if self.isSelected() else theme.LINE)
+        if self.note:
+            draw_box(painter, body, theme.faded(theme.WARM, 0.14), edge, 8)
+            painter.setFont(theme.font(15))
+            painter.setPen(QColor(theme.TEXT))
+            painter.drawText(
+                body.adjusted(12, 9, -12, -9), int(Qt.TextFlag.TextWordWrap), self.note
+            )
+            return
         draw_box(painter, body, theme.faded(theme.ACCENT, 0.06), edge, 8)
         title = QRectF(14, 6, body.width() - 28, 28)
         draw_text(painter, title, self.name, theme.MUTED, 18, bold=True)
+
+
+def note_size(text: str) -> Point:
+    """Enough for a note's text."""
+    room = QRectF(0, 0, _NOTE_WIDTH - 24, 0)
+    taken = QFontMetricsF(theme.font(15)).boundingRect(room, int(Qt.TextFlag.TextWordWrap), text)
+    return _NOTE_WIDTH, max(taken.height() + 24, 80)
 
 
 class GroupPorts(QGraphicsRectItem):

@@ -4,15 +4,17 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QMimeData, QPoint, QRectF, Qt, Signal
+from PySide6.QtCore import QMimeData, QPoint, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QAction, QCursor
 from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
 from photograft.editor.graph.canvas import Canvas
-from photograft.editor.graph.items import NodeBox, PortDot
+from photograft.editor.graph.items import NodeBox, PortDot, note_size
 from photograft.editor.graph.search import NodeSearch
-from photograft.editor.model.edits import clipboard, wiring
+from photograft.editor.model.display.wording import title_of
+from photograft.editor.model.edits import clipboard, node_types, wiring
 from photograft.editor.model.edits.arrange import learners_in, placed, unfolded, with_folded
+from photograft.editor.model.edits.node_search import GraphOffer, graph_offers
 from photograft.editor.model.jobs.controller import Controller
 from photograft.editor.model.state.paths import join, split
 from photograft.editor.model.state.session import Change
@@ -34,6 +36,8 @@ from photograft.engine.registry import installed
 from photograft.engine.splice import splice_out
 from photograft.errors import PhotograftError
 from photograft.io.graphs.layout import WIDTH, folded, is_foldable, laid_out
+from photograft.io.graphs.library import add_to_library
+from photograft.io.graphs.reader import load_document
 from photograft.teaching.document import Document
 from photograft.values import Point
 
@@ -63,8 +67,9 @@ class GraphPanel(QWidget):
             does("Duplicate", self._duplicate, "Ctrl+D"),
             does("Bypass", self._bypass, "D"),
             does("Group", self._group, "Ctrl+G"),
+            does("Add to library…", self._to_library, hint="Keep it, with its lessons, for Tab"),
         ]
-        cut, copy, duplicate, bypass, group = self._need_nodes
+        cut, copy, duplicate, bypass, group, keep = self._need_nodes
         self.menu = QMenu("&Graph", self)
         for section in (
             [self.add, self.swap, bypass, self.result, self.pin, self.unfold],
@@ -75,8 +80,9 @@ class GraphPanel(QWidget):
                 self.ungroup,
                 self.enter,
                 self.leave,
-                does("Backdrop", self._backdrop, "Ctrl+B"),
+                keep,
             ],
+            [does("Backdrop", self._backdrop, "Ctrl+B"), does("Note…", self._note, "N")],
             [does("Select all", self._choose_all, "Ctrl+A"), self.arrange, self.frame],
         ):
             self.menu.addSeparator()
@@ -96,6 +102,7 @@ class GraphPanel(QWidget):
         self.canvas.menu_wanted.connect(self.menu.popup)
         self.canvas.wire_dropped.connect(self._wire_dropped, queued)
         self.canvas.node_double_clicked.connect(self._double_clicked, queued)
+        self.canvas.wire_double_clicked.connect(self._reroute, queued)
         self.canvas.node_selection_changed.connect(self._enable)
         self.menu.aboutToShow.connect(self._enable)
         self.session.subscribe(Change.DOCUMENT | Change.FOCUS | Change.FILE, self._enable)
@@ -147,20 +154,35 @@ class GraphPanel(QWidget):
     def _search(self) -> None:
         after = Socket(self._one) if self._one else None
         at = self._scene_point(self._pointer)
-        self._offer(installed().types.values(), partial(self._add, at=at, after=after))
+        offers = [*installed().types.values(), *graph_offers()]
+        self._offer(offers, partial(self._add, at=at, after=after))
 
     def _add(
-        self, kind: NodeType, at: Point, after: Socket | None = None, **ends: Socket | None
+        self, offer: NodeType, at: Point, after: Socket | None = None, **ends: Socket | None
     ) -> None:
-        name = wiring.new_name(self.session.graph, kind.name)
+        name, inside = wiring.new_name(self.session.graph, offer.name), self.session.inside
 
-        def add(graph: Graph) -> Graph:
+        def wired(kind: NodeType, graph: Graph) -> Graph:
             if after and wiring.inputs_for(kind, graph.output_type(after)):
                 return wiring.insert_after(graph, name, kind, after)
             return wiring.add(graph, name, kind, at, **ends)
 
-        if self.session.edit_graph(f"Add {name}", add):
+        def add(document: Document) -> Document:
+            if not isinstance(offer, GraphOffer):
+                return document.edit(partial(wired, offer), inside)
+            other = load_document(offer.path).for_any_photo()
+            document = document.edit(partial(wired, GroupType.of(other.graph)), inside)
+            return document.with_teaching_of(other, join(inside, name))
+
+        if self.session.apply(f"Add {title_of(name)}", add):
             self.session.select_member(name)
+
+    def _reroute(self, target: Socket, at: QPointF) -> None:
+        kind, name = node_types.kind(node_types.REROUTE), wiring.new_name(self.session.graph, "dot")
+        self.session.edit_graph(
+            "Add reroute",
+            lambda graph: wiring.with_dot(graph, name, kind, target, (at.x(), at.y())),
+        )
 
     def _wire_dropped(self, start: PortDot, box: NodeBox | None) -> None:
         """Offer what fits: a node's ports if the wire was dropped on one, or else new nodes."""
@@ -273,6 +295,22 @@ class GraphPanel(QWidget):
         if session.apply("Group", lambda document: document.group(members, name, session.inside)):
             session.select_member(name)
 
+    def _to_library(self) -> None:
+        session, members, one = self.session, self._members, self._one
+        is_group = bool(one) and isinstance(session.graph[one].type, GroupType)
+        group = one if is_group else wiring.new_name(session.graph, "group")
+
+        def keep(name: str) -> None:
+            try:
+                document = session.document
+                document = document if is_group else document.group(members, group, session.inside)
+                path = add_to_library(document, join(session.inside, group), name)
+            except PhotograftError as error:
+                return session.show_error(error)
+            return session.show_hint(f"Tab now finds '{path.stem}'. It is kept in {path.parent}.")
+
+        ask_text(self, "Its name in the library", one, keep)
+
     def _ungroup(self) -> None:
         path = join(self.session.inside, self._one)
         self.session.apply("Ungroup", lambda document: document.ungroup(path))
@@ -296,6 +334,20 @@ class GraphPanel(QWidget):
             lambda graph: wiring.with_backdrops(graph, [*wiring.backdrops(graph), new]),
         )
 
+    def _note(self, index: int | None = None) -> None:
+        """Write a new note, or change one of the backdrops that is one. No text removes it."""
+        kept = wiring.backdrops(self.session.graph)
+        new = wiring.Backdrop("", self._scene_point(self._pointer), (0, 0))
+        old = new if index is None else kept.pop(index)
+
+        def write(text: str) -> None:
+            notes = (
+                [wiring.Backdrop("", old.position, note_size(text), text)] if text.strip() else []
+            )
+            self.session.edit_graph("Write note", lambda g: wiring.with_backdrops(g, kept + notes))
+
+        ask_text(self, "Note", old.text, write, lines=True)
+
     def _double_clicked(self, identity: str) -> None:
         self._enable()
         if identity in self.canvas.boxes:
@@ -305,6 +357,8 @@ class GraphPanel(QWidget):
                 if each.isEnabled() or each is self.pin
             ).trigger()
         index, kept = int(identity[1:]), wiring.backdrops(self.session.graph)
+        if kept[index].text:
+            return self._note(index)
 
         def retitle(title: str) -> None:
             kept[index] = wiring.Backdrop(title, kept[index].position, kept[index].size)

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterable
 
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtGui import QColor, QKeyEvent
 from PySide6.QtWidgets import QFrame, QLineEdit, QListWidget, QListWidgetItem, QWidget
 
 from photograft.editor import theme
 from photograft.editor.icons import dot
-from photograft.editor.model.edits.node_search import matching, plain_name
+from photograft.editor.model.display.wording import type_title
+from photograft.editor.model.edits.node_search import GraphOffer, matching
 from photograft.editor.widgets import column, label
 from photograft.engine.declare import NodeType
 
@@ -22,7 +23,10 @@ class NodeSearch(QFrame):
         self.setObjectName("popup")
         self._types, self._chosen = list(types), chosen
         self.found: list[NodeType] = []
-        self.query, self._list = QLineEdit(placeholderText="Search for a node"), QListWidget()
+        self.query, self._list = (
+            QLineEdit(placeholderText="Search for a node or a graph"),
+            QListWidget(),
+        )
         self._help = label(role="muted", wrap=True)
         self._help.setFixedHeight(48)
         self._help.setAlignment(Qt.AlignmentFlag.AlignTop)
@@ -55,11 +59,14 @@ class NodeSearch(QFrame):
         self._list.clear()
         self.found = matching(self._types, query)
         for kind in self.found:
-            family = kind.name.partition(".")[0]
+            is_graph, family = isinstance(kind, GraphOffer), kind.name.partition(".")[0]
             colour = theme.type_colour(kind.outputs.get(kind.main_output))
-            self._list.addItem(
-                QListWidgetItem(dot(colour.name()), f"{plain_name(kind)}  ·  {family}")
+            notes = f"{family} graph" if is_graph else family, "advanced" * kind.is_advanced
+            item = QListWidgetItem(
+                dot(colour.name()), "  ·  ".join(filter(None, (type_title(kind), *notes)))
             )
+            item.setForeground(QColor(theme.MUTED if kind.is_advanced else theme.TEXT))
+            self._list.addItem(item)
         self._list.setCurrentRow(0)
 
     def _explain(self, index: int) -> None:

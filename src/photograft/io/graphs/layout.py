@@ -5,12 +5,14 @@ from itertools import product
 from statistics import fmean
 
 from photograft.engine.graph import Graph, Socket
-from photograft.engine.ports import REQUIRED, Port
+from photograft.engine.ports import REQUIRED, THROUGH, Port
 from photograft.teaching.learner import LearnerType
 from photograft.values import Colour, Curve, Image, Strokes
 
 WIDTH, HEADER, ROW, THUMBNAIL, FOOTER = 184, 42, 17, 88, 22
 COLUMN, GAP = WIDTH + 40, 28
+DOT = 44, 18
+"""The width and height of a reroute."""
 OPENED = "opened"
 """The entry of a graph's layout that lists the slider learners shown as nodes of their own."""
 
@@ -41,6 +43,7 @@ def shown_inputs(graph: Graph, name: str) -> list[str]:
     needs_only = isinstance(node.type, LearnerType)
 
     fed = {*node.wires, *(s.port for each in graph.inputs.values() for s in each if s.node == name)}
+    fed |= {port.when.condition for port in node.type.inputs.values() if port.when}
 
     def is_shown(port: Port) -> bool:
         optional = port.default is not REQUIRED
@@ -59,12 +62,18 @@ def shown_outputs(graph: Graph, name: str) -> list[str]:
     return list(dict.fromkeys([kind.main_output, *filter(None, used)]))
 
 
+def is_dot(graph: Graph, name: str) -> bool:
+    return graph[name].type.input_for(THROUGH.name) is not None
+
+
 def has_thumbnail(graph: Graph, name: str) -> bool:
     kind = graph.output_type(Socket(name))
     return kind is Strokes or not Port(name, kind).is_setting
 
 
 def height_of(graph: Graph, name: str) -> int:
+    if is_dot(graph, name):
+        return DOT[1]
     rows = max(len(shown_inputs(graph, name)), len(shown_outputs(graph, name)))
     return HEADER + ROW * rows + 6 + THUMBNAIL * has_thumbnail(graph, name) + FOOTER
 

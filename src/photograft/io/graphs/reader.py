@@ -198,6 +198,7 @@ class _Reader:
             {name: tuple(map(Socket.of, fed)) for name, fed in entry.inputs.items() if fed},
             {name: Socket.of(source) for name, source in entry.outputs.items()},
             entry.layout,
+            entry.category,
         )
         parsed = {n: replace(nodes[n], settings=self._settings(graph, n)) for n in nodes}
         return replace(graph, nodes=parsed).checked()

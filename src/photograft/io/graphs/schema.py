@@ -49,6 +49,7 @@ class GraphEntry(Entry, kw_only=True):
     output: str | None = None
     inputs: dict[str, list[str]] = {}
     outputs: dict[str, str] = {}
+    category: str = ""
     nodes: dict[str, NodeEntry]
     layout: dict[str, Any] = {}
 

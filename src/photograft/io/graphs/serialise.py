@@ -88,6 +88,7 @@ class Serialiser:
     def _graph(self, graph: Graph, prefix: str) -> dict[str, Any]:
         return {
             "description": graph.description,
+            "category": graph.category,
             "output": graph.output and str(graph.output),
             "inputs": {name: list(map(str, fed)) for name, fed in graph.inputs.items()},
             "outputs": {name: str(source) for name, source in graph.outputs.items()},

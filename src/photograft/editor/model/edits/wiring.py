@@ -22,17 +22,18 @@ from photograft.engine.groups import expose, promote
 from photograft.engine.ports import REQUIRED, fits
 from photograft.engine.splice import passed_on
 from photograft.errors import GraphError
-from photograft.io.graphs.layout import COLUMN
+from photograft.io.graphs.layout import COLUMN, DOT
 from photograft.teaching.learner import LearnerType
 from photograft.values import Point
 
 
-class Backdrop(msgspec.Struct, frozen=True):
-    """A titled rectangle behind some nodes."""
+class Backdrop(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A titled rectangle behind some nodes, or with a `text` a note."""
 
     title: str
     position: Point
     size: Point
+    text: str = ""
 
 
 def backdrops(graph: Graph) -> list[Backdrop]:
@@ -50,8 +51,9 @@ def new_name(graph: Graph, wanted: str) -> str:
 
 
 def inputs_for(kind: NodeType, given: Any) -> list[str]:
-    """The inputs that take a type of value."""
-    return [name for name, port in kind.inputs.items() if fits(given, port.type)]
+    """The inputs that take a type of value. Those that take anything come last."""
+    fitting = [port for port in kind.inputs.values() if fits(given, port.type)]
+    return [port.name for port in sorted(fitting, key=lambda port: fits(object, port.type))]
 
 
 def outputs_for(kind: NodeType, wanted: Any) -> list[str]:
@@ -97,6 +99,12 @@ def insert_after(graph: Graph, name: str, kind: NodeType, source: Socket) -> Gra
     for target in fed if in_stream else ():
         graph = graph.connect(name, target)
     return graph
+
+
+def with_dot(graph: Graph, name: str, kind: NodeType, target: Socket, at: Point) -> Graph:
+    """With a reroute dot about a point, on the wire that leads to an input."""
+    graph = moved(placed(graph).add(name, kind), {name: (at[0] - DOT[0] / 2, at[1] - DOT[1] / 2)})
+    return splice(graph, name, target)
 
 
 def with_room_after(graph: Graph, x: float) -> Graph:
