@@ -74,3 +74,12 @@ def test_a_plain_node_is_heard_only_where_it_is_at_work():
     assert (own.confidence, own.flags) == (0.2, ("fill: may show",))
     assert (other.confidence, other.flags) == (None, ())
     assert not macro.approve(GREY).run(GREY).flags
+
+
+def test_a_selection_that_no_longer_fits_its_frame_is_flagged():
+    macro = photograft.new()
+    crop = macro.add("crop", "geometry.crop", image=macro.add("photo", "load.photo"))
+    macro.add("selection", "select.average", image=crop)
+    macro.correct(photo := np.zeros((80, 80, 3)), {"selection": Mask(np.tri(80))})
+    assert (macro.run(photo).confidence, macro.run(photo).flags) == (1, ())
+    assert "another shape" in macro.set("crop.left", 0.3).run(photo).flags[0]

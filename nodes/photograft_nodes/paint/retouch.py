@@ -1,6 +1,5 @@
 """Brushes that copy from elsewhere in the picture."""
 
-import cmath
 from collections.abc import Iterator
 from typing import Annotated, TypeAlias
 
@@ -16,8 +15,8 @@ from photograft_nodes.ranges import Fraction, Offset
 Shift: TypeAlias = tuple[int, int]
 """In pixels, to the right and down."""
 
-_COMPARED_SIZE = 48
-"""Sources for a spot are compared at no more pixels a side than this."""
+_COMPARED_WIDTH = 40
+"""Sources are compared at a size at which the spot is at most so many pixels wide."""
 
 
 @node("paint.clone")
@@ -150,29 +149,45 @@ class _Retouched:
 
     def best_source(self, window: Window, coverage: Array) -> Shift | None:
         """The place nearby whose surroundings are most like the spot's, and that has no spot."""
-        if window.is_empty or not coverage.any():
-            return None
-        step = 1 + max(window.shape) // _COMPARED_SIZE
-        around, covered = (coverage == 0)[::step, ::step], coverage > 0
-        if not around.any():
+        covered = coverage > 0
+        if covered.all() or not covered.any():
             return None
         width = 2 * float(cv2.distanceTransform(covered.view(np.uint8), cv2.DIST_L2, 3).max())
-        wide = window.grown(3 * width + 1, self._image.shape)
-        pixels = self.region(wide)
-        own = pixels[window.inside(wide)][::step, ::step]
+        step, wide = 1 + int(width / _COMPARED_WIDTH), window.grown(3 * width, self._image.shape)
+        # The coarse grid begins on the window, so that shifts are whole steps.
+        top, left = (inner.start % step for inner in window.inside(wide))
+        pixels = cv2.blur(self.region(wide), (step, step))[top::step, left::step]
+        origin = np.array(window.inside(wide).origin) // step
+        costs = _costs_of_sources(np.ascontiguousarray(pixels), covered[::step, ::step], origin)
+        # The last row and column of the grid may stand for pixels beyond the picture.
+        costs[-1] = costs[:, -1] = np.inf
+        best = np.array(np.unravel_index(costs.argmin(), costs.shape))[::-1]
+        right, down = ((best - origin) * step).tolist()
+        return (right, down) if np.isfinite(costs.min()) else None
 
-        def cost(shift: Shift) -> float:
-            other = pixels[window.moved(*shift).inside(wide)][::step, ::step]
-            # Healing mends a difference of tone, but not one of shape or of texture.
-            misfit = (other - own)[around].std(axis=0).mean()
-            detail = np.abs(other - blur(other, max(width / step / 3, 0.7))).mean(axis=2)
-            stands_out = (
-                abs(detail[~around].mean() - detail[around].mean()) if not around.all() else 0
-            )
-            shared = window & window.moved(*shift)
-            overlap = covered[shared.inside(window)] & covered[shared.inside(window.moved(*shift))]
-            return float(misfit + 2 * stands_out + overlap.sum() / covered.sum())
 
-        rings = (cmath.rect(r * width, t * cmath.pi / 8) for r in (1.2, 2, 3) for t in range(16))
-        shifts = [(round(each.real), round(each.imag)) for each in rings]
-        return min((s for s in shifts if wide.holds(window.moved(*s))), key=cost, default=None)
+def _costs_of_sources(pixels: Array, covered: Array, origin: Array) -> Array:
+    """For a spot at `origin`, how ill each place in the pixels would serve as its source."""
+    own = Window.whole(covered.shape).moved(*origin.tolist())
+    around, inside = (~covered).astype(np.float32), covered.astype(np.float32)
+
+    def means(plane: Array, weights: Array, factor: Array | float = 1) -> Array:
+        kernel = (weights * factor / max(weights.sum(), 1)).astype(np.float32)
+        found: Array = cv2.matchTemplate(plane, kernel, cv2.TM_CCORR)
+        return found
+
+    # Healing mends a difference of tone, so only its variance around the spot counts.
+    variance = np.zeros(np.subtract(pixels.shape[:2], covered.shape) + 1, np.float32)
+    for plane in cv2.split(pixels):
+        plane = plane - plane[own][~covered].mean() if around.any() else plane
+        variance += means(plane**2, around) - means(plane, around) ** 2
+        variance += (plane[own] ** 2 * around).sum() / max(around.sum(), 1)
+        variance -= 2 * means(plane, around, plane[own])
+    detail = np.abs(pixels - blur(pixels, _COMPARED_WIDTH / 8)).mean(axis=2)
+    # By the variance alone a blank source would win, since no two grains of wood agree.
+    usual = np.median(detail[own][~covered]) if around.any() else 0
+    stands_out = np.abs(means(detail, inside) - usual)
+    spot = np.zeros(pixels.shape[:2], np.float32)
+    spot[own] = inside
+    costs: Array = np.sqrt(variance.clip(0) / 3) + 2 * stands_out
+    return np.where(means(spot, inside) > 1e-3, np.inf, costs)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from photograft.engine import flow
-from photograft.engine.context import WORKING_SIZE, Context
+from photograft.engine.context import WORKING_SIZE, Context, Photo
 from photograft.engine.declare import RESULT, FunctionType, Stage, declared_type
 from photograft.engine.graph import Graph, Node, Socket
 from photograft.engine.groups import GroupType, flatten
@@ -247,9 +247,12 @@ def _from_context(field: str, context: Context) -> tuple[Any, str]:
         return context.size, str(context.size)
     if context.photo is None:
         raise GraphError("It needs a photo, and none was given.")
-    # A file's sidecars are in its result's metadata, but lessons are filed under its own digest.
-    sidecars = map(content_digest, getattr(context.photo, "sidecars", ()))
-    return context.photo, " ".join([context.photo.digest, *sidecars])
+    return context.photo, photo_key(context.photo)
+
+
+def photo_key(photo: Photo) -> str:
+    """A file's sidecars count, which its digest leaves out: they can turn it, and hold metadata."""
+    return " ".join([photo.digest, *map(content_digest, getattr(photo, "sidecars", ()))])
 
 
 def _item(whole: Task, index: int) -> Task:

@@ -73,12 +73,16 @@ class DocumentPlanner(Planner):
             result = self._delivered(name, result, given, context)
         return {RESULT: result, CONFIDENCE: prediction.pick(CONFIDENCE)}
 
+    def picture_of(self, name: str, context: Context) -> Task | None:
+        """The first image that a node is given."""
+        ports = (port for port in self.graph[name].type.inputs.values() if port.type is Image)
+        return self.source_of(name, port, context) if (port := next(ports, None)) else None
+
     def _delivered(self, name: str, answer: Task, given: Packed | None, context: Context) -> Task:
         """A learner delivers what was found. What the user painted is then laid on it as drawn."""
         kind = self.document.learner(name)
-        port = next((port for port in kind.inputs.values() if port.type is Image), None)
         found, image = answer, None
-        if port and given and given.found_digest and (image := self.source_of(name, port, context)):
+        if given and given.found_digest and (image := self.picture_of(name, context)):
             # Under a key of its own, so that one more stroke does not have it matted again.
             found = Task(key_of("found", given.found_digest), name, _found, {"answer": answer})
         if kind.deliver:

@@ -9,10 +9,12 @@ from photograft.engine.context import WORKING_SIZE, Context, Photo
 from photograft.engine.evaluator import Evaluator
 from photograft.engine.graph import Socket
 from photograft.engine.task import Task, key_of
+from photograft.imaging.resample import same_proportions
 from photograft.teaching.at_work import AtWork, Use
+from photograft.teaching.learner import Prediction
 from photograft.teaching.planner import DocumentPlanner
 from photograft.teaching.verdicts import verdict_flags
-from photograft.values import Assessment, Mask
+from photograft.values import Assessment, Image, Mask
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,8 @@ def review(
     said = [(use, each) for (use, t), each in zip(tasks, found, strict=True) if t.stage != "given"]
     estimates = [each.confidence for _, each in said if each.confidence is not None]
     learning = {path for path, kind in document.learners.items() if kind.learns}
-    is_all_given = len(said) < len(tasks) and learning.isdisjoint(use.node for use, _ in said)
+    predicting = (use.node for use, each in said if isinstance(each, Prediction))
+    is_all_given = len(said) < len(tasks) and learning.isdisjoint(predicting)
     confidence = min(estimates, default=1.0 if is_all_given else None)
     flags = verdict_flags(planner, photo, evaluator, cancel) if document.own_output else []
     if flags or document.record_of(photo).verdict != "approved":
@@ -69,6 +72,16 @@ def _assessing(
     context, learners = Context(photo, WORKING_SIZE), {*planner.learners_for(output)}
     predicting = (use for use in at_work.uses if use.node in learners)
     tasks = [(use, planner.prediction(use.node, context)) for use in predicting]
+    for use, task in [*tasks]:
+        if (
+            task.stage == "given"
+            and _selects(planner, use.node)
+            and (image := planner.picture_of(use.node, context))
+        ):
+            inputs = {"given": task, "image": image}
+            tasks.append(
+                (use, Task(key_of("fits", task.key, image.key), use.node, _assess_fit, inputs))
+            )
     for use in at_work.uses:
         name, kind = use.node, planner.graph[use.node].type
         ports = (port for port, value_type in kind.outputs.items() if value_type is Assessment)
@@ -77,6 +90,19 @@ def _assessing(
         if from_file and kind.outputs.get(kind.main_output) is Mask:
             tasks.append((use, planner.task(name, context).then(_assess_mask)))
     return [(use, use.of(task)) for use, task in tasks]
+
+
+def _selects(planner: DocumentPlanner, learner: str) -> bool:
+    return planner.document.learners[learner].answer_type is Mask
+
+
+def _assess_fit(given: Prediction[object], image: Image) -> Assessment:
+    """A mask with no anchor is stretched over its picture, although that was cropped or turned."""
+    mask = given.answer
+    if not isinstance(mask, Mask) or mask.made_on or mask.is_empty:
+        return Assessment()
+    fits = same_proportions(mask.shape, image.shape)
+    return Assessment(flag="" if fits else "your selection was made for a frame of another shape")
 
 
 def _assess_mask(mask: Mask) -> Assessment:

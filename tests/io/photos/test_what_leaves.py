@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -10,12 +11,13 @@ import pytest
 from psd_tools import PSDImage
 
 from photograft.errors import FileError
+from photograft.io.photos.delivery import Delivery
 from photograft.io.photos.marks import read_mask
 from photograft.io.photos.read import decode_photo
 from photograft.io.photos.sharing import shareable
 from photograft.io.photos.write import encode_photo
 from photograft.macro import Macro
-from photograft.values import Image
+from photograft.values import Image, Value, codec
 from tests.io.photos.cameras import (
     NOISE,
     P3,
@@ -193,3 +195,14 @@ def test_a_hidden_colour_does_not_tint_the_rim_in_a_lossy_format(format):
     pixels[101:200, 51:257], pixels[101:200, 401:550] = (*cream, 255), (*blue, 255)
     result = np.asarray(opened(encode_photo(Image.from_array(pixels), format))).astype(int)
     assert np.abs(result - pixels)[pixels[..., 3] > 0].max() <= 3
+
+
+@dataclass(frozen=True, eq=False)
+class Stack(Value, tag="test.stack"):
+    layers: tuple
+
+
+def test_nor_does_an_image_inside_another_value():
+    stack = Stack((Image(np.zeros((2, 2, 3)), metadata={"xmp-data": b"Elm Street"}),))
+    assert b"Elm" in codec.dumps(Delivery().finish(stack))
+    assert b"Elm" not in codec.dumps(Delivery(location=False).finish(stack))

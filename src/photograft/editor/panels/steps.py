@@ -15,7 +15,14 @@ from photograft.editor.model.display.results import Summary
 from photograft.editor.model.display.wording import title_of
 from photograft.editor.model.edits import step_edits
 from photograft.editor.model.edits.controls import learner_state
-from photograft.editor.model.edits.steps import MacroStep, edits_of, is_hidden, mask_of, steps_of
+from photograft.editor.model.edits.steps import (
+    MacroStep,
+    edits_of,
+    is_hidden,
+    mask_of,
+    steps_of,
+    unshaped,
+)
 from photograft.editor.model.state.paths import split
 from photograft.editor.model.state.recording import recording_of
 from photograft.editor.model.state.session import Change
@@ -114,7 +121,7 @@ class StepsPanel(QWidget):
             hint.append("Accept teaches the steps that are ticked.")
         hidden, picture = is_hidden(document, step), summary.picture
         if mask := mask_of(document, path):
-            lines.insert(0, (f"In {_name(mask.node)}", theme.MUTED))
+            lines.insert(0, (f"In {_name(unshaped(document.flat, mask.node))}", theme.MUTED))
             picture = replace(picture, overlay=summaries.get(mask.node, Summary()).picture.overlay)
         return Card(
             picture,

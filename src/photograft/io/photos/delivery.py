@@ -1,7 +1,7 @@
 """How results are written: their format, size, colour, sharpening, metadata and names."""
 
-from collections.abc import Container
-from dataclasses import dataclass
+from collections.abc import Container, Mapping
+from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import cached_property
 from os import PathLike
 from typing import Any, Literal, TypeAlias, get_args
@@ -23,7 +23,7 @@ from photograft.io.photos.write import (
     holds_alpha,
     photo_suffix,
 )
-from photograft.values import Array, Image, Mask, Window
+from photograft.values import Array, Image, Mask, Setting, Value, Window
 
 Sharpening: TypeAlias = Literal["none", "screen", "print"]
 
@@ -140,7 +140,7 @@ class Delivery:
         return key_of(repr(shaping), profile, *["dated"] * self.keep_date)
 
     def finish(self, value: Any) -> Any:
-        """A picture or a mask as it is to be encoded. Other values stay as they are.
+        """A picture or a mask as it is to be encoded. Other values only lose their location.
 
         Parameters
         ----------
@@ -150,7 +150,7 @@ class Delivery:
         if isinstance(value, Mask):
             return Mask(value.at(shape_within(value.shape, self.size)))
         if not isinstance(value, Image):
-            return value
+            return value if self.location else _without_metadata(value)
         return self.tagged(_sharpened(value.within(self.size), self.sharpen))
 
     def tagged(self, image: Image) -> Image:
@@ -189,3 +189,18 @@ def _sharpened(image: Image, sharpening: Sharpening) -> Image:
         return sharpened(image.region(around), alpha, sigma, amount)[window.inside(around)]
 
     return image.redrawn(draw)
+
+
+def _without_metadata(value: Any) -> Any:
+    """A plug-in's value may hold images, which would be stored with all that they carry."""
+    match value:
+        case Image():
+            return value.changed(metadata={})
+        case tuple() | list():
+            return tuple(map(_without_metadata, value))
+        case Mapping():
+            return {name: _without_metadata(item) for name, item in value.items()}
+        case Value() if is_dataclass(value) and not isinstance(value, Setting):
+            parts = {f.name: getattr(value, f.name) for f in fields(value) if f.init}
+            return replace(value, **_without_metadata(parts))
+    return value

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import networkx as nx
 
 from photograft.editor.model.edits.controls import applied_by, step_controls
+from photograft.editor.model.edits.node_types import RESHAPING
 from photograft.editor.model.state.paths import split
 from photograft.editor.model.state.ports import source_of_type, sources_in_order
 from photograft.editor.model.state.recording import recording_of
@@ -89,6 +90,13 @@ def mask_of(document: Document, path: str) -> Socket | None:
     """The mask that limits an edit."""
     flat, shown = document.flat, applied_by(document, path) or path
     return source_of_type(flat[shown], Mask) if flat.output_type(Socket(shown)) is Image else None
+
+
+def unshaped(graph: Graph, mask: str) -> str:
+    """The node whose mask this one only feathers or grows, or else itself."""
+    while graph[mask].type.name in RESHAPING and (sources := sources_in_order(graph[mask])):
+        mask = sources[0].node
+    return mask
 
 
 def learners_at_work(document: Document) -> list[str]:

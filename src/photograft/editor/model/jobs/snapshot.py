@@ -29,10 +29,12 @@ from photograft.engine.cache import MISSING
 from photograft.engine.context import WORKING_SIZE, Context, Photo
 from photograft.engine.evaluator import Evaluator, Listener, NodeError
 from photograft.engine.graph import Socket
+from photograft.engine.planner import photo_key
 from photograft.engine.ports import Port
 from photograft.engine.task import Keep, Task, key_of
 from photograft.errors import FileError
 from photograft.io.photos.read import PhotoFile
+from photograft.io.photos.sidecars import sidecars_of
 from photograft.io.stamp import Stamp
 from photograft.teaching.document import Document
 from photograft.teaching.learner import CONFIDENCE, Prediction
@@ -227,7 +229,7 @@ class Snapshot:
     def _original(self, context: Context) -> Task | None:
         if (photo := context.photo) is None:
             return None
-        key = key_of("original", photo.digest, str(context.size))
+        key = key_of("original", photo_key(photo), str(context.size))
         return Task(key, photo.name, lambda: photo.load(context.size), keep=Keep.IF_SLOW)
 
     def _outcomes(
@@ -238,16 +240,16 @@ class Snapshot:
 
 
 def photo_at(path: Path) -> PhotoFile:
-    """The photo as it is now. Its digest is remembered until the file changes."""
+    """The photo as it is now. Its digest is remembered until it or a sidecar changes."""
     try:
         stamp = Stamp.of(path)
     except OSError as error:
         raise FileError(f"Cannot read {path}: {error.strerror}.") from error
-    return _photo_at(path, stamp)
+    return _photo_at(path, stamp, hash(sidecars_of(path)))
 
 
 @lru_cache(100_000)
-def _photo_at(path: Path, _stamp: Stamp) -> PhotoFile:
+def _photo_at(path: Path, _stamp: Stamp, _sidecars: int) -> PhotoFile:
     return PhotoFile.at(path)
 
 

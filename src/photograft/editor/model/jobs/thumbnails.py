@@ -8,6 +8,7 @@ from photograft.editor.model.display.pictures import Picture, picture_of
 from photograft.editor.model.jobs.queues import Job, JobQueue
 from photograft.editor.model.jobs.snapshot import photo_at
 from photograft.editor.model.state.session import Change, Session
+from photograft.engine.planner import photo_key
 
 _SIZE = 400
 _MOST_KEPT = 400
@@ -16,7 +17,7 @@ _MOST_WAITING = 200
 
 class Thumbnail(NamedTuple):
     picture: Picture | None = None
-    digest: str = ""
+    key: str = ""
     error: str = ""
 
 
@@ -64,8 +65,8 @@ class Thumbnails:
 def _read(path: Path, known: Thumbnail, _job: Job) -> Thumbnail:
     try:
         photo = photo_at(path)
-        if photo.digest == known.digest:
+        if photo_key(photo) == known.key:
             return known
-        return Thumbnail(picture_of(photo.load(_SIZE)), photo.digest)
+        return Thumbnail(picture_of(photo.load(_SIZE)), photo_key(photo))
     except Exception as error:  # Whatever one file does, the others must still be read.
         return Thumbnail(error=str(error))

@@ -2,10 +2,10 @@
 
 from typing import Literal, NamedTuple, Self
 
-from photograft.editor.model.edits import node_types
 from photograft.editor.model.edits.controls import Control, answer_control, controls_of
+from photograft.editor.model.edits.steps import unshaped
 from photograft.editor.model.state.paths import innermost, origin
-from photograft.editor.model.state.ports import OUTLINE, SCRIBBLES, sources_in_order
+from photograft.editor.model.state.ports import OUTLINE, SCRIBBLES
 from photograft.editor.model.state.recording import recording_of
 from photograft.editor.model.state.session import Session
 from photograft.engine.graph import Socket
@@ -52,13 +52,10 @@ def target_of(document: Document, aim: Aim, kind: MarkKind, erases: bool) -> Con
 
 def selection_behind(document: Document, mask: str) -> Control | None:
     """The selection that a mask is a feathered or grown version of."""
-    flat, name = document.flat, origin(document, Socket(mask)).node
-    while name not in document.learners:
-        sources = sources_in_order(flat[name])
-        if flat[name].type.name not in node_types.RESHAPING or not sources:
-            return None
-        name = origin(document, sources[0]).node
-    return answer_control(document, name)
+    name = origin(
+        document, Socket(unshaped(document.flat, origin(document, Socket(mask)).node))
+    ).node
+    return answer_control(document, name) if name in document.learners else None
 
 
 def drawn_on(document: Document, control: Control) -> Socket:
