@@ -184,9 +184,11 @@ def _costs_of_sources(pixels: Array, covered: Array, origin: Array) -> Array:
         variance += (plane[own] ** 2 * around).sum() / max(around.sum(), 1)
         variance -= 2 * means(plane, around, plane[own])
     detail = np.abs(pixels - blur(pixels, _COMPARED_WIDTH / 8)).mean(axis=2)
+    stands_out = np.maximum(means(detail, inside) - means(detail, around), 0)
     # By the variance alone a blank source would win, since no two grains of wood agree.
-    usual = np.median(detail[own][~covered]) if around.any() else 0
-    stands_out = np.abs(means(detail, inside) - usual)
+    grain = np.abs(pixels - blur(pixels, 1)).mean(axis=2)
+    usual = np.median(grain[own][~covered]) if around.any() else 0
+    stands_out += np.abs(means(grain, inside) - usual)
     spot = np.zeros(pixels.shape[:2], np.float32)
     spot[own] = inside
     costs: Array = np.sqrt(variance.clip(0) / 3) + 2 * stands_out

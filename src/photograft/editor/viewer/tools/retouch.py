@@ -84,7 +84,8 @@ class _Copier(_Retouching):
         (x, y), (right, down) = stroke.points[0], self._offset or (0, 0)
         # Strokes that a learner predicts have no source, and go by the node's own offset.
         offset = in_diagonals((right, down), self.view.frame.picture.shape or (1, 1))
-        at_first = {"offset_x": round(offset.real, 5), "offset_y": round(offset.imag, 5)}
+        ports = (str(node_types.kind(self.node).input_for(f"source_{axis}")) for axis in "xy")
+        at_first = dict(zip(ports, (round(offset.real, 5), round(offset.imag, 5)), strict=True))
         sourced = replace(stroke, source=(x + right, y + down))
         self.add(sourced, {"hardness": self.bench.tip.hardness}, at_first)
 
