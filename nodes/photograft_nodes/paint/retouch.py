@@ -188,8 +188,8 @@ def _costs_of_sources(pixels: Array, covered: Array, origin: Array) -> Array:
     # By the variance alone a blank source would win, since no two grains of wood agree.
     grain = np.abs(pixels - blur(pixels, 1)).mean(axis=2)
     usual = np.median(grain[own][~covered]) if around.any() else 0
-    stands_out += np.abs(means(grain, inside) - usual)
+    lacks = np.maximum(usual - means(grain, inside), 0)
     spot = np.zeros(pixels.shape[:2], np.float32)
     spot[own] = inside
-    costs: Array = np.sqrt(variance.clip(0) / 3) + 2 * stands_out
+    costs: Array = np.sqrt(variance.clip(0) / 3) + 2 * (stands_out + lacks)
     return np.where(means(spot, inside) > 1e-3, np.inf, costs)
