@@ -10,7 +10,7 @@ PAGE = Path(__file__).parents[2] / "docs" / "figures.md"
 NAMES = [
     "quality", "selections", "learning_curves", "strokes", "faces", "learning_edits", "backgrounds",
     "cutouts", "search_quality", "search", "teaching", "many_lessons", "compositing",
-    "large_photos", "small_exports", "raw", "scale", "overhead", "editor", "soak",
+    "removal", "large_photos", "small_exports", "raw", "scale", "overhead", "editor", "soak",
 ]  # fmt: skip
 
 

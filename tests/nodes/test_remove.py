@@ -12,7 +12,10 @@ from photograft.engine.cancel import Cancelled, cancellable
 from photograft.sdk import PhotograftError
 from photograft.values import Image, Mask
 from photograft_nodes.paint import remove as removing
-from photograft_nodes.paint.remove import remove
+
+
+def remove(*inputs, **settings):
+    return removing.remove(*inputs, **settings).result
 
 
 def hole_in(pixels, radius, centre=None):
@@ -44,6 +47,22 @@ def test_a_horizon_goes_straight_through():
     assert np.abs(is_sky.sum(axis=0) - 55).max() <= 2
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_shelf_goes_through_a_hole_far_wider_than_itself(seed):
+    bar = np.abs(np.indices((160, 200))[0] - 80) < 5
+    grain = np.random.default_rng(0).normal(0, 0.01, (160, 200, 3))
+    spoilt, hole = hole_in(np.where(bar[..., None], 0.15, 0.8) + grain, 40)
+    dark = remove(spoilt, Mask(hole), seed=seed).pixels[..., 1] < 0.5
+    assert (dark & bar)[hole].sum() > 0.7 * (dark | bar)[hole].sum()
+
+
+def test_a_fill_across_a_face_is_flagged_and_one_in_the_sky_is_not():
+    places = (skimage.data.astronaut(), (200, 120)), (skimage.data.rocket(), (470, 90))
+    holes = (hole_in(Image.from_array(photo).pixels, 25, centre) for photo, centre in places)
+    doubted, trusted = (removing.remove(photo, Mask(hole)).assessment for photo, hole in holes)
+    assert doubted.flag and not trusted.flag and doubted.confidence < trusted.confidence
+
+
 def test_grass_stays_as_rough_as_it_was_where_diffusion_leaves_a_smear():
     truth = Image.from_array(skimage.data.grass()[:160, :160]).pixels
     spoilt, hole = hole_in(truth, 28)
@@ -52,7 +71,8 @@ def test_grass_stays_as_rough_as_it_was_where_diffusion_leaves_a_smear():
         return np.abs(cv2.Laplacian(np.float32(pixels), -1))[hole].mean()
 
     smeared = cv2.inpaint(spoilt.srgb_bytes(), hole.view(np.uint8), 3, cv2.INPAINT_TELEA) / 255
-    ours, theirs = map(roughness, (remove(spoilt, Mask(hole)).pixels, smeared))
+    ours = np.mean([roughness(remove(spoilt, Mask(hole), seed=n).pixels) for n in range(3)])
+    theirs = roughness(smeared)
     assert theirs < 0.4 * roughness(truth) and 0.7 < ours / roughness(truth) < 1.2
 
 

@@ -5,6 +5,9 @@ import numpy as np
 from photograft.imaging.compiled import kernel
 from photograft.values import Array
 
+_ENDLESS = 1e9
+_OPEN_END = 0.25
+"""How unlike the ends of a line are taken to be, if one of them is beyond the picture."""
 _COHERENCE = 0.9
 """A neighbour's offset wins even if it fits a little worse, since whole pieces stay sharp."""
 
@@ -108,3 +111,44 @@ def vote(
                 means[index, channel] / total if total else planes[y, x, channel]
             )
     return means
+
+
+@kernel
+def bridge(
+    planes: Array, known: Array, hole: Array, directions: Array, edges: Array, misfits: Array
+) -> Array:
+    """The planes with each pixel of the hole interpolated along straight lines across it.
+
+    A line counts more the shorter it is and the more alike its ends, so a horizon or a shelf goes
+    through, and more again if `edges` run along it at both. `directions` are rows of y, x and a
+    weight. `misfits` gets the ends' mean difference.
+    """
+    height, width, channels = planes.shape
+    bridged, ends, lengths = planes.copy(), np.zeros((2, channels), np.float32), np.zeros(2)
+    support = np.zeros(2)
+    for y, x in np.argwhere(hole):
+        sums, total, misfit = np.zeros(channels), 1e-30, 0.0
+        for index, (down, right, favour) in enumerate(directions):
+            for end in range(2):
+                lengths[end], step = _ENDLESS, 0
+                while lengths[end] == _ENDLESS:
+                    step += 1 - 2 * end
+                    v, u = round(y + step * down), round(x + step * right)
+                    if not (0 <= v < height and 0 <= u < width):
+                        break
+                    if known[v, u]:
+                        lengths[end], ends[end] = abs(step), planes[v, u]
+                        support[end] = edges[v, u, index]
+            nearer = lengths.argmin()
+            if lengths[nearer] == _ENDLESS:
+                continue
+            is_open = lengths.max() == _ENDLESS
+            apart = _OPEN_END if is_open else np.sqrt(((ends[0] - ends[1]) ** 2).sum())
+            span = 2 * lengths[nearer] + 2 if is_open else lengths.sum()
+            weight = favour / ((apart + 0.03) * span) ** 3
+            weight *= 1 if is_open else 1 + support.min()
+            share = 0.0 if is_open else lengths[nearer] / span
+            sums += weight * (ends[nearer] + share * (ends[1 - nearer] - ends[nearer]))
+            total, misfit = total + weight, misfit + weight * apart
+        bridged[y, x], misfits[y, x] = sums / total, misfit / total
+    return bridged

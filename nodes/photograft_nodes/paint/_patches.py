@@ -1,7 +1,8 @@
 """Filling a hole with patches from around it, from coarse to fine.
 
 The method is that of Wexler, Shechtman and Irani (2007), with the texture features of Newson and
-others (2014), which keep a smooth patch from winning over grass or gravel.
+others (2014), which keep a smooth patch from winning over grass or gravel. The coarsest sizes
+follow a layout, made of straight lines across the hole, so that sources suit their surroundings.
 """
 
 from collections.abc import Iterator
@@ -13,13 +14,14 @@ from photograft.imaging.regions import distance_from
 from photograft.imaging.resample import blur, resize
 from photograft.sdk import checkpoint
 from photograft.values import Array, Shape
-from photograft_nodes.paint.retouch import membrane
 
 RADIUS = 3
 """Of a patch, in pixels."""
 
-_TEXTURE = 3.5
+_TEXTURE = 5.0
 """The weight of roughness beside that of colour."""
+_LEEWAY = 0.1
+"""How far a fill's broad colours may stray from its layout. Less would flatten its texture."""
 _BATCH = 50_000
 """So many pixels are done between two chances to cancel."""
 
@@ -39,9 +41,9 @@ class Level:
     def shape(self) -> Shape:
         return self.hole.shape[0], self.hole.shape[1]
 
-    def begin(self, random: np.random.Generator) -> None:
-        """With a smooth fill and random sources."""
-        self.planes = np.dstack([membrane(p, self.known) for p in np.dsplit(self.planes, [3])])
+    def begin(self, layout: Array, random: np.random.Generator) -> None:
+        """With a rough fill and random sources."""
+        self.planes[self.hole] = resized(layout, self.shape)[self.hole]
         self._redirect(self.overlapping, random)
 
     def take_over(self, coarser: "Level", random: np.random.Generator) -> None:
@@ -55,8 +57,13 @@ class Level:
         self._redirect(lost, random)
         self.planes[self.hole] = self.voted(self.hole, RADIUS)
 
-    def improve(self, rounds: int, reach: int, random: np.random.Generator) -> None:
-        """Find better sources for the fill as it stands, and fill again from those."""
+    def improve(
+        self, rounds: int, reach: int, random: np.random.Generator, layout: Array | None = None
+    ) -> None:
+        """Find better sources for the fill as it stands, and fill again from those.
+
+        With a `layout`, the fill is drawn towards that, so the next sources are those that suit it.
+        """
         from photograft_nodes.paint._patch_kernels import search
 
         targets, costs = np.argwhere(self.overlapping), np.zeros(self.shape, np.float32)
@@ -74,6 +81,11 @@ class Level:
             fit = np.exp(-np.minimum(found / (np.quantile(found, 0.75) + 1e-9), 8))
             self.weights[self.overlapping] = fit * nearness
             self.planes[self.hole] = self.voted(self.hole, RADIUS)
+            if layout is not None:
+                lacking = (resized(layout, self.shape) - self.planes) * self.hole[..., None]
+                broad = blurred(lacking, 1.5)[self.hole]
+                broad[:, :3] -= broad[:, :3].clip(-_LEEWAY, _LEEWAY)
+                self.planes[self.hole] += broad
 
     def voted(self, where: Array, radius: int) -> Array:
         return copied(self.planes, self.known, where, self.offsets, self.weights, radius, 1)
@@ -94,6 +106,10 @@ def with_texture(colours: Array, known: Array) -> Array:
 
 def resized(planes: Array, shape: Shape) -> Array:
     return np.dstack([resize(np.ascontiguousarray(p), shape) for p in np.dsplit(planes, [3])])
+
+
+def blurred(planes: Array, sigma: float) -> Array:
+    return np.dstack([blur(np.ascontiguousarray(p), sigma) for p in np.dsplit(planes, [3])])
 
 
 def enlarged_offsets(level: Level, shape: Shape) -> Array:

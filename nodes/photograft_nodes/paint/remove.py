@@ -1,7 +1,9 @@
 """Removing things by content-aware fill."""
 
+import json
 import math
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Annotated, NamedTuple
 
 import cv2
@@ -10,7 +12,8 @@ import numpy as np
 from photograft.imaging.regions import Components, distance_from
 from photograft.imaging.resample import blur, resize, resize_part
 from photograft.sdk import WORKING_SIZE, AtSize, Length, PhotograftError, node
-from photograft.values import Array, Image, Mask, Shape, Window
+from photograft.values import Array, Assessment, Image, Mask, Shape, Window
+from photograft_nodes.paint._layout import laid_out
 from photograft_nodes.paint._patches import (
     RADIUS,
     Level,
@@ -20,7 +23,11 @@ from photograft_nodes.paint._patches import (
     with_texture,
 )
 from photograft_nodes.paint.retouch import membrane
-from photograft_nodes.ranges import Seed
+from photograft_nodes.ranges import Fraction, Seed
+
+MARGIN = 0.007
+DOUBT = Path(__file__).with_name("doubt.json")
+"""The weights of a logistic regression, from scripts/fit_fill_doubt.py."""
 
 _MOST_SEARCHED, _LARGEST_LEVEL = 250_000, 2_000_000
 """In pixels of a hole and of its surroundings. At finer sizes the last offsets only copy."""
@@ -31,41 +38,59 @@ class _Fill(NamedTuple):
     where: Array
     pixels: Array
     """Those of all the window, of which `where` are new."""
+    risks: Array
+    """The features from which `doubt.json` estimates how far it is from what was hidden."""
+
+
+class Removal(NamedTuple):
+    result: Image
+    assessment: Assessment = Assessment()
 
 
 @node("paint.remove")
 def remove(
     image: Image,
     mask: Annotated[Mask, AtSize(WORKING_SIZE)],
-    margin: Annotated[float, Length(0, 0.1, slider=(0, 0.02))] = 0.007,
+    margin: Annotated[float, Length(0, 0.1, slider=(0, 0.02))] = MARGIN,
     seed: Seed = 0,
-) -> Image:
+    min_confidence: Fraction = 0.35,
+) -> Removal:
     """Erase what is masked, and fill its place with pieces of the picture around it.
 
     `margin` takes a rim away too, where the thing's colour and shadow linger. Another `seed` gives
     another fill. It continues texture and simple lines, and invents nothing that is not nearby.
+    Its confidence is the chance that the worst fill looks like what was hidden, and one under
+    `min_confidence` is flagged.
     """
-    small = image.within(WORKING_SIZE)
-    coverage = mask.at(small.shape)
-    if coverage.max() < 0.05:
-        return image
-    selected = coverage >= 0.3 * coverage.max()
-    holes = distance_from(selected, exact=True) <= margin * small.diagonal
-    known = ~holes if small.alpha is None else ~holes & (small.alpha > 0.5)
-    fills = [
-        _filled(image, small, window, hole, known[window], np.random.default_rng(seed))
-        for window, hole in _each_hole(holes, known)
-    ]
+    if not (fills := fills_for(image, mask, margin, seed)):
+        return Removal(image)
+    weights = json.loads(DOUBT.read_text(encoding="utf-8"))
+    confidence = min(1 / (1 + math.exp(-fill.risks @ weights)) for fill in fills)
+    flag = "the fill may show" if confidence < min_confidence else ""
 
     def draw(band: Window) -> Array:
         pixels = np.array(image.region(band))
-        for window, where, new in fills:
+        for window, where, new, _ in fills:
             if not (part := band & window).is_empty:
                 there = part.inside(window)
                 np.copyto(pixels[part.inside(band)], new[there], where=where[there][..., None])
         return pixels
 
-    return image.redrawn(draw)
+    return Removal(image.redrawn(draw), Assessment(confidence, flag))
+
+
+def fills_for(image: Image, mask: Mask, margin: float, seed: int) -> list[_Fill]:
+    small = image.within(WORKING_SIZE)
+    coverage = mask.at(small.shape)
+    if coverage.max() < 0.05:
+        return []
+    selected = coverage >= 0.3 * coverage.max()
+    holes = distance_from(selected, exact=True) <= margin * small.diagonal
+    known = ~holes if small.alpha is None else ~holes & (small.alpha > 0.5)
+    return [
+        _filled(image, small, window, hole, known[window], np.random.default_rng(seed))
+        for window, hole in _each_hole(holes, known)
+    ]
 
 
 def _each_hole(holes: Array, known: Array) -> Iterator[tuple[Window, Array]]:
@@ -93,7 +118,8 @@ def _filled(
 ) -> _Fill:
     """The fill is laid out at the working size, so that a preview shows what an export will."""
     planes = with_texture(small.region(window).clip(0, 2), known)
-    level = _solved(planes, hole, known, random)
+    level, layout, misfit = _solved(planes, hole, known, random)
+    risks = _risks(level, layout, misfit, small.diagonal)
     zoom = np.divide(image.shape, small.shape)
     full = Window(
         *(slice(round(s.start * z), round(s.stop * z)) for s, z in zip(window, zoom, strict=True))
@@ -115,11 +141,16 @@ def _filled(
     pixels = np.array(resize_part(_shading(level), full.shape, inner))
     pixels[where[inner]] += copied(part.pixels, sources, where, offsets, weights, radius, stride)
     pixels = pixels.clip(min(0, part.pixels.min()), max(1, part.pixels.max()))
-    return _Fill(inner.moved(*full.origin), where[inner].copy(), pixels)
+    return _Fill(inner.moved(*full.origin), where[inner].copy(), pixels, risks)
 
 
-def _solved(planes: Array, hole: Array, known: Array, random: np.random.Generator) -> Level:
-    """From the size at which a patch spans much of the hole, up to the planes' own."""
+def _solved(
+    planes: Array, hole: Array, known: Array, random: np.random.Generator
+) -> tuple[Level, Array, float]:
+    """From the size at which a patch spans much of the hole, up to the planes' own.
+
+    The layout that it followed comes with it, and that layout's misfit.
+    """
     levels = [Level(planes, hole, known)]
     depth = distance_from(~hole).max()
     while depth > 2 * RADIUS:
@@ -128,14 +159,27 @@ def _solved(planes: Array, hole: Array, known: Array, random: np.random.Generato
         if coarser.usable.sum() < coarser.hole.sum() / 4:
             break
         levels.append(coarser)
+    layout, misfit = laid_out(levels[-2:][0])
     level = levels.pop()
-    level.begin(random)
-    level.improve(_rounds(level), max(level.shape), random)
+    level.begin(layout, random)
+    level.improve(_rounds(level), max(level.shape), random, layout if levels else None)
     for finer in reversed(levels):
         finer.take_over(level, random)
-        finer.improve(_rounds(finer), max(finer.shape) // 2, random)
+        is_coarse = finer is levels[-1] and finer is not levels[0]
+        finer.improve(_rounds(finer), max(finer.shape) // 2, random, layout if is_coarse else None)
         level = finer
-    return level
+    return level, layout, misfit
+
+
+def _risks(level: Level, layout: Array, misfit: float, diagonal: float) -> Array:
+    """The logarithms of what makes a fill doubtful, and a constant. Fine texture does not count."""
+    broad, planned = (
+        blur(p[..., :3].copy(), 0.015 * diagonal)
+        for p in (level.planes, resized(layout, level.shape))
+    )
+    strayed = np.abs(broad - planned)[level.hole].mean()
+    size = math.sqrt(level.hole.sum()) / diagonal
+    return np.append(np.log(np.array([misfit, strayed, size]) + 0.005), 1)
 
 
 def _rounds(level: Level) -> int:
