@@ -78,6 +78,19 @@ def test_each_photo_has_its_own_sliders_and_all_share_the_macros(user, photo):
     assert len(user.session.document.private_nodes) == 1
 
 
+def test_other_photos_steps_change_neither_the_order_nor_the_names(user, photo):
+    user.open("convert", photo, sample_photos()["cat"])
+    for title in ("Vibrance", "Exposure", "Exposure"):
+        slide(user, title, 0.75)
+        user.press(Qt.Key.Key_PageDown)
+        user.wait_for_preview()
+    user.press(Qt.Key.Key_PageUp)
+    user.wait()
+    assert steps(user) == ["exposure_2", "vibrance"]
+    user.pick(user.space.steps.cards, "exposure_2")
+    assert user.space.inspector.name.text() == "Exposure"
+
+
 def test_with_a_selection_the_sliders_work_inside_it(user, photo):
     user.open("convert", photo)
     slide(user, "Saturation", 0)

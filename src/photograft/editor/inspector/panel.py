@@ -9,7 +9,12 @@ from photograft.editor.inspector.curve import GradientBar
 from photograft.editor.inspector.fields import ColourField, DrawnField
 from photograft.editor.inspector.row import ControlRow
 from photograft.editor.model.display.results import Summary
-from photograft.editor.model.display.wording import prediction_in_words, title_of, type_title
+from photograft.editor.model.display.wording import (
+    prediction_in_words,
+    step_title,
+    title_of,
+    type_title,
+)
 from photograft.editor.model.edits import wiring
 from photograft.editor.model.edits.controls import Control, learner_state, step_controls
 from photograft.editor.model.jobs.controller import Controller
@@ -67,7 +72,7 @@ class Inspector(QScrollArea):
             self._place = place
             self._shown = wanted
             self._rebuild(wanted[1])
-            self.name.setText(title_of(path or ""))
+            self.name.setText(self._title(path or ""))
         self._header.setVisible(bool(path))
         self._about.setVisible(bool(path))
         self._hint.setVisible(not path)
@@ -133,11 +138,16 @@ class Inspector(QScrollArea):
         fields = by_role.get("start_colour"), by_role.get("end_colour")
         return [field for field in fields if isinstance(field, ColourField)]
 
+    def _title(self, path: str) -> str:
+        """The graph has the steps of all photos, so there each goes by its own name."""
+        is_graph = self.session.workspace == "Graph"
+        return title_of(path) if is_graph else step_title(self.session.document, path)
+
     def _rename(self) -> None:
         path, name = self.session.selected, self.name.text().strip()
         self.name.setModified(False)
-        if path and name != title_of(path) and not self.session.rename(path, name):
-            self.name.setText(title_of(path))
+        if path and name != self._title(path) and not self.session.rename(path, name):
+            self.name.setText(self._title(path))
 
     def _learn(self) -> None:
         learning.learn(self.controller, Socket(self.session.selected or ""))

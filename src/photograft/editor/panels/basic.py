@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFrame, QGridLayout, QScrollArea, QWidget
 from photograft.editor import theme
 from photograft.editor.icons import icon
 from photograft.editor.inspector.fields import NumberField
-from photograft.editor.model.display.wording import STATES, title_of
+from photograft.editor.model.display.wording import STATES, step_title
 from photograft.editor.model.jobs.controller import Controller
 from photograft.editor.model.state.session import Change
 from photograft.editor.model.workflows import basic
@@ -120,7 +120,8 @@ class BasicPanel(QWidget):
         scope = Scope.of(session)
         controls, selection = basic.controls(document, scope), basic.selection_of(document, scope)
         photos = "this photo" if scope.photo else "all photos"
-        self.scope.setText(f"in {title_of(selection)}, {photos}" if selection else f"for {photos}")
+        within = f"in {step_title(document, selection)}, " if selection else "for "
+        self.scope.setText(within + photos)
         self.scope.setStyleSheet(f"QLabel {{ color: {theme.GOOD}; }}" if selection else "")
         self.scope.setToolTip(tip(self.scope.text()))
         for slider, each in self._rows.items():

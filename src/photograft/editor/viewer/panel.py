@@ -3,9 +3,9 @@
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from photograft.editor.model.display.pictures import MASK_STYLES, Style, readout
-from photograft.editor.model.display.wording import title_of
+from photograft.editor.model.display.wording import step_title, title_of, words_of
 from photograft.editor.model.jobs.controller import Controller
-from photograft.editor.model.state.paths import node_at, split
+from photograft.editor.model.state.paths import node_at
 from photograft.editor.model.state.session import Change
 from photograft.editor.model.workflows.sketching import Sketching
 from photograft.editor.viewer.toolbox import Toolbox
@@ -85,13 +85,16 @@ class ViewerPanel(QWidget):
         document, path, viewed = self.session.document, self.session.selected, self.session.viewed
         sources: dict[str, Socket | None] = {"Result": None}
         if path:
-            node, name = node_at(document, path), split(path)[1]
-            sources[f"Step: {title_of(name)}"] = Socket(path)
-            sources |= {f"Output: {p}": Socket(path, p) for p in list(node.type.outputs)[1:]}
+            node = node_at(document, path)
+            sources[f"Step: {step_title(document, path)}"] = Socket(path)
+            sources |= {
+                f"Output: {words_of(p)}": Socket(path, p) for p in list(node.type.outputs)[1:]
+            }
             if not isinstance(node.type, GroupType):
-                sources |= {f"Input: {p}": s for p, s in document.flat[path].wires.items()}
-        if viewed not in sources.values():
-            sources[str(viewed)] = viewed
+                wires = document.flat[path].wires
+                sources |= {f"Input: {words_of(port)}": source for port, source in wires.items()}
+        if viewed and viewed not in sources.values():
+            sources[f"{title_of(viewed.node)} {words_of(viewed.port)}".strip()] = viewed
         if sources != self._sources:
             self._sources = sources
             self.source.clear()

@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 from photograft.editor.model.state.paths import split
 from photograft.engine.declare import NodeType
 from photograft.teaching.check import Step
+from photograft.teaching.document import Document
 from photograft.teaching.learner import Prediction
 
 _SHORT_MEASURES = {"colour difference": "ΔE", "miss in brush widths": "miss"}
@@ -48,11 +49,30 @@ def words_of(name: str) -> str:
 
 def title_of(path: str) -> str:
     """The title of a node or a setting: "Heal 4" for "group/heal_4"."""
-    name = split(path)[1]
-    stem, _, number = name.rpartition("_")
-    if number.isdigit() and stem in _TYPE_TITLES:
-        return f"{_TYPE_TITLES[stem]} {number}"
-    return _TYPE_TITLES.get(name) or _capitalised(words_of(name))
+    stem, number = _numbered(split(path)[1])
+    title = _TYPE_TITLES.get(stem) or _capitalised(words_of(stem))
+    return f"{title} {number}" if number else title
+
+
+def step_title(document: Document, path: str) -> str:
+    """One photo's own step is numbered among the steps that this photo gets.
+
+    Or the first exposure of the fortieth photo would be "Exposure 40".
+    """
+    owners, stem = document.owners, _numbered(path)[0]
+    if path not in owners:
+        return title_of(path)
+    alike = [name for name in document.flat.nodes if _numbered(name)[0] == stem]
+    shared = [int(_numbered(name)[1] or 1) for name in alike if name not in owners]
+    own = [name for name in alike if owners.get(name) == owners[path]]
+    number = max(shared, default=0) + own.index(path) + 1
+    return title_of(f"{stem}_{number}" if number > 1 else stem)
+
+
+def _numbered(name: str) -> tuple[str, str]:
+    """Its stem, and the number that was added to make it unique, if any."""
+    found = re.fullmatch("(.+)_([1-9][0-9]{0,2})", name)
+    return (found[1], found[2]) if found else (name, "")
 
 
 def choice_title(choice: object) -> str:

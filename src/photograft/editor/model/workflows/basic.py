@@ -117,11 +117,14 @@ def with_step(document: Document, scope: Scope, slider: BasicSlider) -> Document
 def _steps_in(document: Document, scope: Scope) -> Iterator[str]:
     """The edits from the result back to the photo.
 
-    Those that are hidden, or are for other photos or another selection, have the empty name.
+    Those that are hidden, or have another scope or selection, have the empty name. Those of other
+    photos are passed over.
     """
     graph, selection = document.graph, selection_of(document, scope)
     owner = scope.photo.identity if scope.photo else None
     for name, mask in _edits(graph) if can_adjust(document) else ():
+        if document.owners.get(name, owner) != owner:
+            continue
         is_ours = document.owners.get(name) == owner and mask == selection
         yield name if is_ours and not graph[name].bypassed else ""
 
