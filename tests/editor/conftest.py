@@ -13,7 +13,9 @@ from tests.editor.user import User
 @pytest.fixture(scope="session")
 def evaluator(qapp, private_cache):
     apply_theme(qapp)
-    return Evaluator(PreviewCache(shared_disk_cache(), 2**28), 2)
+    yield Evaluator(PreviewCache(shared_disk_cache(), 2**28), 2)
+    # Qt's clipboard without a screen outlives Python, and would crash on freeing what was copied.
+    qapp.clipboard().clear()
 
 
 @pytest.fixture
