@@ -3,7 +3,10 @@ import PIL.Image
 import pytest
 
 import photograft
+from photograft.drawing.painted import painted_answer
 from photograft.engine.registry import installed
+from photograft.macro import as_photo
+from photograft.values import Image, Mask, MaskStroke, Stroke
 from tests.nodes.select.stand_ins import colour_segmenter
 
 pytestmark = pytest.mark.usefixtures("scratch_folder")
@@ -33,6 +36,17 @@ def test_clicks_add_and_take_away_things_one_command_after_another(selected):
     PIL.Image.fromarray(np.uint8([[255, 0, 255]]).repeat(90, 0).repeat(50, 1)).save("mask.png")
     assert selected("--answer", "thing=mask.png", "--erase", "thing=25,60") == [0, 0, 1]
     assert selected("--undo", "thing") == [0, 0, 0]
+
+
+def test_a_click_keeps_the_strokes_that_were_painted(selected):
+    dab = MaskStroke(Stroke(((0.5, 0.5),), 0.1), "brush", 1.0)
+    answer = painted_answer(Mask.empty((1, 1)), [dab], Image(np.zeros((90, 150, 3), np.float32)))
+    macro = photograft.load("mine.graft")
+    macro.document = macro.document.correct(as_photo("a.png"), "thing", answer)
+    macro.save("mine.graft")
+    assert selected("--click", "thing=20,40") == [1, 1, 0]
+    kept = photograft.load("mine.graft").document.given(as_photo("a.png"), "thing").unpack()
+    assert [each.stroke.points for each in kept.painted] == [dab.stroke.points]
 
 
 def test_a_wrong_click_is_explained(selected):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from photograft.drawing.painted import painted_answer
 from photograft.engine.context import WORKING_SIZE, Context, Photo
 from photograft.engine.declare import FunctionType, declared_type
 from photograft.engine.evaluator import Evaluator
@@ -22,20 +23,16 @@ def clicked(
     evaluator: Evaluator,
 ) -> Mask:
     """A learner's present mask for a photo, with things added and then others taken away."""
-    planner, context, kind = (
-        DocumentPlanner(document),
-        Context(photo, WORKING_SIZE),
-        document.learner(path),
-    )
-    port = next((port for port in kind.inputs.values() if port.type is Image), None)
-    picture = port and planner.source_of(path, port, context)
-    if kind.answer_type is not Mask or path in planner.loops or not (port and picture):
+    planner, context = DocumentPlanner(document), Context(photo, WORKING_SIZE)
+    selects = document.learner(path).answer_type is Mask and path not in planner.loops
+    picture, full = planner.picture_of(path, context), planner.picture_of(path, Context(photo))
+    if not (selects and picture and full):
         raise GraphError(f"'{path}' is no selection of the whole picture, so it takes no clicks.")
     given = document.given(photo, path)
     image = evaluator.value(picture).within(WORKING_SIZE)
-    mask = given.unpack() if given else evaluator.value(planner.task(path, context))
-    mask = mask.laid_on(image.photo_map, image.shape)
-    prompts, full = mask.prompts, planner.task(document.flat[path].wires[port.name], Context(photo))
+    answer = given.unpack() if given else evaluator.value(planner.task(path, context))
+    mask = (answer.found or answer).laid_on(image.photo_map, image.shape)
+    prompts = mask.prompts
     for point, erases in (*((p, False) for p in added), *((p, True) for p in erased)):
         shape = evaluator.values([full])[0].shape if max(point) > 1 else (1, 1)
         prompts = prompts.plus(Prompt("click", (_position(point, shape, photo),), erases=erases))
@@ -47,8 +44,7 @@ def clicked(
         if isinstance(helper, FunctionType):  # Planned as the learner's, to use its segmenter.
             task = planner.call(path, helper.stage, context, {"image": picture}, Keep.ALWAYS)
             inputs[name] = evaluator.value(task)
-    corrected: Mask = prompting.stage.function(**inputs)
-    return corrected
+    return painted_answer(prompting.stage.function(**inputs), answer.painted, image)
 
 
 def _position(point: Point, shape: Shape, photo: Photo) -> Point:
