@@ -53,7 +53,7 @@ class Faces:
         return Prediction(Mask(covered), flag="; ".join(d for d, holds in doubts.items() if holds))
 
 
-def _head(face: face_finder.Window, shape: Shape, scale: float) -> Array:
+def _head(face: face_finder.Square, shape: Shape, scale: float) -> Array:
     """An oval over the face, its ears and its hairline. The window is 1.5 times the face."""
     centre, side = (face.centre - 0.06j * face.side) * scale, abs(face.side) * scale
     oval = (centre.real, centre.imag), (0.85 * side, 1.05 * side), np.angle(face.side, deg=True)

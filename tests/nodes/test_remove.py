@@ -47,12 +47,13 @@ def test_a_horizon_goes_straight_through():
     assert np.abs(is_sky.sum(axis=0) - 55).max() <= 2
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_a_shelf_goes_through_a_hole_far_wider_than_itself(seed):
-    bar = np.abs(np.indices((160, 200))[0] - 80) < 5
+@pytest.mark.parametrize("normal", [(1, 0), (0, 1), (0.7, -0.7)], ids=["shelf", "pole", "rail"])
+def test_a_bar_goes_through_a_hole_far_wider_than_itself(normal):
+    y, x = np.indices((160, 200))
+    bar = np.abs((y - 80) * normal[0] + (x - 100) * normal[1]) <= 4
     grain = np.random.default_rng(0).normal(0, 0.01, (160, 200, 3))
-    spoilt, hole = hole_in(np.where(bar[..., None], 0.15, 0.8) + grain, 40)
-    dark = remove(spoilt, Mask(hole), seed=seed).pixels[..., 1] < 0.5
+    spoilt, hole = hole_in(np.where(bar[..., None], 0.15, 0.8) + grain, 45)
+    dark = remove(spoilt, Mask(hole)).pixels[..., 1] < 0.5
     assert (dark & bar)[hole].sum() > 0.7 * (dark | bar)[hole].sum()
 
 

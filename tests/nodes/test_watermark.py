@@ -3,7 +3,7 @@ import PIL.Image
 import pytest
 
 from photograft.values import Image, Mask, Window
-from photograft_nodes.composite.watermark import watermark
+from photograft_nodes.generate.watermark import watermark
 from photograft_nodes.geometry.around import crop_to_mask
 
 

@@ -15,7 +15,7 @@ from photograft_nodes.label.face_finder import (
     RIGHT_LIDS,
     Face,
     Pyramid,
-    Window,
+    Square,
     find_faces,
 )
 from photograft_nodes.label.occlusion import covered_parts
@@ -93,7 +93,7 @@ def label_faces(image: Annotated[Image, AtSize(3072)]) -> Labels:
     return Labels((*regions, *(_disc(window, image.shape) for window in others)))
 
 
-def _disc(window: Window, shape: Shape) -> Region:
+def _disc(window: Square, shape: Shape) -> Region:
     """The detector's window has a margin of a quarter of the face on each side."""
     corners = window.centre + abs(window.side) / 3 * np.array([-1 - 1j, 1 + 1j])
     frame = (np.c_[corners.real, corners.imag] / shape[::-1]).ravel().tolist()

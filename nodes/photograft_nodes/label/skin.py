@@ -13,12 +13,11 @@ import numpy as np
 from photograft.imaging.colour_space import quantise
 from photograft.imaging.resample import blur
 from photograft.sdk import AtSize, DerivedBy, checkpoint, node
-from photograft.values import Array, Image, Labels, Mask, Region
-from photograft.values import Window as Rectangle
+from photograft.values import Array, Image, Labels, Mask, Region, Window
 from photograft_nodes.label import mediapipe
 from photograft_nodes.label.close_up import CloseUp
 from photograft_nodes.label.face import COVERED, PARTS, label_faces
-from photograft_nodes.label.face_finder import Pyramid, Window
+from photograft_nodes.label.face_finder import Pyramid, Square
 from photograft_nodes.label.landmarks import Landmarks
 from photograft_nodes.mask.tidy import drop_specks
 from photograft_nodes.ranges import ramp
@@ -49,7 +48,7 @@ def label_skin(
 
 def _skin(image: Image, labels: Labels, face: Region, marks: Landmarks) -> list[Region]:
     checkpoint()
-    window = Rectangle.around(marks.centre + marks.size * _BODY @ marks.axes, 0, image.shape)
+    window = Window.around(marks.centre + marks.size * _BODY @ marks.axes, 0, image.shape)
     if window.is_empty:
         return []
     close = CloseUp.of(image, labels, face.subject or 0, window, _LONGEST_SIDE)
@@ -117,7 +116,7 @@ def _person(srgb: Array, face: Landmarks) -> Array:
     photo, turn = Pyramid(quantise(srgb)), complex(*face.axes[0])
     person = np.zeros(srgb.shape[:2], np.float32)
     for side, below in ((20, 7), (8, 1)):
-        view = Window(
+        view = Square(
             complex(*face.centre + below * face.size * face.down), side * face.size * turn
         )
         [seen] = mediapipe.run("selfie_segmentation", photo.view(view, 256))

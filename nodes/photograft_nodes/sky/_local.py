@@ -51,12 +51,12 @@ def summed(channels: Array) -> Array:
     return total
 
 
-def slope_of(lab: Array) -> Array:
+def gradient_magnitude(lab: Array) -> Array:
     """How fast the colour changes, in L*a*b* for each pixel."""
     smooth = cv2.GaussianBlur(lab, (0, 0), 1)
     across, down = (cv2.Sobel(smooth, -1, x, 1 - x, scale=1 / 8) for x in (1, 0))
-    slope: Array = np.sqrt(summed(across * across + down * down))
-    return slope
+    gradient: Array = np.sqrt(summed(across * across + down * down))
+    return gradient
 
 
 def core_of(region: Array, radius: int) -> Array:

@@ -7,10 +7,10 @@ from photograft.imaging.regions import dilated, distance_from
 from photograft.imaging.resample import blur, resize
 from photograft.values import Array
 from photograft_nodes.ranges import ramp
-from photograft_nodes.sky._local import grid_of, slope_of
+from photograft_nodes.sky._local import gradient_magnitude, grid_of
 
 _FAINT_OUTLINE = 2.0, 4.5
-"""Slopes in L*a*b* for each pixel, between which a skyline becomes an edge that can hide a cut."""
+"""The gradients, in L*a*b* a pixel, between which a skyline becomes an edge that can hide a cut."""
 _MIST_DEPTH = 0.015, 0.11
 """How far from a faint skyline the mist is whole, and how far it reaches, by the longer side."""
 
@@ -22,7 +22,7 @@ def mist(lab: Array, share: Array) -> Array:
     """
     inside, length = share > 0.5, max(share.shape)
     rim = dilated(inside, 1) & ~inside
-    faint = rim * (1 - ramp(cv2.dilate(slope_of(lab), np.ones((5, 5))), *_FAINT_OUTLINE))
+    faint = rim * (1 - ramp(cv2.dilate(gradient_magnitude(lab), np.ones((5, 5))), *_FAINT_OUTLINE))
     grid = grid_of(share.shape)
     faint, whole = (
         blur(resize(p.astype(np.float32), grid), 0.015 * max(grid)) for p in (faint, rim)

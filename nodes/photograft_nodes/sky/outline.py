@@ -17,17 +17,19 @@ from photograft.imaging.resample import blur, resize, resize_part
 from photograft.sdk import WORKING_SIZE, checkpoint, node
 from photograft.values import Array, Assessment, Image, Labels, Mask, Window
 from photograft_nodes.ranges import ramp
+from photograft_nodes.sky._foreground import ridges_in, things_in
 from photograft_nodes.sky._local import (
     core_of,
+    gradient_magnitude,
     horizon_of,
     local_mean,
-    slope_of,
     summed,
 )
-from photograft_nodes.sky._things import CRISP, ridges_in, things_in
 
 _SMOOTH = 0.6
-"""The steepest slope of open sky, in L*a*b* for each pixel."""
+"""The largest gradient of open sky, in L*a*b* for each pixel."""
+_SHARP_EDGE = 4.8
+"""The least, along the outline of a solid thing."""
 _SOFT = 1.75
 """The most fine detail, in L*a*b*, of an edge that is out of focus."""
 _NOISE = 0.06
@@ -57,26 +59,30 @@ def outline(
     if inside.all() or not inside.any():
         return Outline(Mask(coverage))
     colours, lab = small.pixels, small.lab()
-    slope = slope_of(lab)
+    gradient = gradient_magnitude(lab)
     things = hills = ridges = np.zeros_like(inside)
     if keep_things:
-        ridges = ridges_in(inside, colours, slope)
-        things, hills = (each | ridges for each in things_in(inside & ~ridges, colours, lab, slope))
+        ridges = ridges_in(inside, colours, gradient)
+        things, hills = (
+            each | ridges for each in things_in(inside & ~ridges, colours, lab, gradient)
+        )
     sky = inside & ~things
     if not sky.any():
         return Outline(Mask(coverage))
     checkpoint()
-    missed = _missed(sky, lab, slope, labels.mask(small.shape, "water", "ground").coverage > 0.5)
-    missed |= _wisps(sky | missed, slope)
+    missed = _smooth_continuation(
+        sky, lab, gradient, labels.mask(small.shape, "water", "ground").coverage > 0.5
+    )
+    missed |= _cloud_scraps(sky | missed, gradient)
     sky |= missed
     allowed = np.maximum(
         _where_gaps_may_be(sky, labels.mask(small.shape, "vegetation").coverage),
-        blur(_unit(dilated((things & ~hills) | missed, 3)), 1),
+        blur(_as_float(dilated((things & ~hills) | missed, 3)), 1),
     )
     allowed[allowed < 0.004] = 0  # So that most of a large photo needs no key.
     # Into the land, or a seam would open where a thing meets it.
     things = things | ((dilated(things, 2) | dilated(ridges, 8)) & ~sky)
-    planes = allowed, blur(_unit(~things), 0.7), blur(_unit(missed), 1.5)
+    planes = allowed, blur(_as_float(~things), 0.7), blur(_as_float(missed), 1.5)
     key = _Key(colours, sky)
 
     def keyed(picture: Image, given: Array, band: Window) -> Array:
@@ -95,7 +101,7 @@ def outline(
     if image.shape == small.shape:
         return Outline(Mask(rough), assessment)
     detail = blur(summed(cv2.absdiff(blur(lab, 0.7), blur(lab, 1.6))), 1)
-    calm = blur(_unit(eroded(detail < _SOFT, 2) & dilated(rough < 0.999, 6)), 1)
+    calm = blur(_as_float(eroded(detail < _SOFT, 2) & dilated(rough < 0.999, 6)), 1)
 
     def draw(band: Window) -> Array:
         # Where there is no detail to find, a matte at full size would only follow the grain.
@@ -144,11 +150,11 @@ class _Key:
         return result
 
 
-def _missed(sky: Array, lab: Array, slope: Array, level: Array) -> Array:
+def _smooth_continuation(sky: Array, lab: Array, gradient: Array, level: Array) -> Array:
     """Smooth parts that go on from the sky with no edge between, and much in its colour."""
     expected = resize(local_mean(cv2.split(lab), core_of(sky, 2)), sky.shape)
     alike = summed(np.square(lab - expected)) < 22**2
-    smooth = (slope < _SMOOTH) & alike & ~level
+    smooth = (gradient < _SMOOTH) & alike & ~level
     smooth = opened(smooth, 1)  # The sky does not leak through a break in an outline.
     parts = Components(smooth & ~sky, 4)
     found = parts.where(parts.sums(dilated(smooth & sky, 1)) > 0.22 * np.sqrt(parts.areas))
@@ -157,11 +163,11 @@ def _missed(sky: Array, lab: Array, slope: Array, level: Array) -> Array:
     return filled
 
 
-def _wisps(sky: Array, slope: Array) -> Array:
+def _cloud_scraps(sky: Array, gradient: Array) -> Array:
     """Small, soft things that float in the sky, with their rims: scraps of its own clouds."""
     parts = Components(~sky)
     is_small = (parts.areas < 0.01 * sky.size) & (parts.tops + parts.heights < len(sky))
-    wisps = parts.where(is_small & (parts.sums(slope > CRISP) == 0))
+    wisps = parts.where(is_small & (parts.sums(gradient > _SHARP_EDGE) == 0))
     rimmed: Array = dilated(wisps, 3) & (sky | wisps)
     return rimmed
 
@@ -177,5 +183,5 @@ def _where_gaps_may_be(sky: Array, foliage: Array) -> Array:
     return allowed
 
 
-def _unit(region: Array) -> Array:
+def _as_float(region: Array) -> Array:
     return region.astype(np.float32)

@@ -98,7 +98,7 @@ def replace(
     gains, dimming = _relighting(small.resized(grid).pixels, old, new, resize(share, grid))
     daylight, dimming = gains ** (relight / _GAMMA), dimming ** (relight / _GAMMA)
     old, new = _reflected(old, horizon), _reflected(new * dimming, horizon)
-    borrowed = _borrowed_light(small, share, water, old, relight, misty)
+    borrowed = _sky_light_on_land(small, share, water, old, relight, misty)
     change, is_misty = new - old * daylight, misty.any()
     coverage = mask.at(image.shape)
 
@@ -171,7 +171,7 @@ def _light(sky: Array, share: Array) -> tuple[Array, float]:
     return warmth * (colour - colour.mean()), min(float(level) / 0.55, 1)
 
 
-def _borrowed_light(
+def _sky_light_on_land(
     small: Image, share: Array, water: Mask | None, old: Array, relight: float, misty: Array
 ) -> Array:
     """How much of what looks like the old sky's light on the land really is that, from 0 to 1.

@@ -19,7 +19,7 @@ from photograft_nodes.strokes.correspondence import Found, Scene, comparable_map
 from photograft_nodes.strokes.guides import FEATURES, Guided, Guides
 from photograft_nodes.strokes.inputs import FeatureKinds, Inputs
 from photograft_nodes.strokes.rail import Rail
-from photograft_nodes.strokes.snap import Edges
+from photograft_nodes.strokes.snap import EdgeProfiles
 from photograft_nodes.strokes.traces import Trace
 
 _NEAR_A_GUESS = 0.08  # Of the diagonal.
@@ -216,7 +216,7 @@ class Canvas:
 
     def _seen(self, trace: Trace, unit: float, step: float, maps: Arrays) -> Trace:
         """With what lies about it, and its diameter in another unit."""
-        looks = Edges(self.lab, trace.path, step, maps).looks()
+        looks = EdgeProfiles(self.lab, trace.path, step, maps).looks()
         return replace(trace, diameter=trace.diameter / unit, looks=looks)
 
     def _snapped(
@@ -228,7 +228,7 @@ class Canvas:
         if step <= 0.5 or length(path) <= 4 * step:  # There are too few pixels to go by.
             return path, None
         path = resampled(path, len(path))
-        edges = Edges(self.lab, path, step, maps)
+        edges = EdgeProfiles(self.lab, path, step, maps)
         path[:, :2], match = edges.snapped(trace.looks, how.reach, how.stiffness)
         return path, match
 

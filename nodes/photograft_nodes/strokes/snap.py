@@ -13,7 +13,7 @@ _PULL = 0.3  # What the farthest move costs, where a perfect fit gains 1.
 _FAINT = 1.5  # A change of L*a*b* per step that is more likely noise than an edge.
 
 
-class Edges:
+class EdgeProfiles:
     """A photo as seen across paths, in steps of so many pixels. `maps` are further features."""
 
     def __init__(self, lab: Array, path: Array, step: float, maps: Arrays) -> None:

@@ -10,11 +10,8 @@ from photograft.values import Array
 from photograft_nodes.composite.modes import extremes
 from photograft_nodes.sky._local import has_colours_of, local_mean
 
-CRISP = 4.8
-"""The least slope, in L*a*b* for each pixel, of the outline of a solid thing."""
-
-_FAINT = 1.1
-"""The same for an outline in haze."""
+_FAINT_EDGE = 1.1
+"""The least gradient, in L*a*b* for each pixel, of an outline in haze."""
 _DARK = 0.62
 """A thing is at most this bright beside the sky around it. Clouds with crisp edges are brighter."""
 _RIDGE = 0.8
@@ -27,12 +24,12 @@ _TALLEST_HILL = 0.07
 """Of the picture's longer side. The labeler does not miss a taller one."""
 
 
-def things_in(inside: Array, colours: Array, lab: Array, slope: Array) -> tuple[Array, Array]:
+def things_in(inside: Array, colours: Array, lab: Array, gradient: Array) -> tuple[Array, Array]:
     """The pixels inside a mask that show no sky, and those of them that are hills, with no gaps.
 
     All are on islands that edges cut off from the open sky.
     """
-    open_sky = _open_sky(inside, slope)
+    open_sky = _open_sky(inside, gradient)
     if not open_sky.any():
         return open_sky, open_sky
     value = extremes(colours)[1]  # Alike for a blue sky and its clouds.
@@ -40,11 +37,9 @@ def things_in(inside: Array, colours: Array, lab: Array, slope: Array) -> tuple[
     islands = inside & ~open_sky
     # Sky that is shut in between trees and clouds is on an island too.
     doubtful = islands & ~opened(has_colours_of(open_sky, lab), 2)
-    lines = _lines(inside, value, usual)
-    things = doubtful & _solid(inside, islands, lines, value, usual, slope)
-    aloft = (distance_from(~inside) > _TALLEST_HILL * max(inside.shape)) & ~dilated(
-        things | lines, 4
-    )
+    lines = _thin_lines(inside, value, usual)
+    aloft = distance_from(~inside) > _TALLEST_HILL * max(inside.shape)
+    aloft &= ~dilated(lines, 4)
     near_dark = dilated(inside & (value < _DARK * usual), 3)
     # Under crisp clouds, what is faint or lies on the skyline is most likely more of them.
     if (islands & aloft).sum() <= _CLOUDY * aloft.sum():
@@ -52,11 +47,11 @@ def things_in(inside: Array, colours: Array, lab: Array, slope: Array) -> tuple[
     else:
         hills = np.zeros_like(inside)
         lines &= near_dark
-    found = (things | hills | dilated(lines, 1)) & inside
+    found = (hills | dilated(lines, 1)) & inside
     return found, hills & ~near_dark
 
 
-def ridges_in(inside: Array, colours: Array, slope: Array) -> Array:
+def ridges_in(inside: Array, colours: Array, gradient: Array) -> Array:
     """What lies under a crisp edge and is darker, all the way down to the land, than the sky above.
 
     A labeler takes a far, smooth ridge for sky. A dark cloud has brighter sky under it.
@@ -79,34 +74,19 @@ def ridges_in(inside: Array, colours: Array, slope: Array) -> Array:
     long = lines.where(lines.widths > _SHORTEST_CREST * max(inside.shape))
     ridges = Components(beneath).touching(long)
     # Where a crest is hidden or steep, the ridge goes on as far as it has no edge.
-    cells = Components(inside & (slope < _FAINT), 4)
+    cells = Components(inside & (gradient < _FAINT_EDGE), 4)
     rest = cells.where(cells.sums(ridges) > 0.25 * cells.areas)
     found: Array = ridges | (dilated(rest, _EDGE_WIDTH) & inside & (value < _RIDGE * sky))
     return found
 
 
-def _open_sky(inside: Array, slope: Array) -> Array:
+def _open_sky(inside: Array, gradient: Array) -> Array:
     """The large stretches with no edge in them that are more than a strip along the land."""
-    smooth = inside & (slope < max(_FAINT, 1.5 * float(np.median(slope[inside][::7]))))
+    smooth = inside & (gradient < max(_FAINT_EDGE, 1.5 * float(np.median(gradient[inside][::7]))))
     cells = Components(smooth, 4)
     aloft = distance_from(~inside) > _TALLEST_HILL * max(inside.shape)
     is_open = (cells.areas > 0.02 * inside.sum()) & (cells.sums(aloft) > 0)
     return cells.where(is_open) | cells.largest()
-
-
-def _solid(
-    inside: Array, islands: Array, lines: Array, value: Array, usual: Array, slope: Array
-) -> Array:
-    """Islands that are in part much darker than the `usual` sky, such as towers and birds."""
-    side = max(3, max(inside.shape) // 12) | 1
-    around = cv2.morphologyEx(value * inside, cv2.MORPH_CLOSE, np.ones((side, side), np.uint8))
-    dark = (value < _DARK * np.minimum(around, 1.2 * usual)) & dilated(slope > CRISP, 2)
-    dark = (inside & dark) | (lines & (value < 0.8 * usual))
-    parts = Components(islands)
-    # A cloud beside a tree is no part of it.
-    belongs = dark | ((value < usual) & (distance_from(dark) < side / 2))
-    solid: Array = parts.where(parts.sums(dark) > 0.04 * parts.areas) & belongs
-    return solid
 
 
 def _hills(inside: Array, islands: Array, lab: Array, darker: Array) -> Array:
@@ -126,7 +106,7 @@ def _hills(inside: Array, islands: Array, lab: Array, darker: Array) -> Array:
     return hills
 
 
-def _lines(inside: Array, value: Array, usual: Array) -> Array:
+def _thin_lines(inside: Array, value: Array, usual: Array) -> Array:
     """Thin dark things. A faint one counts if it is long or plain somewhere, so wires stay whole.
 
     They stand out from the grain, and are darker than the `usual` sky, unlike a rift in a cloud.
