@@ -104,6 +104,12 @@ def test_with_a_selection_the_sliders_work_inside_it(user, photo):
     assert pixels[:, 400:].mean() > 0.8 * read_photo(photo).pixels[:, 400:].mean()
 
 
+def test_a_step_that_darkens_only_the_corners_is_not_the_pictures_exposure(user, photo):
+    user.open("lomo", photo)
+    user.wait()
+    assert (shown(user, "Exposure"), shown(user, "Vibrance")) == (0, 0.3)
+
+
 def test_a_slider_that_has_learned_shows_its_prediction_and_takes_a_correction(user, photo):
     user.click(user.window.start.buttons["Record a macro"])
     user.wait_for_preview()

@@ -38,6 +38,7 @@ class _Row:
     def __init__(self, slider: BasicSlider) -> None:
         self.name, self.field = label(slider.title), NumberField(slider.port)
         self._state = ""
+        self.field.show_value(0.0)
         self.field.box.setDecimals(2)
         self.field.box.setFixedSize(48, _ROW_HEIGHT - 2)
         self.field.box.setStyleSheet("padding: 0 2px")

@@ -12,7 +12,7 @@ from photograft.console import count
 from photograft.editor import theme
 from photograft.editor.model.display import wording
 from photograft.editor.model.display.results import Summary
-from photograft.editor.model.display.wording import title_of
+from photograft.editor.model.display.wording import step_title
 from photograft.editor.model.edits import step_edits
 from photograft.editor.model.edits.controls import learner_state
 from photograft.editor.model.edits.steps import (
@@ -42,6 +42,7 @@ from photograft.editor.widgets import (
 )
 from photograft.engine.graph import Socket
 from photograft.teaching.check import WHOLE_MACRO
+from photograft.teaching.document import Document
 from photograft.values import Image
 
 _STATES_BY_INTEREST = "corrected", "taught", "locked", "learned", "guess"
@@ -121,11 +122,12 @@ class StepsPanel(QWidget):
             hint.append("Accept teaches the steps that are ticked.")
         hidden, picture = is_hidden(document, step), summary.picture
         if mask := mask_of(document, path):
-            lines.insert(0, (f"In {_name(unshaped(document.flat, mask.node))}", theme.MUTED))
+            selection = _name(document, unshaped(document.flat, mask.node))
+            lines.insert(0, (f"In {selection}", theme.MUTED))
             picture = replace(picture, overlay=summaries.get(mask.node, Summary()).picture.overlay)
         return Card(
             picture,
-            _name(path),
+            _name(document, path),
             lines,
             hint="\n\n".join(hint),
             stand_in=summary.caption,
@@ -227,8 +229,9 @@ class StepsPanel(QWidget):
             return "Correct a step, or tick those that look right." if self._to_teach else ""
         if len(teaches) > _MOST_NAMED:
             return f"Accept teaches the {len(teaches)} ticked steps."
-        return f"Accept teaches: {', '.join(map(_name, teaches))}."
+        return f"Accept teaches: {', '.join(_name(self.session.document, p) for p in teaches)}."
 
 
-def _name(path: str) -> str:
-    return ": ".join([title_of(path.split("/")[0]), *path.replace("_", " ").split("/")[1:][-1:]])
+def _name(document: Document, path: str) -> str:
+    outermost, *inner = path.split("/")
+    return ": ".join([step_title(document, outermost), *(n.replace("_", " ") for n in inner[-1:])])

@@ -2,7 +2,7 @@
 
 from typing import Any, ClassVar
 
-from photograft.editor.model.display.wording import title_of
+from photograft.editor.model.display.wording import step_title
 from photograft.editor.model.edits.controls import Control, controls_of
 from photograft.editor.model.workflows.drawing import Drawing, Mark
 from photograft.editor.model.workflows.targets import Aim, MarkKind, drawn_on, target_of
@@ -32,7 +32,8 @@ class MarkingTool(Pen):
     def hint(self) -> str:
         if (target := self.target) is None:
             return self.help if self.erases else self.scope_hint + self.help
-        name = title_of(target.learner or (target.target.node if target.target else ""))
+        path = target.learner or (target.target.node if target.target else "")
+        name = step_title(self.session.document, path)
         effect = f"Corrects '{name}' on this photo. " if target.learner else f"Draws in '{name}'. "
         return effect + self.help
 

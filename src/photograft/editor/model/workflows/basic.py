@@ -149,6 +149,15 @@ def _edits(graph: Graph) -> Iterator[tuple[str, str | None]]:
         yield name, None
         if is_plain and not mask:  # It only sets the strength of a whole look.
             source = edit
+        elif mask:  # The steps of either branch edit only a part, so go on from where they fork.
+            edited = set(_pictures_from(graph, edit))
+            source = next((s for s in _pictures_from(graph, source) if s in edited), source)
+
+
+def _pictures_from(graph: Graph, source: Socket | None) -> Iterator[Socket]:
+    while source:
+        yield source
+        source = _picture_source(graph, source.node)
 
 
 def _picture_source(graph: Graph, name: str) -> Socket | None:
