@@ -17,6 +17,7 @@ import cv2
 import numpy as np
 from PIL import Image as Picture
 from scipy.optimize import minimize
+from segmentation_data import by_class, is_stuff
 
 from photograft.imaging.resample import resize
 from photograft.sdk import WORKING_SIZE, read_photo
@@ -35,6 +36,24 @@ STREET_KINDS = {
     "tree": [5],
     "car": [8],
 }
+COCO_KINDS = {
+    "sky": "sky-other-merged",
+    "grass": "grass-merged",
+    "tree": "tree-merged",
+    "bare": "road pavement-merged dirt-merged sand gravel snow",
+    "bare|grass": "playingfield",
+    "water|foam": "sea river water-other",
+    "solid": "building-other-merged house fence-merged rock-merged bridge roof",
+    "solid|tree|grass": "mountain-merged",
+    "solid|indoors": "wall-other-merged wall-tile wall-brick wall-wood door-stuff window-other",
+    "indoors": "ceiling-merged floor-other-merged floor-wood rug-merged cabinet-merged table-merged"
+    " curtain counter dining_table bed oven sink microwave refrigerator",
+    "car": "car",
+    "car|solid": "truck bus",
+    "tree|indoors": "potted_plant",
+}
+"""Any other thing is solid, or indoors."""
+OUTDOORS = "car", "sky-other-merged", "grass-merged", "tree-merged", "road", "sea", "snow"
 
 
 class Example(NamedTuple):
@@ -65,18 +84,29 @@ def sidecar(photo: Path, folder: str) -> Array:
 
 
 def held_out(data: Path) -> list[Path]:
-    """The photos that selections are also scored on, so that the labels cannot flatter those."""
+    """The photos that selections and edits are scored on, which the labels must not flatter."""
     landscapes = sorted((data / "landscapes/images").iterdir())
     with_sky = [photo for photo in landscapes if (sidecar(photo, "masks") == 255).any()]
     streets = sorted((data / "streets/images").iterdir())
     with_cars = [photo for photo in streets if (sidecar(photo, "masks") == 8).sum() > 1700]
-    return with_sky[-30:] + [p for p in landscapes if p not in with_sky] + with_cars[3:]
+    edited = {p.name for sets in ("pairs", "edits") for p in data.glob(f"{sets}/*/tests/before/*")}
+    return [p for p in landscapes if p not in with_sky[:-30] or p.name in edited] + with_cars[3:]
 
 
 def marked_photos(data: Path) -> dict[Path, list[str]]:
     lines = [line.split() for line in MARKS.read_text().splitlines() if line[:1] not in "#"]
     streets = sorted((data / "streets/images").iterdir())
-    return {data / name: marks for name, *marks in lines} | {photo: [] for photo in streets}
+    marked = {data / name: marks for name, *marks in lines} | {photo: [] for photo in streets}
+    kinds = {name: kind for kind, names in COCO_KINDS.items() for name in names.split()}
+    classes = by_class(data)
+    telling = {each.photo for name in ("car", *filter(is_stuff, classes)) for each in classes[name]}
+    outdoors = {each.photo for name in OUTDOORS for each in classes[name]}
+    for name, shown in classes.items():
+        for photo, numbers in shown if name in kinds or not is_stuff(name) else ():
+            if photo in telling:
+                kind = kinds.get(name, "solid" if photo in outdoors else "solid|indoors")
+                marked.setdefault(photo, []).append(f"{kind}={','.join(map(str, numbers))}")
+    return marked
 
 
 def example(photo: Path, marks: list[str]) -> Example:
@@ -91,7 +121,8 @@ def example(photo: Path, marks: list[str]) -> Example:
     for mark in marks:
         kinds, numbers = re.split("[=@]|$", mark)[0].split("|"), re.findall(r"\d+", mark)
         if "=" in mark:
-            allowed[np.isin(sidecar(photo, "regions"), np.array(numbers, int))] = bits(*kinds)
+            numbered = sidecar(photo, "instances" if collection == "instances" else "regions")
+            allowed[np.isin(numbered, np.array(numbers, int))] = bits(*kinds)
         else:
             percent = np.array(numbers or [0, 0, 100, 100], int)
             left, top, right, bottom = percent * [width, height, width, height] // 100
@@ -193,7 +224,7 @@ def training_examples(photos: dict[Path, list[str]]) -> Iterator[Example]:
             yield relit(seen, random)
         if share(seen, "solid", "tree") > 0.3 and share(seen, "water", "foam") > 0.02:
             yield from (with_falls(seen, np.random.default_rng([number, n])) for n in range(2))
-        if photo.parent.parent.name == "landscapes" and number % 2 and share(seen, "sky") > 0.25:
+        if photo.parent.parent.name == "landscapes" and share(seen, "sky") > 0.25:
             yield with_towers(seen, np.random.default_rng(number))
         for kind in ("car", "foam"):
             if share(seen, kind) > 0.01:

@@ -9,9 +9,9 @@ import numpy as np
 from photograft.values.vectors import normalised
 from photograft_nodes.backbones.dinov2 import DINOV2_SMALL
 from photograft_nodes.backbones.siglip import SIGLIP
-from photograft_nodes.search import nouns
 from photograft_nodes.search.find import DINOV2_DRAWING
 from photograft_nodes.search.meaning import mean_file, mean_of_doodles
+from photograft_nodes.segmentation import vocabulary
 
 
 def phrases(noun: str) -> tuple[str, str]:
@@ -24,5 +24,5 @@ if __name__ == "__main__":
         (SIGLIP, {"grid": 12, "pen": 7, "fill": 0, "count": 64}),
     ):
         np.savetxt(mean_file(backbone.identity), mean_of_doodles(backbone, **drawing), "%.5f")
-    rows = np.array([[*map(SIGLIP.embed_text, phrases(noun))] for noun in nouns.names()])
-    np.save(nouns.VECTORS, normalised(rows).transpose(1, 0, 2).astype(np.float16))
+    rows = np.array([[*map(SIGLIP.embed_text, phrases(noun))] for noun in vocabulary.names()])
+    np.save(vocabulary.VECTORS, normalised(rows).transpose(1, 0, 2).astype(np.float16))

@@ -23,12 +23,13 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from photograft.imaging.regions import distance_from
 from photograft.samples import sample_photos
 from photograft.sdk import Workers, read_photo
 from photograft.values import Trimap
 from photograft_nodes.backbones import sam
 from photograft_nodes.cutout.find import find
-from photograft_nodes.cutout.marks import BACKGROUND, OBJECT, UNKNOWN, distance_from
+from photograft_nodes.cutout.marks import BACKGROUND, OBJECT, UNKNOWN
 from photograft_nodes.cutout.segment import segment
 from photograft_nodes.index.update import update
 from photograft_nodes.search.find import deep_search
@@ -48,7 +49,7 @@ def cutter(photo):
     def cut(marks=None):
         if marks is None:
             return segment(
-                image, guess=find(image, embedding=embedding), embedding=embedding
+                image, guess=find(image, embedding=embedding).result, embedding=embedding
             ).coverage
         return segment(image, Trimap(marks.copy()), embedding=embedding).coverage
 
@@ -135,7 +136,7 @@ def picks(name, photo, index, number):
         found = deep_search(index=index, count=100, **query).found
         match = next(each for each in found if Path(each.path).name == photo.name)
         start = time.process_time()
-        region = find(image, match, **told, embedding=embedding).coverage > 0.5
+        region = find(image, match, **told, embedding=embedding).result.coverage > 0.5
         seconds = time.process_time() - start
         return max(iou(region, truth) for truth in instances(photo)), seconds
 

@@ -24,6 +24,7 @@ import pytest
 
 from photograft.cli.main import main
 from photograft_nodes.search import nouns
+from photograft_nodes.segmentation.vocabulary import Nouns
 from tests.benchmarks.measure import scratch, table
 from tests.support import DATA, photos
 
@@ -52,7 +53,7 @@ def best(index, top, *queries):
 def without_noun(category):
     names, plain, drawn = nouns.known()
     kept = [n for n, name in enumerate(names) if not re.search(rf"\b{spoken(category)}$", name)]
-    fewer = nouns.Nouns([names[n] for n in kept], plain[kept], drawn[kept])
+    fewer = Nouns([names[n] for n in kept], plain[kept], drawn[kept])
     return patch.object(nouns, "known", lambda: fewer)
 
 

@@ -1,26 +1,23 @@
-"""Selecting any thing from three lessons.
+"""Selecting any thing.
 
-The `select` graph on COCO's cluttered photos. A class is taught on the first, third and fifth
-largest of its photos, and scored on the next six and on two photos without it. Settings were chosen
-on every other class in the alphabet; the rest were scored only afterwards. COCO's outlines are
-coarse, and its classes are not always what three photos suggest. "Patches alone" is `objects` set
-to never with snapped edges. A result is flagged at the default `min_confidence`.
+The `select` graph on COCO's cluttered photos, in 18 classes. A class is taught on the first, third
+and fifth largest of its photos, or only named, and is scored on the next six and on two photos
+without it. No model was fitted on these photos, but other photos of some of these classes were
+among those fitted on. COCO's outlines are coarse, and its classes are not always what three photos
+suggest. A burst is seven frames of DAVIS, taught on the first. "Rank" is Spearman's correlation of
+the confidence with the IoU, and a result is flagged at the default `min_confidence`.
 
 Cars are taught on three frames of CamVid at dusk and scored on 18 others, 17 of them by day. Hair
 is taught on three of FASSEG's portraits and scored on 8 others: as they are, with the hair made
-blond and the skin darker inside the true masks, and without the face labeler, as when it misses
-a head. These were at hand when the settings were chosen.
-
-Time is that of the processor, on one thread, for the whole graph on photos that show the thing,
-against SAM's embedding of the same photos. A photo without the thing needs no embedding.
+blond and the skin darker inside the true masks, and without the face labeler, as when it misses a
+head. These were at hand when the settings were chosen.
 """
 
 import csv
-import time
 
-import cv2
 import numpy as np
 import PIL.Image
+from scipy.stats import spearmanr
 
 import photograft
 from photograft.imaging.resample import blur
@@ -28,12 +25,10 @@ from photograft.macro import Macro
 from photograft.sdk import read_photo
 from photograft.teaching.teach import freeze
 from photograft.values import Image
-from photograft_nodes.backbones.sam import Sam
 from tests.benchmarks.measure import scratch, table
 from tests.support import DATA, iou, photos
 
 THINGS = DATA / "things"
-PATCHES_ALONE = {"objects": "never"}
 CAR, HAIR = 8, 5
 
 
@@ -51,20 +46,21 @@ def taught(lessons, answer, graph="select", **settings):
 
 
 def episodes():
-    """For each class: its lessons, its tests, and photos without it."""
+    """For each class: its name, its lessons, its tests, and photos without it."""
     with (THINGS / "contents.csv").open() as file:
         share = {(row["id"], row["class"]): float(row["share"]) for row in csv.DictReader(file)}
     everything = {photo.stem: photo for photo in sorted(THINGS.glob("*/images/*"))}
     for number, name in enumerate(sorted(each.name for each in THINGS.iterdir() if each.is_dir())):
         shown = sorted(photos(f"things/{name}/images"), key=lambda p: -share[p.stem, name])
         absent = [photo for stem, photo in sorted(everything.items()) if (stem, name) not in share]
-        yield shown[0:6:2], (shown[1:6:2] + shown[6:])[:6], absent[number :: len(absent) // 2][:2]
+        tests = (shown[1:6:2] + shown[6:])[:6]
+        yield name.replace("_", " "), shown[0:6:2], tests, absent[number :: len(absent) // 2][:2]
 
 
-def things_row(chosen, **settings):
+def row(trials):
+    """Each trial is a macro, the photos to score it on, and some that lack the thing."""
     scored, intruded = [], []
-    for lessons, tests, absent in chosen:
-        macro = taught(lessons, lambda marks: marks > 0, **settings)
+    for macro, tests, absent in trials:
         for photo in tests:
             result, marks = macro.run(photo), truth(photo)
             found = (np.asarray(result) > 0.5) & (marks != 128)
@@ -73,21 +69,35 @@ def things_row(chosen, **settings):
     ious, confidences, flagged = np.transpose(scored)
     shares = intruded, flagged[ious < 0.5], flagged[ious > 0.8]
     return (
+        len(ious),
         f"{ious.mean():.2f}",
         f"{confidences.mean():.2f}, off by {np.abs(confidences - ious).mean():.2f}",
-        *(f"{int(np.sum(share))} of {len(share)}" for share in shares),
+        f"{spearmanr(confidences, ious)[0]:.2f}",
+        *(f"{int(np.sum(share))} of {len(share)}" if len(share) else "" for share in shares),
     )
 
 
+def trials(lesson_count, with_words):
+    for name, lessons, tests, absent in episodes():
+        text = name if with_words else ""
+        yield taught(lessons[:lesson_count], lambda marks: marks > 0, text=text), tests, absent
+
+
+def bursts():
+    for folder in photos("shoots"):
+        lesson, *tests = photos(f"shoots/{folder.name}/images")
+        yield taught([lesson], lambda marks: marks > 0), tests, []
+
+
 def things():
-    every = list(episodes())
-    header = "Classes", "Method", "IoU", "Confidence", "Selected where it is absent"
+    header = "From", "Photos", "IoU", "Confidence", "Rank", "Selected where it is absent"
     table(
         (*header, "Flagged under IoU 0.5", "Flagged over IoU 0.8"),
         [
-            ("9 held out", "Default", *things_row(every[1::2])),
-            ("9 held out", "Patches alone", *things_row(every[1::2], **PATCHES_ALONE)),
-            ("9 that settings were chosen on", "Default", *things_row(every[::2])),
+            ("Three lessons", *row(trials(3, False))),
+            ("Words", *row(trials(0, True))),
+            ("Both", *row(trials(3, True))),
+            ("A burst's first frame", *row(bursts())),
         ],
     )
 
@@ -111,44 +121,17 @@ def other_conditions():
         ious = [iou(mask & (truth(p) != 11), truth(p) == value) for p, mask in found.items()]
         return f"{np.mean(ious):.2f}"
 
-    rows = []
-    for method, settings in (("Default", {}), ("Patches alone", PATCHES_ALONE)):
-        cars = taught(streets[:3], lambda marks: marks == CAR, **settings)
-        hair, tests = taught(faces[:3], lambda marks: marks == HAIR, **settings), faces[-30::4]
-        scores = [score(cars, streets[3:], CAR), score(hair, tests, HAIR)]
-        scores.append(score(hair, tests, HAIR, recoloured))
-        faceless = Macro(freeze(hair.document, hair.evaluator)).swap("faces", "label.scene")
-        rows.append((method, *scores, score(faceless, tests, HAIR)))
-    table(("IoU", "Cars", "Hair", "Blond hair, darker skin", "Hair, no face found"), rows)
-
-
-def speed():
-    def processor_seconds(call, argument):
-        start = time.process_time()
-        call(argument)
-        return time.process_time() - start
-
-    cv2.setNumThreads(1)  # Our sessions of onnxruntime take their number of threads from it.
-    ours, embedding = [], []
-    for lessons, tests, _ in list(episodes())[1:6:2]:
-        macro = taught(lessons, lambda marks: marks > 0, objects="always")
-        if not ours:
-            macro.run(lessons[0])  # Loads the networks.
-        macro.fit()
-        for photo in tests[1::3]:
-            ours.append(processor_seconds(macro.run, photo))
-            # Mirrored, since the segmenter remembers its last photos.
-            mirrored = read_photo(photo).srgb()[:, ::-1].copy()
-            embedding.append(processor_seconds(Sam().embed, mirrored))
-    ratio = f"{np.mean(ours):.1f} s, {sum(ours) / sum(embedding):.2f} embeddings"
+    cars = taught(streets[:3], lambda marks: marks == CAR)
+    hair, tests = taught(faces[:3], lambda marks: marks == HAIR), faces[-30::4]
+    faceless = Macro(freeze(hair.document, hair.evaluator)).swap("faces", "label.scene")
+    scores = score(cars, streets[3:], CAR), score(hair, tests, HAIR)
+    scores += score(hair, tests, HAIR, recoloured), score(faceless, tests, HAIR)
     table(
-        ("Work", "Figure", "Peer", "Target"),
-        [("A taught thing, a photo", ratio, f"one embedding, {np.mean(embedding):.1f} s", "1.5")],
+        ("", "Cars", "Hair", "Blond hair, darker skin", "Hair, no face found"), [("IoU", *scores)]
     )
 
 
 if __name__ == "__main__":
     with scratch():
-        speed()
         things()
         other_conditions()

@@ -1,20 +1,17 @@
 """remove-background and blur-background, and the labelers behind them."""
 
-import json
-
 import numpy as np
 import PIL.Image
 import pytest
-from scipy.ndimage import center_of_mass
 
 import photograft
 from photograft.samples import sample_photos
 from photograft.sdk import read_photo
-from photograft.values import Image, Labels, Mask, Region
+from photograft.values import Image, Mask
+from photograft_nodes.backbones.ormbg import Ormbg
 from photograft_nodes.backbones.sam import Sam
 from photograft_nodes.features.deep import deep_features
-from photograft_nodes.label.person import person
-from photograft_nodes.select.deep import Deep
+from photograft_nodes.label.subject import person
 from tests.support import DATA, iou, needs_data
 
 GRAPHS = "remove-background", "blur-background"
@@ -49,7 +46,7 @@ def test_both_of_a_group_stay_as_they_are_while_the_rest_is_blurred():
 def test_people_are_labelled_and_a_toy_is_not():
     def found(name):
         photo = read_photo(grabcut(name)[0])
-        labels = person(photo, deep_features(photo), segmenter=Sam())
+        labels = person(photo, deep_features(photo), segmenter=Sam(), matter=Ormbg())
         return labels.mask(photo.shape, "person").coverage > 0.5
 
     assert iou(found("person1"), grabcut("person1")[1]) > 0.92
@@ -70,47 +67,27 @@ def test_no_strength_is_no_change(graph):
     assert np.array_equal(np.asarray(macro.set("strength", 0).run(PEAKS)), PEAKS.pixels)
 
 
-@pytest.mark.parametrize(("confidence", "flag"), [(0.3, "no clear subject"), (0.8, "")])
-def test_a_subject_that_the_labeler_doubts_is_flagged(confidence, flag):
-    labels = Labels((Region("subject", np.tri(8), confidence=confidence),))
-    assert Deep.untaught(Mask(np.tri(8)), labels).flag == flag
-
-
 def test_remove_background_learns_another_subject():
     sky = read_photo(sample_photos()["peaks"].parent / "sky/peaks.png", 256).pixels[..., 0]
-    macro = photograft.load("remove-background").set("selection.objects", "never")
+    macro = photograft.load("remove-background")
     macro.teach(PEAKS, {"selection": Mask(1 - sky)})
     mirrored = macro.run(Image(PEAKS.pixels[:, ::-1])).value
     assert iou(mirrored.alpha > 0.5, sky[:, ::-1] < 0.5) > 0.9
 
 
 @needs_data
-@pytest.mark.parametrize(
-    ("name", "window", "least"),
-    [("banana2", np.s_[50:160, 540:600], 0.5), ("388016", np.s_[110:200, 60:125], 0.75)],
-    ids=["a stem is kept", "a rail is dropped"],
-)
-def test_a_second_look_mends_a_thin_part(name, window, least):
-    photo, truth = grabcut(name)
-    found = photograft.load("remove-background").run(photo).value.alpha > 0.5
-    assert iou(found[window], truth[window]) > least
-
-
-def test_a_graph_of_the_first_release_still_finds_its_subject_by_patches(tmp_path):
-    nodes = {
-        "photo": {"type": "load.photo"},
-        "labels": {"type": "label.subject", "wires": {"image": "photo"}},
-    }
-    (tmp_path / "old.graft").write_text(
-        json.dumps({"photograft": 1, "output": "labels", "nodes": nodes})
+def test_a_lighthouse_is_a_subject():
+    cut = photograft.load("remove-background").run(
+        DATA / "landscapes/images/ADE_train_00011040.jpg"
     )
-    photograft.load(tmp_path / "old.graft").save(tmp_path / "saved.graft")
-    for name in ("old.graft", "saved.graft"):
-        [region] = photograft.load(tmp_path / name).run(sample_photos()["coffee"]).value.regions
-        # These are what that release gives.
-        assert region.coverage.shape == (24, 38)
-        assert region.coverage.mean() == pytest.approx(0.4951, abs=0.003)
-        assert center_of_mass(region.coverage) == pytest.approx((12.1, 17.2), abs=0.1)
+    alpha = Mask(cut.value.alpha).at((100, 100))
+    assert alpha[35:55, 50:52].mean() > 0.9 and alpha.mean() < 0.1
+
+
+def test_words_take_the_place_of_the_subject():
+    macro = photograft.load("remove-background").set("selection.text", "the spoon")
+    alpha = macro.run(sample_photos()["coffee"]).value.alpha
+    assert alpha[285, 360] > 0.9 and alpha.mean() < 0.06
 
 
 @needs_data

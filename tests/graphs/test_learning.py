@@ -51,8 +51,6 @@ CARS = {
 def error_left(graph, changes, lesson, trial):
     """The share of the difference from the teacher that remains on another photo."""
     teacher, pupil = photograft.load(graph), photograft.load(graph)
-    if graph == "typographic":  # Its sliders are under test, and a whole subject takes seconds.
-        teacher, pupil = (each.set("labels.method", "patches") for each in (teacher, pupil))
     for target, value in changes.items():
         teacher.set(target, value)
     wanted = teacher.run(trial).value

@@ -31,6 +31,18 @@ KEPT = Path(__file__).parent
 FILES = sorted(path.relative_to(KEPT).as_posix() for path in KEPT.glob("format-*/*.graft"))
 WRONG_WHEN_RELEASED = {"scenery.graft:transfer:bridge", "scenery-export.graft:transfer:bridge"}
 """A stroke across a third of the photo had shrunk to a dot."""
+WRONG_WHEN_RELEASED |= {
+    f"{file}{kind}.graft:{case}"
+    for file, case in (
+        ("review", "sky:leaves"),
+        ("corrections", "sky:leaves"),
+        ("composite", "part:meadow"),
+        ("scenery", "markov:bridge"),
+    )
+    for kind in ("", "-export")
+}
+"""The sky between the leaves was missed, and the cat was cut out without its ear. The walk went
+astray in an open sky, as it still does, and the least change in the scene's labels moves it."""
 
 
 def written(path):

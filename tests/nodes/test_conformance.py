@@ -24,9 +24,8 @@ from photograft.values import (
     Trimap,
     Window,
 )
+from photograft_nodes.features.deep import deep_features
 from photograft_nodes.label.face import label_faces
-from photograft_nodes.label.heads import HEADS_BACKBONE, load_head
-from photograft_nodes.label.salience import HEAD
 from photograft_nodes.label.skin import label_skin
 from photograft_nodes.search.sketches import load_sketch
 from tests.io.photos.raw.negatives import GREY, negative
@@ -62,9 +61,6 @@ def special_inputs(tmp_path_factory):
     )
     blemished[228:236, 120:128] *= 0.75
     spotty = Image(blemished)
-    all_person = Features(
-        {"deep": np.tile(99 * load_head(HEAD)[:-1, 2], (8, 8, 1))}, HEADS_BACKBONE
-    )
     on_faces = "label.length", "paint.hair", "strokes.along", "strokes.transfer"
     return {
         "raw.temperature": {"image": decode_photo(negative(GREY, lit_by=(1.1, 1, 0.4)), "a.dng")},
@@ -91,11 +87,9 @@ def special_inputs(tmp_path_factory):
             "segmenter": ColourSegmenter(),
             "mask": Mask(np.ones((8, 8), np.float32)),
         },
-        **{
-            name: {"features": all_person, "segmenter": ColourSegmenter()}
-            for name in ("label.person", "label.subject")
-        },
-        "select.deep": {"segmenter": ColourSegmenter()},
+        "label.person": {"features": deep_features(portrait), "segmenter": StubbornSegmenter()},
+        "select.deep": {"segmenter": ColourSegmenter(), "text": "face"},
+        "mask.words": {"text": "face"},
         **{
             name: {"options": '{"n_estimators": 5}'}  # The usual hundred trees take seconds.
             for name in ("select.sklearn", "parameter.sklearn")
@@ -111,6 +105,7 @@ def special_inputs(tmp_path_factory):
         "composite.fit": {"sketch": sketch},
         "cutout.find": {
             "embedding": Undecided(),
+            "text": "face",
             "trimap": Trimap(np.full((8, 8), 128, np.uint8)),
         },
         "cutout.prompt": {

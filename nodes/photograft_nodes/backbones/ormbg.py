@@ -1,13 +1,15 @@
 """ORMBG (Schirrmacher, 2024): an IS-Net (Qin et al., 2022) that gives the matte of people."""
 
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from threading import Lock
-from typing import Any
+from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 
 from photograft.imaging.resample import resize
-from photograft.sdk import Model, checkpoint, from_hugging_face
-from photograft.values import Array, patch_grid
+from photograft.sdk import DerivedBy, Model, checkpoint, from_hugging_face, node
+from photograft.values import Array, Value, patch_grid
 from photograft_nodes.backbones.runtime import once, open_session
 
 ORMBG = Model(
@@ -26,20 +28,42 @@ ORMBG = Model(
 
 _STRIDE = 64
 """The network halves a picture six times, so its sides must be multiples of this."""
+_SIDES = 256, 768
 _running = Lock()
 
 
-def people_matte(srgb: Array, side: int) -> Array:
-    """The coverage of the people in sRGB pixels, seen at about `side` squared pixels.
+@dataclass(frozen=True, eq=False)
+class PortraitMatter(Value, ABC, tag="photograft.portrait_matter"):
+    """A network that mattes people. A plug-in subclasses it to bring its own."""
 
-    The network knows nothing else well: it may keep an animal, and makes a blur of most things.
-    """
-    checkpoint()
-    rows, columns = patch_grid((srgb.shape[0], srgb.shape[1]), (side // _STRIDE) ** 2)
-    planes = resize(srgb, (rows * _STRIDE, columns * _STRIDE)).transpose(2, 0, 1)
-    with _running:  # One at a time bounds the memory.
-        [[[matte]]] = _network().run(None, {"pixel_values": np.ascontiguousarray(planes[None])})
-    return resize(matte, (srgb.shape[0], srgb.shape[1]))
+    @abstractmethod
+    def matte(self, srgb: Array) -> Array:
+        """The coverage (height, width) of the people in float32 sRGB pixels."""
+
+
+@dataclass(frozen=True, eq=False)
+class Ormbg(PortraitMatter, tag="photograft.ormbg"):
+    """It knows nothing else well: it may keep an animal, and makes a blur of most things."""
+
+    def matte(self, srgb: Array) -> Array:
+        checkpoint()
+        shape = srgb.shape[0], srgb.shape[1]
+        side = int(np.clip(1.5 * np.sqrt(np.prod(shape)), *_SIDES))
+        rows, columns = patch_grid(shape, (side // _STRIDE) ** 2)
+        planes = resize(srgb, (rows * _STRIDE, columns * _STRIDE)).transpose(2, 0, 1)
+        with _running:  # One at a time bounds the memory.
+            [[[matte]]] = _network().run(None, {"pixel_values": np.ascontiguousarray(planes[None])})
+        return resize(matte, shape)
+
+
+@node("backbone.ormbg")
+def ormbg() -> PortraitMatter:
+    """ORMBG: the network that mattes the hair of people."""
+    return Ormbg()
+
+
+DefaultMatter: TypeAlias = Annotated[PortraitMatter, DerivedBy(ormbg)]
+"""An input that, unwired, is ORMBG."""
 
 
 @once

@@ -12,6 +12,7 @@ from photograft.imaging.resample import resize
 from photograft.sdk import (
     DerivedBy,
     Model,
+    PhotograftError,
     checkpoint,
     from_hugging_face,
     node,
@@ -22,7 +23,7 @@ from photograft_nodes.backbones.runtime import open_session
 
 WEIGHTS = Model(
     name="siglip-base",
-    purpose="Search by sketches, words and photos",
+    purpose="Selections by words, and search by sketches, words and photos",
     licence="Apache-2.0",
     source="https://huggingface.co/google/siglip-base-patch16-224",
     files={
@@ -75,6 +76,13 @@ def siglip() -> Backbone:
 
 SigLipBackbone: TypeAlias = Annotated[Backbone, DerivedBy(siglip)]
 """An input that, unwired, is SigLIP."""
+
+
+def require_siglip(network: Backbone) -> SigLip:
+    """The network, if it can read words."""
+    if not isinstance(network, SigLip):
+        raise PhotograftError(f"Words need SigLIP. The backbone '{network.identity}' reads none.")
+    return network
 
 
 def tokenise(text: str) -> list[int]:

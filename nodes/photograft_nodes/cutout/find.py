@@ -1,19 +1,45 @@
 """Finding the thing that a search matched, so that it is cut out with no marks at all."""
 
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
+from photograft.imaging.resample import blur, resize
 from photograft.sdk import WORKING_SIZE, AtSize, WorkingImage, node
-from photograft.values import Box, Mask, Match, Sketch, Trimap
+from photograft.values import (
+    Assessment,
+    Box,
+    Mask,
+    Match,
+    Sketch,
+    Trimap,
+    Window,
+)
+from photograft.values.vectors import normalised
 from photograft_nodes.backbones.dinov2 import DINOV2_SMALL, DefaultBackbone
 from photograft_nodes.backbones.sam import Embedded
-from photograft_nodes.backbones.segmenter import PhotoEmbedding
-from photograft_nodes.cutout.evidence import Query
+from photograft_nodes.backbones.siglip import SIGLIP, SigLipBackbone, require_siglip
 from photograft_nodes.cutout.from_marks import is_enclosed
-from photograft_nodes.cutout.salience import main_thing
-from photograft_nodes.cutout.sought import sought_thing
-from photograft_nodes.cutout.things import Thing, answers, overlap
+from photograft_nodes.features.deep import deep_features, deep_map
+from photograft_nodes.search import nouns
+from photograft_nodes.search.meaning import appearance
+from photograft_nodes.segmentation.confidence import MIN_CONFIDENCE, NOTHING_FOUND, UNSURE
+from photograft_nodes.segmentation.evidence import PatchGraph
+from photograft_nodes.segmentation.mlp import logit, sigmoid
+from photograft_nodes.segmentation.pipeline import pick_one
+from photograft_nodes.segmentation.proposals import GRID
+from photograft_nodes.segmentation.salience import subject_likelihood
+from photograft_nodes.segmentation.words import likelihood_of_words, vector_of
+
+_OUT_OF_THE_BOX = 4.0
+"""The log odds that a place loses by lying outside the match's box, which is coarse."""
+_SALIENCE = 0.4
+"""The likelihood of what stands out, which decides where nothing is much like a sketch."""
+
+
+class Pick(NamedTuple):
+    result: Mask
+    assessment: Assessment
 
 
 @node("cutout.find")
@@ -24,32 +50,37 @@ def find(
     text: str = "",
     trimap: Annotated[Trimap | None, AtSize(WORKING_SIZE)] = None,
     backbone: DefaultBackbone = DINOV2_SMALL,
+    language: SigLipBackbone = SIGLIP,
     *,
     embedding: Embedded,
-) -> Mask:
-    """The likelihood of the thing that a sketch shows or some words name, or of the main thing.
+) -> Pick:
+    """The likelihood of the one thing that a sketch shows or some words name, or of the main thing.
 
-    Of the things that the segmenter sees, it takes a whole one that SigLIP calls so and that stands
-    out for the backbone, if possible in the match's box. With neither sketch nor `text`, it takes
-    a central one that stands out in that box, and needs no SigLIP. It gives an empty mask at once
-    if `trimap` encloses a thing, since `cutout.segment` then needs no guess.
+    It is sought if possible in the match's box. If the photo does not show what `text` names, the
+    mask is empty and the photo is flagged. With neither sketch nor `text`, SigLIP is not needed. It
+    gives an empty mask at once if `trimap` encloses a thing, since `cutout.segment` then needs no
+    guess.
     """
     if trimap is not None and is_enclosed(trimap.marks):
-        return Mask(np.zeros((1, 1), np.float32))
-    box = Box(*np.clip(match.box, 0, 1).tolist()) if match else Box()
-    if query := Query.of(sketch, text):
-        thing = sought_thing(image, query, box, backbone, embedding)
-    else:
-        thing = main_thing(image, box, backbone, embedding)
-    return Mask(_settled(embedding, thing).likelihood(image.shape))
-
-
-def _settled(embedding: PhotoEmbedding, thing: Thing) -> Thing:
-    """The same thing asked for by its own bounds, if that leaves less of it in doubt."""
-    if not (region := thing.region).any():
-        return thing
-    again = answers(embedding, box=Box.around(region))
-    again += Thing(thing.proposal, box=Box.around(region)).corrected(embedding)
-    return max(
-        [thing, *again], key=lambda each: overlap(each.region, region) * each.proposal.stability
-    )
+        return Pick(Mask.empty((1, 1)), Assessment())
+    patches = deep_map(deep_features(image, backbone=backbone))
+    odds = resize(logit(subject_likelihood(patches, backbone.identity)), GRID)
+    drawn = None if sketch is None or sketch.is_empty else sketch
+    if is_asked := bool(drawn or text.strip()):
+        siglip, graph = require_siglip(language), PatchGraph(patches)
+        meant = [vector_of(text, siglip)] if text.strip() else []
+        meant += [nouns.likeliest(appearance(drawn, siglip))] if drawn else []
+        named = likelihood_of_words(normalised(np.sum(meant, axis=0)), image, graph, siglip)
+        salient = _SALIENCE * sigmoid(odds) * (drawn is not None)
+        odds = logit(np.maximum(resize(named, GRID), salient))
+    if match:
+        boxed = np.zeros(GRID, np.float32)
+        boxed[Window.around(Box(*match.box).corners * GRID, 3, GRID)] = 1
+        odds = odds - _OUT_OF_THE_BOX * (1 - blur(boxed, 4))
+    # Only words can be sure that the thing is not there: a sketch is vague, and was chosen for.
+    insists = drawn is not None or not is_asked
+    found = pick_one(sigmoid(odds), "words" if is_asked else "subject", embedding, insists)
+    if found is None:
+        return Pick(Mask.empty((1, 1)), Assessment(0.0, NOTHING_FOUND))
+    flag = UNSURE if found.expected_iou < MIN_CONFIDENCE else ""
+    return Pick(Mask(resize(found.chance, image.shape)), Assessment(found.expected_iou, flag))

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from photograft.imaging.regions import distance_from
 from photograft.values import Array, Box, Point
 from photograft_nodes.backbones.segmenter import PhotoEmbedding
-from photograft_nodes.cutout.marks import BACKGROUND, OBJECT, UNKNOWN, distance_from
+from photograft_nodes.cutout.marks import BACKGROUND, OBJECT, UNKNOWN
 from photograft_nodes.cutout.things import (
     Thing,
     answers,

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import cv2
 import numpy as np
 
+from photograft.imaging.regions import distance_from
 from photograft.sdk import node
 from photograft.values import (
     Array,
@@ -111,12 +112,6 @@ def with_both_sides(marks: Array) -> Array:
         distance = on_border if on_border.any() else distance
     far = distance >= 0.5 * distance.max()
     return np.where(far, np.uint8(BACKGROUND if has_object else OBJECT), marks)
-
-
-def distance_from(region: Array) -> Array:
-    """In pixels, from a boolean region."""
-    distance: Array = cv2.distanceTransform((~region).view(np.uint8), cv2.DIST_L2, 5)
-    return distance
 
 
 def held(coverage: Array, marks: Array) -> Mask:

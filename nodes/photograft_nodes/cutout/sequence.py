@@ -6,6 +6,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
+from photograft.imaging.regions import iou
 from photograft.imaging.resample import resize
 from photograft.values import Array, Prompt, Prompts
 from photograft_nodes.backbones.segmenter import PhotoEmbedding
@@ -16,7 +17,6 @@ from photograft_nodes.cutout.things import (
     Thing,
     at_extent,
     encircled,
-    overlap,
     pointed_at,
     spread_points,
 )
@@ -101,8 +101,8 @@ class _Selection:
         region = self.region
         fitting = [thing for thing in readings if thing.mistakes == readings[0].mistakes]
         if adds:  # A click in a gap means the thing that has the gap: the lips, not the face.
-            best = max(fitting, key=lambda thing: overlap(thing.region, region))
-            best = best if overlap(best.region, region) > 0.4 else readings[0]
+            best = max(fitting, key=lambda thing: iou(thing.region, region))
+            best = best if iou(best.region, region) > 0.4 else readings[0]
         else:  # Nobody clicks to take away nearly all that is selected.
             modest = (thing for thing in fitting if _share(region, thing.region) < 0.6)
             best = next(modest, min(fitting, key=lambda thing: thing.proposal.area))

@@ -4,21 +4,17 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Self
 
-import cv2
 import numpy as np
 
+from photograft.imaging.regions import Components, depth_in, distance_from, iou
 from photograft.values import Array, Box, Point, Shape
 from photograft_nodes.backbones.segmenter import PhotoEmbedding, Proposal
-from photograft_nodes.cutout.likelihood import as_probability
-from photograft_nodes.cutout.marks import distance_from
+from photograft_nodes.segmentation.mlp import sigmoid
+from photograft_nodes.segmentation.ranking import meant_by_click
 
 GRID = (256, 256)
 """The size at which things are compared."""
 
-_CREDIBLE = 0.65
-"""A reading is not the default if it has less than this share of the best stability."""
-_BACKDROP = 0.3
-"""Nor is it if it runs along this share of the border, unless it scores best."""
 _SPECK = 0.03
 """A piece is a speck below this share of the largest."""
 _PINHOLE = 0.005
@@ -50,15 +46,13 @@ class Thing:
         """From 0 to 1, without specks and pinholes. A piece that has a point or `keep` stays."""
         logits = self.proposal.logits_at(shape)
         inside = logits > 0
-        pieces, areas = _pieces(inside)
-        speck = areas < _SPECK * areas[1:].max(initial=0)
-        speck[[0, *(int(value_at(pieces, point)) for point in self.inside)]] = False
-        if keep is not None:
-            speck[pieces[keep]] = False
-        holes, areas = _pieces(~inside)
-        pinhole = areas < _PINHOLE * np.count_nonzero(inside)
-        pinhole[0] = pinhole[holes[logits < -2]] = False
-        return as_probability(np.select([speck[pieces], pinhole[holes]], [-4, 4], logits))
+        pieces, gaps = Components(inside), Components(~inside)
+        marked = np.zeros(shape, bool) if keep is None else keep.copy()
+        for point in self.inside:
+            marked[_cell(shape, point)] = True
+        speck = (pieces.areas < _SPECK * pieces.areas.max(initial=0)) & (pieces.sums(marked) == 0)
+        pinhole = (gaps.areas < _PINHOLE * np.count_nonzero(inside)) & (gaps.sums(logits < -2) == 0)
+        return sigmoid(np.select([pieces.where(speck), gaps.where(pinhole)], [-4, 4], logits))
 
     def covers(self, point: Point) -> bool:
         return bool(value_at(self.proposal.logits, point) > 0)
@@ -82,7 +76,7 @@ class Thing:
         told += [(p, False) for p in asked.outside[len(self.outside) :]]
         if all(self.covers(point) == on or value_at(margin, point) for point, on in told):
             # A touch-up at the outline must not make the segmenter jump to another reading.
-            found = [each for each in found if overlap(each.region, self.region) > _TOUCH_UP]
+            found = [each for each in found if iou(each.region, self.region) > _TOUCH_UP]
         return sorted(found, key=lambda thing: thing.mistakes) or [asked]
 
     def margin(self, shape: Shape) -> Array:
@@ -108,24 +102,16 @@ def answers(
 def pointed_at(embedding: PhotoEmbedding, points: Iterable[Point]) -> list[Thing]:
     """What points on a thing may mean, the likeliest first.
 
-    That is the largest credible reading, since people mean the dog more often than its ear.
+    People mean the dog more often than its ear, and a fitted model knows how often.
     """
     things = answers(embedding, points)
-    top_score = max(thing.proposal.score for thing in things)
-    top_stability = max(thing.proposal.stability for thing in things)
-
-    def rank(thing: Thing) -> tuple[int, bool, bool, float]:
-        proposal = thing.proposal
-        vague = proposal.stability < _CREDIBLE * top_stability
-        backdrop = proposal.score < top_score and border_share(thing.region) > _BACKDROP
-        return thing.mistakes, vague, backdrop, -proposal.area
-
-    return sorted(things, key=rank)
+    meant = meant_by_click([thing.proposal for thing in things])
+    return sorted((things[n] for n in np.argsort(-meant)), key=lambda thing: thing.mistakes)
 
 
 def encircled(embedding: PhotoEmbedding, loop: Array) -> list[Thing]:
     """What a loose loop or a box may mean, the likeliest first. `loop` is true within it."""
-    depth = _depth(loop)
+    depth = depth_in(loop)
     line, core = loop & (depth < 2), depth > 0.25 * depth.max()
 
     def fit(thing: Thing) -> float:
@@ -147,7 +133,7 @@ def at_extent(things: list[Thing], extent: int) -> tuple[Thing, int]:
     """The reading so many sizes above the first or below it, and how many steps there were."""
     distinct: list[Thing] = []
     for thing in things:
-        is_new = all(overlap(thing.region, other.region) < _SAME for other in distinct)
+        is_new = all(iou(thing.region, other.region) < _SAME for other in distinct)
         if not distinct or (is_new and thing.region.any() and thing.mistakes <= things[0].mistakes):
             distinct.append(thing)
     distinct.sort(key=lambda thing: thing.proposal.area)
@@ -158,14 +144,14 @@ def at_extent(things: list[Thing], extent: int) -> tuple[Thing, int]:
 
 def spread_points(region: Array, most: int) -> list[Point]:
     """Points that stand for a region: the deepest of each piece, then others far from those."""
-    count, pieces = cv2.connectedComponents(region.view(np.uint8))
+    pieces = Components(region)
     rows, columns = np.nonzero(region)
-    piece, depth = pieces[region], _depth(region)[region]
-    peaks = np.zeros(count, np.float32)
+    piece, depth = pieces.labels[region], depth_in(region)[region]
+    peaks = np.zeros(len(pieces), np.float32)
     np.maximum.at(peaks, piece, depth)
     depth = depth / peaks[piece]
     places = np.c_[columns, rows] + 0.5
-    apart, unseen = np.full(len(places), np.hypot(*region.shape)), np.ones(count, bool)
+    apart, unseen = np.full(len(places), np.hypot(*region.shape)), np.ones(len(pieces), bool)
     closest = 0.04 * np.hypot(*region.shape)
     chosen: list[Array] = []
     while len(chosen) < most and len(places):
@@ -178,16 +164,8 @@ def spread_points(region: Array, most: int) -> list[Point]:
     return [(x / region.shape[1], y / region.shape[0]) for x, y in np.array(chosen).tolist()]
 
 
-def overlap(a: Array, b: Array) -> float:
-    """The IoU of two boolean regions."""
-    return float(np.count_nonzero(a & b) / (np.count_nonzero(a | b) or 1))
-
-
 def value_at(array: Array, point: Point) -> float:
-    column, row = np.clip(
-        np.multiply(point, array.shape[::-1]), 0, np.subtract(array.shape[::-1], 1)
-    )
-    return float(array[int(row), int(column)])
+    return float(array[_cell(array.shape, point)])
 
 
 def border_share(region: Array) -> float:
@@ -195,12 +173,6 @@ def border_share(region: Array) -> float:
     return float(np.concatenate([region[0], region[-1], region[:, 0], region[:, -1]]).mean())
 
 
-def _pieces(region: Array) -> tuple[Array, Array]:
-    """Each pixel's connected component, which is 0 outside the region, and the area of each."""
-    _, pieces, stats, _ = cv2.connectedComponentsWithStats(region.view(np.uint8))
-    return pieces, stats[:, cv2.CC_STAT_AREA]
-
-
-def _depth(region: Array) -> Array:
-    """Each pixel's distance from the outside, which includes all beyond the picture."""
-    return distance_from(np.pad(~region, 1, constant_values=True))[1:-1, 1:-1]
+def _cell(shape: Shape, point: Point) -> tuple[int, int]:
+    column, row = np.clip(np.multiply(point, shape[::-1]), 0, np.subtract(shape[::-1], 1))
+    return int(row), int(column)

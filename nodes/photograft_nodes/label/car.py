@@ -2,11 +2,10 @@
 
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from photograft.imaging.matting import refine_edges
-from photograft.imaging.regions import distance_from
+from photograft.imaging.regions import Components, deepest_point, depth_in, dilated, distance_from
 from photograft.imaging.resample import blur, centres, resize, shape_within
 from photograft.sdk import SavedNode, WorkingImage, node
 from photograft.values import Array, Backbone, Box, Image, Labels, Region, Shape, Window, patch_grid
@@ -14,15 +13,15 @@ from photograft_nodes.backbones.dinov2 import DINOV2_SMALL, DefaultBackbone
 from photograft_nodes.backbones.sam import DefaultSegmenter
 from photograft_nodes.backbones.segmenter import PhotoEmbedding
 from photograft_nodes.label.heads import (
-    HEADS_BACKBONE,
     chief_blob,
     kind_chances,
     load_head,
     without_scraps,
 )
 from photograft_nodes.ranges import ramp
-from photograft_nodes.select.instances import whole_at
-from photograft_nodes.select.objects import deepest, sigmoid
+from photograft_nodes.segmentation.mlp import sigmoid
+from photograft_nodes.segmentation.pipeline import whole_at
+from photograft_nodes.segmentation.salience import HEADS_BACKBONE
 
 HEAD = Path(__file__).with_name("car_head.txt")
 KINDS = ("other", "paint", "glass", "trim")
@@ -82,8 +81,8 @@ def car(
 
 def _outline(chief: Array, embedding: PhotoEmbedding, shape: Shape) -> Array | None:
     """The coverage of the one car in the thickest part of a blob, if the segmenter finds it."""
-    around = cv2.dilate(chief.astype(np.uint8), np.ones((5, 5), np.uint8)) > 0
-    whole = whole_at(deepest(chief), around, embedding)
+    around = dilated(chief, 2)
+    whole = whole_at(deepest_point(chief), around, embedding)
     if whole is None or whole.area < _LEAST_OF_BLOB * chief.mean():
         return None
     return sigmoid(whole.logits_at(shape) + 1)
@@ -93,7 +92,7 @@ def _without_neighbours(cars: Array) -> Array:
     """The patches in and around the chief car. Others that it only touches are cut off."""
     if not cars.any():
         return cars
-    depth = cv2.distanceTransform(np.pad(cars, 1).astype(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
+    depth = depth_in(cars)
     neck = _NECK * depth.max()
     away = distance_from(chief_blob(depth > neck))
     near: Array = away < 1.25 * neck + 1.5
@@ -123,8 +122,8 @@ def _by_colour(paint: Array, close: Image) -> Array:
     alike = 1 - ramp(np.abs(np.angle(tint * usual.conjugate())), 0.3, 0.6)
     alike *= ramp(np.array(abs(usual)), 10, 20)
     reddish = ramp(tint.real, 10, 20) * ramp(tint.imag, -8, 0) * (1 - alike)
-    _, spots = cv2.connectedComponents((reddish > 0).astype(np.uint8))
-    lamps = reddish * (np.bincount(spots.ravel()) < 0.08 * inside.sum())[spots]
+    spots = Components(reddish > 0)
+    lamps = reddish * spots.where(spots.areas < 0.08 * inside.sum())
     nearby = ramp(blur(paint, 0.6 * _PATCH), 0.05, 0.2)
     fringes = nearby * alike * ramp(np.abs(tint), 0.2 * abs(usual), 0.45 * abs(usual))
     refined: Array = np.maximum(paint * (1 - lamps), fringes).astype(np.float32)

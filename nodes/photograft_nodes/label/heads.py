@@ -3,14 +3,11 @@
 from functools import cache
 from pathlib import Path
 
-import cv2
 import numpy as np
 
+from photograft.imaging.regions import Components
 from photograft.imaging.resample import centres
 from photograft.values import Array
-
-HEADS_BACKBONE = "dinov2-small"
-"""The identity of the backbone that the shipped heads were fitted on."""
 
 
 @cache
@@ -34,15 +31,13 @@ def firmed(chance: Array) -> Array:
 
 def without_scraps(coverage: Array, share: float) -> Array:
     """Without the connected parts that weigh less than a share of the heaviest."""
-    _, blobs = cv2.connectedComponents((coverage > 0.05).astype(np.uint8))
-    weights = np.bincount(blobs.ravel(), coverage.ravel())
-    kept: Array = coverage * ((weights >= share * weights[1:].max(initial=0))[blobs] & (blobs > 0))
+    pieces = Components(coverage > 0.05)
+    weights = pieces.sums(coverage)
+    kept: Array = coverage * pieces.where(weights >= share * weights.max(initial=0))
     return kept
 
 
 def chief_blob(inside: Array) -> Array:
     """The connected part that is largest and nearest the middle. There must be one."""
-    _, blobs = cv2.connectedComponents(inside.astype(np.uint8), connectivity=4)
-    nearness = np.exp(-((centres(blobs.shape) - 0.5) ** 2).sum(axis=-1) / 0.38**2)
-    chief: Array = blobs == 1 + np.bincount(blobs.ravel(), nearness.ravel())[1:].argmax()
-    return chief
+    nearness = np.exp(-((centres(inside.shape) - 0.5) ** 2).sum(axis=-1) / 0.38**2)
+    return Components(inside, 4).largest(nearness)

@@ -1,21 +1,21 @@
 """The outdoor scene labeler: a linear head on deep features, from scripts/fit_scene_head.py."""
 
 from pathlib import Path
-from typing import Literal
 
 import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from photograft.imaging.regions import Components
 from photograft.sdk import SavedNode, WorkingImage, node
 from photograft.values import Array, Image, Labels, Region
 from photograft.values.backbone import require_backbone
 from photograft_nodes.features.deep import DeepFeatures, deep_map
-from photograft_nodes.label.heads import HEADS_BACKBONE, firmed, kind_chances, load_head
+from photograft_nodes.label.heads import firmed, kind_chances, load_head
+from photograft_nodes.segmentation.confidence import expected_iou
+from photograft_nodes.segmentation.salience import HEADS_BACKBONE
 
 HEAD = Path(__file__).with_name("scene_head.txt")
-LANDSCAPE_HEAD = HEAD.with_name("landscape_head.txt")
-"""That of release 0.1.0, which saved graphs and their exports depend on."""
 
 KINDS = ("sky", "bare", "grass", "water", "foam", "tree", "solid", "car", "indoors")
 """What the head tells apart. Every patch is of exactly one kind."""
@@ -37,25 +37,19 @@ _SAME_COLOUR = 3.0
 """A distance in L*a*b*."""
 
 
-def _keep_the_landscape_head(saved: SavedNode) -> None:
-    saved.settings["head"] = "landscapes"
+def _retire_head(saved: SavedNode) -> None:
+    saved.retire("head")
 
 
-@node("label.scene", version=2, migrations={1: _keep_the_landscape_head})
-def scene(
-    image: WorkingImage,
-    features: DeepFeatures,
-    head: Literal["everyday", "landscapes"] = "everyday",
-) -> Labels:
+@node("label.scene", version=3, migrations={2: _retire_head})
+def scene(image: WorkingImage, features: DeepFeatures) -> Labels:
     """Find the sky, ground, vertical, water, whitewater, vegetation and car of an outdoor scene.
 
     Only those that are there are given, as coarse as the features' patches. The head was fitted
-    on DINOv2-small, and refuses features from any other backbone. The head "landscapes" is an older
-    one, which misses the ground and the plants around people and animals.
+    on DINOv2-small, and refuses features from any other backbone.
     """
     require_backbone(features.backbone, HEADS_BACKBONE, "The scene labeler")
-    weights = load_head(HEAD if head == "everyday" else LANDSCAPE_HEAD)
-    return scene_regions(image, kind_chances(deep_map(features), weights))
+    return scene_regions(image, kind_chances(deep_map(features), load_head(HEAD)))
 
 
 def scene_regions(image: Image, chances: Array) -> Labels:
@@ -71,7 +65,7 @@ def scene_regions(image: Image, chances: Array) -> Labels:
         chance = chances @ kinds
         coverage = firmed(chance) * _around_certain(chance)
         if coverage.any():
-            confidence = float(chance[coverage > 0.5].mean())
+            confidence = expected_iou(coverage > 0.5, chance)
             regions.append(Region(name, coverage, confidence=confidence))
     return Labels(tuple(regions))
 
@@ -107,7 +101,6 @@ def _evened(chances: Array, image: Image) -> Array:
 
 def _around_certain(chance: Array) -> Array:
     """The blobs that are certain somewhere, and their rims."""
-    _, blobs = cv2.connectedComponents((chance > _POSSIBLE).astype(np.uint8))
-    kept = np.isin(blobs, blobs[chance > _CERTAIN])
+    kept = Components(chance > _POSSIBLE).touching(chance > _CERTAIN)
     near: Array = cv2.dilate(kept.astype(np.uint8), np.ones((3, 3), np.uint8)) > 0
     return near

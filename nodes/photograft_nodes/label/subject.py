@@ -1,47 +1,72 @@
-"""The labeler of a photo's main subject, whatever that is."""
-
-from typing import Literal
+"""The labelers of a photo's main subject, whatever that is, and of whole people."""
 
 import numpy as np
 
 from photograft.sdk import SavedNode, WorkingImage, node
-from photograft.values import Labels, Region
+from photograft.values import Array, Image, Labels, Region
+from photograft.values.backbone import require_backbone
+from photograft_nodes.backbones.ormbg import DefaultMatter, PortraitMatter
 from photograft_nodes.backbones.sam import DefaultSegmenter
 from photograft_nodes.features.deep import DeepFeatures, deep_map
-from photograft_nodes.label.heads import HEADS_BACKBONE
-from photograft_nodes.label.salience import (
-    chief_blobs,
-    person_chance,
-    subject_chance,
-    unlike_border,
+from photograft_nodes.segmentation.matte import matted, with_hair
+from photograft_nodes.segmentation.pipeline import Outline, find_outline
+from photograft_nodes.segmentation.salience import (
+    HEADS_BACKBONE,
+    person_likelihood,
+    subject_likelihood,
 )
-from photograft_nodes.label.whole import whole_region
 
 
-def _keep_to_patches(saved: SavedNode) -> None:
-    saved.settings["method"] = "patches"
+def _retire_method(saved: SavedNode) -> None:
+    saved.retire("method")
 
 
-@node("label.subject", version=2, migrations={1: _keep_to_patches})
+@node("label.subject", version=3, migrations={2: _retire_method})
 def subject(
     image: WorkingImage,
     features: DeepFeatures,
-    method: Literal["whole", "patches"] = "whole",
     *,
     segmenter: DefaultSegmenter,
+    matter: DefaultMatter,
 ) -> Labels:
     """Find the subject: the people or things that the photo is of, whole and with a soft edge.
 
-    That takes some seconds. The method "patches" is quick, and gives only the patches that are
-    unlike the photo's border. With another backbone than DINOv2-small, both go by that cue alone.
+    The segmenter outlines it, and the matter draws the hair of people. With another backbone than
+    DINOv2-small, it goes only by where patches lie and how unlike the photo's border they are.
     """
     patches = deep_map(features)
-    if method == "whole" and features.backbone == HEADS_BACKBONE:
-        chances = subject_chance(patches), person_chance(patches)
-        return whole_region("subject", image, *chances, segmenter)
-    chance = chief_blobs(unlike_border(patches))
-    if method == "whole":
-        return whole_region("subject", image, chance, np.zeros_like(chance), segmenter)
-    if not chance.any():
+    found = find_outline(
+        subject_likelihood(patches, features.backbone), "subject", image, segmenter
+    )
+    knows_people = features.backbone == HEADS_BACKBONE
+    people = person_likelihood(patches) if knows_people else np.zeros((1, 1), np.float32)
+    return _labels("subject", found, people, image, matter)
+
+
+@node("label.person")
+def person(
+    image: WorkingImage,
+    features: DeepFeatures,
+    *,
+    segmenter: DefaultSegmenter,
+    matter: DefaultMatter,
+) -> Labels:
+    """Find all the people as one label, "person": whole, with hair and clothes, from any side.
+
+    The head that finds them was fitted on DINOv2-small, and refuses any other backbone's features.
+    """
+    require_backbone(features.backbone, HEADS_BACKBONE, "The person labeler")
+    people = person_likelihood(deep_map(features))
+    return _labels(
+        "person", find_outline(people, "lessons", image, segmenter), people, image, matter
+    )
+
+
+def _labels(
+    name: str, found: Outline | None, people: Array, image: Image, matter: PortraitMatter
+) -> Labels:
+    if found is None:
         return Labels()
-    return Labels((Region("subject", chance, confidence=float(chance[chance > 0.5].mean())),))
+    coverage = with_hair(matted(found.chance, image), people, image, matter)
+    region = Region(name, coverage, confidence=found.expected_iou)
+    return Labels((region,) if coverage.max() > 0.5 else ())

@@ -42,13 +42,8 @@ class _Builder:
     def labels(self, labelers: set[str]) -> Socket:
         """In one node, which takes corrections. The skin labeler finds the faces' parts too."""
         kinds = sorted(labelers - {"label.face"} if "label.skin" in labelers else labelers)
-        # The subject only names a region and seeds its selector, for which patches will do.
-        settings = {"label.subject": {"method": "patches"}}
         found = [
-            self.add(
-                f"find {k.removeprefix('label.')}", k, image=Socket(PHOTO), **settings.get(k, {})
-            )
-            for k in kinds
+            self.add(f"find {k.removeprefix('label.')}", k, image=Socket(PHOTO)) for k in kinds
         ]
         return self.add(
             "labels", "label.merge", **dict(zip(("first", "second", "third"), found, strict=False))

@@ -5,29 +5,17 @@ not among the nouns still spreads over the same related ones in both.
 """
 
 from dataclasses import replace
-from functools import cache
-from pathlib import Path
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
 import numpy as np
 
 from photograft.sdk import PhotograftError, Range, node
 from photograft.values import Array, Candidates, Vectors
+from photograft.values.vectors import normalised
 from photograft_nodes.backbones.siglip import SIGLIP
-
-LIST = Path(__file__).with_name("nouns.txt")
-VECTORS = LIST.with_suffix(".npy")
-"""Written by scripts/fit_sketch_vectors.py."""
+from photograft_nodes.segmentation.vocabulary import known
 
 _SKETCH_SHARPNESS = 70.0
-
-
-class Nouns(NamedTuple):
-    names: list[str]
-    plain: Array
-    """The unit vector of each bare noun."""
-    drawn: Array
-    """That of "a doodle of a" and the noun."""
 
 
 @node("search.nouns")
@@ -65,10 +53,9 @@ def agreement(
     return chances
 
 
-def odds_of(seen: Array, words: Array, sharpness: float) -> Array:
-    """For each unit vector `seen`, the log odds of some words' vector against all the nouns."""
-    odds: Array = -np.logaddexp.reduce(sharpness * seen @ (known().plain - words).T, axis=1)
-    return odds
+def likeliest(appearance: Vectors) -> Array:
+    """The unit vector of the words that a sketch seems to show."""
+    return normalised(_probabilities(appearance, _SKETCH_SHARPNESS) @ known().plain)
 
 
 def blend(appearance: Vectors) -> Array:
@@ -84,16 +71,6 @@ def require_siglip(basis: str, what: str) -> None:
             f"{what} can be compared only with SigLIP's vectors, "
             f"not with those of {basis or 'no backbone'}."
         )
-
-
-def names() -> list[str]:
-    lines = (line for line in LIST.read_text("utf-8").splitlines() if not line.startswith("#"))
-    return [name.strip() for line in lines for name in line.split(",") if name.strip()]
-
-
-@cache
-def known() -> Nouns:
-    return Nouns(names(), *np.load(VECTORS).astype(np.float32))
 
 
 def _probabilities(appearance: Vectors, sharpness: float) -> Array:

@@ -8,12 +8,15 @@ import numpy as np
 from photograft.imaging.matting import enlarge_matte_later
 from photograft.sdk import Prediction, Range, Role, SavedNode
 from photograft.values import Array, Features, Image, Labels, Mask
-from photograft_nodes.select.calibration import expected_iou
+from photograft_nodes.segmentation.confidence import (
+    MIN_CONFIDENCE,
+    NOTHING_FOUND,
+    UNSURE,
+    expected_iou,
+)
+from photograft_nodes.select.guess import expected_of_guess
 
 MinConfidence: TypeAlias = Annotated[float, Range(0, 1), Role("min_confidence")]
-
-NOTHING_FOUND = "nothing found"
-MIN_CONFIDENCE = 0.64
 
 
 class Selector:
@@ -28,12 +31,17 @@ class Selector:
     ) -> None: ...
 
     @staticmethod
-    def untaught(guess: Mask | None = None) -> Prediction[Mask]:
+    def untaught(
+        guess: Mask | None = None,
+        labels: Labels = Labels(),
+        min_confidence: MinConfidence = MIN_CONFIDENCE,
+    ) -> Prediction[Mask]:
         if guess is None:
             return Prediction(Mask.empty((1, 1)), 0.0, "not taught yet")
         if guess.is_empty:
             return Prediction(guess, 0.0, NOTHING_FOUND)
-        return Prediction(guess, reason="not taught yet")
+        prediction = Prediction(guess, expected_of_guess(guess, labels), reason="not taught yet")
+        return Selector.judge(prediction, min_confidence)
 
     @staticmethod
     def judge(
@@ -42,7 +50,7 @@ class Selector:
         confidence = prediction.confidence
         if prediction.flag or confidence is None or confidence >= min_confidence:
             return prediction
-        return replace(prediction, flag="unsure")
+        return replace(prediction, flag=UNSURE)
 
     @staticmethod
     def deliver(answer: Mask, image: Image) -> Mask:

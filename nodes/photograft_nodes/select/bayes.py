@@ -1,7 +1,7 @@
 """The Naive Bayes selector of the macros paper (Berthouzoz et al., 2011), section 4.2."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Annotated
 
 import cv2
@@ -12,12 +12,15 @@ from photograft.imaging.resample import centres
 from photograft.sdk import Prediction, Range, learner
 from photograft.values import Array, Arrays, Features, Image, Mask, Shape, Value
 from photograft_nodes.features.pixel import PixelFeatures
+from photograft_nodes.segmentation.confidence import expected_iou
 from photograft_nodes.select.base import (
     Selector,
     selected,
 )
+from photograft_nodes.select.calibration import Calibration, folds
 
 _SAMPLES, _PENALTY = 1500, 1e-4
+_THRESHOLD = 0.27
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +40,7 @@ class NaiveBayes(Value, tag="photograft.select.naive_bayes", formerly="NaiveBaye
     log_ratios: Mapping[str, Array]
     """For each feature, log P(bin | selected) - log P(bin | not selected): (channels, bins)."""
     log_prior: float
+    calibration: Calibration = field(default_factory=Calibration)
 
 
 @learner("select.bayes", advanced=True)
@@ -60,18 +64,34 @@ class Bayes(Selector):
         bins: Annotated[int, Range(2, 256)] = 24,
         weigh: bool = True,
     ) -> NaiveBayes:
-        model = fit_naive_bayes(examples, bins)
-        return weighed(model, examples) if weigh else model
+        def fitted(lessons: Sequence[PixelSamples]) -> NaiveBayes:
+            model = fit_naive_bayes(lessons, bins)
+            return weighed(model, lessons) if weigh else model
+
+        trials = [
+            _trial(partial, each)
+            for taught, tried in folds(examples)
+            for partial in [fitted(taught)]
+            for each in tried
+            if each.share > 0
+        ]
+        return replace(fitted(examples), calibration=Calibration.of(trials))
 
     @staticmethod
     def predict(
         model: NaiveBayes,
         features: PixelFeatures,
         extra: Features | None = None,
-        threshold: Annotated[float, Range(0, 1)] = 0.27,
+        threshold: Annotated[float, Range(0, 1)] = _THRESHOLD,
     ) -> Prediction[Mask]:
         likelihood = posterior(model, features.chosen("", extra))
-        return selected(tidy(likelihood > threshold), likelihood)
+        prediction = selected(tidy(likelihood > threshold), likelihood)
+        if not prediction.confidence:
+            return prediction
+        # Naive Bayes is sure even of junk, so only lessons left out can say what to expect.
+        quality = model.calibration.quality
+        estimate = quality and min(model.calibration.corrected(prediction.confidence), quality)
+        return replace(prediction, confidence=estimate)
 
     @staticmethod
     def deliver(answer: Mask, image: Image, follow_edges: bool = True) -> Mask:
@@ -181,6 +201,17 @@ def grid_of(features: Features) -> Shape:
     """The finest resolution among the maps."""
     sizes = [values.shape[:2] for values in features.maps.values()] or [(1, 1)]
     return max(rows for rows, _ in sizes), max(columns for _, columns in sizes)
+
+
+def _trial(model: NaiveBayes, lesson: PixelSamples) -> tuple[float, float]:
+    """The IoU that a model expects on a lesson's samples, and that which it reaches."""
+    sides = lesson.inside, lesson.outside
+    columns = [{n: rows[:, None] for n, rows in side.items() if len(rows)} for side in sides]
+    inside, outside = (posterior(model, Features(maps)).ravel() for maps in columns)
+    likelihood, truth = np.r_[inside, outside], np.arange(len(inside) + len(outside)) < len(inside)
+    areas = np.where(truth, lesson.share / len(inside), (1 - lesson.share) / len(outside))
+    chosen = likelihood > _THRESHOLD
+    return expected_iou(chosen, likelihood, areas), expected_iou(chosen, truth, areas)
 
 
 def _group(name: str) -> str:

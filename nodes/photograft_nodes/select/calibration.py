@@ -6,7 +6,7 @@ from typing import Self, TypeVar
 
 import numpy as np
 
-from photograft.values import Array, Value
+from photograft.values import Value
 
 T = TypeVar("T")
 
@@ -29,13 +29,17 @@ class Calibration(Value, tag="photograft.select.calibration"):
         """The mean IoU, or None if there were too few lessons to leave one out."""
         return float(np.mean(self.reached)) if self.reached else None
 
-    def corrected(self, expected: float, prior_lessons: float) -> float:
+    @property
+    def ceiling(self) -> float:
+        """The most to expect once a segmenter has outlined it. It tightens with more lessons."""
+        return float(np.mean(self.reached)) + 0.1 + 0.8 / len(self.reached) if self.reached else 1.0
+
+    def corrected(self, expected: float) -> float:
         """An expected IoU, scaled by how the lessons' turned out.
 
-        A few lessons are little evidence, so `prior_lessons` more are imagined that went as
-        expected.
+        A few lessons are little evidence, so one more is imagined that went as expected.
         """
-        imagined = prior_lessons * 0.7
+        imagined = 0.7
         ratio = (sum(self.reached) + imagined) / (sum(self.expected) + imagined)
         return float(np.clip(expected * ratio, 0, 1))
 
@@ -46,9 +50,3 @@ def folds(lessons: Sequence[T]) -> Iterator[tuple[list[T], list[T]]]:
     count = min(len(some), _MOST_FOLDS)
     for fold in range(count if count > 1 else 0):
         yield [each for n, each in enumerate(some) if n % count != fold], some[fold::count]
-
-
-def expected_iou(chosen: Array, likelihood: Array, areas: Array | float = 1.0) -> float:
-    """The overlap of a boolean mask with the truth, if the likelihoods were right."""
-    union = (np.where(chosen, 1, likelihood) * areas).sum()
-    return float((chosen * likelihood * areas).sum() / max(union, 1e-9))

@@ -2,28 +2,36 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Annotated
+from typing import Annotated, TypeAlias
 
 import numpy as np
 
+from photograft.imaging.regions import Components
 from photograft.imaging.resample import centres, shape_within
-from photograft.sdk import Prediction, Range, SavedNode, learner
+from photograft.sdk import Prediction, Range, Role, SavedNode, learner
 from photograft.values import Array, Backbone, Features, Image, Labels, Mask
 from photograft_nodes.backbones.dinov2 import DINOV2_SMALL, DefaultBackbone
 from photograft_nodes.backbones.sam import DefaultSegmenter
+from photograft_nodes.backbones.segmenter import Segmenter
+from photograft_nodes.backbones.siglip import SIGLIP, SigLipBackbone
 from photograft_nodes.features.deep import DeepFeatures, backbone_behind
 from photograft_nodes.features.estimators import Refitted
-from photograft_nodes.label.face import UNFITTED
+from photograft_nodes.label.face import COVERED, UNFITTED
+from photograft_nodes.segmentation.confidence import MIN_CONFIDENCE
 from photograft_nodes.select.base import (
+    MinConfidence,
     Selector,
     retire_edges,
     with_confidence,
 )
-from photograft_nodes.select.find import Found, find, find_in
-from photograft_nodes.select.model import Objects, SelectionModel, fit_model
+from photograft_nodes.select.find import Found, find, find_in, outlined, shifted
+from photograft_nodes.select.model import SelectionModel, fit_model
 from photograft_nodes.select.samples import Example, Layout, example_of, training_set
 from photograft_nodes.select.scorer import Scorer
-from photograft_nodes.select.views import Inputs, View, share_in_windows
+from photograft_nodes.select.views import WORDS, Inputs, View, share_in_windows
+from photograft_nodes.select.words import Named, Text
+
+Threshold: TypeAlias = Annotated[float, Range(0.01, 0.99)]
 
 _HOPELESS = 0.03
 """A selection that expects no more IoU is only specks, and is left empty."""
@@ -31,30 +39,56 @@ _HOPELESS = 0.03
 
 class _ViewSelector(Selector):
     @staticmethod
-    def untaught(guess: Mask | None = None, labels: Labels = Labels()) -> Prediction[Mask]:
-        prediction = Selector.untaught(guess)
+    def untaught(
+        guess: Mask | None = None,
+        labels: Labels = Labels(),
+        min_confidence: MinConfidence = MIN_CONFIDENCE,
+    ) -> Prediction[Mask]:
+        prediction = Selector.untaught(guess, labels, min_confidence)
         if guess and labels.subjects and share_in_windows(guess, labels, guess.shape) > 0.8:
             return _with_skipped_faces(prediction, labels)
-        sureness = min((region.confidence for region in labels.named("subject")), default=1.0)
-        if sureness < 0.5 and not prediction.flag:
-            return replace(prediction, flag="no clear subject")
         return prediction
 
 
-def _keep_to_patches(saved: SavedNode) -> None:
-    saved.settings["objects"] = "never"
+def _retire_switches(saved: SavedNode) -> None:
+    retire_edges(saved)
+    saved.retire("objects")
 
 
-@learner("select.deep", version=3, migrations={1: _keep_to_patches, 2: retire_edges})
+@learner("select.deep", version=3, migrations={2: _retire_switches})
 class Deep(_ViewSelector):
-    """Learn a selection from a few photos, by what things are more than by their colour.
+    """Select what `text` names, such as "dog", or learn a selection from a few photos, or both.
 
-    It sees deep features, the labels and the guess. It looks again at small things, and a
-    segmenter finds where they end. With `objects` on auto the lessons decide whether that helps, so
-    a sky costs no more. For a part of a face it looks at each face closely and goes by the
-    landmarks too. A lower threshold selects more. Its confidence is the IoU to expect, and a result
-    under `min_confidence` is flagged.
+    It sees deep features, the labels and the guess, and a segmenter finds where things end. For a
+    part of a face it looks at each face closely and goes by the landmarks too. Words need SigLIP,
+    a download of 815 MB. A lower threshold selects more. Its confidence is the IoU to expect, and a
+    result under `min_confidence` is flagged.
     """
+
+    @staticmethod
+    def ports(
+        image: Image,
+        labels: Labels = Labels(),
+        guess: Mask | None = None,
+        extra: Features | None = None,
+        text: Text = "",
+        language: SigLipBackbone = SIGLIP,
+    ) -> None: ...
+
+    @staticmethod
+    def untaught(  # type: ignore[override]
+        image: Image,
+        guess: Annotated[Mask | None, Role("guess")] = None,
+        labels: Labels = Labels(),
+        named: Named = None,
+        *,
+        segmenter: DefaultSegmenter,
+        threshold: Threshold = 0.5,
+        min_confidence: MinConfidence = MIN_CONFIDENCE,
+    ) -> Prediction[Mask]:
+        if named is None or named.is_empty:
+            return _ViewSelector.untaught(guess, labels, min_confidence)
+        return Selector.judge(_by_words(named, image, segmenter, threshold), min_confidence)
 
     @staticmethod
     def examples(
@@ -65,16 +99,13 @@ class Deep(_ViewSelector):
         guess: Mask | None = None,
         extra: Features | None = None,
         backbone: DefaultBackbone = DINOV2_SMALL,
-        objects: Objects = "auto",
+        named: Named = None,
     ) -> Example:
-        inputs = _inputs(image, features, labels, guess, extra, backbone)
-        return example_of(answer, inputs, None if objects == "auto" else objects == "always")
+        return example_of(answer, _inputs(image, features, labels, guess, extra, backbone, named))
 
     @staticmethod
-    def fit(
-        examples: Sequence[Example], segmenter: DefaultSegmenter, objects: Objects = "auto"
-    ) -> SelectionModel:
-        return fit_model(examples, objects, segmenter)
+    def fit(examples: Sequence[Example], segmenter: DefaultSegmenter) -> SelectionModel:
+        return fit_model(examples, segmenter)
 
     @staticmethod
     def predict(
@@ -85,15 +116,17 @@ class Deep(_ViewSelector):
         guess: Mask | None = None,
         extra: Features | None = None,
         backbone: DefaultBackbone = DINOV2_SMALL,
+        named: Named = None,
         *,
         segmenter: DefaultSegmenter,
-        threshold: Annotated[float, Range(0.01, 0.99)] = 0.5,
+        threshold: Threshold = 0.5,
     ) -> Prediction[Mask]:
         if isinstance(model, Scorer):  # As version 1 exported it.
             model = SelectionModel(model)
-        inputs = _inputs(image, features, labels, guess, extra, backbone)
-        found = find(model, inputs, segmenter, threshold)
-        return _prediction(found, model.scorer.layout, labels)
+        if named and not len(model.scorer.inside):  # The lessons say only where it is not.
+            return _by_words(named, image, segmenter, threshold)
+        inputs = _inputs(image, features, labels, guess, extra, backbone, named)
+        return _prediction(find(model, inputs, segmenter, threshold), model.scorer.layout, labels)
 
 
 @learner("select.sklearn", version=3, migrations={2: retire_edges}, advanced=True)
@@ -131,7 +164,7 @@ class Classifier(_ViewSelector):
         guess: Mask | None = None,
         extra: Features | None = None,
         backbone: DefaultBackbone = DINOV2_SMALL,
-        threshold: Annotated[float, Range(0.01, 0.99)] = 0.5,
+        threshold: Threshold = 0.5,
     ) -> Prediction[Mask]:
         layout, classifier = model
 
@@ -149,8 +182,10 @@ class Classifier(_ViewSelector):
             return found.reshape(shape).astype(np.float32)
 
         inputs = _inputs(image, features, labels, guess, extra, backbone)
-        found = find_in(layout.views(inputs), likelihood, inputs, threshold)
-        return _prediction(found, layout, labels)
+        found = find_in(layout.views(inputs), likelihood, image, threshold)
+        # Another library's chances say little of the IoU, and nothing here has checked them.
+        prediction = _prediction(found, layout, labels)
+        return replace(prediction, confidence=0.0 if prediction.answer.is_empty else None)
 
 
 def _inputs(
@@ -160,15 +195,45 @@ def _inputs(
     guess: Mask | None,
     extra: Features | None,
     backbone: Backbone,
+    named: Mask | None = None,
 ) -> Inputs:
-    return Inputs(
-        image, features.chosen("", extra), labels, guess, backbone_behind(features, backbone)
-    )
+    maps = dict(features.chosen("", extra).maps)
+    if named and not named.is_empty:
+        maps[WORDS] = named.coverage[..., None]
+    behind = backbone_behind(features, backbone)
+    return Inputs(image, Features(maps, features.backbone), labels, guess, behind)
+
+
+def _by_words(
+    named: Mask, image: Image, segmenter: Segmenter, threshold: float
+) -> Prediction[Mask]:
+    found = outlined(shifted(named.coverage, threshold), "words", image, segmenter)
+    return replace(with_confidence(*found), reason="found by its words")
 
 
 def _prediction(found: Found, layout: Layout, labels: Labels) -> Prediction[Mask]:
     prediction = with_confidence(found.coverage * (found.confidence > _HOPELESS), found.confidence)
-    return _with_skipped_faces(prediction, labels) if layout.on_subjects else prediction
+    if not layout.on_subjects:
+        return prediction
+    return _with_skipped_faces(_sparing_covers(prediction, layout, labels), labels)
+
+
+def _sparing_covers(
+    prediction: Prediction[Mask], layout: Layout, labels: Labels
+) -> Prediction[Mask]:
+    """Without what lies on a covered part, as on sunglasses, unless a lesson had such a part."""
+    new = [n for n in labels.names if n.startswith(COVERED) and f"label/{n}" not in layout.widths]
+    mask = prediction.answer
+    if (
+        not new
+        or not (hidden := labels.mask(mask.shape, *new).coverage * mask.coverage).max() > 0.5
+    ):
+        return prediction
+    pieces = Components(mask.coverage > 0.02)
+    on_cover = pieces.where(pieces.sums(hidden) > 0.2 * pieces.sums(mask.coverage))
+    if not on_cover.any():
+        return prediction
+    return replace(prediction, answer=Mask(mask.coverage * ~on_cover), flag="a part is covered")
 
 
 def _with_skipped_faces(prediction: Prediction[Mask], labels: Labels) -> Prediction[Mask]:

@@ -3,32 +3,29 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
-from photograft.imaging.matting import REACH, refine_edges
+from photograft.imaging.matting import refine_edges
+from photograft.imaging.regions import Components, dilated
 from photograft.imaging.resample import resize, shape_within
-from photograft.values import Array, Shape
+from photograft.values import Array, Image, Shape
 from photograft_nodes.backbones.segmenter import Segmenter
 from photograft_nodes.mask.gaps import with_gaps
-from photograft_nodes.select.calibration import expected_iou
+from photograft_nodes.segmentation.confidence import expected_iou
+from photograft_nodes.segmentation.evidence import PatchGraph
+from photograft_nodes.segmentation.matte import matted
+from photograft_nodes.segmentation.mlp import logit, sigmoid
+from photograft_nodes.segmentation.pipeline import Source, find_outline
 from photograft_nodes.select.model import SelectionModel
-from photograft_nodes.select.objects import blobs, outline, sigmoid
-from photograft_nodes.select.prototype import background_of, peak
-from photograft_nodes.select.recognise import (
-    GRID_SIDE,
-    SOFTNESS,
-    as_odds,
-    recognise,
-)
-from photograft_nodes.select.views import Inputs, View
+from photograft_nodes.select.views import WORDS, Inputs, View
 
 _LARGEST_MASK = 4096
-_OUTLINE_REACH = 0.004
-_PRIOR_LESSONS, _PRIOR_LESSONS_OF_A_THING = 1, 10
-_ROUGH_IOU = 0.6
-_SURE_PEAK = 0.55
-"""What lies away from every face must be this like the lessons to count as a part of a person."""
+_SIDE = 256
+"""The size at which the scorer's odds and the prototype's are joined."""
+_ALIKE, _STEEPNESS = 0.35, 12
+"""The score of `PatchGraph.relearned` from which a patch is of the part, and log odds for it."""
+_WEIGHT_OF_WORDS = 0.4
+"""Beside that of lessons, which must be able to overrule them."""
 
 
 class Found(NamedTuple):
@@ -39,98 +36,100 @@ class Found(NamedTuple):
 
 def find(model: SelectionModel, inputs: Inputs, segmenter: Segmenter, threshold: float) -> Found:
     """What the model selects in a photo, at the working size or finer."""
-    layout, has_patches = model.scorer.layout, "deep" in inputs.features.maps
-    views = layout.views(inputs)
-    if layout.on_subjects or not (model.prototype or model.uses_segmenter) or not has_patches:
-        found = find_in(views, lambda v: _likelihood(model, v), inputs, threshold)
-        found = Found(found.coverage, model.calibration.corrected(found.confidence, _PRIOR_LESSONS))
-        if layout.on_subjects and model.prototype and has_patches:
-            return _with_what_is_out_of_view(found, views, model, inputs, threshold)
-        return found
-    shape = inputs.image.shape
-    odds, seen = resize(model.scorer.odds(views[0]), shape_within(shape, GRID_SIDE)), None
-    if model.prototype:
-        # Without the statistics of photos at large, a prototype sees its thing in most of them.
-        if not background_of(inputs.features.backbone) and odds.max() < _logit(threshold):
-            return Found(np.zeros(shape, np.float32), 0.0)
-        seen = recognise(model.prototype, inputs)
-        odds = odds + model.prototype_weight * (seen.odds - odds)
-    odds = odds - _logit(threshold)
-    # A lower threshold also asks less of the photo's best patches.
-    if (seen and seen.peak < model.least_peak * (0.5 + threshold)) or not (odds > 0).any():
-        return Found(np.zeros(shape, np.float32), 0.0)
-    rough, reach, outlined = sigmoid(odds), views[0].reach, None
-    if model.uses_segmenter:
-        outlined = outline(sigmoid(odds / SOFTNESS), segmenter.embed(inputs.image.srgb()))
-        rough, reach = outlined.likelihood(rough, shape), _OUTLINE_REACH * inputs.image.diagonal
-    expected = seen.expected_iou(outlined) if seen else expected_iou(odds > 0, sigmoid(odds))
-    confidence = model.calibration.corrected(expected, _PRIOR_LESSONS_OF_A_THING)
-    return Found(refine_edges(rough, inputs.image, 2 * reach / inputs.image.diagonal), confidence)
+    layout, maps = model.scorer.layout, inputs.features.maps
+    views, prototype = layout.views(inputs), model.prototype if "deep" in maps else None
+    if not layout.on_subjects and (prototype or model.uses_segmenter):
+        return _thing(model, views[0], inputs, segmenter, threshold)
+    found = find_in(views, lambda view: _likelihood(model, view), inputs.image, threshold)
+    found = Found(found.coverage, model.calibration.corrected(found.confidence))
+    return _with_the_rest(found, model, inputs, segmenter, threshold) if prototype else found
+
+
+def outlined(likelihood: Array, source: Source, image: Image, segmenter: Segmenter) -> Found:
+    if outline := find_outline(likelihood, source, image, segmenter):
+        return Found(matted(outline.chance, image), outline.expected_iou)
+    return Found(np.zeros(image.shape, np.float32), 0.0)
 
 
 def find_in(
-    views: list[View],
-    likelihood_of: Callable[[View], Array],
-    inputs: Inputs,
-    threshold: float,
+    views: list[View], likelihood_of: Callable[[View], Array], image: Image, threshold: float
 ) -> Found:
     """What is found in any view, as a mask fine enough for the closest of them."""
-    photo = inputs.image.shape
-    coverage = np.zeros(_fine_enough(views, photo), np.float32)
-    likelihood = np.zeros(photo, np.float32)
+    coverage = np.zeros(_fine_enough(views, image.shape), np.float32)
+    likelihood = np.zeros(image.shape, np.float32)
     for view in views:
         plain = likelihood_of(view)
-        shifted = plain * (1 - threshold) / (plain * (1 - threshold) + (1 - plain) * threshold)
-        rough = with_gaps(shifted, view.image) if view.is_whole else shifted
-        fine = refine_edges(
-            rough, view.image, 2 * _trust_in_colour(plain) ** 2 * view.reach / view.image.diagonal
-        )
+        chance = shifted(plain, threshold)
+        rough = with_gaps(chance, view.image) if view.is_whole else chance
+        # Hair and gaps are sought twice as far out as the outline itself may be off.
+        reach = 2 * _trust_in_colour(plain) ** 2 * view.reach / view.image.diagonal
+        fine = refine_edges(rough, view.image, reach)
         coverage = np.maximum(coverage, view.put(fine, coverage.shape))
-        likelihood = np.maximum(likelihood, view.put(shifted, photo))
+        likelihood = np.maximum(likelihood, view.put(chance, image.shape))
     return Found(coverage, expected_iou(likelihood > 0.5, likelihood))
+
+
+def shifted(likelihood: Array, threshold: float) -> Array:
+    """With its odds scaled so that what was at the threshold is at a half."""
+    raised = likelihood * (1 - threshold)
+    return np.asarray(raised / (raised + (1 - likelihood) * threshold))
+
+
+def _thing(
+    model: SelectionModel, view: View, inputs: Inputs, segmenter: Segmenter, threshold: float
+) -> Found:
+    shape = shape_within(view.image.shape, _SIDE)
+    odds = resize(model.scorer.odds(view), shape)
+    if model.prototype and "deep" in inputs.features.maps:
+        by_looks = model.prototype.likelihood(PatchGraph(inputs.features.maps["deep"]))
+        odds += model.prototype_weight * (resize(logit(by_looks), shape) - odds)
+    if WORDS in inputs.features.maps:
+        odds += _WEIGHT_OF_WORDS * (
+            resize(logit(inputs.features.maps[WORDS][..., 0]), shape) - odds
+        )
+    if model.uses_segmenter:
+        found = outlined(shifted(sigmoid(odds), threshold), "lessons", view.image, segmenter)
+        # One photo cannot show that the lessons contradict each other.
+        return Found(found.coverage, min(found.confidence, model.calibration.ceiling))
+    found = find_in([view], lambda _: sigmoid(odds), view.image, threshold)
+    return Found(found.coverage, model.calibration.corrected(found.confidence))
 
 
 def _likelihood(model: SelectionModel, view: View) -> Array:
     odds = model.scorer.odds(view)
     if model.prototype and "deep" in view.features.maps:
-        scores = model.prototype.scores(view.features.maps["deep"])
-        by_looks = resize(as_odds(scores, peak(scores)), view.image.shape)
+        by_looks = logit(model.prototype.likelihood(PatchGraph(view.features.maps["deep"])))
         # It only adds, such as hair of another colour: landmarks know of parts too thin for it.
-        odds = odds + model.prototype_weight * np.maximum(by_looks, 0)
+        odds = odds + model.prototype_weight * resize(by_looks, view.image.shape).clip(0)
     return sigmoid(odds)
 
 
-def _with_what_is_out_of_view(
-    found: Found, views: list[View], model: SelectionModel, inputs: Inputs, threshold: float
+def _with_the_rest(
+    found: Found, model: SelectionModel, inputs: Inputs, segmenter: Segmenter, threshold: float
 ) -> Found:
-    """Add the hair, say, that hangs below a close-up, or is on a head whose face was not found."""
+    """With what goes on where no lesson had it, as long hair does, or is on a head with no face.
+
+    A part's place on the face is only a hint. What was found there shows how the part looks in
+    this photo, and the segmenter ends it.
+    """
     assert model.prototype
-    seen = recognise(model.prototype, inputs)
-    grid, in_view = seen.odds.shape, np.zeros(seen.odds.shape, np.float32)
-    for view in views:
-        in_view = np.maximum(in_view, view.put(np.ones(view.image.shape, np.float32), grid))
-    likelihood = sigmoid(seen.odds - _logit(threshold) - 1.5)
-    known, added = resize(found.coverage, grid) > 0.5, np.zeros(grid, bool)
-    for blob in blobs(likelihood > 0.5):
-        goes_on = known[blob].mean() > 0.1
-        if in_view[blob].mean() < 0.9 and (goes_on or likelihood[blob].max() > 0.95):
-            added |= blob & ~known if goes_on else blob
-    if seen.peak < max(model.least_peak, _SURE_PEAK) or not added.any():
+    shape, graph = shape_within(inputs.image.shape, _SIDE), PatchGraph(inputs.features.maps["deep"])
+    known, by_looks = resize(found.coverage, shape), model.prototype.likelihood(graph)
+    seeds = np.maximum(resize(found.coverage, graph.shape), by_looks)
+    alike = resize(graph.relearned(seeds.ravel()).reshape(graph.shape), shape)
+    alike = sigmoid(_STEEPNESS * (alike - _ALIKE))
+    alike *= Components(alike > 0.2).touching(known > 0.5)
+    likelihood = np.max([known, alike, resize(shifted(by_looks, threshold), shape)], axis=0)
+    # On the face itself the close-up knows better, and does not take the brows for hair.
+    off_faces = 1 - inputs.labels.mask(shape, "face").coverage
+    beyond = (likelihood * off_faces > 0.5) & ~dilated(known > 0.5, 4)
+    if beyond.sum() <= 0.05 * known.sum():
         return found
-    near = cv2.dilate(added.astype(np.uint8), np.ones((5, 5), np.uint8))
-    beyond = np.maximum(1 - cv2.erode(in_view, np.ones((5, 5))), ~_joined(likelihood > 0.5, known))
-    more = refine_edges(likelihood * near * beyond, inputs.image, 2 * REACH)
-    coverage = np.maximum(found.coverage, resize(more, found.coverage.shape))
+    whole = outlined(likelihood, "lessons", inputs.image, segmenter)
+    added = whole.coverage * resize(off_faces, inputs.image.shape)
+    coverage = np.maximum(found.coverage, resize(added, found.coverage.shape))
     share = float(found.coverage.sum() / max(coverage.sum(), 1e-9))
-    return Found(coverage, share * found.confidence + (1 - share) * _ROUGH_IOU)
-
-
-def _joined(inside: Array, seeds: Array) -> Array:
-    """The connected parts of a mask that touch the seeds, with a rim."""
-    _, numbers = cv2.connectedComponents(inside.astype(np.uint8), connectivity=4)
-    parts = inside & np.isin(numbers, numbers[seeds])
-    rimmed: Array = cv2.dilate(parts.astype(np.uint8), np.ones((5, 5), np.uint8)) > 0
-    return rimmed
+    return Found(coverage, share * found.confidence + (1 - share) * whole.confidence)
 
 
 def _fine_enough(views: list[View], photo: Shape) -> Shape:
@@ -146,9 +145,5 @@ def _trust_in_colour(likelihood: Array) -> float:
     outline = np.abs(likelihood - 0.5) < 0.2
     if not outline.any() or min(likelihood.shape) < 2:
         return 1.0
-    slope = np.hypot(*np.gradient(likelihood))[outline].mean()
-    return float(np.interp(slope, (0.22, 0.3), (1, 0.1)))
-
-
-def _logit(chance: float) -> float:
-    return float(np.log(chance / (1 - chance)))
+    gradient = np.hypot(*np.gradient(likelihood))[outline].mean()
+    return float(np.interp(gradient, (0.22, 0.3), (1, 0.1)))

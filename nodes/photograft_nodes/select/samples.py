@@ -9,7 +9,7 @@ from photograft.imaging.colour_space import quantise
 from photograft.imaging.resample import blur, centres, resize, shape_within
 from photograft.values import Array, Arrays, Mask, Value
 from photograft.values.backbone import require_backbone
-from photograft_nodes.select.prototype import Patches
+from photograft_nodes.segmentation.prototype import Patches
 from photograft_nodes.select.views import Inputs, View, share_in_windows, subject_view, whole_view
 
 _PLACES = 1200
@@ -51,7 +51,7 @@ class Example(Value, tag="photograft.select.example", formerly="Example"):
     is_empty: bool
     backbone: str
     thing: Thing | None
-    """None if the selection is a detail of a face, or the selector is not to look for things."""
+    """None if the selection is a detail of a face."""
 
     def seen(self, on_subjects: bool) -> tuple[Samples, ...]:
         return self.subjects if on_subjects else (self.whole,)
@@ -94,19 +94,16 @@ class Layout(Value, tag="photograft.select.layout", formerly="Layout"):
         return [whole_view(inputs)]
 
 
-def example_of(answer: Mask, inputs: Inputs, is_thing: bool | None = False) -> Example:
-    """With `is_thing` None, the selection's shape decides whether it is taken for one."""
+def example_of(answer: Mask, inputs: Inputs) -> Example:
     whole, subjects = whole_view(inputs), inputs.labels.subjects[:_MOST_SUBJECTS]
-    # Version 1 did not learn from the faces of a lesson with an empty answer.
-    is_counterexample = answer.is_empty and is_thing is not False
+    is_counterexample = answer.is_empty
     if not is_counterexample and share_in_windows(answer, inputs.labels, inputs.image.shape) <= 0.8:
         subjects = []
     views = (subject_view(inputs, subject) for subject in subjects)
     sampled = [(view, _sampled(view, answer)) for view in views]
     sampled = [pair for pair in sampled if is_counterexample or pair[1].selected.any()]
     close_ups = [view for view, _ in sampled]
-    if is_thing is None:
-        is_thing = answer.is_empty or not _is_detail(answer, close_ups)
+    is_thing = answer.is_empty or not _is_detail(answer, close_ups)
     return Example(
         _sampled(whole, answer),
         tuple(samples for _, samples in sampled),

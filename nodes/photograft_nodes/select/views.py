@@ -12,6 +12,9 @@ from photograft.imaging.resample import blur, centres, resize, sample, shape_wit
 from photograft.values import Array, Backbone, Box, Features, Image, Labels, Mask, Region, Shape
 from photograft.values.vectors import normalised
 
+WORDS = "words"
+"""The map among the features that holds the likelihood of the selector's text."""
+
 _SUBJECT_PATCHES = 28
 _SUBJECT_SIDE = 392
 _SUBJECT_RADII = 7.0

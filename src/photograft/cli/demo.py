@@ -117,8 +117,6 @@ def _sketch(sheet: Path) -> None:
 
     say("Building a picture from sketches.")
     macro, pictures = open_macro("photosketch", memory_budget=2**30), []
-    for part in _PARTS[1:]:  # Without SAM, which is a download of 156 MB.
-        macro.swap(f"{part}/cut", "cutout.gmm")
     for part in _PARTS:
         sketch = macro.run(node=f"{part}_sketch").value
         pictures.append((f"sketch: {part}", Image.from_array(1 - sketch.ink)))

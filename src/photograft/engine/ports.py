@@ -234,6 +234,7 @@ GUESS = Role("guess")
 TURN = Role("turn")
 SAVED = Role("saved")
 THROUGH = Role("through")
+WORDS = Role("words")
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from photograft.engine.context import WORKING_SIZE, Context
 from photograft.engine.declare import RESULT, FunctionType, Stage
 from photograft.engine.graph import Socket
 from photograft.engine.planner import Outputs, Planner
-from photograft.engine.ports import GUESS, TURN
+from photograft.engine.ports import GUESS, TURN, WORDS
 from photograft.engine.task import Keep, Task, key_of
 from photograft.errors import GraphError, PhotograftError
 from photograft.teaching.document import Document
@@ -128,7 +128,12 @@ class DocumentPlanner(Planner):
             model = None if is_settled else self.model(name)
             if model and kind.predict:
                 return self._predicted(name, model, working)
-            return self.call(name, kind.untaught, working, label="guess")
+            # What words find is a prediction, lesson or none, and takes the place of the guess.
+            node, words = self.graph[name], kind.input_for(WORDS.name)
+            is_told = (
+                words and not bypassed and (words in node.wires or node.setting(words).strip())
+            )
+            return self.call(name, kind.untaught, working, label="predict" if is_told else "guess")
         except PhotograftError as error:
             return Task.failing(name, error)
 

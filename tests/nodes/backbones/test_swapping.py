@@ -13,7 +13,7 @@ from photograft.values import Features, Labels, Mask, Region
 from photograft_nodes.features.deep import deep_features
 from photograft_nodes.select.deep import Deep
 from tests.kept.write_format_1 import KEPT, PHOTOS
-from tests.nodes.select.stand_ins import ColourSegmenter, colour_backbone
+from tests.nodes.select.stand_ins import ColourSegmenter, colour_backbone, colour_segmenter
 from tests.support import iou
 
 
@@ -90,7 +90,13 @@ def test_the_shipped_heads_refuse_another_backbone():
         with pytest.raises(PhotograftError, match=f"{name} labeler was fitted on .*dinov2-small"):
             macro.run(PHOTOS / "cat.jpg", name)
     disc = np.where(np.hypot(*np.mgrid[-50:50, -50:50])[..., None] < 20, (1.0, 0, 0), (0, 0.2, 1))
-    macro.add("subject", "label.subject", image=photo, features=features, method="patches")
+    macro.add(
+        "subject",
+        "label.subject",
+        image=photo,
+        features=features,
+        segmenter=macro.add("segmenter", colour_segmenter),
+    )
     assert macro.run(disc, "subject").value.mask((5, 5), "subject").coverage[2, 2] > 0.9
 
 

@@ -15,7 +15,6 @@ from photograft_nodes.composite.paste import blend
 from photograft_nodes.composite.shadow import shadow
 from photograft_nodes.cutout.find import find
 from photograft_nodes.cutout.marks import BACKGROUND, UNKNOWN
-from photograft_nodes.cutout.salience import unframed
 from photograft_nodes.search.sketches import load_sketch
 from tests.nodes.cutout.plane import HOUSE, LOOP, PLANE, SHAPE, drawn_photo, polygon
 from tests.nodes.cutout.shapes import drawn
@@ -81,9 +80,16 @@ def test_a_sketch_says_which_thing_to_take_though_another_is_more_central(tmp_pa
 
 def test_words_find_a_small_thing_beside_the_main_one():
     photo = read_photo(sample_photos()["astronaut"])
-    found = find(photo, text="space shuttle", embedding=Sam().embed(photo.srgb()))
+    found = find(photo, text="space shuttle", embedding=Sam().embed(photo.srgb())).result
     # The model in the upper right corner, with its tank and boosters.
     assert Box.around(found.coverage > 0.5) == pytest.approx((0.69, 0, 0.92, 0.52), abs=0.07)
+
+
+def test_words_that_name_nothing_in_the_photo_give_nothing_and_a_flag():
+    macro = photograft.new()
+    macro.add("find", "cutout.find", image=macro.add("photo", "load.photo"), text="dog")
+    result = macro.run(sample_photos()["astronaut"])
+    assert result.value.is_empty and result.flags == ("find: nothing found",)
 
 
 @needs_data
@@ -92,15 +98,15 @@ def test_a_thing_on_white_comes_without_its_ground():
     photo = read_photo(folder / "photos" / "umbrella_0007.jpg")
     sketch = load_sketch(sorted((folder / "sketches").iterdir())[1])
     match = Match("", box=(0, 0, 0.667, 1))
-    found = find(photo, match, sketch, embedding=Sam().embed(photo.srgb()))
+    found = find(photo, match, sketch, embedding=Sam().embed(photo.srgb())).result
     assert iou(found.coverage > 0.5, photo.srgb().min(axis=2) < 0.9) > 0.85
 
 
 def test_nothing_is_sought_where_a_lasso_shows_the_thing():
     circled = Trimap(np.where(HOUSE, UNKNOWN, BACKGROUND).astype(np.uint8))
-    assert find(drawn_photo(), trimap=circled, embedding=Undecided()).is_empty
+    assert find(drawn_photo(), trimap=circled, embedding=Undecided()).result.is_empty
     unmarked = Trimap(np.full(SHAPE, UNKNOWN, np.uint8))
-    assert not find(drawn_photo(), trimap=unmarked, embedding=Undecided()).is_empty
+    assert not find(drawn_photo(), trimap=unmarked, embedding=Undecided()).result.is_empty
 
 
 def test_white_sails_stay_white_over_a_dark_shore():
@@ -174,11 +180,3 @@ def test_a_blend_of_format_1_keeps_copying(tmp_path):
     assert (new.run(sample_photos()["coffee"]).value.pixels != released).any()
     new.set("blend.method", "copy")
     np.testing.assert_array_equal(new.run(sample_photos()["coffee"]).value.pixels, released)
-
-
-def test_bars_around_a_photo_are_not_taken_for_the_background():
-    pixels = np.ones((*SHAPE, 3), np.float32)
-    pixels[:, 50:350] = drawn_photo().pixels[:, :300]
-    assert unframed(Image(pixels)).columns.start == pytest.approx(32, abs=3)
-    product = Image(np.where(SAIL[..., None], 0.2, np.ones((*SHAPE, 3))))
-    assert unframed(product).shape == (256, 256)

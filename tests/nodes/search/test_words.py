@@ -12,9 +12,9 @@ from photograft.samples import sample_photos
 from photograft.sdk import cache_folder
 from photograft.values import Candidates, Sketch
 from photograft_nodes.backbones.siglip import SIGLIP
-from photograft_nodes.search import nouns
 from photograft_nodes.search.find import deep_search
 from photograft_nodes.search.rank import rank
+from photograft_nodes.segmentation import vocabulary
 
 
 def names(matches):
@@ -51,7 +51,7 @@ def test_of_two_photos_of_the_thing_the_one_in_the_drawn_pose_comes_first():
 
 
 def test_the_shipped_vectors_are_those_of_the_listed_nouns():
-    known = nouns.known()
+    known = vocabulary.known()
     assert len(set(known.names)) == len(known.plain) == len(known.drawn) == 750
     for vector, text in ((known.plain[-1], "text"), (known.drawn[0], "a doodle of a person")):
         fresh = SIGLIP.embed_text(text)

@@ -1,4 +1,4 @@
-"""Recognising a thing by its patches alone, from very few lessons.
+"""Evidence from lessons: recognising a thing by its patches alone, from very few of them.
 
 Three lessons say little about what a thing is not, so most of that comes from the statistics of
 photos at large, as in linear discriminant analysis with a shared background (Hariharan, Malik and
@@ -16,19 +16,16 @@ import numpy as np
 from photograft.imaging.resample import resize
 from photograft.values import Array, Value
 from photograft.values.vectors import normalised
+from photograft_nodes.segmentation.evidence import PatchGraph, likelihood_from
 
 BACKGROUNDS = Path(__file__).with_name("backgrounds")
-"""Holds a file for each backbone that scripts/fit_background.py has measured."""
+"""Holds a file for each backbone that scripts/fit_segmentation.py has measured."""
 
 _OWN_MEAN, _OWN_COVARIANCE = 0.45, 0.3
 """The weights of the lessons' own backgrounds, against that of photos at large."""
 _SHRINKAGE = 1.0
 _DECOY, _DECOY_WEIGHT = 0.3, 0.03
-_NEIGHBOURS_WEIGHT = 0.3
-_MOST_INSIDE, _MOST_OUTSIDE = 600, 1200
-_LIKE_COSINE, _DIFFUSION = 0.07, 0.5
-_ADAPTATION = 0.6
-_PEAK_PATCHES = 5
+_MOST_INSIDE, _MOST_OUTSIDE = 400, 600
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,35 +114,28 @@ class Prototype(Value, tag="photograft.select.prototype"):
         )
         return cls(mean, covariance, direction, whitening, *remembered)
 
-    def scores(self, vectors: Array) -> Array:
-        """How like the thing each of the unit vectors (rows, columns, width) of one picture is."""
-        patches = vectors.reshape(-1, vectors.shape[-1]).astype(np.float32)
-        centred = patches - self.mean
+    def likelihood(self, graph: PatchGraph) -> Array:
+        """The chance that each of the graph's patches shows the thing."""
+        return likelihood_from(self.cues(graph), graph, "lessons")
+
+    def cues(self, graph: PatchGraph) -> Array:
+        """For each patch, how like the lessons it is, in several ways."""
+        centred = graph.vectors - self.mean
         whitened = normalised(centred @ self.whitening)
-        nearness = _nearness(whitened, self.inside, 5) - _nearness(whitened, self.outside, 3) / 2
-        scores = (1 - _NEIGHBOURS_WEIGHT) * (centred @ self.direction)
-        scores += _NEIGHBOURS_WEIGHT * 2.5 * nearness
-        scores = self._adapted(_diffused(scores, patches), patches)
-        return scores.reshape(vectors.shape[:2]).astype(np.float32)
-
-    def _adapted(self, scores: Array, patches: Array) -> Array:
-        """Learn again from this picture's surest patches, which show the thing in its own light."""
-        top = peak(scores)
-        if top <= 0:
-            return scores
-        on, off = np.clip((scores / top - 0.5) / 0.3, 0, 1), np.clip(2 - 5 * scores / top, 0, 1)
-        if not off.any():
-            return scores
-        mean = off @ patches / off.sum()
-        covariance = _shrunk((self.covariance + _covariance(patches, mean, off)) / 2)
-        own = (patches - mean) @ np.linalg.solve(covariance, on @ patches / on.sum() - mean)
-        adapted: Array = scores + _ADAPTATION * (own * top / max(peak(own), 1e-6) - scores)
-        return adapted
-
-
-def peak(scores: Array) -> float:
-    """The mean of the few highest scores."""
-    return float(np.sort(scores, axis=None)[-_PEAK_PATCHES:].mean())
+        inside, outside = (whitened @ k.T.astype(np.float32) for k in (self.inside, self.outside))
+        best = inside.max(axis=0)
+        cues = (
+            centred @ self.direction,
+            whitened @ normalised(self.inside.mean(axis=0, dtype=np.float32)),
+            inside.max(axis=1),
+            (inside.clip(0) ** 2).mean(axis=1) ** 0.5,
+            outside.max(axis=1),
+            # Matching the other way, as Matcher does (Liu et al., 2024): whether this patch is
+            # the best for one of the lessons', and how well the photo can match them all.
+            (inside - best).max(axis=1),
+            np.full(len(centred), best.mean()),
+        )
+        return np.stack(cues, axis=-1)
 
 
 def _discriminant(offset: Array, covariance: Array) -> tuple[Array, Array]:
@@ -170,21 +160,3 @@ def _shrunk(covariance: Array) -> Array:
     width = len(covariance)
     shrunk: Array = covariance + np.eye(width, dtype=np.float32) * (_SHRINKAGE / width)
     return shrunk
-
-
-def _nearness(patches: Array, known: Array, count: int) -> Array:
-    """Each patch's mean cosine with its nearest known ones."""
-    cosines, count = patches @ known.T.astype(np.float32), min(count, len(known))
-    nearest: Array = np.partition(cosines, -count, axis=1)[:, -count:].mean(axis=1)
-    return nearest
-
-
-def _diffused(scores: Array, patches: Array) -> Array:
-    """Scores drawn towards those of like patches in the same picture."""
-    affinity = np.exp((patches @ patches.T - 1) / _LIKE_COSINE)
-    np.fill_diagonal(affinity, 1e-4)  # A patch that is like no other keeps its own score.
-    affinity /= affinity.sum(axis=1, keepdims=True)
-    spread = scores
-    for _ in range(4):
-        spread = scores + _DIFFUSION * (affinity @ spread - scores)
-    return spread

@@ -1,0 +1,136 @@
+"""From a likelihood to an outline, and the IoU to expect of it."""
+
+from typing import Literal, NamedTuple, TypeAlias, get_args
+
+import numpy as np
+
+from photograft.imaging.regions import Components
+from photograft.imaging.resample import resize
+from photograft.values import Array, Box, Image, Point, Shape, Window
+from photograft_nodes.backbones.segmenter import PhotoEmbedding, Proposal, Segmenter
+from photograft_nodes.segmentation.confidence import outline_features
+from photograft_nodes.segmentation.mlp import fitted, logit, sigmoid
+from photograft_nodes.segmentation.proposals import Pool, proposed
+from photograft_nodes.segmentation.ranking import (
+    Ranks,
+    as_whole_things,
+    meant_by_click,
+    pixel_features,
+    rank_features,
+)
+
+Source: TypeAlias = Literal["lessons", "words", "subject"]
+"""Where a likelihood comes from. The models know how far each can be trusted."""
+
+WORTH_A_LOOK = 0.3
+"""Under this likelihood everywhere, the segmenter is not asked."""
+_LEAST_PRESENCE = 0.65
+_LIKELY = 2.5
+"""The log odds of the likeliest place, where the thing is known to be there."""
+_MARGIN, _SMALL = 0.35, 0.4
+"""The segmenter sees only what is likely and this margin, if that is so small a share."""
+
+
+class Outline(NamedTuple):
+    chance: Array
+    """That each place is on the thing. It is sharp where a proposal fits, and soft elsewhere."""
+    expected_iou: float
+
+
+def find_outline(
+    likelihood: Array, source: Source, image: Image, segmenter: Segmenter
+) -> Outline | None:
+    """All that a likelihood shows, at the image's size. None if there is probably nothing."""
+    if likelihood.max() < WORTH_A_LOOK:
+        return None
+    whole = resize(likelihood, image.shape)
+    window = close_up(whole > whole.max() / 4)
+    near, zoom = whole[window], float(np.prod(window.shape) / whole.size)
+    pool = proposed(near, segmenter.embed(image.cropped(window).srgb()))
+    if not (found := joined(pool, near, source, zoom)):
+        return None
+    chance = np.zeros(image.shape, np.float32)
+    chance[window] = resize(found.chance, window.shape)
+    return Outline(chance, found.expected_iou)
+
+
+def pick_one(
+    likelihood: Array, source: Source, embedding: PhotoEmbedding, insists: bool
+) -> Outline | None:
+    """The one whole thing that best suits a likelihood. If it `insists`, however unlikely."""
+    if insists:
+        likelihood = sigmoid(logit(likelihood) + max(_LIKELY - logit(likelihood.max()), 0))
+    if likelihood.max() < WORTH_A_LOOK:
+        return None
+    pool = proposed(likelihood, embedding)
+    if not pool.proposals or not (insists or joined(pool, likelihood, source)):
+        return None
+
+    def best_of(pool: Pool) -> tuple[Proposal, float]:
+        wholeness = ranked(pool, likelihood, source).wholeness
+        stability = [each.stability for each in pool.proposals]
+        # Of two things that are as clear, the larger is meant.
+        best = int(np.argmax(wholeness * np.sqrt(stability) * pool.shared.diagonal() ** 0.1))
+        return pool.proposals[best], float(wholeness[best])
+
+    # Loose prompts give vague answers. Asked for by its own bounds, a thing comes out clearly.
+    first = best_of(pool)[0]
+    box = Box.around(Components(first.logits > 0).largest())
+    again = embedding.propose(box=box) + embedding.propose(box=box, earlier=first.logits)
+    best, wholeness = best_of(Pool.of([*pool.proposals, *again]))
+    return Outline(sigmoid(2 * best.logits), wholeness)
+
+
+def whole_at(click: Point, selected: Array, embedding: PhotoEmbedding) -> Proposal | None:
+    """The whole thing under a click, if the segmenter sees one that is mostly in a boolean mask."""
+    readings, shape = embedding.propose([click]), (selected.shape[0], selected.shape[1])
+    ranking: list[int] = np.argsort(-meant_by_click(readings)).tolist()
+    for reading in (readings[index] for index in ranking):
+        if (mask := reading.logits_at(shape) > 0).any() and selected[mask].mean() > 0.6:
+            return reading
+    return None
+
+
+def joined(pool: Pool, likelihood: Array, source: Source, zoom: float = 1.0) -> Outline | None:
+    """The outline that a likelihood and its proposals give together, on the proposals' grid."""
+    if not pool.proposals:
+        return None
+    likelihood = resize(likelihood, pool.proposals[0].logits.shape)
+    pixels = pixel_features(pool, ranked(pool, likelihood, source, zoom), likelihood)
+    chance = chance_from(pixels, pool, source)
+    if not (chance > 0.5).any():
+        return None
+    features = with_source(outline_features(chance, likelihood, pixels, zoom), source)
+    expected, presence = sigmoid(fitted("confidence")(features)).tolist()
+    return Outline(chance, expected) if presence > _LEAST_PRESENCE else None
+
+
+def ranked(pool: Pool, likelihood: Array, source: Source, zoom: float = 1.0) -> Ranks:
+    features = with_source(rank_features(pool, likelihood, zoom), source)
+    return Ranks(*sigmoid(fitted(model_for("rank", source))(features)).T)
+
+
+def chance_from(pixels: Array, pool: Pool, source: Source) -> Array:
+    odds = fitted(model_for("join", source))(with_source(pixels, source))[..., 0]
+    return sigmoid(as_whole_things(odds, pool))
+
+
+def model_for(step: str, source: Source) -> str:
+    """A subject has an exact outline, and so is judged apart from the things of a class."""
+    return f"{step}_subject" if source == "subject" else f"{step}_things"
+
+
+def with_source(features: Array, source: Source) -> Array:
+    which = np.array(get_args(Source)) == source
+    return np.concatenate(
+        [features, np.broadcast_to(which, (*features.shape[:-1], len(which)))], -1, dtype=np.float32
+    )
+
+
+def close_up(likely: Array) -> Window:
+    """The window around a region, or the whole photo if that would gain little."""
+    shape: Shape = likely.shape[0], likely.shape[1]
+    size, bounds = np.array(shape[::-1]), Box.around(likely)
+    margin = max(_MARGIN * (bounds.size * size).max(), 0.1 * max(shape))
+    window = Window.around(bounds.corners * size, margin, shape)
+    return window if np.prod(window.shape) < _SMALL * likely.size else Window.whole(shape)

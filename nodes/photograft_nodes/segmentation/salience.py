@@ -1,0 +1,53 @@
+"""Evidence from nothing: which patches show a photo's subject, and which show people."""
+
+import numpy as np
+
+from photograft.imaging.resample import centres
+from photograft.values import Array
+from photograft.values.vectors import normalised
+from photograft_nodes.segmentation.mlp import fitted, sigmoid
+
+HEADS_BACKBONE = "dinov2-small"
+"""The identity of the backbone that the shipped heads were fitted on."""
+
+
+def subject_likelihood(patches: Array, backbone: str) -> Array:
+    """For each patch (rows, columns, width). Of another backbone's, only the layout counts."""
+    if backbone == HEADS_BACKBONE:
+        return sigmoid(fitted("subject")(subject_features(patches))[..., 0])
+    return sigmoid(fitted("layout")(layout_features(patches))[..., 0])
+
+
+def person_likelihood(patches: Array) -> Array:
+    """For each of DINOv2-small's patches, the chance that it shows a person or their clothes."""
+    return sigmoid(fitted("person")(normalised(patches))[..., 0])
+
+
+def subject_features(patches: Array) -> Array:
+    """What each patch shows, how that differs from the photo's mean, and its layout."""
+    unit = normalised(patches)
+    return np.dstack([unit, unit - unit.mean(axis=(0, 1)), layout_features(patches)])
+
+
+def layout_features(patches: Array) -> Array:
+    """Where each patch and those like it lie, and how like the border and the middle it is."""
+    unit = normalised(patches.reshape(-1, patches.shape[2]))
+    centred = normalised(unit - unit.mean(axis=0))
+    likeness = centred @ centred.T
+    x, y = (2 * centres(patches.shape[:2]).reshape(-1, 2) - 1).T
+    sides = x == x.min(), x == x.max(), y == y.min(), y == y.max()
+    left, right, top, bottom = (np.sort(likeness[:, s])[:, -4:].mean(axis=1) for s in sides)
+    middle = np.exp(-4 * (x**2 + y**2))
+    own = np.c_[
+        np.maximum(left, right),
+        np.minimum(left, right),
+        top,
+        bottom,
+        likeness @ middle / middle.sum(),
+    ]
+    own = np.c_[own, np.abs(x), y, middle, np.log((likeness > 0.5).mean(axis=1) + 1e-3)]
+    walk = np.exp((likeness - 1) / np.float32(0.15))
+    walk /= walk.sum(axis=1, keepdims=True)
+    near = walk @ own
+    far = walk @ (walk @ (walk @ near))
+    return np.hstack([own, near, far - far.mean(axis=0)]).reshape(*patches.shape[:2], -1)

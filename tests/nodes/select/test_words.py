@@ -1,0 +1,59 @@
+"""Selecting by words, with the real networks."""
+
+from unittest.mock import patch
+
+import numpy as np
+import pytest
+
+import photograft
+from photograft.errors import PhotograftError
+from photograft.samples import sample_photos
+from photograft.sdk import read_photo
+from photograft.values import Box, Mask
+from photograft_nodes.backbones import siglip
+from tests.nodes.select.stand_ins import colour_backbone
+from tests.nodes.select.test_things import red_discs, taught
+
+ASTRONAUT, COFFEE = (read_photo(sample_photos()[name]) for name in ("astronaut", "coffee"))
+
+
+def told(text):
+    macro = photograft.new()
+    macro.add("thing", "select.deep", image=macro.add("photo", "load.photo"), text=text)
+    return macro
+
+
+def bounds(result):
+    return Box.around(result.value.coverage > 0.5)
+
+
+def test_words_select_what_they_name_with_no_lesson():
+    result = told("the spoon").run(COFFEE)
+    # Its bowl, on the saucer. The handle shows again beyond the cup, and may be taken too.
+    assert result.value.coverage[285, 360] > 0.9 and result.value.coverage.mean() < 0.04
+    assert result.confidence > 0.5
+
+
+def test_words_select_nothing_where_there_is_no_such_thing():
+    result = told("dog").run(ASTRONAUT)
+    assert result.value.is_empty and result.flags == ("thing: nothing found",)
+
+
+def test_a_lesson_that_shows_nothing_does_not_undo_the_words():
+    macro = told("the spoon").teach(ASTRONAUT, {"thing": Mask.empty(ASTRONAUT.shape)})
+    assert bounds(macro.run(COFFEE)) == bounds(told("the spoon").run(COFFEE))
+
+
+@pytest.mark.parametrize("text", ["", "  "])
+def test_siglip_is_not_loaded_without_words(text):
+    photo, ball = red_discs((0.45, 0.55))[0]
+    with patch.object(siglip, "_run", side_effect=AssertionError):
+        assert taught(text=text).run(photo).flags == ("thing: not taught yet",)
+        assert np.asarray(taught((photo, ball), text=text).run(red_discs((0.6, 0.4))[0][0])).any()
+
+
+def test_a_network_that_reads_no_words_is_refused():
+    macro = told("dog")
+    macro.set("thing.language", macro.add("colours", colour_backbone))
+    with pytest.raises(PhotograftError, match="'mean colour' reads none"):
+        macro.run(COFFEE, "thing")
