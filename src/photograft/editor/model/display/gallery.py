@@ -4,6 +4,7 @@ import zlib
 from pathlib import Path
 
 from photograft.io.graphs import schema
+from photograft.io.graphs.library import CATEGORIES
 from photograft.io.graphs.shipped import shipped_graphs
 from photograft.samples import sample_photos
 
@@ -18,12 +19,7 @@ _MOST_USED = (
     "blur-background",
     "black-and-white",
     "landscape-enhance",
-    "look",
-    "match-look",
-    "blur-faces",
-    "watermark",
 )
-_TOOLS = "compose", "convert", "cutout", "develop", "look", "paper", "search", "select", "strokes"
 _LANDSCAPES = "meadow", "peaks", "bridge"
 FACE_GRAPHS = (
     "bag-removal",
@@ -55,15 +51,12 @@ _SUITED = {
 
 
 def descriptions() -> dict[str, str]:
-    """What people do most comes first, then the looks, then tools and graphs for research."""
-
-    def rank(name: str) -> int:
-        if name in _MOST_USED:
-            return _MOST_USED.index(name)
-        return len(_MOST_USED) + name.startswith(_TOOLS)
-
-    graphs = sorted(shipped_graphs().items(), key=lambda each: rank(each[0]))
-    return {name: schema.parse(path.read_bytes()).description for name, path in graphs}
+    """What people do most comes first, and then the rest by category."""
+    graphs = {name: schema.parse(path.read_bytes()) for name, path in shipped_graphs().items()}
+    leading = [name for name in _MOST_USED if name in graphs]
+    places = {category: place for place, category in enumerate(CATEGORIES)}
+    rest = sorted(graphs, key=lambda name: places.get(graphs[name].category, len(places)))
+    return {name: graphs[name].description for name in (*leading, *rest)}
 
 
 def sample_for(name: str) -> Path:
