@@ -12,7 +12,7 @@ from photograft.macro import Macro
 from photograft.sdk import Document, Graph, installed
 from photograft.values import Match
 
-DISC, GROUND = (60, 80), (5, 5)
+DISC, GROUND = (60, 85), (5, 5)
 
 
 def disc_part(has_own_source):
@@ -41,7 +41,9 @@ def disc_part(has_own_source):
 def composite(user, tmp_path, request):
     graph = Graph()
     for name, colour in {"ground": (120, 130, 140), "ball": (170, 150, 120)}.items():
-        PIL.Image.new("RGB", (160, 120), colour).save(path := tmp_path / f"{name}.png")
+        pixels = np.full((120, 160, 3), colour, np.uint8)
+        pixels[:, np.arange(160) // 10 % 2 == 1] -= 60  # A flat picture has no light to match.
+        PIL.Image.fromarray(pixels).save(path := tmp_path / f"{name}.png")
         chosen = Match(PhotoFile.at(path).digest, str(path))
         graph = graph.add(name, installed()["search.pick"], chosen=chosen)
     graph = graph.add("disc", disc_part(request.param))
