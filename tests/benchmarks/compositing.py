@@ -32,9 +32,9 @@ def ellipse(x, y, across, down, diameter):
     return Strokes((Stroke(tuple(map(tuple, points.tolist())), diameter),))
 
 
-def row(times, step, peer, target=""):
+def row(times, step, peer):
     ours, theirs = times[step], times[peer]
-    print(f"| {step} | {ours:.0f} | {peer} | {theirs:.0f} | {theirs / ours:.1f}x | {target} |")
+    print(f"| {step} | {ours:.0f} | {peer} | {theirs:.0f} | {theirs / ours:.1f}x |")
 
 
 def cutting():
@@ -53,13 +53,13 @@ def cutting():
         cv2.grabCut(pixels, hints.copy(), None, None, None, 1, cv2.GC_INIT_WITH_MASK)
 
     steps = {
-        "GMM and cut from a lasso": (from_lasso, "5x"),
-        "The same with the seam term": (lambda: from_lasso(canvas=canvas), "5x"),
-        "One more scribble": (lambda: gmm_cut(photo, trimap, scribble, colours=colours), "15x"),
+        "GMM and cut from a lasso": from_lasso,
+        "The same with the seam term": lambda: from_lasso(canvas=canvas),
+        "One more scribble": lambda: gmm_cut(photo, trimap, scribble, colours=colours),
     }
-    times = best_times({"`cv2.grabCut`": grab_cut} | {n: call for n, (call, _) in steps.items()})
-    for name, (_, target) in steps.items():
-        row(times, name, "`cv2.grabCut`", target)
+    times = best_times({"`cv2.grabCut`": grab_cut} | steps)
+    for name in steps:
+        row(times, name, "`cv2.grabCut`")
     return f"The cut-out has {from_lasso().coverage.sum():,.0f} pixels."
 
 
@@ -88,13 +88,13 @@ def blending():
             ),
         }
     )
-    row(times, "Poisson, cold", "`splu`", "10x")
-    row(times, "Poisson, cold", "`cv2.seamlessClone`", "0.5x")
+    row(times, "Poisson, cold", "`splu`")
+    row(times, "Poisson, cold", "`cv2.seamlessClone`")
     row(times, "Poisson, the paper's solver", "`splu`")
     error = np.abs(results["multigrid"].pixels[region] - results["splu"].clip(0, 1)).max()
     return f"The region has {len(inside):,} pixels; we are within {255 * error:.2f}/255 of `splu`."
 
 
 if __name__ == "__main__":
-    print("| Step | ms | Peer | ms | Speed | Target |\n|---|---|---|---|---|---|")
+    print("| Step | ms | Peer | ms | Speed |\n|---|---|---|---|---|")
     print("", cutting(), blending(), sep="\n")

@@ -174,10 +174,10 @@ def speed():
     )
     whole, click = np.min([[cpu_seconds(call) for call in calls] for _ in range(3)], axis=0)
     rows = [
-        ("Embedding", f"{whole:.2f}", "", ""),
-        ("A further click, in the network", f"{click:.3f}", f"1/{whole / click:.0f}", "1/15"),
+        ("Embedding", f"{whole:.2f}", ""),
+        ("A further click, in the network", f"{click:.3f}", f"1/{whole / click:.0f}"),
     ]
-    table(("Work", "Seconds", "Of the embedding", "At most"), rows)
+    table(("Work", "Seconds", "Of the embedding"), rows)
 
 
 def cpu_seconds(call):
@@ -204,7 +204,7 @@ def memory():
         cv2.imwrite(str(photo), cv2.resize(cv2.imread(str(sample_photos()["dogs"])), (6000, 4000)))
         graph.write_text(json.dumps({"photograft": 2, "output": "layer", "nodes": nodes}))
         _, peak = command("run", graph, photo, "-o", folder / "out", "--format", "tif")
-    print(f"One click to a defringed cut-out at 24 megapixels: {peak:.2f} GB (at most 1.5).")
+    print(f"One click to a defringed cut-out at 24 megapixels: {peak:.2f} GB.")
 
 
 if __name__ == "__main__":

@@ -1,10 +1,9 @@
 """The editor.
 
 The real window is driven by mouse events, without a screen unless QT_QPA_PLATFORM names one, with
-`dark-sky` open on 24-megapixel photos. The targets are a preview within 50 ms of a slider's move,
-and 20x faster than a full render. The grid of results is scrolled, sorted and judged with 2,000
-photos of 640 by 480 under `cross-process`, and must never stall the window for 100 ms. The longest
-gap while indexing comes once, as onnxruntime holds Python's lock while it opens the network.
+`dark-sky` open on 24-megapixel photos. The grid of results is scrolled, sorted and judged with
+2,000 photos of 640 by 480 under `cross-process`. The longest gap while indexing comes once, as
+onnxruntime holds Python's lock while it opens the network.
 """
 
 import itertools

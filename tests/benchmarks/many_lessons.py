@@ -14,6 +14,4 @@ if __name__ == "__main__":
         command("new", "dark-sky", graph := folder / "large.graft")
         answers = "--answer", f"selection={folder}/masks/{{stem}}.png", "--answer", "gamma=0.6"
         time, peak = command("teach", graph, folder / "photos", *answers)
-    table(
-        ("Lessons", "Seconds", "Peak GB", "At most"), [(LESSONS, f"{time:.0f}", f"{peak:.2f}", 2)]
-    )
+    table(("Lessons", "Seconds", "Peak GB"), [(LESSONS, f"{time:.0f}", f"{peak:.2f}")])

@@ -32,9 +32,9 @@ def start_up(folder):
         "`run convert`, 640 x 427": lambda: call([*convert, folder / str(next(numbers))]),
     }
     peer, *ours = best_times(calls, 15).items()
-    for (name, time), target in zip(ours, (2, 5), strict=True):
+    for name, time in ours:
         beside = f"`import numpy`, {peer[1]:.0f} ms"
-        yield name, f"{time:.0f} ms", beside, f"{time / peer[1]:.2f}x", f"at most {target}x"
+        yield name, f"{time:.0f} ms", beside, f"{time / peer[1]:.2f}x"
 
 
 def re_evaluation(count):
@@ -45,10 +45,10 @@ def re_evaluation(count):
     run()
     time = best_times({"run": run}, 15)["run"]
     each = f"{1000 * time / count:.1f} µs a node"
-    return f"An unchanged graph of {count:,} nodes", f"{time:.1f} ms", "", each, "under 20 µs"
+    return f"An unchanged graph of {count:,} nodes", f"{time:.1f} ms", "", each
 
 
 if __name__ == "__main__":
     with scratch() as folder:
         rows = [*start_up(folder), *map(re_evaluation, (1000, 10_000))]
-    table(("Work", "Time", "Peer", "Ratio", "Target"), rows)
+    table(("Work", "Time", "Peer", "Ratio"), rows)

@@ -42,5 +42,5 @@ if __name__ == "__main__":
     table(("Photos", "Workers", "Cores", "Seconds", "Peak GB"), rows)
     time, memory = runs[1000, 2, 2] / runs[100, 2, 2]
     gain = runs[200, 1, 1][0] / runs[200, 2, 2][0]
-    print(f"1,000 photos take {time:.1f}x the time of 100 (at most 11x) and {memory:.2f}x the")
-    print(f"memory (at most 1.1x). Two workers are {gain:.2f}x as fast as one (at least 1.7x).")
+    print(f"1,000 photos take {time:.1f}x the time of 100 and {memory:.2f}x the")
+    print(f"memory. Two workers are {gain:.2f}x as fast as one.")

@@ -47,9 +47,9 @@ if __name__ == "__main__":
             times.append(seconds(teach, macro, [photo]))
     one = median(times)
     table(
-        ("Work", "Figure", "Target"),
+        ("Work", "Figure"),
         [
-            ("21 lessons, cold", f"{cold:.1f} s", ""),
-            ("Adding the 21st", f"{one:.2f} s, 1/{cold / one:.0f} of that", "3 s, and 1/5"),
+            ("21 lessons, cold", f"{cold:.1f} s"),
+            ("Adding the 21st", f"{one:.2f} s, 1/{cold / one:.0f} of that"),
         ],
     )
