@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import is_dataclass
 from functools import cached_property
+from importlib import import_module
 from itertools import pairwise
 from pathlib import Path
 from textwrap import dedent
@@ -36,6 +37,30 @@ _RETURNED = (
     LearnedEdit,
 )
 
+PLUGIN_PARTS = {
+    "photograft.imaging.resample": "resize resize_part shape_within blur sample centres",
+    "photograft.imaging.colour_space": "to_linear from_linear quantise to_unit",
+    "photograft.imaging.regions": "Components distance_from dilated eroded opened closed",
+    "photograft.imaging.matting": "refine_edges",
+    "photograft.imaging.deferred": "assembled is_large",
+    "photograft.imaging.threads": "side_by_side",
+    "photograft_nodes.select.base": "Selector selected with_confidence",
+    "photograft_nodes.strokes.base": "StrokeLearner",
+    "photograft_nodes.parameters.base": "SliderLearner Table",
+    "photograft_nodes.backbones.segmenter": "Segmenter PhotoEmbedding Proposal",
+    "photograft_nodes.backbones.runtime": "open_session once",
+    "photograft_nodes.backbones.onnx_file": "PictureNetwork",
+    "photograft_nodes.composite.apply": "mix patched",
+}
+"""What the built-in nodes lean on most, and so a plug-in may too. The rest of these is private."""
+
+
+def plugin_parts() -> dict[str, dict[str, object]]:
+    return {
+        module: {name: getattr(import_module(module), name) for name in names.split()}
+        for module, names in PLUGIN_PARTS.items()
+    }
+
 
 def public_names() -> dict[str, dict[str, object]]:
     """By section of the page, each name and what it stands for."""
@@ -56,7 +81,7 @@ def reference() -> Iterator[str]:
         "Written by `scripts/write_api_reference.py`. The examples run as tests, with the names of "
         "their module at hand. [Python and plug-ins](writing-nodes.md) is the guide."
     )
-    for section, names in public_names().items():
+    for section, names in (public_names() | plugin_parts()).items():
         yield f"## {section}"
         for name, item in names.items():
             yield f"### `{name}`"

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from scripts.write_api_reference import PAGE, docstring_of, public_names, reference
+from scripts.write_api_reference import PAGE, docstring_of, plugin_parts, public_names, reference
 
 ROOT = Path(__file__).parents[1]
 WITH_EXAMPLES = [
@@ -25,7 +25,8 @@ def test_the_examples_in_docstrings_run(module, tmp_path, monkeypatch):
 
 
 def test_every_public_name_has_a_docstring():
-    assert [name for name, item in PUBLIC.items() if not docstring_of(name, item)] == []
+    parts = (part for names in plugin_parts().values() for part in names.items())
+    assert [name for name, item in (*PUBLIC.items(), *parts) if not docstring_of(name, item)] == []
 
 
 def test_every_public_function_describes_its_parameters():

@@ -108,3 +108,17 @@ def vandal(image: Image) -> Image:
 def test_the_checks_catch_a_node_that_breaks_a_promise(bad, promise):
     with pytest.raises(ConformanceError, match=promise):
         check_node(bad)
+
+
+def test_the_pytorch_example_conforms_and_gives_its_networks_features(tmp_path):
+    torch = pytest.importorskip("torch")
+    from safetensors.torch import save_file
+
+    example = runpy.run_path(EXAMPLE.with_name("torch_backbone") / "photograft_torch.py")
+    network = example["architecture"]()
+    save_file(network.state_dict(), weights := tmp_path / "mine.safetensors")
+    check_node(example["torch_backbone"], {"weights": weights})
+    average = np.broadcast_to(example["MEAN"], (40, 60, 3))
+    patches = example["torch_backbone"](weights).embed(average, (4, 6)).patches
+    expected = network(torch.zeros(1, 3, 8, 8)).detach().numpy().ravel()
+    np.testing.assert_allclose(patches, np.broadcast_to(expected, (4, 6, 32)), atol=1e-5)

@@ -1,4 +1,4 @@
-"""All that a plug-in needs besides `photograft.values`. The built-in nodes use nothing else."""
+"""What a plug-in needs of the engine. docs/api.md also lists values, imaging and base classes."""
 
 from photograft.batch.discover import find_photos
 from photograft.batch.subgraph import Subgraph, evaluate

@@ -94,3 +94,13 @@ def test_every_type_of_node_can_be_drawn_and_inspected(user):
         settings = {name for name, port in kind.inputs.items() if port.is_setting}
         assert settings <= set(user.space.inspector.rows)
         user.session.undo()
+
+
+def test_a_number_that_is_not_set_says_so(user):
+    user.add_node("save.image")
+    row = user.space.inspector.rows["quality"]
+    assert row.field.box.text() == "Auto"
+    row.field.box.setValue(80)
+    assert user.graph["save_image"].settings == {"quality": 80}
+    row.reset.trigger()
+    assert row.field.box.text() == "Auto"

@@ -48,6 +48,9 @@ def test_tab_puts_a_shipped_graph_into_the_stream(user, photo):
         for macro in (Macro(user.session.document), photograft.load("lomo"))
     )
     assert np.array_equal(result, expected)
+    assert "strength" in user.space.inspector.rows
+    user.add_node("switch")  # With a group selected, Return is also a shortcut.
+    assert user.graph["switch"].wires["then"].node == "lomo"
 
 
 def test_a_group_comes_back_from_the_library_with_its_lessons(user, photo, tmp_path):

@@ -8,9 +8,10 @@ import pytest
 from onnx import TensorProto, helper
 
 from photograft.errors import FileError
-from photograft.values import Image, Window
+from photograft.values import Image, Mask, Window
 from photograft_nodes.backbones.inpainter import inpainter
 from photograft_nodes.filter.network import onnx_filter
+from photograft_nodes.paint.remove import remove
 from tests.nodes.label.test_own_model import TO_PIXELS, TO_PLANES, chain
 from tests.support import noise
 
@@ -105,15 +106,14 @@ def painting(path, sides=(64, 64), white=255.0):
 
 
 @pytest.mark.parametrize(("sides", "white"), [((64, 64), 255), (("rows", "columns"), 1)])
-def test_an_inpainter_fills_the_hole_at_any_size(tmp_path, sides, white):
-    hole = np.zeros((90, 150), bool)
-    hole[30:60, 90:130] = True
+def test_removal_fills_with_a_wired_network_and_changes_nothing_else(tmp_path, sides, white):
+    image, hole = noise((600, 1500)), np.zeros((600, 1500), np.float32)
+    hole[200:400, 1200:] = 1
     network = inpainter(painting(tmp_path / "lama.onnx", sides, white))
-    filled = network.filled(np.full((90, 150, 3), 0.2, np.float32), hole)
-    np.testing.assert_allclose(
-        filled[35:55, 95:125], np.broadcast_to([1, 0.5, 0], (20, 30, 3)), atol=1e-5
-    )
-    np.testing.assert_allclose(filled[:, :80], 0.2, atol=1e-5)
+    filled, assessment = remove(image, Mask(hole), margin=0.01, network=network)
+    assert np.abs(filled.pixels[200:400, 1200:] - (1, 0.5, 0)).max() < 1e-4
+    assert np.array_equal(filled.pixels[:, :1170], image.pixels[:, :1170])
+    assert assessment.confidence is None
 
 
 def test_an_inpainter_needs_a_picture_and_a_mask(tmp_path):

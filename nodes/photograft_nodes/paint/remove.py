@@ -13,6 +13,8 @@ from photograft.imaging.regions import Components, distance_from
 from photograft.imaging.resample import blur, resize, resize_part
 from photograft.sdk import WORKING_SIZE, AtSize, Length, PhotograftError, node
 from photograft.values import Array, Assessment, Image, Mask, Shape, Window
+from photograft_nodes.backbones.inpainter import Inpainter
+from photograft_nodes.composite.apply import patched
 from photograft_nodes.paint._layout import laid_out
 from photograft_nodes.paint._patches import (
     RADIUS,
@@ -54,14 +56,17 @@ def remove(
     margin: Annotated[float, Length(0, 0.1, slider=(0, 0.02))] = MARGIN,
     seed: Seed = 0,
     min_confidence: Fraction = 0.35,
+    network: Inpainter | None = None,
 ) -> Removal:
     """Erase what is masked, and fill its place with pieces of the picture around it.
 
     `margin` takes a rim away too, where the thing's colour and shadow linger. Another `seed` gives
     another fill. It continues texture and simple lines, and invents nothing that is not nearby.
     Its confidence is the chance that the worst fill looks like what was hidden, and one under
-    `min_confidence` is flagged.
+    `min_confidence` is flagged. A wired `network` paints the fill instead, with no confidence.
     """
+    if network:
+        return Removal(_repainted(image, mask, margin, network))
     if not (fills := fills_for(image, mask, margin, seed)):
         return Removal(image)
     weights = json.loads(DOUBT.read_text(encoding="utf-8"))
@@ -81,16 +86,34 @@ def remove(
 
 def fills_for(image: Image, mask: Mask, margin: float, seed: int) -> list[_Fill]:
     small = image.within(WORKING_SIZE)
+    return [
+        _filled(image, small, window, hole, known, np.random.default_rng(seed))
+        for window, hole, known in _places(small, mask, margin)
+    ]
+
+
+def _repainted(image: Image, mask: Mask, margin: float, network: Inpainter) -> Image:
+    small, result = image.within(WORKING_SIZE), image
+    for window, hole, known in _places(small, mask, margin):
+        zoom = np.divide(image.shape, small.shape)
+        spans = zip(window, zoom, strict=True)
+        full = Window(*(slice(round(s.start * z), round(s.stop * z)) for s, z in spans))
+        where, sources = _at(hole, known, full.shape)
+        result = patched(
+            result, full, network.filled(image.region(full).clip(0, 1), ~sources), where
+        )
+    return result
+
+
+def _places(small: Image, mask: Mask, margin: float) -> list[tuple[Window, Array, Array]]:
+    """Windows, each with its hole and with the pixels that it may be filled from."""
     coverage = mask.at(small.shape)
     if coverage.max() < 0.05:
         return []
     selected = coverage >= 0.3 * coverage.max()
     holes = distance_from(selected, exact=True) <= margin * small.diagonal
     known = ~holes if small.alpha is None else ~holes & (small.alpha > 0.5)
-    return [
-        _filled(image, small, window, hole, known[window], np.random.default_rng(seed))
-        for window, hole in _each_hole(holes, known)
-    ]
+    return [(window, hole, known[window]) for window, hole in _each_hole(holes, known)]
 
 
 def _each_hole(holes: Array, known: Array) -> Iterator[tuple[Window, Array]]:

@@ -9,6 +9,8 @@ UNTAUGHT = "the guess, since it has no lessons"
 
 
 class StrokeLearner:
+    """The ports of every learner of strokes, and what it gives until it is taught."""
+
     @staticmethod
     def ports(
         image: Image,

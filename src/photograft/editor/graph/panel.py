@@ -36,7 +36,7 @@ from photograft.engine.registry import installed
 from photograft.engine.splice import splice_out
 from photograft.errors import PhotograftError
 from photograft.io.graphs.layout import WIDTH, folded, is_foldable, laid_out
-from photograft.io.graphs.library import add_to_library
+from photograft.io.graphs.library import add_to_library, as_group
 from photograft.io.graphs.reader import load_document
 from photograft.teaching.document import Document
 from photograft.values import Point
@@ -171,7 +171,7 @@ class GraphPanel(QWidget):
             if not isinstance(offer, GraphOffer):
                 return document.edit(partial(wired, offer), inside)
             other = load_document(offer.path).for_any_photo()
-            document = document.edit(partial(wired, GroupType.of(other.graph)), inside)
+            document = document.edit(partial(wired, as_group(other.graph)), inside)
             return document.with_teaching_of(other, join(inside, name))
 
         if self.session.apply(f"Add {title_of(name)}", add):

@@ -119,8 +119,12 @@ class NumberField(Field):
         self.box.setSuffix("%" if self._unit == 100 else "")
         low, high = (limits.low, limits.high) if limits else (-1e9, 1e9)
         self.box.setRange(low * self._unit, high * self._unit)
+        if port.default is None:  # One step below its limits stands for no number.
+            self.box.setMinimum(self.box.minimum() - self.box.singleStep())
+            self.box.setSpecialValueText("Auto")
+            self.box.setValue(self.box.minimum())
         self.box.setFixedWidth(66)
-        self.box.valueChanged.connect(lambda shown: self._entered(port.clamp(shown / self._unit)))
+        self.box.valueChanged.connect(self._typed)
         self.setLayout(row(self.box))
         self.slider = Slider(min(round(span), _SLIDER_STEPS) if port.type is int else _SLIDER_STEPS)
         self.slider.sliderPressed.connect(self._begin_gesture)
@@ -129,12 +133,17 @@ class NumberField(Field):
         self.below = self.slider if limits else None
 
     def show_value(self, value: Any) -> None:
+        value = self.box.minimum() / self._unit if value is None else value
         share = (value - self._low) / ((self._high - self._low) or 1)
         with QSignalBlocker(self.box), QSignalBlocker(self.slider):
             if not (self.box.hasFocus() and self.box.lineEdit().isModified()):
                 self.box.setValue(value * self._unit)
             if not self.slider.isSliderDown():
                 self.slider.setValue(round(min(max(share, 0), 1) * self.slider.maximum()))
+
+    def _typed(self, shown: float) -> None:
+        is_none = self.port.default is None and shown == self.box.minimum()
+        self._entered(None if is_none else self.port.clamp(shown / self._unit))
 
     def _rest(self) -> None:
         """In the gesture of the first click, so that one undo takes back both."""

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from photograft.editor import theme
 from photograft.editor.icons import icon
-from photograft.editor.inspector.fields import LabelsField, field_for
+from photograft.editor.inspector.fields import LabelsField, NumberField, field_for
 from photograft.editor.model.display.results import Summary
 from photograft.editor.model.display.wording import title_of
 from photograft.editor.model.edits import wiring
@@ -79,7 +79,9 @@ class ControlRow(QWidget):
             self._reset_button.setVisible(state in ("set", "corrected"))
             for part in filter(None, [self.field, self.field.below]):
                 part.setEnabled(state != "wired")
-        if (value := control.value(session, self.controller.previews.summaries)) is not None:
+        value = control.value(session, self.controller.previews.summaries)
+        is_optional = isinstance(self.field, NumberField) and control.port.default is None
+        if value is not None or is_optional:
             self.field.show_value(value)
 
     def _label_names(self) -> list[str]:

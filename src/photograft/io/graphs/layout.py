@@ -101,6 +101,7 @@ def laid_out(graph: Graph) -> Graph:
         # Where the path only passes a column by, its wire keeps a free lane.
         y = 0 if on_top.intersection(column) else HEADER + ROW + 2 * GAP
         for name in sorted(column, key=lambda name: (name not in on_top, ranks[name])):
+            y += (HEADER + 3) * is_dot(graph, name)  # Level with the first port of a node.
             places[name] = (len(columns) - 1 - index) * COLUMN, y
             y += height_of(graph, name) + GAP
     places |= {name: places[graph.consumers(name)[0].node] for name in hidden}

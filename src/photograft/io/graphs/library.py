@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from photograft.engine.groups import inner_graph
+from photograft.engine.graph import Graph, Socket
+from photograft.engine.groups import GroupType, inner_graph
 from photograft.errors import FileError, PhotograftError
 from photograft.io.folders import settings_folder
 from photograft.io.graphs import schema, shipped
@@ -36,6 +37,17 @@ def listed_graphs() -> list[Listed]:
     """The user's own, and then the shipped ones and their parts. None is loaded."""
     own = [replace(each, category=OWN) for each in _listed(library_folder())]
     return [*own, *_listed(shipped.FOLDER), *_listed(shipped.FOLDER / "parts")]
+
+
+def as_group(graph: Graph) -> GroupType:
+    """A graph as one node. Unless it names its ports, values like its strength are settings."""
+    inputs = dict(GroupType.of(graph).graph.inputs)
+    for name, node in () if graph.outputs else graph.nodes.items():
+        ports = [*node.type.inputs.values()]
+        is_value = len(ports) == 1 and ports[0].is_setting and not node.wires
+        if is_value and [*node.type.outputs.values()] == [ports[0].type]:
+            inputs.setdefault(name, (Socket(name, ports[0].name),))
+    return GroupType.of(replace(graph, inputs=inputs))
 
 
 def add_to_library(document: Document, group: str, name: str) -> Path:

@@ -33,6 +33,8 @@ FACE_GRAPHS = (
 _SUITED = {
     "astronaut": (
         *FACE_GRAPHS,
+        "blur-faces",
+        "each-face",
         "paper-macro",
         "portrait",
         "strokes",

@@ -188,7 +188,7 @@ def caption_of(value: Any) -> str:
         case Value():
             return type_name(type(value))
         case float():
-            return f"{value:.3g}"
+            return f"{value:.3g}" if abs(value) < 999 else f"{value:.0f}"
         case bool() | int() | str() | tuple():
             return str(to_json(value))
     return type(value).__name__

@@ -8,6 +8,7 @@ from pathlib import Path
 from photograft.editor.model.edits.node_types import OTHER_WORDS
 from photograft.engine.declare import RESULT, NodeType
 from photograft.io.graphs.library import ADVANCED, listed_graphs
+from photograft.values import Image
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +24,7 @@ def graph_offers() -> list[GraphOffer]:
             f"{each.category}.{each.path.stem.replace('-', '_').replace('.', '_')}",
             each.description or "A group of nodes.",
             {},
-            {RESULT: None},
+            {RESULT: Image},
             each.path,
             advanced=each.category in ADVANCED,
         )

@@ -10,6 +10,8 @@ from photograft.engine.registry import installed
 from photograft.values import Colour, Curve, Mask, Strokes
 
 PHOTO, REROUTE = "load.photo", "flow.reroute"
+VERBS = "measure.", "save."
+"""A new node of these categories keeps it in its name, since "photo" or "image" would mislead."""
 APPLY = "composite.apply"
 APPLY_IMAGE, APPLY_EDIT, APPLY_MASK = "image", "edit", "mask"
 """Its inputs."""

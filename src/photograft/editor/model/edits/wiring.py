@@ -9,6 +9,7 @@ from typing import Any
 
 import msgspec
 
+from photograft.editor.model.edits import node_types
 from photograft.editor.model.edits.arrange import free_place, moved, placed
 from photograft.editor.model.state.paths import (
     BACKDROPS,
@@ -46,6 +47,7 @@ def with_backdrops(graph: Graph, all_of_them: Iterable[Backdrop]) -> Graph:
 
 def new_name(graph: Graph, wanted: str) -> str:
     """A free and valid name from any text, such as a type's name."""
+    wanted = wanted.replace(".", "_") if wanted.startswith(node_types.VERBS) else wanted
     plain = re.sub(r"[^\w -]+", " ", wanted.rpartition(".")[2])[:80].strip(" -")
     return unused_name(plain or "node", graph.nodes)
 
