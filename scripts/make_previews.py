@@ -203,6 +203,11 @@ def result(graph: str) -> Array:
     return cover(made) if graph in shown_whole else compared(photo, made)
 
 
+def in_shade(graph: str) -> Array:
+    photo = sample("astronaut").mapped(lambda pixels: pixels * 0.3)
+    return compared(photo, photograft.load(graph).run(photo).value)
+
+
 TOOLS: dict[str, Callable[[str], Array]] = {
     "select": selection,
     "strokes": strokes,
@@ -212,6 +217,7 @@ TOOLS: dict[str, Callable[[str], Array]] = {
     "blur-background": on_the_osprey,
     "remove-object": removed,
     "look": look,
+    "each-face": in_shade,
     "develop": developed,
     "search": search,
     "paper-search": search,

@@ -7,7 +7,7 @@ import pytest
 
 import photograft
 from photograft.errors import FileError, GraphError
-from photograft.sdk import Socket
+from photograft.sdk import Socket, WorkingImage, node
 from tests.nodes.flow.scenes import TALL, WIDE, grey_photo, level, switched, with_condition
 
 PHOTO = Socket("photo")
@@ -116,3 +116,15 @@ def test_a_branch_that_is_not_taken_writes_nothing_also_on_a_cluster(shop, tmp_p
     out = tmp_path / "out"
     assert files_in(out) == ["others/wide.jpg", "portraits/tall.jpg", "tall.jpg", "wide.jpg"]
     assert level(out / "portraits/tall.jpg") > 130
+
+
+def test_a_photo_is_analysed_once_for_files_of_all_sizes(shop):
+    @node("test.analyse")
+    def analyse(image: WorkingImage) -> float:
+        analyse.calls += 1
+        return 1.0
+
+    analyse.calls, stops = 0, shop.add("stops", analyse, image=PHOTO)
+    shop.set("negative.image", shop.add("light", "adjust.exposure", image=PHOTO, stops=stops))
+    [outcome] = shop.run_all("p/wide.jpg", "out", size=50)
+    assert (len(outcome.job.files), analyse.calls) == (4, 1)

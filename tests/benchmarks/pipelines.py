@@ -2,9 +2,10 @@
 
 Formulas and `filter.onnx` draw a 24-megapixel photo band by band; the times are CPU seconds, the
 best of three. The network is a 9 x 9 blur, so its figures are those of the tiling alone.
-`blur-faces` is scored on every second photo of AFW and Helen, on which its thresholds were not
-chosen. A marked face counts as hidden if all of its 68 landmarks are covered. For small faces, each
-photo is shrunk until its smallest marked face has that width, and only `mask.faces` is run.
+`blur-faces` is scored on every second of 47 photos of AFW and Helen; its thresholds were chosen on
+the others. A marked face counts as hidden if all of its 68 landmarks are covered. For small faces, each
+photo is shrunk until its smallest marked face has that width, and laid on grey of 2,048 x 2,048 pixels.
+Only `mask.faces` is run on those.
 """
 
 import json
@@ -74,7 +75,12 @@ def faces():
         smallest = np.ptp(np.array(own)[..., 0], axis=1).min()
         for width in (32, 16):
             small = image.within(round(max(image.shape) * width / smallest))
-            found[f"{width} px"] += hidden(Faces.untaught(small).answer, own, image.shape)
+            canvas = np.full((2048, 2048, 3), 0.5, np.float32)
+            canvas[700:, 500:][Window.whole(small.shape)] = small.pixels
+            placed = np.multiply(own, small.shape[0] / image.shape[0]) + np.array([500, 700])
+            found[f"{width} px"] += hidden(
+                Faces.untaught(Image(canvas)).answer, placed, (2048, 2048)
+            )
     table(("Faces", "Hidden"), [(name, f"{sum(v)} of {len(v)}") for name, v in found.items()])
     scenery = [macro.run(file, "selection") for file in photos("landscapes/images")[3::6]]
     blurred, doubted = (
@@ -82,8 +88,8 @@ def faces():
         sum(bool(r.flags) for r in scenery),
     )
     print(
-        f"It flags {flagged} of the {len(portraits)} photos. Of {len(scenery)} landscapes, it blurs "
-        f"something in {blurred} and flags {doubted}."
+        f"It flags {flagged} of the {len(portraits)} photos. Of {len(scenery)} landscapes, "
+        f"it blurs something in {blurred} and flags {doubted}."
     )
 
 
