@@ -70,6 +70,17 @@ def test_a_hill_in_mist_is_not_cut_off_where_the_mask_ends():
     assert result[:40] == pytest.approx(flat(BLUE).pixels[:40], abs=0.01)
 
 
+def test_the_glare_of_a_sunset_leaves_the_land_with_it_and_a_green_field_stays_green():
+    pixels = np.array(flat((1, 0.7, 0.35)).pixels)
+    pixels[HORIZON:, :150], pixels[HORIZON:, 150:] = (0.45, 0.15, 0.03), (0.1, 0.35, 0.15)
+    sky = Mask((np.indices(SHAPE)[0] < HORIZON).astype(np.float32))
+    before, after = (
+        np.hypot(*image.lab()[HORIZON + 10, [50, 250], 1:].T)
+        for image in (Image(pixels), replace(Image(pixels), flat(BLUE), sky))
+    )
+    assert after[0] < 0.45 * before[0] and after[1] > 0.7 * before[1]
+
+
 def test_a_noon_sky_is_dimmed_over_a_street_at_dusk():
     dusk, sky = Image(0.4 * under(BLUE).pixels), Mask(1 - scene()[0][..., 0])
     dimmed, whole = (replace(dusk, flat(BLUE), sky, relight=r, haze=0).pixels[0, 0] for r in (1, 0))

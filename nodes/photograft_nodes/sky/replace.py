@@ -12,10 +12,10 @@ from photograft.imaging.resample import blur, resize, resize_part, shape_within
 from photograft.sdk import WORKING_SIZE, AtSize, Range, node
 from photograft.values import Array, Image, Mask, Window
 from photograft_nodes.composite.glimpse import glimpse
-from photograft_nodes.composite.modes import extremes, spread
+from photograft_nodes.composite.modes import extremes, luminosity, spread
 from photograft_nodes.ranges import Fraction, Signed, ramp
+from photograft_nodes.sky._air import glow, mist
 from photograft_nodes.sky._local import core_of, grid_of, horizon_of, local_mean
-from photograft_nodes.sky._mist import mist
 
 _BELOW_THE_SKYLINE = 0.02
 """The true horizon is hidden, at least this share of the height below the lowest sky."""
@@ -80,7 +80,7 @@ def replace(
 
     `relight` gives the land the colour and brightness of the new light, and `water` its reflection.
     A sky that is far too bright for the land is dimmed by it too. `haze` pales the sky towards the
-    horizon. Where the skyline is lost in mist, that stays, in the new sky's colour.
+    horizon. Where the skyline is lost in mist or glare, that stays, in the new sky's colour.
     """
     small = image.changed(alpha=None).within(WORKING_SIZE)
     share = mask.at(small.shape)
@@ -99,7 +99,8 @@ def replace(
     daylight, dimming = gains ** (relight / _GAMMA), dimming ** (relight / _GAMMA)
     old, new = _reflected(old, horizon), _reflected(new * dimming, horizon)
     borrowed = _sky_light_on_land(small, share, water, old, relight, misty)
-    change, is_misty = new - old * daylight, misty.any()
+    glare, change = glow(small.pixels, share, old, new) * min(relight, 1), new - old * daylight
+    is_misty, has_glare = misty.any(), glare.max() > 0.01
     coverage = mask.at(image.shape)
 
     def above(window: Window) -> Array:
@@ -116,7 +117,7 @@ def replace(
         if alpha.min() == 1:
             return above(window)
         pixels, weight = image.region(window), resize_part(borrowed, image.shape, window)
-        if not (has_sky := alpha.any()) and weight.max() < 0.004:
+        if not (has_sky := alpha.any()) and weight.max() < 0.004 and not has_glare:
             return lit(pixels)
         behind, shares = resize_part(old, image.shape, window), spread(alpha)
         if has_sky:
@@ -128,6 +129,10 @@ def replace(
             pixels = np.minimum(np.maximum(pixels - shares * behind, least), most)
         weight = weight * np.minimum(_airlight(pixels, behind), 1 - alpha)
         land: Array = lit(pixels) + spread(weight) * resize_part(change, image.shape, window)
+        if has_glare:
+            own = lit(pixels - spread(weight) * behind)
+            paled = spread(resize_part(glare, image.shape, window))
+            land += paled * (spread(luminosity(own)) - own)
         return land + shares * above(window) if has_sky else land
 
     def lit(pixels: Array) -> Array:
