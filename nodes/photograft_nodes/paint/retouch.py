@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from photograft.drawing.brush import Brush
+from photograft.imaging.regions import distance_from
 from photograft.imaging.resample import blur, resize
 from photograft.sdk import Role, checkpoint, node
 from photograft.values import Array, Image, Strokes, Window
@@ -152,7 +153,7 @@ class _Retouched:
         covered = coverage > 0
         if covered.all() or not covered.any():
             return None
-        width = 2 * float(cv2.distanceTransform(covered.view(np.uint8), cv2.DIST_L2, 3).max())
+        width = 2 * float(distance_from(~covered).max())
         step, wide = 1 + int(width / _COMPARED_WIDTH), window.grown(3 * width, self._image.shape)
         # The coarse grid begins on the window, so that shifts are whole steps.
         top, left = (inner.start % step for inner in window.inside(wide))
