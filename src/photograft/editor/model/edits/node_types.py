@@ -74,7 +74,7 @@ SKETCH, SEARCH, PICK, PART = "sketch.draw", "search.deep", "search.pick", "parts
 BLEND, BLEND_PART, BLEND_UNGRADED = "composite.blend", "part", "ungraded"
 """The node in a part that lays it on the canvas, and two of its inputs."""
 CLICK_MODELS = ("sam2.1-hiera-tiny",)
-SKETCH_MODELS = "siglip-base", *CLICK_MODELS
+WORD_MODELS = SKETCH_MODELS = "siglip-base", *CLICK_MODELS
 INDEXERS = "photograft.indexers"
 
 _MERGING = "composite.over", APPLY, "composite.blend", "mask.combine"

@@ -1,4 +1,4 @@
-"""Selecting a thing by pointing at it: a click, or by a drag a box, a loose lasso or a scribble."""
+"""Selecting a thing by naming it, or by pointing: a click, a box, a loose lasso or a scribble."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -6,20 +6,21 @@ from functools import partial
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPolygonF
-from PySide6.QtWidgets import QProgressBar, QWidget
+from PySide6.QtWidgets import QLineEdit, QProgressBar, QWidget
 
 from photograft.editor import theme
 from photograft.editor.model.edits import node_types
 from photograft.editor.model.edits.building import frame_of
 from photograft.editor.model.workflows import downloads
 from photograft.editor.model.workflows.drawing import Mark
+from photograft.editor.model.workflows.words import select_by_words, words_input
 from photograft.editor.painting import draw_box, draw_strokes, pen, place, square
 from photograft.editor.viewer.marking import MarkingTool
 from photograft.editor.viewer.options import choice
 from photograft.editor.viewer.pen import ALT, SHIFT
 from photograft.editor.viewer.tool import Workbench
 from photograft.editor.viewer.view import PointerEvent
-from photograft.editor.widgets import action, holding, row, tool_button
+from photograft.editor.widgets import action, holding, row, tip, tool_button
 from photograft.values import Point, Stroke, Strokes
 from photograft.values.prompts import Prompt, PromptKind, Prompts
 
@@ -37,6 +38,12 @@ class Click(MarkingTool):
         super().__init__(bench)
         self._gesture: PromptKind = "click"
         self._absent = downloads.missing(node_types.CLICK_MODELS)
+        self.words, self._told = QLineEdit(placeholderText="Or name it", maxLength=200), ""
+        self.words.setAccessibleName("Words")
+        self.words.setToolTip(tip("What to select, in English, such as 'the dog'. Press Return."))
+        self.words.setFixedWidth(110)
+        self.words.textEdited.connect(lambda _: bench.refresh())
+        self.words.returnPressed.connect(self._select_by_words)
         self.polarity = choice(["include", "exclude"])
         self.drag_kind = choice(_DRAGS, "What a drag does. A click selects the thing under it.")
         self.drag_kind.currentIndexChanged.connect(lambda _: bench.refresh())
@@ -61,6 +68,7 @@ class Click(MarkingTool):
 
     def options(self) -> Sequence[QWidget]:
         shown: dict[QWidget, bool] = {
+            self.words: self._takes_prompts,
             self.polarity: True,
             self.drag_kind: self._takes_prompts,
             self._extent: self._takes_prompts,
@@ -70,6 +78,8 @@ class Click(MarkingTool):
         return [option for option, is_shown in shown.items() if is_shown]
 
     def hint(self) -> str:
+        if self.words.isModified() and (absent := downloads.missing(node_types.WORD_MODELS)):
+            return f"Return downloads {downloads.size_of(absent)} of pretrained models."
         if self.controller.embeddings.is_computing:
             return "Looking at the photo. You can click already."
         if self._takes_prompts and self._absent:
@@ -79,6 +89,11 @@ class Click(MarkingTool):
 
     def refresh(self) -> None:
         super().refresh()
+        words = words_input(document := self.session.document, self.target)
+        told = document.flat[words.node].setting(words.port) if words else ""
+        if told != self._told:  # Only then, so that typing is not disturbed.
+            self._told = told
+            self.words.setText(told)
         self._absent = self._absent and downloads.missing(node_types.CLICK_MODELS)
         if self._takes_prompts and not self._absent:
             self._prepare()
@@ -124,6 +139,11 @@ class Click(MarkingTool):
         prompts = earlier if isinstance(earlier, Prompts) else self.view.frame.prompts
         under_way = [self._prompt(self.stroke())] if self.events else []
         _draw_prompts([*prompts.items, *under_way], painter, rect)
+
+    def _select_by_words(self) -> None:
+        self.words.setModified(False)
+        select_by_words(self.session, self.target, self.words.text().strip())
+        self.view.setFocus()
 
     def _prompt(self, stroke: Stroke) -> Prompt:
         return Prompt(self._gesture, stroke.points, stroke.diameter, stroke.erases)

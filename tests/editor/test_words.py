@@ -1,0 +1,44 @@
+"""Typing words where one would click, with the real networks."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+
+from photograft.io.weights import Model
+from photograft.samples import sample_photos
+
+COFFEE, SPOON, CUP = sample_photos()["coffee"], (0.6, 0.71), (0.5, 0.3)
+
+
+def type_words(user, text, enter=True):
+    field = user.space.toolbox.tool.words
+    field.selectAll()
+    QTest.keyClicks(field, text)
+    if enter:
+        user.press(Qt.Key.Key_Return, on=field)
+        user.wait_for_preview()
+
+
+def selects(user, position):
+    coverage = user.view.frame.value.coverage
+    return coverage[int(position[1] * len(coverage)), int(position[0] * coverage.shape[1])] > 0.5
+
+
+def test_words_make_a_selection_and_other_words_change_it(user):
+    user.open("convert", COFFEE)
+    user.take_tool("click")
+    type_words(user, "the spoon")
+    assert (selects(user, SPOON), selects(user, CUP)) == (True, False)
+    type_words(user, "cup")
+    assert (selects(user, SPOON), selects(user, CUP)) == (False, True)
+    assert list(user.session.document.learners) == ["selection"]
+    user.session.undo()
+    assert user.space.toolbox.tool.words.text() == "the spoon"
+
+
+def test_the_download_is_told_before_it_begins(user, monkeypatch):
+    monkeypatch.setattr(Model, "is_installed", property(lambda m: m.name != "siglip-base"))
+    user.open("convert", COFFEE)
+    user.take_tool("click")
+    type_words(user, "dog", enter=False)
+    assert "Return downloads 815 MB" in user.space.toolbox.tool.hint()
+    assert not user.session.document.learners
