@@ -3,9 +3,9 @@
 Formulas and `filter.onnx` draw a 24-megapixel photo band by band; the times are CPU seconds, the
 best of three. The network is a 9 x 9 blur, so its figures are those of the tiling alone.
 `blur-faces` is scored on every second of 47 photos of AFW and Helen; its thresholds were chosen on
-the others. A marked face counts as hidden if all of its 68 landmarks are covered. For small faces, each
-photo is shrunk until its smallest marked face has that width, and laid on grey of 2,048 x 2,048 pixels.
-Only `mask.faces` is run on those.
+the others. A marked face counts as hidden if all of its 68 landmarks are covered. For small faces,
+each photo is shrunk until its smallest marked face has that width, and laid on grey of
+2,048 x 2,048 pixels. Only `mask.faces` is run on those.
 """
 
 import json

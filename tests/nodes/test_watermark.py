@@ -2,9 +2,11 @@ import numpy as np
 import PIL.Image
 import pytest
 
+import photograft
 from photograft.values import Image, Mask, Window
 from photograft_nodes.generate.watermark import watermark
 from photograft_nodes.geometry.around import crop_to_mask
+from tests.support import noise
 
 
 def grey(shape, **rest):
@@ -40,3 +42,15 @@ def test_a_catalogue_has_one_exact_size(selected):
     mask = np.zeros((200, 300))
     mask[20:, 20:][: selected[0], : selected[1]] = 1
     assert crop_to_mask(grey((200, 300)), Mask(mask), "4:5", size=125).shape == (125, 100)
+
+
+@pytest.mark.parametrize(("size", "expected"), [(100, 100), (400, 150)])
+def test_a_smaller_export_of_a_catalogue_keeps_the_photos_detail(tmp_path, size, expected):
+    PIL.Image.fromarray(noise((900, 1200)).srgb_bytes()).save(photo := tmp_path / "a.png")
+    macro = photograft.new()
+    image = macro.add("photo", "load.photo")
+    mask = macro.add("mask", "mask.rectangle", image=image, width=0.1, height=0.1)
+    macro.add("frame", "geometry.crop_to_mask", image=image, mask=mask, proportions="1:1", size=150)
+    [outcome] = macro.run_all(photo, tmp_path / "out", size=size)
+    result = np.asarray(PIL.Image.open(outcome.job.destination))
+    assert result.shape[:2] == (expected, expected) and result[..., 0].std() > 20

@@ -40,6 +40,8 @@ def crop_to_mask(
             framed = _framed(image, bounds, proportions, padding, edges)
     if size is None:
         return framed
+    if rendered and max(image.shape) >= rendered and max(framed.shape) < min(size, rendered):
+        return framed  # The photo was shrunk. An export runs it larger, rather than enlarge this.
     rows, columns = (max(1, round(side * size / max(framed.shape))) for side in framed.shape)
     return resize(framed, rendered, columns, rows, "stretch")
 

@@ -28,9 +28,15 @@ def only_if(node: str, condition: Task, wanted: bool, branch: Task) -> Task:
     )
 
 
-def turn(loop: str, shown: int) -> Task:
-    """The number of a loop's turn. A node inside that is looked at by itself gets `shown`."""
+def turn(flat: Graph, loop: str) -> Task:
+    """The number of a loop's turn."""
+    shown = shown_turn(flat[loop])
     return Task(key_of("turn", loop, str(shown)), loop, lambda: shown, loops=frozenset([loop]))
+
+
+def shown_turn(beginning: Node) -> int:
+    """The turn that a node in a loop has when it is looked at by itself."""
+    return int(beginning.setting(beginning.type.input_for(TURN.name) or ""))
 
 
 def for_each(node: str, loop: str, count: Task, body: Task) -> Task:

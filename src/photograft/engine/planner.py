@@ -117,7 +117,7 @@ class Planner:
         if wire := self.graph[name].wires.get(port.name):
             return self.task(wire, sized)
         if port.role == TURN.name and name in self.loops.get(name, ()):
-            return flow.turn(name, self.graph[name].setting(port.name))
+            return flow.turn(self.graph, name)
         helper = declared_type(port.derived_by.node) if port.derived_by else None
         if isinstance(helper, FunctionType):
             return self.call(name, helper.stage, sized, None, Keep.ALWAYS, port.name)

@@ -188,6 +188,10 @@ class Document:
         return [*names]
 
     @cached_property
+    def _loops(self) -> dict[str, tuple[str, ...]]:
+        return flow.loops_around(self.flat)
+
+    @cached_property
     def _last_saves(self) -> list[str]:
         """One that feeds another result is done only if that needs it, which a switch may not."""
         ends = [*self.saves, *([self.graph.output.node] if self.graph.output else [])]
@@ -373,6 +377,26 @@ class Document:
             answer = Packed.of(self._checked_answer(path, answer))
         return self.bypass(path, False).with_corrections(photo, {path: answer})
 
+    def shown_turn(self, path: str) -> int | None:
+        """For a node in a loop, the number of the face or thing that is looked at."""
+        if not (loops := self._loops.get(path)):
+            return None
+        return flow.shown_turn(self.flat[loops[-1]])
+
+    def shown_answer(self, photo: Photo | None, path: str) -> Any:
+        """What `given` holds, unpacked. In a loop, that for the face or thing that is looked at."""
+        answer = (given := self.given(photo, path)) and given.unpack()
+        return answer.of_turn(self.shown_turn(path) or 1) if isinstance(answer, PerTurn) else answer
+
+    def correct_shown(self, photo: Photo, path: str, answer: Any) -> Self:
+        """Like `correct`, but in a loop only for the face or thing that is looked at."""
+        if answer is None or (turn := self.shown_turn(path)) is None:
+            return self.correct(photo, path, answer)
+        is_packed = isinstance(answer, Packed)
+        answer = answer.unpack() if is_packed else self._checked_single_answer(path, answer)
+        earlier = (given := self.given(photo, path)) and given.unpack()
+        return self.correct(photo, path, Packed.of(PerTurn.changed(earlier, turn, answer)))
+
     def with_answers(self, photo: Photo, answers: Mapping[str, Any]) -> Self:
         """`correct`, for several learners."""
         document = self
@@ -474,7 +498,7 @@ class Document:
         try:
             return self._checked_single_answer(path, answer)
         except GraphError:
-            if path not in flow.loops_around(self.flat) or not (each := PerTurn.listed(answer)):
+            if path not in self._loops or not (each := PerTurn.listed(answer)):
                 raise
         return PerTurn(tuple(self._checked_single_answer(path, one) for one in each))
 

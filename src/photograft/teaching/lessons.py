@@ -51,6 +51,11 @@ class Packed:
         answer = self.unpack()
         return codec.digest(answer.found) if isinstance(answer, Mask) else ""
 
+    @cached_property
+    def is_partial(self) -> bool:
+        """For the answer of a learner in a loop, whether it leaves some turns open."""
+        return isinstance(answer := self.unpack(), PerTurn) and answer.is_partial
+
     def unpack(self) -> Any:
         if self.is_lost:
             raise FileError("The stored answer for this photo is damaged or missing.")
@@ -67,6 +72,23 @@ class PerTurn(Value, tag="photograft.per_turn"):
     """The answers of a learner in a loop, one for each face or thing. Any other holds for all."""
 
     answers: tuple[Any, ...]
+    is_partial: bool = False
+    """Whether it is a correction of only some. The others are None, or lie beyond its end."""
+    rest: Any = None
+    """The answer for those others. With None, the learner goes on predicting them."""
+
+    def of_turn(self, number: int) -> Any:
+        own = self.answers[number - 1] if number <= len(self.answers) else None
+        return self.rest if own is None else own
+
+    @classmethod
+    def changed(cls, earlier: Any, number: int, answer: Any) -> "PerTurn":
+        """What was given before, if anything, with one turn's answer replaced."""
+        old = earlier if isinstance(earlier, cls) else cls((), is_partial=True, rest=earlier)
+        answers = [*old.answers, *[None] * (number - len(old.answers)) * old.is_partial]
+        return replace(
+            old, answers=tuple(answer if n == number else a for n, a in enumerate(answers, 1))
+        )
 
     @classmethod
     def listed(cls, given: Any) -> list[Any]:

@@ -10,7 +10,7 @@ from photograft.engine.context import WORKING_SIZE, Context
 from photograft.engine.declare import RESULT, FunctionType, Stage
 from photograft.engine.graph import Socket
 from photograft.engine.planner import Outputs, Planner
-from photograft.engine.ports import GUESS, TURN, WORDS
+from photograft.engine.ports import GUESS, WORDS
 from photograft.engine.task import Keep, Task, key_of
 from photograft.errors import GraphError, PhotograftError
 from photograft.teaching.document import Document
@@ -117,23 +117,13 @@ class DocumentPlanner(Planner):
     def prediction(self, name: str, context: Context) -> Task:
         """A learner's Prediction: the user's own answer, or its model's, or else its guess."""
         kind, working = self.document.learner(name), replace(context, size=WORKING_SIZE)
-        bypassed = self.graph[name].bypassed
         try:
-            if len(self.loops.get(name, ())) > 1 and (kind.learns or self._given(name, context)):
+            answer = None if self.graph[name].bypassed else self._given(name, context)
+            if len(self.loops.get(name, ())) > 1 and (kind.learns or answer):
                 raise GraphError("A learner can lie in one loop, but not in a loop within a loop.")
-            if not bypassed and (answer := self._given(name, context)):
-                return self._given_prediction(name, answer, working)
-            record = self.document.record_of(None if isinstance(context, Recall) else context.photo)
-            is_settled = isinstance(context, Recall) or record.verdict == "approved"
-            model = None if is_settled else self.model(name)
-            if model and kind.predict:
-                return self._predicted(name, model, working)
-            # What words find is a prediction, lesson or none, and takes the place of the guess.
-            node, words = self.graph[name], kind.input_for(WORDS.name)
-            is_told = (
-                words and not bypassed and (words in node.wires or node.setting(words).strip())
+            return (
+                self._answered(name, answer, working) if answer else self._unanswered(name, working)
             )
-            return self.call(name, kind.untaught, working, label="predict" if is_told else "guess")
         except PhotograftError as error:
             return Task.failing(name, error)
 
@@ -201,25 +191,44 @@ class DocumentPlanner(Planner):
     def _loop_of(self, name: str) -> str | None:
         return self.loops[name][-1] if name in self.loops else None
 
-    def _given_prediction(self, name: str, given: Packed, context: Context) -> Task:
-        inputs = {}
-        if loop := self._loop_of(name):
-            port = self.graph[loop].type.input_for(TURN.name) or ""
-            turn = flow.turn(loop, self.graph[loop].setting(port))
-            inputs = {"turn": turn, "count": self.count_of(loop, context)}
+    def _unanswered(self, name: str, context: Context) -> Task:
+        kind, node = self.document.learner(name), self.graph[name]
+        record = self.document.record_of(None if isinstance(context, Recall) else context.photo)
+        is_settled = isinstance(context, Recall) or record.verdict == "approved"
+        model = None if is_settled else self.model(name)
+        if model and kind.predict:
+            return self._predicted(name, model, context)
+        # What words find is a prediction, lesson or none, and takes the place of the guess.
+        words = None if node.bypassed else kind.input_for(WORDS.name)
+        is_told = words and (words in node.wires or node.setting(words).strip())
+        return self.call(name, kind.untaught, context, label="predict" if is_told else "guess")
 
-        def predict(turn: int = 1, count: int = 1) -> Prediction[Any]:
+    def _answered(self, name: str, given: Packed, context: Context) -> Task:
+        locked = self.document.record_of(context.photo).locked.get(name)
+        reason = "approved by you" if given is locked else "given by you"
+        inputs, otherwise = {}, {}
+        if loop := self._loop_of(name):
+            inputs = {"turn": flow.turn(self.graph, loop), "count": self.count_of(loop, context)}
+        if loop and given.is_partial:
+            if locked and not locked.is_partial:
+                otherwise["rest"] = self._answered(name, locked, context)
+            else:
+                otherwise["rest"] = self._unanswered(name, context)
+
+        def predict(turn: int = 1, count: int = 1, rest: Task | None = None) -> Any:
             answer = given.unpack()
             if isinstance(answer, PerTurn):
-                if len(answer.answers) != count or turn > count:
+                if not answer.is_partial and (len(answer.answers) != count or turn > count):
                     raise GraphError(
                         f"It was given {len(answer.answers)} answers for this photo, which has "
                         f"{count} faces or things. Give one for each, or one for all."
                     )
-                answer = answer.answers[turn - 1]
-            return Prediction(answer, 1.0, reason="given by you")
+                answer = answer.of_turn(turn)
+            return rest if rest and answer is None else Prediction(answer, 1.0, reason=reason)
 
-        key = key_of("given", given.digest, *(task.key for task in inputs.values()))
+        key = key_of(reason, given.digest, *(task.key for task in (inputs | otherwise).values()))
+        if otherwise:
+            return Task(key, name, predict, inputs, branches=otherwise)
         return Task(key, name, predict, inputs, Keep.IF_SLOW, "given")
 
     def _given(self, name: str, context: Context) -> Packed | None:

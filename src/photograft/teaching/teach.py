@@ -64,6 +64,10 @@ def demonstrate(
         for path, kind in learners.items()
         if kind.learns and path not in {*given, *idle} and not document.flat[path].bypassed
     }
+    for path in given.keys() & learners.keys() & planner.loops.keys():
+        if given[path].is_partial:  # A lesson has every turn's answer, as the user saw it.
+            whole = planner.answer(path, planner.prediction(path, context), context)
+            given[path] = Packed.of(evaluator.values([whole], cancel=cancel)[0])
     for path in set(planner.measuring_originals()) - idle:
         if (
             isinstance(kind := document.flat[path].type, FunctionType)

@@ -4,6 +4,7 @@ import pytest
 
 import photograft
 from photograft.errors import PhotograftError
+from photograft.macro import as_photo
 from photograft.sdk import Socket
 from tests.nodes.flow.scenes import levels_in, squares
 
@@ -97,3 +98,28 @@ def test_the_mask_of_a_loop_is_written_whole(learning, tmp_path):
     PIL.Image.fromarray(np.uint8(255 * squares(0.2, 0.6))).save(photo := tmp_path / "a.png")
     [outcome] = learning.run_all(photo, tmp_path / "out", masks=True)
     assert np.asarray(PIL.Image.open(outcome.job.masks[0]))[20, 20::40].tolist() == [255, 255]
+
+
+def test_one_thing_is_corrected_while_the_others_are_still_predicted(learning):
+    photo = as_photo(pixels := squares(0.2, 0.4, 0.6))
+
+    def correct(number, answer):
+        learning.set("each.number", number)
+        learning.document = learning.document.correct_shown(photo, "lift", answer)
+        assert learning.document.shown_answer(photo, "lift") == answer
+        return levels_in(learning.run(pixels)) - (0.2, 0.4, 0.6)
+
+    np.testing.assert_allclose(correct(2, 0.3), [0, 0.3, 0], atol=1e-6)
+    learning.set("lift.guess", 0.1)
+    np.testing.assert_allclose(correct(1, 0.0), [0, 0.3, 0.1], atol=1e-6)
+    [lesson] = learning.teach(pixels).document.lessons.values()
+    assert lesson.answers["lift"].unpack().answers == (0, 0.3, 0.1)
+    np.testing.assert_allclose(correct(3, -0.1), [0, 0.3, -0.1], atol=1e-6)
+
+
+def test_an_approval_holds_the_things_that_were_not_corrected(learning):
+    photo = as_photo(pixels := squares(0.2, 0.4))
+    learning.teach(squares(0.5), {"lift": 0.1})
+    learning.document = learning.document.correct_shown(photo, "lift", 0.3)
+    result = learning.approve(pixels).teach(squares(0.45), {"lift": 0.9}).run(pixels)
+    assert (levels_in(result), result.flags) == (pytest.approx([0.5, 0.5]), ())

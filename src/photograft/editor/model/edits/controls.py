@@ -15,7 +15,6 @@ from photograft.engine.graph import Socket
 from photograft.engine.groups import GroupType
 from photograft.engine.ports import REQUIRED, Port
 from photograft.teaching.document import Document
-from photograft.teaching.lessons import PerTurn
 
 State = Literal["default", "set", "wired", "guess", "learned", "corrected", "taught", "locked"]
 
@@ -46,9 +45,10 @@ class Control:
     def value(self, session: Session, summaries: Mapping[str, Summary]) -> Any:
         """None while it is unknown."""
         document = session.document
-        given = self.port.is_setting and document.given(session.photo, self.learner or "")
-        if given and not isinstance(answer := given.unpack(), PerTurn):
-            return answer
+        if self.port.is_setting and self.learner:
+            given = document.shown_answer(session.photo, self.learner)
+            if given is not None:
+                return given
         if self.source and self.port.is_setting:
             is_main = self.source.port in ("", document.flat[self.source.node].type.main_output)
             return summaries.get(self.source.node, Summary()).setting if is_main else None
@@ -57,7 +57,7 @@ class Control:
 
     def edit(self, photo: Photo | None, value: Any) -> Edit:
         if self.learner and photo:
-            return partial(Document.correct, photo=photo, path=self.learner, answer=value)
+            return partial(Document.correct_shown, photo=photo, path=self.learner, answer=value)
         return partial(Document.set, target=self.target or "", value=value)
 
     def change(self, session: Session, value: Any, gesture: object = None) -> None:
