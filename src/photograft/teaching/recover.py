@@ -12,6 +12,7 @@ from photograft.engine.evaluator import Evaluator
 from photograft.errors import GraphError
 from photograft.imaging.attribution import chance_of_edit, outlined, squared_norm
 from photograft.imaging.resample import blur, same_proportions
+from photograft.teaching.at_work import idle_nodes
 from photograft.teaching.document import Document
 from photograft.teaching.edited import aligned_edit
 from photograft.teaching.lessons import Packed
@@ -59,7 +60,9 @@ class _Fit:
     ) -> None:
         self.photo, self.evaluator = photo, evaluator
         planner, output, context = DocumentPlanner(document), document.output(), Context(photo)
-        used, fix = planner.learners_for(output), document.corrections.get(document.key_for(photo))
+        idle = idle_nodes(planner, output, photo, evaluator)
+        used = [path for path in planner.learners_for(output) if path not in idle]
+        fix = document.corrections.get(document.key_for(photo))
         free = [path for path in used if not (fix and path in fix.answers)]
         sliders = [path for path in free if document.is_slider(path)]
         self.selections = [

@@ -9,9 +9,11 @@ from photograft.engine.context import Context
 from photograft.engine.evaluator import Evaluator
 from photograft.errors import GraphError
 from photograft.macro import as_photo
-from photograft.sdk import Socket, node
+from photograft.samples import sample_photos
+from photograft.sdk import Socket, node, read_photo
 from photograft.teaching.planner import DocumentPlanner
 from photograft.values import Assessment, Image
+from photograft_nodes.adjust.light import exposure
 from tests.nodes.flow.scenes import TALL, WIDE, grey_photo, level, switched, with_condition
 
 PHOTO = Socket("photo")
@@ -118,3 +120,16 @@ def test_a_reroute_changes_no_key():
     before = DocumentPlanner(macro.document).task("sum", Context()).key
     macro.set("sum.a", macro.add("dot", "flow.reroute", value=number))
     assert DocumentPlanner(macro.document).task("sum", Context()).key == before
+
+
+def test_an_edited_photo_sets_only_the_sliders_of_its_branch():
+    macro, branches = with_condition(), []
+    for name in ("tall", "wide"):
+        stops = macro.add(name, "parameter.mean", image=PHOTO, guess=0.0)
+        branches.append(macro.add(f"{name} light", "adjust.exposure", image=PHOTO, stops=stops))
+    photo = read_photo(sample_photos()["meadow"], 192)
+    switched(macro, *branches).teach(photo, after=exposure(photo, -1))
+    [lesson] = macro.document.lessons.values()
+    assert {n: a.unpack() for n, a in lesson.answers.items()} == pytest.approx(
+        {"wide": -1}, abs=0.05
+    )

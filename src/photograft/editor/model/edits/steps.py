@@ -103,7 +103,8 @@ def learners_at_work(document: Document) -> list[str]:
     """Those that learn and have a part in the macro's result, each after those that feed it."""
     if document.graph.output is None:
         return []
-    flat, used, pending = document.flat, set(), [document.output().node]
+    flat, used = document.flat, set()
+    pending = [end.node for end in document.ends(document.output())]
     for name in pending:
         sources = sources_in_order(flat[name])
         for source in sources[:1] if flat[name].bypassed else sources:
