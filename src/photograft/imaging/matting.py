@@ -9,7 +9,6 @@ sure. That is solved at a working size, and then again tile by tile wherever the
 import math
 from functools import cache
 from threading import Lock
-from typing import Any, Protocol, Self
 
 import cv2
 import numpy as np
@@ -17,7 +16,8 @@ import numpy as np
 from photograft.imaging._matting_solver import Band, Sides, posterior
 from photograft.imaging._silhouette import Silhouette, is_sky_like
 from photograft.imaging.arrays import Array, Shape
-from photograft.imaging.deferred import Deferred, assembled, supervisor, whole
+from photograft.imaging.deferred import Deferred, assembled, supervisor
+from photograft.imaging.edges import Picture
 from photograft.imaging.regions import distance_from, signed_distance
 from photograft.imaging.resample import blur, resize, resize_part, shape_within
 from photograft.imaging.tiles import plainly_enlarged, with_detail
@@ -41,17 +41,6 @@ _SLIVER = 1 / 150
 """Of each side: a little more than one of a segmenter's cells."""
 _PURE = 0.05
 """Coverage so near to 0 or 1 is taken for that."""
-
-
-class Picture(Protocol):
-    """What is needed here of `photograft.values.Image`, which is built on this package."""
-
-    @property
-    def shape(self) -> Shape: ...
-    def changed(self, **fields: Any) -> Self: ...
-    def cropped(self, window: Window) -> Self: ...
-    def resized(self, shape: Shape) -> Self: ...
-    def srgb(self) -> Array: ...
 
 
 def refine_edges(
@@ -105,16 +94,12 @@ def refine_edges(
     return assembled(shape, draw)
 
 
-def enlarge_matte(coverage: Array, image: Picture) -> Array:
+def enlarge_matte_later(coverage: Array, image: Picture) -> Array | Deferred:
     """A smaller matte at the image's size, with the hairs and twigs that it could not hold.
 
-    A flat or softly graded part stays as it is. A matte that is large enough is only resized.
+    A flat or softly graded part stays as it is. A matte that is large enough is only resized, and
+    a large result is worked out only where it is read.
     """
-    return whole(enlarge_matte_later(coverage, image))
-
-
-def enlarge_matte_later(coverage: Array, image: Picture) -> Array | Deferred:
-    """`enlarge_matte` for a `Mask` to hold. A large one is worked out only where it is read."""
     if coverage.size >= math.prod(image.shape):
         return resize(coverage, image.shape)
     if coverage.min() == coverage.max():

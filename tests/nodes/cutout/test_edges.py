@@ -2,7 +2,8 @@ import cv2
 import numpy as np
 import pytest
 
-from photograft.imaging.matting import enlarge_matte, refine_edges
+from photograft.imaging.deferred import whole
+from photograft.imaging.matting import enlarge_matte_later, refine_edges
 from photograft.imaging.resample import resize
 from photograft.sdk import read_photo
 from photograft.values import Image, Mask
@@ -63,22 +64,23 @@ def test_a_small_matte_gains_the_detail_that_it_could_not_hold(twigs):
     photo, truth = twigs
     small = resize(truth, (300, 512))
     plain = np.abs(resize(small, truth.shape) - truth).sum()
-    assert np.abs(enlarge_matte(small, photo) - truth).sum() < 0.3 * plain
+    assert np.abs(whole(enlarge_matte_later(small, photo)) - truth).sum() < 0.3 * plain
 
 
 def test_a_gradient_and_a_grey_step_are_only_enlarged(twigs):
     graded = np.tile(np.linspace(0, 1, 75, dtype=np.float32)[:, None], 128)
     for small in (graded, np.float32(graded > 0.5) * np.float32(0.4)):
         expected = resize(small, twigs[0].shape)
-        np.testing.assert_allclose(enlarge_matte(small, twigs[0]), expected, atol=0.02)
+        enlarged = whole(enlarge_matte_later(small, twigs[0]))
+        np.testing.assert_allclose(enlarged, expected, atol=0.02)
 
 
 def test_a_mask_that_stops_just_short_of_the_frame_reaches_it():
-    pixels = np.zeros((400, 600, 3), np.float32) + np.linspace(0.5, 0.9, 400)[:, None, None]
-    pixels[250:] = 0.3, 0.4, 0.1
+    pixels = np.zeros((1024, 400, 3), np.float32) + np.linspace(0.5, 0.9, 1024)[:, None, None]
+    pixels[640:] = 0.5  # A sea that mirrors the top of the sky.
     rough = np.zeros((256, 256), np.float32)
     rough[1:160, 1:-1] = 1
-    assert refine_edges(rough, Image(pixels))[:245].min() > 0.99
+    assert refine_edges(rough, Image(pixels))[:630].min() > 0.99
 
 
 def test_gaps_in_a_silhouette_are_sky_but_a_lake_beneath_it_is_not():
