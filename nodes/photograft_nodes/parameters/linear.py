@@ -11,7 +11,13 @@ import numpy as np
 from photograft.sdk import Prediction, learner
 from photograft.values import Array, Features, Value
 from photograft_nodes.features.region import RegionFeatures
-from photograft_nodes.parameters.base import PAPER_FEATURES, Example, SliderLearner, Table
+from photograft_nodes.parameters.base import (
+    PAPER_FEATURES,
+    Example,
+    SliderLearner,
+    Table,
+    Tolerance,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,17 +29,25 @@ class LinearModel(Value, tag="photograft.parameters.linear_model", formerly="Lin
     @classmethod
     def fitted(cls, table: Table, solve: Callable[[Array, Array], Array]) -> "LinearModel":
         """`solve` gives the weights from features and answers, which both have a mean of zero."""
-        answers = table.answers - table.answers.mean(axis=0)
-        if not table.names or np.abs(answers).max() < 1e-12:
-            return cls(table, np.zeros((len(table.names), answers.shape[1])))
-        return cls(table, solve(table.features, answers))
+
+        def weights(features: Array, answers: Array) -> Array:
+            if not table.names or np.ptp(answers, axis=0).max() < 1e-12:
+                return no_weights(features, answers)
+            return solve(features - features.mean(axis=0), answers - answers.mean(axis=0))
+
+        def predict(features: Array, answers: Array, others: Array) -> Array:
+            said = (others - features.mean(axis=0)) @ weights(features, answers)
+            clamped: Array = (said + answers.mean(axis=0)).clip(answers.min(0), answers.max(0))
+            return clamped
+
+        return cls(table.tried(predict), weights(table.features, table.answers))
 
     def prediction(
-        self, features: Features, extra: Features | None, clamp: bool = True
+        self, features: Features, extra: Features | None, tolerance: float, clamp: bool = True
     ) -> Prediction[Any]:
         row = self.table.row(features, extra)
         answer = self.table.answers.mean(axis=0) + row @ self.weights
-        return self.table.prediction(answer, self.drivers, clamp)
+        return self.table.prediction(answer, row, self.drivers, tolerance, clamp)
 
     @property
     def drivers(self) -> str:
@@ -54,9 +68,12 @@ class LinearModel(Value, tag="photograft.parameters.linear_model", formerly="Lin
 class LinearLearner(SliderLearner):
     @staticmethod
     def predict(
-        model: LinearModel, features: RegionFeatures, extra: Features | None = None
+        model: LinearModel,
+        features: RegionFeatures,
+        extra: Features | None = None,
+        tolerance: Tolerance = 0.0,
     ) -> Prediction[Any]:
-        return model.prediction(features, extra)
+        return model.prediction(features, extra, tolerance)
 
 
 @learner("parameter.auto")
@@ -64,6 +81,7 @@ class Auto(LinearLearner):
     """Learn a slider, colour or curve. It follows the photo only as far as the lessons bear out.
 
     With few or erratic lessons it gives their mean. `use` names the groups of features to see.
+    Its confidence is the chance of an error within `tolerance`, going by lessons held out.
     """
 
     @staticmethod
@@ -87,9 +105,10 @@ class Lars(LinearLearner):
         model: LinearModel,
         features: RegionFeatures,
         extra: Features | None = None,
+        tolerance: Tolerance = 0.0,
         clamp: bool = True,
     ) -> Prediction[Any]:
-        return model.prediction(features, extra, clamp)
+        return model.prediction(features, extra, tolerance, clamp)
 
 
 @learner("parameter.least_squares", advanced=True)
@@ -107,19 +126,22 @@ class Mean(LinearLearner):
 
     @staticmethod
     def fit(examples: Sequence[Example]) -> LinearModel:
-        table = Table.of(examples, "")
-        return LinearModel(table, np.zeros((len(table.names), table.answers.shape[1])))
+        return LinearModel.fitted(Table.of(examples, ""), no_weights)
+
+
+def no_weights(features: Array, answers: Array) -> Array:
+    return np.zeros((features.shape[1], answers.shape[1]))
 
 
 def lars_weights(features: Array, answers: Array) -> Array:
     """LARS with a bound on the sum of the weights (Efron et al., 2004), set by cross-validation."""
     from sklearn.linear_model import LassoLarsCV
 
-    weights = np.zeros((features.shape[1], answers.shape[1]))
+    weights = no_weights(features, answers)
     if len(features) < 4:
         return weights
     # Twins leave the path at the same step, which crashes scikit-learn, so only one is kept.
-    unit = features / np.linalg.norm(features, axis=0)
+    unit = features / (np.linalg.norm(features, axis=0) + 1e-12)
     distinct = ~np.triu(np.abs(unit.T @ unit) > 1 - 1e-9, 1).any(axis=0)
     with warnings.catch_warnings(action="ignore"):  # With more features than lessons it grumbles.
         # At the default eps, features that are nearly twins get enormous weights.
@@ -137,7 +159,7 @@ def cautious_weights(features: Array, answers: Array) -> Array:
     """
     count = len(features)
     if count < 3:
-        return np.zeros((features.shape[1], answers.shape[1]))
+        return no_weights(features, answers)
     predicted, actual = np.zeros_like(answers), np.zeros_like(answers)
     for held in np.array_split(np.arange(count), min(count, 20)):
         x, y = np.delete(features, held, 0), np.delete(answers, held, 0)

@@ -1,15 +1,22 @@
 """Learners of sliders that are not linear."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
-from photograft.sdk import Prediction, learner
-from photograft.values import Features
+from photograft.sdk import PhotograftError, Prediction, learner
+from photograft.values import Array, Features
 from photograft_nodes.features.estimators import Refitted
 from photograft_nodes.features.region import RegionFeatures
-from photograft_nodes.parameters.base import PAPER_FEATURES, Example, SliderLearner, Table
+from photograft_nodes.parameters.base import (
+    PAPER_FEATURES,
+    Example,
+    SliderLearner,
+    Table,
+    Tolerance,
+)
 
 
 @learner("parameter.nearest", advanced=True)
@@ -18,15 +25,23 @@ class Nearest(SliderLearner):
 
     @staticmethod
     def fit(examples: Sequence[Example], use: str = PAPER_FEATURES) -> Table:
-        return Table.of(examples, use)
+        return Table.of(examples, use).tried(_of_nearest)
 
     @staticmethod
     def predict(
-        model: Table, features: RegionFeatures, extra: Features | None = None
+        model: Table,
+        features: RegionFeatures,
+        extra: Features | None = None,
+        tolerance: Tolerance = 0.0,
     ) -> Prediction[Any]:
         row = model.row(features, extra)
-        nearest = ((model.features - row) ** 2).sum(axis=1).argmin()
-        return model.prediction(model.answers[nearest], "copied from the most similar lesson")
+        [answer] = _of_nearest(model.features, model.answers, row[None])
+        return model.prediction(answer, row, "copied from the most similar lesson", tolerance)
+
+
+def _of_nearest(features: Array, answers: Array, others: Array) -> Array:
+    copied: Array = answers[((features - others[:, None]) ** 2).sum(axis=2).argmin(axis=1)]
+    return copied
 
 
 @learner("parameter.sklearn", advanced=True)
@@ -41,15 +56,28 @@ class Regressor(SliderLearner):
         use: str = "",
     ) -> tuple[Table, Refitted]:
         table = Table.of(examples, use)
+
+        def predict(features: Array, answers: Array, others: Array) -> Array:
+            fold = Refitted("regressor", estimator, options, features, answers)
+            said = [each.predict(others) for each in fold.estimators]
+            return np.column_stack(said).reshape(len(others), -1)
+
+        with suppress(PhotograftError, ValueError):  # It may need more lessons than a fold has.
+            table = table.tried(predict)
         return table, Refitted("regressor", estimator, options, table.features, table.answers)
 
     @staticmethod
     def predict(
-        model: tuple[Table, Refitted], features: RegionFeatures, extra: Features | None = None
+        model: tuple[Table, Refitted],
+        features: RegionFeatures,
+        extra: Features | None = None,
+        tolerance: Tolerance = 0.0,
     ) -> Prediction[Any]:
         table, regressor = model
         row = table.row(features, extra)
         if not row.size:
-            return table.prediction(table.answers.mean(axis=0), "the mean of the lessons")
+            return table.prediction(
+                table.answers.mean(axis=0), row, "the mean of the lessons", tolerance
+            )
         answer = np.ravel([each.predict(row[None]) for each in regressor.estimators])
-        return table.prediction(answer, f"predicted by {regressor.name}")
+        return table.prediction(answer, row, f"predicted by {regressor.name}", tolerance)
