@@ -160,6 +160,15 @@ def removed(graph: str) -> Array:
     return compared(photo, macro.correct(photo, {"selection": hikers}).run(photo).value)
 
 
+def mended(graph: str) -> Array:
+    """A photo that was darkened and tinted, and the graph's result."""
+    good, macro = sample("meadow"), photograft.load(graph)
+    photo = exposure(white_balance(good, -0.45), -1.4)
+    if graph == "match-look":
+        macro.set("reference.path", sample_photos()["meadow"])
+    return wipe(cover(photo), cover(macro.run(photo).value), 0.45)
+
+
 def look(_graph: str) -> Array:
     """A grade of the kind that it learns from pairs."""
     photo = sample("pagoda")
@@ -218,6 +227,8 @@ TOOLS: dict[str, Callable[[str], Array]] = {
     "remove-object": removed,
     "look": look,
     "each-face": in_shade,
+    "auto": mended,
+    "match-look": mended,
     "develop": developed,
     "search": search,
     "paper-search": search,

@@ -72,6 +72,7 @@ def special_inputs(tmp_path_factory):
         "filter.smooth_skin": {"labels": faces},
         "label.spots": {"image": spotty, "labels": label_skin(spotty, label_faces(spotty))},
         "label.teeth_and_eyes": {"labels": faces},
+        "measure.light": {"image": dull},
         "adjust.auto_levels": {"image": dull},
         "adjust.keep_toning": {"image": dull.mapped(lambda pixels: pixels[..., [1, 1, 1]])},
         "adjust.complexion": {

@@ -72,7 +72,8 @@ def clarity(image: Image, amount: Annotated[float, Range(-1, 2, slider=(-1, 1))]
         bounded = pixels.clip(0, 1)
         tones = luminosity(bounded)
         changed: Array = with_luminosity(bounded, (tones + slope * tones + offset).clip(0, 1))
-        return changed + (pixels - bounded)
+        changed += pixels - bounded
+        return changed
 
     return image.redrawn(lambda window: image.recoloured(window, partial(clearer, window)))
 

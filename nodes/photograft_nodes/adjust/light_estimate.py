@@ -1,0 +1,114 @@
+"""Estimating the exposure and the white balance that a photo lacks.
+
+The networks are fitted by scripts/fit_light.py. One reads the photo's statistics. The other knows
+what colour each thing usually has, and corrects the first.
+"""
+
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from photograft.imaging.colour_space import LUMA, to_linear
+from photograft.imaging.resample import resize
+from photograft.sdk import WorkingImage, node
+from photograft.values import Array, Arrays, Features, Image
+from photograft_nodes.adjust.light_evidence import (
+    SIZE,
+    Evidence,
+    channels,
+    opponents,
+    predicted,
+    pull_of_scene,
+)
+from photograft_nodes.backbones.dinov2 import DINOV2_SMALL
+from photograft_nodes.ranges import Fraction
+
+GRID = 12, 12
+NETWORKS = Path(__file__).with_name("light_networks.npz")
+_USUAL_FAULTS = np.array([1.5, 0.35, 0.13])
+"""The mean size of the corrections that faulty photos need."""
+_BLACK = 3e-4
+"""The light of the darkest level of 8 bits."""
+_CORRECTIONS = np.linspace(-6, 6, 2401)[:, None] * _USUAL_FAULTS
+
+
+class Light(NamedTuple):
+    stops: float
+    temperature: float
+    tint: float
+    levels: Features
+
+
+@node("measure.light")
+def measure_light(image: WorkingImage, restraint: Fraction = 0.6) -> Light:
+    """The exposure and white balance that would mend a photo, from its tones and what it shows.
+
+    `restraint` is the chance, before looking, that the photo needs no change. The greater it is,
+    the plainer a fault has to be. `levels` tells a slider's learner how light the photo is.
+    """
+    gains = _median_correction(*gains_and_errors(image), restraint)
+    stops = np.log2(np.exp2(channels(gains)) @ LUMA) if gains[0] else 0
+    stops, temperature, tint = np.round([stops, *gains[1:]], 3).tolist()
+    return Light(stops, temperature, tint, _levels(image))
+
+
+def _levels(image: Image) -> Features:
+    """What a light meter and a grey card would read. A gain moves each by just that many stops."""
+    small = image.within(SIZE)
+    light = to_linear(small.srgb()).reshape(-1, 3) + _BLACK
+    if small.alpha is not None and (solid := small.alpha.ravel() > 0.5).any():
+        light = light[solid]
+    shadows, highlights = np.log2(np.quantile(light @ LUMA, (0.1, 0.95)))
+    mean, temperature, tint = opponents(np.log2(light.mean(axis=0)))
+    colourfulness = np.log2(light.max(axis=1) / light.min(axis=1)).mean()
+    numbers = {
+        "chroma": colourfulness,
+        "shadows": shadows,
+        "mean light": mean,
+        "highlights": highlights,
+        "mean temperature": temperature,
+        "mean tint": tint,
+    }
+    return Features({name: np.full((1, 1, 1), n, np.float32) for name, n in numbers.items()})
+
+
+def gains_and_errors(image: Image, heeds_scene: bool = True) -> tuple[Array, Array]:
+    """As `opponents`, before any assumption of how wrong photos usually are."""
+    networks, srgb = _networks(), resize(image.srgb(), (SIZE, SIZE)).copy()
+    if image.alpha is not None and (solid := resize(image.alpha, (SIZE, SIZE)) > 0.5).any():
+        srgb[~solid] = np.resize(srgb[solid], ((~solid).sum(), 3))
+    if np.ptp(srgb, axis=(0, 1)).max() < 2 / 255:  # A blank picture has nothing to go by.
+        return np.zeros(3), np.ones(3)
+    evidence = Evidence.of(srgb, GRID)
+    gains, errors = predicted(evidence.statistics, networks["photo"])
+    if heeds_scene:
+        pull = pull_of_scene(deep_rows(evidence), evidence.patches + gains, networks["patch"])
+        gains = gains + networks["blend"]["pull"] * errors * pull
+    return evidence.gains + gains, errors * networks["blend"]["doubt"]
+
+
+def deep_rows(evidence: Evidence) -> Array:
+    return DINOV2_SMALL.embed(evidence.balanced, GRID).patches.reshape(-1, DINOV2_SMALL.width)
+
+
+def _median_correction(gains: Array, errors: Array, restraint: float) -> Array:
+    """The posterior median, under a prior with a spike at no change. All tails are Laplace's."""
+    prior = np.exp(-np.abs(_CORRECTIONS) / _USUAL_FAULTS)
+    prior *= (1 - restraint) / prior.sum(axis=0)
+    prior[len(prior) // 2] += restraint
+    distances = np.abs(_CORRECTIONS - gains) / errors
+    belief = (prior * np.exp(-np.minimum(distances - distances.min(axis=0), 600))).cumsum(axis=0)
+    medians: Array = _CORRECTIONS[(belief < belief[-1] / 2).sum(axis=0), range(3)]
+    return medians
+
+
+@cache
+def _networks() -> dict[str, Arrays]:
+    networks: dict[str, dict[str, Array]] = {}
+    with np.load(NETWORKS) as file:
+        for key in file:
+            name, part = key.split("/")
+            networks.setdefault(name, {})[part] = file[key]
+    return dict(networks)

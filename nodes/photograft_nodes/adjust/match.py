@@ -1,0 +1,81 @@
+"""Giving a photo the tone and colour of another."""
+
+from typing import Annotated
+
+import numpy as np
+
+from photograft.imaging.colour_space import LUMA, to_linear
+from photograft.imaging.resample import resize
+from photograft.sdk import AtSize, PreparedBy, node
+from photograft.values import Array, Curve, Image
+from photograft.values.vectors import normalised
+from photograft_nodes.adjust.channels import colour_curves, saturation
+from photograft_nodes.adjust.light import exposure, white_balance
+from photograft_nodes.adjust.light_estimate import GRID, deep_rows
+from photograft_nodes.adjust.light_evidence import SIZE, Evidence, opponents
+from photograft_nodes.adjust.toning import colour_beyond_toning
+
+_SHARES = np.array([0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 0.98])
+_TONES = np.linspace(0, 1, 9)
+_SLOPES = 0.5, 1.8
+"""A curve that is flatter or steeper shows a difference of subject, not of look."""
+_PAIRS = 160
+
+
+def _alike_pixels(image: Image, reference: Image) -> Array:
+    """(2, pixels, 3): of patches that show the same kind of thing in the two pictures."""
+    pictures = [resize(each.srgb(), (SIZE, SIZE)) for each in (image, reference)]
+    ours, theirs = (normalised(deep_rows(Evidence.of(each, GRID))) for each in pictures)
+    likeness, every = ours @ theirs.T, np.arange(len(ours))
+    matches = np.c_[[every, likeness.argmax(axis=1)], [likeness.argmax(axis=0), every]]
+    best = matches[:, np.argsort(-likeness[*matches], kind="stable")[:_PAIRS]]
+    patches = (
+        each.reshape(GRID[0], -1, GRID[1], SIZE // GRID[1], 3).swapaxes(1, 2) for each in pictures
+    )
+    return np.stack(
+        [
+            p.reshape(len(every), -1, 3)[own].reshape(-1, 3)
+            for p, own in zip(patches, best, strict=True)
+        ]
+    )
+
+
+@node("adjust.match_look")
+def match_look(
+    image: Image, reference: Image, alike: Annotated[Array, PreparedBy(_alike_pixels), AtSize(512)]
+) -> Image:
+    """Give a photo the exposure, white balance, saturation and curves of a reference.
+
+    Like is compared with like, such as skin with skin, so a photo need not show as much sky as the
+    reference does. It is meant for photos of one shoot.
+    """
+    ours, theirs = (Image(pixels[None]) for pixels in alike)
+    own, wanted = (to_linear(pixels).mean(axis=0) + 1e-4 for pixels in alike)
+    _, temperature, tint = opponents(np.log2(wanted / own)).tolist()
+    stops = float(np.log2((wanted @ LUMA) / (own @ LUMA)))
+    ours, image = (
+        exposure(white_balance(each, temperature, tint), stops) for each in (ours, image)
+    )
+    # Curves change the saturation too, so it is measured on what they would make.
+    ratio = _colourfulness(theirs) / max(
+        _colourfulness(colour_curves(ours, *_curves(ours, theirs))), 0.1
+    )
+    ours, image = (saturation(each, min(ratio, 2) - 1) for each in (ours, image))
+    return colour_curves(image, *_curves(ours, theirs))
+
+
+def _colourfulness(pixels: Image) -> float:
+    return float(colour_beyond_toning(pixels.lab()[0]).mean())
+
+
+def _curves(ours: Image, theirs: Image) -> list[Curve]:
+    """For each channel, from the quantiles of the one to those of the other."""
+    curves = []
+    for own, wanted in zip(
+        *(np.quantile(e.srgb()[0], _SHARES, axis=0).T for e in (ours, theirs)), strict=True
+    ):
+        outputs = _TONES + np.interp(_TONES, own, wanted - own)
+        outputs = np.r_[0, np.cumsum(np.diff(outputs).clip(*np.multiply(_SLOPES, _TONES[1])))]
+        outputs += np.mean(wanted - np.interp(own, _TONES, outputs))
+        curves.append(Curve(tuple(zip(_TONES.tolist(), outputs.clip(0, 1).tolist(), strict=True))))
+    return curves

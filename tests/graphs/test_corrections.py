@@ -1,0 +1,61 @@
+"""The graphs `auto` and `match-look`, on sample photos that nothing was fitted to."""
+
+import numpy as np
+import pytest
+
+import photograft
+from photograft.samples import sample_photos
+from photograft.sdk import read_photo
+from photograft.values import Image
+
+
+def sample(name):
+    return read_photo(sample_photos()[name], 240).srgb()
+
+
+def spoiled(pixels, stops, warmth=0.0):
+    return ((pixels**2.2 * np.exp2(stops + warmth * np.r_[1, 0, -1])) ** (1 / 2.2)).clip(0, 1)
+
+
+def difference(a, b):
+    return np.linalg.norm(Image(a).lab() - Image(b).lab(), axis=2).mean()
+
+
+def result(macro, pixels):
+    return macro.run(pixels.astype(np.float32)).value.srgb()
+
+
+@pytest.mark.parametrize("name", ["astronaut", "leaves", "sunset"])
+def test_auto_mends_a_dark_or_tinted_photo_and_leaves_a_good_one(name):
+    auto, good = photograft.load("auto"), sample(name)
+    assert difference(result(auto, good), good) < 1
+    for fault in ((-2, 0), (-0.8, -0.5)):
+        bad = spoiled(good, *fault)
+        assert difference(result(auto, bad), good) < 0.45 * difference(bad, good)
+
+
+@pytest.mark.parametrize("level", [0, 0.3, 1])
+def test_auto_leaves_a_blank_picture(level):
+    blank = np.full((20, 30, 3), level)
+    assert result(photograft.load("auto"), blank) == pytest.approx(blank, abs=1e-5)
+
+
+def test_auto_learns_a_taste_for_darker_photos_from_one_edit():
+    auto, good = photograft.load("auto"), sample("dogs")
+    auto.teach(spoiled(good, -2).astype(np.float32), after=spoiled(good, -0.7).astype(np.float32))
+    new = sample("astronaut")
+    assert difference(result(auto, spoiled(new, -1.6)), spoiled(new, -0.7)) < 3.5
+
+
+def test_match_look_brings_another_view_of_the_scene_to_the_references_grade(tmp_path):
+    def graded(pixels):
+        return spoiled(
+            0.08 + 0.9 * (0.6 * pixels + 0.4 * pixels.mean(2, keepdims=True)) ** 1.3, 0, 0.2
+        )
+
+    scene = sample("peaks")
+    view, reference = scene[:, 70:], graded(scene[25:, :170])
+    photograft.load("convert").run(reference.astype(np.float32)).save(tmp_path / "hero.png")
+    macro = photograft.load("match-look").set("reference.path", tmp_path / "hero.png")
+    photo = spoiled(view, -1, -0.3)
+    assert difference(result(macro, photo), graded(view)) < 0.3 * difference(photo, graded(view))
