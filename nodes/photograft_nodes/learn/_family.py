@@ -1,4 +1,7 @@
-"""The kinds of step that an edit may be made of. Each is a node, and its sliders."""
+"""The kinds of step that an edit may be made of, in the order in which a photographer takes them.
+
+Each is a node, and its sliders.
+"""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -8,13 +11,15 @@ from typing import Any
 import numpy as np
 
 from photograft.values import Array, Curve
-from photograft_nodes.adjust import channels, colour, light, local, tone
+from photograft_nodes.adjust import channels, colour, haze, light, local, tone
 from photograft_nodes.filter import blur
 from photograft_nodes.mask import figures, vignette
 
+PROBE = 0.3
 _KNOTS = 0.1, 0.25, 0.5, 0.75, 0.9
-_TONES = "stops, median, spread, darkest, shadows, highlights, lightest"
-_CAST = "green-red, blue-yellow, highlight green-red, highlight blue-yellow"
+_CHANNELS = "red", "green", "blue"
+_TONES = "shadows, mean light, highlights, median"
+_CASTS = {"temperature": "mean temperature, blue-yellow", "tint": "mean tint, green-red"}
 
 
 @dataclass(frozen=True)
@@ -28,8 +33,18 @@ class Slider:
     """A large but ordinary change."""
     title: str = ""
     follows: str = ""
-    """The features that it may follow, if it differs from photo to photo."""
-    learner: str = "parameter.auto"
+    """The features that it may follow if it differs from photo to photo: some of the `levels` of
+    `measure.light`, or in a region those of `features.region`."""
+    estimate: str = ""
+    """The output of `measure.light` that it then starts from."""
+    is_form: bool = False
+    """Whether it says where the step acts, as a hue's width does, rather than how strongly."""
+    tabulated: tuple[float, ...] = ()
+    """For a step that reads neighbouring pixels, the rising values at which its effect is measured.
+
+    Between and beyond them the effect is taken to be linear. If it is a form, the table is
+    of the step's other slider at `PROBE`, and that slider scales it.
+    """
 
     def value(self, numbers: Array) -> float | Curve:
         if len(self.start) == 1:
@@ -43,12 +58,10 @@ class Kind:
     node: Callable[..., Any]
     sliders: tuple[Slider, ...]
     settings: Mapping[str, Any] = field(default_factory=dict)
-    looks_around: bool = False
-    """Whether it reads neighbouring pixels. Such steps come first in a recipe."""
-    in_shapes: bool = False
-    """Whether it is tried inside vignettes and gradients."""
     surcharge: float = 0.0
-    """What it costs beyond its sliders, so that a plainer step wins a tie."""
+    """What it costs beyond its sliders, so that the step that people use more wins a tie."""
+    keeps_sliders: bool = False
+    """Whether it would be harder to read without its idle sliders."""
 
     @cached_property
     def numbers(self) -> Array:
@@ -64,7 +77,7 @@ class Kind:
     @cached_property
     def stiffness(self) -> Array:
         """A quadratic penalty on moves, in units. It decides what the pixels leave open."""
-        penalty = 0.004 * np.eye(self.size)
+        penalty = 0.01 * np.eye(self.size)
         for slider, part in zip(self.sliders, self.parts, strict=True):
             if len(slider.start) > 2:  # A curve goes on straight through tones that no pixel has.
                 slopes = np.diff(np.eye(len(slider.start)), axis=0) / np.diff(slider.start)[:, None]
@@ -75,6 +88,10 @@ class Kind:
     @property
     def size(self) -> int:
         return len(self.numbers[0])
+
+    @property
+    def looks_around(self) -> bool:
+        return any(slider.tabulated for slider in self.sliders)
 
     @property
     def may_vary(self) -> bool:
@@ -96,152 +113,184 @@ def _number(port: str, low: float, high: float, start: float = 0.0, **rest: Any)
     return Slider(port, (start,), low, high, **rest)
 
 
+def _form(port: str, low: float, high: float, start: float, unit: float = 1.0) -> Slider:
+    return Slider(port, (start,), low, high, unit, is_form=True)
+
+
 def _curve(port: str, *inputs: float, **rest: Any) -> Slider:
     return Slider(port, (0.0, *inputs, 1.0), 0, 1, 0.3, **rest)
 
 
-def _hues(centre: float) -> Kind:
+def _hues(title: str, first: float, last: float) -> Kind:
+    """Its centre stays among the hues that it is named after."""
     sliders = (
-        _number("hue", -180, 180, unit=60),
+        _number("hue", -90, 90, unit=60),
         _number("saturation", -1, 3),
         _number("lightness", -3, 3),
-        _number("centre", centre - 60, centre + 60, centre, unit=30),
-        _number("width", 20, 150, 55, unit=40),
+        _form("centre", first, last, (first + last) / 2, 30),
+        _form("width", 20, 120, 50, 40),
     )
-    return Kind("Hue range", colour.hue_range, sliders)
+    return Kind(title, colour.hue_range, sliders, surcharge=-1)
 
 
-def _balance(tones: str) -> Kind:
-    sliders = tuple(_number(port, -1, 1) for port in ("cyan_red", "magenta_green", "yellow_blue"))
-    return Kind(tones.capitalize(), colour.colour_balance, sliders, {"tones": tones})
+def _unsharp(title: str, radius: float) -> Kind:
+    amount = _number("amount", 0, 3, title=title.lower(), tabulated=(0, PROBE))
+    return Kind(title, blur.unsharp_mask, (amount,), {"radius": radius, "keep_colour": True})
 
 
-def _sharpening(title: str, radius: float) -> Kind:
-    amount = _number("amount", 0, 5, title=title.lower())
-    return Kind(title, blur.unsharp_mask, (amount,), {"radius": radius}, True, surcharge=1)
-
-
+WHITE_BALANCE = Kind(
+    "White balance",
+    light.white_balance,
+    tuple(_number(p, -3, 3, follows=cast, estimate=p) for p, cast in _CASTS.items()),
+)
+EXPOSURE = Kind(
+    "Exposure",
+    light.exposure,
+    (_number("stops", -8, 8, unit=2, title="exposure", follows=_TONES, estimate="stops"),),
+)
+_DEHAZE = Kind(
+    "Dehaze",
+    haze.dehaze,
+    (_number("amount", -1, 1, title="dehaze", tabulated=(-0.4, 0, 0.3, 0.7)),),
+)
+_SHADOWS = Kind(
+    "Shadows and highlights",
+    local.shadows_highlights,
+    (
+        _number("shadows", -1, 1, tabulated=(-0.3, 0, 0.4)),
+        _number("highlights", -1, 1, tabulated=(-0.4, 0, 0.3)),
+    ),
+)
+_TONE = Kind(
+    "Tone",
+    tone.brightness_contrast,
+    (_number("brightness", -1.5, 1.5, follows=_TONES), _number("contrast", -1, 1, follows=_TONES)),
+)
+_LEVELS = Kind(
+    "Levels",
+    tone.levels,
+    (
+        _number("black", 0, 0.6, unit=0.3, title="black point", follows=_TONES),
+        _number("white", 0.2, 1, 1, unit=0.5, title="white point", follows=_TONES),
+        _number("gamma", 0.2, 5, 1, follows=_TONES),
+    ),
+)
+_FADE = Kind(
+    "Output levels",
+    tone.levels,
+    (_number("output_black", 0, 1, unit=0.5), _number("output_white", 0, 1, 1, unit=0.5)),
+)
+CURVE = Kind(
+    "Tone curve", tone.curves, (_curve("curve", *_KNOTS, title="tone curve"),), surcharge=-2
+)
+_LUMINOSITY = Kind(
+    "Luminosity curve",
+    channels.luminosity_curve,
+    (_curve("curve", *_KNOTS, title="luminosity curve"),),
+    surcharge=2,
+)
+_MIXER = Kind(
+    "Channel mixer",
+    channels.channel_mixer,
+    tuple(
+        _number(f"{to}_from_{source}", -2, 3, float(to == source))
+        for to in _CHANNELS
+        for source in _CHANNELS
+    ),
+    surcharge=8,
+    keeps_sliders=True,
+)
+_HUE = Kind(
+    "Hue and saturation",
+    colour.hue_saturation,
+    (
+        _number("hue", -180, 180, unit=60),
+        _number("saturation", -1, 0.95),
+        _number("lightness", -1, 1),
+    ),
+    surcharge=4,
+)
+_VIBRANCE = Kind(
+    "Vibrance", colour.vibrance, (_number("amount", -1, 1, title="vibrance"),), surcharge=1.5
+)
+SATURATION = Kind(
+    "Saturation",
+    channels.saturation,
+    (_number("amount", -1, 3, title="saturation", follows="chroma"),),
+)
+_WASH = Kind(
+    "Colour wash",
+    channels.offset,
+    tuple(_number(c, -1, 1, unit=0.3, title=f"{c} offset") for c in _CHANNELS),
+)
+_SPLIT_TONING = Kind(
+    "Split toning",
+    channels.split_tone,
+    tuple(
+        _number(f"{tones}_{axis}", -1, 1)
+        for tones in ("shadow", "midtone", "highlight", "black", "white")
+        for axis in ("warmth", "tint")
+    ),
+)
+_COLOUR_CURVES = Kind(
+    "Colour curves",
+    channels.colour_curves,
+    tuple(_curve(c, 0.25, 0.5, 0.75, title=f"{c} curve") for c in _CHANNELS),
+)
+_CLARITY = Kind(
+    "Clarity", local.clarity, (_number("amount", -1, 2, title="clarity", tabulated=(0, 0.5)),)
+)
+_LOCAL_CONTRAST = Kind(
+    "Local contrast",
+    blur.unsharp_mask,
+    (
+        _number("amount", 0, 3),
+        Slider(
+            "radius", (0.04,), 0.01, 0.12, 0.04, is_form=True, tabulated=(0.01, 0.025, 0.05, 0.12)
+        ),
+    ),
+    {"keep_colour": True},
+    keeps_sliders=True,
+)
+_TEXTURE = _unsharp("Texture", 0.0035)
+SHARPENING = _unsharp("Sharpening", 0.0012)
+_RADII = 0, 0.003, 0.006, 0.012, 0.022, 0.04
 BLUR = Kind(
     "Blur",
     blur.gaussian_blur,
-    (_number("radius", 0, 0.04, unit=0.03, title="blur"),),
-    looks_around=True,
-    in_shapes=True,
+    (_number("radius", 0, 0.04, unit=0.03, title="blur", tabulated=_RADII),),
     surcharge=1,
 )
-TONE_MAP = Kind(
-    "Shadows and highlights",
-    local.tone_map,
-    (_number("shadows", -1, 1), _number("highlights", -1, 1)),
-    {"detail": 0.0},
-    looks_around=True,
-    surcharge=3,
+
+LIGHT = WHITE_BALANCE, EXPOSURE, _DEHAZE, _SHADOWS
+EVERYWHERE = (
+    *LIGHT,
+    *(_LEVELS, _TONE, CURVE, _LUMINOSITY, _FADE),
+    *(_MIXER, _HUE),
+    *(_hues("Reds", -22, 14), _hues("Oranges", 14, 42), _hues("Yellows", 42, 75)),
+    *(_hues("Greens", 75, 150), _hues("Cyans", 150, 198), _hues("Blues", 198, 250)),
+    _hues("Purples", 250, 338),
+    *(_VIBRANCE, SATURATION, _SPLIT_TONING, _COLOUR_CURVES, _WASH),
+    *(_CLARITY, _LOCAL_CONTRAST, _TEXTURE, SHARPENING, BLUR),
 )
-STEPS = (
-    Kind(
-        "Exposure",
-        light.exposure,
-        (_number("stops", -6, 6, unit=2, title="exposure", follows=_TONES),),
-        in_shapes=True,
-    ),
-    Kind(
-        "White balance",
-        light.white_balance,
-        (_number("temperature", -3, 3, follows=_CAST), _number("tint", -3, 3, follows=_CAST)),
-        in_shapes=True,
-    ),
-    Kind(
-        "Tone",
-        tone.brightness_contrast,
-        (
-            _number("brightness", -1.5, 1.5, follows=_TONES),
-            _number("contrast", -1, 1, follows=_TONES),
-        ),
-        in_shapes=True,
-    ),
-    Kind(
-        "Levels",
-        tone.levels,
-        (
-            _number("black", 0, 0.6, unit=0.3, follows=_TONES),
-            _number("white", 0.2, 1, 1, unit=0.5, follows=_TONES),
-            _number("gamma", 0.2, 5, 1, follows=_TONES),
-        ),
-    ),
-    Kind(
-        "Output levels",
-        tone.levels,
-        (_number("output_black", 0, 1, unit=0.5), _number("output_white", 0, 1, 1, unit=0.5)),
-        in_shapes=True,
-    ),
-    Kind("Tone curve", tone.curves, (_curve("curve", *_KNOTS, title="tone curve"),)),
-    Kind(
-        "Saturation",
-        channels.saturation,
-        (_number("amount", -1, 3, title="saturation", follows="chroma"),),
-        in_shapes=True,
-    ),
-    Kind("Vibrance", colour.vibrance, (_number("amount", -1, 1, title="vibrance"),)),
-    Kind(
-        "Hue and saturation",
-        colour.hue_saturation,
-        (
-            _number("hue", -180, 180, unit=60),
-            _number("saturation", -1, 0.95),
-            _number("lightness", -1, 1),
-        ),
-        surcharge=1,
-    ),
-    *map(_hues, (0, 40, 90, 160, 220, 295)),
-    *map(_balance, ("shadows", "midtones", "highlights")),
-    Kind(
-        "Colour wash",
-        channels.offset,
-        tuple(_number(c, -1, 1, unit=0.3, title=f"{c} offset") for c in ("red", "green", "blue")),
-    ),
-    Kind(
-        "Split toning",
-        channels.split_tone,
-        tuple(
-            _number(f"{tones}_{axis}", -1, 1)
-            for tones in ("shadow", "midtone", "highlight")
-            for axis in ("warmth", "tint")
-        ),
-    ),
-    Kind(
-        "Luminosity curve",
-        channels.luminosity_curve,
-        (_curve("curve", *_KNOTS, title="luminosity curve"),),
-    ),
-    Kind(
-        "Colour curves",
-        channels.colour_curves,
-        tuple(_curve(c, 0.25, 0.5, 0.75, title=f"{c} curve") for c in ("red", "green", "blue")),
-    ),
-    Kind(
-        "Channel mixer",
-        channels.channel_mixer,
-        tuple(
-            _number(f"{to}_from_{source}", -2, 3, float(to == source))
-            for to in ("red", "green", "blue")
-            for source in ("red", "green", "blue")
-        ),
-        surcharge=2,
-    ),
-    BLUR,
-    _sharpening("Sharpening", 0.0012),
-    _sharpening("Texture", 0.0035),
-    _sharpening("Clarity", 0.012),
-    _sharpening("Local contrast", 0.03),
-    TONE_MAP,
+"""Regions and shapes come after these. In them a step that reads neighbours comes first, so that
+what was measured of it here still holds."""
+IN_REGIONS = (
+    *(BLUR, _CLARITY, _TEXTURE, WHITE_BALANCE, EXPOSURE, _LEVELS, _TONE, CURVE, _FADE),
+    *(_MIXER, _HUE, _VIBRANCE, SATURATION, _WASH),
 )
+USUAL = CURVE, SATURATION
+"""Most edits have these."""
+SUPPLE = _LUMINOSITY, _MIXER, _HUE, _COLOUR_CURVES
+"""Each can pass for several plain steps, which it would then keep from being found."""
+IN_SHAPES = BLUR, WHITE_BALANCE, EXPOSURE, _TONE, _FADE, SATURATION
 
 
 def _vignette(size: float, feather: float) -> Kind:
     sliders = (
-        _number("size", 0.1, 1.4, size),
-        _number("feather", 0.02, 1, feather, unit=0.5),
-        _number("roundness", 0, 1, 0.3, unit=3),
+        _form("size", 0.1, 1.4, size),
+        _form("feather", 0.02, 1, feather, 0.5),
+        _form("roundness", 0, 1, 0.3, 3),
     )
     return Kind("Vignette", vignette.vignette, sliders)
 
@@ -251,21 +300,24 @@ def _gradient(title: str, *ends: float, spread: str = "linear") -> Kind:
     places = dict(zip(("start_x", "start_y", "end_x", "end_y"), ends, strict=True))
     fixed = [axis for axis in "xy" if places[f"start_{axis}"] == places[f"end_{axis}"]]
     fixed = [] if spread == "radial" else fixed
-    sliders = tuple(_number(p, -1, 2, at) for p, at in places.items() if p[-1] not in fixed)
+    sliders = tuple(_form(p, -1, 2, at) for p, at in places.items() if p[-1] not in fixed)
     return Kind(title, figures.gradient, sliders, {**places, "spread": spread}, surcharge=1)
 
 
 SHAPES = (
-    _vignette(0.8, 0.22),
-    _vignette(0.65, 0.08),
-    _gradient("Top", 0.5, -0.1, 0.5, 0.55),
-    _gradient("Top", 0.5, -0.1, 0.5, 1.1),
-    _gradient("Bottom", 0.5, 1.1, 0.5, 0.45),
-    _gradient("Bottom", 0.5, 1.1, 0.5, -0.1),
+    _gradient("Top", 0.5, -0.1, 0.5, 0.7),
+    _gradient("Bottom", 0.5, 1.1, 0.5, 0.3),
     _gradient("Left", -0.1, 0.5, 0.8, 0.5),
     _gradient("Right", 1.1, 0.5, 0.2, 0.5),
-    *(_gradient("Corner", x, y, 0.6 - 0.2 * x, 0.6 - 0.2 * y) for x in (0, 1) for y in (0, 1)),
+    *(
+        _gradient(f"{row} {side} corner", x, y, 0.6 - 0.2 * x, 0.6 - 0.2 * y)
+        for x, side in enumerate(("left", "right"))
+        for y, row in enumerate(("Top", "Bottom"))
+    ),
     _gradient("Spot", 0.5, 0.5, 0.8, 0.8, spread="radial"),
+    _vignette(0.75, 0.18),
 )
+FILTERS = tuple(replace(kind) for kind in (*SHAPES[:2], SHAPES[-1]))
+"""Shapes that change the exposure right after `LIGHT`, as a graduated filter or a lens does."""
 BAND = _gradient("Band", 0.5, 0.55, 0.5, 0.15, spread="mirrored")
 """It is used from outside, as for a miniature's blur."""

@@ -4,100 +4,96 @@ The search lets steps vary so that those differences do not mislead it. But a sl
 photo only if its learner can predict it, and one value fitted to all pairs beats a poor prediction.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable
 from dataclasses import replace
+from typing import TypeAlias
 
 import numpy as np
 
+from photograft.imaging.attribution import squared_norm
 from photograft.values import Array, Features
-from photograft_nodes.learn._family import Kind, Slider
-from photograft_nodes.learn._pruning import simplified
-from photograft_nodes.learn._recipe import Step
+from photograft_nodes.learn._family import EXPOSURE, Kind, Slider
+from photograft_nodes.learn._recipe import Layer, Step
+from photograft_nodes.learn._samples import to_lab
+from photograft_nodes.learn._score import HARM
+from photograft_nodes.learn._search import descended
 from photograft_nodes.learn._solve import Fit
-from photograft_nodes.parameters.base import Table
-from photograft_nodes.parameters.linear import Auto, LeastSquares
+from photograft_nodes.parameters.guided import Guided
 
-_MARGIN = 1.04
-"""A step follows the photo only if it lowers the error on pairs held out by this factor."""
-_FOLDS = 10
-_PLAIN_RULE = 0.8
-"""The share of a slider's variance that one feature must predict, on pairs held out, to rule it."""
-_LEARNERS: dict[str, type[Auto | LeastSquares]] = {
-    "parameter.auto": Auto,
-    "parameter.least_squares": LeastSquares,
-}
+_NOTICED = 0.08
+"""The share of the edit that has to hang on a step's differences for them to be the user's own.
+Smaller ones come from a fixed step that ours only resemble."""
+_MARGIN, _ALLOWANCE = 1.1, 0.85
+"""A step follows the photo only if it lowers the error on pairs held out by the first factor.
+Exposure that the user did set has the second, since the next photo may be darker than any pair."""
+_STRENGTHS = 1.0, 0.9
+
+Clues: TypeAlias = Callable[[int, Layer, Slider], tuple[Features, float]]
+"""What the learner of a slider in a layer sees of a pair: its features, and its estimate."""
 
 
-def fix_the_unpredictable(
-    fit: Fit, features: Mapping[int | None, Sequence[Features]]
-) -> tuple[Fit, list[Kind]]:
-    """The fit with one value for each step that cannot be predicted, and the kinds of those steps.
+def fix_the_unpredictable(fit: Fit, clues: Clues) -> tuple[Fit, list[Kind]]:
+    """The fit with one value for each step that cannot be predicted, and the kinds that matter."""
+    erratic, start = [], fit
+    untouched = Fit(replace(fit.recipe, layers=()), fit.samples).error
+    while varying := [step for step in fit.steps if step.varies]:
+        trials = {
+            s: Fit(fit.recipe.replacing(s, s.shared()), fit.samples).improved() for s in varying
+        }
+        least = fit.error + max(_NOTICED * untouched, 1)
+        noticed = [step for step in varying if trials[step].error > least]
+        errors = {
+            step: _error_held_out(trial, clues)
+            / (_ALLOWANCE if step.kind is EXPOSURE and step in noticed else _MARGIN)
+            for step, trial in trials.items()
+        }
+        step = min(errors, key=errors.__getitem__)
+        if errors[step] > _error_held_out(fit, clues):
+            break
+        erratic += [step.kind] * (step in noticed)
+        fit = trials[step]
+    if any(step.varies for step in start.steps):
+        # What is worth its price beside a pair's own sliders may not be beside predicted ones.
+        recipe = descended(_as_predicted(fit, clues).improved()).recipe
+        fit = Fit(replace(recipe, is_predicted=False), fit.samples).improved()
+    return fit, erratic
 
-    Parameters
-    ----------
-    features
-        What a slider's learner sees of each pair: by region, and under None for the whole photo.
-    """
-    varying = [index for index, step in enumerate(fit.steps) if step.varies]
-    if not varying:
-        return fit, []
+
+def safest_strength(fit: Fit, clues: Clues) -> float:
+    """Where sliders are hard to predict, a little less than the whole edit harms fewer photos."""
+    if not any(step.varies for step in fit.steps):
+        return 1.0
+    samples = fit.samples
+    edit = _as_predicted(fit, clues).recipe.apply(samples).clip(0, 1) - samples.before
+
+    def errors(strength: float) -> Array:
+        off = to_lab(samples.before + strength * edit) - samples.wanted
+        means: Array = np.sqrt(squared_norm(off)).mean(axis=1)
+        return means
+
+    return min(_STRENGTHS, key=lambda s: (errors(s) + HARM * (errors(s) - errors(0)).clip(0)).sum())
+
+
+def _error_held_out(fit: Fit, clues: Clues) -> float:
+    return _as_predicted(fit, clues).error + fit.optimism
+
+
+def _as_predicted(fit: Fit, clues: Clues) -> Fit:
     recipe = fit.recipe
     for layer in recipe.layers:
         for step in (step for step in layer.steps if step.varies):
-            columns = zip(step.kind.sliders, step.numbers.T, strict=True)
-            sliders = tuple(_with_rule(*column, features[layer.region]) for column in columns)
-            recipe = recipe.replacing(step, replace(step, kind=replace(step.kind, sliders=sliders)))
-    fit = Fit(recipe, fit.samples)
-
-    def following(kept: Sequence[int]) -> Fit:
-        steps = [step if index in kept else step.shared() for index, step in enumerate(fit.steps)]
-        return Fit(fit.recipe.with_steps(steps), fit.samples).improved(4)
-
-    options = sorted({(), tuple(varying), *((index,) for index in varying)})
-    fits = {kept: following(kept) for kept in options}
-    best = min(fits, key=lambda kept: _error_held_out(fits[kept], features) * _MARGIN ** len(kept))
-    fixed = [fit.steps[index].kind for index in varying if index not in best]
-    return simplified(fits[best], thorough=True) if fixed else fit, fixed
+            recipe = recipe.replacing(step, replace(step, numbers=_predicted(step, layer, clues)))
+    return Fit(replace(recipe, is_predicted=True), fit.samples)
 
 
-def _with_rule(slider: Slider, answers: Array, features: Sequence[Features]) -> Slider:
-    """Tied to one feature if that plainly rules it. The usual learner wants more pairs for that."""
-    if len(answers) < 4 or not np.ptp(answers):
-        return slider
-    examples = [Auto.examples(*each) for each in zip(answers.tolist(), features, strict=True)]
-
-    def error_held_out(feature: str) -> float:
-        """Of a straight line, by the PRESS statistic."""
-        rows = np.c_[np.ones(len(answers)), Table.of(examples, feature).features]
-        hat = rows @ np.linalg.pinv(rows)
-        return float((((answers - hat @ answers) / (1 + 1e-9 - hat.diagonal())) ** 2).mean())
-
-    best = min(slider.follows.split(", "), key=error_held_out)
-    if error_held_out(best) > (1 - _PLAIN_RULE) * answers.var() * (1 - 1 / len(answers)) ** -2:
-        return slider
-    return replace(slider, follows=best, learner="parameter.least_squares")
-
-
-def _error_held_out(fit: Fit, features: Mapping[int | None, Sequence[Features]]) -> float:
-    recipe = fit.recipe
-    for layer in recipe.layers:
-        for step in layer.steps:
-            if step.varies:
-                numbers = _predicted(step, features[layer.region])
-                recipe = recipe.replacing(step, replace(step, numbers=numbers))
-    return Fit(recipe, fit.samples).error + fit.optimism
-
-
-def _predicted(step: Step, features: Sequence[Features]) -> Array:
+def _predicted(step: Step, layer: Layer, clues: Clues) -> Array:
     """Each pair's numbers, as the graph's learners would give them if taught by the others."""
-    predicted, folds = step.numbers.copy(), np.arange(len(features)) % _FOLDS
-    for column, slider in enumerate(step.kind.sliders):
-        answers, learner = step.numbers[:, column].tolist(), _LEARNERS[slider.learner]
-        examples = [Auto.examples(*each) for each in zip(answers, features, strict=True)]
-        for fold in np.unique(folds):
-            model = learner.fit(
-                [examples[i] for i in np.flatnonzero(folds != fold)], slider.follows
-            )
-            for pair in np.flatnonzero(folds == fold).tolist():
-                predicted[pair, column] = Auto.predict(model, features[pair]).answer
+    misses = []
+    for slider, answers in zip(step.kind.sliders, step.numbers.T.tolist(), strict=True):
+        examples = [
+            Guided.examples(a, *clues(pair, layer, slider)) for pair, a in enumerate(answers)
+        ]
+        misses.append(Guided.fit(examples, slider.follows)[0].table.misses)
+    _, low, high, _ = step.kind.numbers
+    predicted: Array = (step.numbers + np.hstack(misses)).clip(low, high)  # type: ignore[arg-type]
     return predicted

@@ -1,13 +1,16 @@
 """A recipe: layers of steps with their numbers, and what it does to sampled pixels."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from bisect import bisect
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from photograft.values import Array, Image
-from photograft_nodes.learn._family import BLUR, TONE_MAP, Kind
-from photograft_nodes.learn._samples import RADII, Samples
+from photograft.sdk import checkpoint
+from photograft.values import Array, Image, Mask
+from photograft_nodes.composite.apply import apply
+from photograft_nodes.learn._family import EVERYWHERE, PROBE, Kind
+from photograft_nodes.learn._samples import Samples
 from photograft_nodes.mask import vignette
 from photograft_nodes.ranges import smoothstep
 
@@ -23,6 +26,10 @@ class Step:
     @classmethod
     def neutral(cls, kind: Kind, pairs: int) -> "Step":
         return cls(kind, np.tile(kind.numbers[0], (pairs, 1)))
+
+    @property
+    def is_neutral(self) -> bool:
+        return bool((self.numbers == self.kind.numbers[0]).all())
 
     def shared(self) -> "Step":
         """With the mean of its numbers for every pair."""
@@ -40,10 +47,10 @@ class Step:
         result: Image = self.kind.node(image, **self.kind.arguments(self.numbers[pair]))
         return result
 
-    def draw(self, image: Image) -> Array:
+    def draw(self, image: Image) -> Mask:
         """A shape's coverage of a whole picture."""
-        coverage: Array = self.kind.node(image, **self.kind.arguments(self.numbers[0])).coverage
-        return coverage
+        mask: Mask = self.kind.node(image, **self.kind.arguments(self.numbers[0]))
+        return mask
 
     def coverage(self, places: Array) -> Array:
         """That of a shape, at places (..., 3) of x, y and the frame's aspect."""
@@ -65,21 +72,21 @@ class Step:
         return smoothstep(1 - (np.abs(way) if given["spread"] == "mirrored" else way))
 
     def _from_neighbours(self, samples: Samples) -> Array:
-        given = self.kind.arguments(self.numbers[0])
-        if self.kind.node is TONE_MAP.node:
-            amounts = np.array([given["shadows"], given["highlights"]], np.float32)
-            lifted: Array = amounts @ samples.tone_mapped
-            return lifted
-        place = float(np.interp(given["radius"], RADII, range(len(RADII))))
-        low = min(int(place), len(RADII) - 2)
-        nearer, further = samples.blurred[:, :, low], samples.blurred[:, :, low + 1]
-        softening: Array = nearer + (place - low) * (further - nearer)
-        return softening if self.kind.node is BLUR.node else -given["amount"] * softening
+        added, scale = np.zeros_like(samples.before), 1.0
+        for slider, value in zip(self.kind.sliders, self.numbers[0].tolist(), strict=True):
+            if not slider.tabulated:
+                scale = value / PROBE
+                continue
+            values, table = slider.tabulated, samples.tables[f"{self.kind.title} {slider.port}"]
+            low = min(max(bisect(values, value) - 1, 0), len(values) - 2)
+            share = (value - values[low]) / (values[low + 1] - values[low])
+            added += table[:, :, low] + share * (table[:, :, low + 1] - table[:, :, low])
+        return scale * added
 
 
 @dataclass(frozen=True, eq=False)
 class Layer:
-    """Steps that are applied everywhere, or in a region or a shape, or outside one."""
+    """One step that is applied everywhere, or steps in a region or a shape, or outside one."""
 
     steps: tuple[Step, ...]
     region: int | None = None
@@ -89,6 +96,11 @@ class Layer:
     @property
     def is_local(self) -> bool:
         return self.region is not None or self.shape is not None
+
+    @property
+    def place(self) -> tuple[int | None, Kind | None, bool]:
+        """Equal for layers that stand for the same part of the picture."""
+        return self.region, self.shape.kind if self.shape else None, self.outside
 
     def coverage(self, places: Array, regions: Array) -> Array:
         """(..., 1)"""
@@ -106,11 +118,18 @@ class Recipe:
     layers: tuple[Layer, ...] = ()
     shapes_follow_crop: bool = False
     """Whether vignettes and gradients were laid on after cropping."""
+    is_predicted: bool = False
+    """Whether the differences between pairs are a learner's predictions, and so are not fitted."""
 
     @property
     def steps(self) -> list[Step]:
         """All that has numbers, in the order of a fit's unknowns: a shape before its steps."""
         return [s for layer in self.layers for s in (layer.shape, *layer.steps) if s]
+
+    @property
+    def edits(self) -> list[Step]:
+        """The steps that are not shapes."""
+        return [step for layer in self.layers for step in layer.steps]
 
     @property
     def regions(self) -> list[int]:
@@ -154,34 +173,36 @@ class Recipe:
         return [samples.before, *(pixels for *_, pixels in self.trace(samples))][-1]
 
     def render(self, image: Image, masks: Mapping[int, Array]) -> Image:
-        """The first pair's edit on a whole picture, with a mask of its size for each region."""
+        """The first pair's edit on a whole picture, with a mask for each region."""
         for layer in self.layers:
             edit = image
             for step in layer.steps:
                 edit = step.render(edit)
             if layer.is_local:
-                inside = layer.shape.draw(image) if layer.shape else masks[layer.region or 0]
-                weight = (1 - inside if layer.outside else inside)[..., None]
-                edit = Image(image.pixels + weight * (edit.pixels - image.pixels))
+                inside = layer.shape.draw(image) if layer.shape else Mask(masks[layer.region or 0])
+                edit = apply(edit, image, inside) if layer.outside else apply(image, edit, inside)
             image = edit
         return image
 
+    def tabulate(
+        self, image: Image, at: tuple[Array, ...], kinds: Collection[str]
+    ) -> dict[str, Array]:
+        """What the kinds with these titles would add to some pixels of the first pair's picture.
 
-def merged(recipe: Recipe) -> Recipe:
-    """With one layer for each region, where nothing global or shaped comes between its steps."""
-    layers: list[Layer] = []
-    for layer in recipe.layers:
-        run = len(layers)
-        while run and layers[run - 1].region is not None:
-            run -= 1
-        same = [
-            index
-            for index, other in enumerate(layers[run:], run)
-            if (other.region, other.outside) == (layer.region, layer.outside)
-            and not other.steps[0].kind.looks_around
-        ]
-        if same:
-            layers[same[0]] = replace(layer, steps=layers[same[0]].steps + layer.steps)
-        else:
-            layers.append(layer)
-    return replace(recipe, layers=tuple(layers))
+        Each is measured where it stands in the recipe, on what the steps before it have made.
+        """
+        tables, wanted = {}, [kind for kind in EVERYWHERE if kind.title in kinds]
+        present = {e.steps[0].kind.title: e.steps[0] for e in self.layers if not e.is_local}
+        for kind in EVERYWHERE[: EVERYWHERE.index(wanted[-1]) + 1] if wanted else ():
+            checkpoint()
+            for slider in (s for s in kind.sliders if s.tabulated and kind in wanted):
+                neutral = kind.arguments(kind.numbers[0])
+                neutral |= {s.port: PROBE for s in kind.sliders if not s.tabulated}
+                added = [
+                    kind.node(image, **neutral | {slider.port: value}).pixels[at] - image.pixels[at]
+                    for value in slider.tabulated
+                ]
+                tables[f"{kind.title} {slider.port}"] = np.stack(added, axis=1)[None]
+            if step := present.get(kind.title):
+                image = step.render(image)
+        return tables

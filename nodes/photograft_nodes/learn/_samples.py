@@ -1,7 +1,8 @@
 """A few thousand pixels of some pairs, on which steps are tried far faster than on pictures."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
 
 import cv2
 import numpy as np
@@ -10,10 +11,7 @@ from photograft.imaging.align import rescaled
 from photograft.imaging.colour_space import to_linear
 from photograft.imaging.resample import blur, centres, resize
 from photograft.values import Array, Box, Image
-from photograft_nodes.adjust.local import tone_map
 
-RADII = np.array([0, 0.0007, 0.0012, 0.002, 0.0035, 0.006, 0.012, 0.02, 0.03, 0.04])
-"""Of the blurred copies that stand in for a pixel's neighbours, as shares of the diagonal."""
 DENOISING = 0.8
 """In pixels. Both photos are blurred by this, since compression and scaling alter finer detail."""
 _REGION_SHARE = 0.12
@@ -22,6 +20,9 @@ _WHITE_POINTED = np.array(
     [[0.43395, 0.37622, 0.18983], [0.21267, 0.71516, 0.07217], [0.01776, 0.10948, 0.87276]]
 )
 _OPPONENTS = np.array([[0, 116, 0, -16], [500, -500, 0, 0], [0, 200, -200, 0]], float)
+
+Tabulate: TypeAlias = Callable[[Image, tuple[Array, ...]], Mapping[str, Array]]
+"""Gives the tables of `Samples` from a whole original and the rows and columns of some pixels."""
 
 
 @dataclass(frozen=True)
@@ -55,16 +56,16 @@ class Samples:
     """The edited photo, in L*a*b*."""
     places: Array
     """(..., 2, 3): x, y and the frame's aspect; in the original's frame, then in the crop's."""
-    blurred: Array
-    """(..., radii, 3): what a blur of each radius adds."""
-    tone_mapped: Array
-    """(..., 2, 3): what lifting the shadows, and the highlights, adds."""
     regions: Array
     """(..., regions): how far each covers the pixel."""
+    tables: Mapping[str, Array]
+    """(..., values, 3): what a slider that reads neighbours adds, at its tabulated values."""
 
     @classmethod
-    def of(cls, pair: Pictures, masks: Sequence[Array], count: int, tones: bool) -> "Samples":
-        """Of one pair. `tones` says whether to prepare for tone mapping, which is slow."""
+    def of(
+        cls, pair: Pictures, masks: Sequence[Array], count: int, tabulate: Tabulate | None = None
+    ) -> "Samples":
+        """Of one pair."""
         covered = [resize(mask, pair.shape) for mask in masks]
         # Rare colours are favoured, since other photos may be full of them.
         cells = (blur(pair.before, 2) * 4.999).astype(np.intp) @ (25, 5, 1)
@@ -80,12 +81,7 @@ class Samples:
         chosen = np.random.default_rng(0).choice(odds.size, count, p=odds.ravel() / odds.sum())
         at = np.unravel_index(chosen, pair.shape)
 
-        before, diagonal = blur(pair.before, DENOISING), np.hypot(*pair.shape)
-        blurred = [blur(before, radius * diagonal)[at] - before[at] for radius in RADII]
-        mapped = np.zeros((2, count, 3), np.float32)
-        for index, amounts in enumerate([(0.5, 0.0), (0.0, -0.5)] if tones else []):
-            result = tone_map(Image(before), *amounts, detail=0).pixels
-            mapped[index] = (result[at] - before[at]) / sum(amounts)
+        before = blur(pair.before, DENOISING)
         places, aspect = centres(pair.shape)[at], pair.shape[1] / pair.shape[0]
         crop = Box.around(pair.known)
         frames = (
@@ -99,22 +95,31 @@ class Samples:
             before[at][None],
             to_lab(blur(pair.after, DENOISING)[at][None]),
             np.stack(frames, axis=1)[None].astype(np.float32),
-            np.stack(blurred, axis=1)[None],
-            mapped.transpose(1, 0, 2)[None],
             np.reshape([mask[at] for mask in covered], (len(masks), count))
             .T[None]
             .astype(np.float32),
+            tabulate(Image(before), at) if tabulate else {},
         )
 
     @classmethod
     def joined(cls, parts: Sequence["Samples"]) -> "Samples":
-        return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
+        tables = {name: np.concatenate([p.tables[name] for p in parts]) for name in parts[0].tables}
+        before, wanted, places, regions = (
+            np.concatenate(each) for each in zip(*(p._arrays for p in parts), strict=True)
+        )
+        return cls(before, wanted, places, regions, tables)
 
     def __len__(self) -> int:
         return len(self.before)
 
     def only(self, pairs: Sequence[int]) -> "Samples":
-        return replace(self, **{f.name: getattr(self, f.name)[list(pairs)] for f in fields(self)})
+        before, wanted, places, regions = (each[list(pairs)] for each in self._arrays)
+        tables = {name: table[list(pairs)] for name, table in self.tables.items()}
+        return Samples(before, wanted, places, regions, tables)
+
+    @property
+    def _arrays(self) -> tuple[Array, ...]:
+        return self.before, self.wanted, self.places, self.regions
 
 
 def to_lab(srgb: Array) -> Array:

@@ -1,59 +1,94 @@
 """Finding the shortest recipe that the pairs bear out, by stepwise selection.
 
-Each round grows the recipe by a step and then prunes it. A change stays if it lowers `score`.
+The order of the steps is fixed, so the search only decides which are in. Each round fits the most
+promising changes in full, and takes the best of those that lower `score`.
 """
 
-from photograft_nodes.learn._family import Kind
-from photograft_nodes.learn._growing import CLOSE_ENOUGH, Preference, extended
-from photograft_nodes.learn._pruning import dispensable, simplified, without, without_idle_sliders
-from photograft_nodes.learn._recipe import Recipe
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import chain, islice
+
+import numpy as np
+
+from photograft_nodes.learn._family import EXPOSURE, USUAL, WHITE_BALANCE
+from photograft_nodes.learn._proposals import proposals
+from photograft_nodes.learn._recipe import Layer, Recipe, Step
 from photograft_nodes.learn._samples import Samples
 from photograft_nodes.learn._score import PRICE, is_better, score
 from photograft_nodes.learn._solve import Fit
 
-_MOST_ROUNDS, _MOST_EXCHANGES = 14, 5
+_MOST_ROUNDS = 30
+_AT_ONCE, _MOST_TRIED = 3, 9
 
 
-def search(samples: Samples) -> Fit:
-    """The better of two greedy searches, since each has its way of going wrong.
+def search(sample: Callable[[Recipe], Samples], pairs: int) -> Fit:
+    """`sample` measures the steps that read neighbours on what a recipe's earlier steps make.
 
-    Taking the largest gain first spends a supple step where two plain ones would do. Taking the
-    cheapest gain first piles up plain steps where one supple step would do.
+    It starts from the steps that most edits have, lest several odd ones take the place of one.
     """
-    start = Fit(Recipe(), samples)
-    fit = _greedy(start, _per_complexity)
-    if len(fit.steps) > (3 if fit.error < CLOSE_ENOUGH else 2):
-        fit = _exchanged(min(fit, _greedy(start, _net_of_price), key=score))
-    return without_idle_sliders(fit)
+    corrections = (Step.neutral(kind, pairs) for kind in (WHITE_BALANCE, EXPOSURE))
+    steps = [replace(step, varies=pairs > 1) for step in corrections]
+    steps += [Step.neutral(kind, pairs) for kind in USUAL]
+    recipe = Recipe(tuple(Layer((step,)) for step in steps))
+    recipe = Fit(recipe, sample(Recipe())).improved().recipe
+    fit = descended(Fit(recipe, sample(recipe)).improved(), plain=True)
+    if any(step.kind.looks_around for step in fit.steps):
+        fit = Fit(fit.recipe, sample(fit.recipe)).improved()
+    return descended(fit)
 
 
-def _per_complexity(gain: float, complexity: float) -> float:
-    return gain / complexity
-
-
-def _net_of_price(gain: float, complexity: float) -> float:
-    return gain - PRICE * complexity
-
-
-def _greedy(fit: Fit, preference: Preference) -> Fit:
+def descended(fit: Fit, plain: bool = False) -> Fit:
+    """Changed until no small change helps."""
     for _ in range(_MOST_ROUNDS):
-        better = extended(fit, preference) or simplified(fit, thorough=True)
-        if better is fit:
+        # Beside predicted sliders, a new step would only be fitted to the predictions' errors.
+        changes = () if fit.recipe.is_predicted else islice(proposals(fit, plain), _MOST_TRIED)
+        candidates = chain(changes, _simplifications(fit))
+        while batch := [Fit(r, fit.samples).improved(2) for r in islice(candidates, _AT_ONCE)]:
+            if better := [trial for trial in batch if is_better(trial, fit)]:
+                fit = min(better, key=score).improved()
+                break
+        else:
             break
-        fit = simplified(better.improved(), thorough=False)
     return fit
 
 
-def _exchanged(fit: Fit) -> Fit:
-    """With one step in place of one or two that earlier choices forced on it."""
-    tried: set[frozenset[Kind]] = set()
-    for _ in range(_MOST_EXCHANGES):
-        groups = (group for _, group in dispensable(fit))
-        group = next((g for g in groups if frozenset(s.kind for s in g) not in tried), None)
-        if group is None:
+def _simplifications(fit: Fit) -> Iterator[Recipe]:
+    """What the quadratic cannot rate, as it knows neither other pairs nor steps that cancel."""
+    recipe = fit.recipe
+    for step in recipe.edits:
+        if not (recipe.is_predicted and (step.varies or step.kind in USUAL)):
+            yield recipe.replacing(step, step.shared() if step.varies else None)
+    if (
+        any(layer.shape for layer in recipe.layers)
+        and np.ptp(fit.samples.places, axis=2).max() > 0.02
+    ):
+        yield replace(recipe, shapes_follow_crop=not recipe.shapes_follow_crop)
+
+
+def without_idle_sliders(fit: Fit) -> Fit:
+    """With those sliders at rest that do next to nothing."""
+    while fit.steps:
+        covariance = np.linalg.inv(fit.reduced(*fit.equations)[0].mean(axis=0) + fit.stiffness)
+        varied = np.einsum("pi,pij,pj->ij", fit.offsets, fit.equations[0], fit.offsets)
+        options = []
+        for step, part in zip(fit.steps, fit.parts, strict=True):
+            if (
+                step in fit.recipe.edits
+                and len(step.kind.sliders) > 1
+                and not step.kind.keeps_sliders
+            ):
+                for slider, own in zip(step.kind.sliders, step.kind.parts, strict=True):
+                    places = np.r_[part][own]
+                    block, move = np.ix_(places, places), fit.mean[places]
+                    rise = move @ np.linalg.solve(covariance[block], move)  # Wald's test.
+                    rise += varied[block].sum() / len(fit.offsets)
+                    options.append((rise / 2 / fit.cost, step, slider, own))
+        if not options or (idlest := min(options, key=lambda option: option[0]))[0] > PRICE / 2:
             break
-        tried.add(frozenset(step.kind for step in group))
-        rest = Fit(without(fit.recipe, group), fit.samples).improved(1)
-        if (trial := extended(rest, _net_of_price)) and is_better(trial := trial.improved(), fit):
-            fit = simplified(trial, thorough=False)
+        _, step, slider, own = idlest
+        shorter = Step(step.kind.without(slider), np.delete(step.numbers, own, 1), step.varies)
+        trial = Fit(fit.recipe.replacing(step, shorter), fit.samples).improved(1)
+        if trial.cost > fit.cost * (1 + 2 * PRICE):
+            break
+        fit = trial
     return fit

@@ -5,7 +5,7 @@ offsets are eliminated pair by pair (the Schur complement), so the work is linea
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -19,18 +19,6 @@ from photograft_nodes.learn._samples import Samples, to_lab
 PULL = 1.0
 """The colour difference that an offset of one unit has to mend, in its pair, to be worth it."""
 _NUDGE = 0.004
-
-
-@dataclass(frozen=True, eq=False)
-class Site:
-    """A place where a step could be inserted."""
-
-    layer: int
-    position: int | None
-    """Among that layer's steps, or None for a new layer before it."""
-    pixels: Array
-    effect: Array
-    """(pairs, pixels, 3, 3): how the result's L*a*b* changes with these pixels."""
 
 
 class Fit:
@@ -52,7 +40,8 @@ class Fit:
         self.parts = [slice(e - s.kind.size, e) for s, e in zip(self.steps, ends, strict=True)]
         self.varies, self.stiffness = np.zeros(len(self.start), bool), np.diag(0 * self.start)
         for step, part in zip(self.steps, self.parts, strict=True):
-            self.varies[part], self.stiffness[part, part] = step.varies, step.kind.stiffness
+            self.varies[part] = step.varies and not recipe.is_predicted
+            self.stiffness[part, part] = step.kind.stiffness
         moves = (self.numbers - self.start) / self.unit
         self.mean, self.offsets = moves.mean(axis=0), moves - moves.mean(axis=0)
         self.error = float(self.distances.mean())
@@ -90,7 +79,7 @@ class Fit:
         if count < 2 or not self.steps:
             return 0.0
         curvature, slope = self.reduced(*self.equations)
-        free = ~self._is_pinned(slope.mean(axis=0))
+        free = ~self.is_pinned(slope.mean(axis=0))
         curvature, slope = curvature[:, free][:, :, free], slope[:, free]
         slope = slope - slope.mean(axis=0)
         others = (curvature.sum(axis=0) - curvature) / count + self.stiffness[free][:, free]
@@ -112,17 +101,17 @@ class Fit:
         """Each pair's curvature (pairs, n, n) and slope (pairs, n) of the error."""
         return self._equations(self.jacobian)
 
-    @property
-    def jacobian(self) -> Array:
-        """(pairs, numbers, 3 pixels)"""
-        return self._derivatives[0]
-
-    @property
-    def sites(self) -> list[Site]:
-        return self._derivatives[1]
+    @cached_property
+    def travel(self) -> float:
+        """How far the steps move a pixel in all. If they undo each other, it exceeds the edit."""
+        pictures = [self.samples.before]
+        for _, coverage, stages, _ in self._trace:
+            pictures += [stages[0] + coverage * (each - stages[0]) for each in stages[1:]]
+        moves = np.diff([to_lab(each) for each in pictures], axis=0)
+        return float(np.sqrt(squared_norm(moves)).sum(axis=0).mean()) if self.steps else 0.0
 
     def reduced(self, curvature: Array, slope: Array) -> tuple[Array, Array]:
-        """Equations without the offsets. They may have more numbers, after the recipe's own."""
+        """Equations without the offsets."""
         if not self.varies.any():
             return curvature, slope
         own = np.flatnonzero(self.varies)
@@ -137,7 +126,7 @@ class Fit:
         pulled: Array = curvature[:, own][:, :, own] + PULL * np.eye(len(own))
         return pulled
 
-    def _is_pinned(self, slope: Array) -> Array:
+    def is_pinned(self, slope: Array) -> Array:
         """Which numbers press against a bound."""
         at_low, at_high = (
             np.abs(self.numbers - end).max(axis=0) < 1e-9 for end in (self.low, self.high)
@@ -157,7 +146,7 @@ class Fit:
         if not means_are_fixed:
             shared, gradient = (each.mean(axis=0) for each in self.reduced(curvature, slope))
             gradient = gradient + self.stiffness @ self.mean
-            free = ~self._is_pinned(gradient)
+            free = ~self.is_pinned(gradient)
             move[free] = -np.linalg.solve((shared + self.stiffness)[free][:, free], gradient[free])
         moves = np.tile(move, (len(slope), 1))
         if self.varies.any():
@@ -170,39 +159,33 @@ class Fit:
         return Fit(self.recipe.with_steps(steps), self.samples)
 
     @cached_property
-    def _derivatives(self) -> tuple[Array, list[Site]]:
-        """By the chain rule from the result backwards, with each step's own slopes measured."""
-        samples, places = self.samples, self.recipe.places(self.samples)
+    def jacobian(self) -> Array:
+        """(pairs, numbers, 3 pixels), by the chain rule from the result backwards."""
+        samples, places, rows = self.samples, self.recipe.places(self.samples), []
         effect = _pixel_slopes(to_lab, self._result, self.residuals + samples.wanted)
-        sites, rows = [Site(len(self._trace), None, self._result, effect)], []
-        for index, (layer, coverage, stages, _) in reversed(list(enumerate(self._trace))):
+        for layer, coverage, stages, _ in reversed(self._trace):
             inner = effect * coverage[..., None]
             for position, step in reversed(list(enumerate(layer.steps))):
                 pixels, result = stages[position : position + 2]
-                if layer.is_local:
-                    sites.append(Site(index, position + 1, result, inner))
-                rows.append(through(inner, number_slopes(step, pixels, result, samples)))
-                if not step.kind.looks_around:
+                rows.append(_through(inner, _number_slopes(step, pixels, result, samples)))
+                if not (step.kind.looks_around or step.is_neutral):
                     apply = partial(step.apply, samples=samples)
                     inner = inner @ _pixel_slopes(apply, pixels, result)
-            if layer.is_local:
-                sites.append(Site(index, 0, stages[0], inner))
             if layer.shape:
                 slopes = _shape_slopes(layer, places, coverage)
-                rows.append(through(effect, slopes * (stages[-1] - stages[0])[:, None]))
+                rows.append(_through(effect, slopes * (stages[-1] - stages[0])[:, None]))
             effect = inner + effect * (1 - coverage[..., None])
-            sites.append(Site(index, None, stages[0], effect))
         none = np.zeros((len(samples), 0, samples.before[0].size), np.float32)
-        return np.concatenate([none, *rows[::-1]], axis=1), sites[::-1]
+        return np.concatenate([none, *rows[::-1]], axis=1)
 
 
-def number_slopes(step: Step, pixels: Array, result: Array, samples: Samples) -> Array:
+def _number_slopes(step: Step, pixels: Array, result: Array, samples: Samples) -> Array:
     """(pairs, numbers, pixels, 3): how a step's result changes with each number."""
     return np.stack([(s.apply(pixels, samples) - result) / by for s, by in _nudged(step)], axis=1)
 
 
-def through(effect: Array, slopes: Array) -> Array:
-    """Slopes of pixels at a site as slopes of the result: (pairs, numbers, 3 pixels)."""
+def _through(effect: Array, slopes: Array) -> Array:
+    """Slopes of pixels on the way as slopes of the result: (pairs, numbers, 3 pixels)."""
     carried = effect @ slopes.transpose(0, 2, 3, 1)
     rows: Array = carried.transpose(0, 3, 1, 2).reshape(*slopes.shape[:2], -1)
     return rows

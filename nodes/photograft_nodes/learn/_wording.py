@@ -3,10 +3,11 @@
 import numpy as np
 
 from photograft.values import Array
-from photograft_nodes.adjust.channels import split_tone
+from photograft_nodes.adjust.channels import luminosity_curve, split_tone
 from photograft_nodes.adjust.colour import hue_range
+from photograft_nodes.adjust.light import exposure
+from photograft_nodes.adjust.tone import brightness_contrast, curves, levels
 from photograft_nodes.composite.modes import luminosity
-from photograft_nodes.learn._family import BLUR, TONE_MAP
 from photograft_nodes.learn._recipe import Step
 from photograft_nodes.learn._samples import to_lab
 
@@ -21,35 +22,56 @@ _TINTS = {
 }
 """By the angle in the a*b* plane."""
 _HUES = {
-    0: "Reds",
-    28: "Oranges",
-    55: "Yellows",
-    110: "Greens",
-    180: "Cyans",
-    220: "Blues",
-    275: "Purples",
-    315: "Magentas",
+    0: "red",
+    30: "orange",
+    58: "yellow",
+    115: "green",
+    178: "cyan",
+    225: "blue",
+    290: "purple",
 }
-
-
-def title_of(step: Step) -> str:
-    """That of its kind, but a range of hues is called after the colours in its middle."""
-    if step.kind.node is not hue_range:
-        return step.kind.title
-    return _nearest(_HUES, step.kind.arguments(step.numbers[0])["centre"])
+_OF_TONE = exposure, levels, brightness_contrast, curves, luminosity_curve
+_RISE_AND_FALL = {
+    "dehaze": ("clearer", "hazier"),
+    "blur": ("softer", ""),
+    "shadows": ("lighter shadows", "darker shadows"),
+    "highlights": ("lighter highlights", "darker highlights"),
+    "saturation": ("more vivid", "muted"),
+    "lightness": ("lighter", "darker"),
+}
 
 
 def words_for_step(step: Step, before: Array, after: Array, coverage: Array) -> str:
     """`before` and `after` are (pairs, pixels, 3) in sRGB, and `coverage` is (pairs, pixels, 1)."""
     if step.varies:
         return "photo by photo"
-    if step.kind.looks_around and step.kind.node is not TONE_MAP.node:
-        return "softer" if step.kind.node is BLUR.node else "crisper"
+    if step.kind.looks_around or step.kind.node is hue_range:
+        return _words_for_sliders(step)
     if step.kind.node is split_tone:
         tones = luminosity(before)[..., None]
         dark, light = (_tint(before, after, coverage * w**2) for w in (1 - tones.clip(0, 1), tones))
         return dark if dark == light else f"{dark} shadows and {light} highlights"
-    return words_for_change(before, after, coverage)
+    return words_for_change(before, after, coverage, step.kind.node in _OF_TONE)
+
+
+def _words_for_sliders(step: Step) -> str:
+    """For steps whose sliders say what they do: the one or two that were moved furthest."""
+    moves = {}
+    for slider, value in zip(step.kind.sliders, step.numbers[0].tolist(), strict=True):
+        if slider.port == "hue":
+            hues, centre = [*_HUES], step.kind.arguments(step.kind.numbers[0])["centre"]
+            own = [*_HUES.values()].index(_nearest(_HUES, centre))
+            words = f"towards {_HUES[hues[(own + (1 if value > 0 else -1)) % len(hues)]]}"
+            moves[words] = abs(value) / 40
+        elif not slider.is_form:
+            rise, fall = _RISE_AND_FALL.get(slider.title or slider.port, ("crisper", "softer"))
+            moves[rise if value >= 0 else fall] = abs(value)
+    return _chief(moves) if moves else "unchanged"
+
+
+def _chief(sizes: dict[str, float]) -> str:
+    chief = sorted(sizes, key=sizes.__getitem__)[-2:]
+    return " and ".join(w for w in sizes if w in chief and sizes[w] >= 0.4 * sizes[chief[-1]])
 
 
 def _tint(before: Array, after: Array, weights: Array) -> str:
@@ -64,8 +86,11 @@ def _nearest(names: dict[int, str], angle: float) -> str:
     return names[min(names, key=lambda own: abs((own - angle + 180) % 360 - 180))]
 
 
-def words_for_change(before: Array, after: Array, coverage: Array) -> str:
-    """The one or two plainest differences, such as "darker and bluer"."""
+def words_for_change(before: Array, after: Array, coverage: Array, of_tone: bool = False) -> str:
+    """The one or two plainest differences, such as "darker and bluer".
+
+    A step `of_tone` changes colours too, but that is not what it is for.
+    """
     old, new = (to_lab(pixels).reshape(-1, 3) for pixels in (before, after))
     size = np.linalg.norm(new - old, axis=1)
     # Pixels that it leaves alone, such as other hues, would dilute what it does.
@@ -92,11 +117,12 @@ def words_for_change(before: Array, after: Array, coverage: Array) -> str:
         "lighter" if lightness > 0 else "darker": abs(lightness),
         "more contrast" if contrast > 0 else "less contrast": abs(contrast),
     }
+    if of_tone:
+        return _chief(found)
     if mean(new_chroma) < min(1, 0.2 * mean(chroma)):
         found["black and white"] = 2 * abs(vividness)
     elif (tinted or vividness > 0) and np.linalg.norm(plain_shift) > 0.8 * abs(vividness):
         found[_name_of(plain_shift)] = float(np.linalg.norm(plain_shift))
     else:
         found["more vivid" if vividness > 0 else "muted"] = abs(vividness)
-    chief = sorted(found, key=found.__getitem__)[-2:]
-    return " and ".join(w for w in found if w in chief and found[w] >= 0.4 * found[chief[-1]])
+    return _chief(found)

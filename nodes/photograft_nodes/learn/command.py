@@ -60,5 +60,9 @@ def learn(
     else:
         say("\n".join(f"{number}. {step}" for number, step in enumerate(learned.steps, 1)))
         say("\n".join(["", *learned.summary(), f"Wrote {output}."]))
-    if learned.skipped:
+    if learned.is_useless:
+        complain(
+            f"{output} does not help: on pairs held out, the originals are as near your edits."
+        )
+    if learned.skipped or learned.is_useless:
         sys.exit(1)

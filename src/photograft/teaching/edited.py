@@ -1,13 +1,15 @@
 """A photo as it was edited elsewhere, brought into the frame of its original."""
 
+import math
+
 import numpy as np
 
 from photograft.engine.context import WORKING_SIZE, Photo
 from photograft.errors import FileError
-from photograft.imaging.align import align
+from photograft.imaging.align import Alignment, align
 from photograft.imaging.colour_space import LUMA
 from photograft.imaging.resample import shape_within
-from photograft.values import Image
+from photograft.values import Image, Shape
 
 EDITED_SIZE = 640
 """The long side, in pixels, at which a lesson keeps its edited photo."""
@@ -25,17 +27,27 @@ def aligned_edit(edited: Photo, original: Image, name: str) -> Image:
     original, name
         The picture that it was made from, and that photo's name for the error if it was not.
     """
-    image = edited.load(WORKING_SIZE)
+    return laid_over(edited.load(WORKING_SIZE), edited.name, original, name)[0]
+
+
+def laid_over(image: Image, title: str, original: Image, name: str) -> tuple[Image, Alignment]:
+    """As `aligned_edit`, for a picture and its title, and with the map between the two."""
     pixels = image.srgb()
     alignment = align(original.srgb() @ LUMA, pixels @ LUMA)
     if alignment is None:
-        raise FileError(f"{edited.name} is not an edit of {name}: it shows something else.")
+        raise FileError(f"{title} is not an edit of {name}: it shows something else.")
     side = round(max(original.shape) * alignment.scale(original.shape, image.shape))
     shape = shape_within(original.shape, min(side, EDITED_SIZE))
     warped, inside = alignment.warp(pixels, shape)
     if image.alpha is not None:
         inside &= alignment.warp(image.alpha, shape)[0] > 0.99
     if not inside.any():
-        raise FileError(f"{edited.name} is transparent, so it shows no edit of {name}.")
+        raise FileError(f"{title} is transparent, so it shows no edit of {name}.")
     alpha = None if inside.all() else inside.astype(np.float32)
-    return Image(warped.clip(0, 1), alpha)
+    return Image(warped.clip(0, 1), alpha), alignment
+
+
+def turn_of(alignment: Alignment, original: Shape, edited: Shape) -> float:
+    """By how many degrees clockwise a photo was turned, from the shapes before and after."""
+    (a, b), (c, d) = np.array(edited[::-1])[:, None] * alignment.weights[1:3].T / original[::-1]
+    return math.degrees(math.atan2(c - b, a + d))

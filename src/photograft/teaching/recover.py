@@ -1,6 +1,6 @@
 """Recovering sliders and selections from a photo that was edited elsewhere."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -14,7 +14,7 @@ from photograft.imaging.attribution import chance_of_edit, outlined, squared_nor
 from photograft.imaging.resample import blur, same_proportions
 from photograft.teaching.at_work import idle_nodes
 from photograft.teaching.document import Document
-from photograft.teaching.edited import aligned_edit
+from photograft.teaching.edited import aligned_edit, laid_over, turn_of
 from photograft.teaching.lessons import Packed
 from photograft.teaching.planner import DocumentPlanner
 from photograft.values import Array, Image, Mask
@@ -42,14 +42,14 @@ def recover_answers(
     """
     fit = _Fit(document, photo, after, evaluator)
     if not fit.selections:
-        return dict(fit.fit_sliders()), fit.edited
+        return {**fit.fit_sliders(), **fit.angles}, fit.edited
     for path in fit.selections:
         if fit.answers[path].is_empty:
             fit.start_from_what_changed(path)
     for _ in range(2):  # Each helps to find the other.
         fit.fit_sliders()
         masks = fit.fit_selections()
-    return {**fit.fit_sliders(), **masks}, fit.edited
+    return {**fit.fit_sliders(), **masks, **fit.angles}, fit.edited
 
 
 class _Fit:
@@ -63,29 +63,34 @@ class _Fit:
         idle = idle_nodes(planner, output, photo, evaluator)
         used = [path for path in planner.learners_for(output) if path not in idle]
         fix = document.corrections.get(document.key_for(photo))
-        free = [path for path in used if not (fix and path in fix.answers)]
+        learning = [path for path in used if document.learners[path].learns]
+        free = [path for path in learning if not (fix and path in fix.answers)]
         sliders = [path for path in free if document.is_slider(path)]
-        self.selections = [
-            path
-            for path in free
-            if document.learners[path].learns and document.learners[path].answer_type is Mask
-        ]
-        if not (sliders or self.selections) or document.flat.output_type(output) is not Image:
+        self.angles = _angles(document, sliders, photo, after)
+        sliders = [path for path in sliders if path not in self.angles]
+        self.selections = [path for path in free if document.learners[path].answer_type is Mask]
+        if (
+            not (sliders or self.angles or self.selections)
+            or document.flat.output_type(output) is not Image
+        ):
             raise GraphError(
                 "This graph has no slider or selection that an edited photo could set."
             )
         # Sliders start from their guesses, so that the order of teaching cannot matter to them.
         untaught = DocumentPlanner(replace(document, lessons={}, models={}))
-        tasks = [(untaught if p in sliders else planner).prediction(p, context) for p in used]
+        tasks = [
+            (untaught if document.is_slider(p) else planner).prediction(p, context) for p in used
+        ]
         said = {p: each.answer for p, each in zip(used, evaluator.values(tasks), strict=True)}
         self.answers: dict[str, Any] = {path: said.pop(path) for path in sliders + self.selections}
         self.priors = {path: self.answers[path] for path in self.selections}
         self.space = _Space(document, {path: self.answers[path] for path in sliders})
         self.moves = np.zeros(len(self.space.start))
-        self.document = self._answering(document, said)
+        self.document = self._answering(document, said | self.angles)
 
         original, result = photo.load(WORKING_SIZE), self._render(self.answers, 4 * _SIZE)
-        if not same_proportions(original.shape, result.shape):  # The graph crops or extends.
+        if any(self.angles.values()) or not same_proportions(original.shape, result.shape):
+            # The graph straightens, crops or extends.
             original, self.selections = self._render(self.answers, WORKING_SIZE), []
         self.edited = aligned_edit(after, original, photo.name)
         self.original = original.resized(self.edited.shape)
@@ -172,6 +177,19 @@ class _Fit:
         for path, answer in answers.items():
             document = document.correct(self.photo, path, Packed.of(answer))
         return document
+
+
+def _angles(
+    document: Document, sliders: Sequence[str], photo: Photo, after: Photo
+) -> dict[str, float]:
+    """The answer of a slider that straightens, which alignment gives far better than colours do."""
+    for path in sliders:
+        if any(document.flat.port(each).role == "straighten" for each in document.driven_by(path)):
+            original, edited = photo.load(WORKING_SIZE), after.load(WORKING_SIZE)
+            _, alignment = laid_over(edited, after.name, original, photo.name)
+            angle = round(turn_of(alignment, original.shape, edited.shape), 2)
+            return {path: document.answer_port(path).clamp(angle)}
+    return {}
 
 
 class _Space:

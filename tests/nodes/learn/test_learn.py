@@ -3,15 +3,18 @@
 import json
 from pathlib import Path
 from threading import Event
+from types import SimpleNamespace
 
 import numpy as np
 import PIL.Image
 import pytest
-from scipy.ndimage import gaussian_filter
+from scipy.ndimage import gaussian_filter, rotate
 from skimage.color import deltaE_cie76, rgb2lab, rgb2xyz, xyz2rgb
+from threadpoolctl import threadpool_limits
 
 import photograft
-from photograft.learning import Explanation, Pair, _lessons, learn_edit, spread_over
+from photograft.learning import learn_edit, spread_over
+from photograft.learning.learn import _lessons
 from photograft.samples import sample_photos
 from photograft.sdk import Cancelled
 from photograft.values import Mask
@@ -22,9 +25,9 @@ def scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def sample(name):
+def sample(name, size=(192, 128)):
     photo = PIL.Image.open(sample_photos()[name]).convert("RGB")
-    return np.asarray(photo.resize((192, 128), PIL.Image.LANCZOS)) / 255
+    return np.asarray(photo.resize(size, PIL.Image.LANCZOS)) / 255
 
 
 def write(name, pixels):
@@ -61,7 +64,9 @@ def test_a_global_edit_becomes_a_few_named_steps_and_unusable_photos_are_named(c
     said, macro = json.loads(call.out), photograft.load("a.graft")
     assert call.status == 1 and "not an edit of meadow.png" in call.err and "dogs.png" in call.err
     assert sorted(said["steps"]) == ["Saturation: black and white", "Vignette: darker"]
-    assert {kind.name for kind in macro.document.learners.values()} == {"parameter.auto"}
+    assert "cropped 1 of the 3" in said["notes"][0]
+    kinds = {kind.name for kind in macro.document.learners.values()}
+    assert kinds == {"parameter.auto", "composite.caution"}
     assert len(macro.document.lessons) == 3 and 0.8 < said["reproduced"] <= said["fitted"] + 0.01
     assert error_left(macro, sample("peaks"), grey_with_dark_corners) < 0.06
     assert Path("r.html").read_text().count('alt="Not explained"') == 3
@@ -93,6 +98,111 @@ def test_exposure_follows_the_photo_where_it_was_evened_out():
     assert learned.steps == ["Exposure: photo by photo"]
     for gain in (0.45, 1.0):  # No one setting could brighten the first and darken the second.
         assert error_left(learned.macro, gain * sample("astronaut"), even_out) < 0.5
+
+
+def learned_from(edit, names=("cat", "coffee", "pagoda", "meadow"), size=(192, 128)):
+    for name in names:
+        write(f"originals/{name}.png", sample(name, size))
+        write(f"edited/{name}.png", edit(sample(name, size)))
+    return photograft.learn("originals", "edited")
+
+
+def test_a_fixed_preset_is_named_truly_in_a_photographers_order_on_any_threads():
+    def preset(pixels):
+        shade = 0.45 + 0.55 * np.linspace(0, 1.8, len(pixels)).clip(0, 1)[:, None, None]
+        pixels = (pixels**2.2 * (1.25, 1, 0.75) * shade).clip(0, 1) ** (1 / 2.2)
+        return 0.6 * pixels + 0.4 * (pixels @ (0.3, 0.59, 0.11))[..., None]
+
+    graphs = []
+    for threads in (1, 2):
+        with threadpool_limits(threads):
+            learned = learned_from(preset, ("cat", "pagoda", "meadow"))
+        graphs.append(learned.macro.document.graph)
+    titles = [step.partition(":")[0] for step in learned.steps]
+    assert "Top: darker" in learned.steps and graphs[0] == graphs[1]
+    assert [t for t in titles if t not in ("Top", "Exposure")] == ["White balance", "Saturation"]
+
+
+def test_dark_and_tinted_originals_are_corrected_from_five_pairs():
+    def spoiled(name, stops, warmth):
+        return (sample(name) ** 2.2 * np.exp2(stops + warmth * np.r_[1, 0, -1])) ** (1 / 2.2)
+
+    faults = {
+        "dogs": (-2, 0.5),
+        "pagoda": (-0.6, -0.4),
+        "meadow": (-1.4, -0.5),
+        "bridge": (-1, 0.3),
+    }
+    for name, fault in (faults | {"peaks": (0, 0)}).items():
+        write(f"originals/{name}.png", spoiled(name, *fault))
+        write(f"edited/{name}.png", sample(name))
+    learned = photograft.learn("originals", "edited")
+    assert learned.steps[:2] == ["White balance: photo by photo", "Exposure: photo by photo"]
+    for fault in ((-1.8, -0.4), (-0.7, 0.4)):
+        assert (
+            error_left(learned.macro, spoiled("astronaut", *fault), lambda _: sample("astronaut"))
+            < 0.45
+        )
+    very_dark = learned.macro.run(spoiled("astronaut", -5, 0).astype(np.float32))
+    assert "exposure: unlike any lesson" in very_dark.flags
+
+
+def test_a_graph_that_does_not_help_is_said_to_be_so(cli):
+    for name, gain in {"cat": 0.6, "coffee": 1.5, "pagoda": 1.4, "meadow": 0.55}.items():
+        write(f"originals/{name}.png", 0.6 * sample(name))
+        write(f"edited/{name}.png", 0.6 * sample(name) * (gain, 1, 1 / gain) ** np.float64(0.5))
+    call = cli("learn", "originals", "--after", "edited", "-o", "a.graft")
+    assert call.status > 0 and ("does not help" in call.err or "nothing to learn" in call.err)
+
+
+def test_sharpening_and_grain_that_show_only_at_full_size_are_matched():
+    def fine_detail(pixels):
+        return (pixels - gaussian_filter(pixels, (1, 1, 0)))[..., 1]
+
+    def finish(pixels):
+        grain = np.random.default_rng(0).normal(0, 0.02, (*pixels.shape[:2], 1))
+        return pixels + 1.5 * fine_detail(pixels)[..., None] + grain
+
+    learned = learned_from(finish, ("leaves", "peaks"), (1500, 1000))
+    assert learned.steps[-2:] == ["Sharpening", "Grain"]
+    grey = learned.macro.run(np.full((1000, 1500, 3), 0.5, np.float32)).value.pixels
+    assert grey.std() == pytest.approx(0.02, rel=0.3)
+    photo = sample("stream", (1500, 1000))
+    ours = learned.macro.run(photo.astype(np.float32)).value.srgb()
+    assert fine_detail(ours).std() == pytest.approx(fine_detail(finish(photo)).std(), rel=0.2)
+
+
+def tilted_wall(seed, angle):
+    """Upright boards and a few knots, photographed with the camera turned."""
+    random = np.random.default_rng(seed)
+    boards = random.random((1, 20, 3)).repeat(20, axis=1) * 0.6 + 0.2
+    knots = gaussian_filter(random.normal(0, 0.3, (400, 400, 1)), (3, 3, 0))
+    return rotate(boards + knots, angle, reshape=False, order=1)[100:300, 50:350]
+
+
+def test_straightening_and_proportions_are_learned_and_can_be_taught_further():
+    for seed, angle in enumerate((3, -2, 4, -3.5, 1.5)):
+        write(f"{'originals' if seed < 4 else 'more'}/{seed}.png", tilted_wall(seed, angle))
+        write(
+            f"edited/{seed}.png",
+            rotate(tilted_wall(seed, angle), -angle, reshape=False)[8:-8, 58:-58],
+        )
+    learned = photograft.learn("originals", "edited")
+    assert learned.steps == ["Straighten: photo by photo", "Crop: 1 by 1"]
+    assert "straightened 4 of the 4" in learned.summary()[0]
+    photo = tilted_wall(9, -2.7).astype(np.float32)
+    assert learned.macro.run(photo, "angle").value == pytest.approx(-2.7, abs=0.3)
+    assert np.ptp(learned.macro.run(photo).value.shape) <= 1
+    learned.macro.teach("more/4.png", after="edited/4.png")
+    assert learned.macro.run("more/4.png", "angle").value == pytest.approx(1.5, abs=0.2)
+
+
+def test_straightening_that_no_line_explains_is_mentioned(cli):
+    for name, angle in {"cat": 3, "coffee": -3, "leaves": -2, "meadow": 2}.items():
+        write(f"originals/{name}.png", sample(name))
+        write(f"edited/{name}.png", rotate(sample(name), angle, reshape=False)[10:-10, 15:-15])
+    call = cli("learn", "originals", "--after", "edited", "-o", "a.graft")
+    assert "You straightened 4 of the 4 photos" in call.out + call.err
 
 
 def test_photos_that_were_not_changed_teach_nothing(cli):
@@ -127,9 +237,12 @@ def test_it_stops_when_cancelled():
 
 
 def test_of_many_pairs_all_teach_the_sliders_and_some_the_selections():
-    pairs = [Pair(str(number), "", (1, 1), None, None) for number in range(100)]
+    pairs = [
+        SimpleNamespace(digest=str(number), identity="", original=None, edited=None)
+        for number in range(100)
+    ]
     answers = {"stops": 0.5, "sky": Mask.empty((2, 2))}
-    lessons = _lessons(pairs, Explanation(None, [], [], lambda _: answers, None))
+    lessons = _lessons(pairs, SimpleNamespace(answers=lambda _: answers))
     selecting = [int(key) for key, lesson in lessons.items() if "sky" in lesson.answers]
     assert len(selecting) == 24 and set(spread_over(100, 12)) <= set(selecting)
     for lesson in lessons.values():

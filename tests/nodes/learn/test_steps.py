@@ -4,11 +4,14 @@ import numpy as np
 import pytest
 
 from photograft.imaging.resample import centres
+from photograft.samples import sample_photos
+from photograft.sdk import read_photo
 from photograft.values import Curve, Image
 from photograft_nodes.adjust import channels
 from photograft_nodes.adjust.colour import hue_range
-from photograft_nodes.learn._family import BAND, SHAPES
-from photograft_nodes.learn._recipe import Step
+from photograft_nodes.learn._family import BAND, EVERYWHERE, EXPOSURE, SHAPES
+from photograft_nodes.learn._recipe import Layer, Recipe, Step
+from photograft_nodes.learn._samples import Samples
 from photograft_nodes.mask.vignette import vignette
 from tests.support import noise
 
@@ -22,7 +25,19 @@ def test_a_shape_is_sampled_as_its_node_draws_it(kind):
         Step.neutral(kind, 1),
         np.dstack([centres(IMAGE.shape), np.full(IMAGE.shape, 32 / 24)]),
     )
-    assert step.coverage(places) == pytest.approx(step.draw(IMAGE), abs=1e-3)
+    assert step.coverage(places) == pytest.approx(step.draw(IMAGE).coverage, abs=1e-3)
+
+
+@pytest.mark.parametrize("kind", [k for k in EVERYWHERE if k.looks_around], ids=lambda k: k.title)
+def test_a_step_that_reads_neighbours_is_sampled_as_its_node_draws_it_after_the_exposure(kind):
+    photo, at = read_photo(sample_photos()["cat"], 300), (np.arange(20, 180), np.arange(60, 220))
+    step = Step(kind, (kind.numbers[0] + 0.25 * kind.numbers[3])[None])
+    darker = Recipe((Layer((Step(EXPOSURE, np.array([[-1.0]])),)),))
+    recipe = Recipe((*darker.layers, Layer((step,))))
+    tables, pixels = recipe.tabulate(photo, at, [kind.title]), photo.pixels[at][None]
+    samples = Samples(pixels, pixels, np.zeros((1, 160, 2, 3)), np.zeros((1, 160, 0)), tables)
+    drawn, without = (each.render(photo, {}).pixels[at] for each in (recipe, darker))
+    assert np.abs(recipe.apply(samples) - drawn).mean() < 0.15 * np.abs(drawn - without).mean()
 
 
 def test_a_vignette_has_the_photos_proportions_or_is_round():

@@ -135,6 +135,8 @@ def _findings(learned: "LearnedEdit") -> str:
         lines.append(
             f"On pairs that it had not seen, it made {learned.reproduced:.0%} of your edit."
         )
+    lines += ["It is no better than leaving the photos as they are."] * learned.is_useless
+    lines += learned.notes
     if learned.unedited:
         lines.append(f"It is now applied to {count(len(learned.unedited), 'unedited photo')}.")
     else:
