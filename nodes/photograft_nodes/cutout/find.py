@@ -24,7 +24,6 @@ from photograft_nodes.features.deep import deep_features, deep_map
 from photograft_nodes.search import nouns
 from photograft_nodes.search.meaning import appearance
 from photograft_nodes.segmentation.confidence import MIN_CONFIDENCE, NOTHING_FOUND, UNSURE
-from photograft_nodes.segmentation.evidence import PatchGraph
 from photograft_nodes.segmentation.mlp import logit, sigmoid
 from photograft_nodes.segmentation.pipeline import pick_one
 from photograft_nodes.segmentation.proposals import GRID
@@ -67,10 +66,12 @@ def find(
     odds = resize(logit(subject_likelihood(patches, backbone.identity)), GRID)
     drawn = None if sketch is None or sketch.is_empty else sketch
     if is_asked := bool(drawn or text.strip()):
-        siglip, graph = require_siglip(language), PatchGraph(patches)
+        siglip = require_siglip(language)
         meant = [vector_of(text, siglip)] if text.strip() else []
         meant += [nouns.likeliest(appearance(drawn, siglip))] if drawn else []
-        named = likelihood_of_words(normalised(np.sum(meant, axis=0)), image, graph, siglip)
+        named = likelihood_of_words(
+            normalised(np.sum(meant, axis=0)), image, patches, backbone, siglip
+        )
         salient = _SALIENCE * sigmoid(odds) * (drawn is not None)
         odds = logit(np.maximum(resize(named, GRID), salient))
     if match:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from photograft.imaging.matting import refine_edges
-from photograft.imaging.regions import Components, distance_from, holes, opened
+from photograft.imaging.regions import Components, dilated, distance_from, holes, opened
 from photograft.imaging.resample import blur, resize, shape_within
 from photograft.values import Array, Image
 from photograft_nodes.backbones.ormbg import PortraitMatter
@@ -20,6 +20,8 @@ _SIDE = 384
 """The size at which the colours of two sides, or two mattes, are compared."""
 _LEAST_PEOPLE = 0.15
 """With a smaller share of the outline, people are passers-by or passengers."""
+_ENCLOSED = 0.65
+"""The share of its rim along which the outline must lie, for a gap to be something held."""
 _STRANDS, _DISPUTE = 0.03, 0.008
 """Lengths: how far hair stands out of an outline, and the radius of a difference too thick."""
 
@@ -52,7 +54,16 @@ def with_hair(coverage: Array, people: Array, image: Image, matter: PortraitMatt
     window, matte = close_up(coverage > 0.5), np.zeros_like(coverage)
     matte[window] = ramp(matter.matte(image.cropped(window).srgb()), 0.04, 0.92)
     diagonal = float(np.hypot(*small))
-    disputed = opened(np.abs(resize(matte, small) - ours) > 0.3, round(_DISPUTE * diagonal))
+    theirs, radius = resize(matte, small), round(_DISPUTE * diagonal)
+    # What people hold before them is a hole to the segmenter, and the network keeps it.
+    gaps = Components(opened((theirs > 0.5) & (ours < 0.5), radius)).by_area(0.05)
+    held = np.zeros(small, bool)
+    for gap in gaps:
+        if ours[dilated(gap, radius) & ~gap].mean() > _ENCLOSED:
+            held |= dilated(gap, 2 * radius)
+    ours = np.maximum(ours, theirs * held)
+    coverage = np.maximum(coverage, matte * resize(held.astype(np.float32), image.shape))
+    disputed = opened(np.abs(theirs - ours) > 0.3, radius)
     away = np.maximum(distance_from(human & (ours > 0.5)), distance_from(ours < 0.5) * (ours > 0.5))
     trust = 1 - ramp(away / diagonal, _STRANDS, 1.5 * _STRANDS)
     trust *= ramp(distance_from(disputed) / diagonal, _DISPUTE, 3 * _DISPUTE)

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from photograft.imaging.resample import centres, sample
-from photograft.values import Array, Image, Shape, Window, patch_grid
+from photograft.imaging.resample import centres, resize, sample
+from photograft.values import Array, Backbone, Image, Shape, Window, patch_grid
 from photograft.values.vectors import normalised
 from photograft_nodes.backbones.siglip import SigLip
 from photograft_nodes.segmentation.evidence import PatchGraph, likelihood_from
@@ -23,6 +23,9 @@ _SAME_THING = 0.6
 """The least cosine of two of the backbone's centred patches that are pooled."""
 _SHARPNESS = 60.0
 """Nats for a cosine of 1, when words and nouns compete for a patch."""
+_IN_DOUBT, _SMALL, _ZOOM = (0.1, 0.7), 0.1, 3
+"""With such a likelihood, in so small a share of the patches, a thing is seen so much closer."""
+_SURER = 0.25
 _PHRASES = "{}", "a photo of a {}.", "a close-up of the {}"
 
 
@@ -43,9 +46,42 @@ def means_people(text: str) -> bool:
     return _bare(text).lower() in ("person", "persons", "people", "humans", "everyone", "everybody")
 
 
-def likelihood_of_words(words: Array, image: Image, graph: PatchGraph, siglip: SigLip) -> Array:
-    """The chance that each of the graph's patches shows what a unit vector of SigLIP's means."""
-    return likelihood_from(word_cues(words, tiles_of(image, graph, siglip), graph), graph, "words")
+def likelihood_of_words(
+    words: Array, image: Image, patches: Array, backbone: Backbone | None, siglip: SigLip
+) -> Array:
+    """The chance that each place shows what a unit vector of SigLIP's means.
+
+    What is small and in doubt is looked at again, if there is a backbone to do so.
+    """
+
+    def seen_in(part: Image, patches: Array) -> Array:
+        graph = PatchGraph(patches)
+        return likelihood_from(
+            word_cues(words, tiles_of(part, graph, siglip), graph), graph, "words"
+        )
+
+    coarse = seen_in(image, patches)
+    top = coarse.max()
+    if (
+        backbone is None
+        or not _IN_DOUBT[0] < top < _IN_DOUBT[1]
+        or (coarse > top / 2).mean() > _SMALL
+    ):
+        return coarse
+    fine = np.array(resize(coarse, (_ZOOM * len(coarse), _ZOOM * coarse.shape[1])))
+    middle = np.unravel_index(fine.argmax(), fine.shape)
+    row, column = np.clip(
+        np.subtract(middle, np.array(coarse.shape) // 2), 0, np.subtract(fine.shape, coarse.shape)
+    ).tolist()
+    window = Window.whole(coarse.shape).moved(column, row)
+    corners = (
+        np.array([window.origin, np.add(window.origin, coarse.shape[::-1])]) / fine.shape[::-1]
+    )
+    close = image.cropped(Window.around(corners * image.shape[::-1], 0, image.shape))
+    closer = seen_in(close, backbone.embed(close.srgb(), coarse.shape).patches)
+    fine[window] = closer
+    # A close-up lacks the surroundings, and is the worse for it unless it shows the thing plainly.
+    return fine if closer.max() > top + _SURER else coarse
 
 
 def tiles_of(image: Image, graph: PatchGraph, siglip: SigLip) -> list[Tile]:

@@ -8,7 +8,7 @@ from photograft.values import Labels, Mask, Region, Shape
 from photograft_nodes.segmentation.confidence import expected_iou
 
 _SIDE = 512
-_LANDMARK_ERROR = 0.02
+_LANDMARK_ERROR = 0.006
 """The standard deviation of an outline drawn from landmarks, as a share of the part's length."""
 
 
@@ -33,5 +33,5 @@ def _expected_of_region(region: Region, shape: Shape) -> float | None:
         # A labeler that estimates nothing leaves 1, and that of a face is only of its presence.
         return region.confidence if region.subject is None and region.confidence < 1 else None
     inside = np.pad(region.placed(shape)[1], 8) > 0.5
-    error = np.hypot(_LANDMARK_ERROR * max(inside.shape), 0.7)
+    error = np.hypot(_LANDMARK_ERROR * max(inside.shape), 0.4)
     return region.confidence * expected_iou(inside, blur(inside.astype(np.float32), error))

@@ -4,9 +4,9 @@ from typing import Annotated, TypeAlias
 
 from photograft.sdk import DerivedBy, OnlyWith, Role, WorkingImage, node
 from photograft.values import Mask
+from photograft_nodes.backbones.dinov2 import DINOV2_SMALL, DefaultBackbone
 from photograft_nodes.backbones.siglip import SIGLIP, SigLipBackbone, require_siglip
-from photograft_nodes.features.deep import DeepFeatures, deep_map
-from photograft_nodes.segmentation.evidence import PatchGraph
+from photograft_nodes.features.deep import DeepFeatures, backbone_behind, deep_map
 from photograft_nodes.segmentation.salience import HEADS_BACKBONE, person_likelihood
 from photograft_nodes.segmentation.words import likelihood_of_words, means_people, vector_of
 
@@ -18,6 +18,7 @@ def word_likelihood(
     image: WorkingImage,
     features: DeepFeatures,
     text: str = "",
+    backbone: DefaultBackbone = DINOV2_SMALL,
     language: SigLipBackbone = SIGLIP,
 ) -> Mask:
     """How likely each patch is to show what some words in English name. It is coarse.
@@ -29,7 +30,8 @@ def word_likelihood(
     siglip, patches = require_siglip(language), deep_map(features)
     if means_people(text) and features.backbone == HEADS_BACKBONE:
         return Mask(person_likelihood(patches))
-    return Mask(likelihood_of_words(vector_of(text, siglip), image, PatchGraph(patches), siglip))
+    closer = backbone_behind(features, backbone)
+    return Mask(likelihood_of_words(vector_of(text, siglip), image, patches, closer, siglip))
 
 
 Named: TypeAlias = Annotated[Mask | None, DerivedBy(word_likelihood), OnlyWith("text")]

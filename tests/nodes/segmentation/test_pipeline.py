@@ -76,4 +76,7 @@ def test_the_matter_draws_hair_but_brings_in_no_bystander():
 
     found = with_hair(person, person, drawn_photo(), Generous())
     assert found[52:60, 110:240:4].min() > 0.9 and found[160:, 252:].max() < 0.1
+    holding = person.copy()
+    holding[180:230, 140:210] = 0
+    assert with_hair(holding, holding, drawn_photo(), Generous())[180:230, 140:210].min() > 0.9
     assert (with_hair(person, 0 * person, drawn_photo(), Generous()) == person).all()

@@ -33,7 +33,8 @@ def test_less_is_expected_of_the_lips_of_a_smaller_face():
         labels = Labels((Region("lip", np.ones((4, 4)), frame, np.zeros((4, 2)), 0),))
         return Selector.untaught(labels.mask((600, 600), "lip"), labels).confidence
 
-    assert 0.9 > expected(0.2) > expected(0.02) + 0.1
+    assert expected(0.1) > 0.75, "ordinary lips are not to be flagged"
+    assert 0.97 > expected(0.2) > expected(0.02) + 0.03
 
 
 def test_naive_bayes_expects_no_more_than_it_reached_on_lessons_left_out():
