@@ -47,9 +47,11 @@ def fix_the_unpredictable(fit: Fit, clues: Clues) -> tuple[Fit, list[Kind]]:
             / (_ALLOWANCE if step.kind is EXPOSURE and step in noticed else _MARGIN)
             for step, trial in trials.items()
         }
-        step = min(errors, key=errors.__getitem__)
-        if errors[step] > _error_held_out(fit, clues):
+        goal = _error_held_out(fit, clues)
+        if not (idle := [step for step in varying if errors[step] <= goal]):
             break
+        # Exposure goes last, since it takes over what another step of tone did photo by photo.
+        step = min(idle, key=lambda each: (each.kind is EXPOSURE, errors[each]))
         erratic += [step.kind] * (step in noticed)
         fit = trials[step]
     if any(step.varies for step in start.steps):
