@@ -27,7 +27,7 @@ def analysis_graph() -> Graph:
     builder = _Builder()
     builder.light()
     builder.add(TILT, "measure.tilt", image=Socket(PHOTO))
-    builder.labels({"label.skin", "label.scene", "label.subject"})
+    builder.labels({"label.skin", "label.scene"})
     builder.add("features", "features.deep", image=Socket(PHOTO))
     return builder.graph
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,8 @@ import numpy as np
 from photograft.imaging.resample import resize
 from photograft.values import Array, Labels, Shape
 from photograft.values.vectors import normalised
+from photograft_nodes.backbones.dinov2 import DINOV2_SMALL
+from photograft_nodes.segmentation.salience import subject_likelihood
 
 _RIDGE = 3e-4
 
@@ -49,7 +52,13 @@ class Scene:
     """Deep features, as (rows, columns, n)."""
 
     def named(self, name: str, shape: Shape) -> Array:
+        if name == "Subject":  # To name a region and seed it, patches will do without an outline.
+            return resize(self._subject, shape)
         return self.labels.mask(shape, *NAMES[name].labels.split(", ")).coverage
+
+    @cached_property
+    def _subject(self) -> Array:
+        return subject_likelihood(self.patches, DINOV2_SMALL.identity)
 
     @property
     def rows(self) -> Array:
