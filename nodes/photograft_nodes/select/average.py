@@ -1,11 +1,14 @@
 """The baseline of the macros paper, section 7.1."""
 
 from collections.abc import Sequence
+from statistics import fmean
 
+from photograft.imaging.regions import iou
 from photograft.imaging.resample import nearest_shape
 from photograft.sdk import Prediction, learner
 from photograft.values import Image, Mask, Shape
 from photograft_nodes.select.base import Selector, retire_edges
+from photograft_nodes.select.calibration import folds
 
 
 @learner("select.average", version=3, migrations={2: retire_edges}, advanced=True)
@@ -22,5 +25,17 @@ class Average(Selector):
 
     @staticmethod
     def predict(model: Sequence[tuple[Shape, Mask]], image: Image) -> Prediction[Mask]:
-        _, mask = model[nearest_shape(image.shape, [shape for shape, _ in model])]
-        return Prediction(Mask(mask.at(image.shape)), reason="copied from a lesson")
+        overlaps = [
+            iou(_copied(taught, shape).at(mask.shape) > 0.5, mask.coverage > 0.5)
+            for taught, tried in folds(model)
+            for shape, mask in tried
+            if not mask.is_empty
+        ]
+        mask = Mask(_copied(model, image.shape).at(image.shape))
+        return Prediction(
+            mask, fmean(overlaps) if overlaps else None, reason="copied from a lesson"
+        )
+
+
+def _copied(lessons: Sequence[tuple[Shape, Mask]], shape: Shape) -> Mask:
+    return lessons[nearest_shape(shape, [each for each, _ in lessons])][1]

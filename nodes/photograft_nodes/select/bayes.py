@@ -85,13 +85,7 @@ class Bayes(Selector):
         threshold: Annotated[float, Range(0, 1)] = _THRESHOLD,
     ) -> Prediction[Mask]:
         likelihood = posterior(model, features.chosen("", extra))
-        prediction = selected(tidy(likelihood > threshold), likelihood)
-        if not prediction.confidence:
-            return prediction
-        # Naive Bayes is sure even of junk, so only lessons left out can say what to expect.
-        quality = model.calibration.quality
-        estimate = quality and min(model.calibration.corrected(prediction.confidence), quality)
-        return replace(prediction, confidence=estimate)
+        return model.calibration.checked(selected(tidy(likelihood > threshold), likelihood))
 
     @staticmethod
     def deliver(answer: Mask, image: Image, follow_edges: bool = True) -> Mask:

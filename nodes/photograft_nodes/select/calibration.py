@@ -1,12 +1,13 @@
 """How well a selector does on each lesson when it is fitted on the others."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self, TypeVar
 
 import numpy as np
 
-from photograft.values import Value
+from photograft.sdk import Prediction
+from photograft.values import Mask, Value
 
 T = TypeVar("T")
 
@@ -42,6 +43,13 @@ class Calibration(Value, tag="photograft.select.calibration"):
         imagined = 0.7
         ratio = (sum(self.reached) + imagined) / (sum(self.expected) + imagined)
         return float(np.clip(expected * ratio, 0, 1))
+
+    def checked(self, prediction: Prediction[Mask]) -> Prediction[Mask]:
+        """For a classifier that is sure even of junk: only lessons left out say what to expect."""
+        if not prediction.confidence:
+            return prediction
+        estimate = self.quality and min(self.corrected(prediction.confidence), self.quality)
+        return replace(prediction, confidence=estimate)
 
 
 def folds(lessons: Sequence[T]) -> Iterator[tuple[list[T], list[T]]]:

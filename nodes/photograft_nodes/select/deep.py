@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Annotated, TypeAlias
 
 import numpy as np
@@ -24,8 +25,9 @@ from photograft_nodes.select.base import (
     retire_edges,
     with_confidence,
 )
+from photograft_nodes.select.calibration import Calibration
 from photograft_nodes.select.find import Found, find, find_in, outlined, shifted
-from photograft_nodes.select.model import SelectionModel, fit_model
+from photograft_nodes.select.model import SelectionModel, calibration_of, fit_model
 from photograft_nodes.select.samples import Example, Layout, example_of, training_set
 from photograft_nodes.select.scorer import Scorer
 from photograft_nodes.select.views import WORDS, Inputs, View, share_in_windows
@@ -151,13 +153,19 @@ class Classifier(_ViewSelector):
     @staticmethod
     def fit(
         examples: Sequence[Example], estimator: str = "RandomForestClassifier", options: str = ""
-    ) -> tuple[Layout, Refitted]:
+    ) -> tuple[Layout, Refitted, Calibration]:
+        def classifier(rows: Array, answers: Array) -> Refitted:
+            return Refitted("classifier", estimator, options, rows, answers[:, None])
+
         layout, rows, answers = training_set(examples)
-        return layout, Refitted("classifier", estimator, options, rows, answers[:, None])
+        calibration = calibration_of(
+            lambda _, *taught: partial(_chances, classifier(*taught)), examples, layout.on_subjects
+        )
+        return layout, classifier(rows, answers), calibration
 
     @staticmethod
     def predict(
-        model: tuple[Layout, Refitted],
+        model: tuple[Layout, Refitted, Calibration] | tuple[Layout, Refitted],
         image: Image,
         features: DeepFeatures,
         labels: Labels = Labels(),
@@ -166,26 +174,27 @@ class Classifier(_ViewSelector):
         backbone: DefaultBackbone = DINOV2_SMALL,
         threshold: Threshold = 0.5,
     ) -> Prediction[Mask]:
-        layout, classifier = model
+        layout, classifier = model[:2]
 
         def likelihood(view: View) -> Array:
             shape = shape_within(view.image.shape, 96)
-            if classifier.targets.min() == classifier.targets.max():
-                return np.full(shape, classifier.targets.max(), np.float32)
             places = centres(shape).reshape(-1, 2)
-            rows, [fitted] = (
-                layout.rows(view.features.at(places), len(places)),
-                classifier.estimators,
-            )
-            soft = hasattr(fitted, "predict_proba")
-            found: Array = fitted.predict_proba(rows)[:, 1] if soft else fitted.predict(rows)
-            return found.reshape(shape).astype(np.float32)
+            rows = layout.rows(view.features.at(places), len(places))
+            return _chances(classifier, rows).reshape(shape)
 
         inputs = _inputs(image, features, labels, guess, extra, backbone)
         found = find_in(layout.views(inputs), likelihood, image, threshold)
-        # Another library's chances say little of the IoU, and nothing here has checked them.
-        prediction = _prediction(found, layout, labels)
-        return replace(prediction, confidence=0.0 if prediction.answer.is_empty else None)
+        # Exports of formats 1 and 2 have no calibration.
+        calibration = model[2] if len(model) == 3 else Calibration()
+        return calibration.checked(_prediction(found, layout, labels))
+
+
+def _chances(classifier: Refitted, rows: Array) -> Array:
+    if classifier.targets.min() == classifier.targets.max():
+        return np.full(len(rows), classifier.targets.max(), np.float32)
+    [fitted] = classifier.estimators
+    is_soft = hasattr(fitted, "predict_proba")
+    return np.asarray(fitted.predict_proba(rows)[:, 1] if is_soft else fitted.predict(rows), "f")
 
 
 def _inputs(

@@ -1,6 +1,6 @@
 """What `select.deep` fits, and how it decides from its lessons which of its stages help."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from photograft.imaging.regions import iou
 from photograft.imaging.resample import resize, shape_within
-from photograft.values import Value
+from photograft.values import Array, Value
 from photograft_nodes.backbones.segmenter import Segmenter
 from photograft_nodes.segmentation.confidence import expected_iou
 from photograft_nodes.segmentation.evidence import PatchGraph
@@ -16,7 +16,7 @@ from photograft_nodes.segmentation.mlp import sigmoid
 from photograft_nodes.segmentation.proposals import GRID, proposed
 from photograft_nodes.segmentation.prototype import Patches, Prototype, background_of
 from photograft_nodes.select.calibration import Calibration, folds
-from photograft_nodes.select.samples import Example, Samples, Thing, training_set
+from photograft_nodes.select.samples import Example, Layout, Samples, Thing, training_set
 from photograft_nodes.select.scorer import Scorer
 
 _BACKDROP = 0.2
@@ -106,6 +106,19 @@ def _trial(prototype: Prototype, look: Patches) -> tuple[float, float]:
 
 
 def _scorer_calibration(examples: Sequence[Example], on_subjects: bool) -> Calibration:
+    def fitted(layout: Layout, rows: Array, answers: Array) -> Callable[[Array], Array]:
+        scorer = Scorer.fitted(layout, rows, answers)
+        return lambda others: sigmoid(scorer.odds_of_rows(others))
+
+    return calibration_of(fitted, examples, on_subjects)
+
+
+def calibration_of(
+    fitted: Callable[[Layout, Array, Array], Callable[[Array], Array]],
+    examples: Sequence[Example],
+    on_subjects: bool,
+) -> Calibration:
+    """Of any classifier of rows. `fitted` learns from rows and answers, and gives a likelihood."""
     pairs = []
     for taught, tried in folds(examples):
         if all(each.is_empty for each in taught):
@@ -113,10 +126,9 @@ def _scorer_calibration(examples: Sequence[Example], on_subjects: bool) -> Calib
         layout, rows, answers = training_set(taught, _CALIBRATION_ROWS)
         if layout.on_subjects != on_subjects:
             continue
-        scorer = Scorer.fitted(layout, rows, answers)
+        likelihood_of = fitted(layout, rows, answers)
         for samples in (s for each in tried for s in each.seen(on_subjects) if s.selected.any()):
-            rows = layout.rows(samples.features, len(samples.selected))
-            likelihood = sigmoid(scorer.odds_of_rows(rows))
+            likelihood = likelihood_of(layout.rows(samples.features, len(samples.selected)))
             expected, reached = (
                 expected_iou(likelihood > 0.5, truth, samples.areas)
                 for truth in (likelihood, samples.selected)

@@ -79,6 +79,19 @@ def test_a_swapped_selector_keeps_wires_and_lessons_and_finds_a_new_sky(sky_less
     assert iou(chosen(macro, sample_photos()["sunset"], size=1024), sky) > floor
 
 
+@pytest.mark.parametrize("kind", ["select.sklearn", "select.average"])
+def test_any_selector_expects_about_the_iou_that_it_reaches(sky_lessons, kind):
+    macro = Macro(sky_lessons).swap("selection", kind)
+    if kind == "select.sklearn":
+        macro.set("selection.estimator", "RidgeClassifier")
+    sky, photo = (
+        np.asarray(PIL.Image.open(FOLDER / "sky/sunset.png")) > 127,
+        sample_photos()["sunset"],
+    )
+    reached = iou(chosen(macro, photo, size=1024), sky)
+    assert macro.run(photo).confidence == pytest.approx(reached, abs=0.25)
+
+
 def test_nothing_found_is_an_empty_mask_and_a_flag(sky_lessons):
     result = Macro(sky_lessons).run(sample_photos()["coffee"])
     assert result.value.is_empty and result.confidence == 0
