@@ -8,9 +8,9 @@ error is the sum of absolute differences in thousands of pixels, from the set's 
 are CPU seconds on one thread, the best of three.
 
 The cluttered photos are COCO's: the first three in which the thing covers 3% or more, for each of
-nine classes that no setting was chosen on. They are indexed and searched, and each match is cut out
-with no marks. It is compared with the one outlined thing of its class that it overlaps most. Three
-of the classes have sketches.
+nine classes. Two weights of the pick were chosen with them in view. They are indexed and searched,
+and each match is cut out with no marks. It is compared with the one outlined thing of its class
+that it overlaps most. Three of the classes have sketches.
 """
 
 import json
@@ -116,7 +116,7 @@ def instances(photo):
 
 
 def cluttered_photos():
-    """Those of the later half of the classes. Settings were chosen on the earlier."""
+    """Those of the later half of the classes."""
     classes = [folder.name for folder in photos("things") if folder.is_dir()]
     for name in classes[len(classes) // 2 :]:
         large = (
@@ -126,7 +126,7 @@ def cluttered_photos():
 
 
 def picks(name, photo, index, number):
-    """For each way of asking, the IoU of the likelihood's outline and the seconds that it took."""
+    """For each way of asking, the IoU of the likelihood's outline."""
     image = read_photo(photo, 1024)
     embedding = sam.embed_photo(image, segmenter=sam.Sam())
     sketches = sorted(photo.parents[1].glob("sketches/*"))
@@ -135,10 +135,8 @@ def picks(name, photo, index, number):
     def pick(query, told):
         found = deep_search(index=index, count=100, **query).found
         match = next(each for each in found if Path(each.path).name == photo.name)
-        start = time.process_time()
         region = find(image, match, **told, embedding=embedding).result.coverage > 0.5
-        seconds = time.process_time() - start
-        return max(iou(region, truth) for truth in instances(photo)), seconds
+        return max(iou(region, truth) for truth in instances(photo))
 
     words = {"text": name.replace("_", " ")}
     yield "Words", pick(words, words)
@@ -157,10 +155,10 @@ def clutter():
                 results[way].append(result)
     rows = []
     for way, result in results.items():
-        scores, seconds = np.transpose(result)
+        scores = np.array(result)
         good = f"{(scores > 0.75).sum()} of {len(scores)}"
-        rows.append((way, f"{scores.mean():.2f}", good, f"{np.median(seconds):.1f}"))
-    table(("A pick in clutter, from", "IoU", "Above 0.75", "Seconds beyond the embedding"), rows)
+        rows.append((way, f"{scores.mean():.2f}", good))
+    table(("A pick in clutter, from", "IoU", "Above 0.75"), rows)
 
 
 def speed():

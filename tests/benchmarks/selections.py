@@ -6,6 +6,7 @@ without it. No model was fitted on these photos, but other photos of some of the
 among those fitted on. COCO's outlines are coarse, and its classes are not always what three photos
 suggest. A burst is seven frames of DAVIS, taught on the first. "Rank" is Spearman's correlation of
 the confidence with the IoU, and a result is flagged at the default `min_confidence`.
+The class "person" is found by the head for people, which was fitted on other photos of COCO.
 
 Cars are taught on three frames of CamVid at dusk and scored on 18 others, 17 of them by day. Hair
 is taught on three of FASSEG's portraits and scored on 8 others: as they are, with the hair made

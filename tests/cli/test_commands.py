@@ -12,7 +12,6 @@ import pytest
 import photograft
 from photograft.io.photos.write import encode_photo
 from photograft.samples import sample_photos
-from photograft_nodes.backbones.sam import Sam
 from tests.support import noise
 
 
@@ -22,8 +21,7 @@ def photo_in_scratch_folder(tmp_path, monkeypatch):
     (tmp_path / "a.png").write_bytes(encode_photo(noise(), ".png"))
 
 
-def test_the_demo_darkens_skies_and_nothing_else_and_can_be_repeated(cli, tmp_path, monkeypatch):
-    monkeypatch.setattr(Sam, "embed", None)  # The demo does without that download.
+def test_the_demo_darkens_skies_and_nothing_else_and_can_be_repeated(cli, tmp_path):
     for _ in range(2):
         call = cli("demo", "-o", "demo")
         assert call.status == 0 and str(Path("demo/before-after.jpg")) in call.out

@@ -76,7 +76,8 @@ def test_a_landscape_graph_learns(graph):
 
 @pytest.mark.parametrize("graph", GLOBAL)
 def test_a_global_look_learns(graph):
-    assert error_left(graph, GLOBAL[graph], CAT, ROCKET) < 0.005
+    trial = PORTRAIT if graph == "typographic" else ROCKET  # That one needs a clear subject.
+    assert error_left(graph, GLOBAL[graph], CAT, trial) < 0.005
 
 
 def test_the_waterfall_graph_learns():

@@ -27,11 +27,19 @@ from photograft_nodes.segmentation.confidence import MIN_CONFIDENCE, NOTHING_FOU
 from photograft_nodes.segmentation.mlp import logit, sigmoid
 from photograft_nodes.segmentation.pipeline import pick_one
 from photograft_nodes.segmentation.proposals import GRID
-from photograft_nodes.segmentation.salience import subject_likelihood
-from photograft_nodes.segmentation.words import likelihood_of_words, vector_of
+from photograft_nodes.segmentation.salience import (
+    HEADS_BACKBONE,
+    person_likelihood,
+    subject_likelihood,
+)
+from photograft_nodes.segmentation.words import (
+    likelihood_of_words,
+    means_people,
+    vector_of,
+)
 
 _OUT_OF_THE_BOX = 4.0
-"""The log odds that a place loses by lying outside the match's box, which is coarse."""
+"""The log odds that a place loses by lying outside the match's box, if words do not tell more."""
 _SALIENCE = 0.4
 """The likelihood of what stands out, which decides where nothing is much like a sketch."""
 
@@ -69,15 +77,17 @@ def find(
         siglip = require_siglip(language)
         meant = [vector_of(text, siglip)] if text.strip() else []
         meant += [nouns.likeliest(appearance(drawn, siglip))] if drawn else []
-        named = likelihood_of_words(
-            normalised(np.sum(meant, axis=0)), image, patches, backbone, siglip
-        )
+        words = normalised(np.sum(meant, axis=0))
+        if means_people(text) and backbone.identity == HEADS_BACKBONE:
+            named = person_likelihood(patches)
+        else:
+            named = likelihood_of_words(words, image, patches, backbone, siglip)
         salient = _SALIENCE * sigmoid(odds) * (drawn is not None)
         odds = logit(np.maximum(resize(named, GRID), salient))
     if match:
         boxed = np.zeros(GRID, np.float32)
         boxed[Window.around(Box(*match.box).corners * GRID, 3, GRID)] = 1
-        odds = odds - _OUT_OF_THE_BOX * (1 - blur(boxed, 4))
+        odds = odds - _OUT_OF_THE_BOX / (2 if text.strip() else 1) * (1 - blur(boxed, 4))
     # Only words can be sure that the thing is not there: a sketch is vague, and was chosen for.
     insists = drawn is not None or not is_asked
     found = pick_one(sigmoid(odds), "words" if is_asked else "subject", embedding, insists)

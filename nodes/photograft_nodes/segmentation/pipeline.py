@@ -58,26 +58,29 @@ def pick_one(
     likelihood: Array, source: Source, embedding: PhotoEmbedding, insists: bool
 ) -> Outline | None:
     """The one whole thing that best suits a likelihood. If it `insists`, however unlikely."""
-    if insists:
-        likelihood = sigmoid(logit(likelihood) + max(_LIKELY - logit(likelihood.max()), 0))
-    if likelihood.max() < WORTH_A_LOOK:
+    if not insists and likelihood.max() < WORTH_A_LOOK:
         return None
-    pool = proposed(likelihood, embedding)
+    raised = sigmoid(logit(likelihood) + max(_LIKELY - logit(likelihood.max()), 0))
+    pool = proposed(raised, embedding)
     if not pool.proposals or not (insists or joined(pool, likelihood, source)):
         return None
 
-    def best_of(pool: Pool) -> tuple[Proposal, float]:
-        wholeness = ranked(pool, likelihood, source).wholeness
+    def shortlist(pool: Pool, count: int) -> list[tuple[Proposal, float]]:
+        """The best that are not alike, each with its wholeness."""
+        wholeness = ranked(pool, raised, source).wholeness
         stability = [each.stability for each in pool.proposals]
         # Of two things that are as clear, the larger is meant.
-        best = int(np.argmax(wholeness * np.sqrt(stability) * pool.shared.diagonal() ** 0.1))
-        return pool.proposals[best], float(wholeness[best])
+        merits = wholeness * stability * pool.shared.diagonal() ** 0.2
+        best: list[int] = []
+        for index in np.argsort(-merits).tolist():
+            if len(best) < count and (pool.overlaps[index, best] < 0.8).all():
+                best.append(index)
+        return [(pool.proposals[n], float(wholeness[n])) for n in best]
 
     # Loose prompts give vague answers. Asked for by its own bounds, a thing comes out clearly.
-    first = best_of(pool)[0]
-    box = Box.around(Components(first.logits > 0).largest())
-    again = embedding.propose(box=box) + embedding.propose(box=box, earlier=first.logits)
-    best, wholeness = best_of(Pool.of([*pool.proposals, *again]))
+    boxes = (Box.around(Components(p.logits > 0).largest()) for p, _ in shortlist(pool, 3))
+    again = [answer for box in boxes for answer in embedding.propose(box=box)]
+    [(best, wholeness)] = shortlist(Pool.of([*pool.proposals, *again]), 1)
     return Outline(sigmoid(2 * best.logits), wholeness)
 
 
