@@ -73,7 +73,7 @@ GRAIN = Finish(
 
 def finishing_steps(pairs: Sequence[Pair], render: Callable[[int, Image], Image]) -> Steps:
     """Those that the pairs show, with their settings. `render` edits a pair's original."""
-    tiles: list[tuple[Array, Array]] = []
+    tiles: list[tuple[Array, ...]] = []
     diagonals: list[float] = []
     pixels = 0
     for index, pair in enumerate(pairs):
@@ -85,14 +85,15 @@ def finishing_steps(pairs: Sequence[Pair], render: Callable[[int, Image], Image]
                 diagonals.append(original.diagonal * scale)
     if not tiles:
         return []
-    ours, theirs = (np.vstack(side) for side in zip(*tiles, strict=True))
-    match = _Match(Image(ours), _strengths(theirs))
+    *ours, theirs = (np.vstack(side) for side in zip(*tiles, strict=True))
+    # A smaller export is sharp or soft by the editor's way of scaling, which is not a step.
+    match = min((_Match(Image(each), _strengths(theirs)) for each in ours), key=_Match.mismatch)
     diagonal = float(np.median(diagonals))
     return [(finish, _for_size(settings, diagonal)) for finish, settings in match.best()]
 
 
-def _tiles(ours: Image, theirs: Image, pair: Pair, scale: float) -> Iterator[tuple[Array, Array]]:
-    """The same places in both, at the scale of the edited photo, which is never resampled."""
+def _tiles(ours: Image, theirs: Image, pair: Pair, scale: float) -> Iterator[tuple[Array, ...]]:
+    """Ours by the Lanczos filter and by averaging, and theirs, which is never resampled."""
     side = _TILE if abs(scale - 1) < 0.01 else round(_TILE / scale)
     positions = pair.alignment.positions((100, 100))
     for x, y in _PLACES:
@@ -102,7 +103,8 @@ def _tiles(ours: Image, theirs: Image, pair: Pair, scale: float) -> Iterator[tup
         there = _around(positions[cell][::-1], _TILE, theirs)
         if here and there:
             own = ours.cropped(here).changed(alpha=None).srgb()
-            yield rescaled(own, (_TILE, _TILE)).clip(0, 1), theirs.cropped(there).srgb()
+            scaled = (scaler(own, (_TILE, _TILE)).clip(0, 1) for scaler in (rescaled, resize))
+            yield *scaled, theirs.cropped(there).srgb()
 
 
 def _around(position: Array, side: int, image: Image) -> Window | None:
@@ -144,16 +146,16 @@ class _Match:
 
     def best(self) -> Steps:
         """Noise is either taken away or added, since the two would undo each other."""
-        plain = self._mismatch([])
+        plain = self.mismatch()
         if plain < 2 * _LEAST_GAIN:
             return []
         alone = [self._tuned([(each, _start(each))]) for each in (_DENOISE, _SHARPEN, GRAIN)]
-        noise_step = min(alone[0], alone[2], key=self._mismatch)
+        noise_step = min(alone[0], alone[2], key=self.mismatch)
         both = [*noise_step, *alone[1]] if noise_step is alone[0] else [*alone[1], *noise_step]
         best: Steps = []
-        for steps in (min(alone, key=self._mismatch), both):
-            steps, mismatch = self._tuned(steps), self._mismatch(best)
-            if self._mismatch(steps) > min(_WORTH * mismatch, mismatch - _LEAST_GAIN):
+        for steps in (min(alone, key=self.mismatch), both):
+            steps, mismatch = self._tuned(steps), self.mismatch(best)
+            if self.mismatch(steps) > min(_WORTH * mismatch, mismatch - _LEAST_GAIN):
                 break
             best = steps
         return best
@@ -167,13 +169,13 @@ class _Match:
                     [*steps[:index], (finish, steps[index][1] | {name: value}), *steps[index + 1 :]]
                     for value in finish.options[name]
                 ]
-                steps = min(trials, key=self._mismatch)
+                steps = min(trials, key=self.mismatch)
         return steps
 
-    def _mismatch(self, steps: Steps) -> float:
+    def mismatch(self, steps: Steps | None = None) -> float:
         checkpoint()
         image = self.ours
-        for finish, settings in steps:
+        for finish, settings in steps or ():
             image = finish.node(image, **_for_size(settings, image.diagonal))
         return float(np.abs(_strengths(image.pixels) - self.wanted).mean())
 
