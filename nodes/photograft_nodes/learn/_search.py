@@ -42,7 +42,7 @@ def descended(fit: Fit, plain: bool = False) -> Fit:
     for _ in range(_MOST_ROUNDS):
         # Beside predicted sliders, a new step would only be fitted to the predictions' errors.
         changes = () if fit.recipe.is_predicted else islice(proposals(fit, plain), _MOST_TRIED)
-        candidates = chain(changes, _simplifications(fit))
+        candidates = filter(_corrects_first, chain(changes, _simplifications(fit)))
         while batch := [Fit(r, fit.samples).improved(2) for r in islice(candidates, _AT_ONCE)]:
             if better := [trial for trial in batch if is_better(trial, fit)]:
                 fit = min(better, key=score).improved()
@@ -50,6 +50,16 @@ def descended(fit: Fit, plain: bool = False) -> Fit:
         else:
             break
     return fit
+
+
+def _corrects_first(recipe: Recipe) -> bool:
+    """Whether a step of the whole photo's style varies only if exposure does.
+
+    It would otherwise stand in for exposure, which has an estimate to follow and so is predicted.
+    """
+    whole = (step for layer in recipe.layers if not layer.is_local for step in layer.steps)
+    varying = [step.kind for step in whole if step.varies and step.kind is not WHITE_BALANCE]
+    return not varying or EXPOSURE in varying
 
 
 def _simplifications(fit: Fit) -> Iterator[Recipe]:
