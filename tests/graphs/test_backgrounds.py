@@ -53,6 +53,11 @@ def test_people_are_labelled_and_a_toy_is_not():
     assert not found("teddy").any()
 
 
+def test_no_scrap_of_what_stands_behind_the_subject_is_kept():
+    alpha = photograft.load("remove-background").run(sample_photos()["astronaut"]).value.alpha
+    assert alpha[150, 230] > 0.9 and alpha[:260, 350:].max() < 0.1  # Her face, and the shuttle.
+
+
 @pytest.mark.parametrize("graph", GRAPHS)
 def test_a_landscape_is_left_as_it_is_and_flagged(graph):
     result = photograft.load(graph).run(PEAKS)

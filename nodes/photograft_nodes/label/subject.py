@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from photograft.imaging.regions import Components
+from photograft.imaging.resample import resize
 from photograft.sdk import SavedNode, WorkingImage, node
 from photograft.values import Array, Image, Labels, Region
 from photograft.values.backbone import require_backbone
@@ -15,6 +17,9 @@ from photograft_nodes.segmentation.salience import (
     person_likelihood,
     subject_likelihood,
 )
+
+_LEAST_SUPPORT = 0.4
+"""The mean likelihood of a second piece. On the photos fitted on, each true one has over 0.5."""
 
 
 def _retire_method(saved: SavedNode) -> None:
@@ -35,9 +40,9 @@ def subject(
     DINOv2-small, it goes only by where patches lie and how unlike the photo's border they are.
     """
     patches = deep_map(features)
-    found = find_outline(
-        subject_likelihood(patches, features.backbone), "subject", image, segmenter
-    )
+    likelihood = subject_likelihood(patches, features.backbone)
+    if found := find_outline(likelihood, "subject", image, segmenter):
+        found = found._replace(chance=_without_scraps(found.chance, likelihood))
     knows_people = features.backbone == HEADS_BACKBONE
     people = person_likelihood(patches) if knows_people else np.zeros((1, 1), np.float32)
     return _labels("subject", found, people, image, matter)
@@ -60,6 +65,14 @@ def person(
     return _labels(
         "person", find_outline(people, "lessons", image, segmenter), people, image, matter
     )
+
+
+def _without_scraps(chance: Array, likelihood: Array) -> Array:
+    """Without the detached pieces that only the segmenter speaks for."""
+    pieces = Components(chance > 0.5)
+    support = pieces.sums(resize(likelihood, pieces.region.shape)) / pieces.areas
+    is_scrap = (support < _LEAST_SUPPORT) & (pieces.areas < pieces.areas.max(initial=0))
+    return np.where(pieces.where(is_scrap), np.float32(0), chance)
 
 
 def _labels(

@@ -18,6 +18,7 @@ from photograft.learning.learn import _lessons
 from photograft.samples import sample_photos
 from photograft.sdk import Cancelled
 from photograft.values import Mask
+from tests.support import DATA, needs_data
 
 
 @pytest.fixture(autouse=True)
@@ -143,6 +144,12 @@ def test_dark_and_tinted_originals_are_corrected_from_five_pairs():
         assert error_left(learned.macro, photo, lambda _: sample("astronaut")) < 0.5
     very_dark = learned.macro.run(spoiled("astronaut", -5, 0).astype(np.float32))
     assert "exposure: unlike any lesson" in very_dark.flags
+
+
+@needs_data
+def test_a_retouchers_changes_of_brightness_are_learned_as_exposure():
+    photos = [p for n, p in enumerate(sorted((DATA / "retouch/before").iterdir())) if n % 3 != 2]
+    assert "Exposure: photo by photo" in photograft.learn(photos, DATA / "retouch/after").steps
 
 
 def test_a_graph_that_does_not_help_is_said_to_be_so(cli):
