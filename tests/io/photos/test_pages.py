@@ -1,10 +1,15 @@
 """No picture in a file is dropped in silence."""
 
+import logging
+import time
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import PIL.Image
 import pytest
 import pyvips
 
+from photograft.io.photos.mention import mention
 from photograft.sdk import read_photo
 
 PAGES = [PIL.Image.new("RGB", (400, 300), colour) for colour in ("red", "lime", "blue")]
@@ -51,3 +56,16 @@ def test_so_are_those_of_a_jpeg_xl(cli, tmp_path, caplog, start):
     (tmp_path / "still.jxl").write_bytes(jxl.encode_from_numpy(np.zeros((9, 300, 4), np.uint8)))
     assert cli("run", "convert", tmp_path, "-o", tmp_path / "out").status == 0
     assert len(caplog.messages) == 1 and "clip.jxl holds the frames of an animation" in caplog.text
+
+
+def test_two_threads_that_meet_the_same_fault_mention_it_once(monkeypatch):
+    said = []
+
+    def slowly(*words):
+        time.sleep(0.05)
+        said.append(words)
+
+    monkeypatch.setattr(logging.getLogger(mention.__module__), "warning", slowly)
+    with ThreadPoolExecutor(2) as pool:
+        [*pool.map(mention, ["met on two threads"] * 2)]
+    assert len(said) == 1

@@ -2,10 +2,19 @@
 
 import logging
 from functools import lru_cache
+from threading import Lock
+
+_LOCK = Lock()
 
 
-@lru_cache(maxsize=1024)  # A photo is decoded at several sizes, and is mentioned once.
 def mention(remark: str) -> None:
+    """Say it once, though a photo is decoded at several sizes and on several threads at a time."""
+    with _LOCK:
+        _once(remark)
+
+
+@lru_cache(maxsize=1024)
+def _once(remark: str) -> None:
     logging.getLogger(__name__).warning("%s", remark)
 
 
