@@ -4,7 +4,7 @@ Each is taught on the first photos of a set that show the thing, and scored on t
 is that of ADE20K, where a model labelled which region it is; the rest is on FASSEG's portraits. A
 stroke's miss is the mean distance both ways, in % of the eyes' spacing, and at most 25. The papers'
 learners have [our departures](papers.md). Settings were chosen with these sets at hand, and the
-scene labeler was fitted on these landscapes, so expect less on other photos.
+scene labeler was fitted on other landscapes of the same set, so expect less elsewhere.
 """
 
 import numpy as np
