@@ -95,14 +95,17 @@ def fills_for(image: Image, mask: Mask, margin: float, seed: int) -> list[_Fill]
 def _repainted(image: Image, mask: Mask, margin: float, network: Inpainter) -> Image:
     small, result = image.within(WORKING_SIZE), image
     for window, hole, known in _places(small, mask, margin):
-        zoom = np.divide(image.shape, small.shape)
-        spans = zip(window, zoom, strict=True)
-        full = Window(*(slice(round(s.start * z), round(s.stop * z)) for s, z in spans))
+        full = _at_full_size(window, small, image)
         where, sources = _at(hole, known, full.shape)
         result = patched(
             result, full, network.filled(image.region(full).clip(0, 1), ~sources), where
         )
     return result
+
+
+def _at_full_size(window: Window, small: Image, image: Image) -> Window:
+    spans = zip(window, np.divide(image.shape, small.shape), strict=True)
+    return Window(*(slice(round(s.start * zoom), round(s.stop * zoom)) for s, zoom in spans))
 
 
 def _places(small: Image, mask: Mask, margin: float) -> list[tuple[Window, Array, Array]]:
@@ -143,10 +146,7 @@ def _filled(
     planes = with_texture(small.region(window).clip(0, 2), known)
     level, layout, misfit = _solved(planes, hole, known, random)
     risks = _risks(level, layout, misfit, small.diagonal)
-    zoom = np.divide(image.shape, small.shape)
-    full = Window(
-        *(slice(round(s.start * z), round(s.stop * z)) for s, z in zip(window, zoom, strict=True))
-    )
+    full = _at_full_size(window, small, image)
     part = image.changed(alpha=None).cropped(full).drawn()
     for shape in _finer_shapes(window.shape, full.shape, float(hole.mean())):
         colours = part.resized(shape).pixels.clip(0, 2)
