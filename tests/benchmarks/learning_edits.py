@@ -4,7 +4,7 @@ An error is the mean colour difference (CIE76) from the edited photo, over that 
 photo, on photos that were not learned from. It counts the pixels that either edit changes by over
 3, and for retouching all pixels. "Said" is the error that `learn` expected from its own pairs.
 
-The first table's edits were measured once, after the method was fixed: three styles of RawTherapee
+The first table's edits played no part in choosing the method: three styles of RawTherapee
 5.9 (tests/benchmarks/styles), on photos of ADE20K, AFW and Helen. All of the second table's data
 guided the method, so its figures are hopeful. Retouching is expert C's on 20 photos of FiveK, in
 three folds. For `auto`, photos that its estimator was not fitted to were darkened by up to 2.5
