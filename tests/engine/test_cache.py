@@ -22,6 +22,14 @@ def test_memory_forgets_the_least_recently_used_to_stay_in_budget():
     assert [cache.get(key) is not MISSING for key in "abc"] == [True, False, True]
 
 
+def test_large_results_do_not_push_out_small_ones():
+    cache = Cache(int(2.5 * BLOCK))
+    cache.put("small", 0.5)
+    for number in range(9):
+        cache.put(str(number), block(number))
+    assert cache.get("small") == 0.5 and cache.get("8") is not MISSING
+
+
 def test_disk_stays_in_budget_and_keeps_the_newest(tmp_path):
     disk = DiskCache(tmp_path, 20 * BLOCK)
     for number in range(60):

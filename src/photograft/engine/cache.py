@@ -25,11 +25,15 @@ _log = logging.getLogger(__name__)
 
 
 class MemoryCache:
-    """Forgets what was used least recently."""
+    """Forgets what was used least recently, but keeps a quarter of its room for small results.
+
+    A few large pictures would otherwise push out all that was found out about their photo.
+    """
 
     def __init__(self, budget: int) -> None:
         self.budget, self.used = budget, 0
         self._entries: OrderedDict[str, tuple[Any, int]] = OrderedDict()
+        self._large: OrderedDict[str, int] = OrderedDict()
         self._lock = Lock()
 
     def get(self, key: str) -> Any:
@@ -37,6 +41,8 @@ class MemoryCache:
             if key not in self._entries:
                 return MISSING
             self._entries.move_to_end(key)
+            if key in self._large:
+                self._large.move_to_end(key)
             return self._entries[key][0]
 
     def put(self, key: str, value: Any, size: int) -> None:
@@ -45,8 +51,14 @@ class MemoryCache:
                 return
             self._entries[key] = value, size
             self.used += size
+            if size > self.budget / 32:
+                self._large[key] = size
             while self.used > self.budget:
-                self.used -= self._entries.popitem(last=False)[1][1]
+                large = self._large
+                is_crowded = len(large) > 1 and sum(large.values()) > self.budget * 3 / 4
+                oldest = next(iter(large if is_crowded else self._entries))
+                self.used -= self._entries.pop(oldest)[1]
+                large.pop(oldest, None)
 
 
 class DiskCache:
