@@ -446,6 +446,9 @@ class Macro:
     ) -> Result:
         """The graph's result for one photo. Only what has changed since an earlier run is computed.
 
+        A large picture is drawn only as the result is saved or read, and a fault in that is raised
+        then.
+
         Parameters
         ----------
         photo
@@ -463,7 +466,7 @@ class Macro:
         require_undamaged(self.document)
         source = None if photo is None else as_photo(photo)
         planner, output = self._planner_for(source), self.document.output(node)
-        value = self.evaluator.value(planner.task(output, Context(source, size)))
+        [value] = self.evaluator.values([planner.task(output, Context(source, size))])
         seen = review(planner, output, source, self.evaluator)
         read = [*self.document.flat.files()]
         if isinstance(source, PhotoFile):

@@ -45,9 +45,9 @@ def photograft_with_plugin(folder, *arguments):
 @pytest.mark.parametrize("photo", [SMALL, LARGE], ids=["small", "large"])
 @pytest.mark.parametrize("after", [(), ("adjust.invert",), ("geometry.flip",)], ids=str)
 @pytest.mark.parametrize("kind", [faulty_plugin.at_once, faulty_plugin.in_bands])
-def test_run_fails_at_once_with_the_node_and_its_line(photo, after, kind):
+def test_a_fault_names_the_node_and_its_line(photo, after, kind, tmp_path):
     with pytest.raises(PhotograftError) as raised:
-        chain(kind, *after).run(photo)
+        chain(kind, *after).run(photo).save(tmp_path / "result.jpg")
     assert str(raised.value).startswith("Node 'culprit': IndexError")
     assert str(raised.value).endswith(f"({SOURCE}, line {LINE})")
 

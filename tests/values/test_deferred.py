@@ -10,6 +10,7 @@ from photograft.imaging.colour_space import PROPHOTO
 from photograft.io.photos.colour import DISPLAY_P3
 from photograft.io.photos.read import decode_photo
 from photograft.io.photos.write import encode_photo
+from photograft.macro import Macro
 from photograft.values import Curve, Image, Mask, Window, codec
 from photograft_nodes.adjust.colour import hue_saturation
 from photograft_nodes.adjust.light import exposure, white_balance
@@ -109,6 +110,18 @@ def test_no_picture_in_between_is_held_whole(defer):
     tracemalloc.start()
     image = Image.from_array(source)
     encode_photo(apply(image, hue_saturation(exposure(image, 1), 10, 0.2), opacity=0.5), ".jpg")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < source.size * 4
+
+
+def test_a_result_is_saved_without_being_held_whole(defer, tmp_path):
+    defer(4000)
+    source, macro = integers((1000, 1000, 3)) // 128, Macro()
+    macro.add("vivid", "adjust.vibrance", image=macro.add("photo", "load.photo"), amount=0.5)
+    (path := tmp_path / "photo.png").write_bytes(encode_photo(Image.from_array(source), ".png"))
+    tracemalloc.start()
+    macro.run(path).save(tmp_path / "result.jpg")
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < source.size * 4
