@@ -32,7 +32,9 @@ def resize(array: Array, shape: Shape) -> Array:
     if array.shape[:2] == shape:
         return array
     shrinks = shape[0] * shape[1] < array.shape[0] * array.shape[1]
-    method = cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR
+    # At exactly half the size, interpolating is averaging, and for floats seven times as quick.
+    halves = array.dtype == np.float32 and array.shape[:2] == (2 * shape[0], 2 * shape[1])
+    method = cv2.INTER_AREA if shrinks and not halves else cv2.INTER_LINEAR
     resized: Array = cv2.resize(array, shape[::-1], interpolation=method)
     return resized.reshape(*shape, *array.shape[2:])
 

@@ -5,12 +5,11 @@ from collections.abc import Callable
 from functools import partial
 
 import cv2
-import numpy as np
 
 from photograft.imaging.arrays import Array
 from photograft.imaging.deferred import STRIP_ROWS, Deferred
 from photograft.imaging.resample import blur, resize, resize_part
-from photograft.imaging.window import Window
+from photograft.imaging.window import Window, band_rows
 
 _SIGMA_WHEN_REDUCED = 2.4
 """In pixels. A blur so wide is interpolated to within 1/200 of the strongest edge."""
@@ -47,19 +46,56 @@ def blurred(source: Array | Deferred, sigma: float, wide: float = WIDE) -> Defer
     step = 2 ** int(math.log2(max(sigma / _SIGMA_WHEN_REDUCED, 1)))
     if step == 1:
         return in_strips(source, lambda strip: blur(strip, sigma), 4 * sigma + 1)
+    return _from_reduced(source, sigma, step)
 
-    margin = step * math.ceil(4 * sigma / step + 1)
 
-    def reduced(strip: Array) -> Array:
-        rows, columns = strip.shape[:2]
-        if rows % step or columns % step:
-            # At the picture's end. It is mirrored there, and not where its last cell ends.
-            below, right = (n % step and margin - n % step for n in (rows, columns))
-            strip = cv2.copyMakeBorder(strip, 0, below, 0, right, cv2.BORDER_REFLECT)
-        small = resize(strip, (strip.shape[0] // step, strip.shape[1] // step))
-        return resize(_blur_between(small, sigma, step, step), strip.shape[:2])[:rows, :columns]
+def _from_reduced(source: Array | Deferred, sigma: float, step: int) -> Deferred:
+    """Each band is shrunk by `step` and blurred across once, and only those small rows are kept."""
+    shape, channels = (source.shape[0], source.shape[1]), source.shape[2:]
+    rest = _rest(sigma, step)
+    margin = math.ceil(3 * rest)
+    weights = cv2.getGaussianKernel(2 * margin + 1, rest, cv2.CV_32F)
+    # The picture is mirrored where it ends, and not where its last cell does.
+    rows, columns = (n // step + (margin + 2 if n % step else 0) for n in shape)
 
-    return in_strips(source, reduced, margin)
+    def across(window: Window) -> Array:
+        around = Window(window.rows, window.grown(margin, (rows, columns)).columns)
+        small = _mirrored(source, Window(*(slice(s.start * step, s.stop * step) for s in around)))
+        while small.shape[:2] != around.shape:
+            small = resize(small, (small.shape[0] // 2, small.shape[1] // 2))
+        return _convolved(small, weights.T)[window.inside(around)]
+
+    smeared = Deferred((rows, columns), across, channels)
+    band = max(band_rows(shape[1]), step)
+    smeared.keep(2 * (margin + 1) + band // step, band // step)
+    if isinstance(source, Deferred):
+        source.keep(2 * (step * (margin + 1) + band))
+
+    def draw(window: Window) -> Array:
+        cells = Window(*(slice(s.start // step, -(-s.stop // step)) for s in window))
+        tall, wide = (cells.grown(by, (rows, columns)) for by in (margin + 1, 1))
+        around = Window(tall.rows, wide.columns)
+        soft = _convolved(smeared[around], weights)
+        size = soft.shape[0] * step, soft.shape[1] * step
+        return resize_part(soft, size, window.moved(*(-step * at for at in around.origin)))
+
+    return Deferred(shape, draw, channels)
+
+
+def _mirrored(source: Array | Deferred, window: Window) -> Array:
+    """A window that may reach beyond the right and the bottom."""
+    spans = zip(window, source.shape[:2], strict=True)
+    held = Window(*(slice(max(min(s.start, 2 * n - s.stop), 0), min(s.stop, n)) for s, n in spans))
+    if held == window:
+        return source[window]
+    below, right = (wanted.stop - own.stop for wanted, own in zip(window, held, strict=True))
+    padded: Array = cv2.copyMakeBorder(source[held], 0, below, 0, right, cv2.BORDER_REFLECT)
+    return padded[window.inside(held)]
+
+
+def _convolved(array: Array, kernel: Array) -> Array:
+    soft: Array = cv2.filter2D(array, -1, kernel, borderType=cv2.BORDER_REFLECT)
+    return soft.reshape(array.shape)
 
 
 def _from_small(source: Array | Deferred, sigma: float) -> Deferred:
@@ -68,14 +104,14 @@ def _from_small(source: Array | Deferred, sigma: float) -> Deferred:
     step = min(sigma / _SIGMA_WHEN_REDUCED, max(max(shape) / 256, 1))
     size = max(1, round(shape[0] / step)), max(1, round(shape[1] / step))
     small = source.shrunk(size) if isinstance(source, Deferred) else resize(source, size)
-    soft = _blur_between(small, sigma, shape[0] / size[0], shape[1] / size[1])
+    y, x = (_rest(sigma, full / own) for full, own in zip(shape, size, strict=True))
+    soft = cv2.GaussianBlur(small, (0, 0), x, sigmaY=y, borderType=cv2.BORDER_REFLECT)
+    soft = soft.reshape(small.shape)
     return Deferred(
         shape, partial(resize_part, soft, shape), source.shape[2:], partial(resize, soft)
     )
 
 
-def _blur_between(small: Array, sigma: float, down: float, across: float) -> Array:
-    """Less the blur of shrinking by those factors, and of enlarging again."""
-    x, y = (np.sqrt(max((sigma / step) ** 2 - 0.25, 0.01)) for step in (across, down))
-    soft: Array = cv2.GaussianBlur(small, (0, 0), x, sigmaY=y, borderType=cv2.BORDER_REFLECT)
-    return soft.reshape(small.shape)
+def _rest(sigma: float, step: float) -> float:
+    """In pixels of a picture shrunk by `step`, less the blur of shrinking and enlarging again."""
+    return math.sqrt(max((sigma / step) ** 2 - 0.25, 0.01))

@@ -13,8 +13,8 @@ BAND_PIXELS = 2**17
 
 
 def band_rows(columns: int) -> int:
-    """How many rows a band of that width has."""
-    return max(1, BAND_PIXELS // max(1, columns))
+    """How many rows a band of that width has: a power of two, so that bands and strips line up."""
+    return 1 << max(0, round(math.log2(BAND_PIXELS / max(1, columns))))
 
 
 class Window(NamedTuple):
