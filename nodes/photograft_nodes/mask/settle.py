@@ -65,15 +65,16 @@ def bilateral(coverage: Array, lab: Array, reach: float, tolerance: float) -> Ar
     """
     grid = shape_within(coverage.shape, max(8, round(3 * max(coverage.shape) / max(reach, 12))))
     sigma, scaled = reach * grid[0] / coverage.shape[0], lab / tolerance
-    # With these four planes, the squared distance from any colour is one weighted sum.
-    planes = np.array([*scaled.transpose(2, 0, 1), cv2.transform(scaled * scaled, np.ones((1, 3)))])
+    # The squared distance from any colour is this plane, plus a weighted sum of the channels.
+    squares = cv2.transform(scaled * scaled, np.full((1, 3), -0.5))
 
     def sums(colours: list[Array]) -> Array:
         total, weight = both = np.zeros((2, *coverage.shape), np.float32)
         for colour in colours:
-            centre = (colour / tolerance).astype(np.float32)
-            exponent = np.tensordot(np.append(centre, np.float32(-0.5)), planes, 1)
-            exponent -= centre @ centre / 2
+            centre = colour / tolerance
+            # NumPy's product would start BLAS's threads, which spin long after it is done.
+            exponent = cv2.transform(scaled, np.append(centre, centre @ centre / -2)[None])
+            exponent += squares
             likeness = exp(exponent.clip(-30, 0, out=exponent))
             count, selected = (
                 cv2.GaussianBlur(shrunk_quickly(plane, grid), (0, 0), sigma)

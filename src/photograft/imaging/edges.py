@@ -7,12 +7,11 @@ import cv2
 import numpy as np
 
 from photograft.imaging.arrays import Array, Shape
-from photograft.imaging.deferred import Deferred, whole
+from photograft.imaging.deferred import Deferred, is_large, whole
 from photograft.imaging.resample import resize, resize_part
-from photograft.imaging.tiles import plainly_enlarged, with_detail
+from photograft.imaging.tiles import plainly_enlarged, standing_for
 from photograft.imaging.window import Window
 
-_TILE = 128
 _SUM = np.ones((1, 3), np.float32)
 
 
@@ -59,14 +58,20 @@ def follow_edges_later(
     slope[near] = _slope_on_colour(coverage[near], colours[near], on_edge[near])
     offset = coverage - cv2.transform(slope * colours, _SUM)
 
-    def detail(tile: Window) -> Array:
-        gains, fine, low, high = (
-            resize_part(each, image.shape, tile) for each in (slope, offset, lowest, highest)
-        )
-        fine += cv2.transform(gains * image.region(tile), _SUM)
-        return np.minimum(np.maximum(fine, low), high)
+    shape, edges = image.shape, near.scaled(on_edge.shape, image.shape)
 
-    return with_detail(coverage, image.shape, on_edge, detail, _TILE)
+    def draw(window: Window) -> Array:
+        fine, part = resize_part(offset, shape, window), window & edges
+        if not part.is_empty:
+            gains, low, high = (resize_part(each, shape, part) for each in (slope, lowest, highest))
+            gains *= image.region(part)
+            own = fine[part.inside(window)]
+            own += cv2.transform(gains, _SUM)
+            np.minimum(np.maximum(own, low, out=own), high, out=own)
+        return fine
+
+    result = standing_for(coverage, shape, draw, (coverage > 0) | on_edge)
+    return result if is_large(shape) else result.whole()
 
 
 def _slope_on_colour(coverage: Array, pixels: Array, where: Array) -> Array:

@@ -15,7 +15,7 @@ def plainly_enlarged(small: Array, shape: Shape) -> Array | Deferred:
     """Interpolated, and if it is then large, only as it is read."""
     if not is_large(shape):
         return resize(small, shape)
-    return _standing_for(small, shape, partial(resize_part, small, shape), small)
+    return standing_for(small, shape, partial(resize_part, small, shape), small)
 
 
 def with_detail(
@@ -45,14 +45,16 @@ def with_detail(
             coverage[shared.inside(window)] = done[row, column][shared.inside(place)]
         return coverage
 
-    result = _standing_for(small, shape, draw, (small > 0) | marked)
+    result = standing_for(small, shape, draw, (small > 0) | marked)
     if is_large(shape):
         return result
     side_by_side(solve, [(row, column) for row, column in np.argwhere(crossed).tolist()])
     return result.whole()
 
 
-def _standing_for(small: Array, shape: Shape, draw: Draw, reached: Array) -> Deferred:
+def standing_for(small: Array, shape: Shape, draw: Draw, reached: Array) -> Deferred:
+    """A mask that `draw` enlarges from `small`, and that is 0 where that is not `reached`."""
+
     def smaller(size: Shape) -> Array | None:
         return resize(small, size) if size[0] * size[1] <= small.size else None
 
