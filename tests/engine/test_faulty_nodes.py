@@ -52,6 +52,16 @@ def test_a_fault_names_the_node_and_its_line(photo, after, kind, tmp_path):
     assert str(raised.value).endswith(f"({SOURCE}, line {LINE})")
 
 
+def test_a_fault_in_a_shared_table_names_its_own_node():
+    @node("test.faulty_colours")
+    def faulty(image: Image) -> Image:
+        return image.mapped(lambda pixels: pixels[..., 3], continuous=True)
+
+    macro = chain(faulty, "adjust.vibrance").set("next.amount", 0.5)
+    with pytest.raises(PhotograftError, match="Node 'culprit': IndexError"):
+        np.asarray(macro.run(LARGE))
+
+
 def test_bands_of_the_wrong_shape_are_blamed_on_their_maker():
     with pytest.raises(PhotograftError, match="Node 'culprit': ValueError"):
         chain(faulty_plugin.two_channels, "geometry.flip").run(LARGE)

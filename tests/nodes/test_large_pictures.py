@@ -24,6 +24,7 @@ from photograft_nodes.geometry.water import reflect
 from photograft_nodes.mask import shape as masks
 from photograft_nodes.mask.by_colour import luminance_range
 from photograft_nodes.mask.figures import ellipse, gradient, rectangle
+from photograft_nodes.mask.vignette import falloff, vignette
 from photograft_nodes.paint.brushes import paint_mask
 
 SHAPE = 301, 203
@@ -104,6 +105,14 @@ def test_a_blur_in_strips_is_a_gaussian(defer, sigma):
     np.testing.assert_allclose(photo().blurred(sigma).pixels, expected, atol=1.5 / 255)
 
 
+@pytest.mark.parametrize("feather", [0.11, 1])
+def test_a_large_vignette_is_interpolated_unseen(feather):
+    down, right = (np.indices((1500, 2000)) + 0.5) / [[[1500]], [[2000]]] - 0.5
+    mask = vignette(Image.from_array(np.zeros((1500, 2000), np.uint8)), 0.6, feather)
+    expected = falloff(right, down, 4 / 3, 0.6, feather, 0)
+    np.testing.assert_allclose(mask.coverage, expected, atol=0.004)
+
+
 def test_a_ladder_of_blurs_does_not_draw_its_photo_over_and_over(defer):
     defer()
     seen = []
@@ -123,6 +132,26 @@ def test_blurs_and_masks_hold_no_picture_whole(defer):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 4 * 4000 * 250
+
+
+@pytest.mark.parametrize("sigma", [5, 11])
+def test_a_part_of_a_blur_is_that_part_of_the_whole(defer, sigma):
+    defer()
+    whole = photo().blurred(sigma).pixels
+    for part in (Window(slice(37, 91), slice(61, 150)), Window(slice(299, 301), slice(200, 203))):
+        np.testing.assert_allclose(photo().blurred(sigma).region(part), whole[part], atol=1e-5)
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+@pytest.mark.parametrize("warp", [lambda i: reflect(i).result, lambda i: displace(i, stripes(i))])
+def test_an_unedited_photo_is_warped_from_its_integers(defer, dtype, warp):
+    top = np.iinfo(dtype).max
+    integers = (photo().pixels * top).astype(dtype)
+    expected = warp(Image.from_array(integers)).pixels
+    defer()
+    image = Image.from_array(integers)
+    assert image.compact().dtype == dtype
+    np.testing.assert_allclose(warp(image).pixels, expected, atol=0.6 / top)
 
 
 def test_detail_is_found_once_and_only_where_it_is_read(defer):

@@ -12,7 +12,8 @@ from photograft.io.photos.read import decode_photo
 from photograft.io.photos.write import encode_photo
 from photograft.macro import Macro
 from photograft.values import Curve, Image, Mask, Window, codec
-from photograft_nodes.adjust.colour import hue_saturation
+from photograft_nodes.adjust.channels import saturation, split_tone
+from photograft_nodes.adjust.colour import hue_range, hue_saturation, vibrance
 from photograft_nodes.adjust.light import exposure, white_balance
 from photograft_nodes.adjust.local import tone_map
 from photograft_nodes.adjust.tone import curves, levels
@@ -52,6 +53,42 @@ def test_one_pass_gives_what_separate_passes_give(defer, dtype, channels):
     np.testing.assert_allclose(
         fused.pixels, separate.pixels, atol=1e-4 if dtype is np.uint8 else 1e-5
     )
+
+
+def graded(image):
+    turned = hue_range(vibrance(exposure(image, 0.3), 0.8), 100, 30, 50, 0.9, -0.5)
+    return split_tone(saturation(turned, 0.4), -0.3, 0, 0.2)
+
+
+@pytest.mark.parametrize("profile", [None, DISPLAY_P3], ids=["sRGB", "P3"])
+@pytest.mark.parametrize(("dtype", "error"), [(np.uint8, 1.5 / 255), (np.uint16, 1e-5)])
+def test_a_run_of_colour_steps_gives_what_the_steps_give(defer, dtype, error, profile):
+    """Its exposure leaves some colours beyond white, and so beyond a table."""
+    source = integers((200, 200, 3), dtype)
+    exact = graded(Image.from_array(source, profile=profile).in_working_space()).pixels
+    defer(4000)
+    found = graded(Image.from_array(source, profile=profile).in_working_space()).pixels
+    assert exact.max() > 1 and np.abs(found - exact).max() < error
+    assert np.abs(found - exact).mean() < error / 15
+
+
+def test_a_run_of_colour_steps_is_looked_up_and_keeps_greys_grey(defer):
+    defer(4000)
+    seen, greys = [], np.tile(np.arange(180, dtype=np.uint8), (1000, 6))
+    image = hue_range(vibrance(Image.from_array(greys), 0.5), 30, 50, 20, 0.3)
+    image = image.mapped(lambda pixels: seen.append(pixels) or pixels, continuous=True)
+    np.testing.assert_allclose(image.pixels, np.dstack([greys / 255] * 3), atol=1e-5)
+    assert sum(pixels.size for pixels in seen) < image.pixels.size / 3
+
+
+def test_colours_are_computed_where_a_table_is_too_coarse(defer):
+    def steep(pixels):
+        return (50 * (pixels[..., ::-1] - 0.4)).clip(0, 1)
+
+    exact = steep(vibrance(Image.from_array(integers()), 0.5).pixels)
+    defer()
+    found = vibrance(Image.from_array(integers()), 0.5).mapped(steep, continuous=True)
+    np.testing.assert_allclose(found.pixels, exact, atol=1.5 / 255)
 
 
 def test_a_file_comes_back_exactly(defer):

@@ -26,7 +26,7 @@ def saturation(image: Image, amount: Annotated[float, Range(-1, 3, slider=(-1, 1
         moved: Array = pixels + amount * (pixels - spread(luminosity(pixels)))
         return moved.clip(0, np.maximum(pixels, top))
 
-    return image.mapped(saturate) if amount else image
+    return image.mapped(saturate, continuous=True) if amount else image
 
 
 @node("adjust.colour_curves")
@@ -49,7 +49,7 @@ def luminosity_curve(image: Image, curve: Curve = Curve()) -> Image:
         tone = luminosity(pixels)
         return with_luminosity(pixels, tone + np.interp(tone, tones, changes).astype(np.float32))
 
-    return image.mapped(between_black_and_white(remap))
+    return image.mapped(between_black_and_white(remap), continuous=True)
 
 
 @node("adjust.split_tone")
@@ -90,7 +90,7 @@ def split_tone(
             tinted += cv2.transform(ends, shifts[:, 3:])
         return tinted.clip(0, 1)
 
-    return image.mapped(between_black_and_white(tint)) if shifts.any() else image
+    return image.mapped(between_black_and_white(tint), continuous=True) if shifts.any() else image
 
 
 @node("adjust.offset")
@@ -126,4 +126,6 @@ def channel_mixer(
     if np.array_equal(matrix, np.eye(3)):
         return image
     top = ceiling(image)
-    return image.mapped(lambda p: cv2.transform(p, matrix).clip(0, np.maximum(p, top)))
+    return image.mapped(
+        lambda p: cv2.transform(p, matrix).clip(0, np.maximum(p, top)), continuous=True
+    )

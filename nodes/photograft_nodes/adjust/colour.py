@@ -48,8 +48,8 @@ def hue_saturation(
 
     def of_range(pixels: Array) -> Array:
         centre = 60 * (get_args(Colours).index(colours) - 1)
-        away = np.abs(cv2.cvtColor(pixels, cv2.COLOR_RGB2HSV)[..., 0] - centre)
-        weight = (1.5 - np.minimum(away, 360 - away) / 30).clip(0, 1)
+        away = _degrees_from(centre, cv2.cvtColor(pixels, cv2.COLOR_RGB2HSV))
+        weight = (1.5 - away / 30).clip(0, 1)
         if not weight.max():
             return pixels
         changed = _turned(pixels, hue * weight) if hue else pixels
@@ -60,7 +60,7 @@ def hue_saturation(
             changed = changed + (goal - changed) * spread(abs(lightness) * weight)
         return np.where(spread(weight) > 0, changed, pixels) if hue else changed
 
-    return image.mapped(of_all if colours == "all" else of_range)
+    return image.mapped(of_all if colours == "all" else of_range, continuous=True)
 
 
 @node("adjust.hue_range")
@@ -80,15 +80,18 @@ def hue_range(
     top = ceiling(image)
 
     def change(pixels: Array) -> Array:
-        hues, purity, _ = cv2.split(cv2.cvtColor(pixels, cv2.COLOR_RGB2HSV))
-        away = np.abs((hues - centre + 180) % 360 - 180)
-        weight = smoothstep(1.25 * (1 - away / width))
+        hsv = cv2.cvtColor(pixels, cv2.COLOR_RGB2HSV)
+        weight = smoothstep(1.25 * (1 - _degrees_from(centre, hsv) / width))
+        if not weight.max(initial=0):
+            return pixels
         changed = _turned(pixels, hue * weight) if hue else pixels
-        changed = changed + (changed - spread(luminosity(changed))) * spread(saturation * weight)
-        changed *= spread(np.exp2(lightness * weight * purity.clip(0, 1)))
+        if saturation:
+            changed = away_from_grey(changed, luminosity(changed), 1 + saturation * weight)
+        if lightness:
+            changed = changed * spread(np.exp2(lightness * weight * hsv[..., 1].clip(0, 1)))
         return np.where(spread(weight) > 0, changed.clip(0, np.maximum(pixels, top)), pixels)
 
-    return image.mapped(change) if hue or saturation or lightness else image
+    return image.mapped(change, continuous=True) if hue or saturation or lightness else image
 
 
 @node("adjust.vibrance")
@@ -102,7 +105,7 @@ def vibrance(image: Image, amount: Signed = 0.0) -> Image:
         muted *= amount * (0.6 if amount > 0 else 1)
         return _saturated_within(pixels, low, high, muted, top)
 
-    return image.mapped(enliven) if amount else image
+    return image.mapped(enliven, continuous=True) if amount else image
 
 
 @node("adjust.colour_balance")
@@ -127,7 +130,9 @@ def colour_balance(
 
     if not shift.any():
         return image
-    return image.mapped(between_black_and_white(balance), channelwise=not keep_luminosity)
+    return image.mapped(
+        between_black_and_white(balance), channelwise=not keep_luminosity, continuous=True
+    )
 
 
 @node("adjust.monochrome")
@@ -154,7 +159,13 @@ def monochrome(
             grey += opposite * at_least(np.minimum(*others) - own, 0)
         return spread(at_least(grey, 0))
 
-    return image.mapped(mix)
+    return image.mapped(mix, continuous=True)
+
+
+def _degrees_from(hue: float, hsv: Array) -> Array:
+    away = np.abs(hsv[..., 0] - hue % 360)
+    nearer: Array = np.minimum(away, 360 - away)
+    return nearer
 
 
 def _turned(pixels: Array, degrees: Array | float) -> Array:

@@ -35,7 +35,7 @@ def motion_blur(
             sizes = ([max(n - less, 1) for n in kernel.shape[::-1]] for less in (0, 2))
             outer, inner = (cv2.blur(array, size, borderType=cv2.BORDER_REFLECT) for size in sizes)
             share = float(kernel[0, 0]) * kernel.size
-            soft: Array = cv2.addWeighted(outer, share, inner, 1 - share, 0)
+            soft: Array = cv2.addWeighted(outer, share, inner, 1 - share, 0, dst=outer)
         else:
             soft = cv2.filter2D(array, -1, kernel, borderType=cv2.BORDER_REFLECT)
         return soft

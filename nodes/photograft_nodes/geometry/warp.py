@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from photograft.imaging.arithmetic import at_least
+from photograft.imaging.colour_space import to_unit
 from photograft.imaging.deferred import Deferred, assembled, is_large
 from photograft.imaging.remap import remap
 from photograft.sdk import Length, PhotograftError, Range, Role, node
@@ -126,17 +127,19 @@ def resampled(
     """A picture of a new shape. `warp` gives any window of it from all of an old array.
 
     `moved` says where it takes each position, if a perspective can.
-    Of a large picture, only the old pixels are held whole.
+    Of a large picture, only the old pixels are held whole, and they may be a file's integers.
     """
     if isinstance(picture, Mask):
         return Mask.deferred(shape, partial(warp, picture.coverage))
-    pixels, alpha = picture.pixels, ready_for(picture, edges).alpha
-    if picture.alpha is not None:  # The colour of transparent pixels must not leak out.
-        pixels = pixels * picture.alpha[..., None]
+    alpha = ready_for(picture, edges).alpha
+    if picture.alpha is None:
+        pixels = picture.compact()
+    else:  # The colour of transparent pixels must not leak out.
+        pixels = picture.pixels * picture.alpha[..., None]
     share = None if alpha is None else assembled(shape, partial(warp, alpha))
 
     def draw(window: Window) -> Array:
-        moved = warp(pixels, window)
+        moved = to_unit(warp(pixels, window))
         return moved if share is None else moved / spread(at_least(share[window], 1e-6))
 
     new = Deferred(shape, draw) if is_large(shape) else assembled((*shape, 3), draw)

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from photograft.imaging.arithmetic import at_least, log
+from photograft.imaging.colour_space import to_unit
 from photograft.imaging.remap import remap
 from photograft.sdk import Length, Range, check_size, node
 from photograft.values import Array, Image, Mask, PhotoMap, Shape, Strokes, Window
@@ -50,18 +51,21 @@ def reflect(
     squeeze, deepest = min(1, float(line.mean() / (rows - line.mean()))), rows - float(line.min())
     cell, push = wavelength * image.diagonal / 4, ripples * image.diagonal
     stretch = deepest / (0.85 * cell)
+    fade = 0.004 * image.diagonal
 
     def depths(window: Window) -> Array:
         below: Array = window.grid()[1] + 0.5 - line[window.columns]
         return at_least(below, 0)
 
-    def wetness(window: Window) -> Array:
-        return smoothstep(depths(window) / (0.004 * image.diagonal))
+    def is_open_water(window: Window) -> bool:
+        return bool(window.rows.start >= line.max() + fade)
 
-    def flooded(array: Array, window: Window) -> Array:
-        land: Array = array[np.minimum(range(rows)[window.rows], height - 1), window.columns]
-        if not (weight := wetness(window)).any():
-            return land
+    def wetness(window: Window) -> Array:
+        if is_open_water(window):
+            return np.ones(window.shape, np.float32)
+        return smoothstep(depths(window) / fade)
+
+    def mirrored(array: Array, window: Window) -> Array:
         x, below, shore_here = window.grid()[0], depths(window), line[window.columns]
         nearness = 0.15 + below * (0.85 / deepest)
         on_water = (x + 0.5 - width / 2) / (7 * cell * nearness), log(nearness) * stretch
@@ -70,10 +74,15 @@ def reflect(
         swell = push * (nearness - 0.1)
         across = x + 0.5 * swell * _read(sideways, *on_waves)
         down = np.minimum(swell * _read(upwards, *on_waves) - below * squeeze, 0) + shore_here
-        mirrored = _read(array, across, down - 0.5)
-        if weight.min() == 1:
-            return mirrored
-        land += (mirrored - land) * (weight if array.ndim == 2 else spread(weight))
+        return to_unit(_read(array, across, down - 0.5))
+
+    def flooded(array: Array, window: Window) -> Array:
+        if is_open_water(window):
+            return mirrored(array, window)
+        land = to_unit(array[np.minimum(range(rows)[window.rows], height - 1), window.columns])
+        if window.rows.stop > line.min():
+            weight = wetness(window) if array.ndim == 2 else spread(wetness(window))
+            land += (mirrored(array, window) - land) * weight
         return land
 
     wet = Window(slice(int(line.min()), rows), slice(0, width))

@@ -113,11 +113,17 @@ def gradient(
         way = cv2.magnitude(u, v) if spread == "radial" else abs(u) if spread == "mirrored" else u
         return smoothstep(1 - way / length)
 
-    mask = drawn(image.shape, start_x, start_y, angle, faded)
-    if not is_large(image.shape) or length < 2 * _GRADIENT_STEPS:
+    return interpolated(
+        drawn(image.shape, start_x, start_y, angle, faded), length / _GRADIENT_STEPS
+    )
+
+
+def interpolated(mask: Mask, step: float) -> Mask:
+    """A smooth mask, which if it is large is worked out only every `step` pixels."""
+    if not is_large(mask.shape) or step < 2:
         return mask
-    small = shape_within(image.shape, round(max(image.shape) * _GRADIENT_STEPS / length))
-    return Mask(mask.at(small)).resized(image.shape)
+    small = shape_within(mask.shape, round(max(mask.shape) / step))
+    return Mask(mask.at(small)).resized(mask.shape)
 
 
 def drawn(shape: Shape, x: float, y: float, angle: float, figure: Figure) -> Mask:

@@ -6,7 +6,7 @@ import numpy as np
 
 from photograft.sdk import Range, node
 from photograft.values import Array, Image, Mask
-from photograft_nodes.mask.figures import drawn
+from photograft_nodes.mask.figures import drawn, interpolated
 from photograft_nodes.ranges import Fraction
 
 
@@ -27,7 +27,8 @@ def vignette(
     def figure(right: Array, down: Array, _: float) -> Array:
         return falloff(right / width, down / height, width / height, size, feather, roundness)
 
-    return drawn(image.shape, 0.5, 0.5, 0, figure)
+    step = min(feather, 0.3) * min(image.shape) / 80  # Interpolating is then exact to 0.004.
+    return interpolated(drawn(image.shape, 0.5, 0.5, 0, figure), step)
 
 
 def falloff(

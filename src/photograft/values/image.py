@@ -13,6 +13,7 @@ from photograft.imaging import deferred
 from photograft.imaging.arrays import Array, Shape
 from photograft.imaging.colour_space import are_alike, convert_profile, quantise, to_unit
 from photograft.imaging.converted import Converted, converter
+from photograft.imaging.cubed import Cubed
 from photograft.imaging.deferred import Deferred, Draw, Tabulated, WholeOnRead, assembled
 from photograft.imaging.gamut import across_gamut
 from photograft.imaging.resample import blur, resize, shape_within
@@ -138,6 +139,13 @@ class Image(Value, tag="photograft.image", formerly="Image"):
         """The pixels in a window."""
         return self._held[window]
 
+    def compact(self) -> Array:
+        """All the pixels: the file's integers if a large photo is unedited, or else floats."""
+        held = self._held
+        if isinstance(held, Tabulated) and held.is_unedited:
+            return np.ascontiguousarray(held.integers)
+        return self.pixels
+
     def cropped(self, window: Window) -> Self:
         alpha = None if self.alpha is None else self.alpha[window]
         if math.prod(window.shape) < deferred.LARGE:
@@ -152,21 +160,26 @@ class Image(Value, tag="photograft.image", formerly="Image"):
         return self.with_pixels(Deferred(self.shape, draw))
 
     def mapped(
-        self, recolour: Callable[[Array], Array], channelwise: bool = False, any_gamut: bool = False
+        self,
+        recolour: Callable[[Array], Array],
+        channelwise: bool = False,
+        any_gamut: bool = False,
+        continuous: bool = False,
     ) -> Self:
         """With each pixel passed through a pure function on arrays of (rows, columns, 3).
 
-        Say `channelwise` if no channel of the result depends on another channel. For a colour
+        Say `channelwise` if no channel of the result depends on another channel, or else
+        `continuous` if like colours give like results. A table can then stand for it. For a colour
         that sRGB lacks, the function gets the nearest that it has, and the difference is kept as
         far as the colour is. Say `any_gamut` if it is right for such colours as they are.
         """
         if self.file_profile and not any_gamut:
             recolour = tabled(recolour) if channelwise and self._suits_tables else recolour
-            return self.redrawn(lambda window: self.recoloured(window, recolour))
+            recolour, channelwise = partial(across_gamut, recolour), False
         if channelwise and isinstance(self._held, Tabulated):
             return self.with_pixels(self._held.through(recolour))
-        if channelwise and self._suits_tables and isinstance(self._held, Deferred):
-            return self.with_pixels(Toned(self._held, recolour))
+        if (channelwise or continuous) and self._suits_tables and isinstance(self._held, Deferred):
+            return self.with_pixels((Toned if channelwise else Cubed)(self._held, recolour))
         return self.redrawn(lambda window: recolour(self.region(window)))
 
     def recoloured(self, window: Window, recolour: Callable[[Array], Array]) -> Array:
