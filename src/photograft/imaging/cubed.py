@@ -7,6 +7,7 @@ compiled loop would take longer than drawing the photo.
 
 from collections.abc import Callable
 from functools import cache, reduce
+from threading import Lock
 from typing import NamedTuple, Self, TypeAlias
 
 import cv2
@@ -37,14 +38,19 @@ class Cubed(Deferred):
             self._run: _Run = source._run.then(recolour)
         else:
             self._run = _Run(source, (), lambda window: _samples()[window]).then(recolour)
-        run = self._run
-        table = cache(lambda: _Table.of(run.results(Window.whole(_SHAPE))))
+        run, lock = self._run, Lock()
+
+        @cache
+        def table() -> _Table:
+            return _Table.of(run.results(Window.whole(_SHAPE)))
 
         def draw(window: Window) -> Array:
             pixels = run.start[window]
             if len(run.steps) == 1 or not pixels.size:
                 return run.applied_to(pixels)
-            found, missed = table().look_up(pixels)
+            with lock:
+                made = table()
+            found, missed = made.look_up(pixels)
             if missed.size:
                 rest = pixels.reshape(-1, 3).take(missed, 0)
                 found.reshape(-1, 3)[missed] = run.applied_to(rest[None])[0]
