@@ -9,13 +9,15 @@ import PIL.Image
 import pytest
 import pyvips
 import tifffile
+import xxhash
 from PIL import ExifTags, ImageCms, ImageOps
 from PIL.IptcImagePlugin import getiptcinfo
 from skimage.color import rgb2lab
 
 from photograft.errors import FileError
+from photograft.io.photos import identity
 from photograft.io.photos.marks import read_mask, read_trimap
-from photograft.io.photos.read import decode_photo, read_photo
+from photograft.io.photos.read import PhotoFile, decode_photo, read_photo
 from photograft.io.photos.write import encode_photo
 from photograft.values import Image
 from tests.support import DATA, needs_data, noise, photos
@@ -223,3 +225,41 @@ def test_a_trimap_may_be_scribbles_on_a_transparent_layer(tmp_path):
     row = [(255, 255, 255, 255), (0, 0, 0, 255), (128, 128, 128, 255), (0, 0, 0, 0)]
     PIL.Image.fromarray(np.array([row], np.uint8)).save(tmp_path / "trimap.png")
     assert read_trimap(tmp_path / "trimap.png", (1, 4)).marks.tolist() == [[255, 0, 128, 128]]
+
+
+@pytest.mark.parametrize(
+    ("format", "side", "loaded_at", "known_at", "decodings_for_identity"),
+    [
+        ("PNG", 600, 100, 600, 0),
+        ("JPEG", 400, None, 400, 0),
+        ("JPEG", 400, 100, 400, 1),
+        ("JPEG", 600, None, 300, 1),
+        ("JPEG", 600, 280, 300, 0),
+    ],
+)
+def test_loading_a_photo_tells_its_identity_if_that_takes_the_same_pixels(
+    tmp_path, monkeypatch, format, side, loaded_at, known_at, decodings_for_identity
+):
+    (file := tmp_path / "photo").write_bytes(
+        saved(PIL.Image.fromarray(RANDOM).resize((side, side)), format)
+    )
+    (picture := PIL.Image.open(file)).draft("RGB", (known_at, known_at))
+    expected = xxhash.xxh3_128_hexdigest(b"(%d, %d, 3)" % picture.size + picture.tobytes())
+    calls, decode = [], identity.decode
+    monkeypatch.setattr(identity, "decode", lambda *given: calls.append(given) or decode(*given))
+    (photo := PhotoFile.at(file)).load(loaded_at)
+    assert (photo.identity, len(calls)) == (expected, decodings_for_identity)
+
+
+def test_a_jpeg_has_pillows_pixels_its_resolution_and_a_profile_of_several_segments():
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes() + bytes(140_000)
+    image = Image.from_array(RANDOM, profile=profile, metadata={"xres": 300 / 25.4, "yres": 10.0})
+    ours = opened(encode_photo(image, ".jpg", quality=80))
+    theirs = opened(saved(PIL.Image.fromarray(RANDOM), "JPEG", quality=80, subsampling=0))
+    assert ours.tobytes() == theirs.tobytes()
+    assert (ours.info["dpi"], ours.info["icc_profile"]) == ((300, 254), profile)
+
+
+def test_a_picture_too_wide_for_a_jpeg_is_refused():
+    with pytest.raises(FileError, match="65,500 pixels at most"):
+        encode_photo(Image.from_array(np.zeros((1, 65_501), np.uint8)), ".jpg")

@@ -19,6 +19,7 @@ from photograft.imaging.icc import (
     space_of,
     tags_of,
 )
+from photograft.io.photos.formats.decoded import Decoded
 from photograft.io.photos.formats.fields import CHROMATICITIES, CICP, GAMMA, ICC, field
 from photograft.io.photos.mention import mention
 from photograft.io.photos.profiles import (
@@ -37,6 +38,8 @@ _DIFFUSE_WHITE = 203
 """In cd/m², in a high-dynamic-range picture (ITU-R BT.2408)."""
 _KNEE = 0.75
 """Light up to this share of diffuse white is kept. All above it is fitted into the rest."""
+_NOT_RGB = b"GRAY", b"CMYK", b"Lab "
+"""Colour spaces, as an ICC header spells them."""
 _BT_2020_LUMA = np.array([0.2627, 0.6780, 0.0593], np.float32)
 
 
@@ -77,9 +80,16 @@ def stated_colours(source: pyvips.Image, exif: Mapping[str, str], name: str) -> 
         return Colours(_LINEAR_SRGB if is_float else None)
 
 
-def as_rgb_or_grey(image: pyvips.Image) -> pyvips.Image:
+def as_rgb_or_grey(source: Decoded) -> Decoded:
     """An RGB photo keeps its numbers and its profile. Any other is converted."""
-    depth, profile = 8 if image.format == "uchar" else 16, field(image, ICC)
+    colour_space = (field(source.header, ICC) or b"")[16:20]
+    if source.header.interpretation in ("cmyk", "lab", "labs") or colour_space in _NOT_RGB:
+        return Decoded.of(_converted(source.image(), colour_space))
+    return source
+
+
+def _converted(image: pyvips.Image, colour_space: bytes) -> pyvips.Image:
+    depth = 8 if image.format == "uchar" else 16
     if image.interpretation == "cmyk":  # Inks reach beyond sRGB.
         return image.icc_transform(
             "p3", embedded=True, input_profile="cmyk", intent="perceptual", depth=depth
@@ -90,13 +100,11 @@ def as_rgb_or_grey(image: pyvips.Image) -> pyvips.Image:
             return opaque
         top = 32767 if image.interpretation == "labs" else 255
         return opaque.bandjoin((image[3] * (65535 / top) + 0.5).cast("ushort"))
-    colour_space = profile and profile[16:20]  # As the ICC header spells it.
     if image.bands < 3 and colour_space == b"GRAY" and image.format != "float":
         converted = image.icc_transform("srgb", embedded=True, depth=depth)
         image = converted[1].bandjoin(converted[3]) if image.bands == 2 else converted[1]
-    if colour_space in (b"GRAY", b"CMYK", b"Lab "):
-        image = image.copy()
-        image.remove(ICC)
+    image = image.copy()
+    image.remove(ICC)
     return image
 
 

@@ -1,10 +1,11 @@
-"""From a file's bytes to an upright libvips image, whatever its format."""
+"""From a file's bytes to its upright pixels, whatever its format."""
 
 import re
 from pathlib import Path
 
 import pyvips
 
+from photograft.io.photos.formats.decoded import Decoded
 from photograft.io.photos.formats.fields import wrap
 from photograft.io.photos.formats.jpeg import decode_jpeg
 from photograft.io.photos.formats.jpeg_xl import decode_jpeg_xl
@@ -50,16 +51,20 @@ def format_of(data: bytes, name: str) -> str | None:
     return "raw" if holds_sensor_data(data) or (is_named_raw and not is_plain(data)) else "tiff"
 
 
-def decode(data: bytes, name: str, long_side: int | None = None) -> pyvips.Image:
+def decode(data: bytes, name: str, long_side: int | None = None) -> Decoded:
     """The file's own numbers, and what it states. A JPEG may come smaller, down to `long_side`.
 
     Raises ValueError or the decoder's own error. Each library is imported only for its own files.
     """
     if not data:
         raise ValueError("the file is empty")
-    match format_of(data, name):
-        case "jpeg":
-            return decode_jpeg(data, name, long_side)
+    if (kind := format_of(data, name)) == "jpeg":
+        return decode_jpeg(data, name, long_side)
+    return Decoded.of(_opened(data, name, kind))
+
+
+def _opened(data: bytes, name: str, kind: str | None) -> pyvips.Image:
+    match kind:
         case "png":
             return decode_png(data, name)
         case "webp or gif":

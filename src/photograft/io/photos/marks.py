@@ -14,6 +14,7 @@ import numpy as np
 from photograft.errors import FileError
 from photograft.imaging.resample import same_proportions
 from photograft.io.photos.decode import decode
+from photograft.io.photos.formats.decoded import Decoded
 from photograft.io.photos.masks import (
     AmbiguousMaskError,
     as_mask,
@@ -103,9 +104,10 @@ def _read_bands(path: Path, photo: Shape | None) -> Array:
     """The file's own numbers, as (height, width, 1 to 4)."""
     with decoding(str(path)):
         source = decode(data := read_bytes(path), str(path))
-        source = source.colourspace("srgb") if source.interpretation in _NOT_RGB else source
-        bands: Array = source.numpy().reshape(source.height, source.width, -1)[..., :4]
-        if source.get_typeof("palette") and data.startswith(b"\x89PNG") and not bands.any():
+        if source.header.interpretation in _NOT_RGB:
+            source = Decoded.of(source.image().colourspace("srgb"))
+        bands = source.pixels[..., :4]
+        if source.header.get_typeof("palette") and data.startswith(b"\x89PNG") and not bands.any():
             bands = _palette_indices(data)
     height, width = bands.shape[:2]
     if photo and not same_proportions((height, width), photo):

@@ -1,6 +1,7 @@
 """Reading photos: upright, with their colour space, bit depth and metadata."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -16,10 +17,11 @@ from photograft.imaging.raw.development import DEVELOPMENT, OPTICS
 from photograft.imaging.resample import resize, shape_within
 from photograft.io.photos.colour import as_rgb_or_grey, stated_colours
 from photograft.io.photos.decode import decode, format_of
-from photograft.io.photos.formats.fields import CHROMATICITIES, FULL_SHAPE, computed, with_fields
+from photograft.io.photos.formats.decoded import Decoded
+from photograft.io.photos.formats.fields import CHROMATICITIES, FULL_SHAPE, with_fields
 from photograft.io.photos.formats.fields import field as field_of
 from photograft.io.photos.formats.png import chunks_of, with_chunk
-from photograft.io.photos.identity import picture_digest
+from photograft.io.photos.identity import digest_of_decoded, picture_digest
 from photograft.io.photos.metadata import read_metadata
 from photograft.io.photos.orientation import as_stored, orientation_of, upright
 from photograft.io.photos.sidecars import orientation_by, sidecars_of
@@ -52,12 +54,15 @@ def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
 
 
 def _require_within(path: Path, limit: int) -> None:
+    if _size(path) > limit:
+        raise FileError(f"Cannot read {path}: it is over the limit of {limit >> 20:,} MB.")
+
+
+def _size(path: Path) -> int:
     try:
-        size = path.stat().st_size
+        return path.stat().st_size
     except OSError as error:
         raise FileError(f"Cannot read {path}: {error.strerror}.") from error
-    if size > limit:
-        raise FileError(f"Cannot read {path}: it is over the limit of {limit >> 20:,} MB.")
 
 
 def read_photo(path: Path, long_side: int | None = None, sidecars: bool = True) -> Image:
@@ -85,15 +90,20 @@ def read_photo(path: Path, long_side: int | None = None, sidecars: bool = True) 
 
 
 def decode_photo(
-    data: bytes, name: str, long_side: int | None = None, sidecars: Sequence[bytes] = ()
+    data: bytes,
+    name: str,
+    long_side: int | None = None,
+    sidecars: Sequence[bytes] = (),
+    on_decoded: Callable[[Decoded], None] = lambda _: None,
 ) -> Image:
+    """`on_decoded` is shown the file's own numbers, unless it is a RAW."""
     with decoding(name):
         if data and format_of(data, name) == "raw":
             return _developed(data, name, long_side, sidecars)
-        source = decode(data, name, long_side)
-        metadata, exif = read_metadata(data, name, source, sidecars)
+        on_decoded(source := decode(data, name, long_side))
+        metadata, exif = read_metadata(data, name, source.header, sidecars)
         source = as_rgb_or_grey(source)
-        colours, array = stated_colours(source, exif, name), pixels_of(source)
+        colours, array = stated_colours(source.header, exif, name), pixels_of(source)
     if (wanted := orientation_by(sidecars)) and wanted != (own := orientation_of(exif)):
         array = upright(as_stored(array, own), wanted)
     shape = shape_within((array.shape[0], array.shape[1]), long_side)
@@ -102,7 +112,7 @@ def decode_photo(
     else:
         opaque = array.shape[2] % 2 == 1  # Only then can the integers be shrunk as they are.
         image = Image.from_array(resize(array, shape) if opaque else array)
-    if image.depth == 32 and (primaries := field_of(source, CHROMATICITIES)):
+    if image.depth == 32 and (primaries := field_of(source.header, CHROMATICITIES)):
         metadata = {**metadata, CHROMATICITIES: " ".join(map(str, primaries))}
     return colours.applied_to(image).changed(metadata=metadata).resized(shape)
 
@@ -128,17 +138,19 @@ def decoding(name: str) -> Iterator[None]:
         raise FileError(f"Cannot read {name}: {cause or type(error).__name__}.") from error
 
 
-def pixels_of(image: pyvips.Image) -> Array:
+def pixels_of(source: Decoded) -> Array:
     """(height, width, 1 to 4) as uint8, uint16 or float32."""
-    image = image[:4] if image.bands > 4 else image
+    if source.pixels.dtype in (np.uint8, np.uint16, np.float32):
+        return source.pixels[..., :4]
+    image = source.image()[: min(source.pixels.shape[2], 4)]
     if image.format in ("int", "uint") and (highest := image.max()) < 2**24:
         image = image >> 8 if highest >= 2**16 else image  # They are stored wider than they are.
         image = image.cast("uchar" if highest < 2**8 else "ushort")
     elif image.format in ("char", "short", "int"):  # What is negative is black.
         image = (image * (65535 / _HIGHEST[image.format]) + 0.5).cast("ushort")
-    elif image.format not in ("uchar", "ushort", "float"):
+    else:
         image = image.cast("float" if image.format == "double" else "ushort", shift=True)
-    return computed(image)[1]
+    return Decoded.of(image).pixels
 
 
 @dataclass(frozen=True)
@@ -161,7 +173,10 @@ class PhotoFile:
 
     @cached_property
     def identity(self) -> str:
-        """It takes decoding. What cannot be decoded is known by its bytes."""
+        """It takes decoding, which `load` may have done.
+
+        What cannot be decoded is known by its bytes.
+        """
         data = self._content()
         try:
             return picture_digest(data, str(self.path))
@@ -175,7 +190,8 @@ class PhotoFile:
         return photo
 
     def load(self, long_side: int | None = None) -> Image:
-        photo = decode_photo(self._content(), str(self.path), long_side, self.sidecars)
+        data, name = self._content(), str(self.path)
+        photo = decode_photo(data, name, long_side, self.sidecars, self._note_identity)
         self._shapes[long_side] = photo.shape
         return photo.in_working_space()
 
@@ -193,11 +209,31 @@ class PhotoFile:
     def _shapes(self) -> dict[int | None, Shape]:
         return {}
 
+    def _note_identity(self, decoded: Decoded) -> None:
+        if "identity" not in vars(self) and (identity := digest_of_decoded(decoded)):
+            vars(self)["identity"] = identity
+
     def _content(self) -> bytes:
         data = read_bytes(self.path)
         if content_digest(data) != self.digest:
             raise FileError(f"{self.path} changed while it was being read. Try again.")
         return data
+
+
+@contextmanager
+def identifying(photo: PhotoFile | None) -> Iterator[None]:
+    """For a block that loads a photo: a thread finds its identity meanwhile, if that pays."""
+    if not photo or "identity" in vars(photo) or not _is_slow_to_identify(photo.path):
+        yield
+        return
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(getattr, photo, "identity")  # An error is raised again for whoever asks.
+        yield
+
+
+def _is_slow_to_identify(path: Path) -> bool:
+    """A large JPEG or RAW is decoded a second time. For other formats, loading tells it."""
+    return _size(path) > 2**18 and format_of(read_bytes(path), path.name) in ("jpeg", "raw")
 
 
 def picture_identity(path: Path) -> str:

@@ -5,9 +5,6 @@ import struct
 from collections.abc import Iterator
 from pathlib import PurePath
 
-import PIL.ExifTags
-import PIL.Image
-
 from photograft.io.photos.decode import decode, format_of
 from photograft.io.photos.erasing import erase_hidden
 from photograft.io.photos.formats.fields import ICC, field, wrap
@@ -53,6 +50,9 @@ def _bare_png(png: bytes) -> Iterator[bytes | memoryview]:
 
 def _bare_jpeg(jpeg: bytes) -> Iterator[bytes]:
     """Up to the end of the first picture, after which phones keep videos and further pictures."""
+    import PIL.ExifTags
+    import PIL.Image
+
     yield _START
     if (orientation := orientation_in(jpeg)) != 1:
         (exif := PIL.Image.Exif())[PIL.ExifTags.Base.Orientation] = orientation
@@ -72,7 +72,7 @@ def _bare_jpeg(jpeg: bytes) -> Iterator[bytes]:
 def _own_greys(data: bytes, name: str) -> bytes | None:
     """A PNG of a file with a grey profile. It may be a mask, whose numbers must not change."""
     source = decode(data, name)
-    if (profile := field(source, ICC) or b"")[16:20] != b"GRAY":
+    if (profile := field(source.header, ICC) or b"")[16:20] != b"GRAY":
         return None
     if (bands := pixels_of(source)).shape[2] == 2:
         erase_hidden(bands)

@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+import cv2
 import numpy as np
 import pyvips
 
@@ -13,11 +14,12 @@ from photograft.imaging.icc import LINEAR
 from photograft.imaging.raw.development import WIDE_PROFILE
 from photograft.io.photos.erasing import erase_hidden
 from photograft.io.photos.formats.fields import CHROMATICITIES, ICC, with_dpi, with_fields
+from photograft.io.photos.formats.jpeg import encode_jpeg
 from photograft.io.photos.metadata import dots_per_inch, embedded, has_tags, with_blocks
 from photograft.io.photos.profiles import profile_of, with_srgb_curve
-from photograft.values import Array, Image, Mask, Shape, Strokes, Trimap, codec
+from photograft.values import Array, Image, Mask, Shape, Strokes, Trimap, Window, codec
 
-_JPEG = {"Q": 95, "subsample_mode": "off"}
+_JPEG = {"Q": 95}
 _TIFF = {"compression": "deflate", "predictor": "horizontal"}
 _OPTIONS: dict[str, dict[str, Any]] = {
     **dict.fromkeys((".jpg", ".jpeg", ".jpe", ".jfif"), _JPEG),
@@ -100,9 +102,7 @@ def encode_photo(
     holds_light = depth == image.depth > 8 and "Q" not in options
     image = in_file_profile(image.changed(depth=depth), holds_light)
     if depth < 32:
-        pixels = assembled(
-            (*image.shape, 3), lambda band: quantise(image.region(band), depth), f"uint{depth}"
-        )
+        pixels = _levels(image, as_bgr=_OPTIONS[suffix] is _JPEG)
         alpha = None if alpha is None else quantise(alpha, depth)
     elif image.profile is None:
         pixels, options = image.mapped(to_linear).pixels, {**options, "predictor": "float"}
@@ -113,7 +113,7 @@ def encode_photo(
     bands = pixels if alpha is None else np.dstack([pixels, alpha])
     if erase and alpha is not None:
         erase_hidden(bands, _LOST_IN_AVIF if (suffix, depth) == (".avif", 16) else 0)
-    return _encode(_wrap(bands, image), image, suffix, options)
+    return _encode(bands, image, suffix, options)
 
 
 def encode_value(
@@ -134,6 +134,16 @@ def encode_value(
     if suffix == ".npz":
         return codec.dumps(value, compress=True)
     return json.dumps(value.to_json() if hasattr(value, "to_json") else value).encode()
+
+
+def _levels(image: Image, as_bgr: bool) -> Array:
+    """As integers of its depth. Channels are swapped band by band, to spare a large copy."""
+
+    def draw(band: Window) -> Array:
+        levels = quantise(image.region(band), image.depth)
+        return cv2.cvtColor(levels, cv2.COLOR_RGB2BGR) if as_bgr else levels
+
+    return assembled((*image.shape, 3), draw, f"uint{image.depth}")
 
 
 def _on_white(image: Image, alpha: Array) -> Image:
@@ -161,19 +171,22 @@ def _wrap(bands: Array, image: Image) -> pyvips.Image:
     return with_dpi(with_fields(wrapped, {ICC: image.profile}), *dots_per_inch(image.metadata))
 
 
-def _encode(wrapped: pyvips.Image, image: Image, suffix: str, options: dict[str, Any]) -> bytes:
-    is_srgb = are_alike(image.profile, None)
+def _encode(bands: Array, image: Image, suffix: str, options: dict[str, Any]) -> bytes:
+    is_srgb, is_tagged = are_alike(image.profile, None), has_tags(image.metadata)
     try:
-        if not has_tags(image.metadata):
-            return bytes(wrapped.write_to_buffer(suffix, **options))
-        if suffix == ".avif":
-            described = with_blocks(wrapped, image, is_srgb)
+        if _OPTIONS[suffix] is _JPEG:
+            content = encode_jpeg(bands, options["Q"], image.profile, dots_per_inch(image.metadata))
+            is_tagged |= not is_srgb  # EXIF then says that the colours are those of the profile.
+        elif is_tagged and suffix == ".avif":
+            described = with_blocks(_wrap(bands, image), image, is_srgb)
             return bytes(described.write_to_buffer(suffix, **options))
-        content = bytes(wrapped.write_to_buffer(suffix, keep="icc", **options))
-    except pyvips.Error as error:
-        cause = error.detail.strip().partition("\n")[0]
+        else:
+            keep = "icc" if is_tagged else "all"
+            content = bytes(_wrap(bands, image).write_to_buffer(suffix, keep=keep, **options))
+    except (pyvips.Error, ValueError) as error:
+        cause = getattr(error, "detail", str(error)).strip().partition("\n")[0]
         raise FileError(f"Cannot encode the result as {suffix}: {cause}.") from error
-    return embedded(content, image, is_srgb)
+    return embedded(content, image, is_srgb) if is_tagged else content
 
 
 def _encode_exr(image: Image) -> bytes:

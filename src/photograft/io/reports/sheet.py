@@ -74,4 +74,4 @@ def _chequers(shape: Shape) -> Array:
 def _is_a_sheet(path: Path) -> bool:
     """By the packet's text, since release 0.1.0 signed in a place that is no XMP property."""
     with decoding(str(path)):
-        return _SIGNATURE in (field(decode(read_bytes(path), str(path)), XMP) or b"")
+        return _SIGNATURE in (field(decode(read_bytes(path), str(path)).header, XMP) or b"")

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 import pyvips
-from pyvips.vimage import FORMAT_TO_TYPESTR
 
 from photograft.imaging.arrays import MAX_PIXELS, Array
 
@@ -27,25 +26,19 @@ def wrap(upright: Array, fields: dict[str, Any]) -> pyvips.Image:
     return with_fields(image, fields)
 
 
-def computed(image: pyvips.Image) -> tuple[pyvips.Image, Array]:
-    """The image with all its pixels in memory, and that memory as (height, width, bands).
-
-    NumPy asks the system for large pages, which fill three times as fast as libvips's own.
-    """
-    array = np.empty((image.height, image.width, image.bands), FORMAT_TO_TYPESTR[image.format])
-    image.write(held := pyvips.Image.new_from_array(array))
-    return held, array
-
-
 def with_fields(image: pyvips.Image, fields: dict[str, Any]) -> pyvips.Image:
     """Each is bytes, or a sequence of numbers. Empty ones are left out."""
-    image = image.copy()
+    set_fields(image := image.copy(), fields)
+    return image
+
+
+def set_fields(image: pyvips.Image, fields: dict[str, Any]) -> None:
+    """The same in place, for an image that nothing else has seen."""
     for name, value in fields.items():
         if value and isinstance(value, bytes):
             image.set_type(pyvips.GValue.blob_type, name, value)
         elif value:
             image.set_type(pyvips.GValue.array_double_type, name, [*map(float, value)])
-    return image
 
 
 def field(image: pyvips.Image, name: str) -> Any:

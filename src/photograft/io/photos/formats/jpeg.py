@@ -2,40 +2,83 @@
 
 import re
 import struct
+from collections.abc import Iterator
 from contextlib import suppress
 
+import cv2
 import pyvips
 
-from photograft.io.photos.formats.fields import FULL_SHAPE, check_size, computed, with_fields
+from photograft.imaging.arrays import Array, Shape
+from photograft.io.photos.formats.decoded import Decoded
+from photograft.io.photos.formats.fields import FULL_SHAPE, check_size, field, set_fields
 from photograft.io.photos.mention import mention_frames
 
-_END = b"\xff\xd9"
+_START, _END = b"\xff\xd8", b"\xff\xd9"
 _MP_INDEX = re.compile(rb"\xff\xe2..MPF\0(II|MM)", re.S)
 _HEADERS, _MP_ENTRIES, _ANOTHER_VIEW = 2**18, 0xB002, 2
+_LONGEST_SIDE, _PROFILE_PART = 65_500, 65_519
 
 
-def decode_jpeg(data: bytes, name: str, long_side: int | None) -> pyvips.Image:
+def decode_jpeg(data: bytes, name: str, long_side: int | None) -> Decoded:
     """It may come smaller, down to `long_side`."""
-    # The loader is named, because for a JPEG with a gain map libvips would pick another.
-    header = pyvips.Image.jpegload_buffer(data)
-    check_size(width := header.width, height := header.height)
+    whole = _opened(data)
+    height, width = shape = whole.height, whole.width
+    check_size(width, height)
     mention_frames(name, _views_in(data, name))
-    spare = max(width, height) / long_side if long_side else 1
-    shrink = next(
-        by for by in (8, 4, 2, 1) if width % by == height % by == 0 and by <= max(spare, 1)
-    )
-
-    def decoded(content: bytes) -> pyvips.Image:
-        options = {"shrink": shrink, "fail_on": "error", "access": "sequential"}
-        return computed(pyvips.Image.jpegload_buffer(content, **options))[0]
-
+    shrink = shrink_factor(shape, long_side)
     try:
-        image = decoded(data)
+        stored = Decoded.in_order(whole if shrink == 1 else _opened(data, shrink))
     except pyvips.Error:
         if data.endswith(_END) or not _lacks_only_its_end(data := data.removesuffix(b"\xff")):
             raise
-        image = decoded(data + _END)
-    return with_fields(image, {FULL_SHAPE: (height, width)}).autorot()
+        stored = Decoded.in_order(_opened(data + _END, shrink))
+    set_fields(stored.header, {FULL_SHAPE: shape})
+    if (orientation := field(stored.header, "orientation") or 1) == 1:
+        return stored
+    (image := stored.image()).set_type(pyvips.GValue.gint_type, "orientation", orientation)
+    return Decoded(Decoded.of(image.autorot()).pixels, stored.header)
+
+
+def shrink_factor(shape: Shape, long_side: int | None) -> int:
+    """How many times smaller a JPEG is decoded when only `long_side` is wanted."""
+    (height, width), spare = shape, max(shape) / long_side if long_side else 1
+    return next(by for by in (8, 4, 2, 1) if width % by == height % by == 0 and by <= max(spare, 1))
+
+
+def encode_jpeg(
+    bands: Array, quality: int, profile: bytes | None, dpi: tuple[float, float]
+) -> bytes:
+    """Grey, or 8 bits in the order BGR, without chroma subsampling. Raises ValueError.
+
+    OpenCV and libvips give the same pixels, but libvips takes twice as long for a small photo.
+    """
+    if max(bands.shape) > _LONGEST_SIDE:
+        raise ValueError(f"a side may have {_LONGEST_SIDE:,} pixels at most")
+    sampling = cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444
+    succeeded, coded = cv2.imencode(".jpg", bands, (cv2.IMWRITE_JPEG_QUALITY, quality, *sampling))
+    if not succeeded:
+        raise ValueError("the encoder failed")
+    density = (min(round(each), 0xFFFF) for each in dpi)
+    jfif = _segment(0xE0, b"JFIF\0\1\1\1" + struct.pack(">HHxx", *density))
+    after_own_jfif = coded.data[2 + len(jfif) :]
+    return b"".join([_START, jfif, *_profile_segments(profile or b""), after_own_jfif])
+
+
+def _profile_segments(profile: bytes) -> Iterator[bytes]:
+    """ICC.1, annex B.4."""
+    starts = range(0, len(profile), _PROFILE_PART)
+    for number, at in enumerate(starts, 1):
+        part = profile[at : at + _PROFILE_PART]
+        yield _segment(0xE2, b"ICC_PROFILE\0" + bytes([number, len(starts)]) + part)
+
+
+def _segment(marker: int, content: bytes) -> bytes:
+    return struct.pack(">BBH", 0xFF, marker, len(content) + 2) + content
+
+
+def _opened(data: bytes, shrink: int = 1) -> pyvips.Image:
+    """The loader is named, because for a JPEG with a gain map libvips would pick another."""
+    return pyvips.Image.jpegload_buffer(data, shrink=shrink, fail_on="error", access="sequential")
 
 
 def _views_in(data: bytes, name: str) -> int:
