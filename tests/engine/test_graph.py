@@ -1,3 +1,6 @@
+import random
+
+import networkx as nx
 import pytest
 
 from photograft.engine.registry import installed
@@ -15,6 +18,17 @@ def chain():
 def test_a_cycle_is_refused_and_spelled_out(chain):
     with pytest.raises(GraphError, match="cycle: a -> b -> c -> a"):
         chain.connect("c", "a.b")
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_what_lies_upstream_comes_in_the_order_that_networkx_gives(seed):
+    names, chance = [f"n{number}" for number in range(30)], random.Random(seed)
+    wired = {
+        name: ("add", {port: chance.choice(names[:number]) for port in "ab"} if number else {})
+        for number, name in enumerate(names)
+    }
+    graph = build(**wired)
+    assert graph.upstream("n29") == [*nx.dfs_postorder_nodes(graph.dag.reverse(copy=False), "n29")]
 
 
 def test_a_wire_of_the_wrong_type_names_both_ends_and_types(chain):

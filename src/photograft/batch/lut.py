@@ -8,13 +8,12 @@ each colour the same result both times depends on nothing but that colour.
 from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeAlias
 
-import networkx as nx
 import numpy as np
 
 from photograft.engine.context import WORKING_SIZE, Context, Photo
 from photograft.engine.declare import RESULT, FunctionType
 from photograft.engine.evaluator import Evaluator
-from photograft.engine.graph import Socket
+from photograft.engine.graph import Socket, postorder
 from photograft.engine.groups import GroupType
 from photograft.engine.ports import Port
 from photograft.engine.task import Keep, Task
@@ -106,16 +105,14 @@ class _Baker:
 
     def visit_up_to(self, output: Socket) -> None:
         """Try each node after those that feed it. A trial is dropped once all have read it."""
-        graph, sources, depths = self.graph, nx.DiGraph(), dict[str, int]()
+        graph, sources, depths = self.graph, dict[str, list[str]](), dict[str, int]()
         for name in graph.upstream(output.node):
             if not isinstance(graph[name].type, GroupType):
                 feeding = [self._origin(wire).node for wire in graph[name].wires.values()]
                 depths[name] = 1 + max(map(depths.__getitem__, feeding), default=0)
-                sources.add_node(name)
                 # The longest branch goes first, so that the short ones do not pile up meanwhile.
-                feeding.sort(key=depths.__getitem__, reverse=True)
-                sources.add_edges_from((name, source) for source in feeding)
-        order = list(nx.dfs_postorder_nodes(sources, self._origin(output).node))
+                sources[name] = sorted(feeding, key=depths.__getitem__, reverse=True)
+        order = postorder(self._origin(output).node, sources.__getitem__)
         last_reader = {source: name for name in order for source in sources[name]}
         for name in order:
             self._visit(name)

@@ -2,18 +2,20 @@
 
 import itertools
 import re
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
-from typing import Any, NamedTuple, Self, TypeVar
-
-import networkx as nx
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
 from photograft.engine.declare import NodeType, UnknownType
 from photograft.engine.ports import REQUIRED, Port, fits, type_name
 from photograft.errors import GraphError, suggestion
 from photograft.values import Setting
+
+if TYPE_CHECKING:
+    import networkx as nx
 
 MAX_NODES = 10_000
 
@@ -91,21 +93,14 @@ class Graph:
         return self.nodes[name]
 
     @cached_property
-    def dag(self) -> nx.DiGraph:
-        """The nodes' names, with an edge from each to those that it feeds.
+    def dag(self) -> "nx.DiGraph":
+        """The nodes' names as a networkx graph, with an edge from each to those that it feeds."""
+        import networkx as nx  # It is slow to import, and a run does without it.
 
-        Order, cycles and what lies upstream or downstream all come from here.
-        """
         dag = nx.DiGraph()
         dag.add_nodes_from(self.nodes)
-        dag.add_edges_from(
-            (s.node, n) for n, node in self.nodes.items() for s in node.wires.values()
-        )
+        dag.add_edges_from((s, name) for name, node in self.nodes.items() for s in node.sources)
         return nx.freeze(dag)
-
-    @cached_property
-    def _reversed(self) -> nx.DiGraph:
-        return self.dag.reverse(copy=False)
 
     def port(self, socket: Socket) -> Port:
         kind = self[socket.node].type
@@ -137,12 +132,15 @@ class Graph:
 
     def consumers(self, name: str) -> list[Socket]:
         """The inputs that a node's outputs are wired to."""
-        return [
-            Socket(consumer, port)
-            for consumer in self.dag.succ.get(name, ())
-            for port, source in self[consumer].wires.items()
-            if source.node == name
-        ]
+        return [*self._consumers.get(name, ())]
+
+    @cached_property
+    def _consumers(self) -> dict[str, list[Socket]]:
+        fed: dict[str, list[Socket]] = {}
+        for name, node in self.nodes.items():
+            for port, source in node.wires.items():
+                fed.setdefault(source.node, []).append(Socket(name, port))
+        return fed
 
     def files(self) -> Iterator[Path]:
         """The files and folders that its settings name. Some may have `{stem}` in them."""
@@ -157,19 +155,17 @@ class Graph:
         """A node and all that it is wired from, short of the `known`, each after its sources."""
         if self[name] and name in known:
             return []
-
-        def unknown(sources: Iterable[str]) -> Iterator[str]:
-            return (source for source in sources if source not in known)
-
-        return list(nx.dfs_postorder_nodes(self._reversed, name, sort_neighbors=unknown))
+        return postorder(name, lambda each: [s for s in self[each].sources if s not in known])
 
     def checked(self, only: Iterable[str] | None = None) -> Self:
         """The graph itself if it is sound: valid names, no cycle, and wires of fitting types."""
         if len(self.nodes) > MAX_NODES:
             raise GraphError(f"A graph may have {MAX_NODES:,} nodes, not {len(self.nodes):,}.")
-        if not nx.is_directed_acyclic_graph(self.dag):
-            cycle = [source for source, _ in nx.find_cycle(self.dag)]
-            raise GraphError(f"The wires would form a cycle: {' -> '.join([*cycle, cycle[0]])}.")
+        try:
+            TopologicalSorter({name: node.sources for name, node in self.nodes.items()}).prepare()
+        except CycleError as cycle:
+            loop = " -> ".join(cycle.args[1])
+            raise GraphError(f"The wires would form a cycle: {loop}.") from None
         for name in self.nodes if only is None else only:
             check_name(name)
             for port, source in self[name].wires.items():
@@ -279,6 +275,19 @@ class Graph:
             inputs={name: fed for name, fed in inputs.items() if fed},
             outputs=all_moved(self.outputs),
         )
+
+
+def postorder(start: str, sources: Callable[[str], Sequence[str]]) -> list[str]:
+    """A node and all behind it, depth first, each after its sources."""
+    found, seen, pending = list[str](), set[str](), [(start, False)]
+    while pending:
+        name, sources_found = pending.pop()
+        if sources_found:
+            found.append(name)
+        elif name not in seen:
+            seen.add(name)
+            pending += [(name, True), *((source, False) for source in reversed(sources(name)))]
+    return found
 
 
 def parse_setting(target: Socket, port: Port, value: Any) -> Any:
