@@ -5,6 +5,7 @@ import sys
 
 import grimp
 import networkx as nx
+import PIL.Image
 import pytest
 
 
@@ -29,8 +30,20 @@ def test_no_family_of_nodes_reaches_into_anothers_private_parts(imports):
     assert [(a, b) for a, b in private if a.split(".")[:2] != b.split(".")[:2]] == []
 
 
-def test_help_imports_nothing_heavy():
-    command = [sys.executable, "-X", "importtime", "-m", "photograft", "--help"]
+def imported_by(*arguments):
+    """By a command and its workers."""
+    command = [sys.executable, "-X", "importtime", "-m", "photograft", *arguments]
     lines = subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()
-    imported = {line.rpartition("|")[2].strip() for line in lines}
+    return {line.rpartition("|")[2].strip() for line in lines}
+
+
+def test_a_plain_run_imports_no_library_that_it_does_not_need(tmp_path):
+    PIL.Image.new("RGB", (8, 8)).save(photo := tmp_path / "photo.jpg")
+    imported = imported_by("run", "convert", photo, "-o", tmp_path / "out", "--workers", "1")
+    assert "pyvips" in imported
+    assert not imported & {"networkx", "joblib", "PIL", "filelock", "scipy", "exiv2"}
+
+
+def test_help_imports_nothing_heavy():
+    imported = imported_by("--help")
     assert "click" in imported and not imported & {"networkx", "numpy", "cv2", "pyvips"}

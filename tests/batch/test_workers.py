@@ -10,7 +10,7 @@ import pytest
 
 import photograft
 from photograft.batch.run import Batch
-from photograft.batch.workers import Workers, spread
+from photograft.batch.workers import Workers, spread, spread_in_chunks
 from photograft.engine.cache import Cache
 from photograft.engine.evaluator import Evaluator
 from photograft.errors import PhotograftError, WorkerCrashError
@@ -24,6 +24,22 @@ def test_a_crash_costs_only_its_item_and_only_if_it_happens_again(tmp_path):
     found = dict(spread(square_or_crash, tmp_path, ["always", "once", 2, 3], 4, Workers(2)))
     assert isinstance(found.pop("always"), WorkerCrashError)
     assert found == {"once": 0, 2: 4, 3: 9}
+
+
+def test_quick_items_travel_in_chunks_and_a_crash_in_one_costs_only_its_item(tmp_path):
+    items = [*range(200), "always", *range(200, 400)]
+    chunks = list(spread_in_chunks(square_or_crash, tmp_path, items, len(items), Workers(1)))
+    found = dict(pair for chunk in chunks for pair in chunk)
+    assert max(map(len, chunks)) > 1 and sum(map(len, chunks)) == len(items)
+    assert isinstance(found.pop("always"), WorkerCrashError)
+    assert found == {number: number * number for number in range(400)}
+
+
+def test_a_slow_item_ends_its_chunk_and_the_rest_is_handed_out_again(tmp_path):
+    items = [*range(40), "slow", *range(40, 80)]
+    chunks = list(spread_in_chunks(square_or_crash, tmp_path, items, len(items), Workers(1)))
+    assert [item for chunk in chunks for item, _ in chunk] == items
+    assert "slow" in [chunk[-1][0] for chunk in chunks]
 
 
 def test_an_error_in_a_worker_ends_the_work(tmp_path):

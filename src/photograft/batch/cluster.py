@@ -14,8 +14,6 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
-import joblib
-
 from photograft.batch.processes import cap_threads
 from photograft.errors import PhotograftError, WorkerCrashError
 
@@ -98,5 +96,5 @@ def _call(function: Callable[[Any, Any], Any], shared: Any, task: bytes) -> Any:
 
     (item, slots), worker = pickle.loads(task), distributed.get_worker()
     at_once = slots[distributed.comm.get_address_host(worker.address)] or worker.state.nthreads
-    cap_threads(max(1, joblib.cpu_count() // at_once))
+    cap_threads(at_once)
     return function(shared, item)

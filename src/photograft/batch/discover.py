@@ -67,13 +67,13 @@ def find_photos(sources: Iterable[Path], skip: Path | None = None) -> list[Found
     >>> [found.relative.name for found in find_photos([FOLDER / "sky"])]
     ['meadow.png', 'peaks.png', 'sunset.png']
     """
-    found: dict[Path, Found] = {}
+    found, real = dict[Path, Found](), cache(real_path)
     for source in sources:
         if not source.exists() and not _loops(source):
             raise FileError(f"There is no file or folder {source}.")
         for path in _photos_in(source, skip and real_path(skip)) if source.is_dir() else [source]:
             relative = Path(path.name) if path is source else path.relative_to(source)
-            found.setdefault(real_path(path.parent) / path.name, Found(path, relative))
+            found.setdefault(real(path.parent) / path.name, Found(path, relative))
     return list(found.values())
 
 

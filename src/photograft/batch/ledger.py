@@ -37,12 +37,13 @@ class Ledger:
         self._folder, self._path = folder, folder / LEDGER
         self._records: defaultdict[str, list[Record]] = defaultdict(list)
         self._identities: dict[str, str] = {}
+        self._names: dict[Path, str] = {}
         self._bytes_read = 0
         self.catch_up()
 
     def catch_up(self) -> None:
         """Read what has been added since, as by another run into the same folder."""
-        with suppress(OSError), self._path.open("rb") as file:
+        with suppress(OSError), self._path.open("rb", buffering=0) as file:
             file.seek(self._bytes_read)
             added = file.read()
             self._bytes_read += max(added.rfind(b"\n"), 0)  # The last line may still be growing.
@@ -53,9 +54,15 @@ class Ledger:
                     if record.source_identity:
                         self._identities[record.source_content] = record.source_identity
 
+    @property
+    def is_empty(self) -> bool:
+        return not self._records
+
     def name_of(self, path: Path) -> str:
         """What its records call a file in the folder."""
-        return key_of(path.relative_to(self._folder).as_posix())
+        if path not in self._names:  # It is asked for several times, and pathlib is slow.
+            self._names[path] = key_of(path.relative_to(self._folder).as_posix())
+        return self._names[path]
 
     def records_of(self, path: Path) -> list[Record]:
         """The records of writing just what a file in the folder holds now."""
@@ -80,7 +87,8 @@ class Ledger:
     def add(self, record: Record) -> None:
         """Call this before writing the file, so that a kill between the two disowns nothing."""
         try:
-            self._path.parent.mkdir(parents=True, exist_ok=True)
+            if not self._folder.is_dir():
+                self._folder.mkdir(parents=True, exist_ok=True)
             with self._path.open("ab", buffering=0) as file:
                 file.write(b"\n" + msgspec.json.encode(record))
         except OSError as error:

@@ -1,5 +1,6 @@
 """The files that a run reads, which no result may replace."""
 
+import os
 from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
@@ -24,7 +25,8 @@ class Originals:
         """A message for each photo that a `{stem}` cannot tell from one in another folder."""
         self._read = {*map(file_id, chain(photos, named, *own.values()))} - {None}
         self._folders = {file_id(source) for source in sources if source.is_dir()}
-        beside = {folder for photo in photos for folder in (photo.parent, real_path(photo).parent)}
+        linked = (real_path(photo) for photo in photos if os.path.islink(photo))  # noqa: PTH114
+        beside = {photo.parent for photo in chain(photos, linked)}
         self._parents = {*map(file_id, beside)}
 
     def refuse_if_read(self, destination: Path) -> None:

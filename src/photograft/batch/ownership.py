@@ -16,7 +16,7 @@ class Ownership:
 
     def is_own_result(self, path: Path, ledger: Ledger) -> bool:
         """Whether a file, under any of its names, is one that this graph wrote to the folder."""
-        if not (path := real_path(path)).is_relative_to(self._real_folder):
+        if ledger.is_empty or not (path := real_path(path)).is_relative_to(self._real_folder):
             return False
         file = self._folder / path.relative_to(self._real_folder)
         return ledger.has_written(file) and any(map(self._is_own, ledger.records_of(file)))

@@ -1,11 +1,11 @@
 """A batch: one graph on many photos, where a bad photo never stops the rest."""
 
 from collections import deque
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
-from threading import Event
+from threading import Event, Lock
 from typing import Literal, NamedTuple
 
 from photograft.batch.destinations import destinations, mask_file
@@ -16,7 +16,7 @@ from photograft.batch.originals import Originals, refusal
 from photograft.batch.ownership import Ownership
 from photograft.batch.render import Order, Rendered, Renderer
 from photograft.batch.targets import Target, targets_of
-from photograft.batch.workers import Workers, spread
+from photograft.batch.workers import Workers, spread_in_chunks
 from photograft.engine.context import Context
 from photograft.engine.evaluator import Evaluator, Listener
 from photograft.engine.task import content_digest, key_of
@@ -24,13 +24,16 @@ from photograft.errors import FileError, PhotograftError, WorkerCrashError
 from photograft.io.atomic import remove_abandoned, write_atomically
 from photograft.io.photos.delivery import Delivery
 from photograft.io.photos.naming import filled, tells_photos_apart
-from photograft.io.photos.read import PhotoFile
+from photograft.io.photos.read import PhotoFile, identifying
 from photograft.io.same_file import require_switch
 from photograft.teaching.damage import require_undamaged
 from photograft.teaching.document import Document
 from photograft.teaching.planner import DocumentPlanner
 from photograft.teaching.review import Review, review, review_key
 from photograft.teaching.teach import fit_all
+
+_WRITERS = 8
+"""A file is flushed to the disk before it gets its name. Side by side, many share one wait."""
 
 
 @dataclass(frozen=True)
@@ -114,7 +117,7 @@ class Batch:
         for end in self._ends:
             self._planner.check_runnable(end, has_photo=bool(sources))
         self._folder, self._overwrite, self._maker = folder, overwrite, maker or Maker()
-        self._ownership = Ownership(self._maker, folder)
+        self._ownership, self._recording = Ownership(self._maker, folder), Lock()
         self._targets = targets_of(self._planner, node, delivery)
         self._delivery_keys = [target.delivery.key for target in self._targets]
         if folder.exists() and not folder.is_dir():
@@ -170,17 +173,21 @@ class Batch:
                     results = job.destination, *job.others
                     yield Order(index, photo, tuple(file.suffix for file in results))
 
-        for folder in {file.parent for job in self.jobs for file in job.files}:
-            remove_abandoned(folder)
-        for order, done in spread(_render, renderer, orders(), len(self.jobs), workers):
+        def written(finished: tuple[Order, _Done | WorkerCrashError]) -> Outcome:
+            order, done = finished
             job, planned = self.jobs[order.index], keys.pop(order.index)
             if isinstance(done, WorkerCrashError):
-                settled.append(_failed(job, str(done)))
-            else:
-                photo = order.photo and order.photo.known_as(done.identity)
-                settled.append(self._write(job, photo, planned, done.rendered, ledger))
-            while settled:
-                yield settled.popleft()
+                return _failed(job, str(done))
+            photo = order.photo and order.photo.known_as(done.identity)
+            return self._write(job, photo, planned, done.rendered, ledger)
+
+        for folder in {file.parent for job in self.jobs for file in job.files}:
+            remove_abandoned(folder)
+        with ThreadPoolExecutor(_WRITERS, "photograft-writer") as writers:
+            for chunk in spread_in_chunks(_render, renderer, orders(), len(self.jobs), workers):
+                settled += writers.map(written, chunk) if len(chunk) > 1 else map(written, chunk)
+                while settled:
+                    yield settled.popleft()
         yield from settled
 
     def _jobs(self, photos: Sequence[Found]) -> list[Job]:
@@ -266,40 +273,53 @@ class Batch:
     def _write(
         self, job: Job, photo: PhotoFile | None, keys: _Keys, rendered: Rendered, ledger: Ledger
     ) -> Outcome:
+        """It is called from several threads at once."""
         if rendered.error:
             return _failed(job, rendered.error)
+        contents = dict(zip(job.files, rendered.contents, strict=True))
+        files = {file: content for file, content in contents.items() if content is not None}
+        results = zip((job.destination, *job.others), self._targets, strict=True)
+        dated = {file for file, target in results if target.delivery.keep_date}
+        dated |= {*job.masks} if job.destination in dated else set()
+        written = job.only(files)
+        try:
+            with self._recording:
+                ledger.catch_up()  # Another run may have written there while we computed.
+                for file in written.files:
+                    self._require_ours(file, ledger.records_of(file), photo)
+                self._record(contents, photo, keys, rendered.review, ledger)
+            for file, content in files.items():
+                write_atomically(file, content, job.source if file in dated else None)
+        except FileError as error:
+            return _failed(job, str(error))
+        return Outcome(written, "written", rendered.review)
+
+    def _record(
+        self,
+        contents: Mapping[Path, bytes | None],
+        photo: PhotoFile | None,
+        keys: _Keys,
+        seen: Review,
+        ledger: Ledger,
+    ) -> None:
         document = self._planner.document
         if photo and (
             document.key_for(photo) != photo.digest or photo.identity in document.records
         ):
             keys = self._keys(photo)  # Its picture turned out to have answers or steps of its own.
-        contents = dict(zip(job.files, rendered.contents, strict=True))
-        results = zip((job.destination, *job.others), self._targets, strict=True)
-        dated = {file for file, target in results if target.delivery.keep_date}
-        dated |= {*job.masks} if job.destination in dated else set()
-        written = job.only({file for file, content in contents.items() if content is not None})
-        try:
-            ledger.catch_up()  # Another run may have written there while we computed.
-            for file in written.files:
-                self._require_ours(file, ledger.records_of(file), photo)
-            for file, content in contents.items():
-                record = Record(
-                    file=ledger.name_of(file),
-                    key=keys.result,
-                    source_content=photo.digest if photo else "",
-                    source_identity=photo.identity if photo else "",
-                    content="" if content is None else content_digest(content),
-                    confidence=rendered.review.confidence,
-                    flags=rendered.review.flags,
-                    review_key=keys.review,
-                    made_by=self._ownership.made_by,
-                )
-                ledger.add(record)
-                if content is not None:
-                    write_atomically(file, content, job.source if file in dated else None)
-        except FileError as error:
-            return _failed(job, str(error))
-        return Outcome(written, "written", rendered.review)
+        for file, content in contents.items():
+            record = Record(
+                file=ledger.name_of(file),
+                key=keys.result,
+                source_content=photo.digest if photo else "",
+                source_identity=photo.identity if photo else "",
+                content="" if content is None else content_digest(content),
+                confidence=seen.confidence,
+                flags=seen.flags,
+                review_key=keys.review,
+                made_by=self._ownership.made_by,
+            )
+            ledger.add(record)
 
 
 class _Done(NamedTuple):
@@ -308,11 +328,10 @@ class _Done(NamedTuple):
 
 
 def _render(renderer: Renderer, order: Order) -> _Done:
-    with ThreadPoolExecutor(1) as pool:  # It takes a decoding of its own, which is done meanwhile.
-        identity = pool.submit(lambda: order.photo.identity if order.photo else "")
-        rendered = renderer.render(order)
     try:
-        return _Done(rendered, "" if rendered.error else identity.result())
+        with identifying(order.photo):
+            rendered = renderer.render(order)
+        return _Done(rendered, order.photo.identity if order.photo and not rendered.error else "")
     except FileError as error:
         return _Done(Rendered(error=str(error)), "")
 

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import TypeVar
 
+import cv2
+
 from photograft.errors import WorkerCrashError
 
 S = TypeVar("S")
@@ -34,11 +36,10 @@ class Workers:
             return min(self.count, items)
         if items < 2 * _ITEMS_THAT_PAY_FOR_A_WORKER:
             return 0
-        import joblib
         import psutil
 
         room = psutil.virtual_memory().available // _MEMORY_OF_A_WORKER
-        return int(max(1, min(joblib.cpu_count(), room, items // _ITEMS_THAT_PAY_FOR_A_WORKER)))
+        return int(max(1, min(cv2.getNumberOfCPUs(), room, items // _ITEMS_THAT_PAY_FOR_A_WORKER)))
 
 
 def spread(
@@ -67,12 +68,20 @@ def spread(
     >>> list(spread(pow, 2, [3, 4], 2, Workers(0)))
     [(3, 8), (4, 16)]
     """
+    chunks = spread_in_chunks(function, shared, items, total, workers)
+    return (each for chunk in chunks for each in chunk)
+
+
+def spread_in_chunks(
+    function: Callable[[S, T], R], shared: S, items: Iterable[T], total: int, workers: Workers
+) -> Iterator[list[tuple[T, R | WorkerCrashError]]]:
+    """Like `spread`, with the results that arrive together in one list."""
     if workers.scheduler:
         from photograft.batch.cluster import on_cluster
 
-        return on_cluster(function, shared, items, workers.scheduler)
+        return ([each] for each in on_cluster(function, shared, items, workers.scheduler))
     if count := workers.count_for(total):
         from photograft.batch.processes import in_processes
 
         return in_processes(function, shared, items, count)
-    return ((item, function(shared, item)) for item in items)
+    return ([(item, function(shared, item))] for item in items)

@@ -10,6 +10,7 @@ import click
 
 from photograft.console import PATH, complain, count, progress_bar, say
 from photograft.errors import FileError, GraphError, PhotograftError
+from photograft.startup import importing
 
 if TYPE_CHECKING:
     from photograft.engine.evaluator import Listener, Progress
@@ -183,10 +184,11 @@ def open_macro_file(file: Path) -> "Macro":
 
 
 def open_macro(graph: str | Path, memory_budget: int | None = None) -> "Macro":
-    from photograft.io.folders import BATCH_MEMORY, default_evaluator
-    from photograft.macro import Macro
+    with importing():  # Loading a graph imports the nodes.
+        from photograft.io.folders import BATCH_MEMORY, default_evaluator
+        from photograft.macro import Macro
 
-    return Macro.load(graph, default_evaluator(memory_budget or BATCH_MEMORY))
+        return Macro.load(graph, default_evaluator(memory_budget or BATCH_MEMORY))
 
 
 @contextmanager

@@ -89,6 +89,8 @@ def main(arguments: list[str] | None = None) -> None:
     """Exits with 0 when all is done, 1 when some photos failed, 2 for a wrong call or graph, and
     130 after Ctrl-C."""
     atexit.register(gc.freeze)  # Collecting all modules at the exit takes a sixth of a short run.
+    # Idle threads of each OpenBLAS spin for 2**26 cycles or more, and keep workers from the cores.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
     prepare_streams()
     logging.getLogger("photograft").addHandler(_WARNINGS)
     for point in entry_points(group=COMMANDS_ENTRY_POINT):

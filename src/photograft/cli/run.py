@@ -22,6 +22,7 @@ from photograft.console import (
     scheduler_option,
     workers_option,
 )
+from photograft.startup import importing
 
 if TYPE_CHECKING:
     from photograft.batch.run import Outcome
@@ -92,13 +93,14 @@ def run(
 
     A repeated run does only what is missing or changed.
     """
-    from photograft.batch.maker import Maker
-    from photograft.batch.run import Batch
-    from photograft.batch.summary import summary, write_review_page
-    from photograft.batch.watch import Watcher
-    from photograft.batch.workers import Workers
-    from photograft.io.photos.export_presets import delivery_of
-    from photograft.io.reports.pages import refuse_foreign_page
+    with importing():
+        from photograft.batch.maker import Maker
+        from photograft.batch.run import Batch
+        from photograft.batch.summary import summary, write_review_page
+        from photograft.batch.watch import Watcher
+        from photograft.batch.workers import Workers
+        from photograft.io.photos.export_presets import delivery_of
+        from photograft.io.reports.pages import refuse_foreign_page
 
     if watch and (dry_run or not photos):
         raise click.UsageError("--watch needs a folder to watch, and cannot be a --dry-run.")

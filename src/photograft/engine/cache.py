@@ -84,7 +84,8 @@ class DiskCache:
     def get(self, key: str) -> Any:
         data = None
         with self._tolerant() as store:
-            data = None if store is None else store.get(key)
+            # Most keys are missing, and `get` would lock the database to record a use.
+            data = store.get(key) if store is not None and key in store else None
         with suppress(ValueError):
             return MISSING if data is None else codec.loads(data)
         return MISSING

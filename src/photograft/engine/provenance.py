@@ -10,11 +10,12 @@ import os
 import re
 import secrets
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
+from stat import S_ISREG
 from typing import Any, NamedTuple
 
 from photograft.engine.task import content_digest, key_of
@@ -55,18 +56,22 @@ def _digest_from(start: Path) -> str:
 
 @cache
 def _read(path: Path) -> _Unit:
-    digests, needs = [], set()
-    for file in _files_in(path) if path.is_dir() else [path]:
+    # With text for paths, since every start reads a thousand files and pathlib would triple that.
+    digests, imports, needs = [], set(), set[Path]()
+    is_lone, above = not path.is_dir(), len(str(path)) - len(path.name)
+    for file in [str(path)] if is_lone else _files_in(path):
         with suppress(OSError):
-            if not file.is_file() or file.stat().st_size > _LARGEST_HASHED:
-                digests.append(_stamped(file).digest)
+            status = os.stat(file)  # noqa: PTH116
+            if not S_ISREG(status.st_mode) or status.st_size > _LARGEST_HASHED:
+                digests.append(_stamped(Path(file)).digest)
                 continue
-            content = file.read_bytes()
-            digests += [str(file.relative_to(path.parent)), content_digest(content)]
-            if file.suffix == ".py":
-                needs |= set(_imported_by(content))
-                needs |= set(_neighbours_named(file, content)) if file == path else set()
-    return _Unit(key_of(*digests), frozenset(needs))
+            with open(file, "rb", buffering=0) as opened:  # noqa: PTH123
+                content = opened.read()
+            digests += [file[above:], content_digest(content)]
+            if file.endswith(".py"):
+                imports.update(_IMPORT.findall(b"\n" + content))
+                needs.update(_neighbours_named(path, content) if is_lone else ())
+    return _Unit(key_of(*digests), frozenset({*needs, *_imported(imports)}))
 
 
 def _stamped(path: Path) -> _Unit:
@@ -74,15 +79,15 @@ def _stamped(path: Path) -> _Unit:
     return _Unit(key_of(path.name, str(status.st_size), str(status.st_mtime_ns)))
 
 
-def _files_in(folder: Path) -> Iterator[Path]:
+def _files_in(folder: Path) -> Iterator[str]:
     for parent, children, names in os.walk(folder):
         children[:] = sorted(c for c in children if c != "__pycache__" and not c.startswith("."))
-        yield from (Path(parent, name) for name in sorted(names) if not name.startswith("."))
+        yield from (parent + os.sep + name for name in sorted(names) if not name.startswith("."))
 
 
-def _imported_by(source: bytes) -> Iterator[Path]:
-    """Read from the text, because a heavy library is imported only when it is used."""
-    for module, modules in _IMPORT.findall(b"\n" + source):
+def _imported(statements: Iterable[tuple[bytes, bytes]]) -> Iterator[Path]:
+    """They are read from the text, because a heavy library is imported only when it is used."""
+    for module, modules in statements:
         for name in (module or modules).decode().split(","):
             if path := _located(name.strip().partition(" ")[0]):
                 yield path
@@ -105,7 +110,7 @@ def _located(module: str) -> Path | None:
         return None
     with suppress(ImportError, ValueError):
         if (spec := find_spec(top)) and spec.has_location and spec.origin:
-            return _package_of(Path(spec.origin))
+            return _located(top) if below else _package_of(Path(spec.origin))
         for folder in (spec and spec.submodule_search_locations) or ():  # A namespace package.
             for file in (Path(folder, *below, "__init__.py"), Path(f"{Path(folder, *below)}.py")):
                 if file.is_file():
@@ -116,9 +121,8 @@ def _located(module: str) -> Path | None:
 @cache
 def _package_of(file: Path) -> Path:
     """The outermost package around a file, or the file itself if it is in none."""
-    while (file.parent / "__init__.py").is_file() and file.parent != file:
-        file = file.parent
-    return file
+    is_inside = (file.parent / "__init__.py").is_file() and file.parent != file
+    return _package_of(file.parent) if is_inside else file
 
 
 def _is_installed(path: Path) -> bool:

@@ -30,20 +30,22 @@ def replacing(path: Path) -> Iterator[Path]:
     """
     partial = path.with_name(f".partial-{secrets.token_hex(8)}{path.suffix}")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        if not path.parent.is_dir():
+            path.parent.mkdir(parents=True, exist_ok=True)
         yield partial
-        with partial.open("rb+") as file:
+        with partial.open("rb+", buffering=0) as file:
             os.fsync(file.fileno())
         with suppress(FileNotFoundError):
             partial.chmod(path.stat().st_mode)
         _replace(partial, path)
-    except OSError as error:
-        raise FileError(f"Cannot write {path}: {error.strerror or error}.") from error
-    finally:
+    except BaseException as error:
         with suppress(OSError):
             partial.chmod(0o600)  # Windows deletes no read-only file.
         with suppress(OSError):
             partial.unlink()
+        if isinstance(error, OSError):
+            raise FileError(f"Cannot write {path}: {error.strerror or error}.") from error
+        raise
 
 
 def _replace(partial: Path, path: Path) -> None:

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-from filelock import FileLock
 
 from photograft.errors import FileError, suggestion
 from photograft.io.atomic import write_atomically
@@ -50,6 +49,8 @@ def saved_presets() -> dict[str, Delivery]:
 
 def save_preset(name: str, delivery: Delivery | None) -> None:
     """Add or replace one of the user's presets, or with None delete it."""
+    from filelock import FileLock
+
     file = _file()
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
