@@ -6,7 +6,7 @@ it is in the processor's cache, and no picture in between is ever held whole.
 
 import math
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextvars import ContextVar
 from functools import partial
 from typing import Any, TypeAlias
@@ -17,7 +17,7 @@ import numpy as np
 from photograft.imaging.arrays import Array, Shape, check_size, read_only
 from photograft.imaging.colour_space import to_unit
 from photograft.imaging.resample import resize
-from photograft.imaging.threads import side_by_side
+from photograft.imaging.threads import in_runs
 from photograft.imaging.window import Window, band_rows
 
 Draw: TypeAlias = Callable[[Window], Array]
@@ -25,7 +25,7 @@ Draw: TypeAlias = Callable[[Window], Array]
 LARGE = 3_000_000
 """A picture of fewer pixels, such as a preview, is drawn at once and so can be cached."""
 STRIP_ROWS = 128
-"""A thread draws a multiple of so many rows of a large picture in one run."""
+"""A thread draws so many rows of a large picture at a time."""
 _WORTH_THREADS, _LONGEST_CHAIN = 400_000, 64
 
 supervisor: ContextVar[Callable[[Draw], Draw]] = ContextVar("supervisor", default=lambda draw: draw)
@@ -44,32 +44,22 @@ def assembled(shape: tuple[int, ...], draw: Draw, dtype: Any = np.float32) -> Ar
     """An array from a pure function that gives any window of it. A large one is made on threads."""
     array, frame = np.empty(shape, dtype), Window.whole((shape[0], shape[1]))
 
-    def fill(run: Window) -> None:
-        for band in run.bands():
+    def fill(strip: Window) -> None:
+        for band in strip.bands():
             array[band] = draw(band)
 
     if shape[0] * shape[1] < min(_WORTH_THREADS, LARGE):
         fill(frame)
     else:
         draw = supervisor.get()(draw)
-        side_by_side(fill, _runs(frame) if is_large(frame.shape) else frame.bands())
+        # Neighbouring strips go to one thread, since a blur reads the same rows for them.
+        in_runs(fill, [*(frame.strips(STRIP_ROWS) if is_large(frame.shape) else frame.bands())])
     return array
 
 
 def is_large(shape: Shape) -> bool:
     """Whether a picture of this shape is drawn only as it is read."""
     return shape[0] * shape[1] >= LARGE
-
-
-def _runs(frame: Window) -> Iterator[Window]:
-    """A thread draws neighbouring bands, since a blur reads the same rows for them.
-
-    The runs get shorter, so that the threads finish together.
-    """
-    top, (rows, _) = 0, frame.shape
-    while top < rows:
-        strips = max(1, (rows - top) // (2 * STRIP_ROWS * max(1, cv2.getNumThreads())))
-        yield Window(slice(top, top := min(top + strips * STRIP_ROWS, rows)), frame.columns)
 
 
 def _drawn(draw: Draw, channels: tuple[int, ...], window: Window) -> Array:

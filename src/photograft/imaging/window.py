@@ -114,10 +114,13 @@ class Window(NamedTuple):
         ) & Window.whole(larger)
 
     def bands(self) -> Iterator["Window"]:
-        """Itself in strips, from the top."""
-        step = band_rows(self.shape[1])
-        for top in range(self.rows.start, self.rows.stop, step):
-            yield Window(slice(top, min(top + step, self.rows.stop)), self.columns)
+        """Itself in strips that fit the processor's cache, from the top."""
+        return self.strips(band_rows(self.shape[1]))
+
+    def strips(self, rows: int) -> Iterator["Window"]:
+        """Itself so many rows at a time, from the top."""
+        for top in range(self.rows.start, self.rows.stop, rows):
+            yield Window(slice(top, min(top + rows, self.rows.stop)), self.columns)
 
     def tiles(self, side: int) -> Iterator["Window"]:
         """Itself in squares, row by row. Those at its far edges may be smaller."""
