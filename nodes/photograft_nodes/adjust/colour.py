@@ -13,6 +13,7 @@ from photograft_nodes.composite.modes import (
     away_from_grey,
     ceiling,
     extremes,
+    held_back,
     luminosity,
     spread,
     with_luminosity,
@@ -89,7 +90,7 @@ def hue_range(
             changed = away_from_grey(changed, luminosity(changed), 1 + saturation * weight)
         if lightness:
             changed = changed * spread(np.exp2(lightness * weight * hsv[..., 1].clip(0, 1)))
-        return np.where(spread(weight) > 0, changed.clip(0, np.maximum(pixels, top)), pixels)
+        return np.where(spread(weight) > 0, held_back(changed, pixels, top), pixels)
 
     return image.mapped(change, continuous=True) if hue or saturation or lightness else image
 

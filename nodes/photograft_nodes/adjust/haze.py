@@ -2,8 +2,10 @@
 
 from functools import partial
 
+import cv2
 import numpy as np
 
+from photograft.imaging.arithmetic import scaled
 from photograft.imaging.colour_space import LUMA, from_linear, to_linear
 from photograft.imaging.resample import blur, resize_part
 from photograft.sdk import node
@@ -34,20 +36,24 @@ def dehaze(image: Image, amount: Signed = 0.4) -> Image:
     light = to_linear(small.srgb())
     patches = blur(light, _PATCH * small.diagonal)
     air = _airlight(patches)
-    haze = extremes(patches / air)[0].clip(0, 1)
-    model = local_lines(light @ LUMA, haze, round(_SMOOTHING * small.diagonal), 1e-4)
+    haze = extremes(scaled(patches, 1 / air))[0].clip(0, 1)
+    model = local_lines(
+        cv2.transform(light, LUMA[None]), haze, round(_SMOOTHING * small.diagonal), 1e-4
+    )
 
     def cleared(window: Window, pixels: Array) -> Array:
         slope, offset = (resize_part(plane, image.shape, window) for plane in model)
         linear = to_linear(pixels)
-        luminance = linear @ LUMA
+        luminance = cv2.transform(linear, LUMA[None])
         thickness = (slope * luminance + offset).clip(0, 1)
         veil = amount * ((1 - _KEPT) * thickness + (_VEIL if amount < 0 else 0))
         # No pixel has more haze than its darkest channel, so none is pushed below black.
-        transmission = 1 - np.minimum(veil, extremes(linear / air)[0].clip(0, 1))
-        clear = (linear - air) / spread(transmission) + air
+        relative = scaled(linear, 1 / air)
+        transmission = 1 - np.minimum(veil, extremes(relative)[0].clip(0, 1))
+        clear = scaled((relative - 1) / spread(transmission) + 1, air)
         if amount > 0:  # Half the change is of luminance alone, or colours would turn garish.
-            clear = (clear + linear * spread((clear @ LUMA + 1e-6) / (luminance + 1e-6))) / 2
+            gain = (cv2.transform(clear, LUMA[None]) + 1e-6) / (luminance + 1e-6)
+            clear = cv2.addWeighted(clear, 0.5, linear * spread(gain), 0.5, 0)
         return from_linear(clear)
 
     return image.redrawn(lambda window: image.recoloured(window, partial(cleared, window)))

@@ -4,6 +4,7 @@ from typing import Annotated, TypeAlias
 
 import numpy as np
 
+from photograft.imaging.arithmetic import scaled
 from photograft.imaging.colour_space import LUMA, from_linear, to_linear
 from photograft.sdk import Range, node
 from photograft.values import Array, Image
@@ -30,7 +31,7 @@ def white_balance(image: Image, temperature: Shift = 0.0, tint: Shift = 0.0) -> 
 
 
 def _amplified(image: Image, gains: Array) -> Image:
-    gains = gains.astype(np.float32)
-    return image.in_working_space().mapped(
-        lambda pixels: from_linear(to_linear(pixels) * gains), channelwise=True, any_gamut=True
-    )
+    def amplify(pixels: Array) -> Array:
+        return from_linear(scaled(to_linear(pixels), gains))
+
+    return image.in_working_space().mapped(amplify, channelwise=True, any_gamut=True)

@@ -135,15 +135,17 @@ def _amplified_bands(
     Differences up to about `detail` count. `gain` gets a tone, and the step to the next.
     """
     guides, step = _pyramid(tones, coarsest), detail / 1.5
-    bands = [np.zeros_like(level) for level in guides]
+    bands, places = [np.zeros_like(level) for level in guides], [level / step for level in guides]
     for index in range(int(tones.min() // step), int(tones.max() // step) + 2):
         checkpoint()
         away = tones - (tone := index * step)
-        bell = exp(at_least(away**2 / (-2 * detail**2), -30))
-        remapped = _pyramid(gain(tone, step) * away * bell, coarsest)
-        for band, guide, (fine, coarse) in zip(bands, guides, pairwise(remapped), strict=False):
-            nearness = at_least(1 - np.abs(guide - tone) / step, 0)
-            band += nearness * (fine - cv2.pyrUp(coarse, dstsize=fine.shape[::-1]))
+        bell = exp(at_least(cv2.multiply(away, away, scale=-0.5 / detail**2), -30))
+        remapped = _pyramid(cv2.multiply(away, bell, scale=gain(tone, step)), coarsest)
+        for band, place, (fine, coarse) in zip(bands, places, pairwise(remapped), strict=False):
+            nearness = place - index
+            np.subtract(1, np.abs(nearness, out=nearness), out=nearness)
+            fine -= cv2.pyrUp(coarse, dstsize=fine.shape[::-1])
+            cv2.accumulateProduct(nearness.clip(0, 1, out=nearness), fine, band)
     return bands
 
 

@@ -10,7 +10,7 @@ from photograft.imaging.arithmetic import at_least
 from photograft.imaging.colour_space import power
 from photograft.sdk import Range, node
 from photograft.values import Array, Curve, Image
-from photograft_nodes.composite.modes import ceiling, luminosity, spread
+from photograft_nodes.composite.modes import ceiling, is_bounded, luminosity, spread
 from photograft_nodes.ranges import Fraction, Signed, ramp
 
 Channel: TypeAlias = Literal["rgb", "red", "green", "blue"]
@@ -88,7 +88,9 @@ def whites_blacks(image: Image, whites: Signed = 0.0, blacks: Signed = 0.0) -> I
         return image
 
     def remap(tones: Array) -> Array:
-        return at_least(tones + 0.25 * whites * tones**3 + 0.15 * blacks * (1 - tones) ** 3, 0)
+        rest = 1 - tones
+        lighter, darker = tones * tones * tones, rest * rest * rest
+        return at_least(tones + 0.25 * whites * lighter + 0.15 * blacks * darker, 0)
 
     return image.mapped(between_black_and_white(remap), channelwise=True)
 
@@ -110,6 +112,8 @@ def between_black_and_white(remap: Callable[[Array], Array]) -> Callable[[Array]
     """Extends a function on values from 0 to 1: what lies beyond them is passed on."""
 
     def extended(tones: Array) -> Array:
+        if is_bounded(tones):
+            return remap(tones)
         bounded = tones.clip(0, 1)
         result: Array = remap(bounded) + (tones - bounded)
         return result

@@ -26,8 +26,8 @@ def blended(backdrop: Array, source: Array, mode: Blend) -> Array:
     """Where a mode is defined from 0 to 1 only, the backdrop's light beyond that is kept."""
     if mode in _UNBOUNDED:
         return _UNBOUNDED[mode](backdrop, source)
-    source = source if _is_bounded(source) else source.clip(0, 1)
-    if _is_bounded(backdrop):
+    source = source if is_bounded(source) else source.clip(0, 1)
+    if is_bounded(backdrop):
         return _BOUNDED[mode](backdrop, source)
     bounded = backdrop.clip(0, 1)
     result: Array = _BOUNDED[mode](bounded, source) + (backdrop - bounded)
@@ -42,7 +42,7 @@ def spread(plane: Array) -> Array:
 
 def extremes(pixels: Array) -> tuple[Array, Array]:
     """Each pixel's least and greatest channel."""
-    red, green, blue = pixels.transpose(2, 0, 1).copy()
+    red, green, blue = (cv2.extractChannel(pixels, channel) for channel in range(3))
     low, high = np.minimum(red, green), np.maximum(red, green, out=red)
     return np.minimum(low, blue, out=low), np.maximum(high, blue, out=high)
 
@@ -57,7 +57,7 @@ def with_luminosity(pixels: Array, target: Array) -> Array:
     """SetLum: the same hue at another luminosity, giving up saturation to stay within 0 to 1."""
     result = spread(target - luminosity(pixels))
     result += pixels
-    if _is_bounded(result):
+    if is_bounded(result):
         return result
     low, high = extremes(result)
     room = np.minimum(
@@ -75,7 +75,14 @@ def away_from_grey(pixels: Array, grey: Array, gain: Array) -> Array:
     return result
 
 
-def _is_bounded(values: Array) -> bool:
+def held_back(changed: Array, pixels: Array, top: float) -> Array:
+    """From 0 to `top`, or to the old value of a pixel that was beyond that already."""
+    held: Array = np.minimum(at_least(changed, 0), at_least(pixels, top))
+    return held
+
+
+def is_bounded(values: Array) -> bool:
+    """Whether all lie from 0 to 1."""
     return bool(values.min(initial=0) == 0 and values.max(initial=1) == 1)
 
 

@@ -23,6 +23,12 @@ def at_least(values: Array, lowest: float) -> Array:
     return values.clip(lowest, np.inf)
 
 
+def scaled(pixels: Array, gains: Array) -> Array:
+    """Each channel of (rows, columns, 3) times its gain. Broadcasting takes ten times as long."""
+    product: Array = cv2.multiply(pixels, (*map(float, gains), 0.0)) if pixels.size else pixels
+    return product
+
+
 def smoothstep(x: Array) -> Array:
     """From 0 to 1 as x goes from 0 to 1, without a kink at either end."""
     x = x.clip(0, 1)

@@ -8,7 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from photograft.imaging.arithmetic import at_least
+from photograft.imaging.arithmetic import at_least, exp, log
 from photograft.imaging.arrays import Array
 from photograft.imaging.icc import SRGB, SRGB_CURVE, RgbSpace, ToneCurve, space_of
 
@@ -22,10 +22,15 @@ PROPHOTO = RgbSpace.of(
 
 
 def power(base: Array, exponent: float) -> Array:
-    """For floats from 0 up. OpenCV's is ten times as fast as NumPy's."""
+    """For floats from 0 up. OpenCV's is up to ten times as fast as NumPy's."""
     if not np.size(base):
         return base
-    raised: Array = cv2.pow(np.reshape(base, (1, -1)), exponent)
+    row: Array = np.reshape(base, (1, -1))
+    if row.dtype == np.float32 and row.min() > 0:  # Five times as quick, but slow at 0.
+        logs = log(row)
+        logs *= exponent
+        return exp(logs).reshape(np.shape(base))
+    raised: Array = cv2.pow(row, exponent)
     return raised.reshape(np.shape(base))
 
 
