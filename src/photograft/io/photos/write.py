@@ -1,15 +1,15 @@
 """Writing photos, and the other values that a graph can give."""
 
 import json
+from functools import partial
 from typing import Any
 
-import cv2
 import numpy as np
 import pyvips
 
 from photograft.errors import FileError, suggestion
 from photograft.imaging.colour_space import are_alike, is_linear, quantise, to_linear
-from photograft.imaging.deferred import assembled
+from photograft.imaging.deferred import Draw, assembled
 from photograft.imaging.icc import LINEAR
 from photograft.imaging.raw.development import WIDE_PROFILE
 from photograft.io.photos.erasing import erase_hidden
@@ -101,15 +101,16 @@ def encode_photo(
         image, alpha = _on_white(image, alpha), None
     holds_light = depth == image.depth > 8 and "Q" not in options
     image = in_file_profile(image.changed(depth=depth), holds_light)
+    if _OPTIONS[suffix] is _JPEG:
+        return _encode_jpeg(image, suffix, options["Q"])
     if depth < 32:
-        pixels = _levels(image, as_bgr=_OPTIONS[suffix] is _JPEG)
+        pixels = assembled((*image.shape, 3), partial(_levels, image), f"uint{depth}")
         alpha = None if alpha is None else quantise(alpha, depth)
     elif image.profile is None:
         pixels, options = image.mapped(to_linear).pixels, {**options, "predictor": "float"}
     else:
         pixels = image.pixels
-    if image.grey and not image.profile and (pixels == pixels[..., :1]).all():
-        pixels = pixels[..., :1]
+    pixels = _grey_if_it_was(pixels, image)
     bands = pixels if alpha is None else np.dstack([pixels, alpha])
     if erase and alpha is not None:
         erase_hidden(bands, _LOST_IN_AVIF if (suffix, depth) == (".avif", 16) else 0)
@@ -136,14 +137,13 @@ def encode_value(
     return json.dumps(value.to_json() if hasattr(value, "to_json") else value).encode()
 
 
-def _levels(image: Image, as_bgr: bool) -> Array:
-    """As integers of its depth. Channels are swapped band by band, to spare a large copy."""
+def _levels(image: Image, band: Window) -> Array:
+    return quantise(image.region(band), image.depth)
 
-    def draw(band: Window) -> Array:
-        levels = quantise(image.region(band), image.depth)
-        return cv2.cvtColor(levels, cv2.COLOR_RGB2BGR) if as_bgr else levels
 
-    return assembled((*image.shape, 3), draw, f"uint{image.depth}")
+def _grey_if_it_was(pixels: Array, image: Image) -> Array:
+    is_grey = image.grey and not image.profile and (pixels == pixels[..., :1]).all()
+    return pixels[..., :1] if is_grey else pixels
 
 
 def _on_white(image: Image, alpha: Array) -> Image:
@@ -174,18 +174,27 @@ def _wrap(bands: Array, image: Image) -> pyvips.Image:
 def _encode(bands: Array, image: Image, suffix: str, options: dict[str, Any]) -> bytes:
     is_srgb, is_tagged = are_alike(image.profile, None), has_tags(image.metadata)
     try:
-        if _OPTIONS[suffix] is _JPEG:
-            content = encode_jpeg(bands, options["Q"], image.profile, dots_per_inch(image.metadata))
-            is_tagged |= not is_srgb  # EXIF then says that the colours are those of the profile.
-        elif is_tagged and suffix == ".avif":
+        if is_tagged and suffix == ".avif":
             described = with_blocks(_wrap(bands, image), image, is_srgb)
             return bytes(described.write_to_buffer(suffix, **options))
-        else:
-            keep = "icc" if is_tagged else "all"
-            content = bytes(_wrap(bands, image).write_to_buffer(suffix, keep=keep, **options))
-    except (pyvips.Error, ValueError) as error:
-        cause = getattr(error, "detail", str(error)).strip().partition("\n")[0]
+        keep = "icc" if is_tagged else "all"
+        content = bytes(_wrap(bands, image).write_to_buffer(suffix, keep=keep, **options))
+    except pyvips.Error as error:
+        cause = error.detail.strip().partition("\n")[0]
         raise FileError(f"Cannot encode the result as {suffix}: {cause}.") from error
+    return embedded(content, image, is_srgb) if is_tagged else content
+
+
+def _encode_jpeg(image: Image, suffix: str, quality: int) -> bytes:
+    levels: Draw = partial(_levels, image)
+    if image.grey:  # Whether it still is takes all of its pixels.
+        levels = _grey_if_it_was(assembled((*image.shape, 3), levels, np.uint8), image).__getitem__
+    is_srgb, dpi = are_alike(image.profile, None), dots_per_inch(image.metadata)
+    try:
+        content = encode_jpeg(levels, image.shape, quality, image.profile, dpi)
+    except ValueError as error:
+        raise FileError(f"Cannot encode the result as {suffix}: {error}.") from error
+    is_tagged = has_tags(image.metadata) or not is_srgb  # EXIF then points to the profile.
     return embedded(content, image, is_srgb) if is_tagged else content
 
 

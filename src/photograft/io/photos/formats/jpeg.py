@@ -5,12 +5,13 @@ import struct
 from collections.abc import Iterator
 from contextlib import suppress
 
-import cv2
 import pyvips
 
-from photograft.imaging.arrays import Array, Shape
+from photograft.imaging.arrays import Shape
+from photograft.imaging.deferred import Draw
 from photograft.io.photos.formats.decoded import Decoded
 from photograft.io.photos.formats.fields import FULL_SHAPE, check_size, field, set_fields
+from photograft.io.photos.formats.jpeg_strips import encoded
 from photograft.io.photos.mention import mention_frames
 
 _START, _END = b"\xff\xd8", b"\xff\xd9"
@@ -46,21 +47,17 @@ def shrink_factor(shape: Shape, long_side: int | None) -> int:
 
 
 def encode_jpeg(
-    bands: Array, quality: int, profile: bytes | None, dpi: tuple[float, float]
+    levels: Draw, shape: Shape, quality: int, profile: bytes | None, dpi: tuple[float, float]
 ) -> bytes:
-    """Grey, or 8 bits in the order BGR, without chroma subsampling. Raises ValueError.
+    """`levels` gives any band as 8 bits of grey or RGB. Raises ValueError.
 
     OpenCV and libvips give the same pixels, but libvips takes twice as long for a small photo.
     """
-    if max(bands.shape) > _LONGEST_SIDE:
+    if max(shape) > _LONGEST_SIDE:
         raise ValueError(f"a side may have {_LONGEST_SIDE:,} pixels at most")
-    sampling = cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444
-    succeeded, coded = cv2.imencode(".jpg", bands, (cv2.IMWRITE_JPEG_QUALITY, quality, *sampling))
-    if not succeeded:
-        raise ValueError("the encoder failed")
     density = (min(round(each), 0xFFFF) for each in dpi)
     jfif = _segment(0xE0, b"JFIF\0\1\1\1" + struct.pack(">HHxx", *density))
-    after_own_jfif = coded.data[2 + len(jfif) :]
+    after_own_jfif = memoryview(encoded(levels, shape, quality))[2 + len(jfif) :]
     return b"".join([_START, jfif, *_profile_segments(profile or b""), after_own_jfif])
 
 
