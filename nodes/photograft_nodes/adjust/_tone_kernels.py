@@ -31,7 +31,7 @@ def curved(logs: Array, curve: Array) -> Array:
     """`curve` says how much to squeeze what is beyond white, and to lift shadows and highlights."""
     mapped, (squeeze, dark, bright) = np.empty_like(logs), curve
     for index in range(len(logs)):
-        squeezed = logs[index] - squeeze * above_middle(logs[index])
+        squeezed = logs[index] - squeeze * above_middle(logs[index]) if squeeze else logs[index]
         tone = min(max(exp2(squeezed) - _FLOOR, _ZERO), _ONE)
         rest = _ONE - tone
         lift = tone * rest * (dark * rest * rest + bright * tone * tone)

@@ -1,6 +1,7 @@
 """The guided upsampler: a small mask at a photo's size, following its edges."""
 
 import math
+from itertools import combinations_with_replacement
 from typing import Any, Protocol, Self
 
 import cv2
@@ -58,10 +59,13 @@ def follow_edges_later(
     slope[near] = _slope_on_colour(coverage[near], colours[near], on_edge[near])
     offset = coverage - cv2.transform(slope * colours, _SUM)
 
-    shape, edges = image.shape, near.scaled(on_edge.shape, image.shape)
+    shape, small_shape = image.shape, on_edge.shape
 
     def draw(window: Window) -> Array:
-        fine, part = resize_part(offset, shape, window), window & edges
+        fine = resize_part(offset, shape, window)
+        under = window.scaled(shape, small_shape).grown(1, small_shape)
+        edges = Window.covering(on_edge[under]).moved(*under.origin)
+        part = window & edges.scaled(small_shape, shape)
         if not part.is_empty:
             gains, low, high = (resize_part(each, shape, part) for each in (slope, lowest, highest))
             gains *= image.region(part)
@@ -78,15 +82,19 @@ def _slope_on_colour(coverage: Array, pixels: Array, where: Array) -> Array:
     at = np.flatnonzero(where)
 
     def local_mean(plane: Array) -> Array:
-        mean: Array = cv2.blur(plane, (5, 5)).reshape(where.size, *plane.shape[2:]).take(at, 0)
+        mean: Array = cv2.blur(plane, (5, 5)).take(at).astype(float)
         return mean
 
-    colour, amount = local_mean(pixels), local_mean(coverage)
-    *products, with_coverage = (
-        local_mean(pixels * cv2.merge([plane] * 3)) for plane in (*cv2.split(pixels), coverage)
-    )
-    covariance = np.stack(products, 1) - colour[:, :, None] * colour[:, None, :] + 3e-4 * np.eye(3)
-    with_mask = with_coverage - colour * amount[:, None]
+    planes = *cv2.split(pixels), coverage
+    means = [*map(local_mean, planes)]
+    moments = np.empty((4, 4, len(at)))
+    for i, j in combinations_with_replacement(range(4), 2):
+        moments[i, j] = moments[j, i] = local_mean(planes[i] * planes[j]) - means[i] * means[j]
+    rows, with_mask = moments[:3, :3], moments[3, :3]
+    rows[range(3), range(3)] += 3e-4
+    # Cramer's rule, which for so many small systems is far quicker than LAPACK.
+    adjugate = [np.cross(rows[i - 2], rows[i - 1], axis=0) for i in range(3)]
+    solved = np.array([(row * with_mask).sum(0) for row in adjugate])
     slope = np.zeros_like(pixels)
-    slope[where] = np.linalg.solve(covariance, with_mask[..., None])[..., 0]
+    slope[where] = (solved / (adjugate[0] * rows[0]).sum(0)).T
     return slope
