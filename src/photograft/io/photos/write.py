@@ -20,7 +20,8 @@ from photograft.io.photos.profiles import profile_of, with_srgb_curve
 from photograft.values import Array, Image, Mask, Shape, Strokes, Trimap, Window, codec
 
 _JPEG = {"Q": 95}
-_TIFF = {"compression": "deflate", "predictor": "horizontal"}
+_TIFF = {"compression": "deflate", "predictor": "horizontal", "level": 2}
+"""The default level of 6 takes up to three times as long, to save a tenth of the size."""
 _OPTIONS: dict[str, dict[str, Any]] = {
     **dict.fromkeys((".jpg", ".jpeg", ".jpe", ".jfif"), _JPEG),
     **dict.fromkeys((".tif", ".tiff"), _TIFF),
