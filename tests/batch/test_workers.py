@@ -1,3 +1,4 @@
+import pickle
 import subprocess
 import sys
 import weakref
@@ -9,13 +10,19 @@ import psutil
 import pytest
 
 import photograft
+from photograft.batch.render import Order, Renderer
 from photograft.batch.run import Batch
+from photograft.batch.targets import targets_of
 from photograft.batch.workers import Workers, spread, spread_in_chunks
 from photograft.engine.cache import Cache
 from photograft.engine.evaluator import Evaluator
+from photograft.engine.graph import Socket
 from photograft.errors import PhotograftError, WorkerCrashError
+from photograft.io.photos import read
+from photograft.io.photos.delivery import Delivery
 from photograft.io.photos.read import PhotoFile
 from photograft.io.photos.write import encode_photo
+from photograft.teaching.planner import DocumentPlanner
 from tests.batch.crashing import square_or_crash, threads_after
 from tests.support import noise
 
@@ -131,6 +138,28 @@ def test_a_killed_scheduler_gives_a_plain_error(seconds):
 def test_a_wrong_scheduler_address_is_explained(taught, tmp_path):
     with pytest.raises(PhotograftError, match="Cannot reach a Dask scheduler at nonsense://"):
         taught.run_all([tmp_path / "in"], tmp_path / "out", scheduler="nonsense://")
+
+
+def test_a_worker_drops_earlier_photos_and_keeps_what_all_of_them_need(
+    taught, tmp_path, monkeypatch
+):
+    macro, output = photograft.new(), Socket("mixed")
+    logo = macro.add("logo", "load.image", path=tmp_path / "in" / "0.png")
+    macro.add("mixed", "composite.apply", image=macro.add("photo", "load.photo"), edit=logo)
+    targets = targets_of(DocumentPlanner(macro.document), None, Delivery())
+    sent = pickle.dumps(Renderer(macro.document, output, targets, macro.evaluator))
+    renderer, alive, decoded, decode = pickle.loads(sent), weakref.WeakSet(), [], read.decode_photo
+
+    def noting(data, name, *rest):
+        decoded.append(Path(name).name)
+        alive.add(image := decode(data, name, *rest))
+        return image
+
+    monkeypatch.setattr(read, "decode_photo", noting)
+    for number in range(1, 9):
+        photo = PhotoFile.at(tmp_path / "in" / f"{number}.png")
+        assert not renderer.render(Order(number, photo, (".png",))).error
+    assert decoded.count("0.png") == 1 and len(alive) == 2
 
 
 def test_a_batch_holds_on_to_no_more_photos_than_its_budget(taught, tmp_path, monkeypatch):

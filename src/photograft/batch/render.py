@@ -71,7 +71,7 @@ class Renderer:
         if not self._packed:
             fitted = with_models(self._document, self._evaluator, self._output)
             self._packed = pack_document(fitted)
-        return _received, (self._packed, self._output, self._targets)
+        return _WorkersRenderer, (self._packed, self._output, self._targets)
 
     def render(self, order: Order) -> Rendered:
         """What is wrong with one photo is returned. What would fail every photo is raised."""
@@ -92,7 +92,10 @@ class Renderer:
         except Exception as error:
             return Rendered(error=describe(error))
         finally:
-            planner.forget()
+            self._forget(planner)
+
+    def _forget(self, planner: DocumentPlanner) -> None:
+        planner.forget()
 
     def _all_contents(self, planner: DocumentPlanner, order: Order) -> Iterator[bytes | None]:
         idle = idle_nodes(planner, self._output, order.photo, self._evaluator, self._cancel)
@@ -189,8 +192,16 @@ def _fitted(mask: Mask, result: Any) -> Mask:
     return Mask(mask.at(result.shape)) if fits else mask
 
 
-def _received(packed: bytes, output: Socket, targets: Sequence[Target]) -> Renderer:
-    evaluator = default_evaluator(BATCH_MEMORY)
-    renderer = Renderer(unpack_document(packed), output, targets, evaluator)
-    renderer._packed = packed
-    return renderer
+class _WorkersRenderer(Renderer):
+    """It has a memory cache to itself, and never sees a photo again."""
+
+    def __init__(self, packed: bytes, output: Socket, targets: Sequence[Target]) -> None:
+        super().__init__(unpack_document(packed), output, targets, default_evaluator(BATCH_MEMORY))
+        self._packed = packed
+
+    def _forget(self, planner: DocumentPlanner) -> None:
+        """Also the results that only the photo before had, since used memory fills fastest."""
+        keys = planner.planned_keys()
+        self._evaluator.cache.memory.forget(getattr(self._thread, "keys", keys) - keys)
+        self._thread.keys = keys
+        super()._forget(planner)

@@ -5,7 +5,7 @@ import logging
 import math
 import sqlite3
 from collections import OrderedDict
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from threading import Lock
@@ -56,9 +56,16 @@ class MemoryCache:
             while self.used > self.budget:
                 large = self._large
                 is_crowded = len(large) > 1 and sum(large.values()) > self.budget * 3 / 4
-                oldest = next(iter(large if is_crowded else self._entries))
-                self.used -= self._entries.pop(oldest)[1]
-                large.pop(oldest, None)
+                self._remove(next(iter(large if is_crowded else self._entries)))
+
+    def forget(self, keys: Set[str]) -> None:
+        with self._lock:
+            for key in keys & self._entries.keys():
+                self._remove(key)
+
+    def _remove(self, key: str) -> None:
+        self.used -= self._entries.pop(key)[1]
+        self._large.pop(key, None)
 
 
 class DiskCache:

@@ -12,7 +12,7 @@ from photograft.engine.graph import Graph, Node, Socket
 from photograft.engine.groups import GroupType, flatten
 from photograft.engine.patterns import STEM, fill_pattern
 from photograft.engine.ports import REQUIRED, TURN, Port, fits, type_name
-from photograft.engine.task import Keep, Task, content_digest, file_digest, key_of
+from photograft.engine.task import Keep, Task, content_digest, file_digest, key_of, reachable
 from photograft.errors import FileError, GraphError, PhotograftError
 from photograft.imaging.arrays import read_only
 from photograft.values import Image, Mask, Strokes, Value, codec
@@ -140,14 +140,15 @@ class Planner:
     def check_runnable(self, source: Socket, has_photo: bool) -> None:
         """Raise now what is wrong with the graph itself, rather than once for every photo."""
         start = self.task(source, Context(_AnyPhoto() if has_photo else None))
-        pending, seen = [start], {start}
-        while pending:
-            task = pending.pop()
+        for task in reachable([start]):
             if isinstance(task.fault, GraphError):
                 raise GraphError(f"Node '{task.node}': {task.fault}")
-            unseen = {*task.inputs.values(), *task.branches.values()} - seen
-            seen |= unseen
-            pending += unseen
+
+    def planned_keys(self) -> set[str]:
+        """Those of all that has been planned since `forget`."""
+        plans = (plan for by_node in self._plans.values() for plan in by_node.values())
+        tasks = (task for plan in plans if not isinstance(plan, Task) for task in plan.values())
+        return {task.key for task in reachable(tasks)}
 
     def forget(self) -> None:
         """Drop what was planned for earlier photos, so that a long batch does not grow."""

@@ -1,6 +1,6 @@
 """Tasks: pure calls, named by keys that are known before anything is computed."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -72,6 +72,17 @@ class Task:
             raise error
 
         return Task(key_of("failure", node, str(error)), node, fail, stage="compute", fault=error)
+
+
+def reachable(tasks: Iterable[Task]) -> Iterator[Task]:
+    """Each of the tasks and of those that they may need, in any branch, once."""
+    pending = [*dict.fromkeys(tasks)]
+    seen = set(pending)
+    while pending:
+        yield (task := pending.pop())
+        unseen = {*task.inputs.values(), *task.branches.values()} - seen
+        seen |= unseen
+        pending += unseen
 
 
 def key_of(*parts: str) -> str:
