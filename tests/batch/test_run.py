@@ -1,3 +1,4 @@
+import itertools
 import json
 import os
 import signal
@@ -91,6 +92,23 @@ def test_a_full_disk_is_a_clear_failure_with_no_partial_file(cli, tmp_path, monk
     call = cli("run", "convert", "a.png", "-o", "out")
     assert call.status == 1 and f"out{os.sep}a.png: No space left on device" in call.err
     assert [file.name for file in (tmp_path / "out").iterdir()] == [".photograft-ledger"]
+
+
+def test_a_file_that_cannot_be_flushed_fails_alone_among_those_written_with_it(
+    cli, tmp_path, monkeypatch
+):
+    def fail_once(_):
+        if next(calls) == 20:
+            raise OSError(5, "Input/output error")
+
+    for number in range(30):
+        put(tmp_path / "in" / f"{number}.jpg")
+    calls = itertools.count()
+    monkeypatch.setattr(os, "fsync", fail_once)
+    call = cli("run", "convert", "in", "-o", "out", "--workers", "1")
+    assert call.status == 1 and call.err.count("Input/output error") == 1
+    assert len([*(tmp_path / "out").glob("*.jpg")]) == 29
+    assert "Wrote 1 file to out, 29 unchanged" in cli("run", "convert", "in", "-o", "out").out
 
 
 def test_a_destination_that_cannot_be_made_is_a_clear_failure(cli, tmp_path):

@@ -2,10 +2,12 @@
 
 from collections import deque
 from collections.abc import Container, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from itertools import starmap
 from pathlib import Path
-from threading import Event, Lock
+from threading import Event
 from typing import Literal, NamedTuple
 
 from photograft.batch.destinations import destinations, mask_file
@@ -21,7 +23,7 @@ from photograft.engine.context import Context
 from photograft.engine.evaluator import Evaluator, Listener
 from photograft.engine.task import content_digest, key_of
 from photograft.errors import FileError, PhotograftError, WorkerCrashError
-from photograft.io.atomic import remove_abandoned, write_atomically
+from photograft.io.atomic import Draft, remove_abandoned
 from photograft.io.photos.delivery import Delivery
 from photograft.io.photos.naming import filled, tells_photos_apart
 from photograft.io.photos.read import PhotoFile, identifying
@@ -33,7 +35,6 @@ from photograft.teaching.review import Review, review, review_key
 from photograft.teaching.teach import fit_all
 
 _WRITERS = 8
-"""A file is flushed to the disk before it gets its name. Side by side, many share one wait."""
 
 
 @dataclass(frozen=True)
@@ -91,6 +92,20 @@ class _Keys(NamedTuple):
     review: str
 
 
+class _Finished(NamedTuple):
+    job: Job
+    photo: PhotoFile | None
+    keys: _Keys
+    """As they were planned, before the photo's identity was known."""
+    rendered: Rendered
+
+    @property
+    def files(self) -> dict[Path, bytes]:
+        """Those that there is something to write into."""
+        contents = zip(self.job.files, self.rendered.contents, strict=False)  # None if it failed.
+        return {file: content for file, content in contents if content is not None}
+
+
 class Batch:
     """Making one raises if the graph or the call is wrong, before any work is done.
 
@@ -117,7 +132,7 @@ class Batch:
         for end in self._ends:
             self._planner.check_runnable(end, has_photo=bool(sources))
         self._folder, self._overwrite, self._maker = folder, overwrite, maker or Maker()
-        self._ownership, self._recording = Ownership(self._maker, folder), Lock()
+        self._ownership = Ownership(self._maker, folder)
         self._targets = targets_of(self._planner, node, delivery)
         self._delivery_keys = [target.delivery.key for target in self._targets]
         if folder.exists() and not folder.is_dir():
@@ -173,21 +188,18 @@ class Batch:
                     results = job.destination, *job.others
                     yield Order(index, photo, tuple(file.suffix for file in results))
 
-        def written(finished: tuple[Order, _Done | WorkerCrashError]) -> Outcome:
-            order, done = finished
-            job, planned = self.jobs[order.index], keys.pop(order.index)
+        def finished(order: Order, done: _Done | WorkerCrashError) -> _Finished:
             if isinstance(done, WorkerCrashError):
-                return _failed(job, str(done))
+                done = _Done(Rendered(error=str(done)), "")
             photo = order.photo and order.photo.known_as(done.identity)
-            return self._write(job, photo, planned, done.rendered, ledger)
+            return _Finished(self.jobs[order.index], photo, keys.pop(order.index), done.rendered)
 
         for folder in {file.parent for job in self.jobs for file in job.files}:
             remove_abandoned(folder)
-        with ThreadPoolExecutor(_WRITERS, "photograft-writer") as writers:
-            for chunk in spread_in_chunks(_render, renderer, orders(), len(self.jobs), workers):
-                settled += writers.map(written, chunk) if len(chunk) > 1 else map(written, chunk)
-                while settled:
-                    yield settled.popleft()
+        for chunk in spread_in_chunks(_render, renderer, orders(), len(self.jobs), workers):
+            settled += self._write([*starmap(finished, chunk)], ledger)
+            while settled:
+                yield settled.popleft()
         yield from settled
 
     def _jobs(self, photos: Sequence[Found]) -> list[Job]:
@@ -270,52 +282,60 @@ class Batch:
         if not self._overwrite and file.exists():
             self._ownership.require_own(file, earlier, photo)
 
-    def _write(
-        self, job: Job, photo: PhotoFile | None, keys: _Keys, rendered: Rendered, ledger: Ledger
-    ) -> Outcome:
-        """It is called from several threads at once."""
-        if rendered.error:
-            return _failed(job, rendered.error)
-        contents = dict(zip(job.files, rendered.contents, strict=True))
-        files = {file: content for file, content in contents.items() if content is not None}
+    def _write(self, chunk: Sequence[_Finished], ledger: Ledger) -> list[Outcome]:
+        """All files are drafted side by side, so that they wait for the disk together."""
+        drafts: dict[Path, tuple[Draft, Future[None]]] = {}
+        with ExitStack() as unpublished:
+            with ThreadPoolExecutor(_WRITERS, "photograft-writer") as writers:
+                for each in chunk:
+                    dated = self._dated(each.job)
+                    for file, content in each.files.items():
+                        draft = unpublished.enter_context(Draft(file))
+                        dated_like = each.job.source if file in dated else None
+                        drafts[file] = draft, writers.submit(draft.write, content, dated_like)
+            return [self._publish(each, drafts, ledger) for each in chunk]
+
+    def _dated(self, job: Job) -> set[Path]:
+        """The files that get the date of their photo's."""
         results = zip((job.destination, *job.others), self._targets, strict=True)
         dated = {file for file, target in results if target.delivery.keep_date}
-        dated |= {*job.masks} if job.destination in dated else set()
-        written = job.only(files)
+        return dated | {*job.masks} if job.destination in dated else dated
+
+    def _publish(
+        self, finished: _Finished, drafts: Mapping[Path, tuple[Draft, Future[None]]], ledger: Ledger
+    ) -> Outcome:
+        job, photo, _, rendered = finished
+        if rendered.error:
+            return _failed(job, rendered.error)
+        written = job.only(files := finished.files)
         try:
-            with self._recording:
-                ledger.catch_up()  # Another run may have written there while we computed.
-                for file in written.files:
-                    self._require_ours(file, ledger.records_of(file), photo)
-                self._record(contents, photo, keys, rendered.review, ledger)
-            for file, content in files.items():
-                write_atomically(file, content, job.source if file in dated else None)
+            ledger.catch_up()  # Another run may have written there while we computed.
+            for file in written.files:
+                self._require_ours(file, ledger.records_of(file), photo)
+            self._record(finished, ledger)
+            for draft, writing in map(drafts.__getitem__, files):
+                writing.result()
+                draft.publish()
         except FileError as error:
             return _failed(job, str(error))
         return Outcome(written, "written", rendered.review)
 
-    def _record(
-        self,
-        contents: Mapping[Path, bytes | None],
-        photo: PhotoFile | None,
-        keys: _Keys,
-        seen: Review,
-        ledger: Ledger,
-    ) -> None:
+    def _record(self, finished: _Finished, ledger: Ledger) -> None:
+        job, photo, keys, rendered = finished
         document = self._planner.document
         if photo and (
             document.key_for(photo) != photo.digest or photo.identity in document.records
         ):
             keys = self._keys(photo)  # Its picture turned out to have answers or steps of its own.
-        for file, content in contents.items():
+        for file, content in zip(job.files, rendered.contents, strict=True):
             record = Record(
                 file=ledger.name_of(file),
                 key=keys.result,
                 source_content=photo.digest if photo else "",
                 source_identity=photo.identity if photo else "",
                 content="" if content is None else content_digest(content),
-                confidence=seen.confidence,
-                flags=seen.flags,
+                confidence=rendered.review.confidence,
+                flags=rendered.review.flags,
                 review_key=keys.review,
                 made_by=self._ownership.made_by,
             )

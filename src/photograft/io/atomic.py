@@ -6,10 +6,59 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Self
 
 from photograft.errors import FileError
 
 _PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1) if os.name == "nt" else ()
+
+
+class Draft:
+    """A hidden file that is to take the place of `path`. Its block deletes it if it has not."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._is_published = path, False
+        self._partial = path.with_name(f".partial-{secrets.token_hex(8)}{path.suffix}")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if not self._is_published:
+            with suppress(OSError):
+                self._partial.chmod(0o600)  # Windows deletes no read-only file.
+            with suppress(OSError):
+                self._partial.unlink()
+
+    @contextmanager
+    def writing(self) -> Iterator[Path]:
+        """What the block writes to this file is on the disk when it ends."""
+        with self._explained():
+            if not self._path.parent.is_dir():
+                self._path.parent.mkdir(parents=True, exist_ok=True)
+            yield self._partial
+            with self._partial.open("rb+", buffering=0) as file:
+                os.fsync(file.fileno())
+
+    def write(self, content: bytes, dated_like: Path | None = None) -> None:
+        with self.writing() as partial:
+            partial.write_bytes(content)
+            if dated_like:
+                os.utime(partial, ns=(time.time_ns(), dated_like.stat().st_mtime_ns))
+
+    def publish(self) -> None:
+        with self._explained():
+            with suppress(FileNotFoundError):
+                self._partial.chmod(self._path.stat().st_mode)
+            _replace(self._partial, self._path)
+        self._is_published = True
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise FileError(f"Cannot write {self._path}: {error.strerror or error}.") from error
 
 
 @contextmanager
@@ -28,24 +77,10 @@ def replacing(path: Path) -> Iterator[Path]:
     >>> Path("note.txt").read_text()
     'whole'
     """
-    partial = path.with_name(f".partial-{secrets.token_hex(8)}{path.suffix}")
-    try:
-        if not path.parent.is_dir():
-            path.parent.mkdir(parents=True, exist_ok=True)
-        yield partial
-        with partial.open("rb+", buffering=0) as file:
-            os.fsync(file.fileno())
-        with suppress(FileNotFoundError):
-            partial.chmod(path.stat().st_mode)
-        _replace(partial, path)
-    except BaseException as error:
-        with suppress(OSError):
-            partial.chmod(0o600)  # Windows deletes no read-only file.
-        with suppress(OSError):
-            partial.unlink()
-        if isinstance(error, OSError):
-            raise FileError(f"Cannot write {path}: {error.strerror or error}.") from error
-        raise
+    with Draft(path) as draft:
+        with draft.writing() as partial:
+            yield partial
+        draft.publish()
 
 
 def _replace(partial: Path, path: Path) -> None:
@@ -70,10 +105,9 @@ def write_atomically(path: Path, content: bytes, dated_like: Path | None = None)
     dated_like
         A file whose date of modification it gets.
     """
-    with replacing(path) as partial:
-        partial.write_bytes(content)
-        if dated_like:
-            os.utime(partial, ns=(time.time_ns(), dated_like.stat().st_mtime_ns))
+    with Draft(path) as draft:
+        draft.write(content, dated_like)
+        draft.publish()
 
 
 def remove_abandoned(folder: Path) -> None:
