@@ -143,6 +143,7 @@ def test_a_wrong_scheduler_address_is_explained(taught, tmp_path):
 def test_a_worker_drops_earlier_photos_and_keeps_what_all_of_them_need(
     taught, tmp_path, monkeypatch
 ):
+    monkeypatch.setenv("PHOTOGRAFT_CACHE", str(tmp_path / "empty cache"))
     macro, output = photograft.new(), Socket("mixed")
     logo = macro.add("logo", "load.image", path=tmp_path / "in" / "0.png")
     macro.add("mixed", "composite.apply", image=macro.add("photo", "load.photo"), edit=logo)
