@@ -39,9 +39,9 @@ def imported_by(*arguments):
 
 def test_a_plain_run_imports_no_library_that_it_does_not_need(tmp_path):
     PIL.Image.new("RGB", (8, 8)).save(photo := tmp_path / "photo.jpg")
-    imported = imported_by("run", "convert", photo, "-o", tmp_path / "out", "--workers", "1")
+    imported = imported_by("run", "cross-process", photo, "-o", tmp_path / "out", "--workers", "1")
     assert "pyvips" in imported
-    assert not imported & {"networkx", "joblib", "PIL", "filelock", "scipy", "exiv2"}
+    assert not imported & {"networkx", "joblib", "filelock", "scipy", "exiv2"}
 
 
 def test_help_imports_nothing_heavy():

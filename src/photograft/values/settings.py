@@ -9,6 +9,7 @@ import msgspec
 import numpy as np
 
 from photograft.imaging.arrays import Array
+from photograft.imaging.pchip import pchip
 from photograft.values.base import Setting
 
 Point: TypeAlias = tuple[float, float]
@@ -76,11 +77,8 @@ class Curve(Setting, tag="photograft.curve", formerly="Curve"):
 
     def __call__(self, inputs: Array) -> Array:
         """The outputs: a cubic that never overshoots its points, and is flat beyond the ends."""
-        from scipy.interpolate import PchipInterpolator
-
-        x, y = np.transpose(self.points)
-        outputs: Array = PchipInterpolator(x, y)(np.clip(inputs, x[0], x[-1]))
-        return outputs
+        x, y = np.array(self.points, float).T
+        return pchip(x, y, inputs)
 
     @classmethod
     def from_json(cls, raw: Any) -> Self:
