@@ -30,10 +30,10 @@ def _slopes(widths: Array, secants: Array) -> Array:
     weight = (widths[:-1] + 2 * widths[1:]) / (3 * (widths[:-1] + widths[1:]))
     product, mixed = before * after, weight * after + (1 - weight) * before
     inner = np.divide(product, mixed, out=np.zeros_like(product), where=product > 0)
-    return np.r_[_at_start(widths, secants), inner, _at_start(widths[::-1], secants[::-1])]
+    return np.hstack([_at_start(widths, secants), inner, _at_start(widths[::-1], secants[::-1])])
 
 
 def _at_start(widths: Array, secants: Array) -> float:
     """That of the parabola through three points, as far as the first piece stays monotone."""
     slope = secants[0] + (secants[0] - secants[1]) * widths[0] / (widths[0] + widths[1])
-    return float(np.clip(slope, *sorted((0, 3 * secants[0]))))
+    return float(sorted((0, slope, 3 * secants[0]))[1])
