@@ -67,7 +67,7 @@ def unsharp_mask(
             detail = spread(luminosity(detail))
         if threshold:
             detail *= ramp(np.abs(detail), threshold / 2, threshold * 1.5)
-        detail = cv2.scaleAdd(detail, amount, pixels)
+        detail = cv2.scaleAdd(detail, amount, pixels, dst=detail)
         sharp: Array = np.maximum(detail, pixels.clip(-np.inf, 0), out=detail)
         return sharp
 

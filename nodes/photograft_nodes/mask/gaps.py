@@ -7,7 +7,7 @@ from photograft.imaging.resample import resize
 from photograft.values import Array, Image
 
 _BINS = 24
-_LOWEST, _HIGHEST = np.array([[-5, -60, -60], [105, 60, 60]], np.float32)[..., None, None]
+_LOWEST, _HIGHEST = (-5, -60, -60), (105, 60, 60)
 _ALONG_THE_TOP = 0.25
 _LEAST_RATIO = 8
 """How much more common a gap's colour must be on the backdrop than off it."""
@@ -25,17 +25,19 @@ def with_gaps(likelihood: Array, image: Image) -> Array:
     inside, outside = prior > 0.8, prior < 0.2
     if not (inside.any() and outside.any()):
         return likelihood
-    lab = cv2.blur(image.lab(), (3, 3))
-    planes = lab.transpose(2, 0, 1).copy()
-    steps = ((planes - _LOWEST) / (_HIGHEST - _LOWEST) * _BINS).clip(0, _BINS - 1).astype(np.int32)
-    bins = (steps[0] * _BINS + steps[1]) * _BINS + steps[2]
+    planes = [cv2.blur(plane, (3, 3)) for plane in cv2.split(image.lab())]
+    bins = np.zeros(image.shape, np.int16)
+    for plane, lowest, highest in zip(planes, _LOWEST, _HIGHEST, strict=True):
+        steps = ((plane - lowest) / (highest - lowest) * _BINS).clip(0, _BINS - 1)
+        bins = bins * _BINS + steps.astype(np.int16)
     coloured = (_density(bins[inside]) > _LEAST_RATIO * _density(bins[outside]))[bins]
     roughness = cv2.morphologyEx(planes[0], cv2.MORPH_GRADIENT, np.ones((3, 3)))
     smooth = roughness <= max(np.percentile(roughness[inside][::16], 90), 1)
     gaps = coloured & smooth & (inside.mean(axis=1) > 0.1)[:, None]
     cores = cv2.morphologyEx(gaps.astype(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5)))
-    raised: Array = np.maximum(prior, 0.95 * (coloured & (cv2.dilate(cores, np.ones((7, 7))) > 0)))
-    return raised.astype(np.float32)
+    found = coloured & (cv2.dilate(cores, np.ones((7, 7))) > 0)
+    raised: Array = np.maximum(prior, found * np.float32(0.95))
+    return raised
 
 
 def _density(bins: Array) -> Array:

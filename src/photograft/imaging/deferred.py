@@ -121,24 +121,27 @@ class Deferred:
         return small
 
     def _averaged(self, shape: Shape) -> Array:
-        rows = self.shape[0]
+        if isinstance(self._source, np.ndarray):
+            return resize(self._source, shape)
+        (rows, columns), small = self.shape[:2], np.empty((*shape, *self.shape[2:]), np.float32)
 
-        def lowered(band: Window) -> Array:
-            edges = np.arange(band.rows.start, band.rows.stop + 1)[:, None] * rows / shape[0]
+        def fill(strip: Window) -> None:
+            edges = np.arange(strip.rows.start, strip.rows.stop + 1)[:, None] * rows / shape[0]
             tops = np.arange(int(edges[0, 0]), int(np.ceil(edges[-1, 0])))
             shares = np.diff((edges - tops).clip(0, 1), axis=0) * (shape[0] / rows)
-            source = self[Window(slice(int(tops[0]), int(tops[-1]) + 1), band.columns)]
+            source = self[Window(slice(int(tops[0]), int(tops[-1]) + 1), slice(0, columns))]
             means = np.empty((len(shares), *source.shape[1:]), np.float32)
             # A matrix product would start BLAS's threads, which fight those that draw the bands.
             for mean, weights in zip(means, shares.astype(np.float32), strict=True):
                 first, last = np.flatnonzero(weights)[[0, -1]]
                 under = slice(first, last + 1)
                 np.einsum("i,i...->...", weights[under], source[under], out=mean)
-            return means
+            small[strip] = resize(means, strip.shape)
 
-        if isinstance(self._source, np.ndarray):
-            return resize(self._source, shape)
-        return resize(assembled((shape[0], *self.shape[1:]), lowered), shape)
+        # Each strip comes from about one band, which is still in the processor's cache.
+        step = max(1, band_rows(columns) * shape[0] // rows)
+        in_runs(fill, [*Window.whole(shape).strips(step)])
+        return small
 
     def __getitem__(self, window: Window) -> Array:
         source = self._source
