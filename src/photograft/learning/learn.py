@@ -117,7 +117,12 @@ def _lessons(pairs: Sequence[Pair], explanation: Explanation) -> dict[str, Lesso
         assumed = {} if index in selecting else masks
         taught = {path: each for path, each in answers.items() if path not in assumed}
         lessons[pair.digest] = Lesson(
-            pair.original, _packed(taught), _packed(assumed), pair.edited, pair.identity
+            pair.original,
+            _packed(taught),
+            _packed(assumed),
+            pair.edited,
+            pair.identity,
+            pair.files[0].orientation,
         )
     return lessons
 

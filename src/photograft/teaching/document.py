@@ -240,6 +240,18 @@ class Document:
 
     def given(self, photo: Photo | None, path: str) -> Packed | None:
         """The user's own answer for a photo: a correction, or else the one in its lesson."""
+        return (stored := self._stored(photo, path)) and stored.on(photo)
+
+    def locked(self, photo: Photo | None, path: str) -> Packed | None:
+        """The answer that a photo's approval has locked."""
+        return (stored := self.record_of(photo).locked.get(path)) and stored.on(photo)
+
+    def is_turned(self, photo: Photo | None, path: str) -> bool:
+        """Whether a sidecar has turned a photo since its answer was given or locked."""
+        stored = self._stored(photo, path) or self.record_of(photo).locked.get(path)
+        return stored is not None and stored.on(photo) is not stored
+
+    def _stored(self, photo: Photo | None, path: str) -> Packed | None:
         key = self.key_for(photo) if photo else ""
         for shown in (self.corrections.get(key), self.lessons.get(key)):
             if shown and path in shown.answers and not shown.answers[path].is_lost:
@@ -405,6 +417,7 @@ class Document:
         return document
 
     def with_corrections(self, photo: Photo, answers: Answers) -> Self:
+        answers = {path: answer.given_for(photo) for path, answer in answers.items()}
         key, fix = self.key_for(photo), Correction(photo.name, answers, photo.identity)
         fix = fix.joined(self.corrections.get(key, fix))
         return replace(self, corrections={**self.corrections, key: fix}) if answers else self

@@ -10,7 +10,8 @@ from typing import Any, Literal, Protocol, Self, TypeVar
 from photograft.engine.context import Photo
 from photograft.engine.task import content_digest
 from photograft.errors import FileError
-from photograft.values import Array, Mask, MaskStroke, Value, codec
+from photograft.teaching.turning import orientation_of, turned
+from photograft.values import Array, Colour, Curve, Mask, MaskStroke, PhotoMap, Value, codec
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,8 @@ class Packed:
     """JSON for a value without arrays, and otherwise the bytes of an .npz file."""
     included_from: str = field(default="", compare=False)
     """The included graph that stores it, so that the graph around it need not."""
+    orientation: PhotoMap | None = None
+    """That of the photo which an answer is for. None for a slider's, and in formats 1 and 2."""
 
     @classmethod
     def of(cls, value: Any) -> Self:
@@ -55,6 +58,41 @@ class Packed:
     def is_partial(self) -> bool:
         """For the answer of a learner in a loop, whether it leaves some turns open."""
         return isinstance(answer := self.unpack(), PerTurn) and answer.is_partial
+
+    def on(self, photo: Photo | None) -> Self:
+        """An answer as it lies on its photo now."""
+        return self.turned_to(orientation_of(photo)) if self.orientation else self
+
+    def given_for(self, photo: Photo) -> Self:
+        """Like `on`, but an answer that has no orientation yet takes the photo's."""
+        return self if self.is_slider else self.turned_to(orientation_of(photo))
+
+    def turned_to(self, orientation: PhotoMap) -> Self:
+        if self.orientation == orientation or self.is_lost or self.is_slider:
+            return self
+        if self.orientation is None:
+            return replace(self, orientation=orientation)
+        if orientation not in self._turned:
+            try:
+                new = self.of(
+                    _all_turned(self.unpack(), self.orientation.inverse.then(orientation))
+                )
+            except FileError:  # Whoever needs the answer reports that.
+                return self
+            new = replace(new, included_from=self.included_from, orientation=orientation)
+            self._turned.setdefault(orientation, new)
+        return self._turned[orientation]
+
+    @cached_property
+    def _turned(self) -> dict[PhotoMap, Self]:
+        return {}
+
+    @cached_property
+    def is_slider(self) -> bool:
+        """Whether it is a number, a colour or a curve, which has no place in the photo."""
+        if isinstance(self.content, dict):
+            return self.content.keys() <= {Colour.type_tag, Curve.type_tag}
+        return not isinstance(self.content, bytes)
 
     def unpack(self) -> Any:
         if self.is_lost:
@@ -101,6 +139,13 @@ class PerTurn(Value, tag="photograft.per_turn"):
     @classmethod
     def all_in(cls, answer: Any) -> tuple[Any, ...]:
         return answer.answers if isinstance(answer, cls) else (answer,)
+
+
+def _all_turned(answer: Any, by: PhotoMap) -> Any:
+    if not isinstance(answer, PerTurn):
+        return turned(answer, by)
+    answers = tuple(turned(each, by) for each in answer.answers)
+    return replace(answer, answers=answers, rest=turned(answer.rest, by))
 
 
 Answers = Mapping[str, Packed]
@@ -153,6 +198,15 @@ class Lesson:
     """The photo as the user edited it elsewhere, if the answers were fitted to that."""
     identity: str = ""
     """The original photo's, by which it is found again once its metadata has changed."""
+    orientation: PhotoMap | None = None
+    """The original's when it was copied. All answers are turned to it, to fit the copy."""
+
+    def __post_init__(self) -> None:
+        if self.orientation:
+            for name in ("answers", "assumed"):
+                given = getattr(self, name).items()
+                fitted = {path: answer.turned_to(self.orientation) for path, answer in given}
+                object.__setattr__(self, name, fitted)
 
     @property
     def name(self) -> str:

@@ -204,7 +204,7 @@ class DocumentPlanner(Planner):
         return self.call(name, kind.untaught, context, label="predict" if is_told else "guess")
 
     def _answered(self, name: str, given: Packed, context: Context) -> Task:
-        locked = self.document.record_of(context.photo).locked.get(name)
+        locked = self.document.locked(context.photo, name)
         reason = "approved by you" if given is locked else "given by you"
         inputs, otherwise = {}, {}
         if loop := self._loop_of(name):
@@ -235,7 +235,7 @@ class DocumentPlanner(Planner):
         if isinstance(context, Recall) and context.lesson:
             return context.lesson.answers.get(name) or context.lesson.assumed.get(name)
         given = self.document.given(context.photo, name)
-        return given or self.document.record_of(context.photo).locked.get(name)
+        return given or self.document.locked(context.photo, name)
 
     def _plan_model(self, name: str) -> Task | None:
         if name in self.document.models:

@@ -13,8 +13,11 @@ from photograft.imaging.resample import same_proportions
 from photograft.teaching.at_work import AtWork, Use
 from photograft.teaching.learner import Prediction
 from photograft.teaching.planner import DocumentPlanner
+from photograft.teaching.turning import is_anchored
 from photograft.teaching.verdicts import verdict_flags
-from photograft.values import Assessment, Image, Mask
+from photograft.values import Assessment, Image, Mask, Strokes
+
+_TURNED = Assessment(flag="a sidecar has turned or mirrored the photo since you gave this answer")
 
 
 @dataclass(frozen=True)
@@ -73,6 +76,8 @@ def _assessing(
     predicting = (use for use in at_work.uses if use.node in learners)
     tasks = [(use, planner.prediction(use.node, context)) for use in predicting]
     for use, task in [*tasks]:
+        if planner.document.is_turned(photo, use.node):
+            tasks.append((use, _assessing_turn(planner, use.node, task, context)))
         if (
             task.stage == "given"
             and _selects(planner, use.node)
@@ -90,6 +95,23 @@ def _assessing(
         if from_file and kind.outputs.get(kind.main_output) is Mask:
             tasks.append((use, planner.task(name, context).then(_assess_mask)))
     return [(use, use.of(task)) for use, task in tasks]
+
+
+def _assessing_turn(planner: DocumentPlanner, learner: str, given: Task, context: Context) -> Task:
+    """Faces and things are numbered anew in a turned photo, so no answer in a loop is sure."""
+    if learner in planner.loops or not (image := planner.picture_of(learner, context)):
+        return Task(key_of("turned"), learner, lambda: _TURNED)
+    inputs = {"given": given, "image": image}
+    return Task(key_of("turned", given.key, image.key), learner, _assess_turn, inputs)
+
+
+def _assess_turn(given: Prediction[object], image: Image) -> Assessment:
+    """Marks with no anchor turn with their picture, but a crop now shows another part."""
+    marks = given.answer
+    follows = isinstance(marks, Mask | Strokes) and (
+        marks.is_empty or is_anchored(marks) or image.photo_map.is_identity
+    )
+    return Assessment() if follows else _TURNED
 
 
 def _selects(planner: DocumentPlanner, learner: str) -> bool:

@@ -17,6 +17,7 @@ from photograft.teaching.damage import require_undamaged
 from photograft.teaching.document import Document
 from photograft.teaching.lessons import Answers, Correction, Lesson, Packed, WorkingCopy
 from photograft.teaching.planner import DocumentPlanner
+from photograft.teaching.turning import orientation_of
 
 
 @dataclass(frozen=True)
@@ -84,12 +85,14 @@ def demonstrate(
         *withheld,
         *private,
     }
+    orientation = orientation_of(photo)
     lesson = Lesson(
         copy,
         {path: answer for path, answer in everything.items() if path in taught},
         {path: answer for path, answer in everything.items() if path not in taught},
-        earlier.after,
+        earlier.after if earlier.orientation in (None, orientation) else None,
         photo.identity,
+        orientation,
     )
     return Demonstration(photo, lesson, {p: given[p] for p in given.keys() - taught}, answered)
 

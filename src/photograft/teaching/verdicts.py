@@ -64,7 +64,7 @@ def judged(
     signature, *answers = evaluator.values(
         [_signature(planner, photo), *tasks.values()], cancel=cancel
     )
-    locked = dict(zip(tasks, map(Packed.of, answers), strict=True))
+    locked = {p: Packed.of(each).given_for(photo) for p, each in zip(tasks, answers, strict=True)}
     # The lock of a learner that is bypassed waits for its return.
     locked = {**before.locked, **locked}
     return replace(record, verdict=verdict, locked=locked, signature=Packed.of(signature))

@@ -62,5 +62,7 @@ def _unanswered(entry: _OfPhoto) -> _OfPhoto:
     if isinstance(entry, RecordEntry):
         return RecordEntry(entry.name)
     if isinstance(entry, LessonEntry):
-        return LessonEntry(name=entry.name, answers={}, photo=entry.photo)
+        return LessonEntry(
+            name=entry.name, answers={}, photo=entry.photo, orientation=entry.orientation
+        )
     return CorrectionEntry(name=entry.name, answers={})

@@ -27,6 +27,7 @@ from photograft.io.graphs.stored import (
     unpacked,
 )
 from photograft.io.graphs.versions import type_of, update_nodes
+from photograft.io.photos.orientation import UPRIGHT
 from photograft.io.photos.read import PhotoCopy, read_bytes
 from photograft.teaching.document import Document
 from photograft.teaching.lessons import (
@@ -123,7 +124,9 @@ class _Reader:
             self._graph(entry, self.depth, ""),
             {key: self._lesson(each) for key, each in entry.lessons.items()},
             {
-                key: Correction(each.name, self._answers(each.answers), each.identity)
+                key: Correction(
+                    each.name, self._answers(each.answers, each.orientations), each.identity
+                )
                 for key, each in entry.corrections.items()
             },
             self._answers(entry.models),
@@ -144,23 +147,32 @@ class _Reader:
             data = self._stored(file)
             return PhotoCopy(entry.name, data) if data else LostCopy(entry.name, file)
 
-        answers, assumed = self._answers(entry.answers), self._answers(entry.assumed)
+        answers = self._answers(entry.answers, entry.orientations)
+        assumed = self._answers(entry.assumed)
         after = copy(entry.after) if entry.after else None
-        return Lesson(copy(entry.photo), answers, assumed, after, entry.identity)
+        orientation = UPRIGHT.get(entry.orientation or 0)
+        return Lesson(copy(entry.photo), answers, assumed, after, entry.identity, orientation)
 
     def _record(self, identity: str, entry: schema.RecordEntry) -> PhotoRecord:
         return PhotoRecord(
             entry.name,
             entry.verdict,
-            self._answers(entry.locked),
+            self._answers(entry.locked, entry.orientations),
             None if entry.signature is None else self._packed(entry.signature),
             entry.edit,
             (*entry.steps, *self.private_steps[identity]),
         )
 
-    def _answers(self, trees: Mapping[str, Any]) -> Answers:
+    def _answers(self, trees: Mapping[str, Any], orientations: Mapping[str, int] = {}) -> Answers:
         origin = str(self.path) if self.depth else ""
-        return {n: replace(self._packed(tree), included_from=origin) for n, tree in trees.items()}
+        return {
+            n: replace(
+                self._packed(tree),
+                included_from=origin,
+                orientation=UPRIGHT.get(orientations.get(n, 0)),
+            )
+            for n, tree in trees.items()
+        }
 
     def _packed(self, tree: Any) -> Packed:
         if isinstance(tree, dict) and "file" in tree:

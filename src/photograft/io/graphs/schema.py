@@ -3,14 +3,17 @@
 import json
 import re
 from collections.abc import Callable, Iterator
-from typing import Any, Literal
+from typing import Annotated, Any, Literal, TypeAlias
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from photograft.errors import suggestion
 
 VERSION = 3
+
+Orientation: TypeAlias = Annotated[int, Meta(ge=1, le=8)]
+"""How a sidecar had turned a photo from its file's upright picture, by EXIF's numbers."""
 
 
 def _with_first_versions(raw: dict[str, Any]) -> dict[str, Any]:
@@ -58,10 +61,13 @@ class CorrectionEntry(Entry, kw_only=True):
     name: str
     identity: str = ""
     answers: dict[str, Any]
+    orientations: dict[str, Orientation] = {}
+    """For each answer on its own, since a merge may join some from before and after a turn."""
 
 
 class LessonEntry(CorrectionEntry, kw_only=True):
     photo: str
+    orientation: Orientation | None = None
     assumed: dict[str, Any] = {}
     after: str | None = None
 
@@ -70,6 +76,7 @@ class RecordEntry(Entry):
     name: str
     verdict: Literal["", "approved", "rejected"] = ""
     locked: dict[str, Any] = {}
+    orientations: dict[str, Orientation] = {}
     signature: Any = None
     edit: str = ""
     steps: list[str] = []

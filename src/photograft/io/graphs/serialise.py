@@ -14,6 +14,7 @@ from photograft.io.graphs.exported_paths import is_held, name_beside
 from photograft.io.graphs.shipped import shipped_or_file
 from photograft.io.graphs.stored import MAX_GRAPH_BYTES, LostCopy, portable, unpacked_folder
 from photograft.io.graphs.versions import types_in
+from photograft.io.photos.orientation import orientation_with
 from photograft.io.photos.read import PhotoFile, read_bytes
 from photograft.io.photos.sharing import shareable
 from photograft.teaching.document import Document
@@ -50,7 +51,9 @@ class Serialiser:
                 name=lesson.name,
                 identity=lesson.identity,
                 answers=answers,
+                orientations=self._orientations(lesson.answers),
                 photo=self._copy(lesson.photo),
+                orientation=orientation_with(lesson.orientation) if lesson.orientation else None,
                 assumed=self._answers(lesson.assumed),
                 after=self._copy(lesson.after) if lesson.after else None,
             )
@@ -58,7 +61,12 @@ class Serialiser:
             if (answers := self._answers(lesson.answers)) or not lesson.answers
         }
         corrections = {
-            key: schema.CorrectionEntry(name=fix.name, identity=fix.identity, answers=answers)
+            key: schema.CorrectionEntry(
+                name=fix.name,
+                identity=fix.identity,
+                answers=answers,
+                orientations=self._orientations(fix.answers),
+            )
             for key, fix in sorted(document.corrections.items())
             if (answers := self._answers(fix.answers))
         }
@@ -80,6 +88,7 @@ class Serialiser:
             name=record.name,
             verdict=record.verdict,
             locked=self._answers(record.locked),
+            orientations=self._orientations(record.locked),
             signature=record.signature and self._packed(record.signature),
             edit=record.edit,
             steps=[path for path in record.steps if path not in self._written],
@@ -158,9 +167,17 @@ class Serialiser:
         return str(path)
 
     def _answers(self, answers: Answers) -> dict[str, Any]:
+        return {learner: self._packed(packed) for learner, packed in self._own(answers).items()}
+
+    def _orientations(self, answers: Answers) -> dict[str, int]:
+        own = self._own(answers).items()
+        return {path: orientation_with(each.orientation) for path, each in own if each.orientation}
+
+    def _own(self, answers: Answers) -> Answers:
+        """Without those that an included graph stores."""
         is_saved, included_from = self.purpose == "save", self.document.included_from
         return {
-            learner: self._packed(packed)
+            learner: packed
             for learner, packed in sorted(answers.items())
             if not (is_saved and included_from(learner, packed))
         }

@@ -10,17 +10,6 @@ from photograft.io.photos.outdated import OF_THE_FRAME
 from photograft.io.photos.tags import Tags
 from photograft.values import PhotoMap
 
-UPRIGHT = {
-    2: PhotoMap.of([[-1, 0, 1], [0, 1, 0]]),
-    3: PhotoMap.of([[-1, 0, 1], [0, -1, 1]]),
-    4: PhotoMap.of([[1, 0, 0], [0, -1, 1]]),
-    5: PhotoMap.of([[0, 1, 0], [1, 0, 0]]),
-    6: PhotoMap.of([[0, -1, 1], [1, 0, 0]]),
-    7: PhotoMap.of([[0, -1, 1], [-1, 0, 1]]),
-    8: PhotoMap.of([[0, 1, 0], [-1, 0, 1]]),
-}
-"""By EXIF's orientation: from the stored pixels, which regions go by, to the upright photo."""
-
 _FOLLOWING = re.compile(r"Xmp\.(mwg-rs\.Regions|MP\.RegionInfo)")
 _ENTRY = re.compile(r"(.*(?:mwg-rs:RegionList|MPRI:Regions))\[(\d+)\](.*)")
 _AREA = [f"/mwg-rs:Area/stArea:{name}" for name in "xywh"]

@@ -17,7 +17,7 @@ from typing import NamedTuple, TypeAlias
 import pyvips
 
 from photograft.imaging.arrays import Shape
-from photograft.io.photos.face_regions import UPRIGHT, with_regions_moved
+from photograft.io.photos.face_regions import with_regions_moved
 from photograft.io.photos.formats.fields import (
     EXIF,
     FULL_SHAPE,
@@ -28,7 +28,7 @@ from photograft.io.photos.formats.fields import (
 )
 from photograft.io.photos.gather import forgiving, gather, may_have_tags
 from photograft.io.photos.mention import mention
-from photograft.io.photos.orientation import orientation_of
+from photograft.io.photos.orientation import UPRIGHT, orientation_of
 from photograft.io.photos.outdated import (
     OF_THE_FRAME,
     OF_THE_SIZE,
@@ -75,7 +75,7 @@ def read_metadata(
     if metadata:
         height, width = field(source, FULL_SHAPE) or (source.height, source.width)
         metadata[_FRAME] = f"{height:.0f} {width:.0f}"
-        if (orientation := orientation_by(sidecars) or orientation_of(exif)) in UPRIGHT:
+        if (orientation := orientation_by(sidecars) or orientation_of(exif)) != 1:
             metadata[_ORIENTATION] = str(orientation)
     return Described({**metadata, **_resolution(source, exif)}, exif)
 

@@ -23,7 +23,7 @@ from photograft.io.photos.formats.fields import field as field_of
 from photograft.io.photos.formats.png import chunks_of, with_chunk
 from photograft.io.photos.identity import digest_of_decoded, picture_digest
 from photograft.io.photos.metadata import read_metadata
-from photograft.io.photos.orientation import as_stored, orientation_of, upright
+from photograft.io.photos.orientation import OF_LIBRAW, UPRIGHT, as_stored, orientation_of, upright
 from photograft.io.photos.sidecars import orientation_by, sidecars_of
 from photograft.io.photos.write import encode_photo
 from photograft.values import Array, Image, PhotoMap, Shape, codec
@@ -126,6 +126,17 @@ def _developed(data: bytes, name: str, long_side: int | None, sidecars: Sequence
     return image.changed(metadata={**metadata, **image.metadata})
 
 
+def _own_orientation(data: bytes, name: str) -> int:
+    """The one that a sidecar's takes the place of."""
+    if (kind := format_of(data, name)) == "raw":
+        from photograft.io.photos.raw.sensor import opened
+
+        with opened(data) as raw:
+            return OF_LIBRAW[int(raw.sizes.flip) & 7]
+    header = pyvips.Image.jpegload_buffer(data) if kind == "jpeg" else decode(data, name).header
+    return orientation_of(read_metadata(data, name, header).exif)
+
+
 @contextmanager
 def decoding(name: str) -> Iterator[None]:
     """Turns whatever a decoder raises into an error that names the file."""
@@ -182,6 +193,18 @@ class PhotoFile:
             return picture_digest(data, str(self.path))
         except Exception:  # Whoever loads it reports the cause.
             return self.digest
+
+    @cached_property
+    def orientation(self) -> PhotoMap:
+        """How its sidecars turn or mirror the upright picture of the file."""
+        if (wanted := orientation_by(self.sidecars)) is None:
+            return PhotoMap()
+        data = self._content()
+        try:
+            own = _own_orientation(data, str(self.path))
+        except Exception:  # Whoever loads it reports the cause.
+            return PhotoMap()
+        return UPRIGHT[own].inverse.then(UPRIGHT[wanted])
 
     def known_as(self, identity: str) -> "PhotoFile":
         """With an identity that was worked out earlier."""

@@ -14,7 +14,8 @@ from photograft.engine.graph import Graph, Socket
 from photograft.engine.splice import remove_with_feeders
 from photograft.io.graphs.layout import laid_out
 from photograft.teaching.document import Document
-from photograft.values import Image, Labels, Mask, Prompts, Strokes
+from photograft.teaching.turning import is_anchored
+from photograft.values import Image, Mask
 
 _PLACES = "x", "start_x"
 """The roles of a position."""
@@ -141,14 +142,4 @@ def _is_tied_to_frame(document: Document, link: _Link) -> bool:
     answers = (each.answers.items() for _, each in document.shown)
     given = [answer.unpack() for path, answer in chain(*answers) if path.split("/")[0] in names]
     settings = [value for name in names for value in graph[name].settings.values()]
-    return not all(map(_follows_the_photo, [*settings, *given]))
-
-
-def _follows_the_photo(value: object) -> bool:
-    if isinstance(value, Strokes):
-        return all(stroke.on_photo for stroke in value.strokes)
-    return (
-        value.made_on is not None
-        if isinstance(value, Mask)
-        else not isinstance(value, Labels | Prompts)
-    )
+    return not all(map(is_anchored, [*settings, *given]))

@@ -66,7 +66,7 @@ class Snapshot:
         if self.photo_path is None:
             return None
         photo = photo_at(self.photo_path)
-        _ = photo.identity  # It takes a decode, which the UI thread must find already done.
+        _ = photo.identity, photo.orientation  # Slow, so the UI thread must find them done.
         return photo
 
     def lacks_photo(self, source: Socket) -> bool:

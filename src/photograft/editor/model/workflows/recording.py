@@ -241,7 +241,8 @@ def _is_corrected(document: Document, photo: Photo | None, path: str) -> bool:
     """Whether the user's answer is one that they have not already chosen to keep to this photo."""
     given = document.given(photo, path)
     lesson = document.lessons.get(document.key_for(photo)) if photo else None
-    return given is not None and not (lesson and lesson.assumed.get(path) == given)
+    withheld = lesson.assumed.get(path) if lesson else None
+    return given is not None and not (withheld and withheld.on(photo) == given)
 
 
 def _with_labels_for(learner: str, labeler: str, graph: Graph) -> Graph:

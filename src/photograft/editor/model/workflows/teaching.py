@@ -47,7 +47,7 @@ class Teaching:
         session, summaries = self.session, self.controller.previews.summaries
         document, photo = session.document, session.photo
         lesson = document.lessons.get(document.key_for(photo)) if photo else None
-        withheld = lesson.assumed if lesson else {}
+        withheld = {path: each.on(photo) for path, each in lesson.assumed.items()} if lesson else {}
 
         def by_default(path: str) -> bool:
             if given := document.given(photo, path):

@@ -1,0 +1,217 @@
+"""What was given for a photo stays on the same things when a sidecar turns or mirrors it."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import PIL.Image
+import pytest
+
+import photograft
+from photograft.drawing.painted import painted_answer
+from photograft.editor.model.jobs.snapshot import Snapshot
+from photograft.io.photos.read import PhotoFile
+from photograft.macro import Macro
+from photograft.teaching.lessons import Packed
+from photograft.values import Labels, Mask, MaskStroke, Prompt, Prompts, Region, Stroke, Strokes
+from tests.io.photos.cameras import exif, saved, xmp
+from tests.io.photos.raw.negatives import SHAPE, negative
+
+SEEN = {
+    1: lambda a: a,
+    2: np.fliplr,
+    3: lambda a: np.rot90(a, 2),
+    4: np.flipud,
+    5: np.transpose,
+    6: lambda a: np.rot90(a, -1),
+    7: lambda a: np.rot90(a, 2).T,
+    8: np.rot90,
+}
+"""By EXIF's orientation, how stored pixels are shown."""
+CORNER = np.zeros(SHAPE, np.float32)
+CORNER[8:32, 16:56] = 1
+LINE = Stroke(((0.1, 0.2), (0.4, 0.3)), 0.05)
+
+
+@pytest.fixture(autouse=True)
+def in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def put(name="a.jpg", own=1):
+    grey = np.full((*SHAPE, 3), 0.2)
+    if name.endswith(".dng"):
+        Path(name).write_bytes(negative(grey, (274, "H", 1, own)))
+    else:
+        Path(name).write_bytes(saved((grey * 255).astype(np.uint8), exif=exif({274: own})))
+    return name
+
+
+def turn(orientation):
+    Path("a.xmp").write_bytes(xmp(f'tiff:Orientation="{orientation}"'))
+
+
+def brightening(*selections, **crop):
+    macro = Macro()
+    image = macro.add("photo", "load.photo")
+    image = macro.add("crop", "geometry.crop", image=image, **crop) if crop else image
+    bright = macro.add("bright", "adjust.exposure", image=image, stops=3)
+    for name in selections or ["part"]:
+        mask = macro.add(name, "select.average", image=image)
+        image = macro.add(
+            f"lit_{name}", "composite.blend", image=image, part=bright, mask=mask, method="copy"
+        )
+    return macro
+
+
+def reopened(macro):
+    macro.save("mine.graft")
+    return photograft.load("mine.graft")
+
+
+def lit(macro, photo):
+    grey = macro.run(photo).value.srgb()[..., 1]
+    return grey > (grey.min() + grey.max()) / 2
+
+
+def overlap(a, b):
+    return (a * b).sum() / np.maximum(a, b).sum() if a.shape == b.shape else 0
+
+
+@pytest.mark.parametrize("name", ["a.jpg", "a.dng"])
+@pytest.mark.parametrize("own", [1, 6, 7])
+def test_a_correction_follows_every_orientation(name, own):
+    macro = reopened(brightening().correct(put(name, own), {"part": SEEN[own](CORNER)}))
+    for orientation, seen in SEEN.items():
+        turn(orientation)
+        assert overlap(lit(macro, name), seen(CORNER)) > 0.9
+        assert macro.run(name).flags == ()
+
+
+def test_so_does_one_made_under_a_sidecar_that_then_goes():
+    turn(8)
+    macro = reopened(brightening().correct(put(), {"part": np.rot90(CORNER)}))
+    Path("a.xmp").unlink()
+    assert overlap(lit(macro, "a.jpg"), CORNER) > 0.9
+
+
+@pytest.mark.parametrize("name", ["a.jpg", "a.dng"])
+def test_a_sidecar_that_repeats_the_files_orientation_changes_nothing(name):
+    macro = brightening().correct(put(name, 6), {"part": SEEN[6](CORNER)}).approve(name)
+    before = macro.document.given(PhotoFile.at(Path(name)), "part")
+    turn(6)
+    assert macro.document.given(PhotoFile.at(Path(name)), "part") is before
+    assert macro.run(name).flags == ()
+
+
+def test_a_worker_turns_it_too(cli):
+    reopened(brightening().correct(put(), {"part": CORNER}))
+    turn(3)
+    cli("run", "mine.graft", "a.jpg", "-o", "out", "--workers", 1)
+    assert overlap(np.array(PIL.Image.open("out/a.jpg"))[..., 1] > 90, SEEN[3](CORNER)) > 0.9
+
+
+def test_the_editor_shows_it_turned():
+    macro = brightening().correct(put(), {"part": CORNER})
+    turn(6)
+    snapshot = Snapshot(macro.document, macro.evaluator, Path("a.jpg").absolute())
+    shown = snapshot.document.shown_answer(snapshot.photo, "part")
+    assert np.array_equal(shown.coverage, SEEN[6](CORNER))
+
+
+def test_a_lesson_follows_and_goes_on_teaching_from_its_copy():
+    macro, other = reopened(brightening().teach(put(), {"part": CORNER})), put("b.dng")
+    turn(6)
+    assert overlap(lit(macro, "a.jpg"), SEEN[6](CORNER)) > 0.9
+    assert overlap(lit(macro, other), CORNER) > 0.8
+
+
+def test_a_lesson_that_is_taught_again_turns_with_its_copy():
+    macro = brightening("part", "rest").teach(put(), {"part": CORNER})
+    turn(6)
+    macro = reopened(macro.teach("a.jpg", {"rest": np.zeros(SHAPE[::-1])}))
+    [lesson] = macro.document.lessons.values()
+    assert lesson.photo.load().shape == SHAPE[::-1]
+    assert np.array_equal(lesson.answers["part"].unpack().coverage, SEEN[6](CORNER))
+
+
+def test_a_locked_answer_follows():
+    macro = reopened(brightening().teach(put("b.dng"), {"part": CORNER}).approve(put()))
+    before = lit(macro, "a.jpg")
+    turn(3)
+    assert overlap(lit(macro, "a.jpg"), SEEN[3](before)) > 0.9
+    assert macro.run("a.jpg").flags == ("the result has changed after it was approved",)
+
+
+@pytest.mark.parametrize("on_photo", [False, True])
+def test_strokes_follow(on_photo):
+    macro = Macro()
+    image = macro.add("photo", "load.photo")
+    strokes = macro.add("strokes", "strokes.average", image=image)
+    macro.add("painted", "paint.colour", image=image, strokes=strokes, colour="#ffffff")
+    line = Stroke(LINE.points, LINE.diameter, on_photo=on_photo)
+    macro = reopened(macro.correct(put(), {"strokes": Strokes((line,))}))
+    before = lit(macro, "a.jpg")
+    turn(8)
+    assert overlap(lit(macro, "a.jpg"), np.rot90(before)) > 0.9
+
+
+def test_the_editors_clicks_and_paint_follow_under_a_crop():
+    image = PhotoFile.at(Path(put())).load()
+    found = Mask(CORNER[::-1], Prompts((Prompt("click", ((0.25, 0.75),)),)))
+    answer = Packed.of(painted_answer(found, [MaskStroke(LINE)], image))
+    whole, cropped = brightening(), brightening(top=0.5)
+    for macro in (whole, cropped):
+        macro.document = macro.document.correct(PhotoFile.at(Path("a.jpg")), "part", answer)
+    before = lit(whole, "a.jpg")
+    turn(8)
+    assert overlap(lit(whole, "a.jpg"), np.rot90(before)) > 0.9
+    assert overlap(lit(cropped, "a.jpg"), np.rot90(before)[SHAPE[1] // 2 :]) > 0.9
+    assert cropped.run("a.jpg").flags == ()
+    given = whole.document.given(PhotoFile.at(Path("a.jpg")), "part").unpack()
+    assert given.found.prompts.items[0].points == ((0.75, 0.75),)
+
+
+def test_a_mask_with_no_anchor_is_flagged_under_a_crop():
+    macro = brightening(left=0.5, top=0.5).correct(put(), {"part": CORNER})
+    assert macro.run("a.jpg").flags == ()
+    turn(3)
+    assert "sidecar" in macro.run("a.jpg").flags[0]
+    assert macro.correct("a.jpg", {"part": CORNER}).run("a.jpg").flags == ()
+
+
+def test_labels_follow_and_are_flagged():
+    macro = Macro()
+    macro.add("labels", "label.merge")
+    region = Region("eye", CORNER, (0, 0, 0.5, 0.25), np.array([[0.25, 0.125]]))
+    macro.correct(put(), {"labels": Labels((region,))})
+    turn(8)
+    result = macro.run("a.jpg")
+    [turned] = result.value.regions
+    assert overlap(turned.at(SHAPE[::-1]), np.rot90(region.at(SHAPE))) > 0.9
+    assert turned.points.tolist() == [[0.125, 0.75]] and "sidecar" in result.flags[0]
+
+
+@pytest.mark.parametrize("give", [Macro.correct, Macro.teach])
+def test_saves_from_before_and_after_a_turn_merge(give):
+    early, late = reopened(brightening("part", "rest")), photograft.load("mine.graft")
+    give(early, put(), {"part": CORNER})
+    turn(3)
+    give(late, "a.jpg", {"rest": CORNER})
+    early.save()
+    late.save()
+    macro = photograft.load("mine.graft")
+    assert overlap(lit(macro, "a.jpg"), CORNER + SEEN[3](CORNER)) > 0.9
+    for lesson in macro.document.lessons.values():
+        part, rest = (lesson.answers[path].unpack().coverage for path in ("part", "rest"))
+        assert np.array_equal(SEEN[3](part), rest)
+
+
+def test_an_answer_of_format_2_stays_as_it_is():
+    turn(3)
+    reopened(brightening().correct(put(), {"part": CORNER}))
+    content = json.loads(Path("mine.graft").read_text())
+    for entry in content["corrections"].values():
+        entry.pop("orientations", None)
+    Path("mine.graft").write_text(json.dumps({**content, "photograft": 2}))
+    assert overlap(lit(reopened(photograft.load("mine.graft")), "a.jpg"), CORNER) > 0.9
