@@ -22,7 +22,8 @@ def fit(
     members: int = 2,
 ) -> Mlp:
     """The mean of several, by AdamW on the cross-entropy. Rows are drawn by their weights."""
-    mean, spread = rows[::5].mean(axis=0, dtype="f"), rows[::5].std(axis=0, dtype="f") + 1e-6
+    mean, spread = rows[::5].mean(axis=0, dtype="f"), rows[::5].std(axis=0, dtype="f")
+    spread[spread < 1e-3] = np.inf  # A feature that never varies gets no weight.
     targets = targets.reshape(len(rows), -1).astype("f")
     chances = None if weights is None else weights / weights.sum(dtype=float)
     layers = []

@@ -14,7 +14,7 @@ import fit_evidence
 import numpy as np
 import segmentation_data as data_sets
 from fit_evidence import Case
-from fit_mlp import fit, fit_for_iou, save
+from fit_mlp import FOLDS, fit, fit_for_iou, save
 from segmentation_data import Marked
 
 from photograft.imaging.regions import depth_in, iou, signed_distance
@@ -24,8 +24,13 @@ from photograft_nodes.backbones.sam import Sam
 from photograft_nodes.backbones.segmenter import PhotoEmbedding, Proposal
 from photograft_nodes.segmentation import pipeline, ranking
 from photograft_nodes.segmentation.confidence import outline_features
+from photograft_nodes.segmentation.mlp import sigmoid
 from photograft_nodes.segmentation.pipeline import with_source
 from photograft_nodes.segmentation.proposals import GRID, Pool, proposed
+from photograft_nodes.segmentation.ranking import Ranks
+
+Kept = tuple[Case, list[Proposal], Array]
+"""A case with the segmenter's answers, kept small, and their votes."""
 
 _PIXELS = 500
 """How many of each trial's cells the join is fitted on."""
@@ -36,8 +41,8 @@ def embedding_of(photo: Path) -> PhotoEmbedding:
     return Sam().embed(data_sets.image_of(photo).srgb())
 
 
-def with_proposals(cases: Sequence[Case]) -> Iterator[tuple[Case, list[Proposal], Array]]:
-    """Those in which the segmenter is asked, with its answers, kept small, and their votes."""
+def with_proposals(cases: Sequence[Case]) -> Iterator[Kept]:
+    """Those in which the segmenter is asked."""
     for case in sorted(cases, key=lambda case: case.trial):
         if case.likelihood.max() >= pipeline.WORTH_A_LOOK:
             pool = proposed(case.likelihood, embedding_of(case.trial.truth.photo))
@@ -45,7 +50,7 @@ def with_proposals(cases: Sequence[Case]) -> Iterator[tuple[Case, list[Proposal]
             yield from [(case, small, pool.votes)] * bool(small)
 
 
-def pools(kept: Sequence[tuple[Case, list[Proposal], Array]]) -> Iterator[tuple[Case, Pool]]:
+def pools(kept: Sequence[Kept]) -> Iterator[tuple[Case, Pool]]:
     for case, small, votes in kept:
         proposals = [Proposal(each.logits.astype("f"), each.score) for each in small]
         yield case._replace(likelihood=resize(case.likelihood, GRID)), Pool(proposals, votes)
@@ -61,31 +66,40 @@ def overlaps_with(pool: Pool, truth: Marked) -> Array:
     return np.c_[shared.sum(axis=1) / areas[:, 0].clip(1), best]
 
 
-def fit_rank(trials: Iterator[tuple[Case, Pool]]) -> None:
-    rows, targets = [], []
-    for case, pool in trials:
-        rows.append(with_source(ranking.rank_features(pool, case.likelihood), case.source))
+def fit_rank(kept: Sequence[Kept]) -> list[Ranks]:
+    """Gives each trial's ranks by a model that was fitted without it.
+
+    A ranker remembers some of its photos, and the stages after it must not come to rely on that.
+    """
+    rows, targets, folds = [], [], []
+    for case, pool in pools(kept):
+        weighed = pipeline.for_outlining(case.likelihood, case.source)
+        rows.append(with_source(ranking.rank_features(pool, weighed), case.source))
         targets.append(overlaps_with(pool, case.trial.truth))
-    save(
-        pipeline.model_for("rank", case.source),
-        fit(np.vstack(rows), np.vstack(targets), decay=0.5, members=3),
-    )
+        folds.append(case.fold)
+    # There are fewer trials of subjects, so their model is held back more.
+    decay = 6 if case.source == "subject" else 0.2
+    x, y, fold = np.vstack(rows), np.vstack(targets), np.repeat(folds, [*map(len, rows)])
+    save(pipeline.model_for("rank", case.source), fit(x, y, decay=decay, members=3))
+    models = [fit(x, y, fold != held, decay=decay, members=3) for held in range(FOLDS)]
+    return [Ranks(*sigmoid(models[held](x)).T) for held, x in zip(folds, rows, strict=True)]
 
 
-def pixels_of(case: Case, pool: Pool) -> Array:
-    ranks = pipeline.ranked(pool, case.likelihood, case.source)
-    return ranking.pixel_features(pool, ranks, case.likelihood)
+def with_pixels(kept: Sequence[Kept], ranks: Sequence[Ranks]) -> Iterator[tuple[Case, Pool, Array]]:
+    for (case, pool), own in zip(pools(kept), ranks, strict=True):
+        weighed = pipeline.for_outlining(case.likelihood, case.source)
+        yield case, pool, ranking.pixel_features(pool, own, weighed)
 
 
-def fit_join(trials: Iterator[tuple[Case, Pool]]) -> None:
+def fit_join(trials: Iterator[tuple[Case, Pool, Array]]) -> None:
     """On the trials that show the thing. Whether it is there is left to the confidence."""
     rows, targets, areas, worth, random = [], [], [], [], np.random.default_rng(0)
-    for case, pool in trials:
+    for case, pool, pixels in trials:
         if not (truth := resize(case.trial.truth.coverage(), GRID)).any():
             continue
         near = pool.masks.mean(axis=0) ** 0.5 + (truth.ravel() > 0) + 0.02
         cells = random.choice(truth.size, _PIXELS, p=near / near.sum())
-        rows.append(with_source(pixels_of(case, pool).reshape(truth.size, -1)[cells], case.source))
+        rows.append(with_source(pixels.reshape(truth.size, -1)[cells], case.source))
         targets.append(truth.ravel()[cells])
         # COCO's outlines are too coarse to say where an edge is, above all of a small thing.
         is_coarse = (np.abs(signed_distance(truth > 0.5)) < 1.2) & (case.source != "subject")
@@ -97,20 +111,26 @@ def fit_join(trials: Iterator[tuple[Case, Pool]]) -> None:
     )
 
 
-def outlines(trials: Iterator[tuple[Case, Pool]]) -> Iterator[tuple[Case, Array, float]]:
+def outlines(trials: Iterator[tuple[Case, Pool, Array]]) -> Iterator[tuple[Case, Array, float]]:
     """The features of each outline that is not empty, and its IoU."""
-    for case, pool in trials:
-        pixels, truth = pixels_of(case, pool), case.trial.truth.coverage()
+    for case, pool, pixels in trials:
+        truth = case.trial.truth.coverage()
         chance = pipeline.chance_from(pixels, pool, case.source)
         if (chance > 0.5).any():
             features = with_source(outline_features(chance, case.likelihood, pixels), case.source)
             yield case, features, iou(resize(chance, truth.shape) > 0.5, truth > 0.5)
 
 
+def fit_outlining(kept: Sequence[Kept]) -> list[tuple[Case, Array, float]]:
+    ranks = fit_rank(kept)
+    fit_join(with_pixels(kept, ranks))
+    return list(outlines(with_pixels(kept, ranks)))
+
+
 def fit_confidence(found: Sequence[tuple[Case, Array, float]]) -> None:
     targets = np.array([(score, bool(case.trial.truth.numbers)) for case, _, score in found])
     rows = np.array([features for _, features, _ in found])
-    save("confidence", fit(rows, targets, units=8, steps=600, decay=2, members=5))
+    save("confidence", fit(rows, targets, units=16, steps=1500, decay=1, members=5))
 
 
 def fit_click(data: Path) -> None:
@@ -139,10 +159,7 @@ def main() -> None:
     fit_evidence.fit_person(data)
     subjects = list(with_proposals(fit_evidence.fit_subject(data)))
     things = list(with_proposals(fit_evidence.fit_words(data) + fit_evidence.fit_lessons(data)))
-    for kept in (subjects, things):
-        fit_rank(pools(kept))
-        fit_join(pools(kept))
-    fit_confidence(list(outlines(pools(subjects + things))))
+    fit_confidence([*fit_outlining(subjects), *fit_outlining(things)])
     fit_click(data)
 
 

@@ -123,7 +123,7 @@ def lesson_trials(data: Path) -> Iterator[Trial]:
     random = np.random.default_rng(0)
     for name, shown in by_class(data).items():
         large = [each for each in shown if share(each) > _SMALLEST]
-        for count in (3,) if is_stuff(name) else (3, 1, 3, 5) * (1 + (name == "person")):
+        for count in (3,) if is_stuff(name) else (3, 1, 3, 5, 3, 2, 3):
             if len(large) <= count:
                 continue
             lessons = tuple(_some(large[: max(len(large) // 2, count + 1)], count, random))

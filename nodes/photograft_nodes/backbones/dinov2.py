@@ -10,7 +10,7 @@ import numpy as np
 
 from photograft.imaging.resample import resize
 from photograft.sdk import DerivedBy, Model, checkpoint, from_hugging_face, node
-from photograft.values import Array, Arrays, Backbone, Embedding, Shape
+from photograft.values import Array, Arrays, Backbone, Embedding, Features, Shape
 from photograft_nodes.backbones._stored import stored
 from photograft_nodes.backbones.runtime import open_session
 
@@ -52,6 +52,10 @@ class DinoV2(Backbone, tag="photograft.backbone.dinov2"):
     """Its identity is the name of its weights in the model store."""
 
     def embed(self, srgb: Array, grid: Shape) -> Embedding:
+        maps = self.features(srgb, grid).maps
+        return Embedding(maps["gist"][0, 0], maps["deep"])
+
+    def features(self, srgb: Array, grid: Shape) -> Features:
         checkpoint()
         (rows, columns), side = grid, self.patch_size
         pixels = (resize(srgb, (rows * side, columns * side)) - _IMAGENET_MEAN) / _IMAGENET_SPREAD
@@ -61,8 +65,9 @@ class DinoV2(Backbone, tag="photograft.backbone.dinov2"):
         with _loading:  # Threads that arrive together wait for one copy of the network.
             session, _ = _network(self.identity)
         feed = {"patches": patches, "positions": _positions(self.identity, grid)}
-        [[tokens]] = session.run(None, feed)
-        return Embedding(tokens[0], tokens[1:].reshape(rows, columns, -1))
+        [tokens], [midway] = session.run(None, feed)
+        seen = Embedding(tokens[0], tokens[1:].reshape(rows, columns, -1))
+        return seen.as_features(self.identity, midway[1:].reshape(rows, columns, -1))
 
 
 DINOV2_SMALL = DinoV2(SMALL_WEIGHTS.name, width=384, patch_size=14)

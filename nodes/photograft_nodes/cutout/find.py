@@ -70,8 +70,8 @@ def find(
     """
     if trimap is not None and is_enclosed(trimap.marks):
         return Pick(Mask.empty((1, 1)), Assessment())
-    patches = deep_map(deep_features(image, backbone=backbone))
-    odds = resize(logit(subject_likelihood(patches, backbone.identity)), GRID)
+    features = deep_features(image, backbone=backbone)
+    patches, odds = deep_map(features), resize(logit(subject_likelihood(features)), GRID)
     drawn = None if sketch is None or sketch.is_empty else sketch
     if is_asked := bool(drawn or text.strip()):
         siglip = require_siglip(language)

@@ -18,8 +18,7 @@ def deep_features(
     backbone: DefaultBackbone = DINOV2_SMALL,
 ) -> Features:
     """What the backbone sees in each of about so many patches, and in the whole photo."""
-    seen = backbone.embed(image.srgb(), patch_grid(image.shape, patches))
-    return Features({"deep": seen.patches, "gist": seen.whole[None, None]}, backbone.identity)
+    return backbone.features(image.srgb(), patch_grid(image.shape, patches))
 
 
 DeepFeatures: TypeAlias = Annotated[Features, DerivedBy(deep_features)]

@@ -40,7 +40,7 @@ def subject(
     DINOv2-small, it goes only by where patches lie and how unlike the photo's border they are.
     """
     patches = deep_map(features)
-    likelihood = subject_likelihood(patches, features.backbone)
+    likelihood = subject_likelihood(features)
     if found := find_outline(likelihood, "subject", image, segmenter):
         found = found._replace(chance=_without_scraps(found.chance, likelihood))
     knows_people = features.backbone == HEADS_BACKBONE

@@ -22,7 +22,7 @@ class Observer:
 
     def scene(self, pair: int) -> Scene:
         labels, features = self._evaluated(pair, "labels", "features")
-        return Scene(labels, features.maps["deep"])
+        return Scene(labels, features)
 
     def light(self, pair: int) -> Light:
         return Light(*self._values(pair, *(f"{LIGHT}.{output}" for output in Light._fields)))

@@ -8,9 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from photograft.imaging.resample import resize
-from photograft.values import Array, Labels, Shape
+from photograft.values import Array, Features, Labels, Shape
 from photograft.values.vectors import normalised
-from photograft_nodes.backbones.dinov2 import DINOV2_SMALL
 from photograft_nodes.segmentation.salience import subject_likelihood
 
 _RIDGE = 3e-4
@@ -48,8 +47,12 @@ NAMES = {
 @dataclass(frozen=True)
 class Scene:
     labels: Labels
-    patches: Array
-    """Deep features, as (rows, columns, n)."""
+    features: Features
+
+    @property
+    def patches(self) -> Array:
+        """Deep features, as (rows, columns, n)."""
+        return self.features.maps["deep"]
 
     def named(self, name: str, shape: Shape) -> Array:
         if name == "Subject":  # To name a region and seed it, patches will do without an outline.
@@ -58,7 +61,7 @@ class Scene:
 
     @cached_property
     def _subject(self) -> Array:
-        return subject_likelihood(self.patches, DINOV2_SMALL.identity)
+        return subject_likelihood(self.features)
 
     @property
     def rows(self) -> Array:

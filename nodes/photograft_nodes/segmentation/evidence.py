@@ -14,6 +14,8 @@ from photograft_nodes.segmentation.mlp import fitted, sigmoid
 _PEAK_PATCHES = 5
 _TEMPERATURE = 0.07
 """The difference in cosine over which two patches cease to be alike."""
+_WALK_TEMPERATURE, _STRIDE = 0.12, 3
+"""The same for a walk's step, whose usual length is so many patches."""
 
 
 class PatchGraph:
@@ -28,6 +30,20 @@ class PatchGraph:
         """Each patch's scores, replaced by the mean of those of like patches."""
         mean: Array = self._affinity @ scores
         return mean
+
+    def walked(self, scores: Array) -> Array:
+        """The scores to expect after one step and after four, between like patches that are near.
+
+        Such a walk stays on one thing, where `diffused` reaches all things of a kind.
+        """
+        centred = normalised(self.vectors - self.vectors.mean(axis=0))
+        rows, columns = (np.square(np.subtract.outer(*[np.arange(n)] * 2)) for n in self.shape)
+        apart = (rows[:, None, :, None] + columns[:, None]).reshape(len(centred), -1)
+        step = _shares(
+            (centred @ centred.T - 1) / _WALK_TEMPERATURE - apart.astype("f") / (2 * _STRIDE**2)
+        )
+        near = step @ scores
+        return np.hstack([near, step @ (step @ (step @ near))])
 
     def relearned(self, likelihood: Array) -> Array:
         """Fisher's discriminant between this photo's likeliest patches, at 1, and the rest, at 0.
@@ -44,10 +60,7 @@ class PatchGraph:
 
     @cached_property
     def _affinity(self) -> Array:
-        affinity = np.exp((self.vectors @ self.vectors.T - 1) / np.float32(_TEMPERATURE))
-        np.fill_diagonal(affinity, 1e-4)  # A patch that is like no other keeps its own score.
-        shares: Array = affinity / affinity.sum(axis=1, keepdims=True)
-        return shares
+        return _shares((self.vectors @ self.vectors.T - 1) / _TEMPERATURE)
 
     @cached_property
     def _precision(self) -> Array:
@@ -69,10 +82,12 @@ def likelihood_from(cues: Array, graph: PatchGraph, source: str) -> Array:
 
     The models named after the `source` judge twice, the second time knowing what the first found.
     """
-    features = first_features(cues, graph)
-    odds = fitted(f"{source}_first")(features)[:, 0]
-    odds = fitted(f"{source}_second")(second_features(features, odds, graph))[:, 0]
-    return sigmoid(odds).reshape(graph.shape)
+    return reconsidered(fitted(f"{source}_first")(first_features(cues, graph))[:, 0], graph, source)
+
+
+def reconsidered(odds: Array, graph: PatchGraph, source: str) -> Array:
+    """A likelihood from each patch's log odds, and those of the patches near it and like it."""
+    return sigmoid(fitted(f"{source}_second")(second_features(odds, graph))).reshape(graph.shape)
 
 
 def first_features(cues: Array, graph: PatchGraph) -> Array:
@@ -81,13 +96,22 @@ def first_features(cues: Array, graph: PatchGraph) -> Array:
     return _columns([cues, spread, peak(spread)], len(cues))
 
 
-def second_features(first: Array, odds: Array, graph: PatchGraph) -> Array:
+def second_features(odds: Array, graph: PatchGraph) -> Array:
     odds = odds.clip(-12, 12)
     likelihood, plane = sigmoid(odds), odds.reshape(graph.shape)
     nearby = blur(plane, 1), blur(plane, 2.5), cv2.dilate(plane, np.ones((3, 3), np.uint8))
     own = np.c_[odds, graph.relearned(likelihood), *(each.ravel() for each in nearby)]
     whole = np.r_[peak(odds), np.log(likelihood.mean())]
-    return _columns([first, own, graph.diffused(own[:, :2]), whole], len(first))
+    walks = graph.walked(np.c_[odds, likelihood])
+    return _columns([own, graph.diffused(own[:, :2]), walks, whole], len(odds))
+
+
+def _shares(closeness: Array) -> Array:
+    """Rows that sum to 1, from the logarithm of how close each patch is to each other."""
+    weights = np.exp(closeness)
+    np.fill_diagonal(weights, 1e-4)  # A patch that is like no other keeps its own score.
+    shares: Array = weights / weights.sum(axis=1, keepdims=True)
+    return shares
 
 
 def _columns(parts: Sequence[Array], count: int) -> Array:

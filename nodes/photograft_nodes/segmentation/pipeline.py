@@ -24,9 +24,10 @@ Source: TypeAlias = Literal["lessons", "words", "subject"]
 
 WORTH_A_LOOK = 0.3
 """Under this likelihood everywhere, the segmenter is not asked."""
-_LEAST_PRESENCE = 0.65
-_LIKELY = 2.5
-"""The log odds of the likeliest place, where the thing is known to be there."""
+_LEAST_PRESENCE = 0.7
+"""From here on, about a tenth of the held-out trials that lack the thing get a selection."""
+_LIKELY, _FOREMOST = 2.5, 4.0
+"""The log odds of the likeliest place, where a thing is known to be there, and of a subject."""
 _MARGIN, _SMALL = 0.35, 0.4
 """The segmenter sees only what is likely and this margin, if that is so small a share."""
 
@@ -67,7 +68,7 @@ def pick_one(
 
     def shortlist(pool: Pool, count: int) -> list[tuple[Proposal, float]]:
         """The best that are not alike, each with its wholeness."""
-        wholeness = ranked(pool, raised, source).wholeness
+        wholeness = ranked(pool, for_outlining(raised, source), source).wholeness
         stability = [each.stability for each in pool.proposals]
         # Of two things that are as clear, the larger is meant.
         merits = wholeness * stability * pool.shared.diagonal() ** 0.2
@@ -99,13 +100,20 @@ def joined(pool: Pool, likelihood: Array, source: Source, zoom: float = 1.0) -> 
     if not pool.proposals:
         return None
     likelihood = resize(likelihood, pool.proposals[0].logits.shape)
-    pixels = pixel_features(pool, ranked(pool, likelihood, source, zoom), likelihood)
+    weighed = for_outlining(likelihood, source)
+    pixels = pixel_features(pool, ranked(pool, weighed, source, zoom), weighed)
     chance = chance_from(pixels, pool, source)
     if not (chance > 0.5).any():
         return None
     features = with_source(outline_features(chance, likelihood, pixels, zoom), source)
     expected, presence = sigmoid(fitted("confidence")(features)).tolist()
     return Outline(chance, expected) if presence > _LEAST_PRESENCE else None
+
+
+def for_outlining(likelihood: Array, source: Source) -> Array:
+    """The subject is what stands out most, however much or little that is."""
+    odds = logit(likelihood)
+    return sigmoid(odds - odds.max() + _FOREMOST) if source == "subject" else likelihood
 
 
 def ranked(pool: Pool, likelihood: Array, source: Source, zoom: float = 1.0) -> Ranks:

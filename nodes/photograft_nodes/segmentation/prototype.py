@@ -7,7 +7,7 @@ Ramanan, 2012). Scores are scaled so that the background's mean is 0 and the les
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,7 +23,7 @@ BACKGROUNDS = Path(__file__).with_name("backgrounds")
 
 _OWN_MEAN, _OWN_COVARIANCE = 0.45, 0.3
 """The weights of the lessons' own backgrounds, against that of photos at large."""
-_SHRINKAGE = 1.0
+_SHRINKAGE, _RIDGE = 1.0, 0.5
 _DECOY, _DECOY_WEIGHT = 0.3, 0.03
 _MOST_INSIDE, _MOST_OUTSIDE = 400, 600
 
@@ -121,7 +121,8 @@ class Prototype(Value, tag="photograft.select.prototype"):
     def cues(self, graph: PatchGraph) -> Array:
         """For each patch, how like the lessons it is, in several ways."""
         centred = graph.vectors - self.mean
-        whitened = normalised(centred @ self.whitening)
+        unusual = centred @ self.whitening
+        whitened = normalised(unusual)
         inside, outside = (whitened @ k.T.astype(np.float32) for k in (self.inside, self.outside))
         best = inside.max(axis=0)
         cues = (
@@ -130,12 +131,26 @@ class Prototype(Value, tag="photograft.select.prototype"):
             inside.max(axis=1),
             (inside.clip(0) ** 2).mean(axis=1) ** 0.5,
             outside.max(axis=1),
+            _kernel(np.hstack([inside, outside])) @ self._dual,
+            np.log(np.linalg.norm(unusual, axis=1) + 1e-3),
             # Matching the other way, as Matcher does (Liu et al., 2024): whether this patch is
             # the best for one of the lessons', and how well the photo can match them all.
             (inside - best).max(axis=1),
             np.full(len(centred), best.mean()),
         )
         return np.stack(cues, axis=-1)
+
+    @cached_property
+    def _dual(self) -> Array:
+        """The weights of a kernel ridge regression from the remembered patches to 1 and 0."""
+        known = np.vstack([self.inside, self.outside], dtype=np.float32)
+        gram = _kernel(known @ known.T) + _RIDGE * np.eye(len(known), dtype=np.float32)
+        return np.linalg.solve(gram, (np.arange(len(known)) < len(self.inside)).astype(np.float32))
+
+
+def _kernel(cosines: Array) -> Array:
+    gaussian: Array = np.exp(3 * (cosines - 1))
+    return gaussian
 
 
 def _discriminant(offset: Array, covariance: Array) -> tuple[Array, Array]:

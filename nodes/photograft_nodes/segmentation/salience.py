@@ -3,19 +3,24 @@
 import numpy as np
 
 from photograft.imaging.resample import centres
-from photograft.values import Array
+from photograft.values import Array, Features
 from photograft.values.vectors import normalised
+from photograft_nodes.features.deep import deep_map
+from photograft_nodes.segmentation.evidence import PatchGraph, reconsidered
 from photograft_nodes.segmentation.mlp import fitted, sigmoid
 
 HEADS_BACKBONE = "dinov2-small"
 """The identity of the backbone that the shipped heads were fitted on."""
 
 
-def subject_likelihood(patches: Array, backbone: str) -> Array:
-    """For each patch (rows, columns, width). Of another backbone's, only the layout counts."""
-    if backbone == HEADS_BACKBONE:
-        return sigmoid(fitted("subject")(subject_features(patches))[..., 0])
-    return sigmoid(fitted("layout")(layout_features(patches))[..., 0])
+def subject_likelihood(features: Features) -> Array:
+    """For each patch. Of another backbone's, only the layout counts."""
+    patches = deep_map(features)
+    if features.backbone == HEADS_BACKBONE and features.midway is not None:
+        odds = fitted("subject_first")(subject_features(patches, features.midway))
+    else:
+        odds = fitted("layout")(layout_features(patches))
+    return reconsidered(odds.ravel(), PatchGraph(patches), "subject")
 
 
 def person_likelihood(patches: Array) -> Array:
@@ -23,10 +28,10 @@ def person_likelihood(patches: Array) -> Array:
     return sigmoid(fitted("person")(normalised(patches))[..., 0])
 
 
-def subject_features(patches: Array) -> Array:
-    """What each patch shows, how that differs from the photo's mean, and its layout."""
-    unit = normalised(patches)
-    return np.dstack([unit, unit - unit.mean(axis=(0, 1)), layout_features(patches)])
+def subject_features(patches: Array, midway: Array) -> Array:
+    """How each patch looks, how what it shows differs from the photo's mean, and its layout."""
+    looks, unit = normalised(midway.astype(np.float32)), normalised(patches)
+    return np.dstack([looks, unit - unit.mean(axis=(0, 1)), layout_features(patches)])
 
 
 def layout_features(patches: Array) -> Array:

@@ -9,6 +9,7 @@ import numpy as np
 from photograft.errors import PhotograftError
 from photograft.imaging.arrays import Array, Shape
 from photograft.values.base import Value
+from photograft.values.features import Features
 
 
 class Embedding(NamedTuple):
@@ -18,6 +19,10 @@ class Embedding(NamedTuple):
     """One vector for the picture, such as a transformer's class token."""
     patches: Array
     """A vector for each patch: (rows, columns, width)."""
+
+    def as_features(self, backbone: str, midway: Array | None = None) -> Features:
+        """For the wire, under the identity of the backbone that saw it."""
+        return Features({"deep": self.patches, "gist": self.whole[None, None]}, backbone, midway)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +61,10 @@ class Backbone(Value, ABC, tag="photograft.backbone"):
     @abstractmethod
     def embed(self, srgb: Array, grid: Shape) -> Embedding:
         """Describe float32 sRGB pixels (height, width, 3) in a grid of (rows, columns) patches."""
+
+    def features(self, srgb: Array, grid: Shape) -> Features:
+        """The same as the maps "deep" and "gist", which record this backbone."""
+        return self.embed(srgb, grid).as_features(self.identity)
 
     def require(self, fitted_on: str, what: str) -> None:
         """Raise unless this is the backbone, by its identity, on which `what` was fitted."""

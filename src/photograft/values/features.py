@@ -1,7 +1,7 @@
 """What a learner sees of each place in a photo."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from photograft.imaging.arrays import Array, Arrays
 from photograft.imaging.resample import sample
@@ -22,6 +22,9 @@ class Features(Value, tag="photograft.features", formerly="Features"):
     backbone
         The identity of the backbone that made the map "deep", if one did. A head that was fitted
         on another refuses these features.
+    midway
+        What that backbone saw in each patch before its last layers, if it tells. This knows more
+        of focus and of where things end. It is no map, so learners do not see it.
 
     Examples
     --------
@@ -34,6 +37,7 @@ class Features(Value, tag="photograft.features", formerly="Features"):
 
     maps: Arrays
     backbone: str = ""
+    midway: Array | None = None
 
     def at(self, positions: Array) -> dict[str, Array]:
         """Each map's channels at positions (..., 2)."""
@@ -49,7 +53,7 @@ class Features(Value, tag="photograft.features", formerly="Features"):
         }
         more = extra.maps if extra else {}
         maps |= {f"extra/{name}": values for name, values in more.items()}
-        return Features(maps, self.backbone)
+        return replace(self, maps=maps)
 
     def by_subject(self) -> list["Features"]:
         """The features as each subject sees them, under names without the subject."""
