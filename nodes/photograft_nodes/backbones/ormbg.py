@@ -10,6 +10,7 @@ import numpy as np
 from photograft.imaging.resample import resize
 from photograft.sdk import DerivedBy, Model, checkpoint, from_hugging_face, node
 from photograft.values import Array, Value, patch_grid
+from photograft_nodes.backbones._stored import stored
 from photograft_nodes.backbones.runtime import once, open_session
 
 ORMBG = Model(
@@ -68,7 +69,7 @@ DefaultMatter: TypeAlias = Annotated[PortraitMatter, DerivedBy(ormbg)]
 
 @once
 def _network() -> Any:
-    return open_session(_for_any_size(), keeps_scratch=False)
+    return open_session(stored(ORMBG, "network", _for_any_size, "ormbg.py"), keeps_scratch=False)
 
 
 def _for_any_size() -> bytes:

@@ -37,11 +37,10 @@ class PatchGraph:
         Such a walk stays on one thing, where `diffused` reaches all things of a kind.
         """
         centred = normalised(self.vectors - self.vectors.mean(axis=0))
-        rows, columns = (np.square(np.subtract.outer(*[np.arange(n)] * 2)) for n in self.shape)
-        apart = (rows[:, None, :, None] + columns[:, None]).reshape(len(centred), -1)
-        step = _shares(
-            (centred @ centred.T - 1) / _WALK_TEMPERATURE - apart.astype("f") / (2 * _STRIDE**2)
-        )
+        places = np.indices(self.shape, np.float32).reshape(2, -1).T / _STRIDE
+        half_squares = np.square(places).sum(axis=1) / 2
+        nearness = places @ places.T - half_squares - half_squares[:, None]
+        step = _shares((centred @ centred.T - 1) / _WALK_TEMPERATURE + nearness)
         near = step @ scores
         return np.hstack([near, step @ (step @ (step @ near))])
 
