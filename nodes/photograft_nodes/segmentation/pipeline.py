@@ -26,8 +26,10 @@ WORTH_A_LOOK = 0.3
 """Under this likelihood everywhere, the segmenter is not asked."""
 _LEAST_PRESENCE = 0.7
 """From here on, about a tenth of the held-out trials that lack the thing get a selection."""
-_LIKELY, _FOREMOST = 2.5, 4.0
-"""The log odds of the likeliest place, where a thing is known to be there, and of a subject."""
+_LIKELY = 2.5
+"""The log odds of the likeliest place, where the thing is known to be there."""
+_FOREMOST, _BEHIND = 4.5, -5.5
+"""The usual log odds of a clear subject, and of its background."""
 _MARGIN, _SMALL = 0.35, 0.4
 """The segmenter sees only what is likely and this margin, if that is so small a share."""
 
@@ -112,8 +114,11 @@ def joined(pool: Pool, likelihood: Array, source: Source, zoom: float = 1.0) -> 
 
 def for_outlining(likelihood: Array, source: Source) -> Array:
     """The subject is what stands out most, however much or little that is."""
+    if source != "subject":
+        return likelihood
     odds = logit(likelihood)
-    return sigmoid(odds - odds.max() + _FOREMOST) if source == "subject" else likelihood
+    below_top = (odds.max() - odds) / max(float(odds.max() - np.percentile(odds, 10)), 3)
+    return sigmoid(_FOREMOST + below_top * (_BEHIND - _FOREMOST))
 
 
 def ranked(pool: Pool, likelihood: Array, source: Source, zoom: float = 1.0) -> Ranks:

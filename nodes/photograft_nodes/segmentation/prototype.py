@@ -121,8 +121,8 @@ class Prototype(Value, tag="photograft.select.prototype"):
     def cues(self, graph: PatchGraph) -> Array:
         """For each patch, how like the lessons it is, in several ways."""
         centred = graph.vectors - self.mean
-        unusual = centred @ self.whitening
-        whitened = normalised(unusual)
+        scaled = centred @ self.whitening
+        whitened, rarity = normalised(scaled), np.log(np.linalg.norm(scaled, axis=1) + 1e-3)
         inside, outside = (whitened @ k.T.astype(np.float32) for k in (self.inside, self.outside))
         best = inside.max(axis=0)
         cues = (
@@ -132,7 +132,8 @@ class Prototype(Value, tag="photograft.select.prototype"):
             (inside.clip(0) ** 2).mean(axis=1) ** 0.5,
             outside.max(axis=1),
             _kernel(np.hstack([inside, outside])) @ self._dual,
-            np.log(np.linalg.norm(unusual, axis=1) + 1e-3),
+            # Against the photo's own spread, since its scale differs from backbone to backbone.
+            (rarity - rarity.mean()) / (rarity.std() + 1e-3),
             # Matching the other way, as Matcher does (Liu et al., 2024): whether this patch is
             # the best for one of the lessons', and how well the photo can match them all.
             (inside - best).max(axis=1),

@@ -43,12 +43,22 @@ BASE = [
 ]
 
 
+def waves():
+    y, x = np.mgrid[:56, :84]
+    return (0.5 + 0.5 * np.sin(np.dstack([x / 5, y / 7, (x + y) / 11]))).astype(np.float32)
+
+
+def test_the_midway_features_are_the_ninth_layers_and_no_map():
+    in_pytorch = [[-2.369, -1.599, -3.648], [-4.23, -0.389, -9.43], [-1.508, 1.13, -12.586]]
+    features = DINOV2_SMALL.features(waves(), (4, 6)).chosen("")
+    found = features.midway.reshape(24, -1)[[0, 8, 23]][:, [0, 100, 383]]
+    assert np.allclose(found, in_pytorch, atol=0.02) and features.maps.keys() == {"deep", "gist"}
+
+
 @pytest.mark.parametrize(("backbone", "expected"), [(DINOV2_SMALL, SMALL), (DINOV2_BASE, BASE)])
 def test_our_network_matches_transformers(backbone, expected):
     if backbone is DINOV2_BASE and not BASE_WEIGHTS.is_installed:
         pytest.skip("opt-in: run `photograft models fetch dinov2-base`")
-    y, x = np.mgrid[:56, :84]
-    waves = 0.5 + 0.5 * np.sin(np.dstack([x / 5, y / 7, (x + y) / 11]))
-    whole, patches = backbone.embed(waves.astype(np.float32), (4, 6))
+    whole, patches = backbone.embed(waves(), (4, 6))
     tokens = np.vstack([whole, patches.reshape(-1, backbone.width)])
     assert np.allclose(tokens[[0, 1, 9, 24]][:, [0, 100, 383]], expected, atol=3e-3)

@@ -5,10 +5,14 @@ import numpy as np
 import pytest
 
 import photograft
-from photograft.values import Image
+from photograft.values import Image, Labels, Mask, Region
+from photograft_nodes.backbones.sam import Sam
+from photograft_nodes.features.deep import deep_features
 from photograft_nodes.label.face import label_faces
 from photograft_nodes.label.landmarks import Landmarks
+from photograft_nodes.select.deep import Deep
 from tests.portraits import PORTRAIT
+from tests.support import iou
 
 FACE = Landmarks.of(label_faces(PORTRAIT), PORTRAIT.shape)[0]
 EYES, MOUTH = ("left_eye", "right_eye"), ("inner_mouth", "lower_lip", "upper_lip")
@@ -42,6 +46,17 @@ def test_no_eyes_are_drawn_on_sunglasses(graph):
     result = photograft.load(graph).run(photo)
     assert np.abs(result.value.pixels - photo.pixels)[lenses].max() < 0.01
     assert result.flags or graph == "portrait"
+
+
+def test_a_taught_selection_spares_what_it_finds_on_a_cover_and_says_so():
+    labels, features = label_faces(PORTRAIT), deep_features(PORTRAIT)
+    eyes, left_eye = (wearing(parts, (14, 9), (0, 0, 0))[1] for parts in (EYES, EYES[:1]))
+    lesson = Deep.examples(Mask(eyes.astype(np.float32)), PORTRAIT, features, labels)
+    patch = Region("covered_left_eye", left_eye.astype(np.float32))
+    model, covered = Deep.fit([lesson], Sam()), Labels((*labels.regions, patch))
+    found = Deep.predict(model, PORTRAIT, features, covered, segmenter=Sam())
+    assert iou(found.answer.at(PORTRAIT.shape) > 0.5, eyes & ~left_eye) > 0.7
+    assert found.flag == "a part is covered"
 
 
 def test_one_lesson_in_sunglasses_does_not_decide_what_parts_a_face_has():

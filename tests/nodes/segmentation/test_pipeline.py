@@ -7,6 +7,7 @@ from photograft.imaging.resample import blur, resize
 from photograft_nodes.backbones.ormbg import PortraitMatter
 from photograft_nodes.backbones.sam import Sam
 from photograft_nodes.backbones.segmenter import Proposal
+from photograft_nodes.segmentation.evidence import PatchGraph
 from photograft_nodes.segmentation.matte import with_hair
 from photograft_nodes.segmentation.pipeline import find_outline, joined, pick_one
 from photograft_nodes.segmentation.proposals import Pool, proposed
@@ -40,6 +41,26 @@ def test_every_likely_thing_gets_its_true_outline(embedding):
 def test_less_is_expected_where_the_likelihood_is_in_doubt(embedding):
     clear, doubtful = (outline(patches(PLANE) + patches(HOUSE, s), embedding)[1] for s in (0, 0.45))
     assert clear > 0.75 and clear > doubtful + 0.03
+
+
+def test_a_subject_that_hardly_stands_out_is_outlined_all_the_same(embedding):
+    faint = patches(HOUSE, 0.45)
+    found = joined(proposed(faint, embedding), faint, "subject")
+    assert iou(resize(found.chance, SHAPE) > 0.5, HOUSE) > 0.95
+
+
+def test_a_walk_stays_on_one_thing_and_diffusion_reaches_its_twin():
+    vectors, scores = np.zeros((10, 40, 2), np.float32), np.zeros((10, 40, 1), np.float32)
+    vectors[..., 0] = 1
+    vectors[3:7, :4] = vectors[3:7, 36:] = 0, 1
+    scores[3:7, :4] = 1
+    graph = PatchGraph(vectors)
+    walked, diffused = (
+        spread(scores.reshape(-1, 1))[:, -1].reshape(10, 40)
+        for spread in (graph.walked, graph.diffused)
+    )
+    assert walked[3:7, :4].min() > 0.99 and walked[3:7, 36:].max() < 0.01
+    assert np.allclose(diffused[3:7, 36:], 16 / 31, atol=0.01)
 
 
 def test_a_pick_is_one_whole_thing(embedding):

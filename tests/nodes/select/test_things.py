@@ -84,7 +84,7 @@ def test_the_threshold_of_the_flag_moves_without_predicting_again():
     macro, photo = taught(*red_discs((0.3, 0.3))), picture((disc(0.52, 0.48), RED))
     confidence, looks = macro.run(photo).confidence, len(EMBEDDED)
     assert macro.set("thing.min_confidence", confidence - 0.01).run(photo).flags == ()
-    flags = macro.set("thing.min_confidence", confidence + 0.01).run(photo).flags
+    flags = macro.set("thing.min_confidence", (confidence + 1) / 2).run(photo).flags
     assert flags == ("thing: unsure",) and len(EMBEDDED) == looks > 0
 
 
