@@ -54,8 +54,11 @@ def test_a_taught_selection_spares_what_it_finds_on_a_cover_and_says_so():
     lesson = Deep.examples(Mask(eyes.astype(np.float32)), PORTRAIT, features, labels)
     patch = Region("covered_left_eye", left_eye.astype(np.float32))
     model, covered = Deep.fit([lesson], Sam()), Labels((*labels.regions, patch))
-    found = Deep.predict(model, PORTRAIT, features, covered, segmenter=Sam())
-    assert iou(found.answer.at(PORTRAIT.shape) > 0.5, eyes & ~left_eye) > 0.7
+    plain, found = (
+        Deep.predict(model, PORTRAIT, features, each, segmenter=Sam()) for each in (labels, covered)
+    )
+    before, after = (each.answer.at(PORTRAIT.shape) > 0.5 for each in (plain, found))
+    assert before[left_eye].any() and iou(after, before & ~left_eye) > 0.99
     assert found.flag == "a part is covered"
 
 
