@@ -1,8 +1,9 @@
 """Draw the sheets by which the shipped graphs are judged, and write the table of docs/gallery.md.
 
-gallery_verdicts.csv names the photos for each graph, and holds what was made of each result: "yes"
-if it is worth keeping, "flagged" if not but the run said what was amiss, and "no" otherwise. The
-sheets show photos that may not be published, so keep them out of the repository.
+gallery_verdicts.csv names the photos for each graph. `draw` fills in whether each run was
+`flagged`. The judge fills in whether the result is `kept`, "yes" or "no", and the `reason` for a
+"no". The sheets leave the flags out, so that they cannot sway the judge. They show photos that may
+not be published, so keep them out of the repository.
 """
 
 import csv
@@ -25,6 +26,7 @@ PAGE = Path(__file__).parents[1] / "docs" / "gallery.md"
 SIZE = 1024
 ON_FACES = "bag-removal", "eye-makeup", "face-contrast", "lip-gloss", "mustache"
 WHOLE = (
+    "auto",
     "black-and-white",
     "cross-process",
     "film-noir",
@@ -42,6 +44,14 @@ def verdicts() -> dict[str, list[dict[str, str]]]:
         for row in csv.DictReader(file):
             by_graph.setdefault(row["graph"], []).append(row)
     return by_graph
+
+
+def save(by_graph: dict[str, list[dict[str, str]]]) -> None:
+    rows = [row for each in by_graph.values() for row in each]
+    with VERDICTS.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.DictWriter(file, list(rows[0]), lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(rows)
 
 
 def window_at(centre: np.ndarray, shape: tuple[int, int], photo: Image) -> Window:
@@ -66,28 +76,27 @@ def busiest_change(photo: Image, result: Image) -> Window:
     return window_at(np.array(np.unravel_index(roughness.argmax(), photo.shape)[::-1]), CELL, photo)
 
 
-def pairs(graph: str, path: Path, caption: str) -> Iterator[tuple[str, Image]]:
+def pairs(graph: str, photo: Image, result: Image, caption: str) -> Iterator[tuple[str, Image]]:
     """Before and after: whole, at 100%, or face by face, as suits the graph."""
-    photo = read_photo(path, SIZE)
-    run = photograft.load(graph).run(photo)
-    result, flags = run.value, "; ".join(run.flags)
     if graph == "portrait" or graph in ON_FACES:
         windows = list(faces(photo, PORTRAIT_CELL if graph == "portrait" else None))
     else:
-        yield from ((caption, photo), (flags, result))
+        yield from ((caption, photo), (graph, result))
         if graph in WHOLE:
             return
         windows = [busiest_change(photo, result)]
     for window in windows or [Window.whole(photo.shape)]:
-        yield from ((caption, photo.cropped(window)), (flags, result.cropped(window)))
+        yield from ((caption, photo.cropped(window)), (graph, result.cropped(window)))
 
 
-def draw_sheets(graph: str, paths: list[Path], out: Path) -> None:
-    pictures = [
-        picture
-        for number, path in enumerate(paths, 1)
-        for picture in pairs(graph, path, f"{number}: {path.stem.lstrip('0')[:20]}")
-    ]
+def draw_sheets(graph: str, judged: list[dict[str, str]], data: Path, out: Path) -> None:
+    """Also notes in each row whether its run was flagged."""
+    pictures: list[tuple[str, Image]] = []
+    for number, row in enumerate(judged, 1):
+        photo = read_photo(path := data / row["photo"], SIZE)
+        run = photograft.load(graph).run(photo)
+        row["flagged"] = "yes" if run.flags else "no"
+        pictures += pairs(graph, photo, run.value, f"{number}: {path.stem.lstrip('0')[:20]}")
     columns, rows, cell = (6, 4, FACE_CELL) if graph in ON_FACES else (4, 4, CELL)
     if graph == "portrait":
         columns, rows, cell = 2, 2, PORTRAIT_CELL
@@ -106,36 +115,43 @@ def main() -> None: ...
 @click.argument("out", type=click.Path(path_type=Path))
 @click.argument("graphs", nargs=-1)
 def draw(data: Path, out: Path, graphs: tuple[str, ...]) -> None:
-    """Run graphs untaught on their photos in DATA, and write sheets to OUT."""
+    """Run graphs untaught on their photos in DATA, write sheets to OUT, and note the flags."""
     out.mkdir(parents=True, exist_ok=True)
-    for graph, rows in verdicts().items():
+    by_graph = verdicts()
+    for graph, rows in by_graph.items():
         if graph in graphs or not graphs:
-            draw_sheets(graph, [data / row["photo"] for row in rows], out)
+            draw_sheets(graph, rows, data, out)
+            save(by_graph)
 
 
-def listed(rows: list[dict[str, str]], verdict: str) -> str:
-    """The reasons for one verdict, each with how often it was given."""
-    reasons = Counter(row["reason"] for row in rows if row["kept"] == verdict)
+def unflagged_faults(rows: list[dict[str, str]]) -> str:
+    """Each with how often it was found."""
+    reasons = Counter(row["reason"] for row in rows if row["flagged"] == row["kept"] == "no")
     text = "; ".join(why + (f" ({count})" if count > 1 else "") for why, count in reasons.items())
     return text[:1].upper() + text[1:]
+
+
+def kept(rows: list[dict[str, str]], flagged: str) -> str:
+    """How many are worth keeping, of the results with a flag ("yes") or without ("no")."""
+    given = [row["kept"] for row in rows if row["flagged"] == flagged]
+    return f"{given.count('yes')} of {len(given)}" if given else ""
 
 
 @main.command()
 def table() -> None:
     """Write the verdicts into docs/gallery.md."""
     lines = [
-        "| Graph | Kept | Rejected, and flagged | Rejected, with no flag |",
+        "| Graph | Unflagged: worth keeping | Flagged: fine anyway | Faults that raised no flag |",
         "|---|---|---|---|",
     ]
-    totals = Counter[str]()
+    every = []
     for graph, rows in verdicts().items():
-        totals += (counts := Counter(row["kept"] for row in rows))
-        cells = f"{counts['yes']} of {len(rows)}", listed(rows, "flagged"), listed(rows, "no")
+        every += rows
+        cells = kept(rows, "no"), kept(rows, "yes"), unflagged_faults(rows)
         lines.append(f"| `{graph}` | {' | '.join(cells)} |")
-    kept = f"**{totals['yes']} of {totals.total()}, or {totals['yes'] / totals.total():.0%}**"
-    lines.append(f"| All | {kept} | {totals['flagged']} | {totals['no']} |")
+    lines.append(f"| All | **{kept(every, 'no')}** | {kept(every, 'yes')} |  |")
     page = PAGE.read_text(encoding="utf-8")
-    page = re.sub(r"\| Graph \| Kept .*\n(\|.*\n)*", lambda _: "\n".join(lines) + "\n", page)
+    page = re.sub(r"\| Graph \| Unflagged.*\n(\|.*\n)*", lambda _: "\n".join(lines) + "\n", page)
     PAGE.write_text(page, encoding="utf-8", newline="\n")
 
 
