@@ -24,8 +24,8 @@ Source: TypeAlias = Literal["lessons", "words", "subject"]
 
 WORTH_A_LOOK = 0.3
 """Under this likelihood everywhere, the segmenter is not asked."""
-_LEAST_PRESENCE = 0.7
-"""From here on, about a tenth of the held-out trials that lack the thing get a selection."""
+_LEAST_PRESENCE = {"lessons": 0.7, "words": 0.75, "subject": 0.7}
+"""From here on, at most a tenth of the held-out trials that lack the thing get a selection."""
 _LIKELY = 2.5
 """The log odds of the likeliest place, where the thing is known to be there."""
 _FOREMOST, _BEHIND = 4.5, -5.5
@@ -109,7 +109,7 @@ def joined(pool: Pool, likelihood: Array, source: Source, zoom: float = 1.0) -> 
         return None
     features = with_source(outline_features(chance, likelihood, pixels, zoom), source)
     expected, presence = sigmoid(fitted("confidence")(features)).tolist()
-    return Outline(chance, expected) if presence > _LEAST_PRESENCE else None
+    return Outline(chance, expected) if presence > _LEAST_PRESENCE[source] else None
 
 
 def for_outlining(likelihood: Array, source: Source) -> Array:
