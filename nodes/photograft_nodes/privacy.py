@@ -6,11 +6,13 @@ from typing import Annotated, Literal
 import cv2
 import numpy as np
 
-from photograft.imaging.regions import Components
+from photograft.imaging.regions import Components, depth_in, dilated
 from photograft.imaging.resample import blur, resize, shape_within
 from photograft.sdk import WORKING_SIZE, AtSize, Prediction, Range, learner, node
 from photograft.values import Array, Image, Labels, Mask, Shape, Window
+from photograft.values.vectors import normalised
 from photograft_nodes.composite.apply import patched
+from photograft_nodes.features.deep import DeepFeatures, deep_map
 from photograft_nodes.label import face_finder
 from photograft_nodes.label.face_finder import Pyramid, find_faces, glimpses
 
@@ -18,19 +20,22 @@ _POSSIBLE, _SURE = 0.5, 0.7
 """Scores of the face detector's second look. Scenery seldom reaches the first."""
 _SMALLEST_PERSON = 0.001
 """As a share of the picture."""
+_ALIKE, _FEWEST_PATCHES = 0.8, 3
+"""A patch's likeness to the faces, as a share of their own, and the size of the smallest face."""
 
 
 @learner("mask.faces")
 class Faces:
     """Select every head whose face shows, and whatever else may be one, to hide them.
 
-    It flags a photo if it is unsure of a face, or if one of the `people` has none. It learns
-    nothing, but takes corrections.
+    It flags a photo if it is unsure of a face, or if one of the `people` has none. Any part of
+    them that looks like the faces found, such as a profile, is selected too, and flagged. It
+    learns nothing, but takes corrections.
     """
 
     @staticmethod
     def untaught(
-        image: Annotated[Image, AtSize(3072)], people: Labels = Labels()
+        image: Annotated[Image, AtSize(3072)], people: Labels = Labels(), *, features: DeepFeatures
     ) -> Prediction[Mask]:
         photo, shape = Pyramid(image.srgb_bytes()), shape_within(image.shape, WORKING_SIZE)
         faces, unfitted = find_faces(photo)
@@ -46,11 +51,31 @@ class Faces:
         faceless = (bodies.sums(covered > 0) == 0) & (
             bodies.areas > _SMALLEST_PERSON * covered.size
         )
+        alike = _like_the_faces(deep_map(features), covered > 0, bodies.region)
         doubts = {
-            "someone's face was not found": faceless.any(),
+            "someone's face was not found": faceless.any() or alike.any(),
             f"unsure of {doubtful} of the faces, so others may be missed": doubtful,
         }
+        covered[resize(dilated(alike, 1).astype(np.float32), shape) > 0.25] = 1
         return Prediction(Mask(covered), flag="; ".join(d for d, holds in doubts.items() if holds))
+
+
+def _like_the_faces(patches: Array, heads: Array, bodies: Array) -> Array:
+    """The patches of people that lie away from the heads found, and look like their middles.
+
+    This finds a bowed or half-hidden face, also where its body touches that of another.
+    """
+    unit, grid = normalised(patches), patches.shape[:2]
+    head, body, depth = (
+        resize(each.astype(np.float32), grid) for each in (heads, bodies, depth_in(heads))
+    )
+    deepest = cv2.dilate(depth, np.ones((15, 15), np.uint8))
+    if not (middles := (body > 0.5) & (head > 0.7) & (depth > 0.5 * deepest)).any():
+        return np.zeros(grid, bool)
+    likeness = unit @ unit[middles].mean(axis=0)
+    is_alike = likeness > _ALIKE * np.median(likeness[middles])
+    pieces = Components(is_alike & (body > 0.5) & ~dilated(head > 0.05, 1))
+    return pieces.where(pieces.areas >= _FEWEST_PATCHES)
 
 
 def _head(face: face_finder.Square, shape: Shape, scale: float) -> Array:

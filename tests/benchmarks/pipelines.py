@@ -19,6 +19,7 @@ from photograft.values import Image, Window
 from photograft_nodes.adjust.channels import saturation
 from photograft_nodes.adjust.expression import expression
 from photograft_nodes.adjust.tone import levels
+from photograft_nodes.features.deep import deep_features
 from photograft_nodes.filter.network import onnx_filter
 from photograft_nodes.privacy import Faces
 from tests.benchmarks.measure import alone, peak_gigabytes, scratch, table
@@ -79,7 +80,11 @@ def faces():
             canvas[700:, 500:][Window.whole(small.shape)] = small.pixels
             placed = np.multiply(own, small.shape[0] / image.shape[0]) + np.array([500, 700])
             found[f"{width} px"] += hidden(
-                Faces.untaught(Image(canvas)).answer, placed, (2048, 2048)
+                Faces.untaught(
+                    Image(canvas), features=deep_features(Image(canvas).within(1024))
+                ).answer,
+                placed,
+                (2048, 2048),
             )
     table(("Faces", "Hidden"), [(name, f"{sum(v)} of {len(v)}") for name, v in found.items()])
     scenery = [macro.run(file, "selection") for file in photos("landscapes/images")[3::6]]

@@ -6,9 +6,10 @@ import photograft
 from photograft.samples import sample_photos
 from photograft.sdk import read_photo
 from photograft.values import Image, Labels, Mask, Region
+from photograft_nodes.features.deep import deep_features
 from photograft_nodes.label.face import label_faces
 from photograft_nodes.privacy import Faces, obscure
-from tests.support import noise
+from tests.support import DATA, needs_data, noise
 
 
 def test_a_face_is_no_longer_found_and_the_rest_is_untouched():
@@ -20,7 +21,10 @@ def test_a_face_is_no_longer_found_and_the_rest_is_untouched():
 
 def test_a_person_without_a_face_is_flagged():
     people, empty = Labels((Region("person", np.ones((4, 4))),)), Image(np.full((64, 64, 3), 0.5))
-    assert [Faces.untaught(empty, each).flag for each in (people, Labels())] == [
+    assert [
+        Faces.untaught(empty, each, features=deep_features(empty)).flag
+        for each in (people, Labels())
+    ] == [
         "someone's face was not found",
         "",
     ]
@@ -35,3 +39,17 @@ def test_nothing_of_the_detail_under_the_mask_is_left_at_any_size(style):
     for part in (np.s_[:200, :200], np.s_[588:612, 1188:1212]):
         assert result[part].std() < image.pixels[part].std() / 6
     assert np.array_equal(result[400:500], image.pixels[400:500])
+
+
+@needs_data
+@pytest.mark.parametrize(
+    ("photo", "x", "y"),
+    [
+        ("people/images/helen_3214115970.jpg", 0.96, 0.36),  # Cut by the frame.
+        ("things/bench/images/000000000328.jpg", 0.51, 0.28),  # Bowed.
+    ],
+)
+def test_a_face_that_the_detector_misses_in_a_close_group_is_hidden_and_flagged(photo, x, y):
+    result = photograft.load("blur-faces").run(DATA / photo, "selection")
+    assert np.asarray(result.value.at((100, 100)))[round(100 * y), round(100 * x)] > 0.9
+    assert result.flags == ("selection: someone's face was not found",)
