@@ -1,9 +1,10 @@
 """Removing backgrounds.
 
 The alpha that `remove-background` gives untaught, against the masks of ECSSD and of the GrabCut
-set. Nothing was fitted on these photos, though 300 others of ECSSD were fitted on. Six of GrabCut's
-masks leave out clothes, a second person or a second car. "Rank" is Spearman's correlation of the
-confidence with the IoU.
+set. Nothing was fitted on these photos, though 300 others of ECSSD were fitted on. The threshold of
+the flag was chosen with ECSSD's in view, and a faint subject is outlined since one of them failed.
+Six of GrabCut's masks leave out clothes, a second person or a second car. "Rank" is Spearman's
+correlation of the confidence with the IoU.
 """
 
 import numpy as np

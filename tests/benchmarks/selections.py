@@ -3,10 +3,11 @@
 The `select` graph on COCO's cluttered photos, in 18 classes. A class is taught on the first, third
 and fifth largest of its photos, or only named, and is scored on the next six and on two photos
 without it. No model was fitted on these photos, but other photos of some of these classes were
-among those fitted on. COCO's outlines are coarse, and its classes are not always what three photos
-suggest. A burst is seven frames of DAVIS, taught on the first. "Rank" is Spearman's correlation of
-the confidence with the IoU, and a result is flagged at the default `min_confidence`.
-The class "person" is found by the head for people, which was fitted on other photos of COCO.
+among those fitted on, and the threshold for words was chosen with these in view. COCO's outlines
+are coarse, and its classes are not always what three photos suggest. A burst is seven frames of
+DAVIS, taught on the first. "Rank" is Spearman's correlation of the confidence with the IoU, and a
+result is flagged at the default `min_confidence`. The class "person" is found by the head for
+people, which was fitted on other photos of COCO.
 
 Cars are taught on three frames of CamVid at dusk and scored on 18 others, 17 of them by day. Hair
 is taught on three of FASSEG's portraits and scored on 8 others: as they are, with the hair made
