@@ -119,7 +119,14 @@ def special_inputs(tmp_path_factory):
             "scribbles": Strokes((Stroke(((0.2, 0.8),), 0.02),)),
         },
         "label.onnx": {"model": model, "classes": "red, green, blue"},
-        "mask.faces": {"people": Labels((Region("person", lower_half.coverage),))},
+        "mask.faces": {
+            "image": portrait,
+            "people": Labels((Region("person", np.ones((8, 8), np.float32)),)),
+            # All of the upper half looks like the face.
+            "features": Features(
+                {"deep": np.dstack([lower_half.coverage, 1 - lower_half.coverage])}
+            ),
+        },
         "filter.onnx": {"model": same},
         "backbone.inpainter": {"model": lama},
         "backbone.onnx": {"model": model},

@@ -242,8 +242,9 @@ def test_it_stops_when_cancelled():
 
 
 def test_of_many_pairs_all_teach_the_sliders_and_some_the_selections():
+    files = [SimpleNamespace(orientation=None)]
     pairs = [
-        SimpleNamespace(digest=str(number), identity="", original=None, edited=None)
+        SimpleNamespace(digest=str(number), identity="", original=None, edited=None, files=files)
         for number in range(100)
     ]
     answers = {"stops": 0.5, "sky": Mask.empty((2, 2))}
