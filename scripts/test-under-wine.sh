@@ -7,7 +7,8 @@ folder=${WINE_FOLDER:-$PWD/build/wine}
 python=$folder/python
 export WINEPREFIX="$folder/prefix" WINEDEBUG="${WINEDEBUG:--all}"
 # The wheels need Microsoft's C runtime, which comes with this Python, in place of Wine's own.
-export WINEDLLOVERRIDES="ucrtbase,msvcp140,vcruntime140,vcruntime140_1=n,b;mscoree,mshtml="
+# With Wine's OpenMP, LibRaw leaves all but a RAW's border black.
+export WINEDLLOVERRIDES="ucrtbase,msvcp140,vcomp140,vcruntime140,vcruntime140_1=n,b;mscoree,mshtml="
 
 # Makes a DLL that holds no code. Each line of standard input is "name = other_dll.other_name".
 forwarding_dll() {
