@@ -86,11 +86,12 @@ class Networks:
 
 
 def edits_a_photo(graph):
-    """Whether it makes a picture of a photo with no lesson, mark or index."""
+    """Whether it makes a picture of a photo with no lesson, mark, index or other input."""
     document = photograft.load(graph).document
     kinds = {node.type.name for node in document.graph.nodes.values()}
     is_picture = document.graph.output_type(document.output()) is Image
-    needs_more = any(kind.startswith("search.") for kind in kinds) or graph.startswith("strokes")
+    needs_more = any(kind.startswith("search.") for kind in kinds)
+    needs_more |= graph.startswith("strokes") or graph in ("match-look", "watermark")
     return is_picture and "load.photo" in kinds and not needs_more
 
 
