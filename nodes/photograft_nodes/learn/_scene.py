@@ -10,6 +10,7 @@ import numpy as np
 from photograft.imaging.resample import resize
 from photograft.values import Array, Features, Labels, Shape
 from photograft.values.vectors import normalised
+from photograft_nodes.features.deep import deep_map
 from photograft_nodes.segmentation.salience import subject_likelihood
 
 _RIDGE = 3e-4
@@ -52,7 +53,7 @@ class Scene:
     @property
     def patches(self) -> Array:
         """Deep features, as (rows, columns, n)."""
-        return self.features.maps["deep"]
+        return deep_map(self.features)
 
     def named(self, name: str, shape: Shape) -> Array:
         if name == "Subject":  # To name a region and seed it, patches will do without an outline.

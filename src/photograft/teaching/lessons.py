@@ -10,7 +10,7 @@ from typing import Any, Literal, Protocol, Self, TypeVar
 from photograft.engine.context import Photo
 from photograft.engine.task import content_digest
 from photograft.errors import FileError
-from photograft.teaching.turning import orientation_of, turned
+from photograft.teaching.turning import sidecar_turn, turned
 from photograft.values import Array, Colour, Curve, Mask, MaskStroke, PhotoMap, Value, codec
 
 
@@ -61,11 +61,11 @@ class Packed:
 
     def on(self, photo: Photo | None) -> Self:
         """An answer as it lies on its photo now."""
-        return self.turned_to(orientation_of(photo)) if self.orientation else self
+        return self.turned_to(sidecar_turn(photo)) if self.orientation else self
 
     def given_for(self, photo: Photo) -> Self:
         """Like `on`, but an answer that has no orientation yet takes the photo's."""
-        return self if self.is_slider else self.turned_to(orientation_of(photo))
+        return self if self.is_slider else self.turned_to(sidecar_turn(photo))
 
     def turned_to(self, orientation: PhotoMap) -> Self:
         if self.orientation == orientation or self.is_lost or self.is_slider:

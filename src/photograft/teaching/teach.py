@@ -17,7 +17,7 @@ from photograft.teaching.damage import require_undamaged
 from photograft.teaching.document import Document
 from photograft.teaching.lessons import Answers, Correction, Lesson, Packed, WorkingCopy
 from photograft.teaching.planner import DocumentPlanner
-from photograft.teaching.turning import orientation_of
+from photograft.teaching.turning import sidecar_turn
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ def demonstrate(
         *withheld,
         *private,
     }
-    orientation = orientation_of(photo)
+    orientation = sidecar_turn(photo)
     lesson = Lesson(
         copy,
         {path: answer for path, answer in everything.items() if path in taught},

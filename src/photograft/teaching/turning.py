@@ -9,7 +9,7 @@ from photograft.engine.context import Photo
 from photograft.values import Array, Labels, Mask, PhotoMap, Prompts, Region, Stroke, Strokes
 
 
-def orientation_of(photo: Photo | None) -> PhotoMap:
+def sidecar_turn(photo: Photo | None) -> PhotoMap:
     """How a photo is turned from the picture that its identity names. Only a file can be."""
     orientation: PhotoMap = getattr(photo, "orientation", PhotoMap())
     return orientation
