@@ -13,6 +13,7 @@ from photograft.editor.viewer import tool
 from photograft.values import Mask
 from tests.desk import pixels
 from tests.editor.user import CTRL, SHIFT, User
+from tests.io.photos.cameras import xmp
 
 SHAPE = 800, 1200
 ROWS, COLUMNS = np.indices(SHAPE)
@@ -218,3 +219,24 @@ def test_a_plug_in_adds_a_tool_in_one_file(evaluator, photo, tmp_path, monkeypat
     user.draw([(0.1, 0.1), (0.5, 0.5)])
     assert user.session.message.text == "2 points"
     user.leave()
+
+
+def test_spots_that_are_healed_before_and_after_a_sidecars_turn_all_stay_healed(user, photo):
+    def healed():
+        levels = np.rot90(result(user), 2)
+        rows, columns = levels.shape[:2]
+        return [bool(levels[int(y * rows), int(x * columns), 2] > 180) for x, y in SPOTS]
+
+    user.session.set_scope(True)
+    user.take_tool("spot")
+    user.draw([SPOTS[0]])
+    user.draw([SPOTS[1]])
+    user.session.show_photo(None)
+    photo.with_suffix(".xmp").write_bytes(xmp('tiff:Orientation="3"'))
+    user.session.show_photo(photo)
+    assert healed() == [True, True, False, False]
+    user.session.undo()
+    user.wait()
+    user.take_tool("spot")
+    user.draw([(1 - SPOTS[2][0], 1 - SPOTS[2][1])])
+    assert healed() == [True, False, True, False]

@@ -1,6 +1,8 @@
 """What was given for a photo stays on the same things when a sidecar turns or mirrors it."""
 
 import json
+import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +14,8 @@ from photograft.drawing.painted import painted_answer
 from photograft.editor.model.jobs.snapshot import Snapshot
 from photograft.io.photos.read import PhotoFile
 from photograft.macro import Macro
+from photograft.samples import sample_photos
+from photograft.teaching.check import fit_to_edit
 from photograft.teaching.lessons import Packed
 from photograft.values import Labels, Mask, MaskStroke, Prompt, Prompts, Region, Stroke, Strokes
 from tests.io.photos.cameras import exif, saved, xmp
@@ -207,11 +211,132 @@ def test_saves_from_before_and_after_a_turn_merge(give):
         assert np.array_equal(SEEN[3](part), rest)
 
 
-def test_an_answer_of_format_2_stays_as_it_is():
-    turn(3)
-    reopened(brightening().correct(put(), {"part": CORNER}))
-    content = json.loads(Path("mine.graft").read_text())
-    for entry in content["corrections"].values():
-        entry.pop("orientations", None)
+def as_format_2(macro):
+    """Its release applied no sidecar's orientation, and so recorded none."""
+    macro.save("mine.graft")
+
+    def bare(entry):
+        return {key: each for key, each in entry.items() if "orientation" not in key}
+
+    content = json.loads(Path("mine.graft").read_text(), object_hook=bare)
     Path("mine.graft").write_text(json.dumps({**content, "photograft": 2}))
-    assert overlap(lit(reopened(photograft.load("mine.graft")), "a.jpg"), CORNER) > 0.9
+    return photograft.load("mine.graft")
+
+
+@pytest.mark.parametrize("give", [Macro.correct, Macro.teach])
+def test_an_answer_of_format_2_follows(give):
+    macro = as_format_2(give(brightening(), put(own=6), {"part": SEEN[6](CORNER)}))
+    turn(3)
+    assert overlap(lit(macro, "a.jpg"), SEEN[3](CORNER)) > 0.9
+    assert overlap(lit(reopened(macro), "a.jpg"), SEEN[3](CORNER)) > 0.9
+
+
+@pytest.fixture
+def edited():
+    """The file of a photo's edit, which is brighter and cropped."""
+    photo = PIL.Image.open(sample_photos()["coffee"]).reduce(2)
+    photo.save("a.jpg")
+    photo.point(lambda level: level * 1.3).crop((20, 10, *photo.size)).save("edited.png")
+    return "edited.png"
+
+
+def edit_in(macro):
+    """As the lesson's data set has it, with the shape of its photo there."""
+    folder = Path(tempfile.mkdtemp(dir="."))
+    macro.write_lessons(folder)
+    edit, photo = (np.array(PIL.Image.open(folder / f / "a.png")) for f in ("edited", "photos"))
+    assert (edit.shape[0] > edit.shape[1]) == (photo.shape[0] > photo.shape[1])
+    return edit.transpose(2, 0, 1)
+
+
+def test_a_lesson_that_is_taught_again_keeps_its_edited_photo(edited):
+    macro = photograft.load("look").teach("a.jpg", after=edited)
+    before, [lesson] = edit_in(macro), macro.document.lessons.values()
+    score = fit_to_edit(macro.document, lesson, macro.evaluator).value
+    for orientation in (6, 7, 1):
+        turn(orientation)
+        macro.teach("a.jpg").save(f"{orientation}.graft")
+        macro = photograft.load(f"{orientation}.graft")
+        assert np.array_equal(edit_in(macro), [*map(SEEN[orientation], before)])
+        [lesson] = macro.document.lessons.values()
+        assert fit_to_edit(macro.document, lesson, macro.evaluator).value == pytest.approx(
+            score, abs=0.1
+        )
+
+
+def test_an_edited_photo_fits_a_lesson_that_another_save_has_turned(edited):
+    early = reopened(photograft.load("look").teach("a.jpg", {"exposure": 0.5}))
+    late = photograft.load("mine.graft")
+    before = edit_in(early.teach("a.jpg", after=edited))
+    turn(3)
+    late.teach("a.jpg", {"exposure": 0.5})
+    early.save()
+    assert np.array_equal(edit_in(late.save()), [*map(SEEN[3], before)])
+
+
+def test_a_pasted_lesson_brings_its_edited_photo_to_one_that_has_none(edited):
+    other = photograft.load("look").teach("a.jpg", after=edited)
+    turn(8)
+    macro = photograft.load("look").teach("a.jpg", {"exposure": 0.5})
+    macro.document = macro.document.paste(other.document)
+    assert np.array_equal(edit_in(macro), [*map(SEEN[8], edit_in(other))])
+
+
+def test_what_a_lesson_assumed_comes_from_the_save_that_has_turned_it():
+    early = reopened(brightening("part", "rest").teach(put(), {"part": CORNER}))
+    late = photograft.load("mine.graft")
+    turn(3)
+    late.teach("a.jpg", {"part": SEEN[3](CORNER)}).save()
+    Path("a.xmp").unlink()
+    early.teach(put("b.dng"), {"rest": CORNER}).teach("a.jpg", {"part": CORNER}).save()
+    lesson = early.document.lessons[PhotoFile.at(Path("a.jpg")).digest]
+    assert overlap(lesson.answers["part"].unpack().coverage, SEEN[3](CORNER)) == 1
+    assert overlap(lesson.assumed["rest"].unpack().at(SHAPE), CORNER) == 0
+
+
+STEPS = {
+    "strokes": ("paint.mask", {"strokes": Strokes((replace(LINE, on_photo=True),))}),
+    "gradient": ("mask.gradient", {"start_x": 0.1, "end_y": 0.6, "on_photo": True}),
+    "loose strokes": ("paint.mask", {"strokes": Strokes((LINE,))}),
+    "ellipse": ("mask.ellipse", {"x": 0.3, "y": 0.4, "width": 0.2, "angle": 25}),
+}
+
+
+def retouched(step, own=True, **crop):
+    macro, (kind, settings) = Macro(), STEPS[step]
+    image = macro.add("photo", "load.photo")
+    image = macro.add("straight", "geometry.straighten", image=image, angle=5) if crop else image
+    image = macro.add("crop", "geometry.crop", image=image, **crop) if crop else image
+    mask = macro.add("mask", kind, image=image, **settings)
+    bright = macro.add("bright", "adjust.exposure", image=image, stops=3)
+    macro.add("lit", "composite.blend", image=image, part=bright, mask=mask, method="copy")
+    steps = macro.document.flat.nodes.keys() - {"photo"} if own else ()
+    macro.document = macro.document.keep_to(PhotoFile.at(Path(put())), steps)
+    return macro
+
+
+@pytest.mark.parametrize("crop", [{}, {"left": 0.125, "bottom": 0.75}])
+@pytest.mark.parametrize("step", STEPS)
+def test_a_photos_own_steps_follow(step, crop):
+    macro = as_format_2(retouched(step, **crop))
+    before = lit(macro, "a.jpg")
+    for orientation, seen in SEEN.items():
+        turn(orientation)
+        assert overlap(lit(macro, "a.jpg"), seen(before)) > 0.9
+        is_sure = orientation == 1 or step in ("strokes", "gradient")
+        assert ["sidecar" in flag for flag in macro.run("a.jpg").flags] == [True] * (not is_sure)
+
+
+def test_so_do_those_made_under_a_sidecar_that_then_goes():
+    turn(6)
+    macro = reopened(retouched("strokes").rename("mask", "renamed").approve("a.jpg"))
+    before = lit(macro, "a.jpg")
+    Path("a.xmp").unlink()
+    assert overlap(lit(macro, "a.jpg"), np.rot90(before)) > 0.9
+
+
+def test_a_step_of_every_photo_keeps_its_place_in_the_frame():
+    macro = retouched("gradient", own=False)
+    before = lit(macro, "a.jpg")
+    turn(3)
+    assert np.array_equal(lit(macro, "a.jpg"), before)

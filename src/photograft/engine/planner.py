@@ -90,7 +90,7 @@ class Planner:
             elif source := self.source_of(name, port, context):
                 inputs[argument] = self._with_flow(name, port, source, context)
             else:
-                value = constants[argument] = self._constant(name, port, context)
+                value = constants[argument] = self.constant(name, port, context)
                 if isinstance(value, Path):
                     parts.append(files.setdefault(value, self._file_digest(value)))
                 else:
@@ -182,7 +182,8 @@ class Planner:
             return self.for_each(loop, source, context)
         return Task.gathering(name, [source])
 
-    def _constant(self, name: str, port: Port, context: Context) -> Any:
+    def constant(self, name: str, port: Port, context: Context) -> Any:
+        """The value of an input that has no wire."""
         value = self.graph[name].settings.get(port.name, port.default)
         if value is REQUIRED:
             needs = "a value" if port.is_setting else f"a wire of the type {type_name(port.type)}"

@@ -81,7 +81,7 @@ def learn_edit(
         if reframed := explanation.reframed:  # A lesson's edited photo is in its result's frame.
             for index, pair in enumerate(pairs):
                 framed = PhotoInMemory(reframed(index, pair.edited.load()), pair.original.name)
-                lessons[pair.digest] = replace(lessons[pair.digest], after=PhotoCopy.of(framed))
+                lessons[pair.digest] = lessons[pair.digest].with_after(PhotoCopy.of(framed))
     finally:
         cancellation.reset(earlier)
     return LearnedEdit(
@@ -120,10 +120,9 @@ def _lessons(pairs: Sequence[Pair], explanation: Explanation) -> dict[str, Lesso
             pair.original,
             _packed(taught),
             _packed(assumed),
-            pair.edited,
-            pair.identity,
-            pair.files[0].orientation,
-        )
+            identity=pair.identity,
+            orientation=pair.files[0].orientation,
+        ).with_after(pair.edited)
     return lessons
 
 

@@ -126,7 +126,7 @@ def fit_to_edit(document: Document, lesson: Lesson, evaluator: Evaluator) -> Sco
     if lesson.after is None:
         return None
     result = evaluator.value(result_of(DocumentPlanner(document), lesson))
-    return score_against_edit(result, lesson.after.load(), lesson.photo.load(_RENDER_SIZE))
+    return score_against_edit(result, lesson.edited(), lesson.photo.load(_RENDER_SIZE))
 
 
 def result_of(planner: DocumentPlanner, lesson: Lesson) -> Task:
@@ -197,10 +197,8 @@ class Fold:
         score: Callable[..., Score] = score_against_answer
         after = lesson.after
         if after and shown == self.rest.output() and self.rest.flat.output_type(shown) is Image:
-            score, tasks[0] = (
-                score_against_edit,
-                Task(key_of("edited", after.digest), shown.node, after.load),
-            )
+            key = key_of("edited", after.digest, str(lesson.after_turn.entries))
+            score, tasks[0] = score_against_edit, Task(key, shown.node, lesson.edited)
         truth, *found = self.evaluator.values(tasks, cancel=self.cancel)
         original = photo.load(_RENDER_SIZE)
         learned, baseline = (score(each, truth, original) for each in found)

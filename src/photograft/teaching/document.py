@@ -24,6 +24,7 @@ from photograft.teaching.lessons import (
     refiled,
     renamed,
 )
+from photograft.teaching.turning import sidecar_turn, turned_settings
 from photograft.values import Colour, Curve
 
 
@@ -89,9 +90,9 @@ class Document:
 
     def with_verdicts(self, judged: Mapping[str, PhotoRecord]) -> Self:
         """Take the verdicts of some records, by identity. Each photo keeps its own steps."""
-        steps = {key: record.steps for key, record in self.records.items()}
+        none = PhotoRecord("")
         return self.with_records(
-            {key: replace(record, steps=steps.get(key, ())) for key, record in judged.items()}
+            {key: each.with_steps_of(self.records.get(key, none)) for key, each in judged.items()}
         )
 
     def keep_to(self, photo: Photo | None, paths: Collection[str]) -> Self:
@@ -102,8 +103,23 @@ class Document:
         }
         if photo:
             own = records.get(photo.identity, PhotoRecord(photo.name))
-            records[photo.identity] = replace(own, steps=(*own.steps, *paths))
+            turns = {**own.turns, **dict.fromkeys(paths, sidecar_turn(photo))}
+            records[photo.identity] = replace(own, steps=(*own.steps, *paths), turns=turns)
         return self.with_records(records)
+
+    def with_steps_turned(self, photo: Photo | None) -> Self:
+        """With a photo's own steps set as they lie on it now, if a sidecar has turned it since.
+
+        No result changes, but new strokes can then join the old ones.
+        """
+        document, record, now = self, self.record_of(photo), sidecar_turn(photo)
+        for path in record.steps:
+            by = record.turn_of(path, now)
+            if by and path in self.flat.nodes and (new := turned_settings(self.flat[path], by)):
+                for port, value in new.items():
+                    document = document.set(Socket(path, port), value)
+                document = document.keep_to(photo, [path])
+        return document
 
     def for_any_photo(self) -> Self:
         """Without verdicts, and without the steps that belong to single photos."""
@@ -464,7 +480,7 @@ class Document:
         if not (owner and path in self.flat.nodes):
             return bare
         record = self.records[owner]
-        return bare.with_records({owner: replace(record.renamed({path: None}), steps=record.steps)})
+        return bare.with_records({owner: record.renamed({path: None}).with_steps_of(record)})
 
     def _without_correction(self, photo: Photo, path: str) -> Self:
         fix = self.corrections.get(key := self.key_for(photo))

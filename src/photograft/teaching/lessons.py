@@ -11,7 +11,7 @@ from photograft.engine.context import Photo
 from photograft.engine.task import content_digest
 from photograft.errors import FileError
 from photograft.teaching.turning import sidecar_turn, turned
-from photograft.values import Array, Colour, Curve, Mask, MaskStroke, PhotoMap, Value, codec
+from photograft.values import Array, Colour, Curve, Image, Mask, MaskStroke, PhotoMap, Value, codec
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Packed:
     included_from: str = field(default="", compare=False)
     """The included graph that stores it, so that the graph around it need not."""
     orientation: PhotoMap | None = None
-    """That of the photo which an answer is for. None for a slider's, and in formats 1 and 2."""
+    """That of the photo which an answer is for. None for a slider's, and until it is filed."""
 
     @classmethod
     def of(cls, value: Any) -> Self:
@@ -68,7 +68,7 @@ class Packed:
         return self if self.is_slider else self.turned_to(sidecar_turn(photo))
 
     def turned_to(self, orientation: PhotoMap) -> Self:
-        if self.orientation == orientation or self.is_lost or self.is_slider:
+        if self.orientation == orientation or self.is_slider:
             return self
         if self.orientation is None:
             return replace(self, orientation=orientation)
@@ -77,7 +77,7 @@ class Packed:
                 new = self.of(
                     _all_turned(self.unpack(), self.orientation.inverse.then(orientation))
                 )
-            except FileError:  # Whoever needs the answer reports that.
+            except FileError:  # It is lost or damaged. Whoever needs the answer reports that.
                 return self
             new = replace(new, included_from=self.included_from, orientation=orientation)
             self._turned.setdefault(orientation, new)
@@ -198,15 +198,31 @@ class Lesson:
     """The photo as the user edited it elsewhere, if the answers were fitted to that."""
     identity: str = ""
     """The original photo's, by which it is found again once its metadata has changed."""
-    orientation: PhotoMap | None = None
+    orientation: PhotoMap = field(default_factory=PhotoMap)
     """The original's when it was copied. All answers are turned to it, to fit the copy."""
+    after_orientation: PhotoMap = field(default_factory=PhotoMap)
+    """The original's when `after` was given, which is stored as it was then."""
 
     def __post_init__(self) -> None:
-        if self.orientation:
-            for name in ("answers", "assumed"):
-                given = getattr(self, name).items()
-                fitted = {path: answer.turned_to(self.orientation) for path, answer in given}
-                object.__setattr__(self, name, fitted)
+        for name in ("answers", "assumed"):
+            given = getattr(self, name).items()
+            fitted = {path: answer.turned_to(self.orientation) for path, answer in given}
+            object.__setattr__(self, name, fitted)
+
+    @property
+    def after_turn(self) -> PhotoMap:
+        """From `after` as it is stored to the copy."""
+        return self.after_orientation.inverse.then(self.orientation)
+
+    def edited(self, long_side: int | None = None) -> Image:
+        """The picture of `after`, turned like the copy."""
+        assert self.after
+        image: Image = turned(self.after.load(long_side), self.after_turn)
+        return image
+
+    def with_after(self, after: WorkingCopy) -> Self:
+        """With an edited photo that is turned like the copy."""
+        return replace(self, after=after, after_orientation=self.orientation)
 
     @property
     def name(self) -> str:
@@ -225,9 +241,16 @@ class Lesson:
         )
 
     def joined(self, other: Self) -> Self:
-        """With the answers that only another lesson of the same photo has."""
+        """With the answers and the edited photo that only another lesson of the same photo has."""
         answers, assumed = {**other.answers, **self.answers}, {**other.assumed, **self.assumed}
-        return replace(self, answers=answers, assumed=renamed(assumed, dict.fromkeys(answers)))
+        edited = other if other.after and not self.after else self
+        return replace(
+            self,
+            answers=answers,
+            assumed=renamed(assumed, dict.fromkeys(answers)),
+            after=edited.after,
+            after_orientation=edited.after_orientation,
+        )
 
 
 Verdict = Literal["", "approved", "rejected"]
@@ -247,6 +270,8 @@ class PhotoRecord:
     """An approval of format 2 has no signature, but this digest of the steps and settings."""
     steps: tuple[str, ...] = ()
     """The paths of nodes that edit this photo, and are bypassed for every other."""
+    turns: Mapping[str, PhotoMap] = field(default_factory=dict)
+    """For each of them that was set while a sidecar turned the photo, that orientation."""
 
     @property
     def is_empty(self) -> bool:
@@ -259,19 +284,34 @@ class PhotoRecord:
     def joined(self, other: Self) -> Self:
         """With the steps of another record of the same photo. Its locks need our approval."""
         locked = {**other.locked, **self.locked} if self.verdict == "approved" else {}
-        return replace(self, locked=locked, steps=(*self.steps, *other.steps))
+        steps, turns = (*self.steps, *other.steps), {**other.turns, **self.turns}
+        return replace(self, locked=locked, steps=steps, turns=turns)
+
+    def with_steps_of(self, other: Self) -> Self:
+        return replace(self, steps=other.steps, turns=other.turns)
+
+    def turn_of(self, step: str, orientation: PhotoMap) -> PhotoMap | None:
+        """How the photo has turned since a step was set, if it has."""
+        then = self.turns.get(step, PhotoMap())
+        return None if then == orientation else then.inverse.then(orientation)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "steps", tuple(sorted(set(self.steps))))
+        turns = {p: by for p, by in self.turns.items() if p in self.steps and by != PhotoMap()}
+        object.__setattr__(self, "turns", turns)
 
     def renamed(self, paths: Mapping[str, str | None]) -> Self:
         steps = filter(None, (paths.get(path, path) for path in self.steps))
-        return replace(self, locked=renamed(self.locked, paths), steps=tuple(steps))
+        locked, turns = renamed(self.locked, paths), renamed(self.turns, paths)
+        return replace(self, locked=locked, steps=tuple(steps), turns=turns)
 
 
-def renamed(answers: Answers, paths: Mapping[str, str | None]) -> dict[str, Packed]:
-    """The answers under their learners' new paths, without those mapped to None."""
-    return {new: answer for path, answer in answers.items() if (new := paths.get(path, path))}
+Held = TypeVar("Held")
+
+
+def renamed(by_path: Mapping[str, Held], paths: Mapping[str, str | None]) -> dict[str, Held]:
+    """Under the nodes' new paths, without what is mapped to None."""
+    return {new: each for path, each in by_path.items() if (new := paths.get(path, path))}
 
 
 Shown = TypeVar("Shown", Lesson, Correction)

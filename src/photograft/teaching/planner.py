@@ -10,7 +10,7 @@ from photograft.engine.context import WORKING_SIZE, Context
 from photograft.engine.declare import RESULT, FunctionType, Stage
 from photograft.engine.graph import Socket
 from photograft.engine.planner import Outputs, Planner
-from photograft.engine.ports import GUESS, WORDS
+from photograft.engine.ports import GUESS, WORDS, Port
 from photograft.engine.task import Keep, Task, key_of
 from photograft.errors import GraphError, PhotograftError
 from photograft.teaching.document import Document
@@ -23,7 +23,8 @@ from photograft.teaching.fingerprint import (
 )
 from photograft.teaching.learner import CONFIDENCE, Prediction
 from photograft.teaching.lessons import Lesson, Packed, PerTurn
-from photograft.values import Features, Image, Mask
+from photograft.teaching.turning import sidecar_turn, turned_settings
+from photograft.values import Features, Image, Mask, PhotoMap
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,19 @@ class DocumentPlanner(Planner):
             if shown is None or shown.identity != owner:
                 return True
         return super().is_bypassed(name, context)
+
+    def constant(self, name: str, port: Port, context: Context) -> Any:
+        value = super().constant(name, port, context)
+        by = self.turn_of(name, context)
+        return turned_settings(self.graph[name], by).get(port.name, value) if by else value
+
+    def turn_of(self, name: str, context: Context) -> PhotoMap | None:
+        """For a step that belongs to one photo, how a sidecar has turned that since, if it has."""
+        if not (owner := self.document.owners.get(name)):
+            return None
+        lesson = context.lesson if isinstance(context, Recall) else None
+        now = lesson.orientation if lesson else sidecar_turn(context.photo)
+        return self.document.records[owner].turn_of(name, now)
 
     def plan(self, name: str, context: Context) -> Outputs:
         if name not in self.document.learners:

@@ -13,11 +13,12 @@ from photograft.imaging.resample import same_proportions
 from photograft.teaching.at_work import AtWork, Use
 from photograft.teaching.learner import Prediction
 from photograft.teaching.planner import DocumentPlanner
-from photograft.teaching.turning import is_anchored
+from photograft.teaching.turning import is_anchored, is_tied_to_frame
 from photograft.teaching.verdicts import verdict_flags
 from photograft.values import Assessment, Image, Mask, Strokes
 
 _TURNED = Assessment(flag="a sidecar has turned or mirrored the photo since you gave this answer")
+_STEP_TURNED = Assessment(flag="a sidecar has turned or mirrored the photo since you set this step")
 
 
 @dataclass(frozen=True)
@@ -91,6 +92,8 @@ def _assessing(
         name, kind = use.node, planner.graph[use.node].type
         ports = (port for port, value_type in kind.outputs.items() if value_type is Assessment)
         tasks += [(use, planner.task(Socket(name, port), context)) for port in ports]
+        if planner.turn_of(name, context) and is_tied_to_frame(planner.graph[name]):
+            tasks.append((use, Task(key_of("step turned"), name, lambda: _STEP_TURNED)))
         from_file = any(port.type is Path for port in kind.inputs.values())
         if from_file and kind.outputs.get(kind.main_output) is Mask:
             tasks.append((use, planner.task(name, context).then(_assess_mask)))

@@ -85,14 +85,14 @@ def demonstrate(
         *withheld,
         *private,
     }
-    orientation = sidecar_turn(photo)
     lesson = Lesson(
         copy,
         {path: answer for path, answer in everything.items() if path in taught},
         {path: answer for path, answer in everything.items() if path not in taught},
-        earlier.after if earlier.orientation in (None, orientation) else None,
+        earlier.after,
         photo.identity,
-        orientation,
+        sidecar_turn(photo),
+        earlier.after_orientation,
     )
     return Demonstration(photo, lesson, {p: given[p] for p in given.keys() - taught}, answered)
 

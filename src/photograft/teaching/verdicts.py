@@ -48,7 +48,7 @@ def judged(
     """A photo's record with a verdict, or with "" none. Approval locks every learner's answer."""
     document, context = planner.document, Context(photo, WORKING_SIZE)
     before = document.record_of(photo)
-    record = PhotoRecord(before.name, steps=before.steps)
+    record = PhotoRecord(before.name).with_steps_of(before)
     if verdict != "approved":
         return replace(record, verdict=verdict)
     if before.is_damaged:

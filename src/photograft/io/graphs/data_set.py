@@ -18,7 +18,8 @@ from photograft.io.photos.write import encode_photo, encode_value
 from photograft.teaching.damage import require_undamaged
 from photograft.teaching.document import Document
 from photograft.teaching.lessons import PerTurn, WorkingCopy
-from photograft.values import Image, Mask, Setting, Strokes, Value
+from photograft.teaching.turning import turned
+from photograft.values import Image, Mask, PhotoMap, Setting, Strokes, Value
 
 
 def write_data_set(document: Document, folder: Path) -> None:
@@ -37,12 +38,12 @@ def _files(document: Document) -> Iterator[tuple[str, bytes]]:
     labelled: list[set[str]] = []
     for _, lesson in sorted(document.lessons.items(), key=lambda each: (each[1].name, each[0])):
         stem, photo = _unique(PurePath(portable(lesson.name)).stem, stems), lesson.photo.load()
-        name, content = _picture(f"photos/{stem}", lesson.photo)
+        name, content = _picture(f"photos/{stem}", lesson.photo, PhotoMap())
         data.images.append(picture := coco.Picture(len(stems), name, *photo.shape[::-1]))
         labelled.append(set())
         yield name, content
         if lesson.after:
-            yield _picture(f"edited/{stem}", lesson.after)
+            yield _picture(f"edited/{stem}", lesson.after, lesson.after_turn)
         for path, packed in sorted(lesson.answers.items()):
             answer = packed.unpack()
             if isinstance(answer, Mask | Strokes):
@@ -71,9 +72,9 @@ def _unique(stem: str, taken: set[str]) -> str:
     return stem + free.removeprefix(stem.casefold())
 
 
-def _picture(name: str, copy: WorkingCopy) -> tuple[str, bytes]:
+def _picture(name: str, copy: WorkingCopy, turn: PhotoMap) -> tuple[str, bytes]:
     """Encoded again, since a copy keeps the colours under what is transparent."""
-    image = decode_photo(copy.data, copy.name)
+    image = turned(decode_photo(copy.data, copy.name), turn)
     suffix = ".tif" if image.depth == 32 else ".png"
     return name + suffix, encode_photo(image, suffix)
 

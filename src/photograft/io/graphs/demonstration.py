@@ -34,4 +34,4 @@ def read_demonstration(
     if not shown.lesson.answers:
         raise FileError(f"No slider or selection of this graph has any effect on {photo.name}.")
     after = PhotoCopy.of(PhotoInMemory(aligned, photo.name))
-    return replace(shown, lesson=replace(shown.lesson, after=after), answered={*answers, *fitted})
+    return replace(shown, lesson=shown.lesson.with_after(after), answered={*answers, *fitted})

@@ -47,6 +47,9 @@ def _merged(sides: _Sides, place: tuple[str, ...], may_clash: bool) -> Any:
         parts = _Sides(*(getattr(side, name) for side in sides))
         join = _merged_by_key if isinstance(parts.base, dict) else _merged
         fields[name] = join(parts, (*place, name), may_clash or name in _LATER_SAVE_WINS)
+    if isinstance(ours, LessonEntry) and ours.orientation != theirs.orientation:
+        # What was assumed has no orientation of its own, so it must come with the copy.
+        fields["assumed"] = (ours if fields["orientation"] == ours.orientation else theirs).assumed
     return structs.replace(ours, **fields)
 
 

@@ -2,7 +2,6 @@
 
 import io
 import zipfile
-from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -38,7 +37,7 @@ from photograft.teaching.lessons import (
     PhotoRecord,
     WorkingCopy,
 )
-from photograft.values import Setting
+from photograft.values import PhotoMap, Setting
 
 MAX_NESTING = 16
 
@@ -114,8 +113,8 @@ class _Reader:
     depth: int
     is_export: bool = False
     included: dict[str, Document] = field(default_factory=dict)
-    private_steps: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
-    """The paths of the nodes that edit one photo only, by its identity."""
+    private_steps: dict[str, dict[str, PhotoMap]] = field(default_factory=dict)
+    """By a photo's identity: the nodes that edit only it, with its orientation at the time."""
 
     def document(self) -> Document:
         entry = self.entry
@@ -129,8 +128,8 @@ class _Reader:
                 )
                 for key, each in entry.corrections.items()
             },
-            self._answers(entry.models),
-            self._answers(entry.fingerprints),
+            self._all_packed(entry.models),
+            self._all_packed(entry.fingerprints),
             editor=entry.editor,
         )
         photos = {**{key: schema.RecordEntry("") for key in self.private_steps}, **entry.photos}
@@ -147,32 +146,35 @@ class _Reader:
             data = self._stored(file)
             return PhotoCopy(entry.name, data) if data else LostCopy(entry.name, file)
 
-        answers = self._answers(entry.answers, entry.orientations)
-        assumed = self._answers(entry.assumed)
-        after = copy(entry.after) if entry.after else None
-        orientation = UPRIGHT.get(entry.orientation or 0)
-        return Lesson(copy(entry.photo), answers, assumed, after, entry.identity, orientation)
+        return Lesson(
+            copy(entry.photo),
+            self._answers(entry.answers, entry.orientations),
+            self._all_packed(entry.assumed),
+            copy(entry.after) if entry.after else None,
+            entry.identity,
+            UPRIGHT[entry.orientation],
+            UPRIGHT[entry.after_orientation],
+        )
 
     def _record(self, identity: str, entry: schema.RecordEntry) -> PhotoRecord:
+        turns = self.private_steps.get(identity, {})
         return PhotoRecord(
             entry.name,
             entry.verdict,
             self._answers(entry.locked, entry.orientations),
             None if entry.signature is None else self._packed(entry.signature),
             entry.edit,
-            (*entry.steps, *self.private_steps[identity]),
+            (*entry.steps, *turns),
+            turns,
         )
 
-    def _answers(self, trees: Mapping[str, Any], orientations: Mapping[str, int] = {}) -> Answers:
+    def _answers(self, trees: Mapping[str, Any], orientations: Mapping[str, int]) -> Answers:
+        packed = self._all_packed(trees).items()
+        return {path: each.turned_to(UPRIGHT[orientations.get(path, 1)]) for path, each in packed}
+
+    def _all_packed(self, trees: Mapping[str, Any]) -> Answers:
         origin = str(self.path) if self.depth else ""
-        return {
-            n: replace(
-                self._packed(tree),
-                included_from=origin,
-                orientation=UPRIGHT.get(orientations.get(n, 0)),
-            )
-            for n, tree in trees.items()
-        }
+        return {n: replace(self._packed(tree), included_from=origin) for n, tree in trees.items()}
 
     def _packed(self, tree: Any) -> Packed:
         if isinstance(tree, dict) and "file" in tree:
@@ -192,7 +194,8 @@ class _Reader:
             raise GraphError(f"A graph may have {MAX_NODES:,} nodes, in groups {MAX_NESTING} deep.")
         for name, node in entry.nodes.items():
             if node.only:
-                self.private_steps[node.only].append(prefix + name)
+                steps = self.private_steps.setdefault(node.only, {})
+                steps[prefix + name] = UPRIGHT[node.orientation]
         nodes = {
             name: Node(
                 self._type(node, depth + 1, prefix + name),

@@ -13,7 +13,10 @@ from photograft.errors import suggestion
 VERSION = 3
 
 Orientation: TypeAlias = Annotated[int, Meta(ge=1, le=8)]
-"""How a sidecar had turned a photo from its file's upright picture, by EXIF's numbers."""
+"""How a sidecar had turned a photo from its file's upright picture, by EXIF's numbers.
+
+None is written for 1. That also holds for formats 1 and 2, whose releases applied no such turn.
+"""
 
 
 def _with_first_versions(raw: dict[str, Any]) -> dict[str, Any]:
@@ -40,6 +43,8 @@ class NodeEntry(Entry):
     bypassed: bool = False
     only: str = ""
     """The identity of the one photo that it edits. It stands here to follow a rename by hand."""
+    orientation: Orientation = 1
+    """That of the one photo when the node was set."""
     wires: dict[str, str] = {}
     settings: dict[str, Any] = {}
     include: str | None = None
@@ -67,9 +72,10 @@ class CorrectionEntry(Entry, kw_only=True):
 
 class LessonEntry(CorrectionEntry, kw_only=True):
     photo: str
-    orientation: Orientation | None = None
+    orientation: Orientation = 1
     assumed: dict[str, Any] = {}
     after: str | None = None
+    after_orientation: Orientation = 1
 
 
 class RecordEntry(Entry):

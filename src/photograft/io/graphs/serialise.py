@@ -53,9 +53,10 @@ class Serialiser:
                 answers=answers,
                 orientations=self._orientations(lesson.answers),
                 photo=self._copy(lesson.photo),
-                orientation=orientation_with(lesson.orientation) if lesson.orientation else None,
+                orientation=orientation_with(lesson.orientation),
                 assumed=self._answers(lesson.assumed),
                 after=self._copy(lesson.after) if lesson.after else None,
+                after_orientation=orientation_with(lesson.after_orientation),
             )
             for key, lesson in sorted(document.lessons.items())
             if (answers := self._answers(lesson.answers)) or not lesson.answers
@@ -107,11 +108,14 @@ class Serialiser:
 
     def _node(self, node: Node, path: str) -> schema.NodeEntry:
         self._written.add(path)
+        owner = self.document.owners.get(path, "")
+        turn = self.document.records[owner].turns.get(path) if owner else None
         entry = schema.NodeEntry(
             type=node.type.name,
             position=node.position and (round(node.position[0]), round(node.position[1])),
             bypassed=node.bypassed,
-            only=self.document.owners.get(path, ""),
+            only=owner,
+            orientation=orientation_with(turn) if turn else 1,
             wires={port: str(source) for port, source in node.wires.items()},
             settings={name: self._setting(value) for name, value in node.settings.items()},
         )
@@ -171,7 +175,8 @@ class Serialiser:
 
     def _orientations(self, answers: Answers) -> dict[str, int]:
         own = self._own(answers).items()
-        return {path: orientation_with(each.orientation) for path, each in own if each.orientation}
+        known = {path: orientation_with(each.orientation) for path, each in own if each.orientation}
+        return {path: orientation for path, orientation in known.items() if orientation != 1}
 
     def _own(self, answers: Answers) -> Answers:
         """Without those that an included graph stores."""

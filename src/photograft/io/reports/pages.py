@@ -63,8 +63,7 @@ def write_learning_report(
     """Each case is a lesson with an edited photo, and the score and the task of its result."""
 
     def pictures(lesson: Lesson, result: Task) -> dict[str, str]:
-        assert lesson.after
-        edited = lesson.after.load(_PICTURE_SIZE)
+        edited = lesson.edited(_PICTURE_SIZE)
         learned = evaluator.value(result).resized(edited.shape)
         error = np.linalg.norm(blur(learned.lab() - edited.lab(), 1), axis=2) / _WHITE_ERROR
         known = np.ones(edited.shape) if edited.alpha is None else edited.alpha

@@ -8,17 +8,14 @@ from photograft.editor.model.edits import node_types
 from photograft.editor.model.edits.building import frame_of
 from photograft.editor.model.edits.steps import edits_of
 from photograft.editor.model.state.paths import split
-from photograft.editor.model.state.ports import ON_PHOTO, source_of_type, sources_in_order
+from photograft.editor.model.state.ports import source_of_type, sources_in_order
 from photograft.editor.model.state.session import NotYetError
 from photograft.engine.graph import Graph, Socket
 from photograft.engine.splice import remove_with_feeders
 from photograft.io.graphs.layout import laid_out
 from photograft.teaching.document import Document
-from photograft.teaching.turning import is_anchored
+from photograft.teaching.turning import is_anchored, is_tied_to_frame
 from photograft.values import Image, Mask
-
-_PLACES = "x", "start_x"
-"""The roles of a position."""
 
 
 @dataclass(frozen=True)
@@ -135,11 +132,8 @@ def _is_tied_to_frame(document: Document, link: _Link) -> bool:
     """Whether an edit has strokes, shapes or answers that lie on its picture, not its photo."""
     graph = document.graph
     names = {*link.members, *_helpers(graph, link)}
-    for node in (graph[name] for name in names):
-        port, is_placed = node.type.input_for(ON_PHOTO), any(map(node.type.input_for, _PLACES))
-        if is_placed and not (port and node.setting(port)):
-            return True
+    if any(is_tied_to_frame(graph[name]) for name in names):
+        return True
     answers = (each.answers.items() for _, each in document.shown)
     given = [answer.unpack() for path, answer in chain(*answers) if path.split("/")[0] in names]
-    settings = [value for name in names for value in graph[name].settings.values()]
-    return not all(map(is_anchored, [*settings, *given]))
+    return not all(map(is_anchored, given))

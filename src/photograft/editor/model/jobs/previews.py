@@ -172,8 +172,7 @@ class Previews:
 
     def _photo_read(self, snapshot: Snapshot, photo: Photo | None) -> None:
         if not snapshot.lesson and photo != self.session.photo:
-            self.session.photo = photo
-            self.session.notify(Change.SUMMARIES)
+            self.session.photo_read(photo)
 
     def _progressed(self, progress: Progress) -> None:
         earlier = self.runs.get(progress.task.node, Run())

@@ -38,6 +38,10 @@ class History:
         self._done = [*self._done[-MAX_STEPS:], _Step(document, label, gesture)]
         self._undone.clear()
 
+    def amend(self, document: Document) -> None:
+        """Replace the present document, with no step to undo."""
+        self._done[-1] = self._done[-1]._replace(document=document)
+
     def undo(self) -> None:
         if self.undo_label:
             self._undone.append(self._done.pop())

@@ -144,6 +144,7 @@ class Session:
         self.saved = saved or document
         self.inside, self.selected, self.viewed, self.lesson = "", None, None, None
         self.pinned, self.own_selection, self.chosen_scope = None, "", None
+        self._turn_steps()
         self.notify(Change.OPENED | Change.DOCUMENT | Change.FILE | Change.FOCUS)
 
     def apply(self, label: str, edit: Edit, gesture: object = None) -> bool:
@@ -235,6 +236,12 @@ class Session:
                 self.selected, self.viewed = None, self.pinned
             self.notify(Change.PHOTO | Change.FOCUS)
 
+    def photo_read(self, photo: Photo | None) -> None:
+        self.photo = photo
+        if self._turn_steps():
+            self._document_changed()
+        self.notify(Change.SUMMARIES)
+
     def show_lesson(self, digest: str) -> None:
         self.lesson, self.photo = digest, None
         self.notify(Change.PHOTO)
@@ -273,8 +280,17 @@ class Session:
             raise NotYetError("The photo is still loading.")
         return correctable(self.photo, self.lesson)
 
+    def _turn_steps(self) -> bool:
+        """Tools read and write settings as they lie in the viewer, so these must turn with it."""
+        if (turned := self.document.with_steps_turned(self.photo)) is self.document:
+            return False
+        self.history.amend(turned)
+        self.show_hint("A sidecar has turned this photo, and its own steps with it. Check them.")
+        return True
+
     def _document_changed(self, dragging: bool = False) -> None:
         """Let go of what is no longer in the document, then tell the views."""
+        self._turn_steps()
         nodes, change = self.document.flat.nodes, Change.DOCUMENT
         focus = self.inside, self.selected, self.viewed
         if self.inside not in nodes or not isinstance(nodes[self.inside].type, GroupType):
