@@ -59,3 +59,9 @@ def test_match_look_brings_another_view_of_the_scene_to_the_references_grade(tmp
     macro = photograft.load("match-look").set("reference.path", tmp_path / "hero.png")
     photo = spoiled(view, -1, -0.3)
     assert difference(result(macro, photo), graded(view)) < 0.3 * difference(photo, graded(view))
+    assert macro.run(photo.astype(np.float32)).flags == ()
+
+
+def test_match_look_flags_a_photo_that_shows_nothing_of_the_reference():
+    macro = photograft.load("match-look").set("reference.path", sample_photos()["peaks"])
+    assert "match: it shows little that the reference shows" in macro.run(sample("cat")).flags

@@ -1,13 +1,13 @@
 """Giving a photo the tone and colour of another."""
 
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
 from photograft.imaging.colour_space import LUMA, to_linear
 from photograft.imaging.resample import resize
 from photograft.sdk import AtSize, PreparedBy, node
-from photograft.values import Array, Curve, Image
+from photograft.values import Array, Assessment, Curve, Image
 from photograft.values.vectors import normalised
 from photograft_nodes.adjust.channels import colour_curves, saturation
 from photograft_nodes.adjust.light import exposure, white_balance
@@ -20,10 +20,17 @@ _TONES = np.linspace(0, 1, 9)
 _SLOPES = 0.5, 1.8
 """A curve that is flatter or steeper shows a difference of subject, not of look."""
 _PAIRS = 160
+_UNRELATED = 0.3
+"""Below this likeness most results are ugly. Two views of one scene have about 0.6 or more."""
 
 
-def _alike_pixels(image: Image, reference: Image) -> Array:
-    """(2, pixels, 3): of patches that show the same kind of thing in the two pictures."""
+class Matched(NamedTuple):
+    result: Image
+    assessment: Assessment = Assessment()
+
+
+def _alike_pixels(image: Image, reference: Image) -> tuple[Array, float]:
+    """(2, pixels, 3) of the patches that are most alike in the two pictures, and their likeness."""
     pictures = [resize(each.srgb(), (SIZE, SIZE)) for each in (image, reference)]
     ours, theirs = (normalised(deep_rows(Evidence.of(each, GRID))) for each in pictures)
     likeness, every = ours @ theirs.T, np.arange(len(ours))
@@ -32,23 +39,25 @@ def _alike_pixels(image: Image, reference: Image) -> Array:
     patches = (
         each.reshape(GRID[0], -1, GRID[1], SIZE // GRID[1], 3).swapaxes(1, 2) for each in pictures
     )
-    return np.stack(
-        [
-            p.reshape(len(every), -1, 3)[own].reshape(-1, 3)
-            for p, own in zip(patches, best, strict=True)
-        ]
-    )
+    pixels = [
+        p.reshape(len(every), -1, 3)[own].reshape(-1, 3)
+        for p, own in zip(patches, best, strict=True)
+    ]
+    return np.stack(pixels), float(likeness[*best].mean())
 
 
 @node("adjust.match_look")
 def match_look(
-    image: Image, reference: Image, alike: Annotated[Array, PreparedBy(_alike_pixels), AtSize(512)]
-) -> Image:
+    image: Image,
+    reference: Image,
+    pairs: Annotated[tuple[Array, float], PreparedBy(_alike_pixels), AtSize(512)],
+) -> Matched:
     """Give a photo the exposure, white balance, saturation and curves of a reference.
 
     Like is compared with like, such as skin with skin, so a photo need not show as much sky as the
-    reference does. It is meant for photos of one shoot.
+    reference does. It is meant for photos of one shoot, and flags one that has little in common.
     """
+    alike, likeness = pairs
     ours, theirs = (Image(pixels[None]) for pixels in alike)
     own, wanted = (to_linear(pixels).mean(axis=0) + 1e-4 for pixels in alike)
     _, temperature, tint = opponents(np.log2(wanted / own)).tolist()
@@ -61,7 +70,8 @@ def match_look(
         _colourfulness(colour_curves(ours, *_curves(ours, theirs))), 0.1
     )
     ours, image = (saturation(each, min(ratio, 2) - 1) for each in (ours, image))
-    return colour_curves(image, *_curves(ours, theirs))
+    flag = "it shows little that the reference shows" if likeness < _UNRELATED else ""
+    return Matched(colour_curves(image, *_curves(ours, theirs)), Assessment(flag=flag))
 
 
 def _colourfulness(pixels: Image) -> float:
