@@ -106,6 +106,10 @@ def _described(name: str, item: object) -> Iterator[str]:
     yield from _markdown(docstring_of(name, item))
     if not isinstance(definition, ast.ClassDef):
         return
+    # A class of the public API is described with what it inherits from a private one.
+    public = [each for names in public_names().values() for each in names.values()]
+    for base in (each for each in item.__bases__ if is_dataclass(each) and each not in public):
+        definition.body[:0] = _definition(base).body
     if is_dataclass(item) or hasattr(item, "_fields"):
         notes = _attribute_notes(definition)
         fields = [each for each in definition.body if isinstance(each, ast.AnnAssign)]
@@ -119,7 +123,9 @@ def _described(name: str, item: object) -> Iterator[str]:
     for method in definition.body:
         is_public = isinstance(method, ast.FunctionDef) and not method.name.startswith("_")
         if is_public and (text := ast.get_docstring(method)):
-            is_property = isinstance(vars(item)[method.name], property | cached_property)
+            is_property = isinstance(
+                inspect.getattr_static(item, method.name), property | cached_property
+            )
             yield f"**`{name}.{method.name if is_property else _signature(method)}`**"
             yield from _markdown(text)
 
