@@ -1,24 +1,18 @@
 """The Python API: load a graph, set it, teach it, run it."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
-import numpy as np
-
-from photograft.batch.compare import Known, compare_on_test_set, read_test_set
+from photograft.arguments import PhotoLike, as_photo, each_photo, known_results, node_type, several
+from photograft.batch.compare import compare_on_test_set
 from photograft.batch.lut import Lut, bake
 from photograft.batch.maker import Maker
-from photograft.batch.pairing import pair_photos
 from photograft.batch.run import Batch, Outcome
 from photograft.batch.workers import Workers
-from photograft.engine.context import Context, Photo
-from photograft.engine.declare import NodeType, declared_type
 from photograft.engine.evaluator import Evaluator, Listener
 from photograft.engine.graph import Socket
-from photograft.engine.patterns import STEM, fill_pattern
-from photograft.engine.registry import installed
 from photograft.errors import FileError, GraphError
 from photograft.io.atomic import write_atomically
 from photograft.io.folders import default_evaluator
@@ -30,9 +24,8 @@ from photograft.io.graphs.shipped import find_graph
 from photograft.io.graphs.writer import export_document, save_document
 from photograft.io.patterns import file_for
 from photograft.io.photos.export_presets import delivery_of
-from photograft.io.photos.read import PhotoFile, PhotoInMemory
 from photograft.io.same_file import require_free
-from photograft.result import Result
+from photograft.result import Result, Run
 from photograft.samples import sample_photos
 from photograft.teaching.alternatives import alternatives
 from photograft.teaching.check import Step, check
@@ -42,14 +35,9 @@ from photograft.teaching.damage import problems, require_undamaged
 from photograft.teaching.document import Document
 from photograft.teaching.lessons import Lesson, Verdict
 from photograft.teaching.planner import DocumentPlanner
-from photograft.teaching.review import review
 from photograft.teaching.teach import Demonstration, fit_all, freeze
 from photograft.teaching.verdicts import judge_all
-from photograft.values import Array, Image, Point
-
-PhotoLike: TypeAlias = str | Path | Array | Image
-
-_GLANCE = 64
+from photograft.values import Point
 
 
 class Macro:
@@ -81,7 +69,7 @@ class Macro:
         self.path: Path | None = None
         self._maker: Maker | None = None
         self._on_disk: Document | None = None
-        self._last_run: tuple[DocumentPlanner, Photo | None] | None = None
+        self._last_run: Run | None = None
 
     @classmethod
     def load(cls, graph: str | Path, evaluator: Evaluator | None = None) -> Self:
@@ -121,9 +109,7 @@ class Macro:
         >>> float(np.asarray(macro.run(np.zeros((2, 2, 3)))).mean())
         1.0
         """
-        self.document = self.document.edit(
-            lambda g: g.add(name, _node_type(kind)).with_output(name)
-        )
+        self.document = self.document.edit(lambda g: g.add(name, node_type(kind)).with_output(name))
         for port, value in inputs.items():
             self.set(f"{name}.{port}", value)
         return Socket(name)
@@ -144,7 +130,7 @@ class Macro:
         >>> macro.document.learners["selection"].name
         'select.bayes'
         """
-        self.document = self.document.swap(name, _node_type(kind))
+        self.document = self.document.swap(name, node_type(kind))
         return self
 
     def rename(self, node: str, name: str) -> Self:
@@ -209,7 +195,7 @@ class Macro:
         [1.0, 0.0]
         """
         document = self.document
-        for source, given in _each_photo(photo, answers):
+        for source, given in each_photo(photo, answers):
             document = document.with_answers(source, read_answers(given, document, source))
         self.document = document
         return self
@@ -412,10 +398,10 @@ class Macro:
         'light.stops=1'
         """
         require_undamaged(document := self.document)
-        kinds = {name: [*map(_node_type, types)] for name, types in (swaps or {}).items()}
+        kinds = {name: [*map(node_type, types)] for name, types in (swaps or {}).items()}
         values = {target: [*each] for target, each in (sweeps or {}).items()}
         tried, output = alternatives(document, kinds, values), document.output(node)
-        known, folders = _test_set(test, truth), [*map(Path, _several(library))]
+        known, folders = known_results(test, truth), [*map(Path, several(library))]
         if not (known or folders):
             return cross_validate(document, tried, output, self.evaluator, advance)
         return compare_on_test_set(document, tried, output, known, folders, self.evaluator, advance)
@@ -465,13 +451,9 @@ class Macro:
         """
         require_undamaged(self.document)
         source = None if photo is None else as_photo(photo)
-        planner, output = self._planner_for(source), self.document.output(node)
-        [value] = self.evaluator.values([planner.task(output, Context(source, size))])
-        seen = review(planner, output, source, self.evaluator)
-        read = [*self.document.flat.files()]
-        if isinstance(source, PhotoFile):
-            read = [source.path, *(fill_pattern(file, source.path) for file in read)]
-        return Result(value, seen.confidence, seen.flags, source, tuple(read))
+        if not (self._last_run and self._last_run.holds_for(self.document, source)):
+            self._last_run = Run(self.document, source)
+        return self._last_run.result(self.document.output(node), size, self.evaluator)
 
     def run_all(
         self,
@@ -517,7 +499,7 @@ class Macro:
         self._maker = self._maker or Maker.of_wiring(self.document.flat)
         batch = Batch(
             self.document,
-            [*map(Path, _several(sources))],
+            [*map(Path, several(sources))],
             Path(folder),
             delivery_of(preset, **options),
             node=node,
@@ -622,21 +604,8 @@ class Macro:
         write_atomically(path, lut.as_cube(path.stem))
         return lut
 
-    def _planner_for(self, photo: Photo | None) -> DocumentPlanner:
-        """That of the last run if nothing has changed, which saves planning every node again."""
-        planner, earlier = self._last_run or (None, None)
-        if not (
-            planner
-            and planner.document is self.document
-            and earlier == photo
-            and planner.files_are_unchanged()
-        ):
-            planner = DocumentPlanner(self.document)
-            self._last_run = planner, photo
-        return planner
-
     def _judge(self, photo: PhotoLike, verdict: Verdict, undo: bool) -> Self:
-        photos = [source for source, _ in _each_photo(photo, {})]
+        photos = [source for source, _ in each_photo(photo, {})]
         if undo:
             photos = [each for each in photos if self.document.record_of(each).verdict == verdict]
             if not photos:
@@ -646,47 +615,3 @@ class Macro:
             judge_all(self.document, photos, "" if undo else verdict, self.evaluator)
         )
         return self
-
-
-def as_photo(photo: PhotoLike) -> Photo:
-    if isinstance(photo, np.ndarray):
-        photo = Image.from_array(photo.copy())
-    return PhotoInMemory(photo) if isinstance(photo, Image) else PhotoFile.at(Path(photo))
-
-
-def _each_photo(
-    given: PhotoLike, answers: Mapping[str, Any]
-) -> Iterator[tuple[Photo, Mapping[str, Any]]]:
-    """A photo, or those in a folder, each with its own answers."""
-    if not (isinstance(given, str | Path) and Path(given).is_dir()):
-        (photo := as_photo(given)).load(_GLANCE)  # So that what is no photo is refused.
-        yield photo, answers
-        return
-    files = {path: str(each) for path, each in answers.items() if isinstance(each, str | Path)}
-    patterns = {path: text for path, text in files.items() if STEM in text}
-    for pair in pair_photos([Path(given)], patterns):
-        yield from _each_photo(pair.checked().photo, {**answers, **pair.answers})
-
-
-def _several(given: str | Path | Iterable[Any]) -> list[Any]:
-    return [given] if isinstance(given, str | Path) else list(given)
-
-
-def _test_set(test: str | Path | Iterable[Any], truth: str | Path | None) -> list[Known]:
-    entries = _several(test)
-    files = [Path(entry) for entry in entries if not isinstance(entry, tuple)]
-    if bool(files) != bool(truth):
-        raise GraphError("Test photos and their truth go together: give --test and --truth.")
-    pairs = [entry for entry in entries if isinstance(entry, tuple)]
-    known = [
-        Known(str(photo) if isinstance(photo, str | Path) else f"#{n}", as_photo(photo), right)
-        for n, (photo, right) in enumerate(pairs, 1)
-    ]
-    return known + (read_test_set(files, str(truth)) if files else [])
-
-
-def _node_type(kind: str | Callable[..., Any]) -> NodeType:
-    declared = installed()[kind] if isinstance(kind, str) else declared_type(kind)
-    if declared is None:
-        raise GraphError(f"{kind!r} is not declared with @node or @learner.")
-    return declared

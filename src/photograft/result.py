@@ -6,12 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from photograft.engine.context import Photo
+from photograft.engine.context import Context, Photo
+from photograft.engine.evaluator import Evaluator
+from photograft.engine.graph import Socket
+from photograft.engine.patterns import fill_pattern
 from photograft.io.atomic import write_atomically
 from photograft.io.photos.export_presets import delivery_of
 from photograft.io.photos.read import PhotoFile
 from photograft.io.photos.write import encode_value
 from photograft.io.same_file import require_free
+from photograft.teaching.document import Document
+from photograft.teaching.planner import DocumentPlanner
+from photograft.teaching.review import Review, review
 from photograft.values import Array, Image, Mask, Strokes, Value
 
 
@@ -86,3 +92,25 @@ class Result:
         original = self.photo.path if isinstance(self.photo, PhotoFile) else None
         content = encode_value(value, path.suffix, shape, delivery.quality)
         write_atomically(path, content, original if delivery.keep_date else None)
+
+
+class Run:
+    """A document on one photo. It is planned and reviewed once, however often it is asked."""
+
+    def __init__(self, document: Document, photo: Photo | None) -> None:
+        self._planner, self._photo = DocumentPlanner(document), photo
+        self._reviews: dict[Socket, Review] = {}
+        self._read = tuple(document.flat.files())
+        if isinstance(photo, PhotoFile):
+            self._read = (photo.path, *(fill_pattern(file, photo.path) for file in self._read))
+
+    def holds_for(self, document: Document, photo: Photo | None) -> bool:
+        is_same = self._planner.document is document and self._photo == photo
+        return is_same and self._planner.files_are_unchanged()
+
+    def result(self, output: Socket, size: int | None, evaluator: Evaluator) -> Result:
+        [value] = evaluator.values([self._planner.task(output, Context(self._photo, size))])
+        if output not in self._reviews:
+            self._reviews[output] = review(self._planner, output, self._photo, evaluator)
+        seen = self._reviews[output]
+        return Result(value, seen.confidence, seen.flags, self._photo, self._read)

@@ -12,10 +12,11 @@ import PIL.Image
 import pytest
 
 import photograft
+from photograft.arguments import as_photo
 from photograft.batch.run import Batch
 from photograft.engine.context import Context
 from photograft.errors import PhotograftError
-from photograft.macro import Macro, as_photo
+from photograft.macro import Macro
 from photograft.sdk import Cancelled, node
 from photograft.teaching.planner import DocumentPlanner
 from photograft.values import Image

@@ -15,7 +15,7 @@ import numpy as np
 import PIL.Image
 
 import photograft
-from photograft.macro import as_photo
+from photograft.arguments import as_photo
 from photograft.teaching.planner import DocumentPlanner
 from photograft.teaching.verdicts import judged
 from photograft.values.prompts import Prompt, Prompts

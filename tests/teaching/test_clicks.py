@@ -3,9 +3,9 @@ import PIL.Image
 import pytest
 
 import photograft
+from photograft.arguments import as_photo
 from photograft.drawing.painted import painted_answer
 from photograft.engine.registry import installed
-from photograft.macro import as_photo
 from photograft.values import Image, Mask, MaskStroke, Stroke
 from tests.nodes.select.stand_ins import colour_segmenter
 

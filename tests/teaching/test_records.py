@@ -7,8 +7,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from photograft.arguments import as_photo
 from photograft.io.photos.read import read_photo
-from photograft.macro import Macro, as_photo
+from photograft.macro import Macro
 from tests.support import noise
 
 

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 import photograft
-from photograft.macro import Macro, as_photo
+from photograft.arguments import as_photo
+from photograft.macro import Macro
 from photograft.sdk import Prediction, Socket, learner, node
 from photograft.values import Assessment, Image, Mask
 from tests import toys

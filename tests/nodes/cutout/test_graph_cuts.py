@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import photograft
+from photograft.arguments import as_photo
 from photograft.engine.cancel import Cancelled
 from photograft.engine.context import Context
 from photograft.errors import PhotograftError
-from photograft.macro import as_photo
 from photograft.samples import sample_photos
 from photograft.sdk import read_photo
 from photograft.teaching.planner import DocumentPlanner

@@ -3,8 +3,8 @@ import PIL.Image
 import pytest
 
 import photograft
+from photograft.arguments import as_photo
 from photograft.errors import PhotograftError
-from photograft.macro import as_photo
 from photograft.sdk import Socket
 from tests.nodes.flow.scenes import levels_in, squares
 

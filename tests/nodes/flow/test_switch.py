@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 import photograft
+from photograft.arguments import as_photo
 from photograft.engine.cache import Cache
 from photograft.engine.context import Context
 from photograft.engine.evaluator import Evaluator
 from photograft.errors import GraphError
-from photograft.macro import as_photo
 from photograft.samples import sample_photos
 from photograft.sdk import Socket, node, read_photo
 from photograft.teaching.planner import DocumentPlanner
