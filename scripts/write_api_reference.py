@@ -79,7 +79,7 @@ def reference() -> Iterator[str]:
     yield "# API reference"
     yield (
         "Written by `scripts/write_api_reference.py`. The examples run as tests, with the names of "
-        "their module at hand. [Python and plug-ins](writing-nodes.md) is the guide."
+        "their module and `np` at hand. [Python and plug-ins](writing-nodes.md) is the guide."
     )
     for section, names in (public_names() | plugin_parts()).items():
         yield f"## {section}"

@@ -3,6 +3,7 @@ import importlib
 import inspect
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from scripts.write_api_reference import PAGE, docstring_of, plugin_parts, public_names, reference
@@ -20,7 +21,7 @@ PUBLIC = {name: item for names in public_names().values() for name, item in name
 @pytest.mark.parametrize("module", WITH_EXAMPLES)
 def test_the_examples_in_docstrings_run(module, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    failed, tried = doctest.testmod(importlib.import_module(module))
+    failed, tried = doctest.testmod(importlib.import_module(module), extraglobs={"np": np})
     assert tried and not failed
 
 
