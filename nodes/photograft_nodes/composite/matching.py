@@ -1,4 +1,4 @@
-"""Making a part look as if it was photographed with the canvas: its light, grain and rim."""
+"""Making a part look as if it was photographed with the canvas: its light and grain."""
 
 import math
 from typing import NamedTuple, Self
@@ -6,7 +6,6 @@ from typing import NamedTuple, Self
 import cv2
 import numpy as np
 
-from photograft.imaging.regions import distance_from
 from photograft.imaging.resample import blur
 from photograft.imaging.threads import side_by_side
 from photograft.values import Array, Image, Window
@@ -18,7 +17,6 @@ _LUMA = np.array([0.2126, 0.7152, 0.0722], np.float32)
 # What is left of an object's own colours is bounded by these, in gamma-encoded values.
 _MOST_TINT, _MOST_DIMMING, _MOST_BRIGHTENING, _MOST_HAZE = 0.16, 0.4, 0.1, 0.2
 _MOST_GRAIN = 0.06
-_TILE = 256
 _BLOCK, _BLOCKS = 24, 10
 
 
@@ -84,42 +82,6 @@ def add_grain(pixels: Array, coverage: Array, canvas: Image, strength: float) ->
         pixels[band] += spread(noise[start : start + math.prod(band.shape)].reshape(band.shape))
 
     side_by_side(add, zip(bands, rng.integers(3 * most, size=len(bands)).tolist(), strict=True))
-
-
-def clear_rim(pixels: Array, coverage: Array, width: float) -> None:
-    """Take out, in place, what is left of the old background within `width` pixels of the outline.
-
-    `pixels` still show that background where the coverage is 0.
-    """
-    frame = _frame(pixels)
-
-    def cleared(tile: Window) -> tuple[tuple[Array, Array], Array, Array] | None:
-        """The rows and columns of the tile's rim, and its new colours and coverage."""
-        if not 0 == coverage[tile.grown(width + 2, frame.shape)].min() < coverage[tile].max():
-            return None
-        wider = tile.grown(8 * width, frame.shape)
-        colours, share, inner = pixels[wider], coverage[wider], tile.inside(wider)
-        depth = distance_from(share <= 0)
-        rows, columns = np.nonzero((depth[inner] > 0) & (depth[inner] <= width + 1))
-        rim = rows + inner.rows.start, columns + inner.columns.start
-        # A hair has no inside, and so is its own reference.
-        core = np.where(depth > width + 1, share, np.float32(1e-3) * share)
-        front, back = (
-            _nearby(colours, each, width, rim) for each in (core, (depth == 0).astype(np.float32))
-        )
-        span = back - front
-        left = ((colours[rim] - front) * span).sum(1) / (np.square(span).sum(1) + 0.01)
-        left = left.clip(0, 1)
-        places = rows + tile.rows.start, columns + tile.columns.start
-        return places, colours[rim] - left[:, None] * span, share[rim] * (1 - 0.9 * left)
-
-    for places, colours, share in filter(None, side_by_side(cleared, frame.tiles(_TILE))):
-        pixels[places], coverage[places] = colours, share
-
-
-def _nearby(colours: Array, weight: Array, sigma: float, at: tuple[Array, Array]) -> Array:
-    total, count = blur(colours * spread(weight), sigma)[at], blur(weight, sigma)[at]
-    return np.asarray(total / (count[:, None] + 1e-9))
 
 
 def _frame(pixels: Array) -> Window:

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+import cv2
 import numpy as np
 
 from photograft.imaging.regions import distance_from
@@ -9,7 +10,8 @@ from photograft.imaging.threads import side_by_side
 from photograft.sdk import SavedNode, node
 from photograft.values import Array, Image, Mask, Placement, Window
 from photograft_nodes.composite.apply import over
-from photograft_nodes.composite.matching import Light, add_grain, clear_rim, relight
+from photograft_nodes.composite.defringe import defringe
+from photograft_nodes.composite.matching import Light, add_grain, relight
 from photograft_nodes.composite.modes import ceiling
 from photograft_nodes.composite.place import placed
 from photograft_nodes.composite.poisson import Solver, meet_canvas
@@ -54,8 +56,10 @@ def blend(
     window, pixels, coverage = patch
     behind, bands = image.cropped(window), list(Window.whole(window.shape).bands())
     if method == "match":
-        if part.alpha is None:  # Under transparent pixels there is no old background.
-            clear_rim(pixels, coverage, max(placement.scale * image.diagonal / part.diagonal, 1))
+        if mask and part.alpha is None:  # Otherwise there is no old background.
+            _soften(coverage, max(placement.scale * image.diagonal / part.diagonal, 1), bands)
+            clean = defringe(Image(pixels, depth=image.depth), Mask(coverage))
+            side_by_side(lambda band: np.copyto(pixels[band], clean.region(band)), bands)
         own_light = Light.of((ungraded or part).in_profile(image.profile))
         relight(pixels, own_light, Light.of(image), light)
         add_grain(pixels, coverage, image, grain)
@@ -93,6 +97,20 @@ def poisson(
     return blend(
         image, part, mask, placement, "poisson", keep_colour=keep_colour, mixed=mixed, solver=solver
     )
+
+
+def _soften(coverage: Array, width: float, bands: list[Window]) -> None:
+    """Fade the outermost `width` pixels in place, since a hard outline holds some background."""
+    region, reach = coverage > 0, np.ones((2 * round(2 * width) + 1,) * 2, np.uint8)
+
+    def fade(band: Window) -> None:
+        wider = band.grown(6 * width, (region.shape[0], region.shape[1]))
+        near = cv2.GaussianBlur(region[wider].astype(np.float32), (0, 0), width)
+        # A hair has no inside, and so is measured against its own middle.
+        depth = near / (cv2.dilate(near, reach) + 1e-6)
+        coverage[band] *= (2.1 * depth[band.inside(wider)] - 1).clip(0.05, 1)
+
+    side_by_side(fade, bands)
 
 
 def _rim(region: Array, width: float) -> Array:

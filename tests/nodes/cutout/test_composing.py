@@ -127,7 +127,19 @@ def test_a_mask_that_is_a_pixel_too_wide_leaves_no_rim():
     ours, copied = (blend(GREY, part, wide, method=each).pixels for each in ("match", "copy"))
     assert copied[..., 1].max() > 0.85
     assert ours[..., 1].max() < 0.52
-    np.testing.assert_allclose(ours[SAIL], part.pixels[SAIL], atol=0.02)
+    inside = cv2.erode(np.uint8(SAIL), np.ones((3, 3), np.uint8)) > 0
+    np.testing.assert_allclose(ours[inside], part.pixels[inside], atol=0.02)
+
+
+def test_a_wide_soft_edge_keeps_none_of_its_old_background():
+    share = cv2.GaussianBlur(np.float32(SAIL), (0, 0), 3)[..., None]
+    part = Image(share * (0.8, 0.1, 0.1) + (1 - share) * (0.1, 0.9, 0.1))
+    clean = share * (0.8, 0.1, 0.1) + (1 - share) * GREY.pixels
+    errors = [
+        np.abs(blend(GREY, part, Mask(share[..., 0]), method=each).pixels - clean).sum()
+        for each in ("match", "copy")
+    ]
+    assert errors[0] < 0.4 * errors[1]
 
 
 @pytest.mark.parametrize("gain", [(1, 0.9, 0.78), (0.75, 0.75, 0.75)], ids=["warm", "dim"])
