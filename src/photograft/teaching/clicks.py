@@ -1,4 +1,4 @@
-"""Correcting a selection by clicks, without a window."""
+"""Correcting a selection by clicks and other prompts."""
 
 from collections.abc import Iterable
 
@@ -7,7 +7,7 @@ from photograft.engine.context import WORKING_SIZE, Context, Photo
 from photograft.engine.declare import FunctionType, declared_type
 from photograft.engine.evaluator import Evaluator
 from photograft.engine.registry import installed
-from photograft.engine.task import Keep
+from photograft.engine.task import Keep, Task
 from photograft.errors import GraphError
 from photograft.teaching.document import Document
 from photograft.teaching.planner import DocumentPlanner
@@ -31,20 +31,42 @@ def clicked(
     given = document.given(photo, path)
     image = evaluator.value(picture).within(WORKING_SIZE)
     answer = given.unpack() if given else evaluator.value(planner.task(path, context))
-    mask = (answer.found or answer).laid_on(image.photo_map, image.shape)
-    prompts = mask.prompts
+    clicks = []
     for point, erases in (*((p, False) for p in added), *((p, True) for p in erased)):
         shape = evaluator.values([full])[0].shape if max(point) > 1 else (1, 1)
-        prompts = prompts.plus(Prompt("click", (_position(point, shape, photo),), erases=erases))
+        clicks.append(Prompt("click", (_position(point, shape, photo),), erases=erases))
+    embedding = evaluator.value(embedding_task(planner, path, picture, context))
+    prompts = Prompts((*prompts_of(answer, image).items, *clicks))
+    return prompted(answer, prompts, image, embedding)
 
-    prompting, arguments = _prompting(), {Image: image, Mask: mask, Prompts: prompts}
-    inputs = {n: arguments[p.type] for n, p in prompting.inputs.items() if p.type in arguments}
-    for name, wanted in prompting.inputs.items():
-        helper = declared_type(wanted.derived_by.node) if wanted.derived_by else None
-        if isinstance(helper, FunctionType):  # Planned as the learner's, to use its segmenter.
-            task = planner.call(path, helper.stage, context, {"image": picture}, Keep.ALWAYS)
-            inputs[name] = evaluator.value(task)
+
+def prompts_of(answer: Mask, image: Image) -> Prompts:
+    """Those that made a learner's answer, as they lie on an image."""
+    return _unpainted(answer, image).prompts
+
+
+def prompted(answer: Mask, prompts: Prompts, image: Image, embedding: object) -> Mask:
+    """A learner's answer with other prompts. What was painted on it stays."""
+    prompting = _prompting()
+    arguments = {Image: image, Mask: _unpainted(answer, image), Prompts: prompts}
+    inputs = {
+        name: embedding if port.derived_by else arguments[port.type]
+        for name, port in prompting.inputs.items()
+        if port.derived_by or port.type in arguments
+    }
     return painted_answer(prompting.stage.function(**inputs), answer.painted, image)
+
+
+def embedding_task(planner: DocumentPlanner, node: str, picture: Task, context: Context) -> Task:
+    """It is planned as the node's own, so that it uses the node's segmenter and is shared."""
+    derived = (port.derived_by for port in _prompting().inputs.values() if port.derived_by)
+    helper = declared_type(next(derived).node)
+    assert isinstance(helper, FunctionType)
+    return planner.call(node, helper.stage, context, {"image": picture}, Keep.ALWAYS)
+
+
+def _unpainted(answer: Mask, image: Image) -> Mask:
+    return (answer.found or answer).laid_on(image.photo_map, image.shape)
 
 
 def _position(point: Point, shape: Shape, photo: Photo) -> Point:

@@ -31,7 +31,7 @@ GRADIENT, COLOUR_RANGE, LUMINANCE_RANGE = (
 )
 RESHAPING = "mask.feather", "mask.grow"
 """These leave a selection the same one, so that a brush on their result paints the selection."""
-PROMPT, EMBED = "cutout.prompt", "backbone.embed"
+PROMPT = "cutout.prompt"
 BRUSHES = {
     "paint": "paint.colour",
     "dodge": "paint.dodge",

@@ -36,6 +36,7 @@ from photograft.errors import FileError
 from photograft.io.photos.read import PhotoFile
 from photograft.io.photos.sidecars import sidecars_of
 from photograft.io.stamp import Stamp
+from photograft.teaching.clicks import embedding_task
 from photograft.teaching.document import Document
 from photograft.teaching.learner import CONFIDENCE, Prediction
 from photograft.teaching.planner import DocumentPlanner, recall
@@ -107,16 +108,12 @@ class Snapshot:
         return answer.changed(made_on=answer.made_on or image.photo_map)
 
     def embedding_tasks(self, node: str) -> tuple[Task, Task]:
-        """For the picture that a node's marks are made on, and for its embedding.
-
-        It is the node's own segmenter that embeds it, so the two share the result.
-        """
+        """For the picture that a node's marks are made on, and for its embedding."""
         context, source = self.context(), picture_of_marks(self.document, node)
         image = self.planner.task(source, context) if source else self._original(context)
         if image is None:
             raise NotYetError("Add a photo first.")
-        stage = node_types.stage(node_types.EMBED)
-        return image, self.planner.call(node, stage, context, {"image": image}, Keep.ALWAYS)
+        return image, embedding_task(self.planner, node, image, context)
 
     def evaluate(self, task: Task, job: Job) -> Any:
         return self.evaluator.values([task], cancel=job.cancel)[0]

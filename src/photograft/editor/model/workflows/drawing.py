@@ -22,6 +22,7 @@ from photograft.editor.model.workflows.scope import Added, AddStep, Scope, add_s
 from photograft.editor.model.workflows.targets import Aim, MarkKind, drawn_on, target_of
 from photograft.engine.declare import NodeType
 from photograft.engine.graph import Graph, Socket
+from photograft.teaching.clicks import prompted, prompts_of
 from photograft.teaching.document import Document
 from photograft.teaching.learner import LearnerType
 from photograft.teaching.lessons import Packed
@@ -232,14 +233,11 @@ def _prompted(
     photo = snapshot.require_photo()
     answer = snapshot.anchored_answer(learner, job)
     image, embedding = (snapshot.evaluate(task, job) for task in snapshot.embedding_tasks(learner))
-    mask = (answer.found or answer).laid_on(image.photo_map, image.shape)
-    prompts = change(mask.prompts, image)
-    new = node_types.call(
-        node_types.PROMPT, image=image, mask=mask, prompts=prompts, embedding=embedding
-    )
-    if new.prompts == mask.prompts:
+    earlier = prompts_of(answer, image)
+    new = prompted(answer, change(earlier, image), image, embedding)
+    if prompts_of(new, image) == earlier:
         raise NotYetError("There is no further part or whole to step to.")
-    return control.edit(photo, Packed.of(painted_answer(new, answer.painted, image)))
+    return control.edit(photo, Packed.of(new))
 
 
 def _with_prompt(mark: Mark, prompts: Prompts, image: Image) -> Prompts:
