@@ -23,11 +23,11 @@ from photograft.imaging.resample import resize
 from photograft.sdk import WORKING_SIZE, read_photo
 from photograft.values import Array, Box, Image
 from photograft_nodes.features.deep import deep_features
-from photograft_nodes.label.heads import kind_chances
+from photograft_nodes.label.heads import kind_chances, seen_twice
 from photograft_nodes.label.scene import HEAD, KINDS, REGIONS, scene_regions
 
 MARKS = Path(__file__).with_name("scene_marks.txt")
-PENALTY = 2e-2
+PENALTY = 8e-2
 PATCHES_PER_PHOTO = 400
 STREET_KINDS = {
     "sky": [0],
@@ -232,7 +232,7 @@ def training_examples(photos: dict[Path, list[str]]) -> Iterator[Example]:
 
 
 def patches_of(image: Image) -> Array:
-    return deep_features(image).maps["deep"]
+    return seen_twice(deep_features(image))
 
 
 def rows(seen: Example, random: np.random.Generator) -> tuple[Array, Array, Array]:

@@ -10,8 +10,8 @@ from photograft.imaging.regions import Components
 from photograft.sdk import SavedNode, WorkingImage, node
 from photograft.values import Array, Image, Labels, Region
 from photograft.values.backbone import require_backbone
-from photograft_nodes.features.deep import DeepFeatures, deep_map
-from photograft_nodes.label.heads import firmed, kind_chances, load_head
+from photograft_nodes.features.deep import DeepFeatures
+from photograft_nodes.label.heads import firmed, kind_chances, load_head, seen_twice
 from photograft_nodes.segmentation.confidence import expected_iou
 from photograft_nodes.segmentation.salience import HEADS_BACKBONE
 
@@ -49,7 +49,7 @@ def scene(image: WorkingImage, features: DeepFeatures) -> Labels:
     on DINOv2-small, and refuses features from any other backbone.
     """
     require_backbone(features.backbone, HEADS_BACKBONE, "The scene labeler")
-    return scene_regions(image, kind_chances(deep_map(features), load_head(HEAD)))
+    return scene_regions(image, kind_chances(seen_twice(features), load_head(HEAD)))
 
 
 def scene_regions(image: Image, chances: Array) -> Labels:
