@@ -112,11 +112,13 @@ def auto(_):
             good = Image(read_photo(path, 256).srgb())
             copies = (spoiled(good.pixels, random) for _ in itertools.count())
             bad = next(Image(copy) for copy, gains in copies if gains.any() and gains[0] < 2.5)
-            results = macro.run(good).value, macro.run(bad).value, bad
-            found.append([distance(each, good).mean() for each in results])
-        change, left, untouched = np.transpose(found)
+            runs = macro.run(good), macro.run(bad)
+            errors = (distance(each, good).mean() for each in (*(r.value for r in runs), bad))
+            found.append([*errors, *(bool(run.flags) for run in runs)])
+        change, left, untouched, needlessly, flagged = np.transpose(found)
         shares = (f"{each.mean():.0%}" for each in (left > untouched + 1, change < 2, change > 5))
-        rows.append((name, len(found), f"{left.sum() / untouched.sum():.2f}", *shares))
+        flags = (f"{each.sum():.0f} of {len(each)}" for each in (needlessly, flagged[left > 10]))
+        rows.append((name, len(found), f"{left.sum() / untouched.sum():.2f}", *shares, *flags))
     table(
         (
             "`auto` on",
@@ -125,6 +127,8 @@ def auto(_):
             "Spoiled ones made worse",
             "Good ones changed by under 2",
             "By over 5",
+            "Good ones flagged",
+            "Flagged, of those left off by over 10",
         ),
         rows,
     )

@@ -34,6 +34,14 @@ def test_auto_mends_a_dark_or_tinted_photo_and_leaves_a_good_one(name):
         assert difference(result(auto, bad), good) < 0.45 * difference(bad, good)
 
 
+def test_auto_flags_a_photo_so_dark_that_it_can_only_guess():
+    auto, good = photograft.load("auto"), sample("astronaut")
+    dark = np.round(255 * spoiled(good[:90], -6)).astype(np.float32) / 255
+    sure, unsure = auto.run(good), auto.run(dark)
+    assert not sure.flags and unsure.confidence < sure.confidence
+    assert "light: unsure of the exposure" in unsure.flags
+
+
 @pytest.mark.parametrize("level", [0, 0.3, 1])
 def test_auto_leaves_a_blank_picture(level):
     blank = np.full((20, 30, 3), level)

@@ -13,7 +13,7 @@ import numpy as np
 from photograft.imaging.colour_space import LUMA, to_linear
 from photograft.imaging.resample import resize
 from photograft.sdk import WorkingImage, node
-from photograft.values import Array, Arrays, Features, Image
+from photograft.values import Array, Arrays, Assessment, Features, Image
 from photograft_nodes.adjust.light_evidence import (
     SIZE,
     Evidence,
@@ -32,6 +32,7 @@ _USUAL_FAULTS = np.array([1.5, 0.35, 0.13])
 _BLACK = 3e-4
 """The light of the darkest level of 8 bits."""
 _CORRECTIONS = np.linspace(-6, 6, 2401)[:, None] * _USUAL_FAULTS
+_NEAR_ENOUGH = np.array([2 / 3, 0.3, 0.2])
 
 
 class Light(NamedTuple):
@@ -39,19 +40,33 @@ class Light(NamedTuple):
     temperature: float
     tint: float
     levels: Features
+    assessment: Assessment = Assessment()
 
 
 @node("measure.light")
-def measure_light(image: WorkingImage, restraint: Fraction = 0.6) -> Light:
+def measure_light(
+    image: WorkingImage, restraint: Fraction = 0.6, min_confidence: Fraction = 0.0
+) -> Light:
     """The exposure and white balance that would mend a photo, from its tones and what it shows.
 
     `restraint` is the chance, before looking, that the photo needs no change. The greater it is,
     the plainer a fault has to be. `levels` tells a slider's learner how light the photo is.
+    With a `min_confidence`, a photo is flagged if the chance is lower that it comes out within two
+    thirds of a stop and with no plain cast.
     """
-    gains = _median_correction(*gains_and_errors(image), restraint)
+    belief = _posterior(*gains_and_errors(image), restraint)
+    gains = _CORRECTIONS[(belief.cumsum(axis=0) < 0.5).sum(axis=0), range(3)]  # The medians.
     stops = np.log2(np.exp2(channels(gains)) @ LUMA) if gains[0] else 0
     stops, temperature, tint = np.round([stops, *gains[1:]], 3).tolist()
-    return Light(stops, temperature, tint, _levels(image))
+    assessment = _assessed(gains, belief, min_confidence) if min_confidence else Assessment()
+    return Light(stops, temperature, tint, _levels(image), assessment)
+
+
+def _assessed(gains: Array, belief: Array, min_confidence: float) -> Assessment:
+    chances = (belief * (np.abs(_CORRECTIONS - gains) < _NEAR_ENOUGH)).sum(axis=0)
+    confidence = min(float(chances.prod()), 1.0)
+    doubted = "exposure" if chances[0] < chances[1:].prod() else "white balance"
+    return Assessment(confidence, f"unsure of the {doubted}" if confidence < min_confidence else "")
 
 
 def _levels(image: Image) -> Features:
@@ -93,15 +108,15 @@ def deep_rows(evidence: Evidence) -> Array:
     return DINOV2_SMALL.embed(evidence.balanced, GRID).patches.reshape(-1, DINOV2_SMALL.width)
 
 
-def _median_correction(gains: Array, errors: Array, restraint: float) -> Array:
-    """The posterior median, under a prior with a spike at no change. All tails are Laplace's."""
+def _posterior(gains: Array, errors: Array, restraint: float) -> Array:
+    """The chance of each correction, from a prior with a spike at none. All tails are Laplace's."""
     prior = np.exp(-np.abs(_CORRECTIONS) / _USUAL_FAULTS)
     prior *= (1 - restraint) / prior.sum(axis=0)
     prior[len(prior) // 2] += restraint
     distances = np.abs(_CORRECTIONS - gains) / errors
-    belief = (prior * np.exp(-np.minimum(distances - distances.min(axis=0), 600))).cumsum(axis=0)
-    medians: Array = _CORRECTIONS[(belief < belief[-1] / 2).sum(axis=0), range(3)]
-    return medians
+    belief: Array = prior * np.exp(-np.minimum(distances - distances.min(axis=0), 600))
+    belief /= belief.sum(axis=0)
+    return belief
 
 
 @cache
