@@ -19,16 +19,16 @@ from PIL import Image as Picture
 from scipy.optimize import minimize
 from segmentation_data import by_class, is_stuff
 
-from photograft.imaging.resample import resize
+from photograft.imaging.resample import centres, resize, sample
 from photograft.sdk import WORKING_SIZE, read_photo
 from photograft.values import Array, Box, Image
-from photograft_nodes.features.deep import deep_features
-from photograft_nodes.label.heads import kind_chances, seen_twice
-from photograft_nodes.label.scene import HEAD, KINDS, REGIONS, scene_regions
+from photograft_nodes.features.deep import deep_features, deep_map
+from photograft_nodes.label.heads import kind_chances
+from photograft_nodes.label.scene import HEAD, KINDS, REGIONS, cell_chances, scene_regions
 
 MARKS = Path(__file__).with_name("scene_marks.txt")
 PENALTY = 8e-2
-PATCHES_PER_PHOTO = 400
+PATCHES, CELLS_PER_PHOTO = (484, 900), 600
 STREET_KINDS = {
     "sky": [0],
     "solid": [1, 2, 6, 7, 9, 10],
@@ -231,24 +231,26 @@ def training_examples(photos: dict[Path, list[str]]) -> Iterator[Example]:
                 yield close_up(seen, kind)
 
 
-def patches_of(image: Image) -> Array:
-    return seen_twice(deep_features(image))
-
-
 def rows(seen: Example, random: np.random.Generator) -> tuple[Array, Array, Array]:
-    """Features, allowed kinds and weights. A patch has a row for each mark that touches it."""
-    patches = patches_of(seen.image)
-    codes = np.setdiff1d(seen.allowed, [ANYTHING])
-    parts = np.stack([resize(np.float32(seen.allowed == c), patches.shape[:2]) for c in codes])
-    found = []
-    for code, part in zip(codes, parts, strict=True):
+    """Features as `cell_chances` weighs them, allowed kinds, and weights.
+
+    A cell has a row for each mark that touches it.
+    """
+    features = deep_features(seen.image, random.choice(PATCHES))
+    assert (midway := features.midway) is not None
+    both, shape = np.dstack([deep_map(features), midway]), (2 * len(midway), 2 * midway.shape[1])
+    codes, found = np.setdiff1d(seen.allowed, [ANYTHING]), []
+    for code in codes:
+        part = resize(np.float32(seen.allowed == code), shape)
         places = np.argwhere(part > 0.05)
-        # Small regions keep all their patches: cars and narrow rivers are rare enough already.
-        chosen = tuple(random.permutation(places)[: PATCHES_PER_PHOTO // len(codes) + 40].T)
-        weight = part[chosen] * (len(places) / max(len(chosen[0]), 1)) ** 0.5
-        found.append((patches[chosen], np.full(len(weight), code), weight))
-    features, marks, weights = map(np.concatenate, zip(*found, strict=True))
-    return features, (marks[:, None] >> np.arange(len(KINDS)) & 1).astype(np.float32), weights
+        # Small regions keep all their cells: cars and narrow rivers are rare enough already.
+        y, x = random.permutation(places)[: CELLS_PER_PHOTO // len(codes) + 40].T
+        weight = part[y, x] * (len(places) / part.size / max(len(y), 1)) ** 0.5
+        slopes = (midway[y // 2, x // 2] * (2 * (at % 2) - 1)[:, None] for at in (x, y))
+        own = np.hstack([sample(both, centres(shape)[y, x]), *slopes], dtype=np.float32)
+        found.append((own, np.full(len(weight), code), weight))
+    columns, marks, weights = map(np.concatenate, zip(*found, strict=True))
+    return columns, (marks[:, None] >> np.arange(len(KINDS)) & 1).astype(np.float32), weights
 
 
 def fit(features: Array, allowed: Array, weights: Array, penalty: float = PENALTY) -> Array:
@@ -274,12 +276,12 @@ def fit(features: Array, allowed: Array, weights: Array, penalty: float = PENALT
     return head
 
 
-def score(head: Array, photos: dict[Path, list[str]]) -> None:
+def score(head: Array, photos: dict[Path, list[str]], patches: int) -> None:
     """Print each region's IoU, on the pixels whose marks settle whether they belong to it."""
     overlaps, strays = defaultdict(list), defaultdict(list)
     for photo, marks in photos.items():
         image, allowed = example(photo, marks)
-        labels = scene_regions(image, kind_chances(patches_of(image), head))
+        labels = scene_regions(image, cell_chances(deep_features(image, patches), head))
         for name, kinds in REGIONS.items():
             inside, outside = surely(allowed, *kinds), allowed & bits(*kinds) == 0
             found = labels.mask(allowed.shape, name).coverage > 0.5
@@ -308,7 +310,9 @@ def main() -> None:
         gathered = [rows(seen, random) for seen in training_examples(photos)]
         head = fit(*map(np.concatenate, zip(*gathered, strict=True)))
         np.savetxt(HEAD, head, "%.5f", header=" ".join(KINDS))
-    score(np.loadtxt(HEAD, np.float32), tests)
+    for patches in PATCHES:
+        print(f"\nWith {patches} patches:\n")
+        score(np.loadtxt(HEAD, np.float32), tests, patches)
 
 
 if __name__ == "__main__":

@@ -11,13 +11,13 @@ _SIZE = 256
 
 
 def glimpse(image: Image) -> Image:
-    """Of a large image, only a third of the rows are drawn."""
+    """Of a large image, only a seventh of the rows are drawn."""
     (height, width), (rows, columns) = image.shape, shape_within(image.shape, _SIZE)
     if image.alpha is not None or not is_large(image.shape):
         return image.within(_SIZE)
 
     def mean(row: int) -> Array:
-        top, bottom = ((3 * row + third) * height // (3 * rows) for third in (1, 2))
+        top, bottom = ((7 * row + part) * height // (7 * rows) for part in (3, 4))
         middle = Window(slice(top, max(bottom, top + 1)), slice(0, width))
         return resize(image.region(middle).mean(axis=0, keepdims=True), (1, columns))
 

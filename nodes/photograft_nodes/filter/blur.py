@@ -9,7 +9,7 @@ import numpy as np
 from photograft.sdk import Length, Range, node
 from photograft.values import Array, Image, Window
 from photograft_nodes.composite.modes import luminosity, spread
-from photograft_nodes.ranges import Angle, Radius, ramp
+from photograft_nodes.ranges import Angle, Radius
 
 
 @node("filter.gaussian_blur")
@@ -66,9 +66,13 @@ def unsharp_mask(
         if keep_colour:
             detail = spread(luminosity(detail))
         if threshold:
-            detail *= ramp(np.abs(detail), threshold / 2, threshold * 1.5)
-        detail = cv2.scaleAdd(detail, amount, pixels, dst=detail)
-        sharp: Array = np.maximum(detail, pixels.clip(-np.inf, 0), out=detail)
+            # It fades in, from half of the threshold to one and a half times it.
+            share = np.abs(detail).reshape(len(detail), -1)
+            cv2.addWeighted(share, 1 / threshold, share, 0, -0.5, dst=share)
+            detail *= share.clip(0, 1, out=share).reshape(detail.shape)
+        sharp: Array = cv2.scaleAdd(detail, amount, pixels, dst=detail)
+        if sharp.min(initial=0) < 0:
+            np.maximum(sharp, pixels.clip(-np.inf, 0), out=sharp)
         return sharp
 
     return image.redrawn(draw)

@@ -7,16 +7,7 @@ import numpy as np
 
 from photograft.imaging.regions import Components
 from photograft.imaging.resample import centres
-from photograft.sdk import PhotograftError
-from photograft.values import Array, Features
-from photograft_nodes.features.deep import deep_map
-
-
-def seen_twice(features: Features) -> Array:
-    """Each patch as the backbone saw it at last, and midway, where it knew better of edges."""
-    if features.midway is None:
-        raise PhotograftError("Its features lack the midway layer. Wire `features.deep` to it.")
-    return np.dstack([deep_map(features), features.midway])
+from photograft.values import Array
 
 
 @cache
@@ -27,7 +18,11 @@ def load_head(path: Path) -> Array:
 
 def kind_chances(patches: Array, head: Array) -> Array:
     """The chance of each kind, for deep features (..., n)."""
-    scores = patches @ head[:-1] + head[-1]
+    return softmax(patches @ head[:-1] + head[-1])
+
+
+def softmax(scores: Array) -> Array:
+    """Chances that sum to 1 along the last axis."""
     odds = np.exp(scores - scores.max(-1, keepdims=True))
     chances: Array = odds / odds.sum(-1, keepdims=True)
     return chances

@@ -7,11 +7,12 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from photograft.imaging.regions import Components
-from photograft.sdk import SavedNode, WorkingImage, node
-from photograft.values import Array, Image, Labels, Region
+from photograft.imaging.resample import resize
+from photograft.sdk import PhotograftError, SavedNode, WorkingImage, node
+from photograft.values import Array, Features, Image, Labels, Region
 from photograft.values.backbone import require_backbone
-from photograft_nodes.features.deep import DeepFeatures
-from photograft_nodes.label.heads import firmed, kind_chances, load_head, seen_twice
+from photograft_nodes.features.deep import DeepFeatures, deep_map
+from photograft_nodes.label.heads import firmed, load_head, softmax
 from photograft_nodes.segmentation.confidence import expected_iou
 from photograft_nodes.segmentation.salience import HEADS_BACKBONE
 
@@ -45,11 +46,28 @@ def _retire_head(saved: SavedNode) -> None:
 def scene(image: WorkingImage, features: DeepFeatures) -> Labels:
     """Find the sky, ground, vertical, water, whitewater, vegetation and car of an outdoor scene.
 
-    Only those that are there are given, as coarse as the features' patches. The head was fitted
+    Only those that are there are given, in cells of a quarter of a patch. The head was fitted
     on DINOv2-small, and refuses features from any other backbone.
     """
     require_backbone(features.backbone, HEADS_BACKBONE, "The scene labeler")
-    return scene_regions(image, kind_chances(seen_twice(features), load_head(HEAD)))
+    return scene_regions(image, cell_chances(features, load_head(HEAD)))
+
+
+def cell_chances(features: Features, head: Array) -> Array:
+    """The chance of each kind in each quarter of each patch.
+
+    The head's rows weigh the last layer and the midway one, which knows better where things end.
+    Then come weights of the midway layer for the slope across a patch, those for the slope down
+    it, and the bias.
+    """
+    if (midway := features.midway) is None:
+        raise PhotograftError("Its features lack the midway layer. Wire `features.deep` to it.")
+    last, middle, across, down = np.split(head[:-1], 4)
+    midway, cells = midway.astype(np.float32), (2 * len(midway), 2 * midway.shape[1])
+    scores = resize(deep_map(features) @ last + midway @ middle + head[-1], cells)
+    for slope, side in ((across, [[-1, 1], [-1, 1]]), (down, [[-1, -1], [1, 1]])):
+        scores += np.kron(midway @ slope, np.array(side, np.float32)[..., None])
+    return softmax(scores)
 
 
 def scene_regions(image: Image, chances: Array) -> Labels:

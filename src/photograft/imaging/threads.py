@@ -3,13 +3,17 @@
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextvars import copy_context
+from functools import cache
 from threading import Lock
 from typing import TypeVar
 
 import cv2
+import numpy as np
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+_LARGEST_HEAP_BLOCK = 31 * 2**20
 
 
 def side_by_side(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
@@ -55,5 +59,15 @@ def _threads() -> int:
     return max(1, cv2.getNumThreads())
 
 
+@cache
+def _keep_scratch_memory() -> None:
+    """Spare each band the page faults of fresh memory, which cost a tenth of a large photo's time.
+
+    glibc keeps up to twice the largest block that was ever freed (mallopt(3), M_MMAP_THRESHOLD).
+    """
+    np.empty(_LARGEST_HEAP_BLOCK, np.uint8)
+
+
 def _pool() -> ThreadPoolExecutor:
+    _keep_scratch_memory()
     return ThreadPoolExecutor(_threads(), "photograft-arrays")
