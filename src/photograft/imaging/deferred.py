@@ -16,7 +16,7 @@ import numpy as np
 
 from photograft.imaging.arrays import Array, Shape, check_size, read_only
 from photograft.imaging.colour_space import to_unit
-from photograft.imaging.resample import resize, shape_within
+from photograft.imaging.resample import resize, shrunk_quickly
 from photograft.imaging.threads import in_runs
 from photograft.imaging.window import Window, band_rows
 
@@ -27,8 +27,8 @@ LARGE = 3_000_000
 STRIP_ROWS = 128
 """A thread draws so many rows of a large picture at a time."""
 _WORTH_THREADS, _LONGEST_CHAIN = 400_000, 64
-_FIRST_STEP = 1024
-"""All much smaller copies are made from one with this long side, so they share one pass."""
+_ROUGH = 1024
+"""A copy with a shorter long side serves statistics, and may be off by a part of a pixel."""
 
 supervisor: ContextVar[Callable[[Draw], Draw]] = ContextVar("supervisor", default=lambda draw: draw)
 """Wraps the drawing that a node leaves for later. The engine sets it while the node runs, so that
@@ -117,9 +117,7 @@ class Deferred:
     def shrunk(self, shape: Shape) -> Array:
         """Averaged down without being made whole. Analysis asks repeatedly, so a few are kept."""
         if (small := self._small.get(shape)) is None and (small := self._smaller(shape)) is None:
-            step = shape_within(own := (self.shape[0], self.shape[1]), _FIRST_STEP)
-            is_tiny = is_large(own) and 2 * shape[0] <= step[0] and 2 * shape[1] <= step[1]
-            small = resize(self.shrunk(step), shape) if is_tiny else self._averaged(shape)
+            small = self._averaged(shape)
             if not is_large(shape):
                 self._small = dict([*self._small.items()][-2:]) | {shape: small}
         return small
@@ -243,9 +241,10 @@ class Tabulated(Deferred):
 
     def _averaged(self, shape: Shape) -> Array:
         """An unedited photo is shrunk as integers, as it is when it is read at a smaller size."""
-        return (
-            to_unit(resize(self.integers, shape)) if self.is_unedited else super()._averaged(shape)
-        )
+        if not self.is_unedited:
+            return super()._averaged(shape)
+        is_rough = max(shape) < _ROUGH and is_large((self.shape[0], self.shape[1]))
+        return to_unit((shrunk_quickly if is_rough else resize)(self.integers, shape))
 
     def through(self, recolour: Callable[[Array], Array]) -> "Tabulated":
         table = np.broadcast_to(recolour(self.table), self.table.shape)
