@@ -34,12 +34,15 @@ def test_auto_mends_a_dark_or_tinted_photo_and_leaves_a_good_one(name):
         assert difference(result(auto, bad), good) < 0.45 * difference(bad, good)
 
 
-def test_auto_flags_a_photo_so_dark_that_it_can_only_guess():
-    auto, good = photograft.load("auto"), sample("astronaut")
-    dark = np.round(255 * spoiled(good[:90], -6)).astype(np.float32) / 255
-    sure, unsure = auto.run(good), auto.run(dark)
-    assert not sure.flags and unsure.confidence < sure.confidence
-    assert "light: unsure of the exposure" in unsure.flags
+def test_auto_flags_the_dim_photos_that_it_mends_worst_and_no_good_ones():
+    auto, errors = photograft.load("auto"), {True: [], False: []}
+    for good in map(sample, sample_photos()):
+        assert not auto.run(good).flags
+        run = auto.run(spoiled(good, -1).astype(np.float32))
+        errors["light: unsure of the exposure" in run.flags] += [
+            difference(run.value.srgb(), good) / difference(spoiled(good, -1), good)
+        ]
+    assert len(errors[True]) >= 2 and np.mean(errors[True]) > 1.3 * np.mean(errors[False])
 
 
 @pytest.mark.parametrize("level", [0, 0.3, 1])
