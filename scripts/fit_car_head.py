@@ -21,7 +21,6 @@ from photograft_nodes.label.car import HEAD, KINDS, PATCHES, close_up, patches_o
 from photograft_nodes.label.heads import kind_chances
 
 MARKS = Path(__file__).with_name("car_marks.txt")
-PENALTY = 2e-2
 _SIDE = 400
 
 
@@ -54,7 +53,7 @@ def fitted(seen: list[tuple[Array, Array]]) -> Array:
     features, shares = map(np.vstack, zip(*seen, strict=True))
     patch, kind = np.nonzero(shares > 0.05)
     weights = shares[patch, kind] * np.where(kind == KINDS.index("other"), 0.5, 1)
-    return fit(features[patch], np.eye(len(KINDS), dtype=np.float32)[kind], weights, PENALTY)
+    return fit(features[patch], np.eye(len(KINDS), dtype=np.float32)[kind], weights)
 
 
 def main() -> None:

@@ -22,8 +22,8 @@ from segmentation_data import by_class, is_stuff
 from photograft.imaging.resample import centres, resize, sample
 from photograft.sdk import WORKING_SIZE, read_photo
 from photograft.values import Array, Box, Image
-from photograft_nodes.features.deep import deep_features, deep_map
-from photograft_nodes.label.heads import kind_chances
+from photograft_nodes.features.deep import deep_features
+from photograft_nodes.label.heads import both_layers, kind_chances
 from photograft_nodes.label.scene import HEAD, KINDS, REGIONS, cell_chances, scene_regions
 
 MARKS = Path(__file__).with_name("scene_marks.txt")
@@ -236,9 +236,8 @@ def rows(seen: Example, random: np.random.Generator) -> tuple[Array, Array, Arra
 
     A cell has a row for each mark that touches it.
     """
-    features = deep_features(seen.image, random.choice(PATCHES))
-    assert (midway := features.midway) is not None
-    both, shape = np.dstack([deep_map(features), midway]), (2 * len(midway), 2 * midway.shape[1])
+    both = both_layers(deep_features(seen.image, random.choice(PATCHES)))
+    midway, shape = np.split(both, 2, axis=2)[1], (2 * len(both), 2 * both.shape[1])
     codes, found = np.setdiff1d(seen.allowed, [ANYTHING]), []
     for code in codes:
         part = resize(np.float32(seen.allowed == code), shape)
@@ -253,7 +252,7 @@ def rows(seen: Example, random: np.random.Generator) -> tuple[Array, Array, Arra
     return columns, (marks[:, None] >> np.arange(len(KINDS)) & 1).astype(np.float32), weights
 
 
-def fit(features: Array, allowed: Array, weights: Array, penalty: float = PENALTY) -> Array:
+def fit(features: Array, allowed: Array, weights: Array) -> Array:
     """A head, from rows of features and of 1 for each kind that they may be of."""
     count = allowed.shape[1]
     weights = (weights / weights.sum()).astype(np.float32)
@@ -265,8 +264,8 @@ def fit(features: Array, allowed: Array, weights: Array, penalty: float = PENALT
         chances = kind_chances(features, head) + 1e-12
         right = (chances * allowed).sum(1)
         error = (chances - chances * allowed / right[:, None]) * weights[:, None]
-        slope = np.vstack([features.T @ error + penalty * head[:-1], error.sum(0)])
-        value = -weights @ np.log(right, dtype=float) + penalty / 2 * (head[:-1] ** 2).sum()
+        slope = np.vstack([features.T @ error + PENALTY * head[:-1], error.sum(0)])
+        value = -weights @ np.log(right, dtype=float) + PENALTY / 2 * (head[:-1] ** 2).sum()
         return value, slope.ravel().astype(float)
 
     start = np.zeros((features.shape[1] + 1) * count)

@@ -44,7 +44,7 @@ GLOBAL = {
 }
 CARS = {
     "recolor-car": {"colour.guess": "#e0b000"},
-    "tilt-shift": {"far_blur.guess": 0.015, "guess_focus.least": 0.2},
+    "tilt-shift": {"far_blur.guess": 0.015, "guess_focus.least": 0.2, "guess_focus.height": 2.3},
 }
 
 

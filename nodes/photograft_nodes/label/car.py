@@ -13,6 +13,7 @@ from photograft_nodes.backbones.dinov2 import DINOV2_SMALL, DefaultBackbone
 from photograft_nodes.backbones.sam import DefaultSegmenter
 from photograft_nodes.backbones.segmenter import PhotoEmbedding
 from photograft_nodes.label.heads import (
+    both_layers,
     chief_blob,
     kind_chances,
     load_head,
@@ -154,4 +155,4 @@ def close_up(crop: Image, patches: int) -> Image:
 
 def patches_of(close: Image, backbone: Backbone) -> Array:
     grid = close.shape[0] // _PATCH, close.shape[1] // _PATCH
-    return backbone.embed(close.pixels, grid).patches
+    return both_layers(backbone.features(close.pixels, grid))

@@ -7,7 +7,16 @@ import numpy as np
 
 from photograft.imaging.regions import Components
 from photograft.imaging.resample import centres
-from photograft.values import Array
+from photograft.sdk import PhotograftError
+from photograft.values import Array, Features
+from photograft_nodes.features.deep import deep_map
+
+
+def both_layers(features: Features) -> Array:
+    """Each patch's last layer, and then its midway one, which knows better where things end."""
+    if features.midway is None:
+        raise PhotograftError("Its features lack the midway layer. Wire `features.deep` to it.")
+    return np.dstack([deep_map(features), features.midway])
 
 
 @cache

@@ -8,11 +8,11 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from photograft.imaging.regions import Components
 from photograft.imaging.resample import resize
-from photograft.sdk import PhotograftError, SavedNode, WorkingImage, node
+from photograft.sdk import SavedNode, WorkingImage, node
 from photograft.values import Array, Features, Image, Labels, Region
 from photograft.values.backbone import require_backbone
-from photograft_nodes.features.deep import DeepFeatures, deep_map
-from photograft_nodes.label.heads import firmed, load_head, softmax
+from photograft_nodes.features.deep import DeepFeatures
+from photograft_nodes.label.heads import both_layers, firmed, load_head, softmax
 from photograft_nodes.segmentation.confidence import expected_iou
 from photograft_nodes.segmentation.salience import HEADS_BACKBONE
 
@@ -56,15 +56,12 @@ def scene(image: WorkingImage, features: DeepFeatures) -> Labels:
 def cell_chances(features: Features, head: Array) -> Array:
     """The chance of each kind in each quarter of each patch.
 
-    The head's rows weigh the last layer and the midway one, which knows better where things end.
-    Then come weights of the midway layer for the slope across a patch, those for the slope down
-    it, and the bias.
+    The head's rows weigh `both_layers`, then the midway layer for the slope across a patch and for
+    the slope down it. The last is the bias.
     """
-    if (midway := features.midway) is None:
-        raise PhotograftError("Its features lack the midway layer. Wire `features.deep` to it.")
-    last, middle, across, down = np.split(head[:-1], 4)
-    midway, cells = midway.astype(np.float32), (2 * len(midway), 2 * midway.shape[1])
-    scores = resize(deep_map(features) @ last + midway @ middle + head[-1], cells)
+    layers, (level, slopes) = both_layers(features), np.split(head[:-1], 2)
+    midway, (across, down) = np.split(layers, 2, axis=2)[1], np.split(slopes, 2)
+    scores = resize(layers @ level + head[-1], (2 * len(layers), 2 * layers.shape[1]))
     for slope, side in ((across, [[-1, 1], [-1, 1]]), (down, [[-1, -1], [1, 1]])):
         scores += np.kron(midway @ slope, np.array(side, np.float32)[..., None])
     return softmax(scores)
