@@ -11,7 +11,7 @@ NAMES = [
     "quality", "selections", "learning_curves", "strokes", "faces", "learning_edits", "backgrounds",
     "cutouts", "search_quality", "search", "teaching", "many_lessons", "compositing",
     "removal", "large_photos", "small_exports", "raw", "scale", "overhead", "editor", "soak",
-    "pipelines",
+    "sky_rules", "pipelines",
 ]  # fmt: skip
 
 

@@ -34,6 +34,7 @@ REGIONS = {
 
 _POSSIBLE, _CERTAIN = 0.3, 0.8
 _FOAM_ODDS = 4
+"""Foam was rarer in the head's fit than it is where anyone looks for it."""
 _SAME_COLOUR = 3.0
 """A distance in L*a*b*."""
 
@@ -64,12 +65,13 @@ def cell_chances(features: Features, head: Array) -> Array:
     scores = resize(layers @ level + head[-1], (2 * len(layers), 2 * layers.shape[1]))
     for slope, side in ((across, [[-1, 1], [-1, 1]]), (down, [[-1, -1], [1, 1]])):
         scores += np.kron(midway @ slope, np.array(side, np.float32)[..., None])
+    scores[..., KINDS.index("foam")] += np.log(_FOAM_ODDS)
     return softmax(scores)
 
 
 def scene_regions(image: Image, chances: Array) -> Labels:
     """Regions from the chances (rows, columns, kinds), without the stray patches."""
-    regions, chances = [], _evened(_with_priors(chances), image)
+    regions, chances = [], _evened(chances, image)
     members = {name: np.isin(KINDS, kinds) for name, kinds in REGIONS.items()}
     # What one of these gives up goes to the others, so that together they leave no holes.
     for name in ("sky", "water", "ground", "vertical"):
@@ -83,18 +85,6 @@ def scene_regions(image: Image, chances: Array) -> Labels:
             confidence = expected_iou(coverage > 0.5, chance)
             regions.append(Region(name, coverage, confidence=confidence))
     return Labels(tuple(regions))
-
-
-def _with_priors(chances: Array) -> Array:
-    """Correct for what the head cannot know: where a patch lies, and how rare foam was in its fit.
-
-    A burnt-out sky looks like calm water, which seldom lies at the top of a photo.
-    """
-    weighed, heights = chances.copy(), np.linspace(0, 1, len(chances))
-    weighed[..., KINDS.index("water")] *= np.interp(heights, (0.1, 0.35), (0.15, 1))[:, None]
-    weighed[..., KINDS.index("foam")] *= _FOAM_ODDS
-    weighed /= weighed.sum(axis=-1, keepdims=True)
-    return weighed
 
 
 def _evened(chances: Array, image: Image) -> Array:

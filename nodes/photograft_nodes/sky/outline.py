@@ -28,8 +28,6 @@ from photograft_nodes.sky._local import (
 
 _SMOOTH = 0.6
 """The largest gradient of open sky, in L*a*b* for each pixel."""
-_SHARP_EDGE = 4.8
-"""The least, along the outline of a solid thing."""
 _SOFT = 1.75
 """The most fine detail, in L*a*b*, of an edge that is out of focus."""
 _NOISE = 0.06
@@ -73,7 +71,6 @@ def outline(
     missed = _smooth_continuation(
         sky, lab, gradient, labels.mask(small.shape, "water", "ground").coverage > 0.5
     )
-    missed |= _cloud_scraps(sky | missed, gradient)
     sky |= missed
     allowed = np.maximum(
         _where_gaps_may_be(sky, labels.mask(small.shape, "vegetation").coverage),
@@ -161,15 +158,6 @@ def _smooth_continuation(sky: Array, lab: Array, gradient: Array, level: Array) 
     # A mask that stopped in open sky faded out there, so its soft rim is filled too.
     filled: Array = smooth & (found | (sky & (distance_from(found) < max(sky.shape) / 10)))
     return filled
-
-
-def _cloud_scraps(sky: Array, gradient: Array) -> Array:
-    """Small, soft things that float in the sky, with their rims: scraps of its own clouds."""
-    parts = Components(~sky)
-    is_small = (parts.areas < 0.01 * sky.size) & (parts.tops + parts.heights < len(sky))
-    wisps = parts.where(is_small & (parts.sums(gradient > _SHARP_EDGE) == 0))
-    rimmed: Array = dilated(wisps, 3) & (sky | wisps)
-    return rimmed
 
 
 def _where_gaps_may_be(sky: Array, foliage: Array) -> Array:

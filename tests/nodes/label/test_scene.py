@@ -73,6 +73,13 @@ def test_a_lighthouse_is_not_sky():
 
 
 @needs_data
+def test_white_sails_before_white_clouds_are_not_sky():
+    sky = mask_of(DATA / "doodles/sailboat/photos/sailboat_0054.jpg", "sky", (100, 100))
+    assert not sky[25:70, 48:53].any() and not sky[55:70, 20:22].any()
+    assert sky[:30, :30].all()
+
+
+@needs_data
 def test_cars_are_found_in_a_street_that_the_head_never_saw():
     photo = photos("streets/images")[7]
     truth = np.asarray(PIL.Image.open(DATA / "streets/masks" / f"{photo.stem}.png")) == 8
