@@ -86,7 +86,7 @@ def fit_subject(data: Path) -> list[Case]:
         seen = deep_features(image)
         assert seen.midway is not None
         patches = deep_map(seen)
-        features = salience.subject_features(patches, seen.midway).astype(np.float16)
+        features = salience.subject_features(PatchGraph(patches), seen.midway).astype(np.float16)
         rows.append(features.reshape(-1, features.shape[2]))
         targets.append(resize(coverage, patches.shape[:2]).ravel())
         folds.append(np.full(len(rows[-1]), fold_of(trial)))

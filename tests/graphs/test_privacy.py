@@ -6,13 +6,15 @@ import photograft
 from photograft.samples import sample_photos
 from photograft.sdk import read_photo
 from photograft.values import Image, Labels, Mask, Region
+from photograft_nodes.backbones.ormbg import Ormbg
 from photograft_nodes.features.deep import deep_features
 from photograft_nodes.label.face import label_faces
 from photograft_nodes.privacy import Faces, obscure
 from tests.support import DATA, needs_data, noise
 
 
-def test_a_face_is_no_longer_found_and_the_rest_is_untouched():
+def test_a_face_is_no_longer_found_and_the_rest_is_untouched(monkeypatch):
+    monkeypatch.setattr(Ormbg, "matte", None)  # Hiding faces must not cost that download.
     photo = read_photo(sample_photos()["astronaut"], 512)
     result = photograft.load("blur-faces").run(photo)
     assert not label_faces(result.value).named("left_eye")

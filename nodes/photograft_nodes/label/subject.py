@@ -39,12 +39,10 @@ def subject(
     The segmenter outlines it, and the matter draws the hair of people. With another backbone than
     DINOv2-small, it goes only by where patches lie and how unlike the photo's border they are.
     """
-    patches = deep_map(features)
     likelihood = subject_likelihood(features)
     if found := find_outline(likelihood, "subject", image, segmenter):
         found = found._replace(chance=_without_scraps(found.chance, likelihood))
-    knows_people = features.backbone == HEADS_BACKBONE
-    people = person_likelihood(patches) if knows_people else np.zeros((1, 1), np.float32)
+    people = person_likelihood(deep_map(features)) if features.backbone == HEADS_BACKBONE else None
     return _labels("subject", found, people, image, matter)
 
 
@@ -52,19 +50,20 @@ def subject(
 def person(
     image: WorkingImage,
     features: DeepFeatures,
+    fine_hair: bool = True,
     *,
     segmenter: DefaultSegmenter,
     matter: DefaultMatter,
 ) -> Labels:
     """Find all the people as one label, "person": whole, with hair and clothes, from any side.
 
-    The head that finds them was fitted on DINOv2-small, and refuses any other backbone's features.
+    Without `fine_hair` the matter is not run, which saves a second. The head that finds people was
+    fitted on DINOv2-small, and refuses any other backbone's features.
     """
     require_backbone(features.backbone, HEADS_BACKBONE, "The person labeler")
     people = person_likelihood(deep_map(features))
-    return _labels(
-        "person", find_outline(people, "lessons", image, segmenter), people, image, matter
-    )
+    found = find_outline(people, "lessons", image, segmenter)
+    return _labels("person", found, people if fine_hair else None, image, matter)
 
 
 def _without_scraps(chance: Array, likelihood: Array) -> Array:
@@ -76,10 +75,12 @@ def _without_scraps(chance: Array, likelihood: Array) -> Array:
 
 
 def _labels(
-    name: str, found: Outline | None, people: Array, image: Image, matter: PortraitMatter
+    name: str, found: Outline | None, people: Array | None, image: Image, matter: PortraitMatter
 ) -> Labels:
     if found is None:
         return Labels()
-    coverage = with_hair(matted(found.chance, image), people, image, matter)
+    coverage = matted(found.chance, image)
+    if people is not None:
+        coverage = with_hair(coverage, people, image, matter)
     region = Region(name, coverage, confidence=found.expected_iou)
     return Labels((region,) if coverage.max() > 0.5 else ())

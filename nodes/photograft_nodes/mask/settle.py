@@ -90,7 +90,8 @@ def bilateral(coverage: Array, lab: Array, reach: float, tolerance: float) -> Ar
     trust = np.minimum(1.2 * weight / (weight + 0.1), 1)
     change = trust * (total / np.maximum(weight, 1e-20) - coverage)
     evened: Array = (coverage + change).clip(0, 1)
-    return evened * (evened >= 0.01)
+    # Exactly 0 or 1, so that whole bands of a large photo need only one side of an edit.
+    return np.where(evened > 0.99, np.float32(1), evened * (evened >= 0.01))
 
 
 def _spread_over(colours: Array, spacing: float) -> list[Array]:

@@ -36,11 +36,10 @@ class PatchGraph:
 
         Such a walk stays on one thing, where `diffused` reaches all things of a kind.
         """
-        centred = normalised(self.vectors - self.vectors.mean(axis=0))
         places = np.indices(self.shape, np.float32).reshape(2, -1).T / _STRIDE
         half_squares = np.square(places).sum(axis=1) / 2
         nearness = places @ places.T - half_squares - half_squares[:, None]
-        step = _shares((centred @ centred.T - 1) / _WALK_TEMPERATURE + nearness)
+        step = _shares((self.likeness - 1) / _WALK_TEMPERATURE + nearness)
         near = step @ scores
         return np.hstack([near, step @ (step @ (step @ near))])
 
@@ -56,6 +55,13 @@ class PatchGraph:
         direction = self._precision @ offset
         scores: Array = (self.vectors - mean) @ direction / max(float(offset @ direction), 1e-6)
         return scores
+
+    @cached_property
+    def likeness(self) -> Array:
+        """The cosine of each two patches, without what all have in common."""
+        centred = normalised(self.vectors - self.vectors.mean(axis=0))
+        cosines: Array = centred @ centred.T
+        return cosines
 
     @cached_property
     def _affinity(self) -> Array:

@@ -15,12 +15,12 @@ HEADS_BACKBONE = "dinov2-small"
 
 def subject_likelihood(features: Features) -> Array:
     """For each patch. Of another backbone's, only the layout counts."""
-    patches = deep_map(features)
+    graph = PatchGraph(deep_map(features))
     if features.backbone == HEADS_BACKBONE and features.midway is not None:
-        odds = fitted("subject_first")(subject_features(patches, features.midway))
+        odds = fitted("subject_first")(subject_features(graph, features.midway))
     else:
-        odds = fitted("layout")(layout_features(patches))
-    return reconsidered(odds.ravel(), PatchGraph(patches), "subject")
+        odds = fitted("layout")(layout_features(graph))
+    return reconsidered(odds.ravel(), graph, "subject")
 
 
 def person_likelihood(patches: Array) -> Array:
@@ -28,18 +28,16 @@ def person_likelihood(patches: Array) -> Array:
     return sigmoid(fitted("person")(normalised(patches))[..., 0])
 
 
-def subject_features(patches: Array, midway: Array) -> Array:
+def subject_features(graph: PatchGraph, midway: Array) -> Array:
     """How each patch looks, how what it shows differs from the photo's mean, and its layout."""
-    looks, unit = normalised(midway.astype(np.float32)), normalised(patches)
-    return np.dstack([looks, unit - unit.mean(axis=(0, 1)), layout_features(patches)])
+    looks, unit = normalised(midway.astype(np.float32)), graph.vectors.reshape(*graph.shape, -1)
+    return np.dstack([looks, unit - unit.mean(axis=(0, 1)), layout_features(graph)])
 
 
-def layout_features(patches: Array) -> Array:
+def layout_features(graph: PatchGraph) -> Array:
     """Where each patch and those like it lie, and how like the border and the middle it is."""
-    unit = normalised(patches.reshape(-1, patches.shape[2]))
-    centred = normalised(unit - unit.mean(axis=0))
-    likeness = centred @ centred.T
-    x, y = (2 * centres(patches.shape[:2]).reshape(-1, 2) - 1).T
+    likeness = graph.likeness
+    x, y = (2 * centres(graph.shape).reshape(-1, 2) - 1).T
     sides = x == x.min(), x == x.max(), y == y.min(), y == y.max()
     left, right, top, bottom = (np.sort(likeness[:, s])[:, -4:].mean(axis=1) for s in sides)
     middle = np.exp(-4 * (x**2 + y**2))
@@ -55,4 +53,4 @@ def layout_features(patches: Array) -> Array:
     walk /= walk.sum(axis=1, keepdims=True)
     near = walk @ own
     far = walk @ (walk @ (walk @ near))
-    return np.hstack([own, near, far - far.mean(axis=0)]).reshape(*patches.shape[:2], -1)
+    return np.hstack([own, near, far - far.mean(axis=0)]).reshape(*graph.shape, -1)
