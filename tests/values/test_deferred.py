@@ -1,6 +1,7 @@
 """Large images are drawn band by band. Here every image counts as large."""
 
 import tracemalloc
+import weakref
 
 import numpy as np
 import pytest
@@ -185,3 +186,21 @@ def test_a_wide_gamut_survives_tables(defer, profile):
     np.testing.assert_allclose(edited(photo), exact, atol=0.5 / 255)
     untouched = photo.redrawn(photo.region).in_profile(profile)
     assert np.abs(untouched.pixels * 255 - source).max() < 0.5
+
+
+def test_a_band_is_kept_only_if_two_steps_read_it():
+    drawn = {"once": [], "twice": []}
+
+    def counted(name):
+        def draw(band):
+            pixels = np.zeros((*band.shape, 3), np.float32)
+            drawn[name].append(weakref.ref(pixels))
+            return pixels
+
+        return deferred.Deferred((40, 10), draw)
+
+    once, twice = counted("once"), counted("twice")
+    for band in window.Window.whole((40, 10)).strips(10):
+        assert not (once[band] + twice[band] * twice[band]).any()
+    assert len(drawn["once"]) == len(drawn["twice"]) == 4
+    assert drawn["once"][-1]() is None

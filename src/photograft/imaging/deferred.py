@@ -92,6 +92,7 @@ class Deferred:
         self._source: Draw | Array = supervisor.get()(partial(_drawn, draw, channels))
         self._lock, self._recent = threading.Lock(), threading.local()
         self._smaller, self._strip_rows, self._kept_rows = smaller, 0, 0
+        self._is_shared = False
         self._small: dict[Shape, Array] = {}
 
     @property
@@ -149,17 +150,23 @@ class Deferred:
         source = self._source
         if isinstance(source, np.ndarray) or _stack.depth > _LONGEST_CHAIN:
             return self.whole()[window]  # On other threads, so the stack starts afresh.
-        # An edit and the picture under it both ask for the same band, which is drawn once.
+        # An edit and the picture under it both ask for the same band, which is drawn once. A band
+        # with one reader is let go, so that the next step reuses memory that is still in the cache.
         recent = self._recent
-        if not hasattr(recent, "window") or not recent.window.holds(window):
-            _stack.depth += 1
-            try:
-                recent.pixels = self._draw(source, window)
-                recent.window = window
-            finally:
-                _stack.depth -= 1
-        part: Array = recent.pixels[window.inside(recent.window)]
-        return part
+        is_first = not hasattr(recent, "window")
+        if not is_first and recent.window.holds(window):
+            self._is_shared = True
+            if recent.pixels is not None:
+                part: Array = recent.pixels[window.inside(recent.window)]
+                return part
+        recent.pixels = None
+        _stack.depth += 1
+        try:
+            pixels = self._draw(source, window)
+        finally:
+            _stack.depth -= 1
+        recent.window, recent.pixels = window, pixels if is_first or self._is_shared else None
+        return pixels
 
     def _draw(self, source: Draw, window: Window) -> Array:
         rows, columns = window.shape
