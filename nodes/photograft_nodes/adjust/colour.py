@@ -102,7 +102,8 @@ def vibrance(image: Image, amount: Signed = 0.0) -> Image:
 
     def enliven(pixels: Array) -> Array:
         low, high = extremes(pixels)
-        muted = (low / at_least(high, _TINY)).clip(0, 1)
+        muted = at_least(high, _TINY)
+        np.divide(low, muted, out=muted).clip(0, 1, out=muted)
         muted *= amount * (0.6 if amount > 0 else 1)
         return _saturated_within(pixels, low, high, muted, top)
 
@@ -185,10 +186,14 @@ def _saturated(pixels: Array, amount: Array | float, top: float) -> Array:
 def _saturated_within(
     pixels: Array, low: Array, high: Array, amount: Array | float, top: float
 ) -> Array:
-    middle = (low + high) * 0.5
+    """It overwrites `low` and `high`, since fresh planes would not fit the processor's cache."""
+    middle = cv2.addWeighted(low, 0.5, high, 0.5, 0)
     if np.max(amount) > 0:
-        room = at_least(np.minimum(middle, top - middle), _TINY)
-        gain = 1 / np.maximum((high - middle) / room, 1 - amount).clip(0.01, 1)
+        room = np.minimum(np.subtract(top, middle, out=low), middle, out=low)
+        high -= middle
+        high /= room.clip(_TINY, np.inf, out=room)
+        np.maximum(high, np.subtract(1, amount, out=low), out=high)
+        gain = np.divide(1, high.clip(0.01, 1, out=high), out=high)
     elif isinstance(amount, np.ndarray):
         gain = 1 + amount
     else:
