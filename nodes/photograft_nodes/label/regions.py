@@ -14,7 +14,7 @@ from photograft_nodes.ranges import LabelNames
 
 # A region with coarser pixels than this, such as one found in patches, is matted.
 _ROUGH_CELL = 0.006
-_REACH, _REACH_OF_SKY = 0.5, 2
+_REACH, _REACH_OF_SKY = 1.5, 2
 """How far the matte may move an outline, in those pixels. Colour tells a sky from all else."""
 
 
