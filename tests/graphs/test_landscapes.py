@@ -90,6 +90,13 @@ def test_a_car_turns_blue_and_the_street_does_not():
     assert is_car[bluer].mean() > 0.7
 
 
+@needs_data
+def test_a_car_that_is_only_half_repainted_is_flagged():
+    macro = photograft.load("recolor-car")
+    assert macro.run(DATA / "things/car/images/000000322864.jpg").flags == ("paintwork: unsure",)
+    assert macro.run(DATA / "things/truck/images/000000155341.jpg").flags == ()
+
+
 @pytest.mark.parametrize("graph", ["hdr-realistic", "hdr-artistic"])
 def test_the_scale_of_a_floating_point_photo_does_not_matter(graph):
     light = to_linear(PEAKS.pixels) ** 1.8

@@ -15,11 +15,13 @@ from photograft_nodes.backbones.segmenter import PhotoEmbedding
 from photograft_nodes.label.heads import (
     both_layers,
     chief_blob,
+    firmed,
     kind_chances,
     load_head,
     without_scraps,
 )
 from photograft_nodes.ranges import ramp
+from photograft_nodes.segmentation.confidence import expected_iou
 from photograft_nodes.segmentation.mlp import sigmoid
 from photograft_nodes.segmentation.pipeline import whole_at
 from photograft_nodes.segmentation.salience import HEADS_BACKBONE
@@ -74,10 +76,14 @@ def car(
     glazed = ramp(resize(chances[..., KINDS.index("glass")], close.shape), 0.45, 0.75)
     paint = without_scraps(_by_colour(_without_shadow(paint, close), close) * (1 - glazed), 0.06)
     paint = _without_holes(paint, close)
-    parts = {"paintwork": paint, "windows": glass}
-    if outline is not None:
-        parts = {name: part * resize(outline[window], close.shape) for name, part in parts.items()}
-    return Labels(tuple(Region(n, part, frame) for n, part in parts.items() if part.max() > 0.5))
+    within = 1 if outline is None else resize(outline[window], close.shape)
+
+    def region(name: str, coverage: Array, kind: str) -> Region:
+        chance = resize(firmed(chances[..., KINDS.index(kind)]), close.shape)
+        return Region(name, coverage, frame, confidence=expected_iou(coverage > 0.5, chance))
+
+    parts = region("paintwork", paint * within, "paint"), region("windows", glass * within, "glass")
+    return Labels(tuple(part for part in parts if part.coverage.max() > 0.5))
 
 
 def _outline(chief: Array, embedding: PhotoEmbedding, shape: Shape) -> Array | None:
