@@ -5,6 +5,7 @@ from typing import Annotated
 
 import numpy as np
 
+from photograft.imaging.resample import resize_part, shape_within
 from photograft.sdk import Length, node
 from photograft.values import Array, Image, Window
 from photograft_nodes.composite.modes import spread
@@ -14,6 +15,8 @@ from photograft_nodes.ranges import Angle, Fraction, Seed
 _MOST = 8000
 _STREAK = 1.7
 """How many times longer than wide a flake's motion makes it."""
+_SMOOTH = 6
+"""With so many pixels to its size, a flake can be enlarged by interpolation."""
 
 
 @node("generate.flakes")
@@ -28,16 +31,16 @@ def flakes(
 
     At an angle of 90 they fall straight down.
     """
-    light = np.zeros(image.shape, np.float32)
-    (columns,), rows = Window.whole(image.shape).grid()
+    shape = shape_within(image.shape, round(_SMOOTH / size))
+    light, ((columns,), rows) = np.zeros(shape, np.float32), Window.whole(shape).grid()
     cos, sin = math.cos(math.radians(angle)), math.sin(math.radians(angle))
     for x, y, far, shine in np.random.default_rng(seed).random((round(amount * _MOST), 4)).tolist():
         # The number of flakes within some distance grows as its cube.
         scale = 0.8 / max(far, 0.004) ** (1 / 3)
-        true = size * image.diagonal * scale / 4
+        true = size * math.hypot(*shape) * scale / 4
         drawn = math.hypot(true, 0.35)  # One finer than a pixel gets fainter instead.
         peak = (0.35 + 0.65 * shine) * (true / drawn) ** 2 / max(1, scale / 2)
-        across, down = x * image.shape[1] - 0.5, y * image.shape[0] - 0.5
+        across, down = x * shape[1] - 0.5, y * shape[0] - 0.5
         reach = 3 * _STREAK * drawn
         window = Window(_span(down, reach, len(rows)), _span(across, reach, len(columns)))
         right, below = columns[window.columns] - across, rows[window.rows] - down
@@ -45,7 +48,7 @@ def flakes(
         light[window] += peak * np.exp(squares / (-2 * drawn**2))
 
     def draw(window: Window) -> Array:
-        return spread(light[window].clip(0, 1))
+        return spread(resize_part(light, image.shape, window).clip(0, 1))
 
     return canvas(image, draw)
 

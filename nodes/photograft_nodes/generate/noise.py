@@ -6,8 +6,9 @@ from typing import Annotated, TypeAlias
 import cv2
 import numpy as np
 
+from photograft.imaging.resample import resize_part, shape_within
 from photograft.sdk import Length, Range, node
-from photograft.values import Array, Image, Shape
+from photograft.values import Array, Image, Shape, Window
 from photograft_nodes.composite.modes import spread
 from photograft_nodes.generate.patterns import canvas
 from photograft_nodes.ranges import Fraction, Seed
@@ -16,6 +17,8 @@ Grain: TypeAlias = Annotated[float, Length(0.0002, 0.5, slider=(0.0002, 0.02))]
 
 _TILE = 1024
 """The noise repeats after so many cells."""
+_SMOOTH = 16
+"""With so many pixels to a cell, more can be interpolated."""
 
 
 @node("generate.noise")
@@ -31,9 +34,14 @@ def noise(
 
     Contrast is its standard deviation.
     """
-    field = noise_field(image.shape, (size * stretch, size), seed, coloured)
-    grey = canvas(image, lambda window: field[window] if coloured else spread(field[window]))
-    return grey.mapped(lambda values: (values * contrast + 0.5).clip(0, 1))
+    small = shape_within(image.shape, round(_SMOOTH / size))
+    field = noise_field(small, (size * stretch, size), seed, coloured)
+
+    def draw(window: Window) -> Array:
+        values = (resize_part(field, image.shape, window) * contrast + 0.5).clip(0, 1)
+        return values if coloured else spread(values)
+
+    return canvas(image, draw)
 
 
 def noise_field(shape: Shape, cell: tuple[float, float], seed: int, coloured: bool) -> Array:
