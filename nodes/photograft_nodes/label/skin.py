@@ -18,9 +18,11 @@ from photograft_nodes.label import mediapipe
 from photograft_nodes.label.close_up import CloseUp
 from photograft_nodes.label.face import COVERED, PARTS, label_faces
 from photograft_nodes.label.face_finder import Pyramid, Square
+from photograft_nodes.label.heads import firmed
 from photograft_nodes.label.landmarks import Landmarks
 from photograft_nodes.mask.tidy import drop_specks
 from photograft_nodes.ranges import ramp
+from photograft_nodes.segmentation.confidence import expected_iou
 
 _NOT_SKIN = [name for name in PARTS if name not in ("face", "nose")]
 _COVER_REACH = 0.35
@@ -70,11 +72,9 @@ def _skin(image: Image, labels: Labels, face: Region, marks: Landmarks) -> list[
     skin = drop_specks(Mask(skin)).coverage * (1 - features)
     crown = (np.hypot(across, down + 0.7) < 2.6) & (down < 0) & ((down < -1.2) | (oval < 0.5))
     hair = ramp(person, 0.6, 0.9) * (1 - skin) * (1 - features) * crown
-    return [
-        replace(close.region(name, coverage), confidence=face.confidence)
-        for name, coverage in (("skin", skin), ("hair", hair))
-        if coverage.max() > 0.5
-    ]
+    expected = expected_iou(skin > 0.5, firmed(likelihood) * (1 - features))
+    found = replace(close.region("skin", skin), confidence=expected), close.region("hair", hair)
+    return [region for region in found if region.coverage.max() > 0.5]
 
 
 def _prior(across: Array, down: Array, oval: Array) -> Array:

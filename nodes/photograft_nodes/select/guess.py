@@ -30,8 +30,8 @@ def expected_of_guess(guess: Mask, labels: Labels) -> float | None:
 
 def _expected_of_region(region: Region, shape: Shape) -> float | None:
     if region.points is None:
-        # A labeler that estimates nothing leaves 1, and that of a face is only of its presence.
-        return region.confidence if region.subject is None and region.confidence < 1 else None
+        # A labeler that estimates nothing leaves 1.
+        return region.confidence if region.confidence < 1 else None
     inside = np.pad(region.placed(shape)[1], 8) > 0.5
     error = np.hypot(_LANDMARK_ERROR * max(inside.shape), 0.4)
     return region.confidence * expected_iou(inside, blur(inside.astype(np.float32), error))

@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 import photograft
+from photograft.samples import sample_photos
+from photograft.sdk import read_photo
 from photograft.values import Features, Labels, Mask, Region
 from photograft_nodes.select.base import Selector
 from photograft_nodes.select.bayes import Bayes
@@ -69,3 +71,11 @@ def test_the_switches_of_older_selectors_and_labelers_are_dropped_unsaid(tmp_pat
     graph = photograft.load(tmp_path / "old.graft").document.graph
     assert [dict(graph[name].settings) for name in nodes] == [{"threshold": 0.4}, {}, {}, {}]
     assert not caplog.records
+
+
+def test_untaught_skin_expects_less_where_colour_cannot_tell_it():
+    portrait = read_photo(sample_photos()["astronaut"], 512)
+    grey = portrait.pixels.mean(axis=2, keepdims=True).repeat(3, axis=2)
+    macro = photograft.load("skin-tone")
+    in_colour, in_grey = (macro.run(each, "skin").confidence for each in (portrait, grey))
+    assert in_grey < in_colour < 1
