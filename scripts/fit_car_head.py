@@ -17,8 +17,8 @@ from photograft.sdk import read_photo
 from photograft.values import Array
 from photograft_nodes.backbones.dinov2 import DINOV2_SMALL
 from photograft_nodes.geometry.frame import crop, flip
-from photograft_nodes.label.car import HEAD, KINDS, PATCHES, close_up, patches_of
-from photograft_nodes.label.heads import kind_chances
+from photograft_nodes.label.car import HEAD, KINDS, PATCHES, close_up
+from photograft_nodes.label.heads import kind_chances, patches_of
 
 MARKS = Path(__file__).with_name("car_marks.txt")
 _SIDE = 400
@@ -43,7 +43,7 @@ def cars(data: Path) -> Iterator[tuple[Array, Array]]:
         kinds = (drawn(parts)[..., None] == np.arange(len(KINDS))).astype(np.float32)
         features, shares = [], []
         for view, truth, count in ((image, kinds, PATCHES), (flip(image), kinds[:, ::-1], 500)):
-            patches = patches_of(close_up(view, count), DINOV2_SMALL)
+            patches = patches_of(close_up(view, count), DINOV2_SMALL, count)
             features.append(patches.reshape(-1, patches.shape[2]))
             shares.append(resize(truth.copy(), patches.shape[:2]).reshape(-1, len(KINDS)))
         yield np.vstack(features), np.vstack(shares)

@@ -252,7 +252,7 @@ def rows(seen: Example, random: np.random.Generator) -> tuple[Array, Array, Arra
     return columns, (marks[:, None] >> np.arange(len(KINDS)) & 1).astype(np.float32), weights
 
 
-def fit(features: Array, allowed: Array, weights: Array) -> Array:
+def fit(features: Array, allowed: Array, weights: Array, penalty: float = PENALTY) -> Array:
     """A head, from rows of features and of 1 for each kind that they may be of."""
     count = allowed.shape[1]
     weights = (weights / weights.sum()).astype(np.float32)
@@ -264,8 +264,8 @@ def fit(features: Array, allowed: Array, weights: Array) -> Array:
         chances = kind_chances(features, head) + 1e-12
         right = (chances * allowed).sum(1)
         error = (chances - chances * allowed / right[:, None]) * weights[:, None]
-        slope = np.vstack([features.T @ error + PENALTY * head[:-1], error.sum(0)])
-        value = -weights @ np.log(right, dtype=float) + PENALTY / 2 * (head[:-1] ** 2).sum()
+        slope = np.vstack([features.T @ error + penalty * head[:-1], error.sum(0)])
+        value = -weights @ np.log(right, dtype=float) + penalty / 2 * (head[:-1] ** 2).sum()
         return value, slope.ravel().astype(float)
 
     start = np.zeros((features.shape[1] + 1) * count)

@@ -108,7 +108,8 @@ def test_each_mustache_has_the_colour_of_its_owners_hair():
 
 def test_white_hair_gives_a_white_mustache():
     hair = LABELS.mask(PORTRAIT.shape, "hair").coverage[..., None]
-    aged = Image(PORTRAIT.pixels + hair * (0.8 - PORTRAIT.pixels))
+    white = PORTRAIT.pixels.mean(axis=2, keepdims=True) ** 0.25
+    aged = Image(PORTRAIT.pixels + hair * (white - PORTRAIT.pixels))
     lightness, a, b = run("mustache", aged).lab()[np.roll(part("upper_lip"), -5, axis=0)].mean(0)
     assert lightness > 55 and np.hypot(a, b) < 14
 

@@ -14,7 +14,6 @@ from photograft.values import Array
 from photograft_nodes.backbones._builder import GraphBuilder
 
 _CHANNELS_FIRST, _CHANNELS_LAST = (0, 3, 1, 2), (0, 2, 3, 1)
-_PLAIN = {"RELU": "Relu", "LOGISTIC": "Sigmoid", "HARD_SWISH": "HardSwish"}
 _ELEMENTS = {
     tflite.TensorType.FLOAT32: np.float32,
     tflite.TensorType.FLOAT16: np.float16,
@@ -36,7 +35,7 @@ def translated(content: bytes) -> bytes:
     tensors[network.Inputs(0)] = graph.transpose(pixels, *_CHANNELS_FIRST)
     for operator in map(network.Operators, range(network.OperatorsLength())):
         code = model.OperatorCodes(operator.OpcodeIndex())
-        kind = (code.CustomCode() or b"").decode() or tflite.opcode2name(code.BuiltinCode())
+        kind = tflite.opcode2name(code.BuiltinCode())
         inputs = [tensors[number] for number in operator.InputsAsNumpy()]
         shape = network.Tensors(operator.Outputs(0)).ShapeAsNumpy().tolist()
         tensors[operator.Outputs(0)] = _operator(
@@ -58,8 +57,6 @@ def _operator(
     match kind:
         case "DEQUANTIZE" | "DENSIFY":  # Constants are read as whole float32 arrays anyway.
             return np.asarray(x)
-        case "RELU" | "LOGISTIC" | "HARD_SWISH":
-            return graph.op(_PLAIN[kind], x)
         case "PRELU":
             # As two convolutions, which onnxruntime runs five times as fast as its own PRelu.
             slopes = inputs[1].reshape(-1, 1, 1, 1)
@@ -75,12 +72,9 @@ def _operator(
         case "DEPTH_TO_SPACE":
             block = _read(tflite.DepthToSpaceOptions, table).BlockSize()
             return graph.op("DepthToSpace", x, blocksize=block)
-        case "Convolution2DTransposeBias":  # MediaPipe's own. Its steps are as large as its kernel.
-            kernel = inputs[1].transpose(3, 0, 1, 2)
-            return graph.op("ConvTranspose", x, kernel, inputs[2], strides=kernel.shape[2:])
-        case "ADD" | "MUL":
-            options = _read(tflite.AddOptions if kind == "ADD" else tflite.MulOptions, table)
-            result = graph.op(kind.title(), *inputs)
+        case "ADD":
+            options = _read(tflite.AddOptions, table)
+            result = graph.op("Add", *inputs)
         case "CONV_2D":
             options = _read(tflite.Conv2DOptions, table)
             kernel = inputs[1].transpose(_CHANNELS_FIRST)
@@ -89,11 +83,10 @@ def _operator(
             options = _read(tflite.DepthwiseConv2DOptions, table)
             kernel = inputs[1].transpose(3, 0, 1, 2)
             result = graph.op("Conv", x, kernel, inputs[2], group=len(kernel), **_sliding(options))
-        case "MAX_POOL_2D" | "AVERAGE_POOL_2D":
+        case "MAX_POOL_2D":
             options = _read(tflite.Pool2DOptions, table)
-            pool = "MaxPool" if kind == "MAX_POOL_2D" else "AveragePool"
             window = options.FilterHeight(), options.FilterWidth()
-            result = graph.op(pool, x, kernel_shape=window, **_sliding(options))
+            result = graph.op("MaxPool", x, kernel_shape=window, **_sliding(options))
         case _:
             raise NotImplementedError(f"TFLite's operator {kind} has no translation.")
     is_rectified = options.FusedActivationFunction() == tflite.ActivationFunctionType.RELU

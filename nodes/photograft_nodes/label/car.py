@@ -8,16 +8,16 @@ from photograft.imaging.matting import refine_edges
 from photograft.imaging.regions import Components, deepest_point, depth_in, dilated, distance_from
 from photograft.imaging.resample import blur, centres, resize, shape_within
 from photograft.sdk import SavedNode, WorkingImage, node
-from photograft.values import Array, Backbone, Box, Image, Labels, Region, Shape, Window, patch_grid
+from photograft.values import Array, Box, Image, Labels, Region, Shape, Window, patch_grid
 from photograft_nodes.backbones.dinov2 import DINOV2_SMALL, DefaultBackbone
 from photograft_nodes.backbones.sam import DefaultSegmenter
 from photograft_nodes.backbones.segmenter import PhotoEmbedding
 from photograft_nodes.label.heads import (
-    both_layers,
     chief_blob,
     firmed,
     kind_chances,
     load_head,
+    patches_of,
     without_scraps,
 )
 from photograft_nodes.ranges import ramp
@@ -64,7 +64,7 @@ def car(
     box, size = Box.around(chief if outline is None else outline > 0.5), np.array(image.shape[::-1])
     window = Window.around(box.corners * size, _MARGIN * (box.size * size).max(), image.shape)
     close = close_up(image.cropped(window), PATCHES)
-    chances = kind_chances(patches_of(close, backbone), load_head(HEAD))
+    chances = kind_chances(patches_of(close, backbone, PATCHES), load_head(HEAD))
     near = _without_neighbours(chances[..., KINDS.index("other")] < 0.5) if outline is None else 1
     left, top = window.origin / size
     frame = left, top, window.columns.stop / size[0], window.rows.stop / size[1]
@@ -157,8 +157,3 @@ def close_up(crop: Image, patches: int) -> Image:
     rows, columns = patch_grid(crop.shape, patches)
     pixels = resize(crop.srgb(), (rows * _PATCH, columns * _PATCH))
     return Image(pixels ** float(np.log(0.42) / np.log(np.clip(pixels.mean(), 0.05, 0.42))))
-
-
-def patches_of(close: Image, backbone: Backbone) -> Array:
-    grid = close.shape[0] // _PATCH, close.shape[1] // _PATCH
-    return both_layers(backbone.features(close.pixels, grid))

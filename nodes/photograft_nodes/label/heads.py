@@ -8,7 +8,7 @@ import numpy as np
 from photograft.imaging.regions import Components
 from photograft.imaging.resample import centres
 from photograft.sdk import PhotograftError
-from photograft.values import Array, Features
+from photograft.values import Array, Backbone, Features, Image, patch_grid
 from photograft_nodes.features.deep import deep_map
 
 
@@ -17,6 +17,11 @@ def both_layers(features: Features) -> Array:
     if features.midway is None:
         raise PhotograftError("Its features lack the midway layer. Wire `features.deep` to it.")
     return np.dstack([deep_map(features), features.midway])
+
+
+def patches_of(image: Image, backbone: Backbone, count: int) -> Array:
+    """`both_layers` of about so many patches."""
+    return both_layers(backbone.features(image.srgb(), patch_grid(image.shape, count)))
 
 
 @cache

@@ -1,4 +1,4 @@
-"""MediaPipe's face detector, face mesh, eye model and person segmenter."""
+"""MediaPipe's face detector, face mesh and eye model."""
 
 from functools import cache
 from threading import Lock
@@ -10,15 +10,13 @@ from photograft.sdk import Model, checkpoint, from_wheel
 from photograft.values import Array
 from photograft_nodes.backbones.runtime import open_tflite
 
-Network: TypeAlias = Literal[
-    "face_detection_full_range_sparse", "face_landmark", "iris_landmark", "selfie_segmentation"
-]
+Network: TypeAlias = Literal["face_detection_full_range_sparse", "face_landmark", "iris_landmark"]
 
 _PACKAGE = "mediapipe==0.10.21"  # The makers' last wheel that holds the models.
 
 MEDIAPIPE = Model(
     name="mediapipe-face",
-    purpose="Faces, their landmarks, and skin",
+    purpose="Faces and their landmarks",
     licence="Apache-2.0",
     source=f"mediapipe/modules/ in the wheel of {_PACKAGE}",
     files={
@@ -27,9 +25,6 @@ MEDIAPIPE = Model(
         ),
         "face_landmark.tflite": "1055cb9d4a9ca8b8c688902a3a5194311138ba256bcc94e336d8373a5f30c814",
         "iris_landmark.tflite": "d1744d2a09c25f501d39eba4faff47e53ecca8852c5ce19bce8eeac39357521f",
-        "selfie_segmentation.tflite": (
-            "9ee168ec7c8f2a16c56fe8e1cfbc514974cbbb7e434051b455635f1bd1462f5c"
-        ),
     },
     download=from_wheel(_PACKAGE, "*.tflite"),
     megabytes=36,

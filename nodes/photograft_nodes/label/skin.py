@@ -1,126 +1,108 @@
-"""The skin labeler (macros paper, section 2). Each person's own face says what their skin is like.
+"""The skin labeler (macros paper, section 2): a linear head, from scripts/fit_skin_head.py."""
 
-Colours are compared as logarithms, in which darker skin, less light and a colour cast all move
-every pixel alike. So no fixed idea of the colour of skin is needed, and none is favoured.
-"""
-
+from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 from typing import Annotated
 
-import cv2
 import numpy as np
 
-from photograft.imaging.colour_space import quantise
-from photograft.imaging.resample import blur
-from photograft.sdk import AtSize, DerivedBy, checkpoint, node
-from photograft.values import Array, Image, Labels, Mask, Region, Window
-from photograft_nodes.label import mediapipe
+from photograft.imaging.matting import refine_edges
+from photograft.imaging.regions import Components, distance_from
+from photograft.imaging.resample import resize
+from photograft.sdk import AtSize, DerivedBy, node
+from photograft.values import Array, Backbone, Box, Image, Labels, Region, Shape, Window
+from photograft_nodes.backbones.dinov2 import DINOV2_SMALL, DefaultBackbone
 from photograft_nodes.label.close_up import CloseUp
 from photograft_nodes.label.face import COVERED, PARTS, label_faces
-from photograft_nodes.label.face_finder import Pyramid, Square
-from photograft_nodes.label.heads import firmed
+from photograft_nodes.label.heads import firmed, load_head, patches_of, softmax
 from photograft_nodes.label.landmarks import Landmarks
-from photograft_nodes.mask.tidy import drop_specks
 from photograft_nodes.ranges import ramp
 from photograft_nodes.segmentation.confidence import expected_iou
+from photograft_nodes.segmentation.salience import HEADS_BACKBONE
+
+HEAD = Path(__file__).with_name("skin_head.txt")
+KINDS = ("other", "skin", "hair")
+PATCHES = 600
 
 _NOT_SKIN = [name for name in PARTS if name not in ("face", "nose")]
 _COVER_REACH = 0.35
 """How far, in face sizes, a lens or a mask reaches beyond the part that it covers."""
-_BODY = np.array([(-9, -4), (-9, 20), (9, -4), (9, 20)])  # In face sizes, across and down.
+_BODY = np.array([(-9, -5), (-9, 16), (9, -5), (9, 16)])  # In face sizes, across and down.
 _LONGEST_SIDE = 640
-_BINS = 32
-_IN_HAIR, _ON_BODY, _ON_FOREHEAD, _ON_NECK, _ON_FACE = 0.08, 0.25, 0.6, 0.7, 0.93
+_FAINT, _CERTAIN = 0.05, 0.8
+_REACH = 0.02
+"""How far the matte may move an outline, as a length in the close-up: most of a patch."""
 
 
-@node("label.skin")
+@node("label.skin", version=2)
 def label_skin(
-    image: Annotated[Image, AtSize(3072)], labels: Annotated[Labels, DerivedBy(label_faces)]
+    image: Annotated[Image, AtSize(3072)],
+    labels: Annotated[Labels, DerivedBy(label_faces)],
+    backbone: DefaultBackbone = DINOV2_SMALL,
 ) -> Labels:
     """Add the labels "skin" and "hair" for each face. Where no face shows, neither is found.
 
-    Skin takes in the neck, arms and hands, and not the eyes, brows or lips. Hair is whatever else
-    of the person lies about the top of the head, which may be a hat.
+    Skin takes in the neck, arms and hands, and not the eyes, brows or lips. Hair is that of the
+    head, however long. The head was fitted on DINOv2-small, and refuses any other backbone.
     """
-    subjects = Landmarks.of(labels, image.shape)
-    faces = [face for face in labels.named("face") if face.subject is not None]
-    found = [_skin(image, labels, face, subjects[face.subject or 0]) for face in faces]
-    return Labels((*labels.regions, *(region for own in found for region in own)))
+    backbone.require(HEADS_BACKBONE, "The skin labeler")
+    faces, found = Landmarks.of(labels, image.shape), []
+    for subject in (face.subject for face in labels.named("face") if face.subject is not None):
+        window = around_body(faces[subject], image.shape)
+        if not window.is_empty:
+            found += _regions(CloseUp.of(image, labels, subject, window, _LONGEST_SIDE), backbone)
+    return Labels((*labels.regions, *found))
 
 
-def _skin(image: Image, labels: Labels, face: Region, marks: Landmarks) -> list[Region]:
-    checkpoint()
-    window = Window.around(marks.centre + marks.size * _BODY @ marks.axes, 0, image.shape)
-    if window.is_empty:
-        return []
-    close = CloseUp.of(image, labels, face.subject or 0, window, _LONGEST_SIDE)
-    near, parts, own = close.image, close.labels, close.marks
-    across, down = close.places()
-    pixels = near.srgb()
-    oval = close.part("face")
-    other_faces = parts.mask(near.shape, "face").coverage * (1 - oval)
-    features = np.maximum(parts.mask(near.shape, *_NOT_SKIN).coverage, other_faces)
+def around_body(face: Landmarks, shape: Shape) -> Window:
+    return Window.around(face.centre + face.size * _BODY @ face.axes, 0, shape)
+
+
+def _regions(close: CloseUp, backbone: Backbone) -> list[Region]:
+    image, head = close.image, load_head(HEAD)
+    scores = resize(patches_of(image, backbone, PATCHES) @ head[:-1] + head[-1], image.shape)
+    _, skin, hair = np.moveaxis(softmax(scores), -1, 0)
+    oval, (across, down) = close.part("face") > 0.5, close.places()
+    own, beard = _bare(close) * _nearest(close), oval & (down > 0.5)
+
+    def found(name: str, chance: Array, kept: Callable[[Components], Array]) -> Region:
+        coverage = refine_edges(chance, image, _REACH) * own
+        coverage *= kept(Components(coverage > _FAINT))
+        expected = expected_iou(coverage > 0.5, (coverage + firmed(chance) * own) / 2)
+        return replace(close.region(name, coverage), confidence=expected)
+
+    def on_the_person(pieces: Components) -> Array:
+        # Half of a limb or of a bystander would show a seam where the close-up ends.
+        whole = pieces.touching(skin > _CERTAIN) & ~pieces.touching(_cut_edges(close))
+        kept: Array = pieces.touching(oval) | whole
+        return kept
+
+    around_head = (close.distance_from("face") < 1) & ((down < 0) | (np.abs(across) > 1.3))
+    regions = (
+        found("skin", skin, on_the_person),
+        found("hair", hair * ~beard, lambda pieces: pieces.touching(around_head)),
+    )
+    return [region for region in regions if region.coverage.max() > 0.5]
+
+
+def _cut_edges(close: CloseUp) -> Array:
+    """The close-up's outermost pixels, on the sides where the photo goes on."""
+    edges = np.zeros(close.image.shape, bool)
+    edges[:, 0], edges[0], edges[:, -1], edges[-1] = np.not_equal(close.frame, Box())
+    return edges
+
+
+def _bare(close: CloseUp) -> Array:
+    """All but the eyes, brows and lips, and what covers them."""
     covered = close.distance_from(*(COVERED + name for name in _NOT_SKIN))
-    features = np.maximum(features, 1 - ramp(covered, 0.8 * _COVER_REACH, _COVER_REACH))
-    person = np.maximum(_person(pixels, own), blur(oval, 0.1 * own.size) ** 4)
-    seeds = (blur(oval, 0.15 * own.size) > 0.9) & (features < 0.01) & (np.abs(down) < 0.9)
-    if seeds.sum() < 20:
-        return []
-    prior = _prior(across, down, blur(oval, 0.1 * own.size)) * person
-    likelihood = skin_likelihood(blur(pixels, 0.01 * own.size), seeds, prior * (1 - features))
-    skin = np.clip(4 * blur(likelihood, max(0.025 * own.size, 0.7)) - 1.5, 0, 1)
-    skin = drop_specks(Mask(skin)).coverage * (1 - features)
-    crown = (np.hypot(across, down + 0.7) < 2.6) & (down < 0) & ((down < -1.2) | (oval < 0.5))
-    hair = ramp(person, 0.6, 0.9) * (1 - skin) * (1 - features) * crown
-    expected = expected_iou(skin > 0.5, firmed(likelihood) * (1 - features))
-    found = replace(close.region("skin", skin), confidence=expected), close.region("hair", hair)
-    return [region for region in found if region.coverage.max() > 0.5]
+    parts = close.labels.mask(close.image.shape, *_NOT_SKIN).coverage
+    bare: Array = ramp(covered, 0.8 * _COVER_REACH, _COVER_REACH) * (1 - parts)
+    return bare
 
 
-def _prior(across: Array, down: Array, oval: Array) -> Array:
-    """How likely each place on a person is to be skin, in face sizes from the face's middle."""
-    prior = np.interp(down, (-0.7, 0.2), (_IN_HAIR, _ON_BODY))
-    neck = np.exp(-(across**4) - ((down - 1.7) / 1.2) ** 4)
-    prior += (_ON_NECK - prior) * neck
-    on_face = np.interp(down, (-1.7, -0.7), (_ON_FOREHEAD, _ON_FACE))
-    mixed: Array = prior + (on_face - prior) * oval
-    return mixed
-
-
-def skin_likelihood(srgb: Array, seeds: Array, prior: Array) -> Array:
-    """P(skin) by Bayes' rule on colour histograms (as Jones and Rehg, 2002) of this photo alone."""
-    logs = np.log(srgb + 0.08 * np.median(srgb[seeds], axis=0) + 1 / 255)
-    colours = logs @ np.array([[1, 1, 1], [1, -1, 0], [0.5, 0.5, -1]], np.float32).T
-    colours -= np.median(colours[seeds], axis=0)
-    spread = 1.5 * np.median(np.abs(colours[seeds]), axis=0) + (0.15, 0.01, 0.01)
-    cells = (colours / spread * 2 + _BINS / 2).clip(0, _BINS - 1).astype(np.intp)
-    index = cells @ (_BINS**2, _BINS, 1)
-    skin = _density(index, seeds, (3, 1, 1))  # Shading varies more than colour.
-    likelihood: Array = prior * skin / (skin + skin[seeds].mean() * 0.05)
-    for _ in range(2):
-        other = _density(index, (1 - likelihood) * (0.02 + (prior > 0.04)), (1, 0.7, 0.7)) + 1e-5
-        likelihood = prior * skin / (prior * skin + (1 - prior) * other)
-    return likelihood.astype(np.float32)
-
-
-def _density(index: Array, weights: Array, smoothing: tuple[float, float, float]) -> Array:
-    from scipy.ndimage import gaussian_filter
-
-    counts = np.bincount(index.ravel(), weights.ravel(), _BINS**3).reshape(_BINS, _BINS, _BINS)
-    density: Array = gaussian_filter(counts / max(counts.sum(), 1e-9), smoothing).ravel()[index]
-    return density
-
-
-def _person(srgb: Array, face: Landmarks) -> Array:
-    """Where people are, from a wide view and a closer one, both turned upright."""
-    photo, turn = Pyramid(quantise(srgb)), complex(*face.axes[0])
-    person = np.zeros(srgb.shape[:2], np.float32)
-    for side, below in ((20, 7), (8, 1)):
-        view = Square(
-            complex(*face.centre + below * face.size * face.down), side * face.size * turn
-        )
-        [seen] = mediapipe.run("selfie_segmentation", photo.view(view, 256))
-        planes = np.dstack([seen.reshape(256, 256), np.pad(np.ones((240, 240), np.float32), 8)])
-        placed = cv2.warpAffine(blur(planes, 1), view.placement(256), person.shape[::-1])
-        person += (placed[..., 0] - person) * placed[..., 1]
-    return person
+def _nearest(close: CloseUp) -> Array:
+    """Where no other face is nearer, with an overlap, so that two people's labels leave no seam."""
+    oval, faces = close.part("face") > 0.5, close.labels.mask(close.image.shape, "face").coverage
+    lead = distance_from((faces > 0.5) & ~oval) - distance_from(oval)
+    return ramp(lead / np.float32(close.marks.size), -0.3, -0.1)
