@@ -340,3 +340,51 @@ def test_a_step_of_every_photo_keeps_its_place_in_the_frame():
     before = lit(macro, "a.jpg")
     turn(3)
     assert np.array_equal(lit(macro, "a.jpg"), before)
+
+
+WARPS = {
+    "flip": ("geometry.flip", {}),
+    "upright flip": ("geometry.flip", {"direction": "vertical"}),
+    "turn": ("geometry.turn", {}),
+    "corners": ("geometry.corner_warp", {"top_left_x": 0.2, "bottom_right_y": -0.25}),
+    "affine": ("geometry.affine", {"x": 0.2, "y": 0.1, "angle": 20, "pivot_x": 0.3, "scale": 0.9}),
+    "clone": (
+        "paint.clone",
+        {"strokes": Strokes((replace(LINE, on_photo=True),)), "offset_x": -0.2},
+    ),
+}
+
+
+def warped(kind, settings):
+    PIL.Image.fromarray((CORNER * 255).astype(np.uint8)).save("a.png")
+    macro = Macro()
+    macro.add("step", kind, image=macro.add("photo", "load.photo"), **settings)
+    macro.document = macro.document.keep_to(PhotoFile.at(Path("a.png")), ["step"])
+    return macro
+
+
+@pytest.mark.parametrize("step", WARPS)
+def test_a_photos_own_warps_follow(step):
+    macro = warped(*WARPS[step])
+    before = lit(macro, "a.png")
+    for orientation, seen in SEEN.items():
+        turn(orientation)
+        assert overlap(lit(macro, "a.png"), seen(before)) > 0.98
+        assert macro.run("a.png").flags == ()
+
+
+@pytest.mark.parametrize(
+    ("kind", "settings"),
+    [
+        ("geometry.affine", {"stretch": 2}),
+        ("geometry.extend", {"left": 0.5}),
+        ("geometry.crop_to_ratio", {"x": 0}),
+        ("mask.ellipse", {}),
+    ],
+)
+def test_a_step_that_may_not_follow_is_flagged_until_the_editor_has_shown_it(kind, settings):
+    macro = warped(kind, settings)
+    turn(3)
+    assert "sidecar" in macro.run("a.png").flags[0]
+    macro.document = macro.document.with_steps_turned(PhotoFile.at(Path("a.png")))
+    assert macro.run("a.png").flags == ()

@@ -23,7 +23,7 @@ from photograft.teaching.lessons import (
     refiled,
     renamed,
 )
-from photograft.teaching.turning import sidecar_turn, turned_settings
+from photograft.teaching.turning import may_not_follow, sidecar_turn, turned_settings
 from photograft.teaching.wiring import Wiring
 
 
@@ -103,8 +103,8 @@ class Document(Wiring):
         """
         document, record, now = self, self.record_of(photo), sidecar_turn(photo)
         for path in record.steps:
-            by = record.turn_of(path, now)
-            if by and path in self.flat.nodes and (new := turned_settings(self.flat[path], by)):
+            by, node = record.turn_of(path, now), self.flat.nodes.get(path)
+            if by and node and ((new := turned_settings(node, by)) or may_not_follow(node)):
                 for port, value in new.items():
                     document = document.set(Socket(path, port), value)
                 document = document.keep_to(photo, [path])

@@ -13,7 +13,7 @@ from photograft.imaging.resample import same_proportions
 from photograft.teaching.at_work import AtWork, Use
 from photograft.teaching.learner import Prediction
 from photograft.teaching.planner import DocumentPlanner
-from photograft.teaching.turning import is_anchored, is_tied_to_frame
+from photograft.teaching.turning import is_anchored, may_not_follow
 from photograft.teaching.verdicts import verdict_flags
 from photograft.values import Assessment, Image, Mask, Strokes
 
@@ -92,7 +92,7 @@ def _assessing(
         name, kind = use.node, planner.graph[use.node].type
         ports = (port for port, value_type in kind.outputs.items() if value_type is Assessment)
         tasks += [(use, planner.task(Socket(name, port), context)) for port in ports]
-        if planner.turn_of(name, context) and is_tied_to_frame(planner.graph[name]):
+        if planner.turn_of(name, context) and may_not_follow(planner.graph[name]):
             tasks.append((use, Task(key_of("step turned"), name, lambda: _STEP_TURNED)))
         from_file = any(port.type is Path for port in kind.inputs.values())
         if from_file and kind.outputs.get(kind.main_output) is Mask:

@@ -11,6 +11,8 @@ from photograft.engine.graph import Node
 from photograft.values import Array, Image, Labels, Mask, PhotoMap, Prompts, Region, Stroke, Strokes
 
 _POSITIONS = ("x", "y"), ("start_x", "start_y"), ("end_x", "end_y")
+_CORNERS = {"top_left": (0, 0), "top_right": (1, 0), "bottom_right": (1, 1), "bottom_left": (0, 1)}
+_MOVES = ("shift_x", "shift_y"), ("source_x", "source_y")
 _EDGES = "crop_left", "crop_top", "crop_right", "crop_bottom"
 
 
@@ -37,24 +39,62 @@ def is_tied_to_frame(node: Node) -> bool:
     return not all(map(is_anchored, node.settings.values()))
 
 
+def may_not_follow(node: Node) -> bool:
+    """Whether a turn may leave it misplaced. A margin or a stretch has no role to turn by."""
+    if is_tied_to_frame(node):
+        return True
+    numbers = (port for port in node.type.inputs.values() if port.type is float and not port.role)
+    is_set = (
+        port.name in node.wires or node.setting(port.name) != port.default for port in numbers
+    )
+    return node.type.name.startswith("geometry.") and any(is_set)
+
+
 def turned_settings(node: Node, by: PhotoMap) -> dict[str, Any]:
     """Those of a node's settings that change when its picture is turned, with their new values."""
     ports = {name: port for name, port in node.type.inputs.items() if name not in node.wires}
     names = {port.role: name for name, port in ports.items() if port.role and port.is_setting}
     old = {role: node.setting(name) for role, name in names.items()}
+    new = _turned_numbers(old, by)
+    settings = {
+        name: turned(node.settings[name], by) for name in ports.keys() & node.settings.keys()
+    }
+    settings |= {names[role]: round(float(value), 8) for role, value in new.items()}
+    if node.type.name == "geometry.turn" and "quarters" in ports and _mirrors(by):
+        settings["quarters"] = -node.setting("quarters")
+    if node.type.name == "geometry.flip" and "direction" in ports and not by.matrix[0, 0]:
+        is_across = node.setting("direction") == "horizontal"
+        settings["direction"] = "vertical" if is_across else "horizontal"
+    return {name: value for name, value in settings.items() if value != node.setting(name)}
+
+
+def _turned_numbers(old: dict[str, Any], by: PhotoMap) -> dict[str, float]:
+    """Both are by role."""
     new: dict[str, float] = {}
-    for x, y in _POSITIONS:
+    linear = by.matrix[:2, :2]
+    # Without a shift, the pivot lies in a pasted part, which has not turned.
+    for x, y in (*_POSITIONS, *[("pivot_x", "pivot_y")] * ("shift_x" in old)):
         if x in old and y in old:
             new[x], new[y] = by.points((old[x], old[y]))[0]
+    for x, y in _MOVES:
+        if x in old and y in old:
+            new[x], new[y] = linear @ (old[x], old[y])
+    if all(f"{corner}_{axis}" in old for corner in _CORNERS for axis in "xy"):
+        corner_at = {place: corner for corner, place in _CORNERS.items()}
+        for corner, place in _CORNERS.items():
+            to = corner_at[tuple(by.points(place)[0])]
+            new[f"{to}_x"], new[f"{to}_y"] = linear @ (old[f"{corner}_x"], old[f"{corner}_y"])
     if old.keys() >= {*_EDGES}:
         new |= zip(_EDGES, _frame([old[edge] for edge in _EDGES], by), strict=True)
     if old.keys() >= {"width", "height"} and not by.matrix[0, 0]:
         new["width"], new["height"] = old["height"], old["width"]
-    if np.linalg.det(by.matrix) < 0:
+    if _mirrors(by):
         new |= {role: -old[role] for role in ("angle", "straighten") if role in old}
-    marks = {name: turned(node.settings[name], by) for name in ports.keys() & node.settings.keys()}
-    settings = marks | {names[role]: round(float(value), 8) for role, value in new.items()}
-    return {name: value for name, value in settings.items() if value != node.setting(name)}
+    return new
+
+
+def _mirrors(by: PhotoMap) -> bool:
+    return bool(np.linalg.det(by.matrix) < 0)
 
 
 def turned(answer: Any, by: PhotoMap) -> Any:
