@@ -1,6 +1,9 @@
 """Odd paths and values get a plain error that shows what would do."""
 
+import json
 import os
+import sys
+from pathlib import Path
 
 import PIL.Image
 import pytest
@@ -123,3 +126,12 @@ def test_a_looping_link_elsewhere_is_a_plain_error(cli, tmp_path, arguments):
     (tmp_path / "loop").symlink_to("loop")
     call = cli(*arguments)
     assert call.status == 2 and "loop" in call.err
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems have only Unicode names")
+def test_lessons_are_written_for_a_photo_whose_name_is_not_utf_8(cli):
+    Path("photos/good.png").rename(os.fsdecode(b"photos/caf\xe9.png"))
+    cli("teach", "g.graft", "photos", "--answer", "stops=1")
+    assert cli("lessons", "g.graft", "-o", "set").status == 0
+    [listed] = json.loads(Path("set/coco.json").read_bytes())["images"]
+    assert Path("set", listed["file_name"]).is_file()

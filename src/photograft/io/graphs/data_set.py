@@ -15,6 +15,7 @@ from photograft.io.atomic import write_atomically
 from photograft.io.graphs.stored import portable
 from photograft.io.photos.read import decode_photo
 from photograft.io.photos.write import encode_photo, encode_value
+from photograft.paths import as_file_name, as_text
 from photograft.teaching.damage import require_undamaged
 from photograft.teaching.document import Document
 from photograft.teaching.lessons import PerTurn, WorkingCopy
@@ -30,14 +31,15 @@ def write_data_set(document: Document, folder: Path) -> None:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise FileError(f"{folder} is not empty. Choose a new folder for the lessons.")
     for name, content in _files(document):
-        write_atomically(folder / name, content)
+        write_atomically(folder / as_file_name(name), content)
 
 
 def _files(document: Document) -> Iterator[tuple[str, bytes]]:
     data, categories, stems = coco.DataSet([], [], []), dict[str, coco.Category](), set[str]()
     labelled: list[set[str]] = []
     for _, lesson in sorted(document.lessons.items(), key=lambda each: (each[1].name, each[0])):
-        stem, photo = _unique(PurePath(portable(lesson.name)).stem, stems), lesson.photo.load()
+        stem = _unique(PurePath(portable(as_text(lesson.name))).stem, stems)
+        photo = lesson.photo.load()
         name, content = _picture(f"photos/{stem}", lesson.photo, PhotoMap())
         data.images.append(picture := coco.Picture(len(stems), name, *photo.shape[::-1]))
         labelled.append(set())
