@@ -57,3 +57,27 @@ def test_a_repeated_run_follows_a_file_that_appears_or_is_replaced(tmp_path):
     for level in (51, 102):
         PIL.Image.new("L", (4, 4), level).save(path)
         assert np.allclose(macro.run(), level / 255)
+
+
+@pytest.mark.parametrize(
+    ("array", "cause"),
+    [
+        (np.full((4, 6, 3), 128.0), "from 0 to 1"),
+        (np.full((4, 6, 3), 128), "int64"),
+        (np.full((4, 6, 3), np.nan), "NaN"),
+        (np.zeros((3, 8, 6), np.uint8), "height, width"),
+        (np.zeros((0, 6, 3), np.uint8), "height, width"),
+    ],
+)
+def test_an_array_that_is_no_photo_is_refused_as_a_photo_and_as_a_truth(array, cause):
+    macro = photograft.load("convert")
+    with pytest.raises(PhotograftError, match=cause):
+        macro.run(array)
+    with pytest.raises(PhotograftError, match=cause):
+        macro.compare({}, test=[(np.zeros((4, 6, 3)), array)])
+
+
+def test_an_array_may_have_either_byte_order_or_a_few_highlights():
+    convert, bright = photograft.load("convert"), np.pad([[100.0]], 10)
+    assert np.allclose(convert.run(np.full((4, 6), 13107, ">u2")), 0.2)
+    assert np.asarray(convert.run(bright)).max() == 100

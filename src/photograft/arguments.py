@@ -13,7 +13,7 @@ from photograft.engine.declare import NodeType, declared_type
 from photograft.engine.patterns import STEM
 from photograft.engine.registry import installed
 from photograft.errors import GraphError
-from photograft.io.photos.read import PhotoFile, PhotoInMemory
+from photograft.io.photos.read import PhotoFile, PhotoInMemory, read_array
 from photograft.values import Array, Image
 
 PhotoLike: TypeAlias = str | Path | Array | Image
@@ -23,7 +23,7 @@ _GLANCE = 64
 
 def as_photo(photo: PhotoLike) -> Photo:
     if isinstance(photo, np.ndarray):
-        photo = Image.from_array(photo.copy())
+        photo = read_array(photo)
     return PhotoInMemory(photo) if isinstance(photo, Image) else PhotoFile.at(Path(photo))
 
 

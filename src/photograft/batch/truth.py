@@ -15,7 +15,7 @@ from photograft.engine.ports import type_name
 from photograft.errors import FileError, GraphError
 from photograft.imaging.resample import same_proportions
 from photograft.io.graphs.answers import read_answer
-from photograft.io.photos.read import read_bytes, read_photo
+from photograft.io.photos.read import read_array, read_bytes, read_photo
 from photograft.paths import real_path
 from photograft.teaching.measure import (
     Measure,
@@ -113,7 +113,7 @@ def _score_strokes(truth: Any, photo: Photo, found: Strokes) -> Score:
 
 def _score_picture(truth: Any, photo: Photo, found: Image) -> Score:
     if isinstance(truth, np.ndarray):
-        truth = Image.from_array(truth)
+        truth = read_array(truth)
     edited = truth if isinstance(truth, Image) else read_photo(Path(truth), WORKING_SIZE)
     if not same_proportions(edited.shape, found.shape):
         raise FileError(f"The truth for {photo.name} does not have the proportions of its result.")

@@ -32,6 +32,8 @@ MAX_FILE_BYTES = 4 * 2**30
 _CHUNKS_OF_A_RAW = {DEVELOPMENT: b"deVL", OPTICS: b"opTC"}
 """Private chunks of PNG, by the entry of the metadata that each holds."""
 _HIGHEST = {"char": 2**7 - 1, "short": 2**15 - 1, "int": 2**31 - 1}
+_BRIGHTEST_MEAN = 4
+"""Highlights may lie far above 1, but a whole picture does only if it is scaled to 255."""
 
 
 def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
@@ -162,6 +164,24 @@ def pixels_of(source: Decoded) -> Array:
     else:
         image = image.cast("float" if image.format == "double" else "ushort", shift=True)
     return Decoded.of(image).pixels
+
+
+def read_array(array: Array) -> Image:
+    """A copy of a caller's array. One on another scale is refused: it would come out white."""
+    array = array.astype(array.dtype.newbyteorder("="))
+    if array.ndim not in (2, 3) or not array.size or np.atleast_3d(array).shape[2] > 4:
+        raise FileError(f"A photo is (height, width) with up to 4 channels, not {array.shape}.")
+    if array.dtype in (np.uint8, np.uint16):
+        return Image.from_array(array)
+    if array.dtype.kind not in "fb":
+        cause = f"is of {array.dtype}"
+    elif not np.isfinite(array).all():
+        cause = "has NaN or infinite values"
+    elif (mean := array.mean(dtype=float)) > _BRIGHTEST_MEAN:
+        cause = f"has a mean of {mean:.0f}"
+    else:
+        return Image.from_array(array)
+    raise FileError(f"A photo is uint8, uint16, or floats from 0 to 1, but this array {cause}.")
 
 
 @dataclass(frozen=True)
