@@ -5,6 +5,7 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QMessageBox
 
+import photograft
 from photograft.editor.panels.export import ExportDialog
 from photograft.engine.graph import Socket
 from photograft.samples import sample_photos
@@ -161,3 +162,22 @@ def test_a_label_is_chosen_from_a_list(portrait):
     field.menu.popup(user.window.pos())
     user.choose(field.menu, "nose")
     assert user.graph["label"].setting("names") == "sky, nose"
+
+
+def test_the_photo_after_an_accepted_one_is_no_lesson_yet(user, tmp_path):
+    photos = [
+        shutil.copy(sample_photos()[name], tmp_path / f"{name}.png")
+        for name in ("astronaut", "cat", "coffee")
+    ]
+    macro = photograft.new()
+    photo = macro.add("photo", "load.photo")
+    stops = macro.add("stops", "parameter.mean", image=photo, guess=0.0)
+    macro.add("bright", "adjust.exposure", image=photo, stops=stops)
+    macro.teach(photos[2], {"stops": 0.5}).save(tmp_path / "mine.graft")
+    user.open(tmp_path / "mine.graft", *photos)
+    user.switch_to("Macro")
+    user.wait()
+    user.click(user.space.steps.accept)
+    user.wait()
+    user.press(Qt.Key.Key_PageDown)
+    assert len(user.session.document.lessons) == 2 and user.session.photo_path == photos[1]

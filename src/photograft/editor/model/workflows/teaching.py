@@ -114,9 +114,10 @@ class Teaching:
         results, document = self.controller.results, self.session.document
         photos = sorted(self.session.photos, key=str)
         if self.sorts:
-            photos.sort(
-                key=lambda p: (results[p].key_in(document) in document.lessons, results[p].trust)
-            )
+            taught = {p for p in photos if results[p].key_in(document) in document.lessons}
+            # A lesson just accepted goes last, so that the next photo is the least confident one.
+            last = taught & {self.session.photo_path}
+            photos.sort(key=lambda p: (p in taught, p in last, results[p].trust))
         self.session.set_photos(photos)
 
     def _results_arrived(self) -> None:
