@@ -7,6 +7,8 @@ from photograft.errors import PhotograftError
 from photograft.values import Image, Mask, Stroke, Strokes
 from photograft_nodes.filter.blur import gaussian_blur, motion_blur, unsharp_mask
 from photograft_nodes.geometry.frame import crop, extend, flip, turn
+from photograft_nodes.geometry.resize import resize
+from photograft_nodes.geometry.straighten import straighten
 from photograft_nodes.geometry.warp import affine, corner_warp, displace
 from photograft_nodes.paint.brushes import blur_brush
 from photograft_nodes.paint.retouch import clone, heal
@@ -112,3 +114,13 @@ def test_red_beside_transparent_green_gets_no_green_fringe(change):
     bands[:, :40], bands[:, 40:] = (255, 0, 0, 255), (0, 255, 0, 0)
     result = change(Image.from_array(bands))
     assert np.abs(result.pixels[result.alpha > 0.002] - (1, 0, 0)).max() < 0.002
+
+
+@pytest.mark.parametrize(
+    "change", [lambda i: straighten(i, 7), lambda i: resize(i, None, 200, 200)]
+)
+def test_a_cubic_filter_leaves_no_light_rim_on_a_cut_out(change):
+    colour, alpha = np.array([0.2, 0.5, 0.8]), np.pad(np.ones((30, 40)), 15)
+    result = change(Image(alpha[..., None] * colour, alpha))
+    assert np.abs(result.pixels - colour)[result.alpha > 0.01].max() < 1e-3
+    assert result.pixels.min() >= 0 and result.pixels.max() <= 1

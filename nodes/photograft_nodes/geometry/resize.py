@@ -45,9 +45,16 @@ def _scaled(image: Image, shape: Shape) -> Image:
     """Averaging along a side that shrinks, and cubic along one that grows, which blurs less."""
 
     def enlarged(array: Array) -> Array:
-        larger = cv2.resize(array, shape[::-1], interpolation=cv2.INTER_CUBIC)
-        held: Array = np.clip(larger, array.min(), array.max(), out=larger)  # A cubic overshoots.
-        return held
+        larger: Array = cv2.resize(array, shape[::-1], interpolation=cv2.INTER_CUBIC)
+        return larger
 
     image = image.resized((min(shape[0], image.shape[0]), min(shape[1], image.shape[1])))
-    return image if image.shape == shape else image.filtered(enlarged)
+    if image.shape == shape:
+        return image
+    low, high = image.pixels.min(), image.pixels.max()  # A cubic overshoots these.
+    if image.alpha is None:
+        pixels = enlarged(image.pixels)
+        return image.with_pixels(pixels.clip(low, high, out=pixels))
+    # Clipped only after dividing by alpha, whose own overshoot cancels that of the colours.
+    larger = image.filtered(enlarged)
+    return larger.with_pixels(larger.pixels.clip(low, high))

@@ -8,7 +8,7 @@ import numpy as np
 
 from photograft.imaging.colour_space import LUMA, quantise
 from photograft.sdk import Range, Role, WorkingImage, node
-from photograft.values import Array, PhotoMap, Window
+from photograft.values import Array, Image, PhotoMap, Window
 from photograft_nodes.geometry.frame import Picture, crop
 from photograft_nodes.geometry.warp import resampled
 from photograft_nodes.ranges import Fraction
@@ -40,6 +40,9 @@ def straighten(
     cos, sin = math.cos(math.radians(angle)), math.sin(math.radians(abs(angle)))
     kept = np.maximum(np.floor(size / (cos + sin * size.max() / size.min())), 1)
     turn = cv2.getRotationMatrix2D((0, 0), angle, 1)[:, :2]
+    # Cubic is sharper, but it overshoots, and coverage must stay between 0 and 1.
+    is_opaque = isinstance(image, Image) and image.alpha is None
+    method = cv2.INTER_CUBIC if is_opaque else cv2.INTER_LINEAR
 
     def warp(array: Array, window: Window) -> Array:
         shift = (size - 1) / 2 + turn @ (window.origin - (kept - 1) / 2)
@@ -47,7 +50,7 @@ def straighten(
             array,
             np.c_[turn, shift],
             window.shape[::-1],
-            flags=(cv2.INTER_CUBIC if array.ndim == 3 else cv2.INTER_LINEAR) | cv2.WARP_INVERSE_MAP,
+            flags=method | cv2.WARP_INVERSE_MAP,
             borderMode=cv2.BORDER_REPLICATE,
         )
         return turned
