@@ -6,13 +6,12 @@ from typing import NamedTuple, Self
 import cv2
 import numpy as np
 
+from photograft.imaging.colour_space import LUMA
 from photograft.imaging.resample import blur
 from photograft.imaging.threads import side_by_side
 from photograft.values import Array, Image, Window
 from photograft_nodes.composite.glimpse import glimpse
 from photograft_nodes.composite.modes import spread
-
-_LUMA = np.array([0.2126, 0.7152, 0.0722], np.float32)
 
 # What is left of an object's own colours is bounded by these, in gamma-encoded values.
 _MOST_TINT, _MOST_DIMMING, _MOST_BRIGHTENING, _MOST_HAZE = 0.16, 0.4, 0.1, 0.2
@@ -38,7 +37,7 @@ class Light(NamedTuple):
         """
         small = glimpse(image)
         pixels, opacity = small.pixels.clip(0, 1), 1 if small.alpha is None else small.alpha.mean()
-        luma = pixels @ _LUMA
+        luma = pixels @ LUMA
         black, bright, white = np.percentile(luma, [0.5, 95, 99.5]).tolist()
         smooth = blur(pixels, 1)
         edges = cv2.morphologyEx(smooth, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
@@ -46,7 +45,7 @@ class Light(NamedTuple):
             np.array([pixels[luma >= bright].mean(0), edges.mean((0, 1)), pixels.mean((0, 1))])
             + 1e-3
         )
-        tint = np.log(estimates / (estimates @ _LUMA)[:, None]).mean(0)
+        tint = np.log(estimates / (estimates @ LUMA)[:, None]).mean(0)
         detail = float(edges.mean()) / max(white, 0.1)
         return cls(tint, white, black, float(opacity * np.clip(detail / 0.02 - 0.5, 0, 1)))
 
@@ -101,7 +100,7 @@ def _grain(image: Image, coverage: Array | None = None) -> float:
         for left in lefts:
             block = Window(slice(top, top + _BLOCK), slice(left, left + _BLOCK))
             if coverage is None or coverage[block].min() > 0.99:
-                luma = image.region(block) @ _LUMA
+                luma = image.region(block) @ LUMA
                 if 0.03 < luma.mean() < 0.97:  # Clipping removes noise.
                     deviations.append(cv2.filter2D(luma, -1, kernel)[1:-1, 1:-1].std())
     return float(np.percentile(deviations, 20)) if deviations else 0.0

@@ -2,14 +2,13 @@
 
 import numpy as np
 
-from photograft.imaging.regions import distance_from
+from photograft.imaging.regions import border_share, distance_from
 from photograft.values import Array, Box, Point
 from photograft_nodes.backbones.segmenter import PhotoEmbedding
 from photograft_nodes.cutout.marks import BACKGROUND, OBJECT, UNKNOWN
 from photograft_nodes.cutout.things import (
     Thing,
     answers,
-    border_share,
     encircled,
     pointed_at,
     spread_points,

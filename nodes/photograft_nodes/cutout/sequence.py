@@ -6,7 +6,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from photograft.imaging.regions import iou
+from photograft.imaging.regions import dilated, iou, opened
 from photograft.imaging.resample import resize
 from photograft.values import Array, Prompt, Prompts
 from photograft_nodes.backbones.segmenter import PhotoEmbedding
@@ -124,8 +124,7 @@ def _share(region: Array, cover: Array) -> float:
 
 def _without(coverage: Array, thing: Array) -> Array:
     """The coverage less a thing, and less the slivers between that thing's outline and its own."""
-    side = 2 * round(0.004 * np.hypot(*thing.shape)) + 1
-    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (side, side))
-    solid = cv2.morphologyEx(((coverage > 0.5) & ~thing).view(np.uint8), cv2.MORPH_OPEN, disc)
-    beside = cv2.dilate(thing.view(np.uint8), disc, iterations=2) > 0
-    return np.where(beside & (solid == 0), np.float32(0), coverage)
+    radius = round(0.004 * np.hypot(*thing.shape))
+    solid = opened((coverage > 0.5) & ~thing, radius)
+    beside = dilated(dilated(thing, radius), radius)
+    return np.where(beside & ~solid, np.float32(0), coverage)

@@ -168,11 +168,6 @@ def value_at(array: Array, point: Point) -> float:
     return float(array[_cell(array.shape, point)])
 
 
-def border_share(region: Array) -> float:
-    """How much of the picture's border it covers."""
-    return float(np.concatenate([region[0], region[-1], region[:, 0], region[:, -1]]).mean())
-
-
 def _cell(shape: Shape, point: Point) -> tuple[int, int]:
     column, row = np.clip(np.multiply(point, shape[::-1]), 0, np.subtract(shape[::-1], 1))
     return int(row), int(column)

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from photograft.imaging.colour_space import LUMA, quantise
+from photograft.imaging.resample import sample_affine
 from photograft.sdk import Range, Role, WorkingImage, node
 from photograft.values import Array, Image, PhotoMap, Window
 from photograft_nodes.geometry.frame import Picture, crop
@@ -46,14 +47,7 @@ def straighten(
 
     def warp(array: Array, window: Window) -> Array:
         shift = (size - 1) / 2 + turn @ (window.origin - (kept - 1) / 2)
-        turned: Array = cv2.warpAffine(
-            array,
-            np.c_[turn, shift],
-            window.shape[::-1],
-            flags=method | cv2.WARP_INVERSE_MAP,
-            borderMode=cv2.BORDER_REPLICATE,
-        )
-        return turned
+        return sample_affine(array, np.c_[turn, shift], window.shape, method=method)
 
     shape, back = (int(kept[1]), int(kept[0])), np.c_[turn, (size - 1 - turn @ (kept - 1)) / 2]
     moved = PhotoMap.from_pixels(back, shape, image.shape).inverse

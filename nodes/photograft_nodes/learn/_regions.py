@@ -13,6 +13,7 @@ import cv2
 import numpy as np
 
 from photograft.imaging.attribution import chance_of_edit, squared_norm
+from photograft.imaging.regions import border_share
 from photograft.imaging.resample import blur
 from photograft.values import Array, Shape
 from photograft_nodes.learn._mixture import Grid, Mixture, opponent
@@ -148,7 +149,7 @@ class _State:
         if overlaps[name, side] < (
             _LEAST_OVERLAP_ON_A_FACE if NAMES[name].is_of_face else _LEAST_OVERLAP
         ):
-            name, side = None, int(np.mean([_share_of_border(mask) for mask in masks]) > 0.5)
+            name, side = None, int(np.mean([border_share(mask) for mask in masks]) > 0.5)
         probe = Probe(self.scenes, sides[side], trust)
         if name is None and probe.held_out_correlation() < _LEAST_CORRELATION:
             return None
@@ -272,7 +273,3 @@ def _overlap(masks: Sequence[Array], others: Sequence[Array], trust: Sequence[Ar
     both = sum(t[a & b].sum() for a, b, t in zip(masks, others, trust, strict=True))
     either = sum(t[a | b].sum() for a, b, t in zip(masks, others, trust, strict=True))
     return float(both / (either + 1e-6))
-
-
-def _share_of_border(mask: Array) -> float:
-    return float(np.r_[mask[0], mask[-1], mask[:, 0], mask[:, -1]].mean())

@@ -6,6 +6,7 @@ from typing import Literal
 import cv2
 import numpy as np
 
+from photograft.imaging.arithmetic import channel_sum
 from photograft.sdk import node
 from photograft.values import Array, Colour, Image, Mask, Window
 from photograft_nodes.composite.modes import luminosity
@@ -29,7 +30,7 @@ def colour_range(
 
     def nearness(pixels: Array) -> Array:
         lab = cv2.cvtColor(pixels.clip(0, 1), cv2.COLOR_RGB2Lab)
-        squares = cv2.transform(cv2.transform(lab, difference) ** 2, np.ones((1, 3)))
+        squares = channel_sum(cv2.transform(lab, difference) ** 2)
         return 1 - ramp(np.sqrt(squares), fuzziness / 4, fuzziness + 0.002)
 
     return _measured(image.in_profile(None), nearness)

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from photograft.imaging.regions import dilated
 from photograft.sdk import PhotograftError
 from photograft.values import Array, Shape, Sketch
 
@@ -39,8 +40,7 @@ def centre_lines(sketch: Sketch, long_side: int) -> Array:
     padded = np.pad(inked, 1).astype(np.uint8)
     depth = cv2.distanceTransform(padded, cv2.DIST_L2, 3)
     reach = round(_WIDEST_PEN * long_side / 2)
-    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * reach - 1,) * 2)
-    filling = cv2.dilate((depth > reach).astype(np.uint8), disc) & (depth > 2)
+    filling = dilated(depth > reach, reach - 1) & (depth > 2)
     thin: Array = skeletonize(padded > filling)[1:-1, 1:-1]
     return thin
 

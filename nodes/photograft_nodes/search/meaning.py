@@ -7,6 +7,7 @@ from typing import Annotated
 import cv2
 import numpy as np
 
+from photograft.imaging.regions import dilated, eroded, holes
 from photograft.sdk import PhotograftError, Range, node
 from photograft.values import Array, Backbone, Sketch, Vectors
 from photograft.values.vectors import normalised
@@ -68,12 +69,11 @@ def unit_vector(sketch: Sketch, backbone: Backbone, grid: int, pen: int, fill: f
     lines, canvas = centre_lines(sketch, _DRAWING), np.zeros((_CANVAS, _CANVAS), np.uint8)
     top, left = (_CANVAS - np.array(lines.shape)) // 2
     canvas[top : top + lines.shape[0], left : left + lines.shape[1]] = lines
-    tone = 1 - cv2.dilate(canvas, _disc(pen)).astype(np.float32)
+    nib = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (pen, pen))
+    tone = 1 - cv2.dilate(canvas, nib).astype(np.float32)
     if fill:
-        from scipy.ndimage import binary_fill_holes
-
-        closed = binary_fill_holes(cv2.dilate(canvas, _disc(_WIDEST_GAP))).astype(np.uint8)
-        tone *= 1 - np.float32(fill) * cv2.erode(closed, _disc(_WIDEST_GAP))
+        outline = dilated(canvas > 0, _WIDEST_GAP // 2)
+        tone *= 1 - np.float32(fill) * eroded(outline | holes(outline), _WIDEST_GAP // 2)
     return normalised(backbone.embed(np.dstack([tone] * 3), (grid, grid)).whole)
 
 
@@ -102,8 +102,3 @@ def _mean(backbone: Backbone, grid: int, pen: int, fill: float) -> Array:
 @cache
 def _shipped_means() -> dict[str, Array]:
     return {file.stem: np.loadtxt(file, np.float32) for file in mean_file("any").parent.iterdir()}
-
-
-def _disc(side: int) -> Array:
-    disc: Array = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (side, side))
-    return disc

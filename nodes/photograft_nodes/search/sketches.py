@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from photograft.imaging.regions import border_of
 from photograft.sdk import WorkingImage, node, read_drawing
 from photograft.values import Array, Sketch, Strokes
 
@@ -35,9 +36,8 @@ def ink_of(tone: Array, alpha: Array) -> Array:
     on_white = 1 + (tone - 1) * alpha
     if np.ptp(on_white) < _FAINTEST_INK:  # Nothing, or white lines on a transparent ground.
         on_white = 1 - alpha
-    rim = np.concatenate([on_white[0], on_white[-1], on_white[:, 0], on_white[:, -1]])
-    # Paper covers most of the canvas, except that a silhouette may leave it only the rim.
-    paper = float(max(np.median(on_white), np.median(rim)))
+    # Paper covers most of the canvas, except that a silhouette may leave it only the border.
+    paper = float(max(np.median(on_white), np.median(border_of(on_white))))
     darker, lighter = paper - on_white.min(), on_white.max() - paper
     if max(darker, lighter) < _FAINTEST_INK:
         return np.zeros_like(tone)

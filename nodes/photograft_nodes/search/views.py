@@ -4,6 +4,7 @@ from typing import Annotated
 
 import numpy as np
 
+from photograft.imaging.regions import Components
 from photograft.sdk import AtSize, Range, node
 from photograft.values import Array, Box, Image, Vectors, Window, patch_grid
 from photograft.values.vectors import normalised
@@ -35,7 +36,7 @@ def regions(
     seen = backbone.embed(on_grey(image), (grid, grid))
     if not count:
         return Vectors(normalised(seen.whole[None]), basis=backbone.identity)
-    # Stray patches, in which a transformer keeps notes, would otherwise form regions of their own.
+    # Smoothed, or the transformer's high-norm background tokens would form regions of their own.
     centred = normalised(seen.patches - seen.patches.mean(axis=(0, 1)))
     masks = regions_of(gaussian_filter(centred, (0.6, 0.6, 0)), count)
     if isinstance(backbone, SigLip):
@@ -77,8 +78,5 @@ def close_ups(
 
 def _main_box(mask: Array) -> Box:
     """Around the largest pieces of a region."""
-    from scipy.ndimage import label
-
-    pieces, _ = label(mask)
-    sizes = np.bincount(pieces[mask])
-    return Box.around(sizes[pieces] >= sizes.max() / 2)
+    pieces = Components(mask, 4)
+    return Box.around(pieces.where(pieces.areas >= pieces.areas.max() / 2))

@@ -3,11 +3,12 @@
 import cv2
 import numpy as np
 
+from photograft.imaging.arithmetic import channel_sum
 from photograft.imaging.regions import dilated, distance_from
 from photograft.imaging.resample import blur, resize
 from photograft.values import Array
 from photograft_nodes.ranges import ramp
-from photograft_nodes.sky._local import gradient_magnitude, grid_of, summed
+from photograft_nodes.sky._local import gradient_magnitude, grid_of
 
 _FAINT_OUTLINE = 2.0, 4.5
 """The gradients, in L*a*b* a pixel, between which a skyline becomes an edge that can hide a cut."""
@@ -47,7 +48,7 @@ def glow(pixels: Array, share: Array, old: Array, new: Array) -> Array:
         return np.zeros_like(share)
     own, glare = _hue(pixels), _hue(resize(old, share.shape))
     near = np.exp(-distance_from(share > 0.5) / (_GLOW_REACH * max(share.shape)))
-    alike = ramp(summed(own * glare), 0.4, 0.8)
+    alike = ramp(channel_sum(own * glare), 0.4, 0.8)
     amount: Array = _MOST_PALED * resize(lost, share.shape) * near * alike
     return amount.astype(np.float32)
 
@@ -59,6 +60,6 @@ def _warmth(sky: Array) -> Array:
 
 def _hue(pixels: Array) -> Array:
     """The direction from grey, as a vector of length 1 that is shorter for what is nearly grey."""
-    tint = pixels - summed(pixels)[..., None] / 3
-    hue: Array = tint / (np.sqrt(summed(tint * tint))[..., None] + 0.005)
+    tint = pixels - channel_sum(pixels)[..., None] / 3
+    hue: Array = tint / (np.sqrt(channel_sum(tint * tint))[..., None] + 0.005)
     return hue

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import cv2
 import numpy as np
 
+from photograft.imaging.arithmetic import channel_sum
 from photograft.imaging.regions import eroded
 from photograft.imaging.resample import blur, resize, shape_within
 from photograft.values import Array, Shape
@@ -45,17 +46,11 @@ def has_colours_of(region: Array, lab: Array) -> Array:
     return common
 
 
-def summed(channels: Array) -> Array:
-    """The sum of three channels, at a tenth of NumPy's cost."""
-    total: Array = cv2.transform(channels, np.ones((1, 3)))
-    return total
-
-
 def gradient_magnitude(lab: Array) -> Array:
     """How fast the colour changes, in L*a*b* for each pixel."""
     smooth = cv2.GaussianBlur(lab, (0, 0), 1)
     across, down = (cv2.Sobel(smooth, -1, x, 1 - x, scale=1 / 8) for x in (1, 0))
-    gradient: Array = np.sqrt(summed(across * across + down * down))
+    gradient: Array = np.sqrt(channel_sum(across * across + down * down))
     return gradient
 
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from photograft.imaging.arithmetic import channel_sum
 from photograft.imaging.deferred import assembled
 from photograft.imaging.regions import Components, dilated, distance_from, eroded, opened
 from photograft.imaging.resample import blur, resize, resize_part
@@ -18,13 +19,7 @@ from photograft.sdk import WORKING_SIZE, checkpoint, node
 from photograft.values import Array, Assessment, Image, Labels, Mask, Window
 from photograft_nodes.ranges import ramp
 from photograft_nodes.sky._foreground import ridges_in, things_in
-from photograft_nodes.sky._local import (
-    core_of,
-    gradient_magnitude,
-    horizon_of,
-    local_mean,
-    summed,
-)
+from photograft_nodes.sky._local import core_of, gradient_magnitude, horizon_of, local_mean
 
 _SMOOTH = 0.6
 """The largest gradient of open sky, in L*a*b* for each pixel."""
@@ -97,7 +92,7 @@ def outline(
     assessment = Assessment(flag="much of the selected sky looks like land" if is_doubtful else "")
     if image.shape == small.shape:
         return Outline(Mask(rough), assessment)
-    detail = blur(summed(cv2.absdiff(blur(lab, 0.7), blur(lab, 1.6))), 1)
+    detail = blur(channel_sum(cv2.absdiff(blur(lab, 0.7), blur(lab, 1.6))), 1)
     calm = blur(_as_float(eroded(detail < _SOFT, 2) & dilated(rough < 0.999, 6)), 1)
 
     def draw(band: Window) -> Array:
@@ -118,7 +113,7 @@ class _Key:
 
     def __init__(self, colours: Array, sky: Array) -> None:
         self.sky = local_mean(channels := cv2.split(colours), core_of(sky, 2))
-        unlike = summed(np.square(colours - resize(self.sky, sky.shape)))
+        unlike = channel_sum(np.square(colours - resize(self.sky, sky.shape)))
         weight = ~sky * (0.02 + np.minimum(unlike / 0.1, 1) ** 2)  # Gaps are no samples of land.
         products = (a * b for a, b in combinations_with_replacement(channels, 2))
         moments = local_mean(chain(channels, products), weight, 2.5)
@@ -150,7 +145,7 @@ class _Key:
 def _smooth_continuation(sky: Array, lab: Array, gradient: Array, level: Array) -> Array:
     """Smooth parts that go on from the sky with no edge between, and much in its colour."""
     expected = resize(local_mean(cv2.split(lab), core_of(sky, 2)), sky.shape)
-    alike = summed(np.square(lab - expected)) < 22**2
+    alike = channel_sum(np.square(lab - expected)) < 22**2
     smooth = (gradient < _SMOOTH) & alike & ~level
     smooth = opened(smooth, 1)  # The sky does not leak through a break in an outline.
     parts = Components(smooth & ~sky, 4)

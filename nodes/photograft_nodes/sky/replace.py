@@ -8,7 +8,7 @@ import numpy as np
 
 from photograft.imaging.colour_space import LUMA, to_linear
 from photograft.imaging.regions import distance_from
-from photograft.imaging.resample import blur, resize, resize_part, shape_within
+from photograft.imaging.resample import blur, resize, resize_part, sample_affine, shape_within
 from photograft.sdk import WORKING_SIZE, AtSize, Range, node
 from photograft.values import Array, Image, Mask, Window
 from photograft_nodes.composite.glimpse import glimpse
@@ -55,14 +55,9 @@ def fit(
 
     def draw(window: Window) -> Array:
         start = corner + np.add(window.origin, 0.5) / scale - 0.5
-        part: Array = cv2.warpAffine(
-            pixels,
-            np.c_[np.eye(2) / scale, start],
-            window.shape[::-1],
-            flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
-            borderMode=cv2.BORDER_REFLECT,
+        return sample_affine(
+            pixels, np.c_[np.eye(2) / scale, start], window.shape, cv2.BORDER_REFLECT
         )
-        return part
 
     return image.changed(alpha=None).redrawn(draw)
 

@@ -2,10 +2,9 @@
 
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
-from photograft.imaging.resample import centres, resize, sample
+from photograft.imaging.resample import centres, resize, sample, sample_affine
 from photograft.sdk import PhotograftError
 from photograft.values import Array, Arrays, Features, Labels, Shape, patch_grid
 from photograft.values.vectors import normalised
@@ -119,13 +118,8 @@ class Scene:
         steps = self._side_steps(joints, 0.25, sides) * (columns, rows) - 0.25
         for fit, planes, shifts in zip(fits, stretched(likeness, _JOINTS), steps, strict=True):
             for plane, shift in zip(planes, shifts, strict=True):
-                fit += cv2.warpAffine(
-                    plane.astype(np.float32),
-                    np.c_[np.eye(2) / 2, shift],
-                    fit.shape[::-1],
-                    flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
-                    borderMode=cv2.BORDER_REPLICATE,
-                )
+                inverse = np.c_[np.eye(2) / 2, shift]
+                fit += sample_affine(plane.astype(np.float32), inverse, fit.shape)
         return fits / expected
 
     def _side_steps(self, joints: Array, smoothing: float, count: int) -> Array:

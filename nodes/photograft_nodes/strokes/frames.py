@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import cv2
 import numpy as np
 
-from photograft.imaging.resample import blur, centres, resize, shape_within
+from photograft.imaging.resample import blur, centres, resize, sample_affine, shape_within
 from photograft.values import Array, Shape, Value
 from photograft_nodes.label.landmarks import REACH, Landmarks
 from photograft_nodes.paths import brushed
@@ -69,14 +69,8 @@ class RigidFrame(Frame):
         return moved
 
     def view(self, array: Array, border: int = cv2.BORDER_CONSTANT) -> Array:
-        seen: Array = cv2.warpAffine(
-            blur(array, (self.step - 1) / 2),
-            np.c_[self.axes.T, self.origin],
-            self.shape[::-1],
-            flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
-            borderMode=border,
-        )
-        return seen
+        soft = blur(array, (self.step - 1) / 2)
+        return sample_affine(soft, np.c_[self.axes.T, self.origin], self.shape, border)
 
 
 class Drawn(NamedTuple):

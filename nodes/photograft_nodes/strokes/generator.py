@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from photograft.imaging.regions import iou
 from photograft.imaging.resample import resize
 from photograft.values import Array, Features, Mask, Stroke, Value
 from photograft.values.vectors import normalised
@@ -163,8 +164,7 @@ class Generator(Value, tag="photograft.strokes.generator", formerly="Generator")
         if self.drawings:
             misses = [miss_between(walked.drawing, each, walked.diameter) for each in self.drawings]
             return float(np.hypot(np.median(misses), 0.2))
-        covered = brushed(walked.paths, walked.diameter, sheet.shape)
-        overlap = (covered & region).sum() / max((covered | region).sum(), 1)
+        overlap = iou(brushed(walked.paths, walked.diameter, sheet.shape), region)
         return float(0.2 / max(overlap, 0.05) ** 1.5)
 
 

@@ -4,11 +4,9 @@ The matte's sampling fails there: the gaps pass for samples of the land, and len
 give them other hues than a mix would have. So only the brightest channel is compared.
 """
 
-from functools import reduce
-
-import cv2
 import numpy as np
 
+from photograft.imaging.arithmetic import channel_max
 from photograft.imaging.arrays import Array, Shape
 from photograft.imaging.regions import dilated, distance_from, opened
 from photograft.imaging.resample import blur, resize_part
@@ -31,7 +29,7 @@ class Silhouette:
     """Where a skyline is one, found in a small picture whose sky is known to `reach` pixels."""
 
     def __init__(self, colours: Array, sky: Array, reach: float) -> None:
-        value, depth = _brightest(colours), distance_from(sky) / reach
+        value, depth = channel_max(colours), distance_from(sky) / reach
 
         def around(plane: Array, region: Array) -> Array:
             weight = region.astype(np.float32)
@@ -52,10 +50,5 @@ class Silhouette:
     def sky_in(self, pixels: Array, shape: Shape, window: Window) -> Array:
         """The sky's share of a window's pixels, when the picture has the size `shape`."""
         level, weight = (resize_part(each, shape, window) for each in (self._level, self._weight))
-        share: Array = weight * ((_brightest(pixels) / level - _BLACK) / (0.9 - _BLACK)).clip(0, 1)
+        share: Array = weight * ((channel_max(pixels) / level - _BLACK) / (0.9 - _BLACK)).clip(0, 1)
         return share
-
-
-def _brightest(colours: Array) -> Array:
-    value: Array = reduce(np.maximum, cv2.split(colours))
-    return value

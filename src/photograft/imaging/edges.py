@@ -7,13 +7,12 @@ from typing import Any, Protocol, Self
 import cv2
 import numpy as np
 
+from photograft.imaging.arithmetic import channel_sum
 from photograft.imaging.arrays import Array, Shape
 from photograft.imaging.deferred import Deferred, is_large, whole
 from photograft.imaging.resample import resize, resize_part
 from photograft.imaging.tiles import plainly_enlarged, standing_for
 from photograft.imaging.window import Window
-
-_SUM = np.ones((1, 3), np.float32)
 
 
 class Picture(Protocol):
@@ -57,7 +56,7 @@ def follow_edges_later(
     colours = (small or image).changed(alpha=None).resized(on_edge.shape).pixels
     slope, near = np.zeros_like(colours), Window.covering(on_edge).grown(2, on_edge.shape)
     slope[near] = _slope_on_colour(coverage[near], colours[near], on_edge[near])
-    offset = coverage - cv2.transform(slope * colours, _SUM)
+    offset = coverage - channel_sum(slope * colours)
 
     shape, small_shape = image.shape, on_edge.shape
 
@@ -70,7 +69,7 @@ def follow_edges_later(
             gains, low, high = (resize_part(each, shape, part) for each in (slope, lowest, highest))
             gains *= image.region(part)
             own = fine[part.inside(window)]
-            own += cv2.transform(gains, _SUM)
+            own += channel_sum(gains)
             np.minimum(np.maximum(own, low, out=own), high, out=own)
         return fine
 

@@ -19,7 +19,7 @@ from photograft.imaging.arrays import Array, Shape
 from photograft.imaging.deferred import Deferred, assembled, supervisor
 from photograft.imaging.edges import Picture
 from photograft.imaging.regions import distance_from, signed_distance
-from photograft.imaging.resample import blur, resize, resize_part, shape_within
+from photograft.imaging.resample import blur, resize, resize_part, sample_affine, shape_within
 from photograft.imaging.tiles import plainly_enlarged, with_detail
 from photograft.imaging.window import Window
 
@@ -235,11 +235,7 @@ def _resampled(array: Array, shape: Shape, window: Window, size: Shape) -> Array
     )
     step = (np.divide(whole.shape, shape) / zoom)[::-1]
     start = np.multiply(window.origin, np.divide(whole.shape, shape)[::-1]) + step / 2 - 0.5
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    part: Array = cv2.warpAffine(
-        whole, np.c_[np.diag(step), start], size[::-1], flags=flags, borderMode=cv2.BORDER_REPLICATE
-    )
-    return part
+    return sample_affine(whole, np.c_[np.diag(step), start], size)
 
 
 def _pixels_in(region: Array, colours: Array) -> tuple[Array, Array]:

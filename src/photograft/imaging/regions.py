@@ -88,6 +88,16 @@ def holes(region: Array, largest: float = np.inf) -> Array:
     return outside.where(~outside.on_border() & (outside.areas < largest))
 
 
+def border_of(plane: Array) -> Array:
+    """The values along the picture's four sides."""
+    return np.concatenate([plane[0], plane[-1], plane[:, 0], plane[:, -1]])
+
+
+def border_share(region: Array) -> float:
+    """How much of the picture's border a region covers."""
+    return float(border_of(region).mean())
+
+
 def distance_from(region: Array, exact: bool = False) -> Array:
     """In pixels, from the nearest one of a region. Unless `exact`, to within a few percent."""
     size = cv2.DIST_MASK_PRECISE if exact else cv2.DIST_MASK_3

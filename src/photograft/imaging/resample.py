@@ -58,11 +58,20 @@ def resize_part(array: Array, shape: Shape, window: Window) -> Array:
     inverse = np.array(
         [[across, 0, (left + 0.5) * across - 0.5], [0, down, (top + 0.5) * down - 0.5]]
     )
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    part: Array = cv2.warpAffine(
-        array, inverse, window.shape[::-1], flags=flags, borderMode=cv2.BORDER_REPLICATE
-    )
-    return part
+    return sample_affine(array, inverse, window.shape)
+
+
+def sample_affine(
+    array: Array,
+    inverse: Array,
+    shape: Shape,
+    border: int = cv2.BORDER_REPLICATE,
+    method: int = cv2.INTER_LINEAR,
+) -> Array:
+    """An array of `shape`. The (2, 3) matrix takes each pixel's x and y to where it is read."""
+    flags = method | cv2.WARP_INVERSE_MAP
+    sampled: Array = cv2.warpAffine(array, inverse, shape[::-1], flags=flags, borderMode=border)
+    return sampled
 
 
 def centres(shape: Shape) -> Array:

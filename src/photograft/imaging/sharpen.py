@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from photograft.imaging.arrays import Array
+from photograft.imaging.colour_space import LUMA
 
-_LUMA = np.array([[0.2126, 0.7152, 0.0722]], np.float32)
 _OVERSHOOT = 0.25
 
 
@@ -22,7 +22,7 @@ def sharpened(pixels: Array, alpha: Array | None, sigma: float, amount: float) -
     Of what goes beyond a pixel's lightest or darkest neighbour, most is dropped: that is the halo.
     """
     side = 2 * reach(sigma) + 1
-    luma = cv2.transform(pixels, _LUMA)
+    luma = cv2.transform(pixels, LUMA[None])
 
     def blurred(plane: Array) -> Array:
         soft: Array = cv2.GaussianBlur(plane, (side, side), sigma)

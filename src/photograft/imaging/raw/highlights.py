@@ -5,6 +5,7 @@ All channels clip at one level, so white balance leaves green the lowest, and bl
 
 import numpy as np
 
+from photograft.imaging.arithmetic import channel_max
 from photograft.imaging.arrays import Array
 
 _LOWEST_CLIP = 0.69
@@ -35,7 +36,7 @@ def rebuilt(balanced: Array, fullness: Array) -> Array:
     """
     if fullness.max() <= _FADING:
         return balanced
-    at = np.flatnonzero(_brightest(fullness) > _FADING)
+    at = np.flatnonzero(channel_max(fullness) > _FADING)
     result = balanced.reshape(-1, 3).copy()
     light, full = result[at], fullness.reshape(-1, 3)[at]
     _, second, first = np.sort(full, axis=1).T[..., None]
@@ -51,7 +52,7 @@ def rebuilt(balanced: Array, fullness: Array) -> Array:
 
 def compressed(light: Array, knee: float, white: float, amount: float) -> Array:
     """With what is brighter than `knee` rolled off. At an amount of 1, none of it reaches white."""
-    peak = np.maximum(_brightest(light), knee)[..., None]
+    peak = np.maximum(channel_max(light), knee)[..., None]
     above = peak - knee
     lowered: Array = light * ((knee + above / (1 + amount * above / (white - knee))) / peak)
     return lowered
@@ -60,8 +61,3 @@ def compressed(light: Array, knee: float, white: float, amount: float) -> Array:
 def _ramp(values: Array, start: float) -> Array:
     rising: Array = ((values - start) / (_CLIPPED - start)).clip(0, 1)
     return rising
-
-
-def _brightest(pixels: Array) -> Array:
-    brightest: Array = np.maximum(np.maximum(pixels[..., 0], pixels[..., 1]), pixels[..., 2])
-    return brightest
