@@ -54,7 +54,7 @@ def measure_light(
     With a `min_confidence`, a photo is flagged if the chance is lower that it comes out within two
     thirds of a stop and with no plain cast.
     """
-    belief = _posterior(*gains_and_errors(image), restraint)
+    belief = _posterior(*_gains_and_errors(image), restraint)
     gains = _CORRECTIONS[(belief.cumsum(axis=0) < 0.5).sum(axis=0), range(3)]  # The medians.
     stops = np.log2(np.exp2(channels(gains)) @ LUMA) if gains[0] else 0
     stops, temperature, tint = np.round([stops, *gains[1:]], 3).tolist()
@@ -89,7 +89,7 @@ def _levels(image: Image) -> Features:
     return Features({name: np.full((1, 1, 1), n, np.float32) for name, n in numbers.items()})
 
 
-def gains_and_errors(image: Image, heeds_scene: bool = True) -> tuple[Array, Array]:
+def _gains_and_errors(image: Image) -> tuple[Array, Array]:
     """As `opponents`, before any assumption of how wrong photos usually are."""
     networks, srgb = _networks(), resize(image.srgb(), (SIZE, SIZE)).copy()
     if image.alpha is not None and (solid := resize(image.alpha, (SIZE, SIZE)) > 0.5).any():
@@ -98,9 +98,8 @@ def gains_and_errors(image: Image, heeds_scene: bool = True) -> tuple[Array, Arr
         return np.zeros(3), np.ones(3)
     evidence = Evidence.of(srgb, GRID)
     gains, errors = predicted(evidence.statistics, networks["photo"])
-    if heeds_scene:
-        pull = pull_of_scene(deep_rows(evidence), evidence.patches + gains, networks["patch"])
-        gains = gains + networks["blend"]["pull"] * errors * pull
+    pull = pull_of_scene(deep_rows(evidence), evidence.patches + gains, networks["patch"])
+    gains = gains + networks["blend"]["pull"] * errors * pull
     return evidence.gains + gains, errors * networks["blend"]["doubt"]
 
 

@@ -1,5 +1,7 @@
 """Applying an edit inside a mask: the one place where that is done."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
@@ -127,6 +129,20 @@ def patched(image: Image, window: Window, pixels: Array, coverage: Array) -> Ima
         return after
 
     return image.redrawn(draw)
+
+
+def overwritten(image: Image, patches: Sequence[tuple[Window, Array]], window: Window) -> Array:
+    """A window of the image with opaque patches on it, the last on top."""
+    touching = [(at, patch) for at, patch in patches if not (at & window).is_empty]
+    if not touching:
+        return image.region(window)
+    at, patch = touching[-1]
+    if at.holds(window):
+        return patch[window.inside(at)]
+    pixels = image.region(window).copy()
+    for at, patch in touching:
+        pixels[(at & window).inside(window)] = patch[(at & window).inside(at)]
+    return pixels
 
 
 def _blended(image: Image, window: Window, source: Array, blend: Blend) -> Array:

@@ -84,7 +84,7 @@ def add_grain(pixels: Array, coverage: Array, canvas: Image, strength: float) ->
 
 
 def _frame(pixels: Array) -> Window:
-    return Window.whole((pixels.shape[0], pixels.shape[1]))
+    return Window.whole(pixels.shape[:2])
 
 
 def _grain(image: Image, coverage: Array | None = None) -> float:

@@ -1,5 +1,6 @@
 """Blending a part into the canvas (Photosketcher, section 5 and figure 5)."""
 
+from functools import partial
 from typing import Literal
 
 import cv2
@@ -9,7 +10,7 @@ from photograft.imaging.regions import distance_from
 from photograft.imaging.threads import side_by_side
 from photograft.sdk import SavedNode, node
 from photograft.values import Array, Image, Mask, Placement, Window
-from photograft_nodes.composite.apply import over
+from photograft_nodes.composite.apply import over, overwritten
 from photograft_nodes.composite.defringe import defringe
 from photograft_nodes.composite.matching import Light, add_grain, relight
 from photograft_nodes.composite.modes import ceiling
@@ -104,7 +105,7 @@ def _soften(coverage: Array, width: float, bands: list[Window]) -> None:
     region, reach = coverage > 0, np.ones((2 * round(2 * width) + 1,) * 2, np.uint8)
 
     def fade(band: Window) -> None:
-        wider = band.grown(6 * width, (region.shape[0], region.shape[1]))
+        wider = band.grown(6 * width, region.shape[:2])
         near = cv2.GaussianBlur(region[wider].astype(np.float32), (0, 0), width)
         # A hair has no inside, and so is measured against its own middle.
         depth = near / (cv2.dilate(near, reach) + 1e-6)
@@ -120,17 +121,9 @@ def _rim(region: Array, width: float) -> Array:
 
 
 def _with_region(image: Image, window: Window, region: Image) -> Image:
-    new = region.pixels
-
-    def draw(band: Window) -> Array:
-        if window.holds(band):
-            return new[band.inside(window)]
-        pixels, shared = np.array(image.region(band)), band & window
-        if not shared.is_empty:
-            pixels[shared.inside(band)] = new[shared.inside(window)]
-        return pixels
-
     alpha = None if image.alpha is None else image.alpha.copy()
     if alpha is not None:
         alpha[window] = region.alpha
-    return image.redrawn(draw).changed(alpha=alpha)
+    return image.redrawn(partial(overwritten, image, [(window, region.pixels)])).changed(
+        alpha=alpha
+    )

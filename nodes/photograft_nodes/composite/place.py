@@ -149,7 +149,7 @@ def _clip_to_photo(landed: Array, window: Window, matrix: Array, shape: Shape) -
 
 def _warped(array: Array, matrix: Array, shape: Shape) -> Array:
     """An affine warp that first averages what it would otherwise skip over."""
-    before = array.shape[0], array.shape[1]
+    before = array.shape[:2]
     size = _averaged_shape(before, matrix)
     return _affine(resize(array, size), _from_resized(matrix, before, size), shape)
 

@@ -24,12 +24,7 @@ _PAIRS = (np.s_[:, :-1], np.s_[:, 1:]), (np.s_[:-1], np.s_[1:])
 
 
 def meet_canvas(
-    part: Array,
-    canvas: Image,
-    region: Array,
-    mixed: bool = False,
-    keep_colour: float = 0.0,
-    solver: Solver = "multigrid",
+    part: Array, canvas: Image, region: Array, mixed: bool, keep_colour: float, solver: Solver
 ) -> None:
     """Shift the part's pixels within a boolean region, in place, until they meet the canvas.
 

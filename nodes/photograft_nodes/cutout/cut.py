@@ -62,7 +62,7 @@ def graph_cut(
         window = workplace(marks)
         within, lab = np.ascontiguousarray(marks[window]), small.cropped(window).lab()
         behind = _behind(small.shape, window, canvas, placement)
-        boundary = _boundary(lab, within, behind, _LAMBDA * smoothness)
+        boundary = _boundary(lab, within, behind, smoothness)
         odds = as_odds(likelihood.at(small.shape)[window])
         inside[window] = (exact_cut if exact else banded_cut)(within, odds, boundary)
     coverage = follow_edges(inside.astype(np.float32), image)
@@ -89,7 +89,7 @@ def gmm_cut(
     inside = marks == OBJECT
     if UNKNOWN in marks:
         behind = _behind(colours.trimap.marks.shape, colours.window, canvas, placement)
-        boundary = _boundary(colours.lab, marks, behind, _LAMBDA * smoothness)
+        boundary = _boundary(colours.lab, marks, behind, smoothness)
         inside = banded_cut(marks, colours.odds(marks), boundary)
     coverage = follow_edges(_in_photo(inside, colours), image)
     return held(coverage, marks_at(image.shape, trimap, scribbles))
@@ -105,7 +105,7 @@ def _marks(colours: ColourModels, scribbles: Strokes) -> Array:
 
 def _boundary(lab: Array, marks: Array, behind: Array | None, smoothness: float) -> Boundary:
     # The data term grows with the square of the resolution, and an outline only linearly.
-    weight = smoothness * float(np.hypot(*marks.shape))
+    weight = _LAMBDA * smoothness * float(np.hypot(*marks.shape))
     if behind is None:
         return Boundary.contrast(lab, marks == UNKNOWN, weight)
     return Boundary.seam(lab, behind, marks == UNKNOWN, weight)

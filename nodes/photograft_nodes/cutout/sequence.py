@@ -46,7 +46,7 @@ class _Selection:
         return self.applied_to(self.start.astype(np.float32)) > 0.5
 
     def applied_to(self, coverage: Array) -> Array:
-        shape = coverage.shape[0], coverage.shape[1]
+        shape = coverage.shape[:2]
         for thing, adds in self.things:
             found = thing.likelihood(shape)
             coverage = np.maximum(coverage, found) if adds else _without(coverage, found > 0.5)

@@ -57,7 +57,7 @@ def _directions(tones: Array, weight: Array, angle: float, follow: float) -> Arr
     planes = blur(np.dstack([doubled.real, doubled.imag]).astype(np.float32), 0.03 * size)
     preferred = np.array([np.cos(2 * angle), np.sin(2 * angle)], np.float32)
     planes = follow * planes + (1.001 - follow) * preferred
-    across, down = cv2.split(resize(planes, (tones.shape[0], tones.shape[1])))
+    across, down = cv2.split(resize(planes, tones.shape[:2]))
     turn = np.arctan2(down, across) / 2
     return np.dstack([np.cos(turn), np.sin(turn)])
 
@@ -65,7 +65,7 @@ def _directions(tones: Array, weight: Array, angle: float, follow: float) -> Arr
 def _along(planes: Array, flow: Array, way: float, steps: int) -> Array:
     """The mean over a stretch of the flow line through each pixel, fading towards both ends."""
     total = planes.copy()
-    start = np.dstack(np.broadcast_arrays(*Window.whole((flow.shape[0], flow.shape[1])).grid()))
+    start = np.dstack(np.broadcast_arrays(*Window.whole(flow.shape[:2]).grid()))
     for sign in (1, -1):
         at, heading = start.copy(), flow * sign
         for step in range(1, steps // 2 + 2):

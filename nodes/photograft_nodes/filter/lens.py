@@ -94,7 +94,7 @@ def _stretched(light: Array, slope: float) -> Array:
 
 def _blurred(weighted: Array, share: Array, radius: float) -> Array:
     """The weighted mean within each pixel's share of a radius: normalised convolution."""
-    shape = weighted.shape[0], weighted.shape[1]
+    shape = weighted.shape[:2]
     # Behind a mass of hair no background may be in reach, so the mean of a wider area stands in.
     coarse = resize(weighted, _shape_for(shape, radius, 2))
     wider = 1e-3 * blur(coarse, 4) + 1e-6 * coarse.mean(axis=(0, 1))

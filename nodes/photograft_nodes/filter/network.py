@@ -90,7 +90,7 @@ class _Network(NamedTuple):
 
     def _fitted(self, pixels: Array) -> Array:
         """A tile that is too small for the network, or of a size that it refuses, is padded."""
-        shape = pixels.shape[0], pixels.shape[1]
+        shape = pixels.shape[:2]
         if self.inner.input_shape(shape) == shape:
             with suppress(ValueError):
                 return self._run(pixels)

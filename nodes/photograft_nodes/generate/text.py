@@ -38,10 +38,9 @@ def text(
 
     The built-in font has Latin and Cyrillic letters in any weight. For others, choose a font file.
     """
-    lines = [" ".join(line.split()) for line in text.splitlines()] or [""]
     em = size * image.diagonal
     finer = min(4, math.ceil(em / _EM))
-    block = lettering(lines, font, _EM * finer, weight, line_spacing)
+    block = lettering(text, font, _EM * finer, weight, line_spacing)
     if layout == "tiled":  # Like bricks, so that the gaps between words do not line up.
         block = np.vstack([np.roll(block, i * block.shape[1] * 2 // 5, axis=1) for i in range(5)])
     extent = np.array(block.shape[::-1]) * em / (_EM * finer)
@@ -67,8 +66,9 @@ def _tiled(ink: Array, inverse: Array, window: Window) -> Array:
     return remap(ink, across, down, cv2.BORDER_WRAP)
 
 
-def lettering(lines: list[str], file: Path | None, em: int, weight: float, spacing: float) -> Array:
+def lettering(text: str, file: Path | None, em: int, weight: float, spacing: float) -> Array:
     """Centred lines as a block of uint8, with half a space on either side."""
+    lines = [" ".join(line.split()) for line in text.splitlines()] or [""]
     if max(map(len, lines)) * len(lines) * em**2 * spacing > _MAX_PIXELS:
         raise PhotograftError("The text is too long for its size. Shorten it, or make it smaller.")
     strips = [

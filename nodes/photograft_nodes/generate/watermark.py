@@ -6,10 +6,11 @@ from typing import Annotated, Literal
 import numpy as np
 
 from photograft.imaging.resample import blur
-from photograft.sdk import Length, Range, node, read_photo
+from photograft.sdk import Length, node, read_photo
 from photograft.values import Colour, Image, Window
 from photograft_nodes.composite.apply import patched
 from photograft_nodes.generate.text import lettering
+from photograft_nodes.ranges import Fraction
 
 Anchor = Literal[
     "top left",
@@ -35,7 +36,7 @@ def watermark(
     anchor: Anchor = "bottom right",
     size: Annotated[float, Length(0.002, 1, slider=(0.01, 0.2))] = 0.025,
     margin: Annotated[float, Length(0, 0.5, slider=(0, 0.1))] = 0.02,
-    opacity: Annotated[float, Range(0, 1)] = 0.8,
+    opacity: Fraction = 0.8,
     colour: Colour = Colour(1, 1, 1),
     font: Path | None = None,
 ) -> Image:
@@ -65,8 +66,7 @@ def watermark(
 
 
 def _written(text: str, colour: Colour, font: Path | None) -> Image:
-    lines = [" ".join(line.split()) for line in text.splitlines()] or [""]
-    block = lettering(lines, font, _EM, _WEIGHT, _LINE_SPACING)
+    block = lettering(text, font, _EM, _WEIGHT, _LINE_SPACING)
     ink = np.pad(block, _EM // 8) / np.float32(255)
     shadow = _SHADOW_DARKNESS * blur(ink, _SHADOW_REACH * _EM) * (1 - ink)
     behind = 0.0 if sum(colour.rgb) > 1 else 1.0  # Dark text gets a light one.

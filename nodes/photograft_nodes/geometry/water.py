@@ -8,7 +8,7 @@ import numpy as np
 from photograft.imaging.arithmetic import at_least, log
 from photograft.imaging.colour_space import to_unit
 from photograft.imaging.remap import remap
-from photograft.sdk import Length, Range, check_size, node
+from photograft.sdk import Length, check_size, node
 from photograft.values import Array, Image, Mask, PhotoMap, Shape, Strokes, Window
 from photograft_nodes.composite.modes import spread
 from photograft_nodes.geometry.warp import resampled
@@ -27,7 +27,7 @@ class Reflected(NamedTuple):
 def reflect(
     image: Image,
     shore: Strokes = Strokes(),
-    depth: Annotated[float, Range(0, 1)] = 0.5,
+    depth: Fraction = 0.5,
     ripples: Annotated[float, Length(0, 0.1, slider=(0, 0.02))] = 0.005,
     wavelength: Annotated[float, Length(0.001, 0.2, slider=(0.002, 0.03))] = 0.008,
     amount: Fraction = 1.0,

@@ -42,15 +42,12 @@ def reframing(framings: Sequence[Framing], tilt_of: Callable[[int], float]) -> R
 
     angles = [round(f.angle, 2) * (f.is_upright and abs(f.angle) > _LEAST_ANGLE) for f in framings]
     tilt, left = np.abs(angles).mean(), _error_held_out(angles, tilt_of) if any(angles) else 0
-    if left < _USEFUL * tilt:
-        rest = (
-            f"On pairs held out its angle is {left:.1f}° from yours, against {tilt:.1f}° untouched."
-        )
-        note("straightened", sum(map(bool, angles)), rest)
-    else:
+    straightened = sum(map(bool, angles))
+    rest = f"On pairs held out its angle is {left:.1f}° from yours, against {tilt:.1f}° untouched."
+    if left >= _USEFUL * tilt:
         rest = "It could not tell the angle from the photo, so the graph does not straighten."
-        note("straightened", sum(map(bool, angles)), rest)
         angles = []
+    note("straightened", straightened, rest)
     crop = _proportions(upright) if upright else {}
     tighter = [each for each in upright if each.zoom > 1.03 or not (crop or _keeps_ratio(each))]
     note("cropped", len(tighter), "It does not learn which part to keep.")

@@ -50,7 +50,7 @@ class Grid:
 
     @property
     def shape(self) -> tuple[int, int]:
-        return self.known.shape[0], self.known.shape[1]
+        return self.known.shape[:2]
 
     def predicted(self, weights: Array) -> Array:
         """In opponent colours."""

@@ -44,7 +44,7 @@ class Pictures:
 
     @property
     def shape(self) -> tuple[int, int]:
-        return self.known.shape[0], self.known.shape[1]
+        return self.known.shape[:2]
 
 
 @dataclass(frozen=True)

@@ -39,7 +39,7 @@ class Level:
 
     @property
     def shape(self) -> Shape:
-        return self.hole.shape[0], self.hole.shape[1]
+        return self.hole.shape[:2]
 
     def begin(self, layout: Array, random: np.random.Generator) -> None:
         """With a rough fill and random sources."""

@@ -121,7 +121,7 @@ def _places(small: Image, mask: Mask, margin: float) -> list[tuple[Window, Array
 
 def _each_hole(holes: Array, known: Array) -> Iterator[tuple[Window, Array]]:
     """Each hole, or group of near ones, in a window with enough of the picture to fill it from."""
-    patch, shape = np.ones((2 * RADIUS + 3,) * 2, np.uint8), (holes.shape[0], holes.shape[1])
+    patch, shape = np.ones((2 * RADIUS + 3,) * 2, np.uint8), holes.shape[:2]
     usable = cv2.erode(known.view(np.uint8), patch, borderValue=0)
     if not usable.any():
         raise PhotograftError("Its mask leaves nothing of the picture to fill from.")
@@ -221,7 +221,7 @@ def _finer_shapes(start: Shape, end: Shape, share: float) -> Iterator[Shape]:
 
 
 def _level(planes: Array, hole: Array, known: Array) -> Level:
-    return Level(planes, *_at(hole, known, (planes.shape[0], planes.shape[1])))
+    return Level(planes, *_at(hole, known, planes.shape[:2]))
 
 
 def _at(hole: Array, known: Array, shape: Shape) -> tuple[Array, Array]:

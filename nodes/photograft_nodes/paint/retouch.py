@@ -11,6 +11,7 @@ from photograft.imaging.regions import distance_from
 from photograft.imaging.resample import blur, resize
 from photograft.sdk import Role, checkpoint, node
 from photograft.values import Array, Image, Strokes, Window
+from photograft_nodes.composite.apply import overwritten
 from photograft_nodes.ranges import Fraction, Offset
 
 Shift: TypeAlias = tuple[int, int]
@@ -125,12 +126,7 @@ class _Retouched:
         return self._image.redrawn(self.region) if self._patches else self._image
 
     def region(self, window: Window) -> Array:
-        pixels = self._image.region(window)
-        touching = [(at, patch) for at, patch in self._patches if not (at & window).is_empty]
-        pixels = pixels.copy() if touching else pixels
-        for at, patch in touching:
-            pixels[(at & window).inside(window)] = patch[(at & window).inside(at)]
-        return pixels
+        return overwritten(self._image, self._patches, window)
 
     def copy(self, window: Window, coverage: Array, shift: Shift, heals: bool) -> None:
         """Nothing is copied from beyond the picture, or from where it is transparent."""

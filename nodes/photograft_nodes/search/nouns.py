@@ -13,6 +13,7 @@ from photograft.sdk import PhotograftError, Range, node
 from photograft.values import Array, Candidates, Vectors
 from photograft.values.vectors import normalised
 from photograft_nodes.backbones.siglip import SIGLIP
+from photograft_nodes.ranges import Fraction
 from photograft_nodes.segmentation.vocabulary import known
 
 _SKETCH_SHARPNESS = 70.0
@@ -22,7 +23,7 @@ _SKETCH_SHARPNESS = 70.0
 def score_by_nouns(
     candidates: Candidates,
     appearance: Vectors,
-    weight: Annotated[float, Range(0, 1)] = 0.1,
+    weight: Fraction = 0.1,
     sketch_sharpness: Annotated[float, Range(1, 300)] = _SKETCH_SHARPNESS,
     photo_sharpness: Annotated[float, Range(1, 300)] = 100.0,
 ) -> Candidates:

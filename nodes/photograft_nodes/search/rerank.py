@@ -3,13 +3,13 @@
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
 
 import numpy as np
 
 from photograft.imaging.resample import blur, sample
-from photograft.sdk import FileError, Range, WorkingImage, checkpoint, node, read_photo
+from photograft.sdk import FileError, WorkingImage, checkpoint, node, read_photo
 from photograft.values import Array, Box, Image, Matches, Sketch
+from photograft_nodes.ranges import Fraction
 
 _SIDE, _MARGIN = 128, 0.15
 _ROUND = np.exp(2j * np.pi * np.arange(16) / 16)
@@ -22,7 +22,7 @@ def rerank(
     matches: Matches,
     image: WorkingImage,
     sketch: Sketch,
-    weight: Annotated[float, Range(0, 1)] = 0.5,
+    weight: Fraction = 0.5,
 ) -> Matches:
     """Move up the matches whose surroundings resemble the canvas around the sketch.
 
@@ -37,7 +37,7 @@ def rerank(
     for match, like in zip(matches.found, likeness.tolist(), strict=True):
         checkpoint()
         difference = float(_CLASH)
-        with suppress(FileError):  # A photo that is gone sinks to the end.
+        with suppress(FileError):  # A photo that is gone counts as a clash.
             around = surroundings(read_photo(Path(match.path), _SIDE), Box(*match.box))
             difference = float(np.linalg.norm(around - wanted, axis=1).mean())
         ranked.append(

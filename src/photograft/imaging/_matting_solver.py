@@ -19,6 +19,7 @@ _FLATNESS = 1e-5
 """The epsilon of Levin et al. Colours that vary less than its root say nothing of coverage."""
 _FIRMNESS, _LEAST_VARIANCE = 0.001, 0.005
 """An estimate counts against the Laplacian by the first, over its variance plus the second."""
+_ITERATIONS = 8
 _SHARE = 2**15
 """Pixels that one thread explains at a time."""
 
@@ -93,7 +94,7 @@ class Band:
         laplacian(flat, *self._windows, self._product)
         return self._product.take(self.places)
 
-    def solve(self, coverage: Array, mean: Array, variance: Array, steps: int = 8) -> None:
+    def solve(self, coverage: Array, mean: Array, variance: Array) -> None:
         """Move the unknown coverage, in place, to the estimates and to what the windows imply."""
         flat, places = coverage.reshape(-1), self.places
         weight = (_FIRMNESS / (variance + _LEAST_VARIANCE)).astype(np.float32)
@@ -101,7 +102,7 @@ class Band:
         values, spread = flat[places], np.zeros_like(flat)
         residual = weight * (mean - values) - self.times(flat)
         direction, before = np.zeros_like(values), 1.0
-        for _ in range(steps):  # Conjugate gradients, with Jacobi's preconditioner.
+        for _ in range(_ITERATIONS):  # Conjugate gradients, with Jacobi's preconditioner.
             if (size := float(residual @ (inverse * residual))) < 1e-12:
                 break
             direction, before = inverse * residual + size / before * direction, size

@@ -29,7 +29,7 @@ class Converted(Deferred):
 
     def __init__(self, original: Array | Deferred, profile: bytes) -> None:
         self.original, self.profile = original, profile
-        shape = original.shape[0], original.shape[1]
+        shape = original.shape[:2]
         if isinstance(original, Tabulated) and (space := space_of(profile)):
             light = original.through(lambda tones: by_channel(decoded, tones, space))
             is_coarse = original.integers.dtype == np.uint8 and _has_a_toe(space)
@@ -40,7 +40,7 @@ class Converted(Deferred):
 
     def __getitem__(self, window: Window) -> Array:
         """A preview is converted once, since every edit asks for it again."""
-        shape = self.shape[0], self.shape[1]
+        shape = self.shape[:2]
         return super().__getitem__(window) if is_large(shape) else self.whole()[window]
 
     def _averaged(self, shape: Shape) -> Array:

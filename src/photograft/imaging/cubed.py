@@ -56,7 +56,7 @@ class Cubed(Deferred):
                 found.reshape(-1, 3)[missed] = run.applied_to(rest[None])[0]
             return found
 
-        super().__init__((source.shape[0], source.shape[1]), draw)
+        super().__init__(source.shape[:2], draw)
 
 
 class _Run(NamedTuple):

@@ -87,7 +87,7 @@ class Deferred:
         bounds: Window | None = None,
     ) -> None:
         check_size(shape)
-        self.shape = (*shape, *channels)
+        self.shape: tuple[int, int, *tuple[int, ...]] = (shape[0], shape[1], *channels)
         self.bounds = Window.whole(shape) if bounds is None else bounds
         self._source: Draw | Array = supervisor.get()(partial(_drawn, draw, channels))
         self._lock, self._recent = threading.Lock(), threading.local()
@@ -237,7 +237,7 @@ class Tabulated(Deferred):
             levels = np.arange(np.iinfo(integers.dtype).max + 1, dtype=integers.dtype)
             table = np.dstack([to_unit(levels)] * 3)
         self.integers, self.table = integers, table
-        shape = integers.shape[0], integers.shape[1]
+        shape = integers.shape[:2]
         entries = narrowed(table)
 
         def draw(window: Window) -> Array:
@@ -250,7 +250,7 @@ class Tabulated(Deferred):
         """An unedited photo is shrunk as integers, as it is when it is read at a smaller size."""
         if not self.is_unedited:
             return super()._averaged(shape)
-        is_rough = max(shape) < _ROUGH and is_large((self.shape[0], self.shape[1]))
+        is_rough = max(shape) < _ROUGH and is_large(self.shape[:2])
         return to_unit((shrunk_quickly if is_rough else resize)(self.integers, shape))
 
     def through(self, recolour: Callable[[Array], Array]) -> "Tabulated":

@@ -197,7 +197,7 @@ def _enlarged(matte: Array, image: Picture) -> Array | Deferred:
     @cache
     def samples() -> Sides:
         sides = [_or_core(cv2.erode(s, _AROUND) > 1 - _PURE, s) for s in (matte, 1 - matte)]
-        return Sides(image.resized((matte.shape[0], matte.shape[1])).srgb(), sides)
+        return Sides(image.resized(matte.shape[:2]).srgb(), sides)
 
     def solved(tile: Window) -> Array:
         window = tile.grown(_OVERLAP, image.shape)

@@ -21,7 +21,7 @@ WIDE = 2 * _GRID * _SIGMA_WHEN_REDUCED
 
 def in_strips(source: Array | Deferred, change: Callable[[Array], Array], reach: float) -> Deferred:
     """A filter's result. It must keep the shape, and read no further than `reach` pixels."""
-    shape, margin = (source.shape[0], source.shape[1]), math.ceil(reach)
+    shape, margin = source.shape[:2], math.ceil(reach)
     rows = STRIP_ROWS * max(1, math.ceil(2 * margin / STRIP_ROWS))
 
     def draw(window: Window) -> Array:
@@ -51,7 +51,7 @@ def blurred(source: Array | Deferred, sigma: float, wide: float = WIDE) -> Defer
 
 def _from_reduced(source: Array | Deferred, sigma: float, step: int) -> Deferred:
     """Each band is shrunk by `step` and blurred across once, and only those small rows are kept."""
-    shape, channels = (source.shape[0], source.shape[1]), source.shape[2:]
+    shape, channels = source.shape[:2], source.shape[2:]
     rest = _rest(sigma, step)
     margin = math.ceil(3 * rest)
     weights = cv2.getGaussianKernel(2 * margin + 1, rest, cv2.CV_32F)
@@ -99,7 +99,7 @@ def _convolved(array: Array, kernel: Array) -> Array:
 
 
 def _from_small(source: Array | Deferred, sigma: float) -> Deferred:
-    shape = source.shape[0], source.shape[1]
+    shape = source.shape[:2]
     # So small a picture costs nothing, and fewer pixels would make a wide blur less exact.
     step = min(sigma / _SIGMA_WHEN_REDUCED, max(max(shape) / 256, 1))
     size = max(1, round(shape[0] / step)), max(1, round(shape[1] / step))

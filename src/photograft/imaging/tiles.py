@@ -58,7 +58,7 @@ def standing_for(small: Array, shape: Shape, draw: Draw, reached: Array) -> Defe
     def smaller(size: Shape) -> Array | None:
         return resize(small, size) if size[0] * size[1] <= small.size else None
 
-    bounds = Window.covering(reached).scaled((small.shape[0], small.shape[1]), shape)
+    bounds = Window.covering(reached).scaled(small.shape[:2], shape)
     return Deferred(shape, draw, (), smaller, bounds)
 
 

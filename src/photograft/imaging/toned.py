@@ -64,4 +64,4 @@ class Toned(Deferred):
             found = table.look_up(start[window])
             return recolour(source[window]) if found is None else found
 
-        super().__init__((source.shape[0], source.shape[1]), draw)
+        super().__init__(source.shape[:2], draw)
