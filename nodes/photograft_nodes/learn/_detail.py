@@ -125,9 +125,8 @@ def _strengths(srgb: Array) -> Array:
         [(luma - fine) ** 2, (fine - soft[..., 0]) ** 2, colour[..., 0] ** 2 + colour[..., 1] ** 2]
     )
     rim = _BLOCK // 2  # There the tiles run into each other.
-    inner = energy.reshape(-1, _TILE, _TILE, 3)[:, rim:-rim, rim:-rim].reshape(
-        -1, _TILE - _BLOCK, 3
-    )
+    tiles = energy.reshape(-1, _TILE, _TILE, 3)
+    inner = tiles[:, rim:-rim, rim:-rim].reshape(-1, _TILE - _BLOCK, 3)
     blocks = resize(inner, (inner.shape[0] // _BLOCK, inner.shape[1] // _BLOCK))
     logs: Array = np.log(np.sqrt(blocks) + _FLOOR)
     return logs

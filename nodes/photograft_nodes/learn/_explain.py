@@ -25,7 +25,7 @@ from photograft_nodes.learn._solve import Fit
 _MOST_WITH_REGIONS, _MOST_SEARCHED = 10, 20
 """Regions and steps are chosen on so many pairs. The numbers are then fitted to all."""
 _PIXELS = 5000
-_LOOKING_AROUND = [kind.title for kind in EVERYWHERE if kind.looks_around]
+_READING_NEIGHBOURS = [kind.title for kind in EVERYWHERE if kind.reads_neighbours]
 _NOTHING = (
     "The edited photos do not differ from their originals in any way that they share and that it "
     "can predict, so there is nothing to learn."
@@ -97,7 +97,7 @@ def _searched(
     chosen = chosen if regions else spread_over(len(study.pairs), _MOST_SEARCHED)
 
     def sample(recipe: Recipe) -> Samples:
-        kinds = _LOOKING_AROUND if recipe.layers else []
+        kinds = _READING_NEIGHBOURS if recipe.layers else []
         return Samples.joined(
             [
                 Samples.of(
@@ -115,15 +115,15 @@ def _searched(
         mask = Mask(regions[region].masks[row])
         return region_features(Image(pictures(chosen[row]).before), mask)
 
-    def clues(row: int, layer: Layer, slider: Slider) -> tuple[Features, float]:
+    def inputs_of(row: int, layer: Layer, slider: Slider) -> tuple[Features, float]:
         if layer.region is not None:
             return features(row, layer.region), 0.0
         light = observer.light(chosen[row])
         return light.levels, getattr(light, slider.estimate, 0.0)
 
     study.progress("Choosing the steps", 0.3)
-    fit, erratic = fix_the_unpredictable(search(sample, len(chosen)), clues)
-    strength = safest_strength(fit, clues)
+    fit, erratic = fix_the_unpredictable(search(sample, len(chosen)), inputs_of)
+    strength = safest_strength(fit, inputs_of)
     names = list(dict.fromkeys(kind.title.lower() for kind in erratic))
     return chosen, regions, without_idle_sliders(_without_fine_steps(fit)).recipe, names, strength
 

@@ -37,12 +37,12 @@ class Slider:
     `measure.light`, or in a region those of `features.region`."""
     estimate: str = ""
     """The output of `measure.light` that it then starts from."""
-    is_form: bool = False
+    is_placement: bool = False
     """Whether it says where the step acts, as a hue's width does, rather than how strongly."""
     tabulated: tuple[float, ...] = ()
     """For a step that reads neighbouring pixels, the rising values at which its effect is measured.
 
-    Between and beyond them the effect is taken to be linear. If it is a form, the table is
+    Between and beyond them the effect is taken to be linear. For a placement, the table is
     of the step's other slider at `PROBE`, and that slider scales it.
     """
 
@@ -75,7 +75,7 @@ class Kind:
         return [slice(end - len(s.start), end) for s, end in zip(self.sliders, ends, strict=True)]
 
     @cached_property
-    def stiffness(self) -> Array:
+    def penalty(self) -> Array:
         """A quadratic penalty on moves, in units. It decides what the pixels leave open."""
         penalty = 0.01 * np.eye(self.size)
         for slider, part in zip(self.sliders, self.parts, strict=True):
@@ -90,7 +90,7 @@ class Kind:
         return len(self.numbers[0])
 
     @property
-    def looks_around(self) -> bool:
+    def reads_neighbours(self) -> bool:
         return any(slider.tabulated for slider in self.sliders)
 
     @property
@@ -113,8 +113,8 @@ def _number(port: str, low: float, high: float, start: float = 0.0, **rest: Any)
     return Slider(port, (start,), low, high, **rest)
 
 
-def _form(port: str, low: float, high: float, start: float, unit: float = 1.0) -> Slider:
-    return Slider(port, (start,), low, high, unit, is_form=True)
+def _placement(port: str, low: float, high: float, start: float, unit: float = 1.0) -> Slider:
+    return Slider(port, (start,), low, high, unit, is_placement=True)
 
 
 def _curve(port: str, *inputs: float, **rest: Any) -> Slider:
@@ -127,8 +127,8 @@ def _hues(title: str, first: float, last: float) -> Kind:
         _number("hue", -90, 90, unit=60),
         _number("saturation", -1, 3),
         _number("lightness", -3, 3),
-        _form("centre", first, last, (first + last) / 2, 30),
-        _form("width", 20, 120, 50, 40),
+        _placement("centre", first, last, (first + last) / 2, 30),
+        _placement("width", 20, 120, 50, 40),
     )
     return Kind(title, colour.hue_range, sliders, surcharge=-1)
 
@@ -246,7 +246,13 @@ _LOCAL_CONTRAST = Kind(
     (
         _number("amount", 0, 3),
         Slider(
-            "radius", (0.04,), 0.01, 0.12, 0.04, is_form=True, tabulated=(0.01, 0.025, 0.05, 0.12)
+            "radius",
+            (0.04,),
+            0.01,
+            0.12,
+            0.04,
+            is_placement=True,
+            tabulated=(0.01, 0.025, 0.05, 0.12),
         ),
     ),
     {"keep_colour": True},
@@ -281,16 +287,16 @@ IN_REGIONS = (
 )
 USUAL = CURVE, SATURATION
 """Most edits have these."""
-SUPPLE = _LUMINOSITY, _MIXER, _HUE, _COLOUR_CURVES
+FLEXIBLE = _LUMINOSITY, _MIXER, _HUE, _COLOUR_CURVES
 """Each can pass for several plain steps, which it would then keep from being found."""
 IN_SHAPES = BLUR, WHITE_BALANCE, EXPOSURE, _TONE, _FADE, SATURATION
 
 
 def _vignette(size: float, feather: float) -> Kind:
     sliders = (
-        _form("size", 0.1, 1.4, size),
-        _form("feather", 0.02, 1, feather, 0.5),
-        _form("roundness", 0, 1, 0.3, 3),
+        _placement("size", 0.1, 1.4, size),
+        _placement("feather", 0.02, 1, feather, 0.5),
+        _placement("roundness", 0, 1, 0.3, 3),
     )
     return Kind("Vignette", vignette.vignette, sliders)
 
@@ -300,7 +306,7 @@ def _gradient(title: str, *ends: float, spread: str = "linear") -> Kind:
     places = dict(zip(("start_x", "start_y", "end_x", "end_y"), ends, strict=True))
     fixed = [axis for axis in "xy" if places[f"start_{axis}"] == places[f"end_{axis}"]]
     fixed = [] if spread == "radial" else fixed
-    sliders = tuple(_form(p, -1, 2, at) for p, at in places.items() if p[-1] not in fixed)
+    sliders = tuple(_placement(p, -1, 2, at) for p, at in places.items() if p[-1] not in fixed)
     return Kind(title, figures.gradient, sliders, {**places, "spread": spread}, surcharge=1)
 
 

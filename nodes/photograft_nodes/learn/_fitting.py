@@ -98,10 +98,8 @@ def _of_one_pair(
 
 def _sampled(pair: Pictures, recipe: Recipe, masks: Mapping[int, Array], pixels: int) -> Samples:
     """A region that the recipe does not use is empty."""
-    empty, kinds = (
-        np.zeros((1, 1), np.float32),
-        [s.kind.title for s in recipe.edits if s.kind.looks_around],
-    )
+    empty = np.zeros((1, 1), np.float32)
+    kinds = [step.kind.title for step in recipe.edits if step.kind.reads_neighbours]
     in_order = [masks.get(region, empty) for region in range(max(masks, default=-1) + 1)]
     return Samples.of(pair, in_order, pixels, partial(recipe.tabulate, kinds=kinds))
 

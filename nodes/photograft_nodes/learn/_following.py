@@ -28,11 +28,11 @@ _MARGIN, _ALLOWANCE = 1.1, 0.85
 Exposure that the user did set has the second, since the next photo may be darker than any pair."""
 _STRENGTHS = 1.0, 0.9
 
-Clues: TypeAlias = Callable[[int, Layer, Slider], tuple[Features, float]]
+SliderInputs: TypeAlias = Callable[[int, Layer, Slider], tuple[Features, float]]
 """What the learner of a slider in a layer sees of a pair: its features, and its estimate."""
 
 
-def fix_the_unpredictable(fit: Fit, clues: Clues) -> tuple[Fit, list[Kind]]:
+def fix_the_unpredictable(fit: Fit, inputs_of: SliderInputs) -> tuple[Fit, list[Kind]]:
     """The fit with one value for each step that cannot be predicted, and the kinds that matter."""
     erratic, start = [], fit
     untouched = Fit(replace(fit.recipe, layers=()), fit.samples).error
@@ -43,11 +43,11 @@ def fix_the_unpredictable(fit: Fit, clues: Clues) -> tuple[Fit, list[Kind]]:
         least = fit.error + max(_NOTICED * untouched, 1)
         noticed = [step for step in varying if trials[step].error > least]
         errors = {
-            step: _error_held_out(trial, clues)
+            step: _error_held_out(trial, inputs_of)
             / (_ALLOWANCE if step.kind is EXPOSURE and step in noticed else _MARGIN)
             for step, trial in trials.items()
         }
-        goal = _error_held_out(fit, clues)
+        goal = _error_held_out(fit, inputs_of)
         if not (idle := [step for step in varying if errors[step] <= goal]):
             break
         # Exposure goes last, since it takes over what another step of tone did photo by photo.
@@ -56,17 +56,17 @@ def fix_the_unpredictable(fit: Fit, clues: Clues) -> tuple[Fit, list[Kind]]:
         fit = trials[step]
     if any(step.varies for step in start.steps):
         # What is worth its price beside a pair's own sliders may not be beside predicted ones.
-        recipe = descended(_as_predicted(fit, clues).improved()).recipe
+        recipe = descended(_as_predicted(fit, inputs_of).improved()).recipe
         fit = Fit(replace(recipe, is_predicted=False), fit.samples).improved()
     return fit, erratic
 
 
-def safest_strength(fit: Fit, clues: Clues) -> float:
+def safest_strength(fit: Fit, inputs_of: SliderInputs) -> float:
     """Where sliders are hard to predict, a little less than the whole edit harms fewer photos."""
     if not any(step.varies for step in fit.steps):
         return 1.0
     samples = fit.samples
-    edit = _as_predicted(fit, clues).recipe.apply(samples).clip(0, 1) - samples.before
+    edit = _as_predicted(fit, inputs_of).recipe.apply(samples).clip(0, 1) - samples.before
 
     def errors(strength: float) -> Array:
         off = to_lab(samples.before + strength * edit) - samples.wanted
@@ -76,24 +76,26 @@ def safest_strength(fit: Fit, clues: Clues) -> float:
     return min(_STRENGTHS, key=lambda s: (errors(s) + HARM * (errors(s) - errors(0)).clip(0)).sum())
 
 
-def _error_held_out(fit: Fit, clues: Clues) -> float:
-    return _as_predicted(fit, clues).error + fit.optimism
+def _error_held_out(fit: Fit, inputs_of: SliderInputs) -> float:
+    return _as_predicted(fit, inputs_of).error + fit.optimism
 
 
-def _as_predicted(fit: Fit, clues: Clues) -> Fit:
+def _as_predicted(fit: Fit, inputs_of: SliderInputs) -> Fit:
     recipe = fit.recipe
     for layer in recipe.layers:
         for step in (step for step in layer.steps if step.varies):
-            recipe = recipe.replacing(step, replace(step, numbers=_predicted(step, layer, clues)))
+            recipe = recipe.replacing(
+                step, replace(step, numbers=_predicted(step, layer, inputs_of))
+            )
     return Fit(replace(recipe, is_predicted=True), fit.samples)
 
 
-def _predicted(step: Step, layer: Layer, clues: Clues) -> Array:
+def _predicted(step: Step, layer: Layer, inputs_of: SliderInputs) -> Array:
     """Each pair's numbers, as the graph's learners would give them if taught by the others."""
     misses = []
     for slider, answers in zip(step.kind.sliders, step.numbers.T.tolist(), strict=True):
         examples = [
-            Guided.examples(a, *clues(pair, layer, slider)) for pair, a in enumerate(answers)
+            Guided.examples(a, *inputs_of(pair, layer, slider)) for pair, a in enumerate(answers)
         ]
         misses.append(Guided.fit(examples, slider.follows)[0].table.misses)
     _, low, high, _ = step.kind.numbers

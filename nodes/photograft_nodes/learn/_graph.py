@@ -18,8 +18,8 @@ from photograft_nodes.learn._solve import Fit
 from photograft_nodes.learn._wording import words_for_change, words_for_step
 
 PHOTO, LIGHT, TILT = "photo", "light", "tilt"
-_PLAIN = 6.0
-"""A colour difference."""
+_OBVIOUS_DIFFERENCE = 6.0
+"""The colour difference that a slider's tolerance may cause."""
 
 
 def analysis_graph() -> Graph:
@@ -193,7 +193,7 @@ class RecipeGraph(_Builder):
 
     def _add_sliders(self, step: Step, layer: Layer) -> dict[str, Socket]:
         # Several steps have a hue or a radius, so those are told apart by their step.
-        is_ambiguous = any(slider.is_form for slider in step.kind.sliders)
+        is_ambiguous = any(slider.is_placement for slider in step.kind.sliders)
         place = f"{self._place(layer)} {step.kind.title * is_ambiguous}".strip()
         sockets = {}
         for index, slider in enumerate(step.kind.sliders):
@@ -216,13 +216,14 @@ class RecipeGraph(_Builder):
         return sockets
 
     def _tolerance(self, step: Step, slider: int) -> float:
-        """The change of a slider that makes a plain difference to the pictures."""
+        """The change of a slider that makes an obvious difference to the pictures."""
         rows = self.fit.jacobian[:, self.fit.parts[self.fit.steps.index(step)]]
         rows = rows[:, step.kind.parts[slider]]
         effect = (
             np.linalg.norm(rows.reshape(*rows.shape[:2], -1, 3), axis=3).mean(axis=(0, 2)).max()
         )
-        return float(f"{step.kind.sliders[slider].unit * _PLAIN / max(effect, _PLAIN):.2g}")
+        share = _OBVIOUS_DIFFERENCE / max(effect, _OBVIOUS_DIFFERENCE)
+        return float(f"{step.kind.sliders[slider].unit * share:.2g}")
 
     def _mask(self, layer: Layer) -> Socket:
         if layer.shape is None:
@@ -236,11 +237,8 @@ class RecipeGraph(_Builder):
 
     def _place(self, layer: Layer) -> str:
         if layer.shape:
-            return (
-                f"Outside the {layer.shape.kind.title.lower()}"
-                if layer.outside
-                else layer.shape.kind.title
-            )
+            title = layer.shape.kind.title
+            return f"Outside the {title.lower()}" if layer.outside else title
         if layer.region is None:
             return ""
         name = self.names[layer.region]

@@ -19,9 +19,9 @@ from photograft_nodes.learn._samples import DENOISING, Pictures
 
 _SIDE = 210
 _OPPONENTS = 100 * np.array([[0.3, 0.59, 0.11], [1, -1.1, 0.1], [0.35, 0.45, -0.8]])
-"""From RGB to a linear likeness of L*a*b*."""
+"""From RGB to a linear approximation of L*a*b*."""
 _PER_PAIR, _PER_REGION, _PLAIN = 10, 22, 30
-"""How many of the first terms each pair has of its own, each region, and a stiff fit."""
+"""How many of the first terms each pair has of its own, each region, and a rigid fit."""
 _ROWS = 7000
 
 
@@ -62,18 +62,18 @@ class Mixture:
     """Fitted to pixels that each belong to a class: 0 for none, or a region's number from 1."""
 
     def __init__(
-        self, grids: Sequence[Grid], classes: Sequence[Array], stiff: bool = False
+        self, grids: Sequence[Grid], classes: Sequence[Array], rigid: bool = False
     ) -> None:
         checkpoint()
         self.grids, self.classes = grids, classes
         pairs, regions = len(grids), max(int(each.max()) for each in classes)
         width = grids[0].terms.shape[2]
         ridge = np.r_[
-            np.where(np.arange(width) < _PLAIN, 1e-5, 100 if stiff else 3e-5),
+            np.where(np.arange(width) < _PLAIN, 1e-5, 100 if rigid else 3e-5),
             np.full(pairs * _PER_PAIR, 1e-3),
             np.tile(np.r_[np.full(_PER_REGION, 2e-5), np.full(pairs, 3e-3)], regions),
         ]
-        if stiff:
+        if rigid:
             ridge[4:13] = 100
 
         def uses(pair: int, region: int) -> Array:

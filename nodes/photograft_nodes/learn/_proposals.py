@@ -1,7 +1,7 @@
 """Rating every small change of a recipe at once, by least squares.
 
-All steps that the recipe lacks are put in at their neutral values. The slopes of that full recipe
-give the error of any subset of its steps, to second order, without touching a pixel again.
+All steps that the recipe lacks are put in at their neutral values. The gradient and Hessian of that
+full recipe give the error of any subset of its steps, to second order, without touching a pixel.
 """
 
 from collections.abc import Iterator
@@ -17,19 +17,19 @@ from photograft_nodes.learn._family import (
     EVERYWHERE,
     EXPOSURE,
     FILTERS,
+    FLEXIBLE,
     IN_REGIONS,
     IN_SHAPES,
     LIGHT,
     SHAPES,
-    SUPPLE,
     Kind,
 )
 from photograft_nodes.learn._recipe import Layer, Recipe, Step
 from photograft_nodes.learn._score import PRICE, complexity, step_complexity
-from photograft_nodes.learn._solve import PULL, Fit
+from photograft_nodes.learn._solve import OFFSET_PENALTY, Fit
 
 _SHORTLIST = 16
-_BOLDNESS = 2
+_GAIN_FACTOR = 2
 """A reweighted quadratic shows about half of what the mean distance really gains."""
 
 Choice: TypeAlias = frozenset[int]
@@ -98,33 +98,37 @@ class _Model:
             edit
             for edit, (layer, step) in enumerate(self.placed)
             if edit not in self.present
-            and not (plain and step.kind in SUPPLE and layer.region is None)
+            and not (plain and step.kind in FLEXIBLE and layer.region is None)
         ]
-        self.curvatures, self.slopes = full.reduced(*full.equations)
-        self.curvature = self.curvatures.mean(axis=0) + full.stiffness
-        slope = self.slopes.mean(axis=0) + full.stiffness @ full.mean
+        self.hessians, self.gradients = full.reduced(*full.equations)
+        self.hessian = self.hessians.mean(axis=0) + full.penalty
+        gradient = self.gradients.mean(axis=0) + full.penalty @ full.mean
 
-        free = ~full.is_pinned(slope)
+        free = ~full.is_pinned(gradient)
         places = {s: np.r_[part] for s, part in zip(full.steps, full.parts, strict=True)}
         self.numbers = [
             {int(n) for each in (step, layer.shape) if each for n in places[each] if free[n]}
             for layer, step in self.placed
         ]
         # To drop a step is to zero its amounts. Where it would have acted makes no difference.
-        forms = [s.is_form for step in full.steps for s in step.kind.sliders for _ in s.start]
-        self.amounts = np.where(free & ~np.array(forms), full.mean, 0)
-        self.pull = self.curvature @ self.amounts - slope
+        placements = [
+            s.is_placement for step in full.steps for s in step.kind.sliders for _ in s.start
+        ]
+        self.amounts = np.where(free & ~np.array(placements), full.mean, 0)
+        self.right_side = self.hessian @ self.amounts - gradient
         self.score = cache(self._score)
 
     def _solved(self, choice: Choice) -> tuple[list[int], Array]:
         chosen = sorted(set().union(*(self.numbers[edit] for edit in choice)))
-        return chosen, np.linalg.solve(self.curvature[np.ix_(chosen, chosen)], self.pull[chosen])
+        return chosen, np.linalg.solve(
+            self.hessian[np.ix_(chosen, chosen)], self.right_side[chosen]
+        )
 
     def _score(self, choice: Choice) -> float:
         chosen, best = self._solved(choice)
-        gain = float(best @ self.pull[chosen]) / 2
+        gain = float(best @ self.right_side[chosen]) / 2
         price = PRICE * complexity(self.placed[edit] for edit in sorted(choice))
-        return price - _BOLDNESS * gain / self.fit.cost
+        return price - _GAIN_FACTOR * gain / self.fit.cost
 
     def pruned(self, choice: Choice, keep: int) -> Choice:
         """Without the steps that a newcomer has made needless."""
@@ -157,18 +161,20 @@ class _Model:
         full, recipe = self.full, self.fit.recipe
         for edit, (layer, step) in enumerate(self.placed):
             is_offered = edit in self.present or not layer.is_local
-            if layer.shape or not (is_offered and step.kind.may_vary and len(self.slopes) > 1):
+            if layer.shape or not (is_offered and step.kind.may_vary and len(self.gradients) > 1):
                 continue
             part, varying = full.parts[full.steps.index(step)], replace(step, varies=True)
             if step.varies:
-                offsets, curvatures = full.offsets[:, part], full.equations[0][:, part, part]
-                loss = np.einsum("pi,pij,pj", offsets, curvatures, offsets) / 2 / len(offsets)
+                offsets, hessians = full.offsets[:, part], full.equations[0][:, part, part]
+                loss = np.einsum("pi,pij,pj", offsets, hessians, offsets) / 2 / len(offsets)
                 saved = step_complexity(step) - step_complexity(step.shared())
                 yield loss / self.fit.cost - PRICE * saved, recipe.replacing(step, step.shared())
                 continue
-            slopes = self.slopes[:, part] - self.slopes[:, part].mean(axis=0)
-            pulled = self.curvatures[:, part, part] + PULL * np.eye(step.kind.size)
-            gain = (np.linalg.solve(pulled, slopes[..., None])[..., 0] * slopes).sum(1).mean() / 2
+            gradients = self.gradients[:, part] - self.gradients[:, part].mean(axis=0)
+            penalised = self.hessians[:, part, part] + OFFSET_PENALTY * np.eye(step.kind.size)
+            gain = (np.linalg.solve(penalised, gradients[..., None])[..., 0] * gradients).sum(
+                1
+            ).mean() / 2
             price = step_complexity(varying) - (edit in self.present) * step_complexity(step)
             kept = [varying if s is step else s if s in recipe.steps else None for s in full.steps]
-            yield PRICE * price - _BOLDNESS * gain / self.fit.cost, full.recipe.with_steps(kept)
+            yield PRICE * price - _GAIN_FACTOR * gain / self.fit.cost, full.recipe.with_steps(kept)

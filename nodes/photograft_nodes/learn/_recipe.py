@@ -37,7 +37,7 @@ class Step:
 
     def apply(self, pixels: Array, samples: Samples) -> Array:
         """On (pairs, pixels, 3). It is the node's own function, so the graph will do the same."""
-        if self.kind.looks_around:
+        if self.kind.reads_neighbours:
             return pixels + self._from_neighbours(samples)
         if not self.varies:
             return self.render(Image(pixels)).pixels
@@ -57,15 +57,10 @@ class Step:
         (x, y, aspect), given = np.moveaxis(places, -1, 0), self.kind.arguments(self.numbers[0])
         if self.kind.node is vignette.vignette:
             return vignette.falloff(x - 0.5, y - 0.5, aspect, **given)
-        across, down = (
-            (given["end_x"] - given["start_x"]) * aspect,
-            given["end_y"] - given["start_y"],
-        )
-        x, y, squared = (
-            (x - given["start_x"]) * aspect,
-            y - given["start_y"],
-            across**2 + down**2 + 1e-6,
-        )
+        across = (given["end_x"] - given["start_x"]) * aspect
+        down = given["end_y"] - given["start_y"]
+        x, y = (x - given["start_x"]) * aspect, y - given["start_y"]
+        squared = across**2 + down**2 + 1e-6
         if given["spread"] == "radial":
             return smoothstep(1 - np.sqrt((x**2 + y**2) / squared))
         way = (x * across + y * down) / squared
@@ -103,13 +98,13 @@ class Layer:
         return self.region, self.shape.kind if self.shape else None, self.outside
 
     def coverage(self, places: Array, regions: Array) -> Array:
-        """(..., 1)"""
+        """How far it applies to each pixel, as (..., 1)."""
         if self.shape:
             inside = self.shape.coverage(places)
+        elif self.region is None:
+            inside = np.ones_like(places[..., 0])
         else:
-            inside = (
-                np.ones_like(places[..., 0]) if self.region is None else regions[..., self.region]
-            )
+            inside = regions[..., self.region]
         return (1 - inside if self.outside else inside)[..., None]
 
 

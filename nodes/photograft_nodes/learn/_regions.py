@@ -22,7 +22,7 @@ from photograft_nodes.learn._scene import NAMES, Probe, Scene
 
 _MOST_REGIONS = 5
 _VISIBLE = 2.5
-"""A colour difference."""
+"""The least colour difference that shows."""
 _LEAST_CONTRAST = 2.0
 """What a region's regression changes, over the error that it leaves."""
 _LEAST_OVERLAP, _LEAST_OVERLAP_ON_A_FACE = 0.65, 0.45
@@ -137,20 +137,19 @@ class _State:
         self, candidate: _Candidate, labelled: dict[str, list[Array]]
     ) -> tuple[str | None, Probe, bool] | None:
         """Its name and probe, and whether the thing is its complement. None if it is no thing."""
-        trust, masks = self._trust(candidate), candidate.masks
+        certainty, masks = self._certainty(candidate), candidate.masks
         sides = [masks, [~mask for mask in masks]]
         overlaps = {
-            (name, side): _overlap(sides[side], labelled[name], trust)
+            (name, side): _overlap(sides[side], labelled[name], certainty)
             for name in labelled
             for side in (0, 1)
         }
         name: str | None
         name, side = max(overlaps, key=overlaps.__getitem__)
-        if overlaps[name, side] < (
-            _LEAST_OVERLAP_ON_A_FACE if NAMES[name].is_of_face else _LEAST_OVERLAP
-        ):
+        least = _LEAST_OVERLAP_ON_A_FACE if NAMES[name].is_of_face else _LEAST_OVERLAP
+        if overlaps[name, side] < least:
             name, side = None, int(np.mean([border_share(mask) for mask in masks]) > 0.5)
-        probe = Probe(self.scenes, sides[side], trust)
+        probe = Probe(self.scenes, sides[side], certainty)
         if name is None and probe.held_out_correlation() < _LEAST_CORRELATION:
             return None
         return name, probe, bool(side)
@@ -159,7 +158,9 @@ class _State:
         mixture, masks, probe = candidate.mixture, candidate.masks, None
         for attempt in range(2 if name and NAMES[name].is_of_face else 4):
             if attempt == 2:
-                probe = Probe(self.scenes, masks, self._trust(_Candidate(masks, mixture, 0, 0, 0)))
+                probe = Probe(
+                    self.scenes, masks, self._certainty(_Candidate(masks, mixture, 0, 0, 0))
+                )
             masks = [
                 chance_of_edit(
                     *self._alternatives(mixture, pair),
@@ -172,8 +173,8 @@ class _State:
             ]
             if self._size(masks) < _LEAST_PIXELS:
                 break
-            # A supple shared regression would soak up the part of the region not yet found.
-            mixture = Mixture(self.grids, self._classes(masks), stiff=not name and attempt < 1)
+            # A flexible shared regression would soak up the part of the region not yet found.
+            mixture = Mixture(self.grids, self._classes(masks), rigid=not name and attempt < 1)
         return self._rated(masks, mixture)
 
     def _rated(self, masks: Sequence[Array], mixture: Mixture | None = None) -> _Candidate:
@@ -192,15 +193,15 @@ class _State:
         return _Candidate(masks, mixture, float(gain), effect, error)
 
     def _seeds(self) -> Iterator[list[Array]]:
-        """What stayed as it was, what lost its detail, and clusters of what a plain fit leaves."""
+        """What stayed as it was, what lost its detail, and clusters of what a rigid fit leaves."""
         from sklearn.cluster import KMeans
 
         changes = [blur(g.seen - opponent(g.before), 1) for g in self.grids]
         if self.number == 1:
             yield [blur(squared_norm(change), 1.5) < _VISIBLE**2 for change in changes]
         yield [_sharpness(g.after) < 0.5 * _sharpness(g.before) for g in self.grids]
-        stiff = Mixture(self.grids, self.mixture.classes, stiff=True)
-        residuals = [blur(each, 1.5) for each in stiff.residuals()]
+        rigid = Mixture(self.grids, self.mixture.classes, rigid=True)
+        residuals = [blur(each, 1.5) for each in rigid.residuals()]
         large = [
             c & (squared_norm(r) > 2 * _VISIBLE**2)
             for r, c in zip(residuals, self.counted, strict=True)
@@ -218,12 +219,11 @@ class _State:
 
     def _alternatives(self, mixture: Mixture, pair: int) -> tuple[Array, Array]:
         """A pair's predictions without the new region, and with every pixel in it."""
-        return mixture.predicted(pair, self.mixture.classes[pair]), mixture.predicted(
-            pair, self.number
-        )
+        without = mixture.predicted(pair, self.mixture.classes[pair])
+        return without, mixture.predicted(pair, self.number)
 
-    def _trust(self, candidate: _Candidate) -> list[Array]:
-        """How plainly each pixel shows whether it is in the candidate."""
+    def _certainty(self, candidate: _Candidate) -> list[Array]:
+        """How clearly each pixel shows whether it is in the candidate."""
         gaps = (
             squared_norm(np.subtract(*self._alternatives(candidate.mixture, p)))
             for p in range(len(self.grids))
@@ -251,10 +251,8 @@ class _State:
     def _excess(self, masks: Sequence[Array]) -> float:
         """How far the error inside exceeds the usual, in the manner of a z-score."""
         usual = sum(map(np.sum, self.losses)) / self._size(self.counted)
-        inside, size = (
-            sum(e[m].sum() for e, m in zip(self.losses, masks, strict=True)),
-            self._size(masks),
-        )
+        inside = sum(e[m].sum() for e, m in zip(self.losses, masks, strict=True))
+        size = self._size(masks)
         return float(abs(inside - usual * size) / np.sqrt(size + 1))
 
 
@@ -269,7 +267,7 @@ def _sharpness(srgb: Array) -> Array:
     return blur(np.sqrt(squared_norm(srgb - blur(srgb, 1))), 2) + 0.003
 
 
-def _overlap(masks: Sequence[Array], others: Sequence[Array], trust: Sequence[Array]) -> float:
-    both = sum(t[a & b].sum() for a, b, t in zip(masks, others, trust, strict=True))
-    either = sum(t[a | b].sum() for a, b, t in zip(masks, others, trust, strict=True))
+def _overlap(masks: Sequence[Array], others: Sequence[Array], certainty: Sequence[Array]) -> float:
+    both = sum(t[a & b].sum() for a, b, t in zip(masks, others, certainty, strict=True))
+    either = sum(t[a | b].sum() for a, b, t in zip(masks, others, certainty, strict=True))
     return float(both / (either + 1e-6))

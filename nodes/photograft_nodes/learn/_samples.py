@@ -16,10 +16,10 @@ DENOISING = 0.8
 """In pixels. Both photos are blurred by this, since compression and scaling alter finer detail."""
 _REGION_SHARE = 0.12
 """The least share of the pixels that a region gets. Lips matter, though they are small."""
-_WHITE_POINTED = np.array(
+_TO_XYZ_OVER_WHITE = np.array(
     [[0.43395, 0.37622, 0.18983], [0.21267, 0.71516, 0.07217], [0.01776, 0.10948, 0.87276]]
 )
-_OPPONENTS = np.array([[0, 116, 0, -16], [500, -500, 0, 0], [0, 200, -200, 0]], float)
+_TO_LAB = np.array([[0, 116, 0, -16], [500, -500, 0, 0], [0, 200, -200, 0]], float)
 
 Tabulate: TypeAlias = Callable[[Image, tuple[Array, ...]], Mapping[str, Array]]
 """Gives the tables of `Samples` from a whole original and the rows and columns of some pixels."""
@@ -69,21 +69,24 @@ class Samples:
         covered = [resize(mask, pair.shape) for mask in masks]
         # Rare colours are favoured, since other photos may be full of them.
         cells = (blur(pair.before, 2) * 4.999).astype(np.intp) @ (25, 5, 1)
-        odds = pair.known * (np.bincount(cells.ravel()) / cells.size + 0.005)[cells] ** -0.5
+        weights = pair.known * (np.bincount(cells.ravel()) / cells.size + 0.005)[cells] ** -0.5
         for mask in covered:
             # An outline is never exactly right, so the pixels beside it are passed over.
             inside = blur((mask > 0.5).astype(np.float32), 1.2)
-            odds *= np.where(np.abs(inside - mask) + inside * (1 - inside) < 0.1, 1, 0.05)
-        odds /= odds.sum()
+            weights *= np.where(np.abs(inside - mask) + inside * (1 - inside) < 0.1, 1, 0.05)
+        weights /= weights.sum()
         for mask in covered:
-            if (share := odds[mask > 0.5].sum()) > 1e-5:
-                odds[mask > 0.5] *= max(_REGION_SHARE / share, 1)
-        chosen = np.random.default_rng(0).choice(odds.size, count, p=odds.ravel() / odds.sum())
+            if (share := weights[mask > 0.5].sum()) > 1e-5:
+                weights[mask > 0.5] *= max(_REGION_SHARE / share, 1)
+        chosen = np.random.default_rng(0).choice(
+            weights.size, count, p=weights.ravel() / weights.sum()
+        )
         at = np.unravel_index(chosen, pair.shape)
 
         before = blur(pair.before, DENOISING)
         places, aspect = centres(pair.shape)[at], pair.shape[1] / pair.shape[0]
         crop = Box.around(pair.known)
+        regions = np.reshape([mask[at] for mask in covered], (len(masks), count)).T
         frames = (
             np.c_[places, np.full(count, aspect)],
             np.c_[
@@ -95,9 +98,7 @@ class Samples:
             before[at][None],
             to_lab(blur(pair.after, DENOISING)[at][None]),
             np.stack(frames, axis=1)[None].astype(np.float32),
-            np.reshape([mask[at] for mask in covered], (len(masks), count))
-            .T[None]
-            .astype(np.float32),
+            regions[None].astype(np.float32),
             tabulate(Image(before), at) if tabulate else {},
         )
 
@@ -123,9 +124,9 @@ class Samples:
 
 
 def to_lab(srgb: Array) -> Array:
-    """(rows, columns, 3) as CIE L*a*b*. OpenCV's own moves in steps, which would spoil slopes."""
-    xyz = cv2.transform(to_linear(srgb.clip(0, 1)), _WHITE_POINTED)
+    """(rows, columns, 3) as CIE L*a*b*. OpenCV's is quantised, which would spoil derivatives."""
+    xyz = cv2.transform(to_linear(srgb.clip(0, 1)), _TO_XYZ_OVER_WHITE)
     lab: Array = cv2.transform(
-        np.where(xyz > 0.008856, np.cbrt(xyz), 7.787 * xyz + 16 / 116), _OPPONENTS
+        np.where(xyz > 0.008856, np.cbrt(xyz), 7.787 * xyz + 16 / 116), _TO_LAB
     )
     return lab

@@ -78,40 +78,41 @@ class Probe:
     """A ridge regression from deep features to a mask: the region as a kind of thing."""
 
     def __init__(
-        self, scenes: Sequence[Scene], masks: Sequence[Array], trust: Sequence[Array]
+        self, scenes: Sequence[Scene], masks: Sequence[Array], certainty: Sequence[Array]
     ) -> None:
-        """`trust` is from 0 to 1, and low where the pairs do not show whether a pixel is inside."""
+        """`certainty` is from 0 to 1, and low where the pairs do not show if a pixel is inside."""
         self._scenes = scenes
         self._targets = [
             s.per_patch(m * t) / (s.per_patch(t) + 1e-6)
-            for s, m, t in zip(scenes, masks, trust, strict=True)
+            for s, m, t in zip(scenes, masks, certainty, strict=True)
         ]
-        self._trust = [scene.per_patch(each) for scene, each in zip(scenes, trust, strict=True)]
+        self._certainty = [
+            scene.per_patch(each) for scene, each in zip(scenes, certainty, strict=True)
+        ]
         self._equations = []
-        for scene, target, weight in zip(scenes, self._targets, self._trust, strict=True):
+        for scene, target, weight in zip(scenes, self._targets, self._certainty, strict=True):
             rows = scene.rows
             weighted = rows.T * (weight / len(weight))
             self._equations.append(np.c_[weighted @ rows, weighted @ target])
         self.weights = self._solved(range(len(scenes)))
 
     def chance(self, scene: Scene, shape: Shape) -> Array:
-        return resize((scene.rows @ self.weights).reshape(scene.patches.shape[:2]), shape).clip(
-            0, 1
-        )
+        by_patch = (scene.rows @ self.weights).reshape(scene.patches.shape[:2])
+        return resize(by_patch, shape).clip(0, 1)
 
     def held_out_correlation(self) -> float:
         """Between the masks and what the other photos predict of them."""
         pairs = range(len(self._scenes))
-        said = [
+        predicted = [
             self._scenes[held].rows @ self._solved([p for p in pairs if p != held] or pairs)
             for held in pairs
         ]
-        spread = np.cov(
-            np.concatenate(said),
+        covariance = np.cov(
+            np.concatenate(predicted),
             np.concatenate(self._targets),
-            aweights=np.concatenate(self._trust) + 1e-6,
+            aweights=np.concatenate(self._certainty) + 1e-6,
         )
-        return float(spread[0, 1] / np.sqrt(spread[0, 0] * spread[1, 1] + 1e-12))
+        return float(covariance[0, 1] / np.sqrt(covariance[0, 0] * covariance[1, 1] + 1e-12))
 
     def _solved(self, pairs: Sequence[int]) -> Array:
         total = np.mean([self._equations[pair] for pair in pairs], axis=0, dtype=float)

@@ -17,7 +17,7 @@ HARM = 2.0
 _CLOSE_ENOUGH = math.hypot(1, 0.5)
 """The smoothed error at a colour difference of 0.5, which nobody can see."""
 _DETOUR = 0.2
-"""The share of the error that it costs to move pixels e times as far, as by steps that cancel."""
+"""The weight of the log of `Fit.travel`, which penalises steps that cancel each other."""
 
 
 def score(fit: Fit) -> float:
@@ -26,7 +26,7 @@ def score(fit: Fit) -> float:
 
 
 def is_better(trial: Fit, fit: Fit) -> bool:
-    """The first test spares most trials the slopes that their optimism takes."""
+    """The cost is tested before the score, whose optimism needs the slow Jacobian."""
     goal = score(fit) - 1e-3
     if len(trial.steps) > len(fit.steps):
         if fit.error < _CLOSE_ENOUGH:

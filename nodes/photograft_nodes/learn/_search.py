@@ -32,7 +32,7 @@ def search(sample: Callable[[Recipe], Samples], pairs: int) -> Fit:
     recipe = Recipe(tuple(Layer((step,)) for step in steps))
     recipe = Fit(recipe, sample(Recipe())).improved().recipe
     fit = descended(Fit(recipe, sample(recipe)).improved(), plain=True)
-    if any(step.kind.looks_around for step in fit.steps):
+    if any(step.kind.reads_neighbours for step in fit.steps):
         fit = Fit(fit.recipe, sample(fit.recipe)).improved()
     return descended(fit)
 
@@ -68,26 +68,21 @@ def _simplifications(fit: Fit) -> Iterator[Recipe]:
     for step in recipe.edits:
         if not (recipe.is_predicted and (step.varies or step.kind in USUAL)):
             yield recipe.replacing(step, step.shared() if step.varies else None)
-    if (
-        any(layer.shape for layer in recipe.layers)
-        and np.ptp(fit.samples.places, axis=2).max() > 0.02
-    ):
+    is_cropped = np.ptp(fit.samples.places, axis=2).max() > 0.02
+    if is_cropped and any(layer.shape for layer in recipe.layers):
         yield replace(recipe, shapes_follow_crop=not recipe.shapes_follow_crop)
 
 
 def without_idle_sliders(fit: Fit) -> Fit:
     """With those sliders at rest that do next to nothing."""
     while fit.steps:
-        covariance = np.linalg.inv(fit.reduced(*fit.equations)[0].mean(axis=0) + fit.stiffness)
+        covariance = np.linalg.inv(fit.reduced(*fit.equations)[0].mean(axis=0) + fit.penalty)
         varied = np.einsum("pi,pij,pj->ij", fit.offsets, fit.equations[0], fit.offsets)
         options = []
         for step, part in zip(fit.steps, fit.parts, strict=True):
-            if (
-                step in fit.recipe.edits
-                and len(step.kind.sliders) > 1
-                and not step.kind.keeps_sliders
-            ):
-                for slider, own in zip(step.kind.sliders, step.kind.parts, strict=True):
+            kind = step.kind
+            if step in fit.recipe.edits and len(kind.sliders) > 1 and not kind.keeps_sliders:
+                for slider, own in zip(kind.sliders, kind.parts, strict=True):
                     places = np.r_[part][own]
                     block, move = np.ix_(places, places), fit.mean[places]
                     rise = move @ np.linalg.solve(covariance[block], move)  # Wald's test.

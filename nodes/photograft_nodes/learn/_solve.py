@@ -16,9 +16,9 @@ from photograft.values import Array
 from photograft_nodes.learn._recipe import Layer, Recipe, Step
 from photograft_nodes.learn._samples import Samples, to_lab
 
-PULL = 1.0
+OFFSET_PENALTY = 1.0
 """The colour difference that an offset of one unit has to mend, in its pair, to be worth it."""
-_NUDGE = 0.004
+_DELTA = 0.004
 
 
 class Fit:
@@ -38,23 +38,19 @@ class Fit:
         self.numbers = np.hstack([np.zeros((len(samples), 0)), *(s.numbers for s in self.steps)])
         ends = np.cumsum([step.kind.size for step in self.steps]).tolist()
         self.parts = [slice(e - s.kind.size, e) for s, e in zip(self.steps, ends, strict=True)]
-        self.varies, self.stiffness = np.zeros(len(self.start), bool), np.diag(0 * self.start)
+        count = len(self.start)
+        self.varies, self.penalty = np.zeros(count, bool), np.zeros((count, count))
         for step, part in zip(self.steps, self.parts, strict=True):
             self.varies[part] = step.varies and not recipe.is_predicted
-            self.stiffness[part, part] = step.kind.stiffness
+            self.penalty[part, part] = step.kind.penalty
         moves = (self.numbers - self.start) / self.unit
         self.mean, self.offsets = moves.mean(axis=0), moves - moves.mean(axis=0)
         self.error = float(self.distances.mean())
-        self.cost = (
-            self.error
-            + float(
-                self.mean @ self.stiffness @ self.mean + PULL * (self.offsets**2).sum(axis=1).mean()
-            )
-            / 2
-        )
+        of_offsets = OFFSET_PENALTY * (self.offsets**2).sum(axis=1).mean()
+        self.cost = self.error + float(self.mean @ self.penalty @ self.mean + of_offsets) / 2
 
     def improved(self, rounds: int = 6, means_are_fixed: bool = False) -> "Fit":
-        """Measuring slopes is the slow part, so each round takes several steps with one set."""
+        """The Jacobian is the slow part, so each round takes several steps with the same one."""
         fit, damping = self, 1e-3
         for _ in range(rounds if self.steps else 0):
             start = fit
@@ -78,27 +74,25 @@ class Fit:
         count = len(self.samples)
         if count < 2 or not self.steps:
             return 0.0
-        curvature, slope = self.reduced(*self.equations)
-        free = ~self.is_pinned(slope.mean(axis=0))
-        curvature, slope = curvature[:, free][:, :, free], slope[:, free]
-        slope = slope - slope.mean(axis=0)
-        others = (curvature.sum(axis=0) - curvature) / count + self.stiffness[free][:, free]
-        moves = np.linalg.solve(others, slope[..., None] / count)[..., 0]
-        rises = np.einsum("pi,pi->p", moves, slope + (curvature @ moves[..., None])[..., 0] / 2)
+        hessian, gradient = self.reduced(*self.equations)
+        free = ~self.is_pinned(gradient.mean(axis=0))
+        hessian, gradient = hessian[:, free][:, :, free], gradient[:, free]
+        gradient = gradient - gradient.mean(axis=0)
+        others = (hessian.sum(axis=0) - hessian) / count + self.penalty[free][:, free]
+        moves = np.linalg.solve(others, gradient[..., None] / count)[..., 0]
+        rises = np.einsum("pi,pi->p", moves, gradient + (hessian @ moves[..., None])[..., 0] / 2)
         # The quadratic overstates a large rise, since the error grows only linearly.
         return float((np.sqrt(self.error**2 + 2 * self.error * rises) - self.error).mean())
 
     @cached_property
     def weights(self) -> Array:
         """(pairs, 1, 3 pixels): with these, least squares descends the mean distance."""
-        weights: Array = np.repeat(1 / (self.distances * self.distances.shape[1]), 3, axis=1)[
-            :, None
-        ]
-        return weights
+        weights = 1 / (self.distances * self.distances.shape[1])
+        return np.repeat(weights, 3, axis=1)[:, None]
 
     @cached_property
     def equations(self) -> tuple[Array, Array]:
-        """Each pair's curvature (pairs, n, n) and slope (pairs, n) of the error."""
+        """Each pair's Gauss-Newton Hessian (pairs, n, n) and gradient (pairs, n) of the error."""
         return self._equations(self.jacobian)
 
     @cached_property
@@ -110,48 +104,53 @@ class Fit:
         moves = np.diff([to_lab(each) for each in pictures], axis=0)
         return float(np.sqrt(squared_norm(moves)).sum(axis=0).mean()) if self.steps else 0.0
 
-    def reduced(self, curvature: Array, slope: Array) -> tuple[Array, Array]:
-        """Equations without the offsets."""
+    def reduced(self, hessian: Array, gradient: Array) -> tuple[Array, Array]:
+        """The equations of the means alone: the Schur complement."""
         if not self.varies.any():
-            return curvature, slope
+            return hessian, gradient
         own = np.flatnonzero(self.varies)
-        through = curvature[:, :, own] @ np.linalg.inv(self._of_offsets(curvature))
-        pulled = slope[:, own] + PULL * self.offsets[:, own]
-        return curvature - through @ curvature[:, own], slope - (through @ pulled[..., None])[
-            ..., 0
-        ]
+        coupling = hessian[:, :, own] @ np.linalg.inv(self._offset_hessian(hessian))
+        penalised = gradient[:, own] + OFFSET_PENALTY * self.offsets[:, own]
+        gradient = gradient - (coupling @ penalised[..., None])[..., 0]
+        return hessian - coupling @ hessian[:, own], gradient
 
-    def _of_offsets(self, curvature: Array) -> Array:
+    def _offset_hessian(self, hessian: Array) -> Array:
         own = np.flatnonzero(self.varies)
-        pulled: Array = curvature[:, own][:, :, own] + PULL * np.eye(len(own))
-        return pulled
+        penalised: Array = hessian[:, own][:, :, own] + OFFSET_PENALTY * np.eye(len(own))
+        return penalised
 
-    def is_pinned(self, slope: Array) -> Array:
+    def is_pinned(self, gradient: Array) -> Array:
         """Which numbers press against a bound."""
         at_low, at_high = (
             np.abs(self.numbers - end).max(axis=0) < 1e-9 for end in (self.low, self.high)
         )
-        pinned: Array = (at_low & (slope > 0)) | (at_high & (slope < 0))
+        pinned: Array = (at_low & (gradient > 0)) | (at_high & (gradient < 0))
         return pinned
 
     def _equations(self, jacobian: Array) -> tuple[Array, Array]:
         weighted = jacobian * self.weights
-        slope = weighted @ self.residuals.reshape(len(weighted), -1, 1)
-        return (weighted @ jacobian.mT).astype(float), slope[..., 0].astype(float)
+        gradient = weighted @ self.residuals.reshape(len(weighted), -1, 1)
+        return (weighted @ jacobian.mT).astype(float), gradient[..., 0].astype(float)
 
     def _stepped(self, jacobian: Array, damping: float, means_are_fixed: bool) -> "Fit":
-        curvature, slope = self._equations(jacobian)
-        curvature = curvature * (1 + damping * np.eye(len(self.mean)))
+        hessian, gradient = self._equations(jacobian)
+        hessian = hessian * (1 + damping * np.eye(len(self.mean)))
         move = np.zeros_like(self.mean)
         if not means_are_fixed:
-            shared, gradient = (each.mean(axis=0) for each in self.reduced(curvature, slope))
-            gradient = gradient + self.stiffness @ self.mean
-            free = ~self.is_pinned(gradient)
-            move[free] = -np.linalg.solve((shared + self.stiffness)[free][:, free], gradient[free])
-        moves = np.tile(move, (len(slope), 1))
+            shared, mean_gradient = (each.mean(axis=0) for each in self.reduced(hessian, gradient))
+            mean_gradient = mean_gradient + self.penalty @ self.mean
+            free = ~self.is_pinned(mean_gradient)
+            move[free] = -np.linalg.solve(
+                (shared + self.penalty)[free][:, free], mean_gradient[free]
+            )
+        moves = np.tile(move, (len(gradient), 1))
         if self.varies.any():
-            pulled = (slope + curvature @ move + PULL * self.offsets)[:, self.varies, None]
-            moves[:, self.varies] -= np.linalg.solve(self._of_offsets(curvature), pulled)[..., 0]
+            penalised = (gradient + hessian @ move + OFFSET_PENALTY * self.offsets)[
+                :, self.varies, None
+            ]
+            moves[:, self.varies] -= np.linalg.solve(self._offset_hessian(hessian), penalised)[
+                ..., 0
+            ]
         numbers = (self.numbers + moves * self.unit).clip(self.low, self.high)
         steps = [
             replace(s, numbers=numbers[:, p]) for s, p in zip(self.steps, self.parts, strict=True)
@@ -162,56 +161,58 @@ class Fit:
     def jacobian(self) -> Array:
         """(pairs, numbers, 3 pixels), by the chain rule from the result backwards."""
         samples, places, rows = self.samples, self.recipe.places(self.samples), []
-        effect = _pixel_slopes(to_lab, self._result, self.residuals + samples.wanted)
+        effect = _pixel_derivatives(to_lab, self._result, self.residuals + samples.wanted)
         for layer, coverage, stages, _ in reversed(self._trace):
             inner = effect * coverage[..., None]
             for position, step in reversed(list(enumerate(layer.steps))):
                 pixels, result = stages[position : position + 2]
-                rows.append(_through(inner, _number_slopes(step, pixels, result, samples)))
-                if not (step.kind.looks_around or step.is_neutral):
+                rows.append(_chained(inner, _number_derivatives(step, pixels, result, samples)))
+                if not (step.kind.reads_neighbours or step.is_neutral):
                     apply = partial(step.apply, samples=samples)
-                    inner = inner @ _pixel_slopes(apply, pixels, result)
+                    inner = inner @ _pixel_derivatives(apply, pixels, result)
             if layer.shape:
-                slopes = _shape_slopes(layer, places, coverage)
-                rows.append(_through(effect, slopes * (stages[-1] - stages[0])[:, None]))
+                derivatives = _shape_derivatives(layer, places, coverage)
+                rows.append(_chained(effect, derivatives * (stages[-1] - stages[0])[:, None]))
             effect = inner + effect * (1 - coverage[..., None])
         none = np.zeros((len(samples), 0, samples.before[0].size), np.float32)
         return np.concatenate([none, *rows[::-1]], axis=1)
 
 
-def _number_slopes(step: Step, pixels: Array, result: Array, samples: Samples) -> Array:
+def _number_derivatives(step: Step, pixels: Array, result: Array, samples: Samples) -> Array:
     """(pairs, numbers, pixels, 3): how a step's result changes with each number."""
-    return np.stack([(s.apply(pixels, samples) - result) / by for s, by in _nudged(step)], axis=1)
+    return np.stack(
+        [(s.apply(pixels, samples) - result) / by for s, by in _perturbed(step)], axis=1
+    )
 
 
-def _through(effect: Array, slopes: Array) -> Array:
-    """Slopes of pixels on the way as slopes of the result: (pairs, numbers, 3 pixels)."""
-    carried = effect @ slopes.transpose(0, 2, 3, 1)
-    rows: Array = carried.transpose(0, 3, 1, 2).reshape(*slopes.shape[:2], -1)
+def _chained(effect: Array, derivatives: Array) -> Array:
+    """Derivatives of intermediate pixels as those of the result: (pairs, numbers, 3 pixels)."""
+    carried = effect @ derivatives.transpose(0, 2, 3, 1)
+    rows: Array = carried.transpose(0, 3, 1, 2).reshape(*derivatives.shape[:2], -1)
     return rows
 
 
-def _nudged(step: Step) -> list[tuple[Step, Array]]:
+def _perturbed(step: Step) -> list[tuple[Step, Array]]:
     """The step with each number moved a little within its bounds, and by how many units."""
     _, _, high, unit = step.kind.numbers
-    by = np.where(step.numbers + _NUDGE * unit > high, -_NUDGE, _NUDGE).astype(np.float32)
+    by = np.where(step.numbers + _DELTA * unit > high, -_DELTA, _DELTA).astype(np.float32)
     return [
         (replace(step, numbers=step.numbers + by * unit * one), by[:, index, None, None])
         for index, one in enumerate(np.eye(len(unit)))
     ]
 
 
-def _shape_slopes(layer: Layer, places: Array, coverage: Array) -> Array:
+def _shape_derivatives(layer: Layer, places: Array, coverage: Array) -> Array:
     assert layer.shape
-    moved = [(replace(layer, shape=shape), by) for shape, by in _nudged(layer.shape)]
+    moved = [(replace(layer, shape=shape), by) for shape, by in _perturbed(layer.shape)]
     return np.stack([(each.coverage(places, places) - coverage) / by for each, by in moved], axis=1)
 
 
-def _pixel_slopes(function: Callable[[Array], Array], pixels: Array, result: Array) -> Array:
-    """(pairs, pixels, 3 outputs, 3 inputs). Nudges go towards middle grey, away from clipping."""
-    by = np.where(pixels > 0.5, np.float32(-_NUDGE), np.float32(_NUDGE))
-    slopes = [
+def _pixel_derivatives(function: Callable[[Array], Array], pixels: Array, result: Array) -> Array:
+    """(pairs, pixels, 3 outputs, 3 inputs). Pixels move towards grey, away from clipping."""
+    by = np.where(pixels > 0.5, np.float32(-_DELTA), np.float32(_DELTA))
+    derivatives = [
         (function(pixels + by * one) - result) / by[..., c, None]
         for c, one in enumerate(np.eye(3, dtype=np.float32))
     ]
-    return np.stack(slopes, axis=-1)
+    return np.stack(derivatives, axis=-1)

@@ -45,7 +45,7 @@ def words_for_step(step: Step, before: Array, after: Array, coverage: Array) -> 
     """`before` and `after` are (pairs, pixels, 3) in sRGB, and `coverage` is (pairs, pixels, 1)."""
     if step.varies:
         return "photo by photo"
-    if step.kind.looks_around or step.kind.node is hue_range:
+    if step.kind.reads_neighbours or step.kind.node is hue_range:
         return _words_for_sliders(step)
     if step.kind.node is split_tone:
         tones = luminosity(before)[..., None]
@@ -63,7 +63,7 @@ def _words_for_sliders(step: Step) -> str:
             own = [*_HUES.values()].index(_nearest(_HUES, centre))
             words = f"towards {_HUES[hues[(own + (1 if value > 0 else -1)) % len(hues)]]}"
             moves[words] = abs(value) / 40
-        elif not slider.is_form:
+        elif not slider.is_placement:
             rise, fall = _RISE_AND_FALL.get(slider.title or slider.port, ("crisper", "softer"))
             moves[rise if value >= 0 else fall] = abs(value)
     return _chief(moves) if moves else "unchanged"

@@ -28,7 +28,9 @@ def test_a_shape_is_sampled_as_its_node_draws_it(kind):
     assert step.coverage(places) == pytest.approx(step.draw(IMAGE).coverage, abs=1e-3)
 
 
-@pytest.mark.parametrize("kind", [k for k in EVERYWHERE if k.looks_around], ids=lambda k: k.title)
+@pytest.mark.parametrize(
+    "kind", [k for k in EVERYWHERE if k.reads_neighbours], ids=lambda k: k.title
+)
 def test_a_step_that_reads_neighbours_is_sampled_as_its_node_draws_it_after_the_exposure(kind):
     photo, at = read_photo(sample_photos()["cat"], 300), (np.arange(20, 180), np.arange(60, 220))
     step = Step(kind, (kind.numbers[0] + 0.25 * kind.numbers[3])[None])
