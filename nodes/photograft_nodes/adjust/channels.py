@@ -8,7 +8,7 @@ import numpy as np
 from photograft.sdk import Range, node
 from photograft.values import Array, Curve, Image
 from photograft_nodes.adjust.tone import between_black_and_white, curves
-from photograft_nodes.composite.modes import ceiling, held_back, luminosity, spread, with_luminosity
+from photograft_nodes.composite.modes import as_rgb, ceiling, clamped, luminosity, with_luminosity
 from photograft_nodes.ranges import Signed
 
 Share: TypeAlias = Annotated[float, Range(-2, 3, slider=(-0.5, 1.5))]
@@ -23,8 +23,8 @@ def saturation(image: Image, amount: Annotated[float, Range(-1, 3, slider=(-1, 1
     top = ceiling(image)
 
     def saturate(pixels: Array) -> Array:
-        moved = cv2.addWeighted(pixels, 1 + amount, spread(luminosity(pixels)), -amount, 0)
-        return held_back(moved, pixels, top)
+        moved = cv2.addWeighted(pixels, 1 + amount, as_rgb(luminosity(pixels)), -amount, 0)
+        return clamped(moved, pixels, top)
 
     return image.mapped(saturate, continuous=True) if amount else image
 
@@ -99,7 +99,7 @@ def offset(image: Image, red: Signed = 0.0, green: Signed = 0.0, blue: Signed = 
     shift, top = np.array([red, green, blue], np.float32), ceiling(image)
     if not shift.any():
         return image
-    return image.mapped(lambda p: held_back(p + shift, p, top), channelwise=True)
+    return image.mapped(lambda p: clamped(p + shift, p, top), channelwise=True)
 
 
 @node("adjust.channel_mixer")
@@ -126,4 +126,4 @@ def channel_mixer(
     if np.array_equal(matrix, np.eye(3)):
         return image
     top = ceiling(image)
-    return image.mapped(lambda p: held_back(cv2.transform(p, matrix), p, top), continuous=True)
+    return image.mapped(lambda p: clamped(cv2.transform(p, matrix), p, top), continuous=True)

@@ -10,12 +10,12 @@ from photograft.sdk import Range, node
 from photograft.values import Array, Image
 from photograft_nodes.adjust.tone import between_black_and_white
 from photograft_nodes.composite.modes import (
+    as_rgb,
     away_from_grey,
     ceiling,
+    clamped,
     extremes,
-    held_back,
     luminosity,
-    spread,
     with_luminosity,
 )
 from photograft_nodes.ranges import Signed, Tones, smoothstep
@@ -57,9 +57,9 @@ def hue_saturation(
         changed = _saturated(changed, saturation * weight, top) if saturation else changed
         if lightness:
             # Towards the pixel's own extreme, so that greys, whose hue is noise, stay as they are.
-            goal = spread(extremes(changed)[lightness > 0])
-            changed = changed + (goal - changed) * spread(abs(lightness) * weight)
-        return np.where(spread(weight) > 0, changed, pixels) if hue else changed
+            goal = as_rgb(extremes(changed)[lightness > 0])
+            changed = changed + (goal - changed) * as_rgb(abs(lightness) * weight)
+        return np.where(as_rgb(weight) > 0, changed, pixels) if hue else changed
 
     return image.mapped(of_all if colours == "all" else of_range, continuous=True)
 
@@ -89,8 +89,8 @@ def hue_range(
         if saturation:
             changed = away_from_grey(changed, luminosity(changed), 1 + saturation * weight)
         if lightness:
-            changed = changed * spread(np.exp2(lightness * weight * hsv[..., 1].clip(0, 1)))
-        return np.where(spread(weight) > 0, held_back(changed, pixels, top), pixels)
+            changed = changed * as_rgb(np.exp2(lightness * weight * hsv[..., 1].clip(0, 1)))
+        return np.where(as_rgb(weight) > 0, clamped(changed, pixels, top), pixels)
 
     return image.mapped(change, continuous=True) if hue or saturation or lightness else image
 
@@ -159,7 +159,7 @@ def monochrome(
         ):
             grey += primary * at_least(own - np.maximum(*others), 0)
             grey += opposite * at_least(np.minimum(*others) - own, 0)
-        return spread(at_least(grey, 0))
+        return as_rgb(at_least(grey, 0))
 
     return image.mapped(mix, continuous=True)
 
@@ -197,6 +197,6 @@ def _saturated_within(
     elif isinstance(amount, np.ndarray):
         gain = 1 + amount
     else:
-        paler: Array = cv2.addWeighted(pixels, 1 + amount, spread(middle), -amount, 0)
+        paler: Array = cv2.addWeighted(pixels, 1 + amount, as_rgb(middle), -amount, 0)
         return paler
     return away_from_grey(pixels, middle, gain)

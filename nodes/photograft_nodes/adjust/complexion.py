@@ -17,7 +17,7 @@ _HUES = np.radians([44, 60])
 _CHROMAS = 18.0, 36.0
 _STRONGEST_GAIN = 1.4
 _TONED = 7.0
-"""A distance in a*b*."""
+"""In a*b*. A photo is toned if its colours stray less than this from those of their lightness."""
 
 
 @node("adjust.complexion", version=3, migrations={2: lambda saved: saved.retire("spare_toned")})

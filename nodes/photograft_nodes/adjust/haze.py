@@ -10,8 +10,8 @@ from photograft.imaging.colour_space import LUMA, from_linear, to_linear
 from photograft.imaging.resample import blur, resize_part
 from photograft.sdk import node
 from photograft.values import Array, Image, Window
-from photograft_nodes.adjust.local import local_lines
-from photograft_nodes.composite.modes import extremes, spread
+from photograft_nodes.adjust.local import guided_coefficients
+from photograft_nodes.composite.modes import as_rgb, extremes
 from photograft_nodes.ranges import Signed
 
 _ANALYSIS_SIZE = 600
@@ -37,7 +37,7 @@ def dehaze(image: Image, amount: Signed = 0.4) -> Image:
     patches = blur(light, _PATCH * small.diagonal)
     air = _airlight(patches)
     haze = extremes(scaled(patches, 1 / air))[0].clip(0, 1)
-    model = local_lines(
+    model = guided_coefficients(
         cv2.transform(light, LUMA[None]), haze, round(_SMOOTHING * small.diagonal), 1e-4
     )
 
@@ -50,10 +50,10 @@ def dehaze(image: Image, amount: Signed = 0.4) -> Image:
         # No pixel has more haze than its darkest channel, so none is pushed below black.
         relative = scaled(linear, 1 / air)
         transmission = 1 - np.minimum(veil, extremes(relative)[0].clip(0, 1))
-        clear = scaled((relative - 1) / spread(transmission) + 1, air)
+        clear = scaled((relative - 1) / as_rgb(transmission) + 1, air)
         if amount > 0:  # Half the change is of luminance alone, or colours would turn garish.
             gain = (cv2.transform(clear, LUMA[None]) + 1e-6) / (luminance + 1e-6)
-            clear = cv2.addWeighted(clear, 0.5, linear * spread(gain), 0.5, 0)
+            clear = cv2.addWeighted(clear, 0.5, linear * as_rgb(gain), 0.5, 0)
         return from_linear(clear)
 
     return image.redrawn(lambda window: image.recoloured(window, partial(cleared, window)))

@@ -27,11 +27,11 @@ from photograft_nodes.ranges import Fraction
 
 GRID = 12, 12
 NETWORKS = Path(__file__).with_name("light_networks.npz")
-_USUAL_FAULTS = np.array([1.5, 0.35, 0.13])
+_PRIOR_SCALES = np.array([1.5, 0.35, 0.13])
 """The mean size of the corrections that faulty photos need."""
 _BLACK = 3e-4
 """The light of the darkest level of 8 bits."""
-_CORRECTIONS = np.linspace(-6, 6, 2401)[:, None] * _USUAL_FAULTS
+_CORRECTIONS = np.linspace(-6, 6, 2401)[:, None] * _PRIOR_SCALES
 _NEAR_ENOUGH = np.array([2 / 3, 0.3, 0.2])
 
 
@@ -54,16 +54,16 @@ def measure_light(
     With a `min_confidence`, a photo is flagged if the chance is lower that it comes out within two
     thirds of a stop and with no plain cast.
     """
-    belief = _posterior(*_gains_and_errors(image), restraint)
-    gains = _CORRECTIONS[(belief.cumsum(axis=0) < 0.5).sum(axis=0), range(3)]  # The medians.
+    posterior = _posterior(*_gains_and_errors(image), restraint)
+    gains = _CORRECTIONS[(posterior.cumsum(axis=0) < 0.5).sum(axis=0), range(3)]  # The medians.
     stops = np.log2(np.exp2(channels(gains)) @ LUMA) if gains[0] else 0
     stops, temperature, tint = np.round([stops, *gains[1:]], 3).tolist()
-    assessment = _assessed(gains, belief, min_confidence) if min_confidence else Assessment()
+    assessment = _assessed(gains, posterior, min_confidence) if min_confidence else Assessment()
     return Light(stops, temperature, tint, _levels(image), assessment)
 
 
-def _assessed(gains: Array, belief: Array, min_confidence: float) -> Assessment:
-    chances = (belief * (np.abs(_CORRECTIONS - gains) < _NEAR_ENOUGH)).sum(axis=0)
+def _assessed(gains: Array, posterior: Array, min_confidence: float) -> Assessment:
+    chances = (posterior * (np.abs(_CORRECTIONS - gains) < _NEAR_ENOUGH)).sum(axis=0)
     confidence = min(float(chances.prod()), 1.0)
     doubted = "exposure" if chances[0] < chances[1:].prod() else "white balance"
     return Assessment(confidence, f"unsure of the {doubted}" if confidence < min_confidence else "")
@@ -109,13 +109,13 @@ def deep_rows(evidence: Evidence) -> Array:
 
 def _posterior(gains: Array, errors: Array, restraint: float) -> Array:
     """The chance of each correction, from a prior with a spike at none. All tails are Laplace's."""
-    prior = np.exp(-np.abs(_CORRECTIONS) / _USUAL_FAULTS)
+    prior = np.exp(-np.abs(_CORRECTIONS) / _PRIOR_SCALES)
     prior *= (1 - restraint) / prior.sum(axis=0)
     prior[len(prior) // 2] += restraint
     distances = np.abs(_CORRECTIONS - gains) / errors
-    belief: Array = prior * np.exp(-np.minimum(distances - distances.min(axis=0), 600))
-    belief /= belief.sum(axis=0)
-    return belief
+    posterior: Array = prior * np.exp(-np.minimum(distances - distances.min(axis=0), 600))
+    posterior /= posterior.sum(axis=0)
+    return posterior
 
 
 @cache

@@ -65,7 +65,7 @@ def clarity(image: Image, amount: Annotated[float, Range(-1, 2, slider=(-1, 1))]
     total = bands.pop()
     for band in reversed(bands):
         total = cv2.pyrUp(total, dstsize=band.shape[::-1]) + band
-    model = local_lines(small, total, 1, 1e-5)
+    model = guided_coefficients(small, total, 1, 1e-5)
 
     def clearer(window: Window, pixels: Array) -> Array:
         slope, offset = (resize_part(plane, image.shape, window) for plane in model)
@@ -98,11 +98,11 @@ def _mapped(
     curve = np.array([squeeze, dark, bright], np.float32)
     logs = kernels.logs_of(small.ravel()).reshape(small.shape)
     missing = _missing_detail(logs, lambda tones: kernels.curved(tones, curve), 1 + detail)
-    model = local_lines(logs, missing, 1, 1e-3)
+    model = guided_coefficients(logs, missing, 1, 1e-3)
 
     def remap(window: Window, pixels: Array) -> Array:
-        lines = (resize_part(plane, image.shape, window) for plane in model)
-        flat = (read_only(each.ravel()) for each in (pixels, luminosity(pixels), *lines))
+        coefficients = (resize_part(plane, image.shape, window) for plane in model)
+        flat = (read_only(each.ravel()) for each in (pixels, luminosity(pixels), *coefficients))
         mapped: Array = kernels.remapped(*flat, curve)
         return mapped.reshape(pixels.shape)
 
@@ -156,7 +156,7 @@ def _pyramid(plane: Array, coarsest: int = 12) -> list[Array]:
     return levels
 
 
-def local_lines(x: Array, y: Array, reach: int, noise: float) -> tuple[Array, Array]:
+def guided_coefficients(x: Array, y: Array, reach: int, noise: float) -> tuple[Array, Array]:
     """Slope and offset of y against x around each pixel, so that y can follow sharper edges.
 
     This is the guided filter of He, Sun and Tang (2010). `noise` is a variance of x to ignore.

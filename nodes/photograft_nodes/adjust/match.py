@@ -15,7 +15,7 @@ from photograft_nodes.adjust.light_estimate import GRID, deep_rows
 from photograft_nodes.adjust.light_evidence import SIZE, Evidence, opponents
 from photograft_nodes.adjust.toning import colour_beyond_toning
 
-_SHARES = np.array([0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 0.98])
+_QUANTILES = np.array([0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 0.98])
 _TONES = np.linspace(0, 1, 9)
 _SLOPES = 0.5, 1.8
 """A curve that is flatter or steeper shows a difference of subject, not of look."""
@@ -66,9 +66,8 @@ def match_look(
         exposure(white_balance(each, temperature, tint), stops) for each in (ours, image)
     )
     # Curves change the saturation too, so it is measured on what they would make.
-    ratio = _colourfulness(theirs) / max(
-        _colourfulness(colour_curves(ours, *_curves(ours, theirs))), 0.1
-    )
+    curved = colour_curves(ours, *_curves(ours, theirs))
+    ratio = _colourfulness(theirs) / max(_colourfulness(curved), 0.1)
     ours, image = (saturation(each, min(ratio, 2) - 1) for each in (ours, image))
     flag = "it shows little that the reference shows" if likeness < _UNRELATED else ""
     return Matched(colour_curves(image, *_curves(ours, theirs)), Assessment(flag=flag))
@@ -81,9 +80,8 @@ def _colourfulness(pixels: Image) -> float:
 def _curves(ours: Image, theirs: Image) -> list[Curve]:
     """For each channel, from the quantiles of the one to those of the other."""
     curves = []
-    for own, wanted in zip(
-        *(np.quantile(e.srgb()[0], _SHARES, axis=0).T for e in (ours, theirs)), strict=True
-    ):
+    quantiles = (np.quantile(each.srgb()[0], _QUANTILES, axis=0).T for each in (ours, theirs))
+    for own, wanted in zip(*quantiles, strict=True):
         outputs = _TONES + np.interp(_TONES, own, wanted - own)
         outputs = np.r_[0, np.cumsum(np.diff(outputs).clip(*np.multiply(_SLOPES, _TONES[1])))]
         outputs += np.mean(wanted - np.interp(own, _TONES, outputs))

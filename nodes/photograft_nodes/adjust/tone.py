@@ -10,7 +10,7 @@ from photograft.imaging.arithmetic import at_least
 from photograft.imaging.colour_space import power
 from photograft.sdk import Range, node
 from photograft.values import Array, Curve, Image
-from photograft_nodes.composite.modes import ceiling, is_bounded, luminosity, spread
+from photograft_nodes.composite.modes import as_rgb, ceiling, is_bounded, luminosity
 from photograft_nodes.ranges import Fraction, Signed, ramp
 
 Channel: TypeAlias = Literal["rgb", "red", "green", "blue"]
@@ -105,7 +105,7 @@ def invert(image: Image) -> Image:
 def threshold(image: Image, level: Fraction = 0.5, softness: Fraction = 0.0) -> Image:
     """White where the luminosity reaches a level, and black elsewhere."""
     low, high = level - softness / 2, level + softness / 2
-    return image.mapped(lambda pixels: spread(ramp(luminosity(pixels), low, high)))
+    return image.mapped(lambda pixels: as_rgb(ramp(luminosity(pixels), low, high)))
 
 
 def between_black_and_white(remap: Callable[[Array], Array]) -> Callable[[Array], Array]:

@@ -7,7 +7,8 @@ from photograft.values import Array, Image, Window
 from photograft_nodes.composite.modes import luminosity
 
 _STRAY, _STRONGEST_TONING = 9.0, 24.0
-"""Distances in a*b*. A face before a black wall also has one colour a tone, but a stronger one."""
+"""In a*b*: how far a toned photo's colours may stray from those of their lightness, and how strong
+they may be. In a face before a black wall colour follows lightness too, but it is stronger."""
 _STEPS = np.linspace(0, 1, 256)
 
 

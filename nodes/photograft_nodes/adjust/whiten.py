@@ -5,7 +5,7 @@ from typing import Annotated
 from photograft.sdk import AtSize, node
 from photograft.values import Array, Image, Mask, Window
 from photograft_nodes.composite.apply import mix
-from photograft_nodes.composite.modes import luminosity, spread
+from photograft_nodes.composite.modes import as_rgb, luminosity
 from photograft_nodes.ranges import Fraction
 
 _LIFT = 0.4
@@ -26,8 +26,8 @@ def whiten(
     def whitened(window: Window) -> Array:
         pixels = image.region(window)
         tone = luminosity(pixels)
-        paler = pixels + bleach * (spread(tone) - pixels)
-        lifted: Array = paler * spread(1 + _LIFT * (1 - tone).clip(0, 1))
+        paler = pixels + bleach * (as_rgb(tone) - pixels)
+        lifted: Array = paler * as_rgb(1 + _LIFT * (1 - tone).clip(0, 1))
         return lifted
 
     return mix(image, whitened, mask, amount)

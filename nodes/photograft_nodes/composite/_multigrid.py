@@ -24,8 +24,8 @@ class _Level(NamedTuple):
     leak: Array
     right: Array
     down: Array
-    ease: Array
-    """One over the diagonal, and 0 outside the region."""
+    inverse_diagonal: Array
+    """0 outside the region."""
 
     @classmethod
     def of(cls, leak: Array, right: Array, down: Array) -> "_Level":
@@ -85,7 +85,7 @@ class Multigrid:
             coarse_x, coarse_b = self._work[depth + 1]
             _restrict(*level[:3], x, b, coarse_b)
             self._cycle(depth + 1)
-            _prolong(coarse_x, level.ease, x)
+            _prolong(coarse_x, level.inverse_diagonal, x)
         _relax(*level[1:], x, b, 1)
 
 
@@ -120,7 +120,9 @@ def _multiply(leak: Array, right: Array, down: Array, x: Array, out: Array) -> N
 
 
 @kernel
-def _relax(right: Array, down: Array, ease: Array, x: Array, b: Array, first: int) -> None:
+def _relax(
+    right: Array, down: Array, inverse_diagonal: Array, x: Array, b: Array, first: int
+) -> None:
     """Red-black Gauss-Seidel. Each sweep trails the last by a row, while that is in the cache."""
     width = x.shape[1] - 2
     change, every_other = np.empty(width, np.float32), (np.arange(width + 1) & 1).astype(np.float32)
@@ -129,7 +131,7 @@ def _relax(right: Array, down: Array, ease: Array, x: Array, b: Array, first: in
         for sweep in range(max(0, front - len(x) + 2), min(front, 2 * _SWEEPS)):
             i = front - sweep
             for j in range(width):
-                settled = ease[i, j + 1] * (
+                settled = inverse_diagonal[i, j + 1] * (
                     b[i, j + 1]
                     + right[i, j] * x[i, j]
                     + right[i, j + 1] * x[i, j + 2]
@@ -154,12 +156,12 @@ def _restrict(leak: Array, right: Array, down: Array, x: Array, b: Array, coarse
 
 
 @kernel
-def _prolong(coarse: Array, ease: Array, x: Array) -> None:
+def _prolong(coarse: Array, inverse_diagonal: Array, x: Array) -> None:
     for i in range(1, len(x) - 1):
         row = coarse[(i + 1) // 2]
         for j in range(coarse.shape[1] - 2):
             for k in (2 * j + 1, 2 * j + 2):
-                x[i, k] += row[j + 1] * np.float32(ease[i, k] > 0)
+                x[i, k] += row[j + 1] * np.float32(inverse_diagonal[i, k] > 0)
 
 
 @kernel
@@ -179,7 +181,7 @@ def _combine(a: Array, keep: float, b: Array, add: float) -> None:
 
 
 @kernel
-def add_stronger_gradients(source: Array, apart: Array, demand: Array) -> None:
+def add_stronger_gradients(source: Array, apart: Array, right_side: Array) -> None:
     """Add what it takes to get the canvas's gradients wherever they are stronger than the part's.
 
     All are rows of interleaved RGB. `apart` is the canvas less the part.
@@ -193,7 +195,7 @@ def add_stronger_gradients(source: Array, apart: Array, demand: Array) -> None:
                     own, change = source[i, j] - ours[j], apart[i, j] - gaps[j]
                     changes[j] = change if abs(own + change) > abs(own) else 0
                 for j in range(len(ours)):
-                    demand[i, j] += changes[j]
-                neighbours = demand[i + down, right:]
+                    right_side[i, j] += changes[j]
+                neighbours = right_side[i + down, right:]
                 for j in range(len(ours)):
                     neighbours[j] -= changes[j]

@@ -10,9 +10,13 @@ from photograft.imaging.resample import resize, resize_part
 from photograft.imaging.threads import side_by_side
 from photograft.sdk import checkpoint
 from photograft.values import Array, Image, Shape, Window
-from photograft_nodes.composite._equations import around, contacts_of, demands
+from photograft_nodes.composite._equations import (
+    boundary_neighbours,
+    neighbour_sum,
+    right_hand_side,
+)
 from photograft_nodes.composite._multigrid import Multigrid
-from photograft_nodes.composite.modes import spread
+from photograft_nodes.composite.modes import as_rgb
 
 _STEP, _TILE, _OVERLAP, _FADE = 4, 384, 20, 10
 """In pixels, for a large part: a coarse cell, a tile, its margin, and how far it fades there."""
@@ -38,7 +42,7 @@ def meet_in_tiles(part: Array, canvas: Image, region: Array, mixed: bool, screen
         values = resize_part(coarse, enlarged, wider)
         if mixed or not inside.all():
             refine(values, tile, wider)
-        return values[tile.grown(_FADE, shape).inside(wider)] * spread(_fading(tile, shape))
+        return values[tile.grown(_FADE, shape).inside(wider)] * as_rgb(_fading(tile, shape))
 
     def refine(values: Array, tile: Window, wider: Window) -> None:
         inside = region[wider]
@@ -46,13 +50,15 @@ def meet_in_tiles(part: Array, canvas: Image, region: Array, mixed: bool, screen
         # The border holds the coarse solution, except where it is the canvas's own.
         within = tile.grown(_OVERLAP - 1, shape).inside(wider)
         free[within] = inside[within]
-        values *= spread(inside.astype(np.float32))
-        links = spread(around(np.ones(wider.shape, np.float32)) + np.float32(screening))
-        unmet = (
-            np.add(*demands(part, canvas, region, mixed, wider)) + around(values) - links * values
+        values *= as_rgb(inside.astype(np.float32))
+        diagonal = as_rgb(neighbour_sum(np.ones(wider.shape, np.float32)) + np.float32(screening))
+        residual = (
+            np.add(*right_hand_side(part, canvas, region, mixed, wider))
+            + neighbour_sum(values)
+            - diagonal * values
         )
-        solve = Multigrid(free, contacts_of(free), screening)
-        values += cv2.merge([solve(plane * free, _CYCLES) for plane in cv2.split(unmet)])
+        solve = Multigrid(free, boundary_neighbours(free), screening)
+        values += cv2.merge([solve(plane * free, _CYCLES) for plane in cv2.split(residual)])
 
     # A row of tiles is changed only once the next, which reads its edge, has been solved.
     tiles, waiting = Window.whole(shape).tiles(_TILE), list[tuple[Window, Array | None]]()
@@ -68,11 +74,9 @@ def _fading(tile: Window, shape: Shape) -> Array:
     """A tile's weights, out to where it has faded. Those of all tiles add up to 1."""
 
     def beyond(line: int, size: int, places: Array) -> Array | int:
-        return (
-            int(not line)
-            if line in (0, size)
-            else ((places + 0.5 - line) / (2 * _FADE) + 0.5).clip(0, 1)
-        )
+        if line in (0, size):  # Nothing fades at the picture's border.
+            return int(line == 0)
+        return ((places + 0.5 - line) / (2 * _FADE) + 0.5).clip(0, 1)
 
     grid = tile.grown(_FADE, shape).grid()[::-1]
     down, across = (
@@ -89,7 +93,7 @@ def _coarse_correction(
     """The solution for cells of `_STEP` pixels a side, carried on a little beyond the region."""
     shape = -(-canvas.shape[0] // _STEP), -(-canvas.shape[1] // _STEP)
     area, contacts = np.zeros((2, *shape), np.float32)
-    demand = np.zeros((*shape, 3), np.float32)
+    right_side = np.zeros((*shape, 3), np.float32)
     nearness = 2 / (_STEP + 1)  # A cell's centre is further from the outline than a pixel's.
 
     def gather(tile: Window) -> None:
@@ -99,20 +103,22 @@ def _coarse_correction(
         inside, inner = region[wider], tile.inside(wider)
         area[cells] = _summed(region[tile])
         if inside.any() and (mixed or not inside.all()):
-            contacts[cells] = nearness * _summed(contacts_of(inside)[inner])
-            at_outline, within = demands(part, canvas, region, mixed, wider)
+            contacts[cells] = nearness * _summed(boundary_neighbours(inside)[inner])
+            at_outline, within = right_hand_side(part, canvas, region, mixed, wider)
             if mixed:  # Or else fine texture would alias into blotches.
                 within = cv2.sepFilter2D(
                     within, -1, _SMOOTHING, _SMOOTHING, borderType=cv2.BORDER_REFLECT
                 )
-            demand[cells] = _summed((nearness * at_outline + within)[inner])
+            right_side[cells] = _summed((nearness * at_outline + within)[inner])
 
     side_by_side(gather, Window.whole(canvas.shape).tiles(_TILE))
     covered = area > 0
     solver = partial(Multigrid, covered, contacts, screening * area)
-    solution = cv2.merge(side_by_side(lambda plane: solver()(plane * covered), cv2.split(demand)))
+    solution = cv2.merge(
+        side_by_side(lambda plane: solver()(plane * covered), cv2.split(right_side))
+    )
     weight = cv2.blur(covered.astype(np.float32), (3, 3)) + 1e-9
-    beyond = cv2.blur(solution, (3, 3)) / spread(weight)
+    beyond = cv2.blur(solution, (3, 3)) / as_rgb(weight)
     extended: Array = cv2.copyTo(solution, covered.view(np.uint8), beyond)
     return extended
 

@@ -9,7 +9,7 @@ from photograft.imaging.arithmetic import at_least
 from photograft.imaging.deferred import Draw
 from photograft.sdk import node
 from photograft.values import Array, Image, Mask, Window
-from photograft_nodes.composite.modes import Blend, blended, spread
+from photograft_nodes.composite.modes import Blend, as_rgb, blended
 from photograft_nodes.ranges import Fraction
 
 
@@ -157,6 +157,6 @@ def _between(before: Array, after: Array, weight: Array | float) -> Array:
     if np.min(weight) == 1:
         return after
     change: Array = after - before
-    change *= spread(weight) if isinstance(weight, np.ndarray) else weight
+    change *= as_rgb(weight) if isinstance(weight, np.ndarray) else weight
     change += before
     return change

@@ -11,7 +11,7 @@ from photograft.imaging.resample import blur
 from photograft.imaging.threads import side_by_side
 from photograft.values import Array, Image, Window
 from photograft_nodes.composite.glimpse import glimpse
-from photograft_nodes.composite.modes import spread
+from photograft_nodes.composite.modes import as_rgb
 
 # What is left of an object's own colours is bounded by these, in gamma-encoded values.
 _MOST_TINT, _MOST_DIMMING, _MOST_BRIGHTENING, _MOST_HAZE = 0.16, 0.4, 0.1, 0.2
@@ -78,7 +78,7 @@ def add_grain(pixels: Array, coverage: Array, canvas: Image, strength: float) ->
 
     def add(placed: tuple[Window, int]) -> None:
         band, start = placed
-        pixels[band] += spread(noise[start : start + math.prod(band.shape)].reshape(band.shape))
+        pixels[band] += as_rgb(noise[start : start + math.prod(band.shape)].reshape(band.shape))
 
     side_by_side(add, zip(bands, rng.integers(3 * most, size=len(bands)).tolist(), strict=True))
 

@@ -34,7 +34,7 @@ def blended(backdrop: Array, source: Array, mode: Blend) -> Array:
     return result
 
 
-def spread(plane: Array) -> Array:
+def as_rgb(plane: Array) -> Array:
     """One channel as three. Arithmetic on these is far quicker than broadcasting."""
     tripled: Array = cv2.cvtColor(plane, cv2.COLOR_GRAY2RGB)
     return tripled
@@ -55,7 +55,7 @@ def luminosity(pixels: Array) -> Array:
 
 def with_luminosity(pixels: Array, target: Array) -> Array:
     """SetLum: the same hue at another luminosity, giving up saturation to stay within 0 to 1."""
-    result = spread(target - luminosity(pixels))
+    result = as_rgb(target - luminosity(pixels))
     result += pixels
     if is_bounded(result):
         return result
@@ -68,17 +68,17 @@ def with_luminosity(pixels: Array, target: Array) -> Array:
 
 def away_from_grey(pixels: Array, grey: Array, gain: Array) -> Array:
     """With each pixel's distance from its own grey multiplied by its own gain."""
-    result = spread(grey)
+    result = as_rgb(grey)
     result -= pixels
-    result *= spread(1 - gain)
+    result *= as_rgb(1 - gain)
     result += pixels
     return result
 
 
-def held_back(changed: Array, pixels: Array, top: float) -> Array:
+def clamped(changed: Array, pixels: Array, top: float) -> Array:
     """From 0 to `top`, or to the old value of a pixel that was beyond that already."""
-    held: Array = np.minimum(at_least(changed, 0), at_least(pixels, top))
-    return held
+    within: Array = np.minimum(at_least(changed, 0), at_least(pixels, top))
+    return within
 
 
 def is_bounded(values: Array) -> bool:
@@ -89,7 +89,7 @@ def is_bounded(values: Array) -> bool:
 def _with_saturation_of(pixels: Array, model: Array) -> Array:
     (low, high), (model_low, model_high) = extremes(pixels), extremes(model)
     gain = (model_high - model_low) / np.maximum(high - low, _TINY)
-    result: Array = (pixels - spread(low)) * spread(gain)
+    result: Array = (pixels - as_rgb(low)) * as_rgb(gain)
     return result
 
 

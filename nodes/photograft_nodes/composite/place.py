@@ -9,7 +9,7 @@ from photograft.imaging.resample import resize
 from photograft.imaging.threads import side_by_side
 from photograft.sdk import WORKING_SIZE, AtSize, Length, Range, Role, checkpoint, node
 from photograft.values import Array, Box, Image, Mask, Placement, Shape, Sketch, Window
-from photograft_nodes.composite.modes import spread
+from photograft_nodes.composite.modes import as_rgb
 from photograft_nodes.ranges import CentreX, CentreY, PivotX, PivotY, Rotation
 
 _INVISIBLE = 1 / 512
@@ -105,7 +105,7 @@ def _landed(photo: Image, coverage: Array, matrix: Array, shape: Shape) -> tuple
     """Warped tile by tile, so that a large photo is never drawn whole."""
     ends_at_border = coverage[[0, -1]].any() or coverage[:, [0, -1]].any()
     whole, size = coverage, _averaged_shape(photo.shape, matrix)
-    weighted = photo.redrawn(lambda window: photo.region(window) * spread(whole[window]))
+    weighted = photo.redrawn(lambda window: photo.region(window) * as_rgb(whole[window]))
     plain, weighted, coverage = photo.resized(size), weighted.resized(size), resize(whole, size)
     forth = _from_resized(matrix, photo.shape, size)
     back = cv2.invertAffineTransform(forth)
@@ -140,9 +140,8 @@ def seen_from(shape: Shape, placement: Placement, canvas: Image) -> Image:
 def _clip_to_photo(landed: Array, window: Window, matrix: Array, shape: Shape) -> None:
     """End the coverage at the photo's border, within one pixel however much it is enlarged."""
     (x, y), zoom = window.grid(), float(np.hypot(*matrix[:, 0]))
-    for (a, b, c), size in zip(
-        cv2.invertAffineTransform(matrix).tolist(), shape[::-1], strict=True
-    ):
+    inverse = cv2.invertAffineTransform(matrix).tolist()
+    for (a, b, c), size in zip(inverse, shape[::-1], strict=True):
         from_middle = np.abs(a * x + (b * y + (c - (size - 1) / 2)))
         landed *= np.clip((size / 2 - from_middle) * zoom + 0.5, 0, 1)
 

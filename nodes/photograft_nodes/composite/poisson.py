@@ -14,7 +14,11 @@ import numpy as np
 from photograft.imaging.deferred import is_large
 from photograft.sdk import PhotograftError, checkpoint
 from photograft.values import Array, Image, Shape, Window
-from photograft_nodes.composite._equations import around, contacts_of, demands
+from photograft_nodes.composite._equations import (
+    boundary_neighbours,
+    neighbour_sum,
+    right_hand_side,
+)
 
 Solver: TypeAlias = Literal["multigrid", "factorised"]
 
@@ -46,9 +50,9 @@ def meet_canvas(
     else:
         from photograft_nodes.composite._multigrid import Multigrid
 
-        solve = Multigrid(region, contacts_of(region), screening)
-    demand = np.add(*demands(part, canvas, region, mixed, Window.whole(canvas.shape)))
-    for channel, plane in enumerate(cv2.split(demand)):
+        solve = Multigrid(region, boundary_neighbours(region), screening)
+    right_side = np.add(*right_hand_side(part, canvas, region, mixed, Window.whole(canvas.shape)))
+    for channel, plane in enumerate(cv2.split(right_side)):
         part[..., channel] += solve(plane)
 
 
@@ -76,14 +80,14 @@ def _factorised(packed: bytes, shape: Shape, screening: float) -> Callable[[Arra
         [np.stack([numbers[a], numbers[b]])[:, region[a] & region[b]] for a, b in _PAIRS]
     )
     links = sparse.coo_array((np.ones(ends.shape[1]), tuple(ends)), shape=(size, size))
-    diagonal = around(np.ones(shape))[region] + screening
+    diagonal = neighbour_sum(np.ones(shape))[region] + screening
     matrix = (sparse.diags_array(diagonal) - links - links.T).tocsc()
     checkpoint()
     factors = splu(matrix, "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
 
-    def solve(demand: Array) -> Array:
+    def solve(right_side: Array) -> Array:
         solution = np.zeros(shape, np.float32)
-        solution[region] = factors.solve(demand[region].astype(np.float64))
+        solution[region] = factors.solve(right_side[region].astype(np.float64))
         return solution
 
     return solve

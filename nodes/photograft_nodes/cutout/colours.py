@@ -8,7 +8,7 @@ import numpy as np
 
 from photograft.sdk import WORKING_SIZE, AtSize, WorkingImage, node
 from photograft.values import Array, Trimap, Value, Window
-from photograft_nodes.cutout.marks import BACKGROUND, OBJECT, UNKNOWN, marks_at, workplace
+from photograft_nodes.cutout.marks import BACKGROUND, OBJECT, UNKNOWN, marks_at, working_window
 from photograft_nodes.cutout.mixture import ColourMixture, fit_mixture, sample_colours
 
 WorkingTrimap: TypeAlias = Annotated[Trimap | None, AtSize(WORKING_SIZE)]
@@ -30,7 +30,7 @@ class ColourModels(Value, tag="photograft.cutout.colour_models", formerly="Colou
 
     @cached_property
     def window(self) -> Window:
-        return workplace(self.trimap.marks)
+        return working_window(self.trimap.marks)
 
     def odds(self, marks: Array) -> Array:
         """ln P_D - ln P_U (equation 3) of the window's unknown pixels, refitted to its marks."""
@@ -50,7 +50,7 @@ class ColourModels(Value, tag="photograft.cutout.colour_models", formerly="Colou
 def colour_models(image: WorkingImage, trimap: WorkingTrimap = None) -> ColourModels:
     """Two Gaussian mixtures in L*a*b*, of the object and of its surroundings, for a cut."""
     marks = marks_at(image.shape, trimap)
-    window = workplace(marks)
+    window = working_window(marks)
     lab = image.cropped(window).lab()
     samples = (sample_colours(lab, marks[window] == mark) for mark in (OBJECT, BACKGROUND))
     desired, undesired = (fit_mixture(each) if len(each) else None for each in samples)

@@ -24,10 +24,10 @@ from photograft_nodes.cutout.marks import (
     BACKGROUND,
     OBJECT,
     UNKNOWN,
-    held,
     marks_at,
     with_both_sides,
-    workplace,
+    with_marks,
+    working_window,
 )
 from photograft_nodes.ranges import Scribbles
 
@@ -59,14 +59,14 @@ def graph_cut(
     marks = marks_at(small.shape, trimap)
     inside = marks == OBJECT
     if UNKNOWN in marks:
-        window = workplace(marks)
+        window = working_window(marks)
         within, lab = np.ascontiguousarray(marks[window]), small.cropped(window).lab()
         behind = _behind(small.shape, window, canvas, placement)
         boundary = _boundary(lab, within, behind, smoothness)
         odds = as_odds(likelihood.at(small.shape)[window])
         inside[window] = (exact_cut if exact else banded_cut)(within, odds, boundary)
     coverage = follow_edges(inside.astype(np.float32), image)
-    return held(coverage, marks_at(image.shape, trimap))
+    return with_marks(coverage, marks_at(image.shape, trimap))
 
 
 @node("cutout.gmm")
@@ -92,7 +92,7 @@ def gmm_cut(
         boundary = _boundary(colours.lab, marks, behind, smoothness)
         inside = banded_cut(marks, colours.odds(marks), boundary)
     coverage = follow_edges(_in_photo(inside, colours), image)
-    return held(coverage, marks_at(image.shape, trimap, scribbles))
+    return with_marks(coverage, marks_at(image.shape, trimap, scribbles))
 
 
 def _marks(colours: ColourModels, scribbles: Strokes) -> Array:

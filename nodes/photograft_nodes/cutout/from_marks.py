@@ -31,27 +31,29 @@ def marked_thing(embedding: PhotoEmbedding, marks: Array) -> Thing:
     else:
         outside = spread_points(marks == BACKGROUND, _MOST_POINTS)
         if len(inside) + len(outside) <= _MOST_CLICKS:
-            things = _in_scale([_replayed(embedding, first, inside, outside) for first in inside])
+            things = _without_oversized(
+                [_replayed(embedding, first, inside, outside) for first in inside]
+            )
         else:
-            # Many points, and above all those on the background, make a segmenter timid. So the
-            # other marks only judge its answers, and are told to it where one goes against them.
+            # Many points, and above all those on the background, shrink a segmenter's masks. So
+            # the other marks only rank its answers, and become prompts where one contradicts them.
             counts = sorted({1, min(3, len(inside)), len(inside)})
             things = [thing for count in counts for thing in answers(embedding, inside[:count])]
     return _agreeing(embedding, things, marks)
 
 
-def _in_scale(things: list[Thing]) -> list[Thing]:
-    """Without those many times as large as the steadiest, if that has every click on or beside it.
+def _without_oversized(things: list[Thing]) -> list[Thing]:
+    """Without those many times as large as the most stable, if every click is on or near that.
 
     A click on a thin tail can mean the ground behind it to the segmenter, and bring all of that in.
     """
-    steadiest = max(things, key=lambda thing: thing.proposal.stability)
-    if not (region := steadiest.region).any() or region.all():
+    most_stable = max(things, key=lambda thing: thing.proposal.stability)
+    if not (region := most_stable.region).any() or region.all():
         return things
     near = distance_from(region) <= distance_from(~region).max()
-    if not all(value_at(near, point) for point in steadiest.inside):
+    if not all(value_at(near, point) for point in most_stable.inside):
         return things
-    return [thing for thing in things if thing.proposal.area < 3 * steadiest.proposal.area]
+    return [thing for thing in things if thing.proposal.area < 3 * most_stable.proposal.area]
 
 
 def _agreeing(embedding: PhotoEmbedding, things: list[Thing], marks: Array) -> Thing:

@@ -34,13 +34,13 @@ class Boundary:
     def seam(cls, lab: Array, behind: Array, unknown: Array, weight: float) -> Self:
         """Equation 4: cheap where the photo differs evenly from what lies behind it."""
         difference = np.square(lab - behind) @ np.ones((3, 1), np.float32)
-        usual = _usual_step(difference, unknown)
+        usual = _mean_squared_step(difference, unknown)
         return cls(difference, lambda steps: steps / usual, weight)
 
     @classmethod
     def contrast(cls, lab: Array, unknown: Array, weight: float) -> Self:
         """Cheap along the photo's own edges, as in GrabCut."""
-        usual = _usual_step(lab, unknown)
+        usual = _mean_squared_step(lab, unknown)
         return cls(lab, lambda steps: 0.02 + np.exp(steps / (-2 * usual)), weight)
 
 
@@ -131,7 +131,7 @@ def _doubled(half: Array, like: Array) -> Array:
     return doubled[: like.shape[0], : like.shape[1]]
 
 
-def _usual_step(guide: Array, unknown: Array) -> float:
+def _mean_squared_step(guide: Array, unknown: Array) -> float:
     """The mean squared difference of neighbours, on a sample of the unknown pixels."""
     rows, columns = (3 * at for at in np.nonzero(unknown[:-1:3, :-1:3]))
     here = guide[rows, columns]

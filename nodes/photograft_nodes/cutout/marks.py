@@ -89,7 +89,7 @@ def prompted_marks(shape: Shape, prompts: Prompts) -> Array:
     return marks
 
 
-def workplace(marks: Array) -> Window:
+def working_window(marks: Array) -> Window:
     """The window in which to cut: all that is not background, and some of its surroundings."""
     window = Window.covering(marks)
     return window.grown(4 + 0.15 * max(window.shape), marks.shape)
@@ -114,7 +114,7 @@ def with_both_sides(marks: Array) -> Array:
     return np.where(far, np.uint8(BACKGROUND if has_object else OBJECT), marks)
 
 
-def held(coverage: Array, marks: Array) -> Mask:
+def with_marks(coverage: Array, marks: Array) -> Mask:
     """The coverage, overruled wherever there is a mark: in place, unless it is read-only."""
     coverage = np.require(coverage, requirements="W")
     np.copyto(coverage, marks == OBJECT, where=marks != UNKNOWN)

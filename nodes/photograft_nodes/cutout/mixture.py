@@ -34,15 +34,15 @@ class ColourMixture(Value, tag="photograft.cutout.colour_mixture", formerly="Col
         density = np.empty(len(colours), np.float32)
         for start in range(0, len(colours), _CHUNK):
             chunk = slice(start, start + _CHUNK)
-            density[chunk] = _soft_maximum(coefficients @ _monomials(colours[chunk]))[0]
+            density[chunk] = _log_sum_exp(coefficients @ _monomials(colours[chunk]))[0]
         return density
 
     def _coefficients(self) -> Array:
         """Times the monomials, these give each component's weighted log density."""
         precisions = np.linalg.inv(self.covariances)
         linear = np.einsum("kij,kj->ki", precisions, self.means)
-        spread = np.linalg.slogdet(2 * np.pi * self.covariances)[1]
-        constant = np.log(self.weights) - (spread + (linear * self.means).sum(1)) / 2
+        log_determinant = np.linalg.slogdet(2 * np.pi * self.covariances)[1]
+        constant = np.log(self.weights) - (log_determinant + (linear * self.means).sum(1)) / 2
         quadratic = precisions[:, _ROW, _COLUMN] * np.where(_ROW == _COLUMN, -0.5, -1)
         return np.column_stack([constant, linear, quadratic])
 
@@ -58,7 +58,7 @@ def fit_mixture(
     mixture = start or _maximise(_seed_clusters(colours, components), monomials, floor)
     before = -np.inf
     for _ in range(50):
-        density, shares = _soft_maximum(mixture._coefficients() @ monomials)
+        density, shares = _log_sum_exp(mixture._coefficients() @ monomials)
         if density.mean() - before < _TOLERANCE:
             break
         mixture, before = _maximise(shares / shares.sum(0), monomials, floor), density.mean()
@@ -81,7 +81,7 @@ def _monomials(colours: Array) -> Array:
     return monomials
 
 
-def _soft_maximum(logs: Array) -> tuple[Array, Array]:
+def _log_sum_exp(logs: Array) -> tuple[Array, Array]:
     """The log of each column's sum of exponentials, and those, scaled so the largest is 1."""
     peak = logs.max(0)
     shares = np.exp(np.maximum(logs - peak, -50))  # Denormal numbers are slow.

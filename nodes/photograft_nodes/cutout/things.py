@@ -20,7 +20,8 @@ _SPECK = 0.03
 _PINHOLE = 0.005
 """A hole that the segmenter is not sure of is filled below this share of the thing."""
 _MARGIN, _TOUCH_UP = 0.2, 0.8
-"""As a share of the thing's greatest depth; and the least IoU with it after a mark there."""
+"""A mark within this share of the thing's greatest depth from its outline is a touch-up. An answer
+to a touch-up must keep this IoU with the thing."""
 _SAME = 0.9
 """Readings with a higher IoU are one."""
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from photograft.sdk import Length, Range, node
 from photograft.values import Array, Image, Window
-from photograft_nodes.composite.modes import luminosity, spread
+from photograft_nodes.composite.modes import as_rgb, luminosity
 from photograft_nodes.ranges import Angle, Radius
 
 
@@ -64,7 +64,7 @@ def unsharp_mask(
         pixels = image.region(window)
         detail = pixels - soft.region(window)
         if keep_colour:
-            detail = spread(luminosity(detail))
+            detail = as_rgb(luminosity(detail))
         if threshold:
             # It fades in, from half of the threshold to one and a half times it.
             share = np.abs(detail).reshape(len(detail), -1)

@@ -13,7 +13,7 @@ from photograft.sdk import Length, Range, checkpoint, node
 from photograft.values import Array, Image, Mask, Shape, Window
 from photograft_nodes.composite.apply import mix
 from photograft_nodes.composite.defringe import defringe
-from photograft_nodes.composite.modes import extremes, spread
+from photograft_nodes.composite.modes import as_rgb, extremes
 from photograft_nodes.ranges import Fraction
 
 _STEPS = (0.0, 0.125, 0.25, 0.5, 0.75, 1.0)
@@ -89,7 +89,7 @@ def _weighted_light(image: Image, keep: Mask | None, shape: Shape, gain: float) 
 def _stretched(light: Array, slope: float) -> Array:
     """With another slope above the knee, alike in all channels so that no hue changes."""
     peak = at_least(extremes(light)[1], _KNEE)
-    return np.asarray(light * spread((_KNEE + slope * (peak - _KNEE)) / peak))
+    return np.asarray(light * as_rgb((_KNEE + slope * (peak - _KNEE)) / peak))
 
 
 def _blurred(weighted: Array, share: Array, radius: float) -> Array:
@@ -110,8 +110,8 @@ def _blurred(weighted: Array, share: Array, radius: float) -> Array:
         disc = _disc(step * radius * size[0] / shape[0])
         sums = cv2.filter2D(resize(weighted, size), -1, disc, borderType=cv2.BORDER_REFLECT)
         sums += resize(wider, size)
-        mean = sums[..., :3] / spread(at_least(sums[..., 3], 1e-7))
-        total[window] += resize_part(mean, shape, window) * spread(part[window])
+        mean = sums[..., :3] / as_rgb(at_least(sums[..., 3], 1e-7))
+        total[window] += resize_part(mean, shape, window) * as_rgb(part[window])
     return total
 
 
@@ -137,4 +137,4 @@ def _noise_level(image: Image) -> float:
 def _unit_noise(columns: int) -> Array:
     """A strip of grey noise, a little coarser than a pixel as that of a developed photo is."""
     noise = blur(np.random.default_rng(0).standard_normal((_GRAIN_ROWS, columns), np.float32), 0.5)
-    return spread(noise / noise.std())
+    return as_rgb(noise / noise.std())

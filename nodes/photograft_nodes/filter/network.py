@@ -75,18 +75,17 @@ class _Network(NamedTuple):
     channels: Channels
 
     def filtered(self, pixels: Array) -> Array:
-        """A tile. What lies beyond black and white, which no network has seen, is passed around."""
+        """A tile. What lies beyond black and white, which no network has seen, bypasses it."""
         seen = pixels.clip(0, 1)
         if self.inner.is_grey:
             result = np.dstack([self._fitted(seen[..., [n] * 3])[..., 0] for n in range(3)])
         else:
             result = self._fitted(seen)
         result = result.clip(0, 1)
-        return (
-            result
-            if np.array_equal(seen, pixels)
-            else result + resize(pixels - seen, result.shape[:2])
-        )
+        if np.array_equal(seen, pixels):
+            return result
+        restored: Array = result + resize(pixels - seen, result.shape[:2])
+        return restored
 
     def _fitted(self, pixels: Array) -> Array:
         """A tile that is too small for the network, or of a size that it refuses, is padded."""
@@ -185,11 +184,9 @@ def _spans(length: int, side: int, margin: int, zoom: int) -> list[_Span]:
     ramp = (((np.arange(side * zoom) + 0.5) / zoom - margin) / max(fade, 1e-3)).clip(0, 1)
     total, shares = np.zeros(length * zoom), []
     for start in starts:
-        share = (
-            np.ones(side * zoom)
-            * (ramp if start else 1)
-            * (ramp[::-1] if start < starts[-1] else 1)
-        )
+        share = ramp if start else np.ones_like(ramp)
+        if start < starts[-1]:
+            share = share * ramp[::-1]
         total[start * zoom :][: len(share)] += share
         shares.append(share)
     spans = []

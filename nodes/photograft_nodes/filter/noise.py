@@ -6,7 +6,7 @@ import numpy as np
 
 from photograft.sdk import Range, node
 from photograft.values import Array, Image, Window
-from photograft_nodes.composite.modes import spread
+from photograft_nodes.composite.modes import as_rgb
 from photograft_nodes.generate.noise import Grain, noise_field
 from photograft_nodes.ranges import Seed
 
@@ -28,7 +28,7 @@ def noise(
         pixels, grain = image.region(window), field[window] * (2 * amount)
         tones = pixels.clip(0, 1)
         visible = np.sqrt(tones * (1 - tones))
-        grainy: Array = pixels + (grain if coloured else spread(grain)) * visible
+        grainy: Array = pixels + (grain if coloured else as_rgb(grain)) * visible
         return grainy
 
     return image.redrawn(draw)

@@ -8,7 +8,7 @@ import numpy as np
 from photograft.imaging.resample import blur
 from photograft.sdk import Length, Range, node
 from photograft.values import Array, Image
-from photograft_nodes.composite.modes import luminosity, spread
+from photograft_nodes.composite.modes import as_rgb, luminosity
 
 
 @node("filter.sharpen")
@@ -33,7 +33,7 @@ def sharpen(
         detail = tones - blur(tones, sigma)
         energy = blur(detail * detail, 2 * sigma) + 1e-12
         detail *= amount * energy / ((energy + masking**2) * (1 + (energy / limit**2) ** 2))
-        sharp: Array = np.maximum(pixels + spread(detail), pixels.clip(-np.inf, 0))
+        sharp: Array = np.maximum(pixels + as_rgb(detail), pixels.clip(-np.inf, 0))
         return sharp
 
     reach = math.ceil(12 * sigma) + 2

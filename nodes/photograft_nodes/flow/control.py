@@ -79,7 +79,7 @@ def each(
 
 
 def _within(mask: Mask, thing: Mask, is_own_piece: bool) -> Mask:
-    """A mask's own pieces are found in small, so they only say where its fine edges count."""
+    """A mask's own pieces are found at a small size, so they only bound its fine edges."""
 
     def draw(window: Window) -> Array:
         share = thing.region(window)

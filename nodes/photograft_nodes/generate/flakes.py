@@ -8,7 +8,7 @@ import numpy as np
 from photograft.imaging.resample import resize_part, shape_within
 from photograft.sdk import Length, node
 from photograft.values import Array, Image, Window
-from photograft_nodes.composite.modes import spread
+from photograft_nodes.composite.modes import as_rgb
 from photograft_nodes.generate.patterns import canvas
 from photograft_nodes.ranges import Angle, Fraction, Seed
 
@@ -48,7 +48,7 @@ def flakes(
         light[window] += peak * np.exp(squares / (-2 * drawn**2))
 
     def draw(window: Window) -> Array:
-        return spread(resize_part(light, image.shape, window).clip(0, 1))
+        return as_rgb(resize_part(light, image.shape, window).clip(0, 1))
 
     return canvas(image, draw)
 

@@ -9,7 +9,7 @@ import numpy as np
 from photograft.imaging.resample import resize_part, shape_within
 from photograft.sdk import Length, Range, node
 from photograft.values import Array, Image, Shape, Window
-from photograft_nodes.composite.modes import spread
+from photograft_nodes.composite.modes import as_rgb
 from photograft_nodes.generate.patterns import canvas
 from photograft_nodes.ranges import Fraction, Seed
 
@@ -39,7 +39,7 @@ def noise(
 
     def draw(window: Window) -> Array:
         values = (resize_part(field, image.shape, window) * contrast + 0.5).clip(0, 1)
-        return values if coloured else spread(values)
+        return values if coloured else as_rgb(values)
 
     return canvas(image, draw)
 

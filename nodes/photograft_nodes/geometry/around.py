@@ -5,7 +5,7 @@ from typing import Annotated, Literal, TypeAlias
 
 from photograft.sdk import Range, RenderSize, node
 from photograft.values import Image, Mask, Window
-from photograft_nodes.geometry.frame import Edges, cropped_to, extend
+from photograft_nodes.geometry.frame import EdgeMode, cropped_to, extend
 from photograft_nodes.geometry.resize import resize
 
 Proportions: TypeAlias = Literal[
@@ -21,7 +21,7 @@ def crop_to_mask(
     mask: Mask,
     proportions: Proportions = "tight",
     padding: Annotated[float, Range(0, 0.4)] = 0.08,
-    edges: Edges = "transparent",
+    edges: EdgeMode = "transparent",
     size: Annotated[int | None, Range(1, 20_000, slider=(500, 4000))] = None,
     rendered: RenderSize = None,
 ) -> Image:
@@ -47,7 +47,7 @@ def crop_to_mask(
 
 
 def _framed(
-    image: Image, bounds: Window, proportions: Proportions, padding: float, edges: Edges
+    image: Image, bounds: Window, proportions: Proportions, padding: float, edges: EdgeMode
 ) -> Image:
     cut = [
         (each.start == 0, each.stop == size) for each, size in zip(bounds, image.shape, strict=True)

@@ -14,10 +14,10 @@ from photograft.values import Array, Image, Mask, PhotoMap, Window
 from photograft_nodes.ranges import Fraction
 
 Picture = TypeVar("Picture", Image, Mask)
-Edges: TypeAlias = Literal["transparent", "mirror", "stretch", "repeat"]
+EdgeMode: TypeAlias = Literal["transparent", "mirror", "stretch", "repeat"]
 Margin: TypeAlias = Annotated[float, Range(0, 2, slider=(0, 1))]
 
-BORDERS: dict[Edges, int] = {
+BORDERS: dict[EdgeMode, int] = {
     "transparent": cv2.BORDER_CONSTANT,
     "mirror": cv2.BORDER_REFLECT,
     "stretch": cv2.BORDER_REPLICATE,
@@ -73,7 +73,7 @@ def extend(
     top: Margin = 0.0,
     right: Margin = 0.0,
     bottom: Margin = 0.0,
-    edges: Edges = "transparent",
+    edges: EdgeMode = "transparent",
 ) -> Picture:
     """Enlarge the canvas of an image or a mask, by fractions of its width and height."""
     rows, columns = image.shape
@@ -118,7 +118,7 @@ def _extended_part(image: Image, margins: list[int], border: int, window: Window
     return part
 
 
-def ready_for(image: Picture, edges: Edges) -> Picture:
+def ready_for(image: Picture, edges: EdgeMode) -> Picture:
     """With an alpha channel, if what lies beyond its edges is to be transparent."""
     if isinstance(image, Image) and edges == "transparent" and image.alpha is None:
         return image.changed(alpha=np.ones(image.shape, np.float32))

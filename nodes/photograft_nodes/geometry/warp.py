@@ -13,8 +13,8 @@ from photograft.imaging.deferred import Deferred, assembled, is_large
 from photograft.imaging.remap import remap
 from photograft.sdk import Length, PhotograftError, Range, Role, node
 from photograft.values import Array, Box, Image, Mask, PhotoMap, Shape, Window
-from photograft_nodes.composite.modes import spread
-from photograft_nodes.geometry.frame import BORDERS, Edges, Picture, ready_for
+from photograft_nodes.composite.modes import as_rgb
+from photograft_nodes.geometry.frame import BORDERS, EdgeMode, Picture, ready_for
 from photograft_nodes.ranges import PivotX, PivotY, Rotation
 
 Move: TypeAlias = Annotated[float, Range(-10, 10, slider=(-0.5, 0.5))]
@@ -33,7 +33,7 @@ def affine(
     shear: Annotated[float, Range(-10, 10, slider=(-1, 1))] = 0.0,
     pivot_x: PivotX = 0.5,
     pivot_y: PivotY = 0.5,
-    edges: Edges = "transparent",
+    edges: EdgeMode = "transparent",
 ) -> Picture:
     """Stretch upwards, shear, scale and turn an image or a mask about a pivot, and then move it.
 
@@ -56,7 +56,7 @@ def corner_warp(
     bottom_right_y: Annotated[Move, Role("bottom_right_y")] = 0.0,
     bottom_left_x: Annotated[Move, Role("bottom_left_x")] = 0.0,
     bottom_left_y: Annotated[Move, Role("bottom_left_y")] = 0.0,
-    edges: Edges = "transparent",
+    edges: EdgeMode = "transparent",
 ) -> Picture:
     """Move each corner of an image or a mask, and the rest with it in perspective."""
     moves = [
@@ -73,7 +73,7 @@ def corner_warp(
 
 @node("geometry.displace")
 def displace(
-    image: Picture, by: Image, x: Push = 0.01, y: Push = 0.01, edges: Edges = "mirror"
+    image: Picture, by: Image, x: Push = 0.01, y: Push = 0.01, edges: EdgeMode = "mirror"
 ) -> Picture:
     """Push the pixels of an image or a mask about: sideways by another's red, and up by its green.
 
@@ -93,7 +93,7 @@ def displace(
     return resampled(image, image.shape, warp, edges)
 
 
-def _onto(image: Picture, corners: Array, edges: Edges) -> Picture:
+def _onto(image: Picture, corners: Array, edges: EdgeMode) -> Picture:
     """The picture with its corners at four positions, clockwise from its top left."""
     if np.allclose(corners, Box().corners, atol=1e-9):
         return image
@@ -121,7 +121,7 @@ def resampled(
     picture: Picture,
     shape: Shape,
     warp: Callable[[Array, Window], Array],
-    edges: Edges,
+    edges: EdgeMode,
     moved: PhotoMap | None = None,
 ) -> Picture:
     """A picture of a new shape. `warp` gives any window of it from all of an old array.
@@ -140,7 +140,7 @@ def resampled(
 
     def draw(window: Window) -> Array:
         moved = to_unit(warp(pixels, window))
-        return moved if share is None else moved / spread(at_least(share[window], 1e-6))
+        return moved if share is None else moved / as_rgb(at_least(share[window], 1e-6))
 
     new = Deferred(shape, draw) if is_large(shape) else assembled((*shape, 3), draw)
     alpha = None if share is None else share.clip(0, 1)

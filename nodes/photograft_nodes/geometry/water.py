@@ -10,7 +10,7 @@ from photograft.imaging.colour_space import to_unit
 from photograft.imaging.remap import remap
 from photograft.sdk import Length, check_size, node
 from photograft.values import Array, Image, Mask, PhotoMap, Shape, Strokes, Window
-from photograft_nodes.composite.modes import spread
+from photograft_nodes.composite.modes import as_rgb
 from photograft_nodes.geometry.warp import resampled
 from photograft_nodes.ranges import Fraction, Seed, smoothstep
 
@@ -81,7 +81,7 @@ def reflect(
             return mirrored(array, window)
         land = to_unit(array[np.minimum(range(rows)[window.rows], height - 1), window.columns])
         if window.rows.stop > line.min():
-            weight = wetness(window) if array.ndim == 2 else spread(wetness(window))
+            weight = wetness(window) if array.ndim == 2 else as_rgb(wetness(window))
             land += (mirrored(array, window) - land) * weight
         return land
 

@@ -27,9 +27,8 @@ def publish(
     """Only what changed is worked on, unless the photos have doubled since the last training."""
     for name in names:
         space = catalogue.spaces()[name]
-        edition = _Publisher(folder, catalogue, name, Recipe(space.recipe), advance).after(
-            space.edition
-        )
+        publisher = _Publisher(folder, catalogue, name, Recipe(space.recipe), advance)
+        edition = publisher.after(space.edition)
         if edition != space.edition:
             catalogue.set_space(name, replace(space, edition=edition))
         if len(catalogue.unpublished(name)):

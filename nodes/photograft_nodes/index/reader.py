@@ -85,9 +85,8 @@ class Reader:
         if not self._recipe(space).has_words:
             raise FileError(f"The space '{space}' of {self.folder} holds vectors, not words.")
         vocabulary = self._vocabulary(space)
-        if query.basis not in ("", codec.digest(vocabulary)) or len(query.weights) != len(
-            vocabulary.words
-        ):
+        is_foreign = query.basis not in ("", codec.digest(vocabulary))
+        if is_foreign or len(query.weights) != len(vocabulary.words):
             raise FileError(
                 f"These words are not of the vocabulary of the space '{space}' in {self.folder}. "
                 "Get them from `search.describe`, and search again."

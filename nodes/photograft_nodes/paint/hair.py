@@ -7,7 +7,7 @@ from photograft.imaging.resample import blur, resize
 from photograft.sdk import checkpoint, node
 from photograft.values import Array, Colour, Image, Labels, Mask, Strokes, Window
 from photograft_nodes.composite.apply import patched
-from photograft_nodes.composite.modes import luminosity, spread
+from photograft_nodes.composite.modes import as_rgb, luminosity
 from photograft_nodes.label.landmarks import REACH, Landmarks, owner
 from photograft_nodes.paths import length, normals, pressed_path, resampled
 from photograft_nodes.ranges import Fraction, Seed
@@ -76,8 +76,8 @@ def hair(
             paint = paint + likeness * (image.native(own) * dimming - paint)
         beneath = np.average(skin.clip(0, 1) + 0.01, axis=(0, 1), weights=coverage)
         paint = paint * (beneath / usual) ** (0 if is_grey else warmth)
-        lit = spread((light / usual).clip(0, 1.5) * (0.5 + 1.3 * sheen)) * paint
-        lit += spread(0.1 * light * sheen**2)  # Even black hair glints.
+        lit = as_rgb((light / usual).clip(0, 1.5) * (0.5 + 1.3 * sheen)) * paint
+        lit += as_rgb(0.1 * light * sheen**2)  # Even black hair glints.
         result = patched(result, window, skin if stroke.erases else lit, coverage)
     return result
 
@@ -90,9 +90,8 @@ def _strands(
     spine = resampled(path, 512)
     at = random.choice(512, count, p=(spine[:, 2] + 1e-3) / (spine[:, 2] + 1e-3).sum())
     width = diameter * spine[at, 2:]
-    middles = spine[at, :2] + normals(spine, 0.1)[at] * width * random.uniform(
-        -0.3, 0.3, (count, 1)
-    )
+    across = random.uniform(-0.3, 0.3, (count, 1))
+    middles = spine[at, :2] + normals(spine, 0.1)[at] * width * across
     middles += width * random.normal(0, 0.075, (count, 2))
     aside = (middles - face.centre) @ face.axes[0] / face.size
     lean = 0.7 * np.tanh(2.8 * aside) + random.normal(0, 0.2, count)
@@ -151,6 +150,5 @@ def _hair_colour(
     hue = np.clip(np.arctan2(b, a), np.radians(45), np.radians(70))
     chroma = np.clip(a * np.cos(hue) + b * np.sin(hue), 0.15 * lightness, 5 + 0.6 * lightness)
     lab = np.array([[[lightness, chroma * np.cos(hue), chroma * np.sin(hue)]]], np.float32)
-    return Colour(
-        *cv2.cvtColor(lab, cv2.COLOR_Lab2RGB).ravel().clip(0, 1).tolist()
-    ), grey is not None
+    rgb = cv2.cvtColor(lab, cv2.COLOR_Lab2RGB).ravel().clip(0, 1)
+    return Colour(*rgb.tolist()), grey is not None

@@ -11,7 +11,7 @@ from photograft.sdk import Range, node
 from photograft.values import Array, Image, Mask, Strokes, Window
 from photograft_nodes.adjust.repaint import surrounding_mean
 from photograft_nodes.composite.apply import patched
-from photograft_nodes.composite.modes import blended, luminosity, spread
+from photograft_nodes.composite.modes import as_rgb, blended, luminosity
 from photograft_nodes.ranges import Fraction, ramp
 
 _FLOOR = 0.02
@@ -69,7 +69,7 @@ def shine(
         usual = surrounding_mean(tones, inside, 0.22 * diameter)
         relief = (blur(tones, 0.02 * diameter) - usual) / (usual + _FLOOR)
         glints = ramp(relief + 0.1 * (coverage - 1), -0.05, 0.16)
-        light = spread(np.minimum(2.2 * usual, 1).astype(np.float32))
+        light = as_rgb(np.minimum(2.2 * usual, 1).astype(np.float32))
         return blended(pixels, light, "screen"), amount * coverage * inside * glints
 
     return _stroke_by_stroke(image, strokes, Brush(0.0), wet)

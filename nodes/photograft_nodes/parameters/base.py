@@ -21,7 +21,7 @@ Tolerance: TypeAlias = Annotated[float, Range(0, 1000, slider=(0, 1))]
 PAPER_FEATURES = "colour, contrast, histogram, size"
 _FOLDS = 10
 _TOLERANCE = 0.1
-"""That of a colour or a curve."""
+"""The default tolerance of a colour or a curve."""
 _ENOUGH_FOR_A_RANGE = 5
 """Most photos lie outside the range of fewer lessons, which so counts for less."""
 
@@ -63,9 +63,10 @@ class Table(Value, tag="photograft.parameters.table", formerly="Table"):
         folds, misses = np.arange(len(self.answers)) % _FOLDS, np.zeros_like(self.answers)
         if len(folds) < 2:
             return self
-        for held in (folds == fold for fold in np.unique(folds) if np.ptp(self.answers, 0).any()):
-            said = predict(self.features[~held], self.answers[~held], self.features[held])
-            misses[held] = said - self.answers[held]
+        if np.ptp(self.answers, axis=0).any():  # Lessons that all agree are never missed.
+            for held in (folds == fold for fold in np.unique(folds)):
+                predicted = predict(self.features[~held], self.answers[~held], self.features[held])
+                misses[held] = predicted - self.answers[held]
         return replace(self, misses=misses)
 
     def prediction(

@@ -16,7 +16,7 @@ from photograft_nodes.parameters.linear import LinearModel
 Estimate: TypeAlias = Annotated[float, Role("guess")]
 
 _ESTIMATE = "the estimate"
-_DOUBT = 0.3
+_PRIOR_DEVIATION = 0.3
 """Before any lesson, the slider follows the estimate by a factor of 1, give or take this. Any other
 feature may account for about this share of the answers' spread."""
 _NOISES = np.geomspace(0.02, 1.5, 16)
@@ -55,8 +55,8 @@ class Guided(SliderLearner):
 
         def predict(features: Array, answers: Array, others: Array) -> Array:
             centre, mean = features.mean(axis=0), answers.mean(axis=0)
-            said: Array = mean + (others - centre) @ solve(features - centre, answers - mean)
-            return said
+            predicted: Array = mean + (others - centre) @ solve(features - centre, answers - mean)
+            return predicted
 
         weights = solve(table.features, table.answers - table.answers.mean(axis=0))
         usual = np.mean([each["features"].maps[_ESTIMATE].item() for each in examples])
@@ -75,12 +75,12 @@ class Guided(SliderLearner):
         [answer] = table.answers.mean(axis=0) + row @ linear.weights
         if _ESTIMATE not in table.names:  # The lessons had one estimate, so they show no factor.
             answer += guess - usual
-        said = table.prediction(np.array([answer]), row, linear.drivers, tolerance)
+        predicted = table.prediction(np.array([answer]), row, linear.drivers, tolerance)
         if _ESTIMATE not in table.names and np.isclose(guess, usual):
-            return said
+            return predicted
         # To do less than in any lesson is always safe.
         safe = np.clip(answer, min(table.answers.min(), 0), max(table.answers.max(), 0))
-        return replace(said, answer=float(safe + _BEYOND * (answer - safe)))
+        return replace(predicted, answer=float(safe + _BEYOND * (answer - safe)))
 
 
 def _with_estimate(features: Features, estimate: float) -> Features:
@@ -97,7 +97,7 @@ def guided_weights(features: Array, answers: Array, follows: Array) -> Array:
     spread = np.hypot(answers.std(), 0.1 * estimate.std())
     if spread < 1e-12:
         return follows[:, None]
-    scales = _DOUBT * np.where(follows == 0, answers.std(), follows)
+    scales = _PRIOR_DEVIATION * np.where(follows == 0, answers.std(), follows)
     columns, noise = features * scales, (spread * _NOISES) ** 2
     precision = columns.T @ columns / noise[:, None, None] + np.eye(len(scales))
     pull = rest @ columns / noise[:, None]

@@ -36,8 +36,8 @@ class LinearModel(Value, tag="photograft.parameters.linear_model", formerly="Lin
             return solve(features - features.mean(axis=0), answers - answers.mean(axis=0))
 
         def predict(features: Array, answers: Array, others: Array) -> Array:
-            said = (others - features.mean(axis=0)) @ weights(features, answers)
-            clamped: Array = (said + answers.mean(axis=0)).clip(answers.min(0), answers.max(0))
+            change = (others - features.mean(axis=0)) @ weights(features, answers)
+            clamped: Array = (change + answers.mean(axis=0)).clip(answers.min(0), answers.max(0))
             return clamped
 
         return cls(table.tried(predict), weights(table.features, table.answers))
@@ -143,7 +143,7 @@ def lars_weights(features: Array, answers: Array) -> Array:
     # Twins leave the path at the same step, which crashes scikit-learn, so only one is kept.
     unit = features / (np.linalg.norm(features, axis=0) + 1e-12)
     distinct = ~np.triu(np.abs(unit.T @ unit) > 1 - 1e-9, 1).any(axis=0)
-    with warnings.catch_warnings(action="ignore"):  # With more features than lessons it grumbles.
+    with warnings.catch_warnings(action="ignore"):  # With more features than lessons it warns.
         # At the default eps, features that are nearly twins get enormous weights.
         lars = LassoLarsCV(cv=min(len(features), 10), eps=1e-6)
         for output in np.flatnonzero(np.ptp(answers, axis=0) > 1e-9):
@@ -168,8 +168,8 @@ def cautious_weights(features: Array, answers: Array) -> Array:
         actual[held] = answers[held] - y.mean(axis=0)
     energy = (predicted**2).sum() + 1e-30
     best = (predicted * actual).sum() / energy
-    doubt = np.linalg.norm((predicted * (actual - best * predicted)).sum(axis=1)) / energy
-    scaled: Array = np.clip(best - doubt, 0, 1) * averaged_regressions(features, answers)
+    standard_error = np.linalg.norm((predicted * (actual - best * predicted)).sum(axis=1)) / energy
+    scaled: Array = np.clip(best - standard_error, 0, 1) * averaged_regressions(features, answers)
     return scaled
 
 
@@ -195,10 +195,10 @@ def averaged_regressions(features: Array, answers: Array) -> Array:
         return odds / 2 - math.log(max(len(rest), 1))
 
     odds = np.r_[0, log_odds(alone**2, 1), log_odds(together, 2)]
-    belief = np.exp(odds - odds.max())[:, None]
-    belief /= belief.sum()
-    weights = belief[1 : 1 + width] * alone
-    np.add.at(weights, first, belief[1 + width :] * of_first)
-    np.add.at(weights, second, belief[1 + width :] * of_second)
+    posterior = np.exp(odds - odds.max())[:, None]
+    posterior /= posterior.sum()
+    weights = posterior[1 : 1 + width] * alone
+    np.add.at(weights, first, posterior[1 + width :] * of_first)
+    np.add.at(weights, second, posterior[1 + width :] * of_second)
     shrunk: Array = weights / norms[:, None] * count / (count + 1)
     return shrunk

@@ -59,8 +59,8 @@ class Regressor(SliderLearner):
 
         def predict(features: Array, answers: Array, others: Array) -> Array:
             fold = Refitted("regressor", estimator, options, features, answers)
-            said = [each.predict(others) for each in fold.estimators]
-            return np.column_stack(said).reshape(len(others), -1)
+            predicted = [each.predict(others) for each in fold.estimators]
+            return np.column_stack(predicted).reshape(len(others), -1)
 
         with suppress(PhotograftError, ValueError):  # It may need more lessons than a fold has.
             table = table.tried(predict)

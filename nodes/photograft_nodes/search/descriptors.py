@@ -16,7 +16,7 @@ from photograft_nodes.search.lines import orientation_map, shape_at
 Samples: TypeAlias = Annotated[int, Range(1, 10_000, slider=(50, 1000))]
 Cells: TypeAlias = Annotated[int, Range(1, 16)]
 Orientations: TypeAlias = Annotated[int, Range(2, 18)]
-Window: TypeAlias = Annotated[float, Range(0.1, 1)]
+WindowSize: TypeAlias = Annotated[float, Range(0.1, 1)]
 
 _HOG_CELL = 8
 
@@ -27,7 +27,7 @@ def shog(
     samples: Samples = 500,
     cells: Cells = 4,
     orientations: Orientations = 8,
-    window: Window = 0.4,
+    window: WindowSize = 0.4,
     roots: bool = True,
     fixed_places: bool = True,
     smoothing: Fraction = 0.3,
@@ -63,7 +63,7 @@ def hog(
     samples: Samples = 500,
     cells: Cells = 4,
     orientations: Orientations = 9,
-    window: Window = 0.4,
+    window: WindowSize = 0.4,
 ) -> Descriptors:
     """Blocks of scikit-image's HOG (Dalal and Triggs, 2005), in windows at random places.
 

@@ -49,6 +49,7 @@ DINOV2_RANKING: dict[str, Any] = {
 _PLAIN_RANKING: dict[str, Any] = {**DINOV2_RANKING, "pull": 0.0, "pose_weight": 1.0}
 _TRACED_CANDIDATES = 30
 _TEXT_BESIDE_A_PHOTO = 5.0
+"""The weight of words that narrow a search by example."""
 
 
 @node("search.deep")

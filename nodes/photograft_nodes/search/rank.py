@@ -67,7 +67,7 @@ def rank(
 def smooth(scores: Array, vectors: Array, pull: float, neighbours: int, unrelated: float) -> Array:
     """Each photo's score pulled towards those of the photos most like it.
 
-    A sketch tells elephants from the rest only roughly, but photos of elephants know each other
+    A sketch of an elephant matches photos of elephants only roughly, but those match each other
     well. A photo like no other keeps its score.
     """
     likeness = vectors @ vectors.T

@@ -12,7 +12,7 @@ from photograft.imaging.resample import blur, resize, resize_part, sample_affine
 from photograft.sdk import WORKING_SIZE, AtSize, Range, node
 from photograft.values import Array, Image, Mask, Window
 from photograft_nodes.composite.glimpse import glimpse
-from photograft_nodes.composite.modes import extremes, luminosity, spread
+from photograft_nodes.composite.modes import as_rgb, extremes, luminosity
 from photograft_nodes.ranges import Fraction, Signed, ramp
 from photograft_nodes.sky._air import glow, mist
 from photograft_nodes.sky._local import core_of, grid_of, horizon_of, local_mean
@@ -114,20 +114,18 @@ def replace(
         pixels, weight = image.region(window), resize_part(borrowed, image.shape, window)
         if not (has_sky := alpha.any()) and weight.max() < 0.004 and not has_glare:
             return lit(pixels)
-        behind, shares = resize_part(old, image.shape, window), spread(alpha)
+        behind, shares = resize_part(old, image.shape, window), as_rgb(alpha)
         if has_sky:
             # What is left of a pixel without the old sky is the land's share of it.
-            most, least = (
-                (1 - shares) * pixels.clip(1, np.inf),
-                pixels.clip(-np.inf, 0) * (1 - shares),
-            )
+            least = (1 - shares) * pixels.clip(-np.inf, 0)
+            most = (1 - shares) * pixels.clip(1, np.inf)
             pixels = np.minimum(np.maximum(pixels - shares * behind, least), most)
         weight = weight * np.minimum(_airlight(pixels, behind), 1 - alpha)
-        land: Array = lit(pixels) + spread(weight) * resize_part(change, image.shape, window)
+        land: Array = lit(pixels) + as_rgb(weight) * resize_part(change, image.shape, window)
         if has_glare:
-            own = lit(pixels - spread(weight) * behind)
-            paled = spread(resize_part(glare, image.shape, window))
-            land += paled * (spread(luminosity(own)) - own)
+            own = lit(pixels - as_rgb(weight) * behind)
+            paled = as_rgb(resize_part(glare, image.shape, window))
+            land += paled * (as_rgb(luminosity(own)) - own)
         return land + shares * above(window) if has_sky else land
 
     def lit(pixels: Array) -> Array:

@@ -80,19 +80,19 @@ class Scene:
         is_band = np.ptp(joints[:, longer]) > _BAND + trace.spread[longer]
         fits = self._fits(trace, joints, len(_SIDE_STEPS) if is_band else _NEAR_STEPS)
         places = centres(fits.shape[1:])
-        roam = np.full_like(joints, 0.3 / trace.lessons**0.5) + 2 * np.array(trace.spread)
+        allowed = np.full_like(joints, 0.3 / trace.lessons**0.5) + 2 * np.array(trace.spread)
         pinned = np.zeros(joints.shape, bool)  # An end at the photo's border stays there.
         pinned[[0, -1]] = np.abs(joints[[0, -1]] - 0.5) > 0.5 - _AT_BORDER
-        roam[pinned] = 0.005
-        strays = (((places - joints[:, None, None]) / roam[:, None, None]) ** 2).sum(axis=-1)
+        allowed[pinned] = 0.005
+        strays = (((places - joints[:, None, None]) / allowed[:, None, None]) ** 2).sum(axis=-1)
         costs = 0.05 * strays.astype(np.float32) - fits
         if is_band:  # It crosses the photo, so it can move only sideways.
-            costs += _tethers(places, np.eye(2)[longer], joints[:, longer])
+            costs += _drift_costs(places, np.eye(2)[longer], joints[:, longer])
             pinned[:, longer] = True
         cells = _elastic_fit(costs, joints, places)
         doubt = _doubt(costs, places, places[tuple(cells.T)])
         if not is_band:
-            costs += _tethers(places, *_nearly_as_long(joints, places[tuple(cells.T)]))
+            costs += _drift_costs(places, *_nearly_as_long(joints, places[tuple(cells.T)]))
             cells = _elastic_fit(costs, joints, places)
         rows, columns = cells.T
         moves = np.where(pinned, 0, smoothed(places[rows, columns] - joints, 0.6 / _JOINTS))
@@ -139,7 +139,7 @@ def _on_grid(values: Array, grid: Shape) -> Array:
     return np.dstack([resize(plane, grid) for plane in np.moveaxis(values, 2, 0).copy()])
 
 
-def _tethers(places: Array, axis: Array, wanted: Array) -> Array:
+def _drift_costs(places: Array, axis: Array, wanted: Array) -> Array:
     """(joints, rows, columns): the cost of leaving each joint's wanted place along an axis.
 
     Springs alone let all joints crowd into the one place that suits them best.
@@ -167,10 +167,10 @@ def _elastic_fit(costs: Array, joints: Array, places: Array) -> Array:
     """The row and column for each joint that cost least, with springs between them (Viterbi)."""
     links, axes = np.diff(joints, axis=0), (places[0, :, 0], places[:, 0, 1])
     # A link gives way across the path more readily than along it, and by a cell at least.
-    give = np.maximum(2 * np.abs(links[:, ::-1]) + 0.7 * np.abs(links), 2 * places[0, 0])
+    slacks = np.maximum(2 * np.abs(links[:, ::-1]) + 0.7 * np.abs(links), 2 * places[0, 0])
     springs = [
         [_SPRING * ((at[:, None] - at - link[k]) / slack[k]) ** 2 for k, at in enumerate(axes)]
-        for link, slack in zip(links.tolist(), give.tolist(), strict=True)
+        for link, slack in zip(links.tolist(), slacks.tolist(), strict=True)
     ]
     totals = [costs[0]]
     for cost, (across, down) in zip(costs[1:], springs, strict=True):

@@ -18,7 +18,7 @@ from photograft_nodes.strokes.confidence import WORST_MISS
 from photograft_nodes.strokes.traces import Drawing, Trace
 
 FEATURES, FRAME = "features", "the frame"
-HAND = 0.25
+HAND_ERROR = 0.25
 """By how many brush widths a hand misses. A smaller miss is no better evidence."""
 
 _GRID = 96, 128
@@ -112,7 +112,9 @@ def credited(
     }
     if trials:  # Each lesson is predicted from the others, so n trials are n - 1 comparisons.
         power = _EVIDENCE * max(len(trials) - 1, 1)
-        weights = {name: weights[name] / (fmean(misses[name]) + HAND) ** power for name in misses}
+        weights = {
+            name: weights[name] / (fmean(misses[name]) + HAND_ERROR) ** power for name in misses
+        }
     return {
         name: replace(
             guide,

@@ -16,7 +16,7 @@ from photograft_nodes.strokes.confidence import (
     miss_between,
     points_along,
 )
-from photograft_nodes.strokes.guides import FEATURES, FRAME, HAND, credits
+from photograft_nodes.strokes.guides import FEATURES, FRAME, HAND_ERROR, credits
 from photograft_nodes.strokes.inputs import StoredLesson
 
 
@@ -73,7 +73,9 @@ def confidence_in_scene(
     # The lessons vouch for a move only as large as theirs. Beyond it, the miss grows in proportion.
     beyond = 1.0
     if FRAME in rivals:
-        beyond = max(_miss(rivals[FRAME], strokes, shape) / (model.guided[FRAME].miss + HAND), 1)
+        beyond = max(
+            _miss(rivals[FRAME], strokes, shape) / (model.guided[FRAME].miss + HAND_ERROR), 1
+        )
     for name, credit in credits(model.guided).items():
         if own := rivals[name]:
             miss = math.hypot(_estimated_miss(own, model) * beyond, _miss(own, strokes, shape))

@@ -5,7 +5,7 @@ import numpy as np
 from photograft.values import Array, Shape, Stroke
 from photograft_nodes.paths import length, normals, resampled, smoothed
 
-_SLEEPERS = 200
+_POINTS = 200
 
 
 class Rail:
@@ -13,10 +13,10 @@ class Rail:
 
     def __init__(self, stroke: Stroke, shape: Shape) -> None:
         points, self.diameter = stroke.in_pixels(shape)
-        self.points = resampled(points, _SLEEPERS)
+        self.points = resampled(points, _POINTS)
         self.length, self.diagonal = max(length(points), 1e-6), float(np.hypot(*shape))
         is_dab = self.length < 1
-        self.normals = np.tile([0.0, 1.0], (_SLEEPERS, 1)) if is_dab else normals(self.points, 0.1)
+        self.normals = np.tile([0.0, 1.0], (_POINTS, 1)) if is_dab else normals(self.points, 0.1)
         self.overhang = self.diagonal if is_dab else self.length
 
     def distance(self, points: Array) -> float:
@@ -27,7 +27,7 @@ class Rail:
         nearest = self._gaps(points).argmin(axis=1)
         offsets, across = points[:, :2] - self.points[nearest], self.normals[nearest]
         beyond = (offsets * _tangents(across)).sum(axis=1) / self.overhang
-        along = nearest / (_SLEEPERS - 1) + beyond * np.isin(nearest, (0, _SLEEPERS - 1))
+        along = nearest / (_POINTS - 1) + beyond * np.isin(nearest, (0, _POINTS - 1))
         aside = (offsets * across).sum(axis=1) / self.diagonal
         # The guess follows the next photo's detail itself: only the broad offset is kept.
         return np.column_stack([along, smoothed(aside, 0.05)])
@@ -35,7 +35,7 @@ class Rail:
     def place(self, coordinates: Array) -> Array:
         along, within = coordinates[:, 0], coordinates[:, 0].clip(0, 1)
         known = np.c_[self.points, self.normals].T
-        on = np.column_stack([np.interp(within, np.linspace(0, 1, _SLEEPERS), k) for k in known])
+        on = np.column_stack([np.interp(within, np.linspace(0, 1, _POINTS), k) for k in known])
         beyond = ((along - within) * self.overhang)[:, None] * _tangents(on[:, 2:])
         points: Array = on[:, :2] + beyond + on[:, 2:] * coordinates[:, 1:2] * self.diagonal
         return points

@@ -11,16 +11,16 @@ from photograft.imaging.threads import side_by_side
 
 _NOISE = 0.02
 """How far a colour may be from a sample of its own side, on a scale of 0 to 1."""
-_UNLIKE_ANY = 1e-4
+_TAIL_WEIGHT = 1e-4
 """The weight of a broad tail, so that a colour which neither side has is weak evidence."""
 _MIXED = 0.3
 """The prior weight of a mixed pixel."""
-_FLATNESS = 1e-5
+_EPSILON = 1e-5
 """The epsilon of Levin et al. Colours that vary less than its root say nothing of coverage."""
-_FIRMNESS, _LEAST_VARIANCE = 0.001, 0.005
-"""An estimate counts against the Laplacian by the first, over its variance plus the second."""
+_DATA_WEIGHT, _LEAST_VARIANCE = 0.001, 0.005
+"""Beside the Laplacian, an estimate has the weight _DATA_WEIGHT / (variance + _LEAST_VARIANCE)."""
 _ITERATIONS = 8
-_SHARE = 2**15
+_CHUNK = 2**15
 """Pixels that one thread explains at a time."""
 
 
@@ -53,20 +53,20 @@ class Sides:
         places = np.ascontiguousarray(places, np.float32)
 
         def explained(first: int) -> Array:
-            own, where = pixels[first : first + _SHARE], places[first : first + _SHARE]
+            own, where = pixels[first : first + _CHUNK], places[first : first + _CHUNK]
             found = np.empty((5, len(own)), np.float32)
-            explain(own, where, self._nearest, self._colours, _scatters(), _NOISE, found)
+            explain(own, where, self._nearest, self._colours, _sample_offsets(), _NOISE, found)
             return found
 
-        if len(pixels) <= _SHARE:
+        if len(pixels) <= _CHUNK:
             return explained(0)
-        return np.hstack(side_by_side(explained, range(0, len(pixels), _SHARE)))
+        return np.hstack(side_by_side(explained, range(0, len(pixels), _CHUNK)))
 
 
 def posterior(found: Array, chance: Array) -> tuple[Array, Array]:
     """The mean and variance of each coverage, given its prior chance of being the object."""
     priors = chance, 1 - chance, _MIXED * chance * (1 - chance)
-    weights = (found[:3] + _UNLIKE_ANY * exp(log(found[:3]) / 3)) * priors
+    weights = (found[:3] + _TAIL_WEIGHT * exp(log(found[:3]) / 3)) * priors
     pure, _, mixed = weights / weights.sum(0)
     mean = pure + mixed * found[3]
     return mean, np.maximum(pure + mixed * found[4] - mean**2, 0)
@@ -82,7 +82,7 @@ class Band:
         centres[[0, -1]] = centres[:, [0, -1]] = False
         width, planes = unknown.shape[1], colours.reshape(-1, 3).T.copy()
         corners = (np.flatnonzero(centres) - width - 1).astype(np.uint32)
-        self._windows = corners, width, window_bases(planes, corners, width, _FLATNESS)
+        self._windows = corners, width, window_bases(planes, corners, width, _EPSILON)
         self._product, self.places = np.zeros(unknown.size, np.float32), np.flatnonzero(unknown)
         self.diagonal = diagonal(*self._windows, unknown.size)[self.places]
 
@@ -97,7 +97,7 @@ class Band:
     def solve(self, coverage: Array, mean: Array, variance: Array) -> None:
         """Move the unknown coverage, in place, to the estimates and to what the windows imply."""
         flat, places = coverage.reshape(-1), self.places
-        weight = (_FIRMNESS / (variance + _LEAST_VARIANCE)).astype(np.float32)
+        weight = (_DATA_WEIGHT / (variance + _LEAST_VARIANCE)).astype(np.float32)
         inverse = (1 / (self.diagonal.clip(0) + weight)).astype(np.float32)
         values, spread = flat[places], np.zeros_like(flat)
         residual = weight * (mean - values) - self.times(flat)
@@ -114,7 +114,7 @@ class Band:
 
 
 @cache
-def _scatters() -> Array:
+def _sample_offsets() -> Array:
     """Where to look for samples: 25 spirals, so that neighbouring pixels err differently."""
     from photograft.imaging._matting_kernels import SAMPLES
 

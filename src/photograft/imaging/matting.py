@@ -30,10 +30,11 @@ _BACKGROUND, _UNKNOWN, _OBJECT = 0, 128, 255
 _WORKING_SIZE, _TILE, _OVERLAP = 1024, 256, 12
 _AROUND = np.ones((3, 3), np.uint8)
 
-_SUREST_PRIOR = 6.0
-"""In log odds. Plain evidence of colour can outweigh it, as in a gap that the mask passed over."""
-_SURER_BY_PIXEL = 0.7
-_SURE = 3.0
+_MAX_PRIOR = 6.0
+"""In log odds. Strong evidence of colour can outweigh it, as in a gap that the mask passed over."""
+_PRIOR_PER_PIXEL = 0.7
+"""How much stronger the prior may be for each pixel further from the outline."""
+_SAMPLE_ODDS = 3.0
 """The log odds from which a pixel of the rough mask is a sample of its side."""
 _OVERRULING_RATIO = 100
 """The likelihood ratio from which its colour overrules that."""
@@ -66,7 +67,7 @@ def refine_edges(
         window, matte = Window.whole(shape), resize(rough, shape) > 0.5
     elif inside.any() or not marked.is_empty:
         pixels = reach * math.hypot(*shape)
-        window = _workplace(inside, marked, shape, pixels)
+        window = _working_window(inside, marked, shape, pixels)
         part = image.changed(alpha=None).cropped(window)
         small = part.resized(shape_within(window.shape, _WORKING_SIZE))
         known = np.full(small.shape, _UNKNOWN, np.uint8)
@@ -141,8 +142,8 @@ def _matte(colours: Array, rough: Array, marks: Array, reach: float) -> Array:
     if not unknown.any():
         return coverage
     likely = rough[unknown].clip(1e-6, 1 - 1e-6)
-    # A hard mask is as sure on its outline as anywhere, which is not to be believed.
-    limit = np.minimum(1 + _SURER_BY_PIXEL * np.abs(depth[unknown]), _SUREST_PRIOR)
+    # A hard mask is as confident on its outline as anywhere, so the prior is capped there.
+    limit = np.minimum(1 + _PRIOR_PER_PIXEL * np.abs(depth[unknown]), _MAX_PRIOR)
     prior = np.log(likely / (1 - likely)).clip(-limit, limit) + (depth[unknown] / reach).clip(-1, 1)
     odds = np.zeros(depth.shape, np.float32)
     odds[unknown] = prior
@@ -156,19 +157,19 @@ def _matte(colours: Array, rough: Array, marks: Array, reach: float) -> Array:
         # Pixels that came out pure are nearer samples for the second round.
         sides[0] |= cv2.erode(coverage, _AROUND) > 0.98
         sides[1] |= cv2.dilate(coverage, _AROUND) < 0.02
-    return _purified(coverage)
+    return _snapped(coverage)
 
 
 def _samples(colours: Array, depth: Array, unknown: Array, odds: Array) -> list[Array]:
     """The pixels that show the object's colours, and those that show the background's.
 
     Where the log odds are sure, the unknown band gives samples too, unless they plainly have
-    another colour than their side. Nothing else speaks for a dark nose on a pale head.
+    another colour than their side. Otherwise a dark nose on a pale head would have no samples.
     """
     # A thing that is thinner than the band has only its core to show.
     sides = [_or_core((depth * sign > 0) & ~unknown, depth * sign) for sign in (1, -1)]
     known = Sides(colours, sides)
-    for own, sure in enumerate((odds > _SURE, odds < -_SURE)):
+    for own, sure in enumerate((odds > _SAMPLE_ODDS, odds < -_SAMPLE_ODDS)):
         likelihoods = known.explain(*_pixels_in(sure, colours))
         sides[own][sure] = likelihoods[[1 - own, 2]].max(0) < _OVERRULING_RATIO * likelihoods[own]
     return sides
@@ -211,13 +212,13 @@ def _enlarged(matte: Array, image: Picture) -> Array | Deferred:
             found = known.explain(own, (places + window.origin[::-1]) * scale)
             mean, variance = posterior(found, coverage[unknown].clip(0.02, 0.98))
             Band(pixels, unknown).solve(coverage, mean, variance)
-            coverage[unknown] = _purified(coverage[unknown])
+            coverage[unknown] = _snapped(coverage[unknown])
         return coverage[tile.inside(window)]
 
     return with_detail(matte, image.shape, open_ > 0, supervisor.get()(solved), _TILE)
 
 
-def _workplace(inside: Array, marked: Window, shape: Shape, reach: float) -> Window:
+def _working_window(inside: Array, marked: Window, shape: Shape, reach: float) -> Window:
     """The window of a picture that holds a small mask and the object's marks, with a margin."""
     corners = []
     for bounds, size in ((Window.covering(inside), inside.shape), (marked, shape)):
@@ -249,6 +250,6 @@ def _or_core(region: Array, depth: Array) -> Array:
     return region if region.any() else depth >= depth.max() - 0.3 * abs(depth.max())
 
 
-def _purified(coverage: Array) -> Array:
-    purified: Array = ((coverage - _PURE) / (1 - 2 * _PURE)).clip(0, 1)
-    return purified
+def _snapped(coverage: Array) -> Array:
+    snapped: Array = ((coverage - _PURE) / (1 - 2 * _PURE)).clip(0, 1)
+    return snapped

@@ -27,7 +27,7 @@ def remap(
         part, places = array, []
         for axis, own in ((0, down[at]), (1, across[at])):
             start, stop = int(own.min()) - _MARGIN, int(own.max()) + _MARGIN + 1
-            part = _stretch(part, axis, start, stop, border)
+            part = _padded_slice(part, axis, start, stop, border)
             width = min(len(at), _BLOCK)
             places.append(np.resize(own - start, (-(-len(at) // width), width)))
         read = cv2.remap(part, places[1], places[0], method)
@@ -35,7 +35,7 @@ def remap(
     return result.reshape(*x.shape, *array.shape[2:])
 
 
-def _stretch(array: Array, axis: int, start: int, stop: int, border: int) -> Array:
+def _padded_slice(array: Array, axis: int, start: int, stop: int, border: int) -> Array:
     """Some rows or columns, which may lie beyond the edges."""
     size = array.shape[axis]
     if start >= 0 and stop <= size:
