@@ -113,8 +113,10 @@ def _number(port: str, low: float, high: float, start: float = 0.0, **rest: Any)
     return Slider(port, (start,), low, high, **rest)
 
 
-def _placement(port: str, low: float, high: float, start: float, unit: float = 1.0) -> Slider:
-    return Slider(port, (start,), low, high, unit, is_placement=True)
+def _placement(
+    port: str, low: float, high: float, start: float, unit: float = 1.0, **rest: Any
+) -> Slider:
+    return Slider(port, (start,), low, high, unit, is_placement=True, **rest)
 
 
 def _curve(port: str, *inputs: float, **rest: Any) -> Slider:
@@ -245,15 +247,7 @@ _LOCAL_CONTRAST = Kind(
     blur.unsharp_mask,
     (
         _number("amount", 0, 3),
-        Slider(
-            "radius",
-            (0.04,),
-            0.01,
-            0.12,
-            0.04,
-            is_placement=True,
-            tabulated=(0.01, 0.025, 0.05, 0.12),
-        ),
+        _placement("radius", 0.01, 0.12, 0.04, 0.04, tabulated=(0.01, 0.025, 0.05, 0.12)),
     ),
     {"keep_colour": True},
     keeps_sliders=True,

@@ -120,9 +120,8 @@ class _Model:
 
     def _solved(self, choice: Choice) -> tuple[list[int], Array]:
         chosen = sorted(set().union(*(self.numbers[edit] for edit in choice)))
-        return chosen, np.linalg.solve(
-            self.hessian[np.ix_(chosen, chosen)], self.right_side[chosen]
-        )
+        hessian = self.hessian[np.ix_(chosen, chosen)]
+        return chosen, np.linalg.solve(hessian, self.right_side[chosen])
 
     def _score(self, choice: Choice) -> float:
         chosen, best = self._solved(choice)
@@ -172,9 +171,8 @@ class _Model:
                 continue
             gradients = self.gradients[:, part] - self.gradients[:, part].mean(axis=0)
             penalised = self.hessians[:, part, part] + OFFSET_PENALTY * np.eye(step.kind.size)
-            gain = (np.linalg.solve(penalised, gradients[..., None])[..., 0] * gradients).sum(
-                1
-            ).mean() / 2
+            moves = np.linalg.solve(penalised, gradients[..., None])[..., 0]
+            gain = (moves * gradients).sum(axis=1).mean() / 2
             price = step_complexity(varying) - (edit in self.present) * step_complexity(step)
             kept = [varying if s is step else s if s in recipe.steps else None for s in full.steps]
             yield PRICE * price - _GAIN_FACTOR * gain / self.fit.cost, full.recipe.with_steps(kept)

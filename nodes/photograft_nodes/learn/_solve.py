@@ -140,17 +140,12 @@ class Fit:
             shared, mean_gradient = (each.mean(axis=0) for each in self.reduced(hessian, gradient))
             mean_gradient = mean_gradient + self.penalty @ self.mean
             free = ~self.is_pinned(mean_gradient)
-            move[free] = -np.linalg.solve(
-                (shared + self.penalty)[free][:, free], mean_gradient[free]
-            )
+            shared = (shared + self.penalty)[free][:, free]
+            move[free] = -np.linalg.solve(shared, mean_gradient[free])
         moves = np.tile(move, (len(gradient), 1))
         if self.varies.any():
-            penalised = (gradient + hessian @ move + OFFSET_PENALTY * self.offsets)[
-                :, self.varies, None
-            ]
-            moves[:, self.varies] -= np.linalg.solve(self._offset_hessian(hessian), penalised)[
-                ..., 0
-            ]
+            own = (gradient + hessian @ move + OFFSET_PENALTY * self.offsets)[:, self.varies, None]
+            moves[:, self.varies] -= np.linalg.solve(self._offset_hessian(hessian), own)[..., 0]
         numbers = (self.numbers + moves * self.unit).clip(self.low, self.high)
         steps = [
             replace(s, numbers=numbers[:, p]) for s, p in zip(self.steps, self.parts, strict=True)
@@ -180,9 +175,8 @@ class Fit:
 
 def _number_derivatives(step: Step, pixels: Array, result: Array, samples: Samples) -> Array:
     """(pairs, numbers, pixels, 3): how a step's result changes with each number."""
-    return np.stack(
-        [(s.apply(pixels, samples) - result) / by for s, by in _perturbed(step)], axis=1
-    )
+    changes = [(moved.apply(pixels, samples) - result) / by for moved, by in _perturbed(step)]
+    return np.stack(changes, axis=1)
 
 
 def _chained(effect: Array, derivatives: Array) -> Array:
