@@ -6,6 +6,8 @@ from skimage import transform
 from photograft.errors import PhotograftError
 from photograft.values import Image, Mask, Stroke, Strokes
 from photograft_nodes.filter.blur import gaussian_blur, motion_blur, unsharp_mask
+from photograft_nodes.filter.denoise import denoise
+from photograft_nodes.filter.sharpen import sharpen
 from photograft_nodes.geometry.frame import crop, extend, flip, turn
 from photograft_nodes.geometry.resize import resize
 from photograft_nodes.geometry.straighten import straighten
@@ -100,6 +102,8 @@ def test_a_mask_moves_as_its_image_does(move):
         lambda image: gaussian_blur(image, 0.2),
         lambda image: motion_blur(image, 0.3, 20),
         lambda image: unsharp_mask(image, 2, 0.03),
+        lambda image: sharpen(image, 2, 0.01, limit=1),
+        lambda image: denoise(image, 0.1, 0.1, 0.01),
         lambda image: affine(image, scale=0.6, angle=20),
         lambda image: affine(image, scale=2.3),
         lambda image: corner_warp(image, 0.1, 0.2),

@@ -8,6 +8,7 @@ import numpy as np
 from photograft.imaging.arithmetic import at_least
 from photograft.sdk import Length, Range, node
 from photograft.values import Array, Image
+from photograft_nodes.filter._nonlinear import filtered_colours
 
 Noise = Annotated[float, Range(0, 0.5, slider=(0, 0.1))]
 
@@ -42,4 +43,4 @@ def denoise(
         denoised: Array = cv2.cvtColor(smooth, cv2.COLOR_YCrCb2RGB)
         return denoised
 
-    return image.changed(alpha=None).filtered(smoothed, 2 * reach).changed(alpha=image.alpha)
+    return filtered_colours(image, smoothed, 2 * reach)

@@ -9,6 +9,7 @@ from photograft.imaging.resample import blur
 from photograft.sdk import Length, Range, node
 from photograft.values import Array, Image
 from photograft_nodes.composite.modes import as_rgb, luminosity
+from photograft_nodes.filter._nonlinear import filtered_colours
 
 
 @node("filter.sharpen")
@@ -36,5 +37,4 @@ def sharpen(
         sharp: Array = np.maximum(pixels + as_rgb(detail), pixels.clip(-np.inf, 0))
         return sharp
 
-    reach = math.ceil(12 * sigma) + 2
-    return image.changed(alpha=None).filtered(sharpened, reach).changed(alpha=image.alpha)
+    return filtered_colours(image, sharpened, math.ceil(12 * sigma) + 2)
