@@ -37,9 +37,8 @@ def dehaze(image: Image, amount: Signed = 0.4) -> Image:
     patches = blur(light, _PATCH * small.diagonal)
     air = _airlight(patches)
     haze = extremes(scaled(patches, 1 / air))[0].clip(0, 1)
-    model = guided_coefficients(
-        cv2.transform(light, LUMA[None]), haze, round(_SMOOTHING * small.diagonal), 1e-4
-    )
+    guide = cv2.transform(light, LUMA[None])
+    model = guided_coefficients(guide, haze, round(_SMOOTHING * small.diagonal), 1e-4)
 
     def cleared(window: Window, pixels: Array) -> Array:
         slope, offset = (resize_part(plane, image.shape, window) for plane in model)

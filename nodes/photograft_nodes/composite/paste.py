@@ -124,6 +124,5 @@ def _with_region(image: Image, window: Window, region: Image) -> Image:
     alpha = None if image.alpha is None else image.alpha.copy()
     if alpha is not None:
         alpha[window] = region.alpha
-    return image.redrawn(partial(overwritten, image, [(window, region.pixels)])).changed(
-        alpha=alpha
-    )
+    draw = partial(overwritten, image, [(window, region.pixels)])
+    return image.redrawn(draw).changed(alpha=alpha)

@@ -78,9 +78,8 @@ class Samples:
         for mask in covered:
             if (share := weights[mask > 0.5].sum()) > 1e-5:
                 weights[mask > 0.5] *= max(_REGION_SHARE / share, 1)
-        chosen = np.random.default_rng(0).choice(
-            weights.size, count, p=weights.ravel() / weights.sum()
-        )
+        random = np.random.default_rng(0)
+        chosen = random.choice(weights.size, count, p=weights.ravel() / weights.sum())
         at = np.unravel_index(chosen, pair.shape)
 
         before = blur(pair.before, DENOISING)

@@ -94,9 +94,8 @@ class Walker:
     def start_scores(self, pixels: Array) -> Array:
         """Step 1: log P(a stroke starts here), from a histogram of each feature at known starts."""
         axis = np.arange(-_BINS, 2 * _BINS, dtype=np.float32)
-        histograms = np.log(
-            _smoothing_kernel(axis[:, None, None], self.bins[self.chain.times == 0]).mean(1)
-        )
+        starts = self.bins[self.chain.times == 0]
+        histograms = np.log(_kernel(axis[:, None, None], starts).mean(1))
         bins = (self._bins(pixels) + _BINS).clip(0, len(axis) - 1).astype(np.intp)
         scores: Array = np.take_along_axis(histograms, bins, axis=0).sum(axis=1)
         return scores
@@ -122,9 +121,9 @@ class Walker:
         chain, bins = self.chain, self._bins(pixels)
         rows = np.flatnonzero(np.abs(chain.times - time) <= _HOMOGENEOUS_STEPS // 2)
         ends = chain.orientations[rows] < 0
-        here = _smoothing_kernel(bins[0], self.bins[rows])
+        here = _kernel(bins[0], self.bins[rows])
         here /= here.sum(axis=0)
-        there = _smoothing_kernel(bins[1:, None], self.bins[rows[~ends] + 1]) * _STAYING
+        there = _kernel(bins[1:, None], self.bins[rows[~ends] + 1]) * _STAYING
         onwards = np.log((here[~ends] * there).sum(axis=1) + 1e-6).sum(axis=1)
         ending = np.log(here[ends].sum(axis=0) + 1e-6).sum()
         # Orientation and length change quickly, so only this very step of each walk counts.
@@ -163,7 +162,7 @@ def _read(values: Array, pixels: Array, shape: Shape) -> Array:
     return rows
 
 
-def _smoothing_kernel(a: Array, b: Array) -> Array:
+def _kernel(a: Array, b: Array) -> Array:
     """How much a value in one bin counts for another: this smooths the histograms."""
     weights: Array = 1 / (1 + ((a - b) / _SMOOTHING) ** 2)
     return weights

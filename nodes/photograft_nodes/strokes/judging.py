@@ -73,9 +73,8 @@ def confidence_in_scene(
     # The lessons vouch for a move only as large as theirs. Beyond it, the miss grows in proportion.
     beyond = 1.0
     if FRAME in rivals:
-        beyond = max(
-            _miss(rivals[FRAME], strokes, shape) / (model.guided[FRAME].miss + HAND_ERROR), 1
-        )
+        moved = _miss(rivals[FRAME], strokes, shape)
+        beyond = max(moved / (model.guided[FRAME].miss + HAND_ERROR), 1)
     for name, credit in credits(model.guided).items():
         if own := rivals[name]:
             miss = math.hypot(_estimated_miss(own, model) * beyond, _miss(own, strokes, shape))
