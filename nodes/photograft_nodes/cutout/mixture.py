@@ -16,8 +16,6 @@ SAMPLES = 4000
 VARIANCE_FLOOR = 1.0
 """In L*a*b* units, about the least visible difference. It keeps a flat colour's density finite."""
 
-_TOLERANCE = 3e-3
-"""EM stops when the mean log density rises by less than this."""
 _ROW, _COLUMN = np.triu_indices(3)
 _CHUNK = 8192  # Pixels whose monomials fit the processor's cache.
 
@@ -50,6 +48,7 @@ class ColourMixture(Value, tag="photograft.cutout.colour_mixture", formerly="Col
 def fit_mixture(
     colours: Array,
     start: ColourMixture | None = None,
+    tolerance: float = 3e-3,
     components: int = COMPONENTS,
     floor: float = VARIANCE_FLOOR,
 ) -> ColourMixture:
@@ -59,7 +58,7 @@ def fit_mixture(
     before = -np.inf
     for _ in range(50):
         density, shares = _log_sum_exp(mixture._coefficients() @ monomials)
-        if density.mean() - before < _TOLERANCE:
+        if density.mean() - before < tolerance:
             break
         mixture, before = _maximise(shares / shares.sum(0), monomials, floor), density.mean()
     return mixture
