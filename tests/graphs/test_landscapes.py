@@ -82,12 +82,21 @@ def test_the_falls_are_smoothed_and_the_banks_are_not():
 
 @needs_data
 def test_a_car_turns_blue_and_the_street_does_not():
-    photo = street(5)  # The tests of learning show the networks this one too.
-    cars = read_photo(DATA / "streets/masks" / f"{photos('streets/images')[5].stem}.png", 256)
+    photo = street(13)  # The tests of learning show the networks this one too.
+    cars = read_photo(DATA / "streets/masks" / f"{photos('streets/images')[13].stem}.png", 256)
     is_car = np.rint(cars.pixels[..., 0] * 255) == 8
     bluer = (photo.lab() - run("recolor-car", photo).lab())[..., 2] > 10
     assert bluer.sum() > 100
     assert is_car[bluer].mean() > 0.7
+
+
+@needs_data
+def test_a_repainted_car_keeps_its_red_tail_lamp():
+    photo = read_photo(DATA / "things/bus/images/000000463730.jpg")
+    is_red, after = photo.lab()[..., 1] > 30, run("recolor-car", photo).lab()[..., 1]
+    lamp = np.s_[243:260, 560:583]
+    assert is_red[lamp].sum() > 50
+    assert (after[lamp][is_red[lamp]] > 20).mean() > 0.7
 
 
 @needs_data

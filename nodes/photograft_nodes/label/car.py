@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from photograft.imaging.matting import refine_edges
-from photograft.imaging.regions import Components, deepest_point, depth_in, dilated, distance_from
-from photograft.imaging.resample import blur, centres, resize, shape_within
+from photograft.imaging.regions import deepest_point, depth_in, dilated, distance_from
+from photograft.imaging.resample import blur, resize, shape_within
 from photograft.sdk import SavedNode, WorkingImage, node
 from photograft.values import Array, Box, Image, Labels, Region, Shape, Window, patch_grid
 from photograft_nodes.backbones.dinov2 import DINOV2_SMALL, DefaultBackbone
@@ -72,10 +72,7 @@ def car(
         refine_edges(chances[..., KINDS.index(kind)] * near, close, 0.7 * _PATCH / close.diagonal)
         for kind in ("paint", "glass")
     )
-    # Glass and paint often mirror the same sky, so colour alone would take one for the other.
-    glazed = ramp(resize(chances[..., KINDS.index("glass")], close.shape), 0.45, 0.75)
-    paint = without_scraps(_by_colour(_without_shadow(paint, close), close) * (1 - glazed), 0.06)
-    paint = _without_holes(paint, close)
+    paint = without_scraps(_with_fringes(paint, close), 0.06)
     within = 1 if outline is None else resize(outline[window], close.shape)
 
     def region(name: str, coverage: Array, kind: str) -> Region:
@@ -106,21 +103,8 @@ def _without_neighbours(cars: Array) -> Array:
     return near
 
 
-def _without_shadow(paint: Array, close: Image) -> Array:
-    """Patches take the shadow between the wheels for paint. It lies lowest, and is far darker."""
-    inside = paint > 0.5
-    if not inside.any():
-        return paint
-    box, lightness = Box.around(inside), close.lab()[..., 0]
-    low = ramp((centres(close.shape)[..., 1] - box.top) / box.size[1], 0.7, 0.8)
-    lit: Array = paint * (
-        1 - low * ramp(-lightness / np.median(lightness[inside] + 1), -0.7, -0.45)
-    )
-    return lit
-
-
-def _by_colour(paint: Array, close: Image) -> Array:
-    """Take in fringes of the paint's own hue, and leave out red lamps: patches miss both."""
+def _with_fringes(paint: Array, close: Image) -> Array:
+    """With what lies beside the paint and has its hue: the old colour would show there."""
     inside = paint > 0.5
     if not inside.any():
         return paint
@@ -128,28 +112,10 @@ def _by_colour(paint: Array, close: Image) -> Array:
     usual = complex(np.median(tint[inside].real), np.median(tint[inside].imag))
     alike = 1 - ramp(np.abs(np.angle(tint * usual.conjugate())), 0.3, 0.6)
     alike *= ramp(np.array(abs(usual)), 10, 20)
-    reddish = ramp(tint.real, 10, 20) * ramp(tint.imag, -8, 0) * (1 - alike)
-    spots = Components(reddish > 0)
-    lamps = reddish * spots.where(spots.areas < 0.08 * inside.sum())
     nearby = ramp(blur(paint, 0.6 * _PATCH), 0.05, 0.2)
     fringes = nearby * alike * ramp(np.abs(tint), 0.2 * abs(usual), 0.45 * abs(usual))
-    refined: Array = np.maximum(paint * (1 - lamps), fringes).astype(np.float32)
+    refined: Array = np.maximum(paint, fringes).astype(np.float32)
     return refined
-
-
-def _without_holes(paint: Array, close: Image) -> Array:
-    """Take in what has paint all around it and is of that paint's colour.
-
-    The network uses some featureless patches as scratch space, which leaves holes in a panel.
-    """
-    lab = close.lab()
-    sums = blur(np.dstack([lab * paint[..., None], paint]), 1.5 * _PATCH)
-    offset = lab - sums[..., :3] / (sums[..., 3:] + 1e-6)
-    # Redness counts thrice, because a tail lamp is such a hole too.
-    unlike = np.linalg.norm(offset, axis=2) + 2 * np.maximum(offset[..., 1], 0)
-    holes = ramp(blur(paint, 2.5 * _PATCH), 0.4, 0.55) * (1 - ramp(unlike, 14, 24))
-    filled: Array = np.maximum(paint, holes).astype(np.float32)
-    return filled
 
 
 def close_up(crop: Image, patches: int) -> Image:
