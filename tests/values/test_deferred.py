@@ -1,5 +1,6 @@
 """Large images are drawn band by band. Here every image counts as large."""
 
+import pickle
 import tracemalloc
 import weakref
 
@@ -204,3 +205,9 @@ def test_a_band_is_kept_only_if_two_steps_read_it():
         assert not (once[band] + twice[band] * twice[band]).any()
     assert len(drawn["once"]) == len(drawn["twice"]) == 4
     assert drawn["once"][-1]() is None
+
+
+def test_a_large_image_can_be_pickled_for_another_process():
+    pixels = np.random.default_rng(0).random((40, 50, 3), np.float32)
+    edited = exposure(Image(pixels), 1.0)
+    assert np.array_equal(pickle.loads(pickle.dumps(edited)).pixels, edited.pixels)

@@ -95,6 +95,10 @@ class Deferred:
         self._is_shared = False
         self._small: dict[Shape, Array] = {}
 
+    def __reduce__(self) -> tuple[Callable[[Array], Array], tuple[Array]]:
+        """Pickled or copied, it becomes the array that it stands for."""
+        return read_only, (self.whole(),)
+
     @property
     def nbytes(self) -> int:
         """What it takes once it is made whole, as it may be at any time."""
