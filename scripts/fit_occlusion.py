@@ -1,40 +1,45 @@
-"""Fit the weights that tell covered eyes and mouths from those that show.
+"""Fit the head that tells covered eyes and mouths from those that show, and score it.
 
-    python scripts/fit_occlusion.py ../shared/data
+    python scripts/fit_occlusion.py DATA
 
-The faces are those of the COCO photos in `instances`, and every fourth of the first 40 of FASSEG.
-Each is seen as it is, and with lenses or a mask drawn on it. No real sunglasses are used.
+It is fitted on the faces in `instances` (COCO) and `subjects/fit` (ECSSD). Few wear sunglasses, so
+each is also seen with lenses drawn on it, and with a mask.
 """
 
-import csv
-import json
-import sys
+import argparse
+from collections import Counter
 from pathlib import Path
 
 import cv2
 import numpy as np
+from segmentation_data import by_class, photos_in
 from sklearn.linear_model import LogisticRegression
 
 from photograft.imaging.resample import blur, centres
 from photograft.sdk import read_photo
+from photograft_nodes.backbones.dinov2 import DINOV2_SMALL
 from photograft_nodes.label.face_finder import Pyramid, find_faces
-from photograft_nodes.label.occlusion import SIDE, SITES, WEIGHTS, describe, view_of
+from photograft_nodes.label.occlusion import HEAD, SIDE, SITES, describe, view_of
 
-VARIANTS = 40
-FALSE_ALARMS = {"eyes": 0.03, "mouth": 0.005}
-"""The share of bare parts that may be taken for covered. Real covers are less plain than drawn
-ones, so this sets the threshold."""
+IN_SUNGLASSES = {
+    *("000000000785/0", "000000163840/0", "0186/0", "0299/0", "0410/0"),
+    *("0681/0", "0681/1", "0736/1", "0756/0", "0756/2"),
+    *("000000030752/0", "000000000308/0", "000000000308/1", "153093/0", "146074/0", "23050/0"),
+}
+"""Model-labelled: a photo's stem, and the number of the face, from the largest."""
+IN_DOUBT = {"000000001000/4", "000000153797/0", "000000329323/4", "0664/0", "0736/0"}
+"""These have tinted glasses, an eyepatch or the like, and are left out."""
+EYE_CORNERS = [33, 133], [263, 362]
 
 
-def faces(data):
-    with (data / "instances/index.csv").open(newline="") as table:
-        people = {row["id"] for row in csv.DictReader(table) if row["class"] == "person"}
-    photos = [p for p in sorted((data / "instances/images").iterdir()) if p.stem in people]
-    for photo in photos + sorted((data / "faces/images").iterdir())[:40:4]:
+def faces(photos):
+    """Each one's view and mesh, and whether it wears sunglasses."""
+    for photo in photos:
         pyramid = Pyramid(read_photo(photo).srgb_bytes())
-        for face in find_faces(pyramid)[0]:
-            if face.fits and abs(face.window.side) > 40:
-                yield view_of(pyramid, face)
+        clear = [f for f in find_faces(pyramid)[0] if f.fits and abs(f.window.side) > 30]
+        for number, face in enumerate(clear):
+            if (name := f"{photo.stem}/{number}") not in IN_DOUBT:
+                yield *view_of(pyramid, face), name in IN_SUNGLASSES
 
 
 def noise(random, sigma):
@@ -62,8 +67,8 @@ def with_lenses(view, mesh, random):
         lens += material(random, random.uniform(0.02, 0.15), 0.2)
     lens += random.uniform(0, 0.3) * (noise(random, 1.5) - 1).clip(0)
     radii, down = random.uniform((0.085, 0.06), (0.14, 0.11)), random.uniform(0, 0.025)
-    for site in SITES["eyes"]:
-        centre = mesh[list(site.corners)].mean(axis=0) + np.array([0, down])
+    for corners in EYE_CORNERS:
+        centre = mesh[corners].mean(axis=0) + np.array([0, down])
         view = view + oval(centre, radii, random) * (lens - view)
     return view
 
@@ -82,25 +87,51 @@ def photographed(view, random):
     return cv2.GaussianBlur(view.clip(0, 1).astype(np.float32), (0, 0), random.uniform(0.3, 1))
 
 
-def examples(seen, part, random):
-    for view, mesh in seen * VARIANTS:
-        is_covered = random.random() < 0.3
-        if is_covered:
-            view = {"eyes": with_lenses, "mouth": with_mask}[part](view, mesh, random)
-        yield describe(photographed(view, random), mesh, part), is_covered
+def examples(view, mesh, is_shaded, random):
+    """Features, whether each site is covered, and a weight. Real sunglasses count the most."""
+    weight = 3 if is_shaded else 1
+    yield describe(view, mesh, DINOV2_SMALL), (is_shaded, False), weight
+    for lenses, mask in ((0, 0), (1, 0), (0, 1), (random.random() < 0.3, 0)):
+        seen = with_lenses(view, mesh, random) if lenses and not is_shaded else view
+        seen = photographed(with_mask(seen, mesh, random) if mask else seen, random)
+        yield describe(seen, mesh, DINOV2_SMALL), (is_shaded or lenses, mask), weight
 
 
-def main(data):
-    seen, random, weights = list(faces(data)), np.random.default_rng(0), {}
-    for part, share in FALSE_ALARMS.items():
-        features, covered = map(np.array, zip(*examples(seen, part, random), strict=True))
-        model = LogisticRegression(C=10, fit_intercept=False, max_iter=2000)
-        fitted = model.fit(features, covered).coef_[0]
-        fitted[-1] -= np.quantile(features[~covered] @ fitted, 1 - share)
-        weights[part] = fitted.round(3).tolist()
-    WEIGHTS.write_text(json.dumps(weights) + "\n", encoding="utf-8")
-    print(f"Fitted on {len(seen)} faces.")
+def score(models, photos, random):
+    eyes, mouth = models
+    seen, covered = Counter(), Counter()
+    for view, mesh, is_shaded in faces(photos):
+        bare = describe(view, mesh, DINOV2_SMALL)
+        masked = describe(photographed(with_mask(view, mesh, random), random), mesh, DINOV2_SMALL)
+        for part, model, row in (
+            ("Eyes behind real sunglasses" if is_shaded else "Other eyes", eyes, bare[0]),
+            ("Mouths with a mask drawn on", mouth, masked[1]),
+            ("Other mouths", mouth, bare[1]),
+        ):
+            seen[part] += 1
+            covered[part] += int(model.predict([row])[0])
+    for part in sorted(seen):
+        print(f"| {part} | {covered[part]} of {seen[part]} |")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("data", type=Path)
+    data, random = parser.parse_args().data, np.random.default_rng(0)
+    photos = sorted(each.photo for each in by_class(data)["person"])
+    photos += photos_in(data / "subjects/fit")
+    rows = [row for face in faces(photos) for row in examples(*face, random)]
+    features, covered, weights = map(np.array, zip(*rows, strict=True))
+    models = [
+        LogisticRegression(C=0.003, max_iter=500).fit(features[:, n], covered[:, n], weights)
+        for n in range(len(SITES))
+    ]
+    columns = [np.r_[model.coef_[0], model.intercept_] for model in models]
+    np.savetxt(HEAD, np.transpose(columns), "%.5f", header=" ".join(SITES))
+    sets = "things/*", "subjects/tests", "people", "cutout_grabcut"
+    others = {photo.name: photo for name in sets for photo in data.glob(f"{name}/images/*")}
+    score(models, sorted([*others.values(), *data.glob("natural_photos/photos/*")]), random)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main()

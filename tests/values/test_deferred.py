@@ -207,7 +207,7 @@ def test_a_band_is_kept_only_if_two_steps_read_it():
     assert drawn["once"][-1]() is None
 
 
-def test_a_large_image_can_be_pickled_for_another_process():
-    pixels = np.random.default_rng(0).random((40, 50, 3), np.float32)
-    edited = exposure(Image(pixels), 1.0)
+def test_a_large_image_can_be_pickled_for_another_process(defer):
+    defer()
+    edited = look(Image.from_array(integers()))
     assert np.array_equal(pickle.loads(pickle.dumps(edited)).pixels, edited.pixels)

@@ -10,6 +10,7 @@ import numpy as np
 from photograft.imaging.resample import centres, resize
 from photograft.sdk import AtSize, node
 from photograft.values import Array, Image, Labels, Region, Shape
+from photograft_nodes.backbones.dinov2 import DINOV2_SMALL, DefaultBackbone
 from photograft_nodes.label.face_finder import (
     LEFT_LIDS,
     RIGHT_LIDS,
@@ -20,6 +21,7 @@ from photograft_nodes.label.face_finder import (
 )
 from photograft_nodes.label.occlusion import covered_parts
 from photograft_nodes.paths import spline
+from photograft_nodes.segmentation.salience import HEADS_BACKBONE
 
 _COVERAGE_SIDE = 256
 
@@ -72,7 +74,9 @@ UNFITTED = "unfitted_face"
 
 
 @node("label.face", version=3, migrations={2: lambda saved: saved.retire("thorough")})
-def label_faces(image: Annotated[Image, AtSize(3072)]) -> Labels:
+def label_faces(
+    image: Annotated[Image, AtSize(3072)], backbone: DefaultBackbone = DINOV2_SMALL
+) -> Labels:
     """Find every face, with its eyes, brows, nose, lips and the inside of its mouth.
 
     The labels are face, left_eye, right_eye, left_brow, right_brow, nose, upper_lip, lower_lip and
@@ -80,13 +84,15 @@ def label_faces(image: Annotated[Image, AtSize(3072)]) -> Labels:
     parts cannot be placed, such as a full profile, has only the label face. One that cannot even
     be outlined gets the disc unfitted_face, so that learners flag it as skipped. Eyes or a mouth
     that are covered, as by sunglasses or a mask, are named covered_left_eye and so on, so that
-    edits of those parts pass them by.
+    edits of those parts pass them by. That test was fitted on DINOv2-small, and refuses any other
+    backbone.
     """
+    backbone.require(HEADS_BACKBONE, "The face labeler")
     photo = Pyramid(image.srgb_bytes())
     faces, others = find_faces(photo)
     regions = []
     for subject, face in enumerate(faces):
-        covered = {name for part in covered_parts(photo, face) for name in _NAMES[part]}
+        covered = {name for part in covered_parts(photo, face, backbone) for name in _NAMES[part]}
         for name in PARTS if face.fits else ["face"]:
             region = _region(name, _with_forehead(face), subject, image.shape)
             regions.append(replace(region, name=COVERED + name) if name in covered else region)

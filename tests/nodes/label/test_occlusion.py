@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import photograft
+from photograft.sdk import read_photo
 from photograft.values import Image, Labels, Mask, Region
 from photograft_nodes.backbones.sam import Sam
 from photograft_nodes.features.deep import deep_features
@@ -12,7 +13,7 @@ from photograft_nodes.label.face import label_faces
 from photograft_nodes.label.landmarks import Landmarks
 from photograft_nodes.select.deep import Deep
 from tests.portraits import PORTRAIT
-from tests.support import iou
+from tests.support import DATA, iou, needs_data
 
 FACE = Landmarks.of(label_faces(PORTRAIT), PORTRAIT.shape)[0]
 EYES, MOUTH = ("left_eye", "right_eye"), ("inner_mouth", "lower_lip", "upper_lip")
@@ -38,6 +39,12 @@ def wearing(parts, radii, colour):
 def test_just_the_covered_parts_are_named_so(parts, radii, colour):
     names = label_faces(wearing(parts, radii, colour)[0]).names
     assert [name for name in names if "covered" in name] == [f"covered_{p}" for p in parts]
+
+
+@needs_data
+def test_real_sunglasses_cover_the_eyes():
+    labels = label_faces(read_photo(DATA / "things/wine_glass/images/000000000308.jpg"))
+    assert [len(labels.named(name)) for name in ("covered_left_eye", "left_eye")] == [2, 0]
 
 
 @pytest.mark.parametrize("graph", ["eye-makeup", "bag-removal", "portrait"])
