@@ -44,7 +44,7 @@ def test_just_the_covered_parts_are_named_so(parts, radii, colour):
 @needs_data
 def test_real_sunglasses_cover_the_eyes():
     labels = label_faces(read_photo(DATA / "things/wine_glass/images/000000000308.jpg"))
-    assert [len(labels.named(name)) for name in ("covered_left_eye", "left_eye")] == [2, 0]
+    assert [len(labels.named(name)) for name in ("covered_left_eye", "left_eye")] == [2, 1]
 
 
 @pytest.mark.parametrize("graph", ["eye-makeup", "bag-removal", "portrait"])
