@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from photograft.imaging.colour_space import quantise
+from photograft.imaging.regions import border_share
 from photograft.imaging.resample import blur, centres, resize, shape_within
 from photograft.values import Array, Arrays, Mask, Value
 from photograft.values.backbone import require_backbone
@@ -156,5 +157,4 @@ def _thing(answer: Mask, whole: View, close_ups: Sequence[View]) -> Thing:
     )
     small = whole.image.within(_PICTURE_SIDE)
     coverage = answer.at(shape_within(small.shape, _PICTURE_SIDE // 2))
-    border = float(np.r_[coverage[0], coverage[-1], coverage[:, 0], coverage[:, -1]].mean())
-    return Thing(looks, border, quantise(small.srgb()), coverage.astype(np.float16))
+    return Thing(looks, border_share(coverage), quantise(small.srgb()), coverage.astype(np.float16))

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from photograft.imaging.resample import blur, centres, resize, sample, shape_within
+from photograft.imaging.resample import blur, centres, resize, sample, sample_affine, shape_within
 from photograft.values import Array, Backbone, Box, Features, Image, Labels, Mask, Region, Shape
 from photograft.values.vectors import normalised
 
@@ -174,9 +174,7 @@ def _warp(
     size = np.array(source.shape[1::-1])
     linear = to_source[:, :2] * size[:, None] / shape[::-1]
     matrix = np.c_[linear, to_source[:, 2] * size + linear.sum(axis=1) / 2 - 0.5]
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    warped: Array = cv2.warpAffine(source, matrix, shape[::-1], flags=flags, borderMode=border)
-    return warped
+    return sample_affine(source, matrix, shape, border)
 
 
 def _bumps(positions: Array, points: Array, width: float) -> Array:
