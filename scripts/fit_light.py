@@ -1,41 +1,70 @@
 """Fit the networks behind `measure.light`, on good photos that are spoiled at random.
 
 python scripts/fit_light.py DATA
+
+It takes about five minutes, and needs SigLIP to tell which photos were taken indoors.
 """
 
 import argparse
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from sklearn.linear_model import LogisticRegression
 
 from photograft.imaging.colour_space import LUMA, from_linear, to_linear
 from photograft.imaging.resample import blur, resize
 from photograft.sdk import read_photo
 from photograft.values import Array, Arrays
+from photograft.values.vectors import normalised
 from photograft_nodes.adjust.light_estimate import GRID, NETWORKS, deep_rows
 from photograft_nodes.adjust.light_evidence import (
     SIZE,
     Evidence,
     channels,
+    offset_from_usual,
     predicted,
-    pull_of_scene,
 )
+from photograft_nodes.backbones.siglip import SIGLIP
 
 SCENES = "instances/images/*", "subjects/fit/images/*", "natural_photos/photos/*"
 OBJECTS = "sketch_search/photos/*"
 """Many of these are drawings or cut out on white. They teach, but nothing is calibrated on them."""
-_COPIES, _FOLDS, _STEPS, _ENSEMBLE = 6, 3, 5000, 4
+_INDOORS = "a room indoors", "people indoors", "food on a table", "a thing in a room"
+_ELSEWHERE = (
+    *("a place outdoors", "an animal outdoors", "people outdoors", "a plant", "a street"),
+    *("a drawing", "a product on a plain background", "an underwater scene"),
+)
+_COPIES, _COPIES_OF_A_ROOM = 6, 12
+"""Rooms are few in these sets, and so get more."""
+_FOLDS, _STEPS, _ENSEMBLE = 3, 5000, 4
 
 
-class Examples(NamedTuple):
-    """Each field is by photo, and all but the first then by spoiled copy."""
+class Copies(NamedTuple):
+    """A row for each spoiled copy of a photo."""
 
-    deep: Array
     patches: Array
     statistics: Array
     wanted: Array
     """The gains that mend the copy, beyond those of its evidence."""
+
+    @classmethod
+    def of(cls, copies: Sequence[tuple[Array, Array]]) -> "Copies":
+        seen = [(Evidence.of(copy, GRID), gains) for copy, gains in copies]
+        rows = [(each.patches, each.statistics, gains - each.gains) for each, gains in seen]
+        return cls(*(np.array(field, np.float32) for field in zip(*rows, strict=True)))
+
+
+class Example(NamedTuple):
+    """A good photo."""
+
+    is_room: bool
+    deep: Array
+    colours: Array
+    """Those that its patches have."""
+    copies: dict[str, Copies]
+    """With the faults that happen "indoors", and "outdoors"."""
 
 
 def spoiled(srgb: Array, random: np.random.Generator) -> tuple[Array, Array]:
@@ -47,8 +76,25 @@ def spoiled(srgb: Array, random: np.random.Generator) -> tuple[Array, Array]:
     linear = to_linear(srgb)
     if random.random() < 0.5:  # As in a camera: what was blown had more light than it shows.
         linear = linear * (1 + 3 * (20 * srgb.min(axis=2, keepdims=True) - 19).clip(0, 1))
-    levels = 255 * from_linear((linear * np.exp2(channels(gains))).clip(0, 1).astype(np.float32))
-    return (levels.round() / 255).astype(np.float32), -gains
+    return in_8_bits(linear * np.exp2(channels(gains))), -gains
+
+
+def under_lamps(srgb: Array, random: np.random.Generator) -> tuple[Array, Array]:
+    """As `spoiled`, but yellow or orange, and as a camera would have recorded that.
+
+    Its tone curve keeps lamps and windows white. Plain gains would tint them, and a network that
+    saw only such copies would go by the highlights alone, and miss every real cast.
+    """
+    warmth, stops = random.uniform(0.2, 1), random.uniform(-1.5, 0) * (random.random() < 0.6)
+    gains = np.array([stops, warmth, warmth * random.normal(-0.2, 0.2)])
+    linear, factors = to_linear(srgb), np.exp2(channels(gains))
+    shoulder = random.uniform(0.9, 1) * linear ** random.uniform(1, 4)
+    return in_8_bits(linear * factors / (1 + (factors - 1) * shoulder)), -gains
+
+
+def in_8_bits(linear: Array) -> Array:
+    levels = 255 * from_linear(linear.clip(0, 1).astype(np.float32))
+    return (levels.round() / 255).astype(np.float32)
 
 
 def at_sunset(srgb: Array, random: np.random.Generator) -> Array:
@@ -67,18 +113,22 @@ def at_sunset(srgb: Array, random: np.random.Generator) -> Array:
     return from_linear((linear * np.exp2(gains)).clip(0, 1).astype(np.float32))
 
 
-def examples_of(paths: list[Path]) -> Examples:
-    """The backbone sees only one copy, since they all look alike once they are balanced."""
-    random, evenings, rows = np.random.default_rng(0), np.random.default_rng(1), []
-    for path in paths:
+def examples_of(paths: list[Path]) -> Iterator[Example]:
+    random = np.random.default_rng(0)
+    places = normalised(
+        np.array([SIGLIP.embed_text(f"a photo of {each}") for each in _INDOORS + _ELSEWHERE])
+    )
+    for number, path in enumerate(paths):
         photo = resize(read_photo(path, 2 * SIZE).srgb(), (SIZE, SIZE))
-        good = [photo] * (_COPIES - 1) + [at_sunset(photo, evenings) if len(rows) % 2 else photo]
-        copies = [spoiled(each, random) for each in good]
-        seen = [Evidence.of(copy, GRID) for copy, _ in copies]
-        wanted = [gains - each.gains for (_, gains), each in zip(copies, seen, strict=True)]
-        patches, statistics = [e.patches for e in seen], [e.statistics for e in seen]
-        rows.append((deep_rows(seen[0]), patches, statistics, wanted))
-    return Examples(*(np.array(field, np.float32) for field in zip(*rows, strict=True)))
+        is_room = (places @ SIGLIP.embed(photo, (10, 10)).whole).argmax() < len(_INDOORS)
+        good = [photo] * (_COPIES - 1) + [at_sunset(photo, random) if number % 2 else photo]
+        faults = (spoiled, under_lamps) * (_COPIES_OF_A_ROOM if is_room else 1)
+        copies = {
+            "outdoors": Copies.of([spoiled(each, random) for each in good]),
+            "indoors": Copies.of([fault(photo, random) for fault in faults]),
+        }
+        seen = Evidence.of(photo, GRID)  # Once balanced, all copies look alike to the backbone.
+        yield Example(is_room, deep_rows(seen), seen.patches - seen.gains, copies)
 
 
 def fitted(rows: Array, wanted: Array, width: int, decay: float, seed: int = 0) -> Arrays:
@@ -115,16 +165,21 @@ def fitted(rows: Array, wanted: Array, width: int, decay: float, seed: int = 0) 
     return weights
 
 
-def patch_network(examples: Examples) -> Arrays:
-    """It gives the colour that a patch has in the good photo."""
-    colours = (examples.patches + examples.wanted[:, :, None])[:, :-1].mean(axis=1)
-    return fitted(np.vstack(examples.deep), np.vstack(colours), 64, 2.0)
+def patch_network(examples: Sequence[Example]) -> Arrays:
+    """It gives the colour that a patch has in a good photo."""
+    colours = np.vstack([each.colours for each in examples], dtype=np.float32)
+    return fitted(np.vstack([each.deep for each in examples]), colours, 64, 2.0)
 
 
-def photo_network(examples: Examples) -> Arrays:
+def room_head(examples: Sequence[Example]) -> Arrays:
+    looks = normalised(np.array([each.deep.mean(axis=0) for each in examples]))
+    head = LogisticRegression(C=30, max_iter=500).fit(looks, [each.is_room for each in examples])
+    return {"weights": head.coef_[0], "bias": head.intercept_}
+
+
+def photo_network(rows: Array, wanted: Array) -> Arrays:
     """The mean of several, which is one network with all of their hidden units."""
-    rows, wanted = np.vstack(examples.statistics), np.vstack(examples.wanted)
-    members = [fitted(rows, wanted, 48, 0.5, seed) for seed in range(_ENSEMBLE)]
+    members = [fitted(rows, wanted, 16, 1.2, seed) for seed in range(_ENSEMBLE)]
     parts = {name: [each[name] for each in members] for name in members[0]}
     return {
         **{name: np.hstack(parts[name]) for name in ("first", "first bias")},
@@ -133,29 +188,34 @@ def photo_network(examples: Examples) -> Arrays:
     }
 
 
-def blend(examples: Examples, scenes: int) -> Arrays:
-    """How far to heed the scene, and how much larger errors are than said, on photos held out."""
-    folds, misses, pulls = np.arange(len(examples.deep)) % _FOLDS, [], []
+def calibrated_network(rows: Array, wanted: Array, photos: Array, scenes: int) -> Arrays:
+    """With its "doubt": how much larger its errors are than it says, on scenes held out."""
+    misses = []
     for fold in range(_FOLDS):
-        is_held = (folds == fold) & (np.arange(len(folds)) < scenes)
-        rest, held = (Examples(*(f[is_held == side] for f in examples)) for side in (0, 1))
-        gains, errors = predicted(held.statistics, photo_network(rest))
-        colours = held.patches + gains[:, :, None]
-        pulls += list(pull_of_scene(held.deep[:, None], colours, patch_network(rest)))
-        misses += list((held.wanted - gains) / errors)
-    factors = np.linspace(0, 3, 61)
-    left = np.abs(np.vstack(misses) - factors[:, None, None] * np.vstack(pulls)).mean(axis=1)
-    print("Error in the three gains, without and with the scene:", left[0], left.min(axis=0))
-    return {"pull": factors[left.argmin(axis=0)], "doubt": left.min(axis=0)}
+        held = (photos % _FOLDS == fold) & (photos < scenes)
+        gains, errors = predicted(rows[held], photo_network(rows[~held], wanted[~held]))
+        misses.append(np.abs(wanted[held] - gains) / errors)
+    return {**photo_network(rows, wanted), "doubt": np.vstack(misses).mean(axis=0)}
 
 
-def save(examples: Examples, scenes: int) -> None:
+def save(examples: Sequence[Example], scenes: int) -> None:
     """The first of the examples are `scenes`."""
-    found = {
-        "patch": patch_network(examples),
-        "photo": photo_network(examples),
-        "blend": blend(examples, scenes),
-    }
+    found = {"patch": patch_network(examples), "room": room_head(examples)}
+    # A photo's usual colours come from a network that has not seen it, as a user's would.
+    usual = [
+        patch_network([each for n, each in enumerate(examples) if n % _FOLDS != fold])
+        for fold in range(_FOLDS)
+    ]
+    for place in ("indoors", "outdoors"):
+        copies = [each.copies[place] for each in examples]
+        offsets = [
+            offset_from_usual(each.deep, each.copies[place].patches, usual[number % _FOLDS])
+            for number, each in enumerate(examples)
+        ]
+        rows = np.c_[np.vstack([each.statistics for each in copies]), np.vstack(offsets)]
+        wanted = np.vstack([each.wanted for each in copies])
+        photos = np.repeat(range(len(copies)), [len(each.wanted) for each in copies])
+        found[place] = calibrated_network(rows, wanted, photos, scenes)
     arrays = {f"{name}/{part}": w for name, own in found.items() for part, w in own.items()}
     np.savez(NETWORKS, **{name: each.astype(np.float32) for name, each in arrays.items()})
 
@@ -164,8 +224,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path)
     data = parser.parse_args().data
-    scenes = [path for each in SCENES for path in sorted(data.glob(each))]
-    save(examples_of(scenes + sorted(data.glob(OBJECTS))), len(scenes))
+    lines = Path(__file__).with_name("badly_lit.txt").read_text("utf-8").splitlines()
+    bad = {data / line for line in lines}
+    scenes = [path for each in SCENES for path in sorted({*data.glob(each)} - bad)]
+    save(list(examples_of(scenes + sorted({*data.glob(OBJECTS)} - bad))), len(scenes))
 
 
 if __name__ == "__main__":

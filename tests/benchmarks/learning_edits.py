@@ -8,9 +8,12 @@ The first table's edits played no part in choosing the method: three styles of R
 5.9 (tests/benchmarks/styles), on photos of ADE20K, AFW and Helen. All of the second table's data
 guided the method, so its figures are hopeful. Retouching is expert C's on 20 photos of FiveK, in
 three folds. For `auto`, photos that its estimator was not fitted to were darkened by up to 2.5
-stops and tinted at random; in about half, blown highlights stay white, as in a camera. For
-`match-look`, a burst's first frame was graded, and its last frame spoiled. Time and memory are of
-the command, on landscapes at 900 x 600 whose exposure was corrected photo by photo.
+stops and tinted at random; in about half, blown highlights stay white, as in a camera. Its
+real faults are in photos of COCO that a model labelled beforehand, leaving out doubtful ones.
+Nothing was fitted or chosen on these. "Changed" is by over 2, and for a fault in the right
+direction, which need not be all the way. For `match-look`, a burst's first frame was graded, and
+its last frame spoiled. Time and memory are of the command, on landscapes at 900 x 600 whose
+exposure was corrected photo by photo.
 """
 
 import itertools
@@ -30,6 +33,7 @@ from photograft_nodes.adjust.light import exposure, white_balance
 from photograft_nodes.adjust.tone import brightness_contrast
 from scripts.fit_light import spoiled
 from tests.benchmarks.measure import command, scratch, table
+from tests.real_light import outcomes
 from tests.support import DATA, photos
 
 STYLES = sorted(Path(__file__).with_name("styles").glob("*.pp3"))
@@ -134,6 +138,16 @@ def auto(_):
     )
 
 
+def real_faults(_):
+    rows = []
+    for light in ("orange", "dark", "good"):
+        changed, flagged = outcomes(light)
+        rows.append(
+            (light, len(changed), changed.sum(), flagged.sum(), (~changed & ~flagged).sum())
+        )
+    table(("`auto` on light that is", "Photos", "Changed", "Flagged", "Neither"), rows)
+
+
 def match_look(folder):
     def graded(image):
         return saturation(brightness_contrast(white_balance(image, -0.25), -0.1, 0.3), -0.3)
@@ -176,7 +190,7 @@ def scale(folder):
 
 
 if __name__ == "__main__":
-    for part in (own_styles, known_edits, retouching, auto, match_look, scale):
+    for part in (own_styles, known_edits, retouching, auto, real_faults, match_look, scale):
         if part.__name__ in sys.argv or not sys.argv[1:]:
             with scratch() as folder:
                 part(folder)

@@ -7,6 +7,8 @@ import photograft
 from photograft.samples import sample_photos
 from photograft.sdk import read_photo
 from photograft.values import Image
+from tests.real_light import outcomes
+from tests.support import needs_data
 
 
 def sample(name):
@@ -34,15 +36,25 @@ def test_auto_mends_a_dark_or_tinted_photo_and_leaves_a_good_one(name):
         assert difference(result(auto, bad), good) < 0.45 * difference(bad, good)
 
 
-def test_auto_flags_the_dim_photos_that_it_mends_worst_and_no_good_ones():
-    auto, errors = photograft.load("auto"), {True: [], False: []}
-    for good in map(sample, sample_photos()):
-        assert not auto.run(good).flags
-        run = auto.run(spoiled(good, -1).astype(np.float32))
-        errors["light: unsure of the exposure" in run.flags] += [
-            difference(run.value.srgb(), good) / difference(spoiled(good, -1), good)
-        ]
-    assert len(errors[True]) >= 2 and np.mean(errors[True]) > 1.3 * np.mean(errors[False])
+@needs_data
+@pytest.mark.parametrize("light", ["orange", "dark"])
+def test_auto_mends_or_flags_most_photos_that_were_taken_in_bad_light(light):
+    changed, flagged = outcomes(light)
+    assert changed.mean() >= 0.5 and (changed | flagged).mean() > 0.7
+
+
+@needs_data
+def test_auto_seldom_changes_or_flags_a_well_lit_photo():
+    changed, flagged = outcomes("good")
+    assert changed.mean() < 0.2 and flagged.mean() < 0.1
+
+
+def test_auto_keeps_a_lamp_white_as_it_cools_the_room():
+    room = spoiled(sample("coffee"), 0, 0.9)
+    room[:30, :30] = 1
+    cooled = result(photograft.load("auto"), room)
+    assert Image(cooled).lab()[..., 2].mean() < Image(room).lab()[..., 2].mean() - 5
+    assert np.ptp(cooled[10, 10]) < 0.01
 
 
 @pytest.mark.parametrize("level", [0, 0.3, 1])
@@ -54,8 +66,12 @@ def test_auto_leaves_a_blank_picture(level):
 def test_auto_learns_a_taste_for_darker_photos_from_one_edit():
     auto, good = photograft.load("auto"), sample("dogs")
     auto.teach(spoiled(good, -2).astype(np.float32), after=spoiled(good, -0.7).astype(np.float32))
-    new = sample("astronaut")
-    assert difference(result(auto, spoiled(new, -1.6)), spoiled(new, -0.7)) < 3.5
+    others = [sample(name) for name in sample_photos() if name != "dogs"]
+    taught, untaught = (
+        np.median([difference(result(m, spoiled(new, -1.6)), spoiled(new, -0.7)) for new in others])
+        for m in (auto, photograft.load("auto"))
+    )
+    assert taught < 0.65 * untaught
 
 
 def test_match_look_brings_another_view_of_the_scene_to_the_references_grade(tmp_path):

@@ -81,6 +81,15 @@ def test_white_balance_warms_a_grey_at_the_same_luminance():
     assert rgb2xyz(warm.pixels)[0, 0, 1] == pytest.approx(rgb2xyz(grey.pixels)[0, 0, 1], rel=1e-3)
 
 
+@pytest.mark.parametrize("temperature", [-3, -0.6, 0.01, 3])
+def test_white_balance_can_keep_white_and_still_balance_the_midtones(temperature):
+    kept, plain = (white_balance(RAMP, temperature, 0.1, keep).pixels[0] for keep in (True, False))
+    dark = RAMP.pixels[0, :, 0] < 0.4
+    np.testing.assert_allclose(kept[dark], plain[dark], atol=2e-3)
+    np.testing.assert_allclose(kept[-1], 1, atol=1e-5)
+    assert (np.diff(kept, axis=0) > -1e-6).all()
+
+
 @pytest.mark.parametrize("brightness", [-1.5, 0, 1.5])
 @pytest.mark.parametrize("contrast", [-1, 0.5, 1])
 def test_brightness_and_contrast_never_clip_or_reverse_tones(brightness, contrast):

@@ -1,7 +1,7 @@
 """Estimating the exposure and the white balance that a photo lacks.
 
-The networks are fitted by scripts/fit_light.py. One reads the photo's statistics. The other knows
-what colour each thing usually has, and corrects the first.
+The networks are fitted by scripts/fit_light.py. One knows what colour each thing usually has. Two
+others weigh that with the photo's statistics: a warm light is a fault indoors and a sunset outside.
 """
 
 from functools import cache
@@ -17,10 +17,11 @@ from photograft.values import Array, Arrays, Assessment, Features, Image
 from photograft_nodes.adjust.light_evidence import (
     SIZE,
     Evidence,
+    chance_of_room,
     channels,
+    offset_from_usual,
     opponents,
     predicted,
-    pull_of_scene,
 )
 from photograft_nodes.backbones.dinov2 import DINOV2_SMALL
 from photograft_nodes.ranges import Fraction
@@ -28,7 +29,10 @@ from photograft_nodes.ranges import Fraction
 GRID = 12, 12
 NETWORKS = Path(__file__).with_name("light_networks.npz")
 _PRIOR_SCALES = np.array([1.5, 0.35, 0.13])
-"""The mean size of the corrections that faulty photos need."""
+"""The mean size of the corrections that faulty photos need, outdoors."""
+_ODDS_OF_FAULT = {"outdoors": 1, "indoors": 8}
+"""As among the photos that were fitted on."""
+_SIZE_OF_FAULT = {"outdoors": 1, "indoors": 2}
 _BLACK = 3e-4
 """The light of the darkest level of 8 bits."""
 _CORRECTIONS = np.linspace(-6, 6, 2401)[:, None] * _PRIOR_SCALES
@@ -49,12 +53,12 @@ def measure_light(
 ) -> Light:
     """The exposure and white balance that would mend a photo, from its tones and what it shows.
 
-    `restraint` is the chance, before looking, that the photo needs no change. The greater it is,
-    the plainer a fault has to be. `levels` tells a slider's learner how light the photo is.
-    With a `min_confidence`, a photo is flagged if the chance is lower that it comes out within two
-    thirds of a stop and with no plain cast.
+    `restraint` is the chance, before looking, that a photo taken outdoors needs no change. The
+    greater it is, the plainer a fault has to be. `levels` tells a slider's learner how light the
+    photo is. With a `min_confidence`, a photo is flagged if the chance is lower that it comes out
+    within two thirds of a stop and with no plain cast.
     """
-    posterior = _posterior(*_gains_and_errors(image), restraint)
+    posterior = _posterior_of(image, restraint)
     gains = _CORRECTIONS[(posterior.cumsum(axis=0) < 0.5).sum(axis=0), range(3)]  # The medians.
     stops = np.log2(np.exp2(channels(gains)) @ LUMA) if gains[0] else 0
     stops, temperature, tint = np.round([stops, *gains[1:]], 3).tolist()
@@ -89,29 +93,39 @@ def _levels(image: Image) -> Features:
     return Features({name: np.full((1, 1, 1), n, np.float32) for name, n in numbers.items()})
 
 
-def _gains_and_errors(image: Image) -> tuple[Array, Array]:
-    """As `opponents`, before any assumption of how wrong photos usually are."""
+def _posterior_of(image: Image, restraint: float) -> Array:
+    """The chance of each of `_CORRECTIONS`, which are `opponents`."""
     networks, srgb = _networks(), resize(image.srgb(), (SIZE, SIZE)).copy()
     if image.alpha is not None and (solid := resize(image.alpha, (SIZE, SIZE)) > 0.5).any():
         srgb[~solid] = np.resize(srgb[solid], ((~solid).sum(), 3))
     if np.ptp(srgb, axis=(0, 1)).max() < 2 / 255:  # A blank picture has nothing to go by.
-        return np.zeros(3), np.ones(3)
+        return _posterior(np.zeros(3), np.ones(3), _prior("outdoors", restraint))
     evidence = Evidence.of(srgb, GRID)
-    gains, errors = predicted(evidence.statistics, networks["photo"])
-    pull = pull_of_scene(deep_rows(evidence), evidence.patches + gains, networks["patch"])
-    gains = gains + networks["blend"]["pull"] * errors * pull
-    return evidence.gains + gains, errors * networks["blend"]["doubt"]
+    deep = deep_rows(evidence)
+    row = np.r_[evidence.statistics, offset_from_usual(deep, evidence.patches, networks["patch"])]
+
+    def if_taken(place: str) -> Array:
+        gains, errors = predicted(row, networks[place])
+        errors = errors * networks[place]["doubt"]
+        return _posterior(evidence.gains + gains, errors, _prior(place, restraint))
+
+    room = chance_of_room(deep, networks["room"])
+    return room * if_taken("indoors") + (1 - room) * if_taken("outdoors")
 
 
 def deep_rows(evidence: Evidence) -> Array:
     return DINOV2_SMALL.embed(evidence.balanced, GRID).patches.reshape(-1, DINOV2_SMALL.width)
 
 
-def _posterior(gains: Array, errors: Array, restraint: float) -> Array:
-    """The chance of each correction, from a prior with a spike at none. All tails are Laplace's."""
-    prior = np.exp(-np.abs(_CORRECTIONS) / _PRIOR_SCALES)
-    prior *= (1 - restraint) / prior.sum(axis=0)
+def _prior(place: str, restraint: float) -> Array:
+    """A spike at no correction, and Laplace's tails."""
+    prior = np.exp(-np.abs(_CORRECTIONS) / (_SIZE_OF_FAULT[place] * _PRIOR_SCALES))
+    prior *= (1 - restraint) * _ODDS_OF_FAULT[place] / prior.sum(axis=0)
     prior[len(prior) // 2] += restraint
+    return np.asarray(prior)
+
+
+def _posterior(gains: Array, errors: Array, prior: Array) -> Array:
     distances = np.abs(_CORRECTIONS - gains) / errors
     posterior: Array = prior * np.exp(-np.minimum(distances - distances.min(axis=0), 600))
     posterior /= posterior.sum(axis=0)

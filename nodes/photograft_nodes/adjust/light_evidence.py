@@ -13,6 +13,7 @@ import numpy as np
 from photograft.imaging.colour_space import LUMA, from_linear, to_linear
 from photograft.imaging.resample import resize
 from photograft.values import Array, Arrays, Shape
+from photograft.values.vectors import normalised
 
 SIZE = 168
 """The long side, in pixels, of the copy that is measured."""
@@ -87,12 +88,17 @@ def predicted(rows: Array, network: Arrays) -> tuple[Array, Array]:
     return outputs[..., :3], np.exp(outputs[..., 3:].clip(-6, 2))
 
 
-def pull_of_scene(deep: Array, colours: Array, network: Arrays) -> Array:
-    """Which way the gains should move for the patches to get the colours of what they show.
+def offset_from_usual(deep: Array, colours: Array, network: Arrays) -> Array:
+    """The gains that would give patches (..., patches, 3) the usual colours of what they show.
 
-    Skin, sky or a wall has a narrower range of colours than a door has, and so pulls harder.
+    Skin, sky or a wall has a narrower range of colours than a door has, and so counts more.
     """
     expected, errors = predicted(deep, network)
-    votes = np.tanh((expected - colours) / errors)
-    pull: Array = (votes / errors).sum(axis=-2) / (1 / errors).sum(axis=-2)
-    return pull
+    offset: Array = ((expected - colours) / errors**2).sum(axis=-2) / (errors**-2).sum(axis=0)
+    return offset
+
+
+def chance_of_room(deep: Array, head: Arrays) -> float:
+    """That the photo of these patches was taken indoors."""
+    odds = normalised(deep.mean(axis=0)) @ head["weights"] + head["bias"][0]
+    return float(0.5 + 0.5 * np.tanh(odds / 2))

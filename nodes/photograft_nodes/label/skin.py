@@ -43,8 +43,9 @@ def label_skin(
 ) -> Labels:
     """Add the labels "skin" and "hair" for each face. Where no face shows, neither is found.
 
-    Skin takes in the neck, arms and hands, and not the eyes, brows or lips. Hair is that of the
-    head, however long. The head was fitted on DINOv2-small, and refuses any other backbone.
+    Skin takes in the neck, arms and hands, and not the eyes, brows or lips. Hair may be of any
+    length, and a beard is left out. The model was fitted on DINOv2-small, and refuses any other
+    backbone.
     """
     backbone.require(HEADS_BACKBONE, "The skin labeler")
     faces, found = Landmarks.of(labels, image.shape), []
