@@ -36,7 +36,7 @@ SWITCHES = {
     "Low hills": (_foreground, "_hills", nowhere),
     "Sparing crisp clouds from that": (_foreground, "_CLOUDY", np.inf),
     "Sky that is shut in by trees": (_foreground, "has_colours_of", nowhere),
-    "Thin lines": (_foreground, "_thin_lines", nowhere),
+    "Thin lines": (_foreground, "_thin_lines", lambda *given: (nowhere(*given),) * 2),
     "Gaps in foliage": (outline, "_where_gaps_may_be", on_the_skyline_only),
 }
 

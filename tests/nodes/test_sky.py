@@ -95,6 +95,13 @@ def test_a_crisp_cloud_is_sky_and_a_far_hill_is_not():
     assert outline(Image(pixels), *rough()).coverage[10:70, 150:210].min() > 0.95
 
 
+def test_a_grey_wire_stays_whole_under_crisp_clouds():
+    pixels, wire = np.array(under(BLUE).pixels), np.s_[20, 20:280]
+    cv2.circle(pixels, (180, 70), 20, WHITE, -1)
+    pixels[wire] *= 0.8
+    assert outline(Image(pixels), *rough()).coverage[wire].max() < 0.5
+
+
 @pytest.mark.parametrize("ridge", [(0.15, 0.18, 0.22), (0.45, 0.5, 0.65)])
 def test_a_smooth_ridge_that_the_mask_takes_for_sky_stays_whole_and_is_flagged(ridge):
     rows, columns = np.indices(SHAPE)

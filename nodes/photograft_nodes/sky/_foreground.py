@@ -37,7 +37,7 @@ def things_in(inside: Array, colours: Array, lab: Array, gradient: Array) -> tup
     islands = inside & ~open_sky
     # Sky that is shut in between trees and clouds is on an island too.
     doubtful = islands & ~opened(has_colours_of(open_sky, lab), 2)
-    lines = _thin_lines(inside, value, usual)
+    lines, wires = _thin_lines(inside, value, usual)
     aloft = distance_from(~inside) > _TALLEST_HILL * max(inside.shape)
     aloft &= ~dilated(lines, 4)
     near_dark = dilated(inside & (value < _DARK * usual), 3)
@@ -46,7 +46,7 @@ def things_in(inside: Array, colours: Array, lab: Array, gradient: Array) -> tup
         hills = doubtful & _hills(inside, islands, lab, value < usual - 0.025)
     else:
         hills = np.zeros_like(inside)
-        lines &= near_dark
+        lines = wires | (lines & near_dark)
     found = (hills | dilated(lines, 1)) & inside
     return found, hills & ~near_dark
 
@@ -106,10 +106,11 @@ def _hills(inside: Array, islands: Array, lab: Array, darker: Array) -> Array:
     return hills
 
 
-def _thin_lines(inside: Array, value: Array, usual: Array) -> Array:
-    """Thin dark things. A faint one counts if it is long or plain somewhere, so wires stay whole.
+def _thin_lines(inside: Array, value: Array, usual: Array) -> tuple[Array, Array]:
+    """Thin dark things, and those of them that are too long and too plain to be part of a cloud.
 
     They stand out from the grain, and are darker than the `usual` sky, unlike a rift in a cloud.
+    A faint one counts if it is long or plain somewhere, so that wires stay whole.
     """
     dips = cv2.morphologyEx(value, cv2.MORPH_BLACKHAT, disc(2))
     grain = cv2.medianBlur(quantise(dips), 21) / np.float32(255)
@@ -118,4 +119,5 @@ def _thin_lines(inside: Array, value: Array, usual: Array) -> Array:
     faint, plain = (inside & (darker > least) for least in (0.016, 0.08))
     parts = Components(faint)
     is_long = np.maximum(parts.widths, parts.heights) > 0.08 * max(inside.shape)
-    return parts.where(is_long | (parts.sums(plain) >= 2))
+    is_wire = is_long & (parts.sums(plain) > 0.1 * parts.areas)
+    return parts.where(is_long | (parts.sums(plain) >= 2)), parts.where(is_wire)
