@@ -10,10 +10,10 @@ guided the method, so its figures are hopeful. Retouching is expert C's on 20 ph
 three folds. For `auto`, photos that its estimator was not fitted to were darkened by up to 2.5
 stops and tinted at random; in about half, blown highlights stay white, as in a camera. Its
 real faults are in photos of COCO that a model labelled beforehand, leaving out doubtful ones.
-Nothing was fitted or chosen on these. "Changed" is by over 2, and for a fault in the right
-direction, which need not be all the way. For `match-look`, a burst's first frame was graded, and
-its last frame spoiled. Time and memory are of the command, on landscapes at 900 x 600 whose
-exposure was corrected photo by photo.
+Nothing was fitted or chosen on these, though two showed the need for the network for rooms.
+"Changed" is by over 2, and for a fault in the right direction, which need not be all the way. For
+`match-look`, a burst's first frame was graded, and its last frame spoiled. Time and memory are of
+the command, on landscapes at 900 x 600 whose exposure was corrected photo by photo.
 """
 
 import itertools
