@@ -13,6 +13,7 @@ import segmentation_data as data_sets
 from fit_mlp import FOLDS, fit, save
 from segmentation_data import Marked, Trial, image_of, patches_of
 
+from photograft.imaging.odds import sigmoid
 from photograft.imaging.resample import resize
 from photograft.values import Array, Image
 from photograft.values.vectors import normalised
@@ -21,7 +22,6 @@ from photograft_nodes.backbones.siglip import SIGLIP
 from photograft_nodes.features.deep import deep_features, deep_map
 from photograft_nodes.segmentation import evidence, salience, words
 from photograft_nodes.segmentation.evidence import PatchGraph
-from photograft_nodes.segmentation.mlp import sigmoid
 from photograft_nodes.segmentation.prototype import BACKGROUNDS, Patches, Prototype, background_of
 
 _HEAD_DECAY = 1.5

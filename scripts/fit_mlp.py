@@ -5,8 +5,9 @@ scikit-learn's take either hard labels or a squared loss, and neither gives hone
 
 import numpy as np
 
+from photograft.imaging.odds import sigmoid
 from photograft.values import Array
-from photograft_nodes.segmentation.mlp import MODELS, Mlp, fitted, sigmoid
+from photograft_nodes.segmentation.mlp import MODELS, Mlp, fitted
 
 FOLDS = 3
 _BATCH, _RATE = 256, 4e-3

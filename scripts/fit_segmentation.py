@@ -17,6 +17,7 @@ from fit_evidence import Case
 from fit_mlp import FOLDS, fit, fit_for_iou, save
 from segmentation_data import Marked
 
+from photograft.imaging.odds import sigmoid
 from photograft.imaging.regions import depth_in, iou, signed_distance
 from photograft.imaging.resample import centres, resize
 from photograft.values import Array
@@ -24,7 +25,6 @@ from photograft_nodes.backbones.sam import Sam
 from photograft_nodes.backbones.segmenter import PhotoEmbedding, Proposal
 from photograft_nodes.segmentation import pipeline, ranking
 from photograft_nodes.segmentation.confidence import outline_features
-from photograft_nodes.segmentation.mlp import sigmoid
 from photograft_nodes.segmentation.pipeline import with_source
 from photograft_nodes.segmentation.proposals import GRID, Pool, proposed
 from photograft_nodes.segmentation.ranking import Ranks

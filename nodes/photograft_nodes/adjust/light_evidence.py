@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 
 from photograft.imaging.colour_space import LUMA, from_linear, to_linear
+from photograft.imaging.odds import sigmoid
 from photograft.imaging.resample import resize
 from photograft.values import Array, Arrays, Shape
 from photograft.values.vectors import normalised
@@ -100,5 +101,4 @@ def offset_from_usual(deep: Array, colours: Array, network: Arrays) -> Array:
 
 def chance_of_room(deep: Array, head: Arrays) -> float:
     """That the photo of these patches was taken indoors."""
-    odds = normalised(deep.mean(axis=0)) @ head["weights"] + head["bias"][0]
-    return float(0.5 + 0.5 * np.tanh(odds / 2))
+    return float(sigmoid(normalised(deep.mean(axis=0)) @ head["weights"] + head["bias"][0]))

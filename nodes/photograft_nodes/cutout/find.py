@@ -4,6 +4,7 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
+from photograft.imaging.odds import logit, sigmoid
 from photograft.imaging.resample import blur, resize
 from photograft.sdk import WORKING_SIZE, AtSize, WorkingImage, node
 from photograft.values import (
@@ -24,7 +25,6 @@ from photograft_nodes.features.deep import deep_features, deep_map
 from photograft_nodes.search import nouns
 from photograft_nodes.search.meaning import appearance
 from photograft_nodes.segmentation.confidence import MIN_CONFIDENCE, NOTHING_FOUND, UNSURE
-from photograft_nodes.segmentation.mlp import logit, sigmoid
 from photograft_nodes.segmentation.pipeline import pick_one
 from photograft_nodes.segmentation.proposals import GRID
 from photograft_nodes.segmentation.salience import (

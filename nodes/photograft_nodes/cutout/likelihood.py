@@ -8,6 +8,7 @@ from typing import Annotated, Literal, TypeAlias
 
 import numpy as np
 
+from photograft.imaging.odds import sigmoid
 from photograft.sdk import PhotograftError, Range, WorkingImage, node
 from photograft.values import Array, Image, Mask, Trimap
 from photograft_nodes.cutout.colours import WorkingTrimap
@@ -72,8 +73,7 @@ def sklearn_mixtures(
 
 def as_probability(odds: Array) -> Array:
     """From log odds."""
-    probability: Array = 1 / (1 + np.exp(-odds.clip(-_LARGEST_ODDS, _LARGEST_ODDS)))
-    return probability
+    return sigmoid(odds.clip(-_LARGEST_ODDS, _LARGEST_ODDS))
 
 
 def as_odds(probability: Array) -> Array:

@@ -6,10 +6,10 @@ from typing import Self
 
 import numpy as np
 
+from photograft.imaging.odds import sigmoid
 from photograft.imaging.regions import Components, depth_in, distance_from, iou
 from photograft.values import Array, Box, Point, Shape
 from photograft_nodes.backbones.segmenter import PhotoEmbedding, Proposal
-from photograft_nodes.segmentation.mlp import sigmoid
 from photograft_nodes.segmentation.ranking import meant_by_click
 
 GRID = (256, 256)

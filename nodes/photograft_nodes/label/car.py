@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from photograft.imaging.matting import refine_edges
+from photograft.imaging.odds import sigmoid
 from photograft.imaging.regions import deepest_point, depth_in, dilated, distance_from
 from photograft.imaging.resample import blur, resize, shape_within
 from photograft.sdk import SavedNode, WorkingImage, node
@@ -22,7 +23,6 @@ from photograft_nodes.label.heads import (
 )
 from photograft_nodes.ranges import ramp
 from photograft_nodes.segmentation.confidence import expected_iou
-from photograft_nodes.segmentation.mlp import sigmoid
 from photograft_nodes.segmentation.pipeline import whole_at
 from photograft_nodes.segmentation.salience import HEADS_BACKBONE
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from photograft.imaging.odds import sigmoid
 from photograft.imaging.threads import side_by_side
 from photograft.values import Array, Shape
 from photograft_nodes.label import mediapipe
@@ -223,7 +224,7 @@ def _detect(
     """Scores and upright windows of what may be faces, the likeliest first."""
     view = photo.view(tile, _SIDE) * 2 - 1
     boxes, logits = mediapipe.run("face_detection_full_range_sparse", view)
-    scores, found = _sigmoid(logits), list[tuple[float, Square]]()
+    scores, found = sigmoid(logits), list[tuple[float, Square]]()
     for cell in sorted(np.flatnonzero(scores > least), key=lambda cell: -scores[cell]):
         offset, size, right_eye, left_eye = boxes.reshape(-1, 8, 2)[cell, :4]
         anchor = (np.array([cell % 48, cell // 48]) + 0.5) * 4
@@ -282,7 +283,7 @@ def _score_again(photo: Pyramid, window: Square) -> float:
 
 def _mesh(photo: Pyramid, window: Square, mirrored: bool = False) -> tuple[Array, float]:
     mesh, presence = _points("face_landmark", photo, window, _SIDE, mirrored)
-    return mesh, float(_sigmoid(presence)[0])
+    return mesh, float(sigmoid(presence)[0])
 
 
 def _points(
@@ -321,8 +322,3 @@ def _overlap(a: Square, b: Square) -> bool:
 def _alike(a: Square, b: Square) -> bool:
     """Whether they also have about the same size and angle."""
     return _overlap(a, b) and abs(a.side / b.side - 1) < 0.3
-
-
-def _sigmoid(logits: Array) -> Array:
-    probabilities: Array = 0.5 + 0.5 * np.tanh(logits / 2)
-    return probabilities

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from photograft.imaging.odds import softmax
 from photograft.imaging.regions import Components
 from photograft.imaging.resample import centres
 from photograft.sdk import PhotograftError
@@ -33,13 +34,6 @@ def load_head(path: Path) -> Array:
 def kind_chances(patches: Array, head: Array) -> Array:
     """The chance of each kind, for deep features (..., n)."""
     return softmax(patches @ head[:-1] + head[-1])
-
-
-def softmax(scores: Array) -> Array:
-    """Chances that sum to 1 along the last axis."""
-    odds = np.exp(scores - scores.max(-1, keepdims=True))
-    chances: Array = odds / odds.sum(-1, keepdims=True)
-    return chances
 
 
 def firmed(chance: Array) -> Array:

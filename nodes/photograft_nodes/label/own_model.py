@@ -6,6 +6,7 @@ from typing import Annotated
 
 import numpy as np
 
+from photograft.imaging.odds import sigmoid
 from photograft.sdk import FileError, Range, WorkingImage, file_digest, node
 from photograft.values import Array, Labels, Region, Shape
 from photograft_nodes.backbones.onnx_file import (
@@ -77,7 +78,7 @@ def _coverages(output: Array, fed: Shape, named: int) -> dict[int, Array]:
         if len(planes) > 1:  # Against the best other class, so that the winner is above a half.
             second, best = np.partition(scores, -2, axis=0)[-2:]
             scores = scores - np.where(scores == best, second, best)
-        chances = 0.5 + 0.5 * np.tanh(scores / 2)
+        chances = sigmoid(scores)
     return {n: firmed(chance) for n, chance in enumerate(chances) if chance.max() > 0.5}
 
 

@@ -6,13 +6,14 @@ import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from photograft.imaging.odds import softmax
 from photograft.imaging.regions import Components
 from photograft.imaging.resample import resize
 from photograft.sdk import SavedNode, WorkingImage, node
 from photograft.values import Array, Features, Image, Labels, Region
 from photograft.values.backbone import require_backbone
 from photograft_nodes.features.deep import DeepFeatures
-from photograft_nodes.label.heads import both_layers, firmed, load_head, softmax
+from photograft_nodes.label.heads import both_layers, firmed, load_head
 from photograft_nodes.segmentation.confidence import expected_iou
 from photograft_nodes.segmentation.salience import HEADS_BACKBONE
 

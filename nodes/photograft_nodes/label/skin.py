@@ -8,6 +8,7 @@ from typing import Annotated
 import numpy as np
 
 from photograft.imaging.matting import refine_edges
+from photograft.imaging.odds import softmax
 from photograft.imaging.regions import Components, distance_from
 from photograft.imaging.resample import resize
 from photograft.sdk import AtSize, DerivedBy, node
@@ -15,7 +16,7 @@ from photograft.values import Array, Backbone, Box, Image, Labels, Region, Shape
 from photograft_nodes.backbones.dinov2 import DINOV2_SMALL, DefaultBackbone
 from photograft_nodes.label.close_up import CloseUp
 from photograft_nodes.label.face import COVERED, PARTS, label_faces
-from photograft_nodes.label.heads import firmed, load_head, patches_of, softmax
+from photograft_nodes.label.heads import firmed, load_head, patches_of
 from photograft_nodes.label.landmarks import Landmarks
 from photograft_nodes.ranges import ramp
 from photograft_nodes.segmentation.confidence import expected_iou

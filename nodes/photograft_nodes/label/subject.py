@@ -41,7 +41,7 @@ def subject(
     """
     likelihood = subject_likelihood(features)
     if found := find_outline(likelihood, "subject", image, segmenter):
-        found = found._replace(chance=_without_scraps(found.chance, likelihood))
+        found = found._replace(chance=_supported(found.chance, likelihood))
     people = person_likelihood(deep_map(features)) if features.backbone == HEADS_BACKBONE else None
     return _labels("subject", found, people, image, matter)
 
@@ -66,7 +66,7 @@ def person(
     return _labels("person", found, people if fine_hair else None, image, matter)
 
 
-def _without_scraps(chance: Array, likelihood: Array) -> Array:
+def _supported(chance: Array, likelihood: Array) -> Array:
     """Without the detached pieces that only the segmenter speaks for."""
     pieces = Components(chance > 0.5)
     support = pieces.sums(resize(likelihood, pieces.region.shape)) / pieces.areas

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from photograft.imaging.odds import logit
 from photograft.imaging.regions import Components, iou
 from photograft.imaging.resample import resize
 from photograft.values import Array
-from photograft_nodes.segmentation.mlp import logit
 from photograft_nodes.segmentation.proposals import GRID
 
 MIN_CONFIDENCE = 0.64

@@ -6,10 +6,11 @@ from functools import cached_property
 import cv2
 import numpy as np
 
+from photograft.imaging.odds import sigmoid
 from photograft.imaging.resample import blur
 from photograft.values import Array
 from photograft.values.vectors import normalised
-from photograft_nodes.segmentation.mlp import fitted, sigmoid
+from photograft_nodes.segmentation.mlp import fitted
 
 _PEAK_PATCHES = 5
 _TEMPERATURE = 0.07

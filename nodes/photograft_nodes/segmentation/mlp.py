@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from photograft.values import Array
 
@@ -31,15 +30,3 @@ class Mlp(NamedTuple):
 def fitted(name: str) -> Mlp:
     with np.load(MODELS / f"{name}.npz") as file:
         return Mlp(file["hidden"], file["output"])
-
-
-def sigmoid(odds: ArrayLike) -> Array:
-    likelihood: Array = 0.5 + 0.5 * np.tanh(np.divide(odds, 2))
-    return likelihood
-
-
-def logit(likelihood: ArrayLike) -> Array:
-    """Log odds, held within about 9 of 0."""
-    within = np.clip(likelihood, 1e-4, 1 - 1e-4)
-    odds: Array = np.log(within / (1 - within))
-    return odds

@@ -4,12 +4,13 @@ from typing import Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 
+from photograft.imaging.odds import logit, sigmoid
 from photograft.imaging.regions import Components
 from photograft.imaging.resample import resize
 from photograft.values import Array, Box, Image, Point, Shape, Window
 from photograft_nodes.backbones.segmenter import PhotoEmbedding, Proposal, Segmenter
 from photograft_nodes.segmentation.confidence import outline_features
-from photograft_nodes.segmentation.mlp import fitted, logit, sigmoid
+from photograft_nodes.segmentation.mlp import fitted
 from photograft_nodes.segmentation.proposals import Pool, proposed
 from photograft_nodes.segmentation.ranking import (
     Ranks,

@@ -6,11 +6,12 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from photograft.imaging.odds import logit, sigmoid
 from photograft.imaging.regions import Components, dilated
 from photograft.imaging.resample import blur, resize
 from photograft.values import Array
 from photograft_nodes.backbones.segmenter import Proposal
-from photograft_nodes.segmentation.mlp import fitted, logit, sigmoid
+from photograft_nodes.segmentation.mlp import fitted
 from photograft_nodes.segmentation.proposals import GRID, Pool
 
 _SUREST_LOGIT = 6

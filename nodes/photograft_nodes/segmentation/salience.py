@@ -2,12 +2,13 @@
 
 import numpy as np
 
+from photograft.imaging.odds import sigmoid
 from photograft.imaging.resample import centres
 from photograft.values import Array, Features
 from photograft.values.vectors import normalised
 from photograft_nodes.features.deep import deep_map
 from photograft_nodes.segmentation.evidence import PatchGraph, reconsidered
-from photograft_nodes.segmentation.mlp import fitted, sigmoid
+from photograft_nodes.segmentation.mlp import fitted
 
 HEADS_BACKBONE = "dinov2-small"
 """The identity of the backbone that the shipped heads were fitted on."""

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from photograft.imaging.edges import follow_edges_later
+from photograft.imaging.odds import sigmoid
 from photograft.imaging.resample import centres
 from photograft.sdk import Prediction, Range, learner
 from photograft.values import Array, Arrays, Features, Image, Mask, Shape, Value
@@ -131,7 +132,6 @@ def weighed(model: NaiveBayes, examples: Sequence[PixelSamples]) -> NaiveBayes:
     A face has 228 offsets that all say much the same, and are far from independent.
     """
     from scipy.optimize import minimize
-    from scipy.special import expit
 
     groups = sorted({_group(name) for name in model.edges})
     rows, signs, shares = [], [], []
@@ -153,7 +153,7 @@ def weighed(model: NaiveBayes, examples: Sequence[PixelSamples]) -> NaiveBayes:
         return model
     evidence, weights = (
         np.vstack(rows),
-        np.divide(shares, min(expit(model.log_prior), 0.5) * len(examples)),
+        np.divide(shares, min(float(sigmoid(model.log_prior)), 0.5) * len(examples)),
     )
     scale = evidence.std(axis=0) + 1e-9
     signed = np.c_[evidence / scale, np.ones(len(signs))] * np.array(signs)[:, None]
@@ -161,7 +161,7 @@ def weighed(model: NaiveBayes, examples: Sequence[PixelSamples]) -> NaiveBayes:
     def loss(factors: Array) -> tuple[float, Array]:
         margins = signed @ factors
         value = weights @ np.logaddexp(0, -margins) + _PENALTY * factors @ factors
-        return value, 2 * _PENALTY * factors - (weights * expit(-margins)) @ signed
+        return value, 2 * _PENALTY * factors - (weights * sigmoid(-margins)) @ signed
 
     bounds = [(0, None)] * len(groups) + [(None, None)]
     *factors, bias = minimize(loss, np.zeros(len(bounds)), jac=True, bounds=bounds).x
@@ -179,8 +179,7 @@ def posterior(model: NaiveBayes, features: Features) -> Array:
             if (values := _known(model, name, view.maps, (1, 1))) is not None:
                 odds += cv2.resize(_evidence(model, name, values), shape[::-1])
         best.append(odds)
-    likelihood: Array = 1 / (1 + np.exp(-np.max(best, axis=0).clip(-30, 30)))
-    return likelihood
+    return sigmoid(np.max(best, axis=0))
 
 
 def tidy(chosen: Array) -> Array:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from photograft.imaging.matting import refine_edges
+from photograft.imaging.odds import logit, sigmoid
 from photograft.imaging.regions import Components, dilated
 from photograft.imaging.resample import resize, shape_within
 from photograft.values import Array, Image, Shape
@@ -14,7 +15,6 @@ from photograft_nodes.mask.gaps import with_gaps
 from photograft_nodes.segmentation.confidence import expected_iou
 from photograft_nodes.segmentation.evidence import PatchGraph
 from photograft_nodes.segmentation.matte import matted
-from photograft_nodes.segmentation.mlp import logit, sigmoid
 from photograft_nodes.segmentation.pipeline import Source, find_outline
 from photograft_nodes.select.model import SelectionModel
 from photograft_nodes.select.views import WORDS, Inputs, View

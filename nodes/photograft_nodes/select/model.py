@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from photograft.imaging.odds import sigmoid
 from photograft.imaging.regions import iou
 from photograft.imaging.resample import resize, shape_within
 from photograft.values import Array, Value
 from photograft_nodes.backbones.segmenter import Segmenter
 from photograft_nodes.segmentation.confidence import expected_iou
 from photograft_nodes.segmentation.evidence import PatchGraph
-from photograft_nodes.segmentation.mlp import sigmoid
 from photograft_nodes.segmentation.proposals import GRID, proposed
 from photograft_nodes.segmentation.prototype import Patches, Prototype, background_of
 from photograft_nodes.select.calibration import Calibration, folds

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from photograft.imaging.arrays import Array
+from photograft.imaging.odds import logit, sigmoid
 from photograft.imaging.regions import Components
 from photograft.imaging.resample import blur
 
@@ -63,10 +64,9 @@ def chance_of_edit(without: Array, edited: Array, seen: Array, known: Array, pri
         2 * blur(evidence, max(0.25 * reach, 0.8))
         + (3 * blur(evidence, reach)).clip(-1, 1)
         + (6 * blur(evidence, 4 * reach)).clip(-0.5, 0.5)
-        + np.log(prior / (1 - prior)).clip(-_STRONGEST_PRIOR, _STRONGEST_PRIOR)
+        + logit(prior).clip(-_STRONGEST_PRIOR, _STRONGEST_PRIOR)
     )
-    chance: Array = (1 / (1 + np.exp(-odds))).astype(np.float32)
-    return chance
+    return sigmoid(odds).astype(np.float32)
 
 
 def outlined(chance: Array) -> Array:

@@ -18,6 +18,7 @@ from photograft.imaging._silhouette import Silhouette, is_sky_like
 from photograft.imaging.arrays import Array, Shape
 from photograft.imaging.deferred import Deferred, assembled, supervisor
 from photograft.imaging.edges import Picture
+from photograft.imaging.odds import logit, sigmoid
 from photograft.imaging.regions import distance_from, signed_distance
 from photograft.imaging.resample import blur, resize, resize_part, sample_affine, shape_within
 from photograft.imaging.tiles import plainly_enlarged, with_detail
@@ -141,14 +142,13 @@ def _matte(colours: Array, rough: Array, marks: Array, reach: float) -> Array:
     unknown = (marks == _UNKNOWN) & (np.abs(depth) <= reach)
     if not unknown.any():
         return coverage
-    likely = rough[unknown].clip(1e-6, 1 - 1e-6)
     # A hard mask is as confident on its outline as anywhere, so the prior is capped there.
     limit = np.minimum(1 + _PRIOR_PER_PIXEL * np.abs(depth[unknown]), _MAX_PRIOR)
-    prior = np.log(likely / (1 - likely)).clip(-limit, limit) + (depth[unknown] / reach).clip(-1, 1)
+    prior = logit(rough[unknown]).clip(-limit, limit) + (depth[unknown] / reach).clip(-1, 1)
     odds = np.zeros(depth.shape, np.float32)
     odds[unknown] = prior
     sides = _samples(colours, depth, unknown, odds * _untraced(marks, reach))
-    band, chance = Band(colours, unknown), 1 / (1 + np.exp(-prior))
+    band, chance = Band(colours, unknown), sigmoid(prior)
     pixels, places = _pixels_in(unknown, colours)
     for round_ in range(2):
         mean, variance = posterior(Sides(colours, sides).explain(pixels, places), chance)
