@@ -21,6 +21,8 @@ _PRIOR_DEVIATION = 0.3
 feature may account for about this share of the answers' spread."""
 _NOISES = np.geomspace(0.02, 1.5, 16)
 """What no feature explains, as a share of the answers' spread. Each is as likely beforehand."""
+_REACH = 1.5
+"""Any other feature counts up to this multiple of the lessons' own range."""
 _BEYOND = 0.7
 """How far the estimate is followed where it asks for more than any lesson got."""
 
@@ -72,7 +74,10 @@ class Guided(SliderLearner):
     ) -> Prediction[float]:
         (linear, usual), table = model, model[0].table
         row = table.row(_with_estimate(features, guess), extra)
-        [answer] = table.answers.mean(axis=0) + row @ linear.weights
+        # A few lessons cannot say what a feature means far beyond them, such as a black backdrop.
+        seen = row.clip(_REACH * table.features.min(axis=0), _REACH * table.features.max(axis=0))
+        trusted = np.where([name == _ESTIMATE for name in table.names], row, seen)
+        [answer] = table.answers.mean(axis=0) + trusted @ linear.weights
         if _ESTIMATE not in table.names:  # The lessons had one estimate, so they show no factor.
             answer += guess - usual
         predicted = table.prediction(np.array([answer]), row, linear.drivers, tolerance)

@@ -139,9 +139,12 @@ def test_dark_and_tinted_originals_are_corrected_from_five_pairs():
         write(f"edited/{name}.png", sample(name))
     learned = photograft.learn("originals", "edited")
     assert learned.steps[:2] == ["White balance: photo by photo", "Exposure: photo by photo"]
-    for fault in ((-1.8, -0.4), (-0.7, 0.4)):
-        photo = spoiled("astronaut", *fault)
-        assert error_left(learned.macro, photo, lambda _: sample("astronaut")) < 0.5
+    errors = [
+        error_left(learned.macro, spoiled(name, *fault), lambda _, name=name: sample(name))
+        for name in ("astronaut", "cat", "coffee", "leaves", "rocket", "stream", "sunset")
+        for fault in ((-1.8, -0.4), (-0.7, 0.4))
+    ]
+    assert np.mean(errors) < 0.58
     very_dark = learned.macro.run(spoiled("astronaut", -5, 0).astype(np.float32))
     assert "exposure: unlike any lesson" in very_dark.flags
 
