@@ -106,6 +106,15 @@ def test_each_mustache_has_the_colour_of_its_owners_hair():
     assert dark + 8 < fair < PORTRAIT.lab()[above_the_lip, 0].mean() - 10
 
 
+def test_a_mustache_shows_as_plainly_in_dim_light():
+    def contrast(photo):
+        dark = relit(photo, 1 - 0.6 * LABELS.mask(photo.shape, "hair").coverage[..., None])
+        place = np.roll(part("upper_lip"), -5, axis=0)
+        return 1 - run("mustache", dark).pixels[place].mean() / dark.pixels[place].mean()
+
+    assert contrast(Image(0.25 * PORTRAIT.pixels)) > 0.85 * contrast(PORTRAIT)
+
+
 def test_white_hair_gives_a_white_mustache():
     hair = LABELS.mask(PORTRAIT.shape, "hair").coverage[..., None]
     white = PORTRAIT.pixels.mean(axis=2, keepdims=True) ** 0.25

@@ -22,6 +22,8 @@ _HEAD_SIDE = 128
 _LIGHTEST = 0.65
 """Of the tone of the skin beneath."""
 _LIGHTEST_GREY = 1.05
+_WELL_LIT = 0.5
+"""On skin of a darker tone than this, hair is darker too, or it would not show."""
 _DARKEST_GREY = 30
 """An L*. In a dim photo black hair is hardly darker than the skin."""
 _FEWEST_ACROSS = 48
@@ -67,12 +69,14 @@ def hair(
             continue
         skin = image.region(window)
         light = blur(luminosity(skin).clip(0, 1), 0.1 * diameter) + 0.01
-        usual, paint = np.average(light, weights=coverage), image.native(colour)
+        usual = np.average(light, weights=coverage)
+        shade = min(usual / _WELL_LIT, 1) if own_hair else 1
+        paint = shade * image.native(colour)
         own, is_grey = _hair_colour(image, own_hair, face, greying) if own_hair else (None, False)
         if own:
             # The top of the head is better lit than the lip.
             lightest = _LIGHTEST_GREY if is_grey else _LIGHTEST
-            dimming = min(lightest * usual / max(*own.rgb, 1e-3), 1.4 if is_grey else 1)
+            dimming = min(lightest * usual / max(*own.rgb, 1e-3), 1.4 if is_grey else shade)
             paint = paint + likeness * (image.native(own) * dimming - paint)
         beneath = np.average(skin.clip(0, 1) + 0.01, axis=(0, 1), weights=coverage)
         paint = paint * (beneath / usual) ** (0 if is_grey else warmth)
