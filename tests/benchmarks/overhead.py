@@ -1,7 +1,8 @@
 """Start-up and the engine.
 
 The best of several rounds, each run in turn with its peer. Python's bytecode is cached, as it is
-after an install. The graph is a chain of `adjust.levels` nodes, run again through `Macro.run`.
+after an install. The graph is a chain of `adjust.levels` nodes. Each round sets the last one and
+calls `Macro.run`, so only that node is computed.
 """
 
 import compileall
@@ -41,11 +42,16 @@ def re_evaluation(count):
     nodes, levels = {"0": Node(installed()["load.photo"])}, installed()["adjust.levels"]
     for n in range(1, count):
         nodes[str(n)] = Node(levels, {"gamma": 1 + n / 1e6}, {"image": Socket(str(n - 1))})
-    run = partial(Macro(Document(Graph(nodes, Socket(str(count - 1))))).run, np.zeros((8, 8, 3)))
+    last, photo, numbers = str(count - 1), np.zeros((8, 8, 3)), itertools.count()
+    macro = Macro(Document(Graph(nodes, Socket(last))))
+
+    def run():
+        return macro.set(f"{last}.gamma", 1.1 + next(numbers) / 100).run(photo).value
+
     run()
     time = best_times({"run": run}, 15)["run"]
     each = f"{1000 * time / count:.1f} µs a node"
-    return f"An unchanged graph of {count:,} nodes", f"{time:.1f} ms", "", each
+    return f"One change in a graph of {count:,} nodes", f"{time:.1f} ms", "", each
 
 
 if __name__ == "__main__":
