@@ -14,6 +14,7 @@ import time
 import numpy as np
 
 import photograft
+from photograft.imaging.threads import in_runs
 from photograft.sdk import read_photo
 from photograft.values import Image, Window
 from photograft_nodes.adjust.channels import saturation
@@ -35,8 +36,7 @@ def large():
 def cpu_seconds(edit, image, rounds=3):
     def once():
         start, result = time.process_time(), edit(image)
-        for band in Window.whole(result.shape).bands():
-            result.region(band)
+        in_runs(lambda band: result.region(band).shape, [*Window.whole(result.shape).bands()])
         return time.process_time() - start
 
     return min(once() for _ in range(rounds))
