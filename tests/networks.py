@@ -3,6 +3,7 @@
 All of photograft's own code still runs, and so does every network in a process that a test starts.
 """
 
+import os
 from functools import partial
 
 import diskcache
@@ -10,7 +11,7 @@ import numpy as np
 import onnxruntime
 import xxhash
 
-_LARGE = 20e6
+_LARGE = 10e6
 """In bytes. A smaller network is as quick to run as to look up."""
 REMEMBERS = True
 """A test of the networks themselves may turn this off."""
@@ -34,8 +35,11 @@ def remembering(folder):
             found = outputs[key.hexdigest()] = run(names, feed)
         return found
 
-    def open_session(model, *arguments, **options):
-        session = real(model, *arguments, **options)
+    def open_session(model, options=None, **others):
+        # Parallel tests already fill the cores, so a network's threads would wait for each other.
+        if options and "PYTEST_XDIST_WORKER" in os.environ:
+            options.intra_op_num_threads = 1
+        session = real(model, options, **others)
         if len(model) > _LARGE:
             vars(session)["run"] = partial(run_once, session.run, xxhash.xxh3_128_digest(model))
         return session
