@@ -8,6 +8,8 @@ sensor's noise. "P3" is the same photo's numbers as Display P3, so much of it is
 Each row is a new process with an empty cache. Its first photo also loads the code and the networks,
 and shows how long those networks run. The photo is then edited twice more with their outputs
 played back, each time in turn with the peer, and the better counts as the graph's own time.
+A row that is the first on its machine to need a network or a compiled loop also builds it, which
+adds several seconds to its first photo.
 
 The composite lays three lassoed parts of 24-megapixel photos on a canvas of that size, which one
 nearly fills: all matched, or one feathered and two by Poisson blending, the large one with mixed
