@@ -13,6 +13,7 @@ from photograft.values import Box
 from photograft_nodes.backbones import _sam_encoder, sam
 from photograft_nodes.backbones._builder import GraphBuilder
 from photograft_nodes.backbones.runtime import open_session
+from tests.support import iou
 
 FACE, SHUTTLE, PERSON = (0.44, 0.24), (0.8, 0.6), Box(0.05, 0.02, 0.72, 0.99)
 
@@ -69,4 +70,4 @@ def test_rounding_to_eight_bits_leaves_the_masks_nearly_as_they_were(astronaut, 
     rounded, exact = sam.Sam().embed(astronaut).propose(*prompt), unrounded.propose(*prompt)
     assert [p.score for p in rounded] == pytest.approx([p.score for p in exact], abs=0.1)
     ours, theirs = (np.array([p.logits > 0 for p in each]) for each in (rounded, exact))
-    assert (ours & theirs).sum() / (ours | theirs).sum() > 0.96
+    assert iou(ours, theirs) > 0.96
