@@ -28,7 +28,7 @@ STRIP_ROWS = 128
 """A thread draws so many rows of a large picture at a time."""
 _WORTH_THREADS, _LONGEST_CHAIN = 400_000, 64
 _ROUGH = 1024
-"""A copy with a shorter long side serves statistics, and may be off by a part of a pixel."""
+"""A copy with a shorter long side mostly serves statistics, and may be a little softer."""
 
 supervisor: ContextVar[Callable[[Draw], Draw]] = ContextVar("supervisor", default=lambda draw: draw)
 """Wraps the drawing that a node leaves for later. The engine sets it while the node runs, so that

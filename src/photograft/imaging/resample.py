@@ -39,12 +39,18 @@ def resize(array: Array, shape: Shape) -> Array:
     return resized.reshape(*shape, *array.shape[2:])
 
 
-def shrunk_quickly(plane: Array, shape: Shape) -> Array:
-    """As `resize`, to within a part of a cell, for local statistics on a far coarser grid."""
-    while plane.shape[0] >= 4 * shape[0] and plane.shape[1] >= 4 * shape[1]:
-        rows, columns = plane.shape[0] // 2, plane.shape[1] // 2
-        plane = resize(plane[: 2 * rows, : 2 * columns], (rows, columns))
-    return resize(plane, shape)
+def shrunk_quickly(array: Array, shape: Shape) -> Array:
+    """As `resize`, though a little softer, for a far smaller shape. It halves the array first."""
+    halved, step = array, 1
+    while halved.shape[0] >= 4 * shape[0] and halved.shape[1] >= 4 * shape[1]:
+        rows, columns = halved.shape[0] // 2, halved.shape[1] // 2
+        halved, step = resize(halved[: 2 * rows, : 2 * columns], (rows, columns)), 2 * step
+    if step == 1:
+        return resize(array, shape)
+    # Halving drops an odd last row. Scaling by factors, not to a size, keeps the rest in place.
+    down, across = (step * shape[axis] / array.shape[axis] for axis in (0, 1))
+    small: Array = cv2.resize(halved, None, fx=across, fy=down, interpolation=cv2.INTER_AREA)
+    return small.reshape(*shape, *array.shape[2:])
 
 
 def resize_part(array: Array, shape: Shape, window: Window) -> Array:
