@@ -1,4 +1,4 @@
-"""Fit every model of photograft_nodes.segmentation. It takes about half an hour on one core.
+"""Fit the models by which a thing is selected. It takes about half an hour on one core.
 
     python scripts/fit_segmentation.py DATA
 

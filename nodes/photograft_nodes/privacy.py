@@ -6,79 +6,79 @@ from typing import Annotated, Literal
 import cv2
 import numpy as np
 
-from photograft.imaging.regions import Components, depth_in, dilated
+from photograft.imaging.odds import sigmoid
+from photograft.imaging.regions import Components
 from photograft.imaging.resample import blur, resize, shape_within
 from photograft.sdk import WORKING_SIZE, AtSize, Prediction, Range, learner, node
-from photograft.values import Array, Image, Labels, Mask, Shape, Window
+from photograft.values import Array, Features, Image, Labels, Mask, Shape, Window
+from photograft.values.backbone import require_backbone
 from photograft.values.vectors import normalised
 from photograft_nodes.composite.apply import patched
-from photograft_nodes.features.deep import DeepFeatures, deep_map
-from photograft_nodes.label import face_finder
-from photograft_nodes.label.face_finder import Pyramid, find_faces, glimpses
+from photograft_nodes.features.deep import DeepFeatures
+from photograft_nodes.label.face_finder import Pyramid, Square, find_faces, glimpses
+from photograft_nodes.label.heads import both_layers
+from photograft_nodes.segmentation.mlp import fitted
+from photograft_nodes.segmentation.salience import HEADS_BACKBONE
 
-_POSSIBLE, _SURE = 0.5, 0.7
+_POSSIBLE, SURE = 0.5, 0.7
 """Scores of the face detector's second look. Scenery seldom reaches the first."""
 _SMALLEST_PERSON = 0.001
 """As a share of the picture."""
-_ALIKE, _FEWEST_PATCHES = 0.8, 3
-"""A patch's likeness to the faces, as a share of their own, and the size of the smallest face."""
+_ON_A_FACE, _BESIDE_IT = 0.5, 0.25
+"""Likelihoods of a patch. A face reaches the first somewhere, and ends under the second."""
 
 
 @learner("mask.faces")
 class Faces:
     """Select every head whose face shows, and whatever else may be one, to hide them.
 
-    It flags a photo if it is unsure of a face, or if one of the `people` has none. Any part of
-    them that looks like the faces found, such as a profile, is selected too, and flagged. It
-    learns nothing, but takes corrections.
+    What the face detector misses, such as a profile, is found by its deep features, which must be
+    DINOv2-small's. It flags a photo if it is unsure of a face, or if the detector finds none for
+    someone. It learns nothing, but takes corrections.
     """
 
     @staticmethod
     def untaught(
         image: Annotated[Image, AtSize(3072)], people: Labels = Labels(), *, features: DeepFeatures
     ) -> Prediction[Mask]:
-        photo, shape = Pyramid(image.srgb_bytes()), shape_within(image.shape, WORKING_SIZE)
-        faces, unfitted = find_faces(photo)
-        seen = [(1.0, window) for window in (*(face.window for face in faces), *unfitted)]
-        covered, doubtful = np.zeros(shape, np.uint8), 0
-        for score, window in sorted((*seen, *glimpses(photo)), key=lambda each: -each[0]):
-            if score < _POSSIBLE:
-                break
-            head = _head(window, shape, shape[0] / image.shape[0])
-            if head.any() and (score == 1 or covered[head].mean() < 0.5):
-                covered[head], doubtful = 1, doubtful + (score < _SURE)
+        require_backbone(features.backbone, HEADS_BACKBONE, "The search for faces")
+        shape = shape_within(image.shape, WORKING_SIZE)
+        detected, doubtful = np.zeros(shape, bool), 0
+        for score, window in possible_faces(image):
+            head = head_over(window, shape, shape[0] / image.shape[0])
+            if head.any() and (score == 1 or detected[head].mean() < 0.5):
+                detected[head], doubtful = True, doubtful + (score < SURE)
+        likelihood = resize(face_likelihood(features), shape)
+        faces = Components(likelihood > _ON_A_FACE)
         bodies = Components(people.mask(shape, *people.names).coverage > 0.5)
-        faceless = (bodies.sums(covered > 0) == 0) & (
-            bodies.areas > _SMALLEST_PERSON * covered.size
-        )
-        alike = _like_the_faces(deep_map(features), covered > 0, bodies.region)
+        faceless = (bodies.sums(detected) == 0) & (bodies.areas > _SMALLEST_PERSON * detected.size)
         doubts = {
-            "someone's face was not found": faceless.any() or alike.any(),
+            "someone's face was not found": faceless.any() or (faces.sums(detected) == 0).any(),
             f"unsure of {doubtful} of the faces, so others may be missed": doubtful,
         }
-        covered[resize(dilated(alike, 1).astype(np.float32), shape) > 0.25] = 1
+        covered = detected | Components(likelihood > _BESIDE_IT).touching(faces.region)
         return Prediction(Mask(covered), flag="; ".join(d for d, holds in doubts.items() if holds))
 
 
-def _like_the_faces(patches: Array, heads: Array, bodies: Array) -> Array:
-    """The patches of people that lie away from the heads found, and look like their middles.
-
-    This finds a bowed or half-hidden face, also where its body touches that of another.
-    """
-    unit, grid = normalised(patches), patches.shape[:2]
-    head, body, depth = (
-        resize(each.astype(np.float32), grid) for each in (heads, bodies, depth_in(heads))
-    )
-    deepest = cv2.dilate(depth, np.ones((15, 15), np.uint8))
-    if not (middles := (body > 0.5) & (head > 0.7) & (depth > 0.5 * deepest)).any():
-        return np.zeros(grid, bool)
-    likeness = unit @ unit[middles].mean(axis=0)
-    is_alike = likeness > _ALIKE * np.median(likeness[middles])
-    pieces = Components(is_alike & (body > 0.5) & ~dilated(head > 0.05, 1))
-    return pieces.where(pieces.areas >= _FEWEST_PATCHES)
+def possible_faces(image: Image) -> list[tuple[float, Square]]:
+    """The detector's windows and scores, the surest first. It scores 1 where it is certain."""
+    photo = Pyramid(image.srgb_bytes())
+    faces, unfitted = find_faces(photo)
+    certain = [(1.0, window) for window in (*(face.window for face in faces), *unfitted)]
+    others = [(score, window) for score, window in glimpses(photo) if score >= _POSSIBLE]
+    return certain + sorted(others, key=lambda each: -each[0])
 
 
-def _head(face: face_finder.Square, shape: Shape, scale: float) -> Array:
+def face_likelihood(features: Features) -> Array:
+    """For each patch, the chance that it shows a face, from any side and however little of it."""
+    return sigmoid(fitted("face")(face_features(features))[..., 0])
+
+
+def face_features(features: Features) -> Array:
+    return normalised(both_layers(features))
+
+
+def head_over(face: Square, shape: Shape, scale: float = 1.0) -> Array:
     """An oval over the face, its ears and its hairline. The window is 1.5 times the face."""
     centre, side = (face.centre - 0.06j * face.side) * scale, abs(face.side) * scale
     oval = (centre.real, centre.imag), (0.85 * side, 1.05 * side), np.angle(face.side, deg=True)

@@ -49,9 +49,11 @@ def test_nothing_of_the_detail_under_the_mask_is_left_at_any_size(style):
     [
         ("people/images/helen_3214115970.jpg", 0.96, 0.36),  # Cut by the frame.
         ("things/bench/images/000000000328.jpg", 0.51, 0.28),  # Bowed.
+        ("things/bench/images/000000319492.jpg", 0.79, 0.6),  # In profile, under a cap.
+        ("things/keyboard/images/000000113588.jpg", 0.56, 0.11),  # No other face to go by.
     ],
 )
-def test_a_face_that_the_detector_misses_in_a_close_group_is_hidden_and_flagged(photo, x, y):
+def test_a_face_that_the_detector_misses_is_hidden_and_flagged(photo, x, y):
     result = photograft.load("blur-faces").run(DATA / photo, "selection")
     assert np.asarray(result.value.at((100, 100)))[round(100 * y), round(100 * x)] > 0.9
     assert result.flags == ("selection: someone's face was not found",)

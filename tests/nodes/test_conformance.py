@@ -121,11 +121,8 @@ def special_inputs(tmp_path_factory):
         "label.onnx": {"model": model, "classes": "red, green, blue"},
         "mask.faces": {
             "image": portrait,
-            "people": Labels((Region("person", np.ones((8, 8), np.float32)),)),
-            # All of the upper half looks like the face.
-            "features": Features(
-                {"deep": np.dstack([lower_half.coverage, 1 - lower_half.coverage])}
-            ),
+            "people": Labels((Region("person", lower_half.coverage),)),  # Has no face.
+            "features": deep_features(portrait),
         },
         "filter.onnx": {"model": same},
         "backbone.inpainter": {"model": lama},

@@ -9,7 +9,7 @@ import numpy as np
 from photograft.values import Array
 
 MODELS = Path(__file__).with_name("models")
-"""Written by scripts/fit_segmentation.py."""
+"""Written by scripts/fit_segmentation.py and scripts/fit_face_head.py."""
 
 
 class Mlp(NamedTuple):
