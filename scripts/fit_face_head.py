@@ -1,4 +1,4 @@
-"""Fit the head by which `mask.faces` finds the faces that the detector misses.
+"""Fit the head that finds the faces that the detector misses.
 
     python scripts/fit_face_head.py DATA
 
@@ -18,7 +18,8 @@ from photograft.imaging.regions import dilated
 from photograft.imaging.resample import resize
 from photograft.values import Array, Image, Shape
 from photograft_nodes.features.deep import deep_features
-from photograft_nodes.privacy import SURE, face_features, head_over, possible_faces
+from photograft_nodes.label.face_head import face_features, head_over
+from photograft_nodes.privacy import SURE, possible_faces
 
 _FACE = 0.7
 """The size of a face, as a share of its head."""

@@ -6,26 +6,23 @@ from typing import Annotated, Literal
 import cv2
 import numpy as np
 
-from photograft.imaging.odds import sigmoid
 from photograft.imaging.regions import Components
 from photograft.imaging.resample import blur, resize, shape_within
 from photograft.sdk import WORKING_SIZE, AtSize, Prediction, Range, learner, node
-from photograft.values import Array, Features, Image, Labels, Mask, Shape, Window
+from photograft.values import Array, Image, Labels, Mask, Window
 from photograft.values.backbone import require_backbone
-from photograft.values.vectors import normalised
 from photograft_nodes.composite.apply import patched
 from photograft_nodes.features.deep import DeepFeatures
 from photograft_nodes.label.face_finder import Pyramid, Square, find_faces, glimpses
-from photograft_nodes.label.heads import both_layers
-from photograft_nodes.segmentation.mlp import fitted
+from photograft_nodes.label.face_head import ON_A_FACE, face_likelihood, head_over
 from photograft_nodes.segmentation.salience import HEADS_BACKBONE
 
 _POSSIBLE, SURE = 0.5, 0.7
 """Scores of the face detector's second look. Scenery seldom reaches the first."""
 _SMALLEST_PERSON = 0.001
 """As a share of the picture."""
-_ON_A_FACE, _BESIDE_IT = 0.5, 0.25
-"""Likelihoods of a patch. A face reaches the first somewhere, and ends under the second."""
+_BESIDE_IT = 0.25
+"""The likelihood at which a face ends."""
 
 
 @learner("mask.faces")
@@ -49,7 +46,7 @@ class Faces:
             if head.any() and (score == 1 or detected[head].mean() < 0.5):
                 detected[head], doubtful = True, doubtful + (score < SURE)
         likelihood = resize(face_likelihood(features), shape)
-        faces = Components(likelihood > _ON_A_FACE)
+        faces = Components(likelihood > ON_A_FACE)
         bodies = Components(people.mask(shape, *people.names).coverage > 0.5)
         faceless = (bodies.sums(detected) == 0) & (bodies.areas > _SMALLEST_PERSON * detected.size)
         doubts = {
@@ -67,23 +64,6 @@ def possible_faces(image: Image) -> list[tuple[float, Square]]:
     certain = [(1.0, window) for window in (*(face.window for face in faces), *unfitted)]
     others = [(score, window) for score, window in glimpses(photo) if score >= _POSSIBLE]
     return certain + sorted(others, key=lambda each: -each[0])
-
-
-def face_likelihood(features: Features) -> Array:
-    """For each patch, the chance that it shows a face, from any side and however little of it."""
-    return sigmoid(fitted("face")(face_features(features))[..., 0])
-
-
-def face_features(features: Features) -> Array:
-    return normalised(both_layers(features))
-
-
-def head_over(face: Square, shape: Shape, scale: float = 1.0) -> Array:
-    """An oval over the face, its ears and its hairline. The window is 1.5 times the face."""
-    centre, side = (face.centre - 0.06j * face.side) * scale, abs(face.side) * scale
-    oval = (centre.real, centre.imag), (0.85 * side, 1.05 * side), np.angle(face.side, deg=True)
-    drawn: Array = cv2.ellipse(np.zeros(shape, np.uint8), oval, 1, cv2.FILLED) > 0
-    return drawn
 
 
 @node("filter.obscure")

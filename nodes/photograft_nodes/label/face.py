@@ -19,6 +19,7 @@ from photograft_nodes.label.face_finder import (
     Square,
     find_faces,
 )
+from photograft_nodes.label.face_head import missed_beside
 from photograft_nodes.label.occlusion import covered_parts
 from photograft_nodes.paths import spline
 from photograft_nodes.segmentation.salience import HEADS_BACKBONE
@@ -70,7 +71,7 @@ _NAMES = {"eyes": ("right_eye", "left_eye"), "mouth": ("upper_lip", "lower_lip",
 COVERED = "covered_"
 """Begins the label of a part that does not show."""
 UNFITTED = "unfitted_face"
-"""The label of a face that the detector sees and no mesh fits. It belongs to no subject."""
+"""The label of a face that is seen, but that no mesh fits. It belongs to no subject."""
 
 
 @node("label.face", version=3, migrations={2: lambda saved: saved.retire("thorough")})
@@ -90,6 +91,7 @@ def label_faces(
     backbone.require(HEADS_BACKBONE, "The face labeler")
     photo = Pyramid(image.srgb_bytes())
     faces, others = find_faces(photo)
+    others = [*others, *missed_beside([*(face.window for face in faces), *others], image, backbone)]
     regions = []
     for subject, face in enumerate(faces):
         covered = {name for part in covered_parts(photo, face, backbone) for name in _NAMES[part]}

@@ -92,3 +92,14 @@ def test_an_eye_and_a_forehead_do_not_win_over_the_whole_face():
 def test_a_profile_that_no_mesh_fits_is_flagged_as_skipped():
     flags = photograft.load("lip-gloss").run(DATA / "people/images/afw_3210734866.jpg").flags
     assert "lips: 1 of 2 faces was skipped" in flags
+
+
+@needs_data
+@pytest.mark.parametrize(
+    ("photo", "x", "y"),
+    [("helen_3214115970", 0.96, 0.36), ("afw_4022732812", 0.64, 0.66)],
+    ids=["cut by the frame", "bowed"],
+)
+def test_a_face_that_the_detector_misses_in_a_group_is_marked(photo, x, y):
+    labels = label_faces(read_photo(DATA / f"people/images/{photo}.jpg", 1024))
+    assert labels.mask((100, 100), "unfitted_face").coverage[round(100 * y), round(100 * x)] > 0.9
