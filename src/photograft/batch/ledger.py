@@ -15,7 +15,7 @@ LEDGER = ".photograft-ledger"
 
 @dataclass(frozen=True)
 class Record:
-    """All but the review are digests, so the ledger tells nothing of where the photos lie."""
+    """Files and photos are named by digests, so the ledger tells nothing of where they lie."""
 
     file: str
     key: str
@@ -28,6 +28,8 @@ class Record:
     """Names all that the confidence and the flags come from."""
     made_by: tuple[str, ...] = ()
     """The graph, as `Maker.digests` gives it. Releases up to 0.2.0 recorded none."""
+    number: int = 0
+    """The photo's `{number}` in the batch."""
 
 
 class Ledger:
@@ -37,6 +39,7 @@ class Ledger:
         self._folder, self._path = folder, folder / LEDGER
         self._records: defaultdict[str, list[Record]] = defaultdict(list)
         self._identities: dict[str, str] = {}
+        self._numbers: defaultdict[str, set[int]] = defaultdict(set)
         self._names: dict[Path, str] = {}
         self._bytes_read = 0
         self.catch_up()
@@ -53,6 +56,8 @@ class Ledger:
                     self._records[record.file].append(record)
                     if record.source_identity:
                         self._identities[record.source_content] = record.source_identity
+                    if record.number:
+                        self._numbers[record.source_content].add(record.number)
 
     @property
     def is_empty(self) -> bool:
@@ -83,6 +88,10 @@ class Ledger:
     def identity_of(self, digest: str) -> str | None:
         """That of a photo which was run before, so that it need not be decoded to be known."""
         return self._identities.get(digest)
+
+    def numbers_of(self, digest: str) -> list[int]:
+        """Those that a photo has had in earlier runs."""
+        return sorted(self._numbers.get(digest, ()))
 
     def add(self, record: Record) -> None:
         """Call this before writing the file, so that a kill between the two disowns nothing."""

@@ -4,8 +4,8 @@ from collections import deque
 from collections.abc import Container, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
-from itertools import starmap
+from dataclasses import dataclass, field, replace
+from itertools import chain, starmap
 from pathlib import Path
 from threading import Event
 from typing import Literal, NamedTuple
@@ -14,10 +14,11 @@ from photograft.batch.destinations import destinations, mask_file
 from photograft.batch.discover import Found, find_photos
 from photograft.batch.ledger import Ledger, Record
 from photograft.batch.maker import Maker
+from photograft.batch.numbering import lasting_numbers
 from photograft.batch.originals import Originals, refusal
 from photograft.batch.ownership import Ownership
 from photograft.batch.render import Order, Rendered, Renderer
-from photograft.batch.targets import Target, targets_of
+from photograft.batch.targets import targets_of
 from photograft.batch.workers import Workers, spread_in_chunks
 from photograft.engine.context import Context
 from photograft.engine.evaluator import Evaluator, Listener
@@ -25,7 +26,7 @@ from photograft.engine.task import content_digest, key_of
 from photograft.errors import FileError, PhotograftError, WorkerCrashError
 from photograft.io.atomic import Draft, remove_abandoned
 from photograft.io.photos.delivery import Delivery
-from photograft.io.photos.naming import filled, tells_photos_apart
+from photograft.io.photos.naming import has_field, tells_photos_apart
 from photograft.io.photos.read import PhotoFile, identifying
 from photograft.io.same_file import require_switch
 from photograft.teaching.damage import require_undamaged
@@ -48,6 +49,8 @@ class Job:
     """The files of the masks that are written beside it."""
     others: tuple[Path, ...] = ()
     """The further results of a graph that saves several."""
+    number: int = field(default=1, compare=False)
+    """What `{number}` stands for in their names."""
 
     @property
     def files(self) -> tuple[Path, ...]:
@@ -56,7 +59,8 @@ class Job:
     def only(self, files: Container[Path]) -> "Job":
         """Without the files of branches that the photo did not take."""
         first, *others = [f for f in (self.destination, *self.others) if f in files] or self.files
-        return Job(self.source, first, tuple(f for f in self.masks if f in files), tuple(others))
+        masks = tuple(f for f in self.masks if f in files)
+        return replace(self, destination=first, masks=masks, others=tuple(others))
 
 
 @dataclass(frozen=True)
@@ -142,7 +146,9 @@ class Batch:
         photos = [f for f in found if not self._ownership.is_own_result(f.path, ledger)]
         if only is None and sources and not (photos := photos or found):
             raise FileError(f"There are no photos in {', '.join(map(str, sources))}.")
-        self.jobs = [job for job in self._jobs(photos) if only is None or job.source in only]
+        self.jobs = [
+            job for job in self._jobs(photos, ledger) if only is None or job.source in only
+        ]
         self._originals = Originals(document.flat, sources, [photo.path for photo in photos])
         for job in self.jobs:
             for file in job.files:
@@ -202,7 +208,7 @@ class Batch:
                 yield settled.popleft()
         yield from settled
 
-    def _jobs(self, photos: Sequence[Found]) -> list[Job]:
+    def _jobs(self, photos: Sequence[Found], ledger: Ledger) -> list[Job]:
         targets, graph = self._targets, self._maker.name
         for template in (target.delivery.name for target in targets):
             if len(photos) > 1 and not tells_photos_apart(template):
@@ -210,19 +216,25 @@ class Batch:
                     f"Every result would be named '{template}'. Add {{stem}} or {{number}}."
                 )
 
-        def wanted(number: int, photo: Found, target: Target) -> Path:
-            name = filled(target.delivery.name, photo.path, graph, number)
-            return photo.relative.parent / (name + target.suffix_for(photo.path.suffix))
+        def wanted(number: int, photo: Found) -> list[Path]:
+            return [photo.relative.parent / t.name_for(photo.path, graph, number) for t in targets]
+
+        def files_of(number: int, photo: Found) -> list[Path]:
+            return [self._folder / name for name in wanted(number, photo)]
 
         stand_in = Path(f"{graph}.png")  # A graph without photos names its result itself.
         named, masks = photos or [Found(stand_in, stand_in)], targets[0].masks
-        names = [wanted(n, photo, target) for n, photo in enumerate(named, 1) for target in targets]
+        numbers = [*range(1, len(named) + 1)]
+        is_numbered = any(has_field(target.delivery.name, "number") for target in targets)
+        if is_numbered and photos and not (ledger.is_empty or self._overwrite):
+            numbers = lasting_numbers(photos, files_of, ledger, self._ownership)
+        names = [*chain.from_iterable(map(wanted, numbers, named))]
         files = iter(destinations([photo.path for photo in named for _ in targets], names, masks))
         jobs = []
-        for photo in named:
+        for number, photo in zip(numbers, named, strict=True):
             first, *others = (self._folder / next(files) for _ in targets)
             beside = tuple(mask_file(first, mask) for mask in masks)
-            jobs.append(Job(photo.path if photos else None, first, beside, tuple(others)))
+            jobs.append(Job(photo.path if photos else None, first, beside, tuple(others), number))
         return jobs
 
     def _examine(
@@ -338,6 +350,7 @@ class Batch:
                 flags=rendered.review.flags,
                 review_key=keys.review,
                 made_by=self._ownership.made_by,
+                number=job.number,
             )
             ledger.add(record)
 

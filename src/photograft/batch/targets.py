@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields, replace
+from pathlib import Path
 from typing import Any
 
 from photograft.batch.outputs import UsedMask, fixed_suffix, makes_transparent, masks_of
@@ -12,6 +13,7 @@ from photograft.engine.groups import origin
 from photograft.engine.patterns import STEM
 from photograft.errors import GraphError, PhotograftError
 from photograft.io.photos.delivery import Delivery
+from photograft.io.photos.naming import filled
 from photograft.teaching.planner import DocumentPlanner
 
 _LEFT_TO_THE_RUN = None, "auto"
@@ -29,8 +31,9 @@ class Target:
     """None if it depends on the photo."""
     is_transparent: bool
 
-    def suffix_for(self, original: str) -> str:
-        return self.suffix or self.delivery.suffix_for(original, self.is_transparent)
+    def name_for(self, photo: Path, graph: str, number: int) -> str:
+        suffix = self.suffix or self.delivery.suffix_for(photo.suffix, self.is_transparent)
+        return filled(self.delivery.name, photo, graph, number) + suffix
 
 
 def targets_of(planner: DocumentPlanner, node: str | None, delivery: Delivery) -> list[Target]:

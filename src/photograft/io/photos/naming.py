@@ -42,7 +42,11 @@ def check_template(template: str) -> None:
 
 
 def tells_photos_apart(template: str) -> bool:
-    return any(field in ("stem", "number") for _, field, *_ in Formatter().parse(template))
+    return has_field(template, "stem") or has_field(template, "number")
+
+
+def has_field(template: str, name: str) -> bool:
+    return any(field == name for _, field, *_ in Formatter().parse(template))
 
 
 def filled(template: str, photo: Path, graph: str, number: int) -> str:
