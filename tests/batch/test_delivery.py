@@ -292,3 +292,32 @@ def test_a_result_can_keep_the_date_of_its_photo(cli, meadow):
     assert "1 unchanged" in cli(*call, "--keep-date").out
     chain().run("meadow.jpg", size=32).save("one.png", keep_date=True)
     assert Path("one.png").stat().st_mtime == 1e9
+
+
+def test_a_photo_keeps_its_number_when_others_come_and_go(tmp_path):
+    def run(**options):
+        done = photograft.load("convert").run_all("in", "out", name="trip-{number}", **options)
+        return {each.job.source.stem: (each.job.destination.stem, each.state) for each in done}
+
+    def add(name):
+        PIL.Image.new("RGB", (8, 8), (2 * ord(name), 0, 0)).save(f"in/{name}.png")
+
+    Path("in").mkdir()
+    for name in "bcd":
+        add(name)
+    run()
+    add("a")
+    Path("in/c.png").unlink()
+    assert run() == {
+        "a": ("trip-4", "written"),
+        "b": ("trip-1", "unchanged"),
+        "d": ("trip-3", "unchanged"),
+    }
+    assert [name for name, _ in run(overwrite=True).values()] == ["trip-1", "trip-2", "trip-3"]
+
+
+def test_a_preset_gives_way_where_it_clashes_with_an_option(cli, meadow):
+    call = cli("run", "convert", "meadow.jpg", "-o", "out", "--preset", "print", "--format", "jpg")
+    assert call.status == 0
+    profile = PIL.Image.open("out/meadow.jpg").info["icc_profile"]
+    assert "Adobe" in PIL.ImageCms.getProfileDescription(io.BytesIO(profile))
