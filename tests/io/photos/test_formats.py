@@ -11,6 +11,7 @@ from skimage.color import rgb2lab
 from photograft.batch.discover import find_photos
 from photograft.errors import FileError
 from photograft.io.photos.read import PhotoFile, decode_photo
+from photograft.samples import sample_photos
 from tests.io.photos.cameras import BRICK, FLAT, NOISE, dng, light, psd, resource, saved, tiff
 
 SELECTION = np.tile(np.arange(0, 256, 4, dtype=np.uint8), (48, 1))
@@ -162,6 +163,23 @@ def test_a_jpeg_that_lacks_only_its_end_marker_is_whole(progressive):
     for cut in (good[:-40], good[: len(good) // 2]):
         with pytest.raises(FileError, match="premature end"):
             read(cut)
+
+
+@pytest.mark.parametrize("long_side", [None, 100])
+@pytest.mark.parametrize("options", [{}, {"restart_marker_rows": 1}], ids=str)
+@pytest.mark.parametrize("lost", [1500, 30_000])
+def test_a_jpeg_with_a_gap_in_its_middle_is_refused(lost, options, long_side):
+    picture = PIL.Image.open(sample_photos()["meadow"]).resize((1600, 1200))
+    middle = len(good := saved(picture, quality=90, **options)) // 2
+    with pytest.raises(FileError, match=r"a\.jpg: it is damaged"):
+        decode_photo(good[:middle] + good[middle + lost :], "a.jpg", long_side)
+
+
+def test_a_jpeg_with_stray_bytes_or_a_grey_corner_is_not_taken_for_damaged():
+    good = saved(np.full((64, 128, 3), 128, np.uint8))
+    tables = good.index(b"\xff\xdb")
+    for quirky in (good, good[:-2], good + b"more", good[:tables] + b"\1\2" + good[tables:]):
+        assert (read(quirky).srgb_bytes() == 128).all()
 
 
 def test_no_systems_housekeeping_is_taken_for_photos(tmp_path, caplog):

@@ -18,6 +18,11 @@ _START, _END = b"\xff\xd8", b"\xff\xd9"
 _MP_INDEX = re.compile(rb"\xff\xe2..MPF\0(II|MM)", re.S)
 _HEADERS, _MP_ENTRIES, _ANOTHER_VIEW = 2**18, 0xB002, 2
 _LONGEST_SIDE, _PROFILE_PART = 65_500, 65_519
+_LOST_DATA = re.compile(
+    r"premature end of data segment|bad \w+ code|instead of RST|\d{3} extraneous .* 0xd[0-7]"
+)
+"""Some of libjpeg's warnings. Stray bytes are harmless, unless many lie before a restart marker."""
+_DAMAGED = "it is damaged, and a part of the picture is lost"
 
 
 def decode_jpeg(data: bytes, name: str, long_side: int | None) -> Decoded:
@@ -26,13 +31,7 @@ def decode_jpeg(data: bytes, name: str, long_side: int | None) -> Decoded:
     height, width = shape = whole.height, whole.width
     check_size(width, height)
     mention_frames(name, _views_in(data, name))
-    shrink = shrink_factor(shape, long_side)
-    try:
-        stored = Decoded.in_order(whole if shrink == 1 else _opened(data, shrink))
-    except pyvips.Error:
-        if data.endswith(_END) or not _lacks_only_its_end(data := data.removesuffix(b"\xff")):
-            raise
-        stored = Decoded.in_order(_opened(data + _END, shrink))
+    stored = _undamaged(data, shrink_factor(shape, long_side))
     set_fields(stored.header, {FULL_SHAPE: shape})
     if (orientation := field(stored.header, "orientation") or 1) == 1:
         return stored
@@ -73,9 +72,32 @@ def _segment(marker: int, content: bytes) -> bytes:
     return struct.pack(">BBH", 0xFF, marker, len(content) + 2) + content
 
 
-def _opened(data: bytes, shrink: int = 1) -> pyvips.Image:
+def _undamaged(data: bytes, shrink: int) -> Decoded:
+    """libjpeg only warns of lost data, as it does of the harmless quirks of many cameras."""
+    try:
+        stored = Decoded.in_order(_opened(data, shrink, fail_on="warning"))
+    except pyvips.Error as error:
+        if _LOST_DATA.search(error.detail):
+            raise ValueError(_DAMAGED) from error
+        stored = _despite_quirks(data, shrink)
+    # libvips overlooks a warning in the last rows. What libjpeg made up there is a flat grey.
+    if (stored.pixels[-1, -64 // shrink :] == 128).all() and not _is_whole(data.removesuffix(_END)):
+        raise ValueError(_DAMAGED)
+    return stored
+
+
+def _despite_quirks(data: bytes, shrink: int) -> Decoded:
+    try:
+        return Decoded.in_order(_opened(data, shrink))
+    except pyvips.Error:
+        if data.endswith(_END) or not _is_whole(data := data.removesuffix(b"\xff")):
+            raise
+        return Decoded.in_order(_opened(data + _END, shrink))
+
+
+def _opened(data: bytes, shrink: int = 1, fail_on: str = "error") -> pyvips.Image:
     """The loader is named, because for a JPEG with a gain map libvips would pick another."""
-    return pyvips.Image.jpegload_buffer(data, shrink=shrink, fail_on="error", access="sequential")
+    return pyvips.Image.jpegload_buffer(data, shrink=shrink, fail_on=fail_on, access="sequential")
 
 
 def _views_in(data: bytes, name: str) -> int:
@@ -93,8 +115,8 @@ def _views_in(data: bytes, name: str) -> int:
     return 1
 
 
-def _lacks_only_its_end(data: bytes) -> bool:
-    """libjpeg makes up what is missing. So a file is whole if what follows it changes nothing."""
+def _is_whole(data: bytes) -> bool:
+    """Whether a file without its end marker is, which shows in that more bytes change nothing."""
     one, other = (
         pyvips.Image.jpegload_buffer(data + fill * 64 + _END) for fill in (b"\0", b"\xaa")
     )
