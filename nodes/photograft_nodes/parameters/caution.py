@@ -5,7 +5,7 @@ from typing import Annotated, TypeAlias
 import numpy as np
 
 from photograft.imaging.attribution import squared_norm
-from photograft.sdk import AtSize, Prediction, Range, learner
+from photograft.sdk import AtSize, Prediction, PreparedBy, Range, learner
 from photograft.values import Array, Image
 from photograft_nodes.composite.apply import apply
 from photograft_nodes.ranges import Fraction
@@ -18,10 +18,23 @@ _BLACK, _WHITE = 4.0, 98.0
 _MARGIN = 4.0
 _WORST, _LEAST_STRENGTH = 0.25, 0.5
 """With this much more of the photo lost than is allowed, the edit is shown at that strength."""
+_DRAINED = 0.2
 _VISIBLE = 3.0
 _USELESS = 0.1
 _LEAST_EDIT = 1.3
 """An edit that is under so many times its usual error may well lead away from the user's own."""
+
+
+def _drains_colour(image: Image, edit: Image) -> bool:
+    """Whether the edit's colours hardly follow the photo's, as in black and white or sepia."""
+    before, after = (each.lab().reshape(-1, 3) for each in (image, edit.resized(image.shape)))
+    # A toned print's colour goes by lightness, so only what that leaves unexplained counts.
+    tones = np.vander(before[:, 0] / 100, 4)
+    own, kept = (
+        np.linalg.norm(lab[:, 1:] - tones @ np.linalg.lstsq(tones, lab[:, 1:])[0])
+        for lab in (before, after)
+    )
+    return bool(kept < _DRAINED * own)
 
 
 @learner("composite.caution")
@@ -29,6 +42,7 @@ class Caution:
     """Show an edit, but weaken and flag it if it would crush shadows or blow out highlights.
 
     `shadows` and `highlights` are the shares of the photo that it may turn black and white.
+    A monochrome edit stays monochrome, and only its tones are weakened.
     `learn` also sets `error` and `untouched`: the usual colour differences from your own edits,
     with the graph and without. From them comes the confidence, the share of your edit to expect.
     """
@@ -62,8 +76,16 @@ class Caution:
         return Prediction(strength, confidence, "it may be no better than untouched" * is_slight)
 
     @staticmethod
-    def deliver(answer: float, image: Image, edit: Image) -> Image:
-        return edit if answer >= 1 else apply(image, edit, opacity=max(answer, 0))
+    def deliver(
+        answer: float,
+        image: Image,
+        edit: Image,
+        is_monochrome: Annotated[bool, PreparedBy(_drains_colour), AtSize(256)] = False,
+    ) -> Image:
+        if answer >= 1:
+            return edit
+        weakened = apply(image, edit, opacity=max(answer, 0))
+        return apply(edit, weakened, blend="luminosity") if is_monochrome else weakened
 
 
 def lost_shares(before: Array, after: Array) -> tuple[float, float]:

@@ -3,6 +3,9 @@
 import numpy as np
 import pytest
 
+import photograft
+from photograft.samples import sample_photos
+from photograft.sdk import read_photo
 from photograft.values import Features, Image
 from photograft_nodes.parameters.caution import Caution
 from photograft_nodes.parameters.guided import Guided
@@ -80,3 +83,18 @@ def test_the_confidence_of_a_whole_edit_is_the_share_that_it_reproduced():
     good, poor = (Caution.untaught(grey, edit, error=e, untouched=10) for e in (1, 8))
     assert (good.confidence, poor.confidence) == pytest.approx((0.9, 0.2), abs=0.01)
     assert not good.flag and "no better" in poor.flag
+
+
+@pytest.mark.parametrize("saturation", [0, 1])
+def test_weakening_brings_back_the_tones_and_not_the_colours_of_a_monochrome_edit(saturation):
+    macro, photo = photograft.new(), read_photo(sample_photos()["coffee"], 128)
+    before = macro.add("photo", "load.photo")
+    dark = macro.add("dark", "adjust.levels", image=before, black=0.4)
+    edit = macro.add("grey", "adjust.saturation", image=dark, amount=saturation - 1)
+    macro.add("caution", "composite.caution", image=before, edit=edit)
+    share = Caution.untaught(photo, macro.run(photo, "grey").value).answer
+    result = macro.run(photo).value.pixels
+    assert share < 0.9
+    blend = share * macro.run(photo, "grey").value.pixels + (1 - share) * photo.pixels
+    expected = blend if saturation else np.dstack([blend @ (0.3, 0.59, 0.11)] * 3)
+    np.testing.assert_allclose(result, expected, atol=0.01)
