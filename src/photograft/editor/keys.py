@@ -1,7 +1,7 @@
 """Where keys go: to the picture or the graph under the pointer, unless text is being typed."""
 
 from PySide6.QtCore import QEvent, QObject, Qt
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtGui import QAction, QKeyEvent
 from PySide6.QtWidgets import QAbstractSpinBox, QApplication, QLineEdit, QWidget
 
 _Key = Qt.Key
@@ -15,6 +15,7 @@ _FOR_TEXT = {
 _ENTERED = "entered"
 _FINISHING = {_Key.Key_Return, _Key.Key_Enter, _Key.Key_Escape}
 _UNDOING = {_Key.Key_Z, _Key.Key_Y}
+_WINDOW_WIDE = Qt.ShortcutContext.WindowShortcut
 
 
 def take_keys(widget: QWidget) -> None:
@@ -26,19 +27,37 @@ def take_keys(widget: QWidget) -> None:
 
 
 class KeyRouter(QObject):
-    """Lets a window's shortcuts through while a text field has the keyboard."""
+    """A window's shortcuts pass through text fields, and give way to a panel's own."""
 
     def __init__(self, window: QWidget) -> None:
         super().__init__(window)
-        self._window = window
+        self._window, self._silenced = window, list[QAction]()
         application = QApplication.instance()
         assert isinstance(application, QApplication)
         application.focusChanged.connect(self._focus_changed)
 
     def _focus_changed(self, _old: QWidget | None, new: QWidget | None) -> None:
-        if new and _text_field(new) and new.window() is self._window:
-            new.setProperty(_ENTERED, False)
-            new.installEventFilter(self)
+        if new and new.window() is self._window:
+            self._give_way_to(new)
+            if _text_field(new):
+                new.setProperty(_ENTERED, False)
+                new.installEventFilter(self)
+
+    def _give_way_to(self, focus: QWidget) -> None:
+        """Of two commands with one key Qt runs neither, however near the focus one of them is."""
+        for each in self._silenced:
+            each.setShortcutContext(_WINDOW_WIDE)
+        own: set[str] = set()
+        panel: QWidget | None = focus
+        while panel:
+            own.update(*(_keys(a) for a in panel.actions() if a.shortcutContext() != _WINDOW_WIDE))
+            panel = panel.parentWidget()
+        others = self._window.findChildren(QAction) if own else []
+        self._silenced = [
+            each for each in others if each.shortcutContext() == _WINDOW_WIDE and own & _keys(each)
+        ]
+        for each in self._silenced:  # Its owner decides whether it is enabled, so that stays.
+            each.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress:
@@ -56,6 +75,10 @@ class KeyRouter(QObject):
         watched.clearFocus()  # That enters what was typed, so the command acts on it.
         event.ignore()
         return True
+
+
+def _keys(command: QAction) -> set[str]:
+    return {key.toString() for key in command.shortcuts()}
 
 
 def _text_field(widget: QObject | None) -> QLineEdit | None:
