@@ -135,6 +135,7 @@ def grey_card(user, tmp_path):
 
 def pick(user, position):
     user.press(Qt.Key.Key_I)
+    user.wait_for_preview()
     user.draw([position])
     user.wait()
 

@@ -52,7 +52,7 @@ class Presses(QObject):
         super().__init__()
         self.clashes = set()
 
-    def eventFilter(self, watched, event):
+    def eventFilter(self, watched, event):  # noqa: N802
         if event.type() == QEvent.Type.Shortcut and event.isAmbiguous():
             self.clashes.add(event.key().toString())
         return event.type() in (QEvent.Type.Shortcut, QEvent.Type.KeyPress)

@@ -10,6 +10,7 @@ from PySide6.QtCore import Qt
 from photograft.editor.model.edits import step_edits
 from photograft.editor.model.state.recording import recording_of
 from photograft.editor.viewer import tool
+from photograft.engine.graph import Socket
 from photograft.values import Mask
 from tests.desk import pixels
 from tests.editor.user import CTRL, SHIFT, User
@@ -240,3 +241,40 @@ def test_spots_that_are_healed_before_and_after_a_sidecars_turn_all_stay_healed(
     user.take_tool("spot")
     user.draw([(1 - SPOTS[2][0], 1 - SPOTS[2][1])])
     assert healed() == [True, False, True, False]
+
+
+def test_a_stroke_on_the_cropped_result_reaches_the_selection_before_the_crop(user):
+    user.record()
+    user.take_tool("rectangle")
+    user.draw([(0.1, 0.1), (0.2, 0.2)])
+    user.adjust("Invert")
+    user.record()
+    user.wait_for_preview()
+    user.session.set_scope(True)
+    crop(user, (0, 0), (0.5, 0.5))
+    user.session.set_scope(False)
+    user.take_tool("brush")
+    user.session.select(None)  # As a Basic slider does.
+    user.wait_for_preview()
+    points = [user.on_picture((x, 0.5)) for x in (0.2, 0.5, 0.8)]
+    user.drag(user.view, points, between=user.wait_for_preview)
+    user.wait_for_preview()
+    mask = user.view.frame.value.at(SHAPE)
+    assert [mask[600, x] > 0.5 for x in (600, 730, 900, 1070, 1180)] == [0, 1, 1, 1, 0]
+
+
+@pytest.mark.parametrize(
+    ("name", "step"), [("range", "colour range"), ("white balance", "white_balance")]
+)
+def test_a_picker_takes_its_first_click_on_the_picture_before_the_crop(user, name, step):
+    crop(user, (0, 0), (0.5, 0.4))
+    user.take_tool(name)
+    user.session.view(Socket("photo"))
+    user.wait_for_preview()
+    user.draw([(0.8, 0.45)])
+    user.wait()
+    node = user.graph[step]
+    if name == "range":
+        assert np.allclose(node.setting("colour").rgb, np.divide(SKY, 255), atol=0.01)
+    else:
+        assert 0.4 < node.setting("temperature") < 0.8

@@ -2,13 +2,12 @@
 
 import math
 from collections.abc import Callable
-from functools import partial
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
 from photograft.editor import theme
-from photograft.editor.model.edits.building import same_frame
+from photograft.editor.model.edits.building import same_frame, same_photo
 from photograft.editor.painting import draw_strokes, pen, place
 from photograft.editor.viewer.tool import Tool, Workbench
 from photograft.editor.viewer.view import PointerEvent
@@ -71,8 +70,11 @@ class Pen(Tool):
         return False
 
     def press(self, event: PointerEvent) -> bool:
+        self.show_picture()
         self.events = [event] if self._may_draw() else []
-        return bool(self.events)
+        if not self.events:
+            self.session.show_hint("This tool draws on another picture. Draw again on that one.")
+        return True
 
     def drag(self, event: PointerEvent) -> None:
         if self.events and self.pixels_between(event.position, self.events[-1].position) > 2:
@@ -106,9 +108,17 @@ class Pen(Tool):
         frame = self.view.frame
         return stroke.anchored(frame.photo_map, frame.picture.shape or (1, 1))
 
+    def in_view(self, stroke: Stroke) -> Stroke:
+        """The inverse of `on_photo`, for the picture that the viewer has by now."""
+        frame = self.view.frame
+        return stroke.laid_on(frame.photo_map, frame.picture.shape or (1, 1))
+
     def show_until_done(self, stroke: Stroke) -> None:
         ink = ink if (ink := self.ink()).alpha() else QColor("white")
-        self.bench.pending.append(partial(_draw_stroke, stroke, ink))
+        anchored = self.on_photo(stroke)
+        self.bench.pending.append(
+            lambda painter, rect: draw_strokes(painter, [self.in_view(anchored)], rect, ink)
+        )
 
     def pixels_between(self, a: Point, b: Point) -> float:
         rect = self.view.picture_rect
@@ -124,14 +134,12 @@ class Pen(Tool):
             draw_guide(painter, lambda: painter.drawEllipse(pointer, radius, radius))
 
     def _may_draw(self) -> bool:
-        """Only on the picture that the stroke will go to, and only once that is on the screen."""
+        """On the photo that the stroke will go to, even if the screen has it framed otherwise."""
         frame, document = self.view.frame, self.session.document
-        if frame.is_pending or not self.show_picture():
-            return False
         viewed = self.session.viewed or document.graph.output
         if not (viewed and frame.source and frame.source.node in document.flat.nodes):
             return True
-        return same_frame(document, frame.source, viewed)
+        return same_photo(document, frame.source, viewed)
 
 
 def draw_guide(painter: QPainter, draw: Callable[[], object]) -> None:
@@ -141,7 +149,3 @@ def draw_guide(painter: QPainter, draw: Callable[[], object]) -> None:
     for line in (pen(theme.faded("black", 0.55), 3), pen("white", 1.2)):
         painter.setPen(line)
         draw()
-
-
-def _draw_stroke(stroke: Stroke, ink: QColor, painter: QPainter, rect: QRectF) -> None:
-    draw_strokes(painter, [stroke], rect, ink)

@@ -102,6 +102,7 @@ class PictureView(QWidget):
         self._zoom, self._centre = 1.0, QPointF(0.5, 0.5)
         self._wants_real_pixels = self._space_is_down = False
         self._holding = ""
+        self._held_back: Frame | None = None
         self._pointer: QPointF | None = None
         self.setMouseTracking(True)
         self.setTabletTracking(True)
@@ -127,7 +128,15 @@ class PictureView(QWidget):
         return (point.x() - rect.x()) / rect.width(), (point.y() - rect.y()) / rect.height()
 
     def show_frame(self, frame: Frame) -> None:
-        self.frame = frame
+        """One that is framed otherwise waits for the stroke under way, or it would bend that."""
+        if (
+            self.tool.is_drawing
+            and not frame.is_pending
+            and frame.photo_map != self.frame.photo_map
+        ):
+            self._held_back = frame
+            return
+        self.frame, self._held_back = frame, None
         self.setCursor(Qt.CursorShape.BusyCursor if frame.is_pending else self.tool.cursor)
         if frame.is_full_size and frame.picture.shape:
             self.full_width = frame.picture.shape[1]
@@ -135,6 +144,11 @@ class PictureView(QWidget):
                 self.zoom_to_real_pixels()
         self.zoomed.emit()
         self._report_pointer()
+
+    def _catch_up(self) -> None:
+        if self._held_back:
+            self.show_frame(self._held_back)
+        self.update()
 
     def _report_pointer(self) -> None:
         at = self._pointer
@@ -145,7 +159,7 @@ class PictureView(QWidget):
         self.tool.cancel()
         self.tool = tool
         self.setCursor(tool.cursor)
-        self.update()
+        self._catch_up()
 
     def zoom_to_fit(self) -> None:
         self._centre = QPointF(0.5, 0.5)
@@ -259,7 +273,7 @@ class PictureView(QWidget):
             held, self._holding = self._holding, ""
             if held == "tool":
                 self.tool.release()
-            self.update()
+            self._catch_up()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         self.mousePressEvent(event)
@@ -301,7 +315,7 @@ class PictureView(QWidget):
             self.tool.nudge(
                 (pixels * direction[0] / size.width(), pixels * direction[1] / size.height())
             )
-        self.update()
+        self._catch_up()
 
     def keyReleaseEvent(self, event: QKeyEvent) -> None:
         self._space_is_down &= event.key() != Qt.Key.Key_Space

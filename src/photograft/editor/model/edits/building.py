@@ -58,6 +58,19 @@ def same_frame(document: Document, a: Socket, b: Socket) -> bool:
     return len(frames) == 1 or all(flat[name].type.name == node_types.PHOTO for name in frames)
 
 
+def same_photo(document: Document, a: Socket, b: Socket) -> bool:
+    """Whether two outputs show one photo, however it is framed. An anchored stroke suits both."""
+    flat = document.flat
+
+    def unframed(source: Socket) -> Socket:
+        frame = frame_of(flat, origin(document, source).node)
+        reframes = flat[frame].type.name.startswith(node_types.REFRAMING)
+        before = nearest_upstream(flat, frame, Image) if reframes else None
+        return unframed(before) if before else Socket(frame)
+
+    return same_frame(document, unframed(a), unframed(b))
+
+
 def last_of_type(graph: Graph, kind: Any) -> Socket | None:
     """The node furthest downstream that gives a type of value."""
     order = reversed(list(nx.topological_sort(graph.dag)))

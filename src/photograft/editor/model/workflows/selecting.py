@@ -29,14 +29,14 @@ def select_by(session: Session, kind: str, wanted: str, settings: Mapping[str, A
 
 
 def select_range(controller: Controller, position: Point, by_colour: bool, narrows: bool) -> None:
-    """Select what is like the unedited photo at a position of the result."""
+    """Select what is like the unedited photo at a position on it."""
     session = controller.session
 
     def pick(snapshot: Snapshot, job: Job) -> Colour:
         graph = snapshot.document.graph
         image = snapshot.value(frame_of(graph, snapshot.document.output().node), job)
-        at = [position[0] * image.shape[1], position[1] * image.shape[0]]
-        window = Window.around(np.array([at]), _PICKED_RADIUS, image.shape)
+        at = image.photo_map.points([position]) * image.shape[::-1]
+        window = Window.around(at, _PICKED_RADIUS, image.shape)
         if window.is_empty:
             raise NotYetError("Click inside the picture.")
         return Colour(*image.cropped(window).srgb().mean(axis=(0, 1)).round(4).tolist())

@@ -22,7 +22,7 @@ _CLIPPED = 0.5 / 255
 
 
 def pick(controller: Controller, position: Point) -> None:
-    """Make the colour at a position of the result neutral, whatever the balance was."""
+    """Make the colour at a position on the photo neutral, whatever the balance was."""
     scope = Scope.of(controller.session)
     sliders = [each for each in basic.sliders() if each.type_name == WHITE_BALANCE]
 
@@ -32,8 +32,7 @@ def pick(controller: Controller, position: Point) -> None:
         assert step
         trial = Snapshot(document, snapshot.evaluator, snapshot.photo_path, snapshot.lesson)
         given = trial.value(sources_in_order(document.graph[step.node])[0], job)
-        shown = trial.value(document.output(), job)
-        [place] = shown.photo_map.inverse.then(given.photo_map).points([position])
+        [place] = given.photo_map.points([position])
         shifts = neutralising(_light_at(given, place))
         values = {s: s.port.clamp(round(v, 3)) for s, v in zip(sliders, shifts, strict=True)}
         return basic.setting(values, scope, snapshot.require_photo())

@@ -129,15 +129,17 @@ class Click(MarkingTool):
 
     def take(self, stroke: Stroke, keys: Qt.KeyboardModifier) -> None:
         self._prepare()
-        self.bench.pending.append(partial(_draw_prompts, [self._prompt(stroke)]))
-        stroke = self.on_photo(replace(stroke, pressures=()))
-        self.drawing.make(Mark("prompt", stroke, prompt=self._gesture))
+        stroke, gesture = self.on_photo(replace(stroke, pressures=())), self._gesture
+        self.bench.pending.append(
+            lambda *where: _draw_prompts([_prompt(gesture, self.in_view(stroke))], *where)
+        )
+        self.drawing.make(Mark("prompt", stroke, prompt=gesture))
 
     def draw(self, painter: QPainter, rect: QRectF, pointer: QPointF | None) -> None:
         if isinstance(earlier := self.setting, Strokes):
             draw_strokes(painter, earlier.strokes, rect, self.ink())
         prompts = earlier if isinstance(earlier, Prompts) else self.view.frame.prompts
-        under_way = [self._prompt(self.stroke())] if self.events else []
+        under_way = [_prompt(self._gesture, self.stroke())] if self.events else []
         _draw_prompts([*prompts.items, *under_way], painter, rect)
 
     def _select_by_words(self) -> None:
@@ -145,15 +147,16 @@ class Click(MarkingTool):
         select_by_words(self.session, self.target, self.words.text().strip())
         self.view.setFocus()
 
-    def _prompt(self, stroke: Stroke) -> Prompt:
-        return Prompt(self._gesture, stroke.points, stroke.diameter, stroke.erases)
-
     def _prepare(self) -> None:
         graph = self.session.document.graph
         if picture := self.picture():
             self.controller.embeddings.prepare(picture.node)
         elif graph.output:
             self.controller.embeddings.prepare(frame_of(graph, graph.output.node))
+
+
+def _prompt(gesture: PromptKind, stroke: Stroke) -> Prompt:
+    return Prompt(gesture, stroke.points, stroke.diameter, stroke.erases)
 
 
 def _draw_prompts(prompts: Iterable[Prompt], painter: QPainter, rect: QRectF) -> None:

@@ -30,7 +30,7 @@ class Range(Pen):
 
     def take(self, stroke: Stroke, keys: Qt.KeyboardModifier) -> None:
         by_colour, narrows = self.by.currentText() == "Colour", bool(keys & SHIFT)
-        selecting.select_range(self.controller, stroke.points[0], by_colour, narrows)
+        selecting.select_range(self.controller, self.on_photo(stroke).points[0], by_colour, narrows)
 
     def draw(self, painter: QPainter, rect: QRectF, pointer: QPointF | None) -> None:
         pass

@@ -76,7 +76,7 @@ class _Copier(_Retouching):
             self._source, self._offset = event.position, None
         elif self._source is None:
             self.session.show_hint("Alt-click or Ctrl-click where to copy from first.")
-        elif super().press(event) and self._offset is None:
+        elif super().press(event) and self.is_drawing and self._offset is None:
             self._offset = self._source[0] - event.position[0], self._source[1] - event.position[1]
         return True
 

@@ -20,8 +20,7 @@ class WhiteBalance(Tool):
         self.session.view(None)
 
     def press(self, event: PointerEvent) -> bool:
-        if self.session.viewed:  # Positions are those of the result.
-            self.session.view(None)
-        else:
-            white_balance.pick(self.controller, event.position)
+        [(x, y)] = self.view.frame.photo_map.inverse.points([event.position]).tolist()
+        self.session.view(None)
+        white_balance.pick(self.controller, (x, y))
         return True
