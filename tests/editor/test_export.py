@@ -91,3 +91,16 @@ def test_export_says_how_many_results_are_flagged(user, export, photo):
     user.click(export().review)
     assert (user.space.name, user.space.review.filter.currentText()) == ("Review", "Flagged")
     assert user.space.review.grid.keys == [photo]
+
+
+def test_a_refused_export_stays_open_with_the_reason(user, export, photo, tmp_path):
+    dialog = export()
+    dialog.folder.setText(str(photo.parent))
+    user.click(dialog.start)
+    user.wait_until(lambda: not user.controller.operation)
+    assert "one of the originals" in user.shown(ExportDialog).problem.text()
+    dialog.folder.setText(str(tmp_path / "out"))
+    user.click(dialog.start)
+    user.wait_until(lambda: not user.controller.operation)
+    assert (tmp_path / "out" / photo.name).exists()
+    assert not any(each.isVisible() for each in user.window.findChildren(ExportDialog))

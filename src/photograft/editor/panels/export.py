@@ -43,6 +43,7 @@ class ExportDialog(QDialog):
     ) -> None:
         super().__init__(window)
         self._window, self._controller, self._settings = window, controller, settings
+        self._is_checking = False
         session = controller.session
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle("Export")
@@ -54,7 +55,7 @@ class ExportDialog(QDialog):
         self.review = button("Review them", self._review, "Look at the flagged results first")
         self.overwrite = QCheckBox("Replace files that photograft did not write")
         self.problem = label("", "error", wrap=True)
-        self.start = button("Export", self.accept, primary=True)
+        self.start = button("Export", self._export, primary=True)
         self.start.setDefault(True)
         form = QFormLayout()
         form.setSpacing(10)
@@ -73,7 +74,6 @@ class ExportDialog(QDialog):
         self.options.changed.connect(self._check)
         self.options.failed.connect(self.problem.setText)
         self.options.start_from(_last_used(settings))
-        self.accepted.connect(self._export)
         self.which.currentIndexChanged.connect(self._count_flags)
         recount = QTimer(self, interval=500)  # Results go on arriving while this is open.
         recount.timeout.connect(self._count_flags)
@@ -109,7 +109,16 @@ class ExportDialog(QDialog):
         self.options.save.setEnabled(not self.problem.text())
         self.start.setEnabled(bool(self.folder.text().strip()) and not self.problem.text())
 
+    def reject(self) -> None:
+        if self._is_checking:
+            self._controller.cancel_operation()
+        super().reject()
+
     def _export(self) -> None:
+        if operation := self._controller.operation:
+            self.problem.setText(f"{operation.title} is still under way.")
+            return
+        self._is_checking = True
         window, (photos, verdicts) = self._window, self._choices[self.which.currentText()]
         delivery = self.options.delivery()
         self._settings.setValue(_LAST_USED, msgspec.json.encode(delivery).decode())
@@ -121,7 +130,14 @@ class ExportDialog(QDialog):
             delivery,
             self.overwrite.isChecked(),
             verdicts,
+            self._checked,
         )
+
+    def _checked(self, refusal: str) -> None:
+        self._is_checking = False
+        self.problem.setText(refusal)
+        if not refusal:
+            self.accept()
 
 
 def _last_used(settings: QSettings) -> Delivery:

@@ -24,10 +24,12 @@ def export_photos(
     delivery: Delivery = Delivery(),
     overwrite: bool = False,
     verdicts: Collection[Verdict] | None = None,
+    checked: Callable[[str], object] = lambda _: None,
 ) -> None:
     """Run the graph on some photos, just as `photograft run` does.
 
     With a `verdicts` filter, only those photos are written that have one of these verdicts.
+    Before anything is written, `checked` is told why the export is refused, or else nothing.
     """
     session = controller.session
     document, maker, sources = session.document, session.maker, session.sources
@@ -44,7 +46,12 @@ def export_photos(
         # Whole folders are named where they can be, so that their sub-folders are kept.
         folders = [s for s in sources if s.is_dir() and any(s in p.parents for p in photos)]
         named = [*folders, *photos]
-        batch = Batch(document, named, folder, delivery, overwrite=overwrite, maker=maker)
+        try:
+            batch = Batch(document, named, folder, delivery, overwrite=overwrite, maker=maker)
+        except Exception as error:
+            job.report(checked, str(error))
+            raise
+        job.report(checked, "")
         wanted, outcomes = {None, *filter(is_wanted, photos)}, []
         batch.jobs = [each for each in batch.jobs if each.source in wanted]
         advance(0, more=len(batch.jobs))
