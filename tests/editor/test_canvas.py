@@ -268,6 +268,9 @@ def test_a_group_shows_its_ports_promotes_a_setting_and_leaves_the_view_as_it_wa
         ("denoise", "filter.denoise"),
         ("color balance", "adjust.colour_balance"),
         ("lev", "adjust.levels"),
+        ("black and", "adjust.monochrome"),
+        ("whites and", "adjust.whites_blacks"),
+        ("meter exposure", "adjust.meter"),
     ],
 )
 def test_the_search_knows_the_words_that_people_type(typed, meant):
