@@ -18,6 +18,7 @@ from photograft.editor.model.edits.node_search import GraphOffer, graph_offers
 from photograft.editor.model.jobs.controller import Controller
 from photograft.editor.model.state.paths import join, split
 from photograft.editor.model.state.session import Change
+from photograft.editor.model.workflows import adjusting
 from photograft.editor.widgets import (
     action,
     ask_text,
@@ -211,7 +212,9 @@ class GraphPanel(QWidget):
 
     def _swap(self) -> None:
         others = wiring.alternatives(self.session.graph, self._one, installed().types.values())
-        self._offer(others, partial(self.session.swap, join(self.session.inside, self._one)))
+        self._offer(
+            others, partial(adjusting.swap, self.session, join(self.session.inside, self._one))
+        )
 
     def _make_result(self) -> None:
         self.session.edit_graph("Make the result", lambda graph: graph.with_output(self._one))

@@ -20,7 +20,7 @@ from photograft.editor.model.edits.controls import Control, learner_state, step_
 from photograft.editor.model.jobs.controller import Controller
 from photograft.editor.model.state.paths import node_at, split
 from photograft.editor.model.state.session import Change
-from photograft.editor.model.workflows import learning
+from photograft.editor.model.workflows import adjusting, learning
 from photograft.editor.widgets import action, button, column, holding, label, row, tip
 from photograft.engine.graph import Socket, unused_name
 from photograft.engine.groups import inner_graph
@@ -162,7 +162,7 @@ class Inspector(QScrollArea):
         graph = inner_graph(self.session.document.graph, inside)
         self._swaps.clear()
         for kind in wiring.alternatives(graph, name, installed().types.values()):
-            swap = partial(self.session.swap, path, kind)
+            swap = partial(adjusting.swap, self.session, path, kind)
             title = kind.name if self.session.shows_details else type_title(kind)
             self._swaps.addAction(action(self._swaps, title, swap, hint=kind.summary))
         if self._swaps.isEmpty():

@@ -129,11 +129,8 @@ class PictureView(QWidget):
 
     def show_frame(self, frame: Frame) -> None:
         """One that is framed otherwise waits for the stroke under way, or it would bend that."""
-        if (
-            self.tool.is_drawing
-            and not frame.is_pending
-            and frame.photo_map != self.frame.photo_map
-        ):
+        is_reframed = not frame.is_pending and frame.photo_map != self.frame.photo_map
+        if is_reframed and self.tool.is_drawing:
             self._held_back = frame
             return
         self.frame, self._held_back = frame, None

@@ -59,14 +59,18 @@ def step_title(document: Document, path: str) -> str:
 
     Or the first exposure of the fortieth photo would be "Exposure 40".
     """
-    owners, stem = document.owners, _numbered(path)[0]
+    owners, stem = document.owners, stem_of(path)
     if path not in owners:
         return title_of(path)
-    alike = [name for name in document.flat.nodes if _numbered(name)[0] == stem]
+    alike = [name for name in document.flat.nodes if stem_of(name) == stem]
     shared = [int(_numbered(name)[1] or 1) for name in alike if name not in owners]
     own = [name for name in alike if owners.get(name) == owners[path]]
     number = max(shared, default=0) + own.index(path) + 1
     return title_of(f"{stem}_{number}" if number > 1 else stem)
+
+
+def stem_of(name: str) -> str:
+    return _numbered(name)[0]
 
 
 def _numbered(name: str) -> tuple[str, str]:

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from photograft.editor.model.state.paths import RECORDING, layout_entry
+from photograft.editor.model.state.paths import RECORDING, layout_entry, with_layout_entry
 from photograft.engine.graph import Graph
 
 
@@ -18,3 +18,11 @@ class Recording(msgspec.Struct, frozen=True):
 def recording_of(graph: Graph) -> Recording | None:
     found = layout_entry(graph, RECORDING, Recording, None)
     return found and (found if found.selection in graph.nodes else Recording(found.before))
+
+
+def with_renamed(graph: Graph, old: str, new: str) -> Graph:
+    """With the recording, if there is one, told of a node's new name."""
+    if (found := layout_entry(graph, RECORDING, Recording, None)) is None:
+        return graph
+    selection, *before = (new if name == old else name for name in (found.selection, *found.before))
+    return with_layout_entry(graph, RECORDING, Recording(tuple(before), selection))

@@ -8,9 +8,8 @@ from typing import Literal, NamedTuple
 from photograft.batch.maker import Maker
 from photograft.editor.model.state.history import History
 from photograft.editor.model.state.paths import join, split
-from photograft.editor.model.state.recording import recording_of
+from photograft.editor.model.state.recording import recording_of, with_renamed
 from photograft.engine.context import Photo
-from photograft.engine.declare import NodeType
 from photograft.engine.graph import Graph, Socket
 from photograft.engine.groups import GroupType, inner_graph
 from photograft.errors import PhotograftError
@@ -164,16 +163,28 @@ class Session:
         """Change the graph that the canvas shows."""
         return self.apply(label, lambda document: document.edit(edit, self.inside))
 
-    def swap(self, path: str, kind: NodeType) -> None:
-        self.apply(f"Swap for {kind.name}", lambda document: document.swap(path, kind))
+    def rename(
+        self, path: str, name: str, label: str = "Rename", first: Edit = lambda document: document
+    ) -> bool:
+        """Rename a node, in one step with the edit `first`. What attends to the node follows it."""
+        new = join(split(path)[0], name := name.strip())
 
-    def rename(self, path: str, name: str) -> bool:
-        """Rename a node, which stays selected if it is."""
-        was_selected, name = self.selected == path, name.strip()
-        renamed = self.apply("Rename", lambda document: document.rename(path, name))
-        if renamed and was_selected:
-            self.select(join(split(path)[0], name))
-        return renamed
+        def edit(document: Document) -> Document:
+            return first(document).rename(path, name).edit(lambda g: with_renamed(g, path, new))
+
+        selected = new if self.selected == path else self.selected
+        own_selection = new if self.own_selection == path else self.own_selection
+        viewed, pinned = (
+            Socket(new, each.port) if each and each.node == path else each
+            for each in (self.viewed, self.pinned)
+        )
+        if not self.apply(label, edit):
+            return False
+        self.selected, self.own_selection = selected, own_selection
+        self.viewed, self.pinned = viewed, pinned
+        self._document_changed()
+        self.notify(Change.FOCUS)
+        return True
 
     def undo(self) -> None:
         self.history.undo()

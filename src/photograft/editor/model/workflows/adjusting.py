@@ -1,18 +1,21 @@
-"""What a choice in the Adjust menu is for: a composite's selected part, or the picture."""
+"""Adding an adjustment to a composite's selected part or to the picture, and swapping its type."""
 
 from functools import partial
 
-from photograft.editor.model.display.wording import type_title
+from photograft.editor.model.display.wording import stem_of, type_title
 from photograft.editor.model.edits import grading, wiring
 from photograft.editor.model.edits.adjustments import is_grade
 from photograft.editor.model.edits.building import built, rewired, with_photo
 from photograft.editor.model.edits.node_types import DEVELOPING
 from photograft.editor.model.edits.parts import Part
+from photograft.editor.model.state.paths import split
 from photograft.editor.model.state.session import Session
 from photograft.editor.model.workflows import recording
 from photograft.engine.declare import NodeType
 from photograft.engine.graph import Graph
+from photograft.engine.groups import inner_graph
 from photograft.io.graphs.layout import laid_out
+from photograft.teaching.document import Document
 from photograft.values import Image
 
 
@@ -32,6 +35,18 @@ def adjust(session: Session, kind: NodeType) -> None:
         session.select(path)
     else:
         recording.adjust(session, kind)
+
+
+def swap(session: Session, path: str, kind: NodeType) -> None:
+    """A node that is named after its type takes the new type's name."""
+    inside, name = split(path)
+    graph, label = inner_graph(session.document.graph, inside), f"Swap for {type_title(kind)}"
+    old, new = (wiring.new_name(Graph(), each.name) for each in (graph[name].type, kind))
+    edit = partial(Document.swap, path=path, kind=kind)
+    if stem_of(name) == old != new:
+        session.rename(path, wiring.new_name(graph, kind.name), label, edit)
+    else:
+        session.apply(label, edit)
 
 
 def _developed(session: Session, kind: NodeType, graph: Graph) -> tuple[Graph, str]:
