@@ -5,13 +5,16 @@ import re
 import pytest
 from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QMenu
+from PySide6.QtWidgets import QLabel, QMenu
 
-from photograft.editor.model.display.wording import title_of
+from photograft.editor.model.display.wording import prediction_in_words, title_of
 from photograft.editor.model.edits.adjustments import by_purpose
 from photograft.editor.panels.cards import Card, CardList
-from photograft.sdk import node
-from photograft.values import Image
+from photograft.editor.panels.help import HelpDialog
+from photograft.engine.graph import Socket
+from photograft.sdk import installed, node
+from photograft.teaching.learner import Prediction
+from photograft.values import Image, Mask
 
 
 @pytest.mark.parametrize(
@@ -92,3 +95,41 @@ def test_a_badge_leaves_a_photos_name_whole(qapp):
 
     assert name_strip(("changed · 82%", "red")) == name_strip(None)
     assert name_strip(("8%", "red")) != name_strip(None)
+
+
+def test_a_title_follows_a_swap_unless_it_was_chosen(user, photo):
+    def swap(title):
+        user.switch_to("Graph")
+        user.press(Qt.Key.Key_S, on=user.canvas)
+        user.search(title)
+
+    user.open("convert", photo)
+    user.adjust("Whites and blacks")
+    before = user.session.document
+    user.session.pin(Socket("whites_blacks"))
+    swap("black and")
+    assert user.space.inspector.name.text() == "Black and white"
+    assert user.session.document.owners.keys() == {"monochrome"}
+    assert user.session.pinned == Socket("monochrome")
+    user.session.undo()
+    assert user.session.document is before
+    user.session.rename("whites_blacks", "Mood")
+    user.session.select("Mood")
+    swap("black and")
+    assert user.graph["Mood"].type.name == "adjust.monochrome"
+
+
+def test_an_empty_result_has_no_reason():
+    nothing = Prediction(Mask.empty((1, 1)), 0.0, "nothing found", "found by its words")
+    assert prediction_in_words(nothing, "guess") == "0% confident  ·  nothing found"
+
+
+def test_help_has_no_markup_and_f1_names_commands_plainly(user, photo):
+    user.open("convert", photo)
+    user.session.edit_graph("Add", lambda graph: graph.add("thing", installed()["select.deep"]))
+    user.session.select("thing")
+    user.press(Qt.Key.Key_F1)
+    page = user.shown(HelpDialog).page.toPlainText()
+    said = " ".join(each.text() for each in user.space.inspector.findChildren(QLabel))
+    assert "Select what 'Text' names" in said and "Select what 'Text' names" in page
+    assert "Ctrl+Z\nUndo\n" in page

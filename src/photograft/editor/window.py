@@ -131,6 +131,8 @@ class Window(QMainWindow):
             "help": does("Help and keys", self._help, "F1"),
             "guide": does("Guided first macro", self._begin_guide, picture="next"),
         }
+        for verb in ("undo", "redo"):  # The menu adds what they would do now, but F1 must not.
+            commands[verb].setIconText(verb.title())
         commands["details"].setCheckable(True)
         if self.settings.value("details", False, bool):
             commands["details"].trigger()

@@ -20,6 +20,7 @@ from photograft.editor.graph.items import (
 from photograft.editor.graph.wires import Trace, Wire, wire_path
 from photograft.editor.model.display.results import Summary
 from photograft.editor.model.display.routes import Rectangle
+from photograft.editor.model.display.wording import help_of
 from photograft.editor.model.edits import wiring
 from photograft.editor.model.edits.arrange import placed
 from photograft.editor.model.edits.controls import learner_state
@@ -243,7 +244,7 @@ class Diagram(NodeViewer):  # type: ignore[misc]
                     graph[name].bypassed,
                     bool(graph.output and graph.output.node == name),
                     learner_state(session.document, session.photo, path) if learns else "",
-                    graph[name].type.summary,
+                    help_of(graph[name].type),
                     tuple(
                         (port, *self._learned(source.node))
                         for port, source in graph[name].wires.items()

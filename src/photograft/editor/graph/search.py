@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFrame, QLineEdit, QListWidget, QListWidgetItem, Q
 
 from photograft.editor import theme
 from photograft.editor.icons import dot
-from photograft.editor.model.display.wording import type_title
+from photograft.editor.model.display.wording import help_of, type_title
 from photograft.editor.model.edits.node_search import GraphOffer, matching
 from photograft.editor.widgets import column, label
 from photograft.engine.declare import NodeType
@@ -77,7 +77,7 @@ class NodeSearch(QFrame):
 
     def _explain(self, index: int) -> None:
         self._help.setText(
-            f"{self.found[index].name}: {self.found[index].summary}"
+            f"{self.found[index].name}: {help_of(self.found[index])}"
             if index >= 0
             else "No node matches."
         )

@@ -10,6 +10,7 @@ from photograft.editor.inspector.fields import ColourField, DrawnField
 from photograft.editor.inspector.row import ControlRow
 from photograft.editor.model.display.results import Summary
 from photograft.editor.model.display.wording import (
+    help_of,
     prediction_in_words,
     step_title,
     title_of,
@@ -87,7 +88,7 @@ class Inspector(QScrollArea):
             self._type.setVisible(is_technical)
             self.swap.setVisible(is_technical)
             self.bypass.setText("Bypass" if is_technical else "Turn off")
-            self._help.setText(kind.summary)
+            self._help.setText(help_of(kind))
             self.learn.setVisible(learning.can_learn_output(document, path))
             self.bypass.setChecked(node.bypassed)
         summary = self.controller.previews.summaries.get(path or "", Summary())
@@ -164,7 +165,7 @@ class Inspector(QScrollArea):
         for kind in wiring.alternatives(graph, name, installed().types.values()):
             swap = partial(adjusting.swap, self.session, path, kind)
             title = kind.name if self.session.shows_details else type_title(kind)
-            self._swaps.addAction(action(self._swaps, title, swap, hint=kind.summary))
+            self._swaps.addAction(action(self._swaps, title, swap, hint=help_of(kind)))
         if self._swaps.isEmpty():
             self._swaps.addAction("Nothing else fits here").setEnabled(False)
 

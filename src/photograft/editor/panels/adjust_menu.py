@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QMenu, QWidget
 
-from photograft.editor.model.display.wording import title_of, type_title
+from photograft.editor.model.display.wording import help_of, title_of, type_title
 from photograft.editor.model.edits import node_types
 from photograft.editor.model.edits.adjustments import GEOMETRY, by_purpose
 from photograft.editor.model.state.session import Session
@@ -28,12 +28,14 @@ class AdjustMenu(QMenu):
             for kind in kinds:
                 add = partial(adjusting.adjust, session, kind)
                 title = f"&{menu_text(type_title(kind))}"
-                menu.addAction(action(self, title, add, hint=kind.summary))
+                menu.addAction(action(self, title, add, hint=help_of(kind)))
         removal = node_types.kind(node_types.REMOVE)
         remove = partial(recording.adjust, session, removal)
         self.addSeparator()
         self.addAction(
-            action(self, "Remove what is selected", remove, "Shift+Backspace", hint=removal.summary)
+            action(
+                self, "Remove what is selected", remove, "Shift+Backspace", hint=help_of(removal)
+            )
         )
 
     def _name_target(self) -> None:

@@ -7,7 +7,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QDialog, QTextBrowser, QWidget
 
-from photograft.editor.model.display.wording import title_of
+from photograft.editor.model.display.wording import help_of, title_of
 from photograft.editor.model.state.paths import node_at
 from photograft.editor.model.state.session import Session
 from photograft.editor.widgets import button, column, row, tip
@@ -38,7 +38,7 @@ class HelpDialog(QDialog):
         names = sorted(_WORKSPACES, key=lambda name: name != session.workspace)
         sections = [f"<h3>{name} workspace</h3>{tip(_WORKSPACES[name])}" for name in names]
         if session.selected:
-            doc = node_at(session.document, session.selected).type.doc
+            doc = help_of(node_at(session.document, session.selected).type, whole=True)
             paragraphs = "".join(tip(" ".join(each.split())) for each in doc.split("\n\n"))
             sections.insert(0, f"<h3>{escape(title_of(session.selected))}</h3>{paragraphs}")
         sections += [f"<h3>Keys: {title}</h3>{_keys(each)}" for title, each in commands.items()]

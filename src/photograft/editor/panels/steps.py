@@ -105,7 +105,7 @@ class StepsPanel(QWidget):
         lines: list[Words] = [(kind.name, theme.MUTED)] if details else self._state(step)
         if summary.error:
             lines = [(summary.error.reason, theme.BAD)]
-        hint, robustness = [kind.summary], self.teaching.robustness
+        hint, robustness = [wording.help_of(kind)], self.teaching.robustness
         checked = [robustness[p] for p in step.learners if p in robustness]
         if worst := max(checked, key=lambda s: s.measure.badness(s.learned.value), default=None):
             text, grade = wording.reliability(worst, details)

@@ -93,6 +93,15 @@ def type_title(kind: NodeType) -> str:
     return title_of(kind.name.rpartition(".")[2])
 
 
+def help_of(kind: NodeType, whole: bool = False) -> str:
+    """A type's summary or whole docstring. A setting in backticks goes by the title that it has."""
+
+    def quoted(found: re.Match[str]) -> str:
+        return f"'{title_of(found[1]) if found[1] in kind.inputs else found[1]}'"
+
+    return re.sub("`+([^`]+)`+", quoted, kind.doc if whole else kind.summary)
+
+
 class Finding(NamedTuple):
     text: str
     grade: Literal["good", "fair", "poor"]
@@ -117,7 +126,8 @@ def prediction_in_words(prediction: Prediction[Any], state: str) -> str:
     if state in ("corrected", "taught", "locked"):
         return STATES[state]
     confidence = "" if prediction.confidence is None else confidence_in_words(prediction.confidence)
-    parts = confidence, prediction.flag, prediction.reason
+    found_nothing = prediction.flag and getattr(prediction.answer, "is_empty", False)
+    parts = confidence, prediction.flag, "" if found_nothing else prediction.reason
     return _capitalised("  ·  ".join(filter(None, parts)))
 
 
