@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 
+from photograft.engine.graph import Socket
 from photograft.macro import Macro
 from photograft.samples import sample_photos
 from photograft.values import Stroke, Strokes
@@ -158,3 +159,21 @@ def test_the_flag_threshold_is_moved_for_the_grid_and_for_a_run(user, tmp_path):
         user.wait()
         assert user.space.reviewing.photos("Flagged", "By name") == flagged
         assert bool(Macro(user.session.document).run(second).flags) == bool(flagged)
+
+
+def test_a_card_shows_no_finding_that_is_out_of_date(user, photo):
+    def badge():
+        return user.space.filmstrip.card_for(photo).badge[0]
+
+    user.open("convert", photo)
+    user.adjust("Invert")
+    user.session.edit_graph("Spoil", lambda graph: graph.disconnect(Socket("invert", "image")))
+    user.wait()
+    assert badge() == "failed"
+    user.session.undo()
+    assert badge() == "updating"
+    user.space.reviewing.judge([photo], "approved", are_shown=True)
+    user.wait()
+    user.session.apply("Bypass", lambda document: document.bypass("invert"))
+    user.wait()
+    assert badge() == "approve again"

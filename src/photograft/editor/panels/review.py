@@ -130,6 +130,7 @@ class ReviewPanel(QWidget):
         self.session.subscribe(Change.PHOTOS | Change.OPENED, self._rearrange)
         self.session.subscribe(Change.RESULTS | Change.DOCUMENT, self._results_changed)
         self.session.subscribe(Change.THUMBNAILS | Change.RESULTS, grid.viewport().update)
+        self.session.subscribe(Change.DOCUMENT, grid.update_soon)
         grid.selectionModel().selectionChanged.connect(self._count)
 
     def showEvent(self, _event: object) -> None:
