@@ -18,6 +18,7 @@ from photograft_nodes.segmentation.salience import (
     subject_likelihood,
 )
 
+SUBJECT = "subject"
 _LEAST_SUPPORT = 0.4
 """The mean likelihood of a second piece. On the photos fitted on, each true one has over 0.5."""
 
@@ -43,7 +44,7 @@ def subject(
     if found := find_outline(likelihood, "subject", image, segmenter):
         found = found._replace(chance=_supported(found.chance, likelihood))
     people = person_likelihood(deep_map(features)) if features.backbone == HEADS_BACKBONE else None
-    return _labels("subject", found, people, image, matter)
+    return _labels(SUBJECT, found, people, image, matter)
 
 
 @node("label.person")

@@ -18,6 +18,7 @@ from photograft_nodes.backbones.siglip import SIGLIP, SigLipBackbone
 from photograft_nodes.features.deep import DeepFeatures, backbone_behind
 from photograft_nodes.features.estimators import Refitted
 from photograft_nodes.label.face import COVERED, UNFITTED
+from photograft_nodes.label.subject import SUBJECT
 from photograft_nodes.segmentation.confidence import MIN_CONFIDENCE
 from photograft_nodes.select.base import (
     MinConfidence,
@@ -27,6 +28,7 @@ from photograft_nodes.select.base import (
 )
 from photograft_nodes.select.calibration import Calibration
 from photograft_nodes.select.find import Found, find, find_in, outlined, shifted
+from photograft_nodes.select.guess import confirmed
 from photograft_nodes.select.model import SelectionModel, calibration_of, fit_model
 from photograft_nodes.select.samples import Example, Layout, example_of, training_set
 from photograft_nodes.select.scorer import Scorer
@@ -90,7 +92,8 @@ class Deep(_ViewSelector):
     ) -> Prediction[Mask]:
         if named is None or named.is_empty:
             return _ViewSelector.untaught(guess, labels, min_confidence)
-        return Selector.judge(_by_words(named, image, segmenter, threshold), min_confidence)
+        found = _by_words(named, image, segmenter, threshold)
+        return Selector.judge(confirmed(found, named, guess, labels), min_confidence)
 
     @staticmethod
     def examples(
@@ -126,9 +129,10 @@ class Deep(_ViewSelector):
         if isinstance(model, Scorer):  # As version 1 exported it.
             model = SelectionModel(model)
         if named and not len(model.scorer.inside):  # The lessons say only where it is not.
-            return _by_words(named, image, segmenter, threshold)
+            return confirmed(_by_words(named, image, segmenter, threshold), named, guess, labels)
         inputs = _inputs(image, features, labels, guess, extra, backbone, named)
-        return _prediction(find(model, inputs, segmenter, threshold), model.scorer.layout, labels)
+        found = _prediction(find(model, inputs, segmenter, threshold), model.scorer.layout, labels)
+        return confirmed(found, named, guess, labels)
 
 
 @learner("select.sklearn", version=3, migrations={2: retire_edges}, advanced=True)
@@ -209,6 +213,8 @@ def _inputs(
     maps = dict(features.chosen("", extra).maps)
     if named and not named.is_empty:
         maps[WORDS] = named.coverage[..., None]
+        # Or lessons in which the named thing is the subject would teach "whatever is the subject".
+        guess, labels = None, Labels(tuple(r for r in labels.regions if r.name != SUBJECT))
     behind = backbone_behind(features, backbone)
     return Inputs(image, Features(maps, features.backbone), labels, guess, behind)
 

@@ -13,6 +13,7 @@ from photograft.values import Box, Mask
 from photograft_nodes.backbones import siglip
 from tests.nodes.select.stand_ins import colour_backbone
 from tests.nodes.select.test_things import red_discs, taught
+from tests.support import DATA, needs_data
 
 ASTRONAUT, COFFEE = (read_photo(sample_photos()[name]) for name in ("astronaut", "coffee"))
 
@@ -57,3 +58,11 @@ def test_a_network_that_reads_no_words_is_refused():
     macro.set("thing.language", macro.add("colours", colour_backbone))
     with pytest.raises(PhotograftError, match="'mean colour' reads none"):
         macro.run(COFFEE, "thing")
+
+
+@needs_data
+def test_words_that_name_the_subject_are_as_sure_as_it_and_still_count_after_a_lesson():
+    dog, cat = (read_photo(DATA / f"products/{name}_00.jpg", 512) for name in ("dog6", "cat"))
+    macro = photograft.load("blur-background").set("selection.text", "the dog")
+    assert macro.run(dog, "selection").flags == ()
+    assert macro.teach(dog).run(cat, "selection").flags
