@@ -73,6 +73,9 @@ def cell_chances(features: Features, head: Array) -> Array:
 def scene_regions(image: Image, chances: Array) -> Labels:
     """Regions from the chances (rows, columns, kinds), without the stray patches."""
     regions, chances = [], _evened(chances, image)
+    if image.alpha is not None:  # Or the flat colour that hides round a cut-out passes for sky.
+        solid = resize(image.alpha, (chances.shape[0], chances.shape[1]))[..., None]
+        chances = solid * chances + (1 - solid) * np.isin(KINDS, "indoors")
     members = {name: np.isin(KINDS, kinds) for name, kinds in REGIONS.items()}
     # What one of these gives up goes to the others, so that together they leave no holes.
     for name in ("sky", "water", "ground", "vertical"):

@@ -86,6 +86,13 @@ def test_cars_are_found_in_a_street_that_the_head_never_saw():
     assert iou(mask_of(photo, "car", truth.shape), truth) > 0.6
 
 
+def test_what_is_transparent_is_no_sky():
+    alpha = np.repeat([[0], [1]], 20, axis=0).repeat(40, axis=1).astype(np.float32)
+    all_sky = np.tile(np.isin(KINDS, "sky").astype(np.float32), (20, 20, 1))
+    labels = scene_regions(Image(np.zeros((40, 40, 3)), alpha=alpha), all_sky)
+    np.testing.assert_allclose(labels.mask((2, 2), "sky").coverage, [[0, 0], [1, 1]], atol=0.05)
+
+
 def test_a_speck_in_a_plain_sky_goes_but_a_bird_stays():
     chances = np.zeros((9, 9, len(KINDS)), np.float32)
     chances[..., KINDS.index("sky")] = 1
