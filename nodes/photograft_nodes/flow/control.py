@@ -13,7 +13,7 @@ from photograft.sdk import (
     When,
     node,
 )
-from photograft.values import Array, Image, Labels, Mask, Window
+from photograft.values import Array, Assessment, Image, Labels, Mask, Window
 from photograft_nodes.composite.apply import apply
 from photograft_nodes.flow.things import Thing, things_in_labels, things_in_mask
 from photograft_nodes.ranges import LabelNames
@@ -89,16 +89,24 @@ def _within(mask: Mask, thing: Mask, is_own_piece: bool) -> Mask:
     return Mask.deferred(mask.shape, draw, thing.bounds)
 
 
+class Gathered(NamedTuple):
+    result: Image
+    assessment: Assessment = Assessment()
+
+
 @node("flow.gather")
 def gather(
     image: Image,
     edit: Annotated[list[Image], ForEach()],
     mask: Annotated[list[Mask], ForEach()],
-) -> Image:
-    """End a loop: show the edit of each turn on the image, inside that turn's mask."""
+) -> Gathered:
+    """End a loop: show the edit of each turn on the image, inside that turn's mask.
+
+    A photo on which the loop had nothing to run on is flagged.
+    """
     for edited, selected in zip(edit, mask, strict=True):
         image = apply(image, edited, selected)
-    return image
+    return Gathered(image, Assessment(flag="" if edit else "nothing found"))
 
 
 @node("flow.reroute")

@@ -40,6 +40,7 @@ def test_each_thing_is_measured_and_edited_by_itself(tones):
     result = macro.run(squares(*tones))
     np.testing.assert_allclose(levels_in(result), [0.5 * bool(t) for t in tones], atol=1e-3)
     assert np.asarray(result)[:8].max() == 0
+    assert result.flags == (() if any(tones) else ("result: nothing found",))
 
 
 def test_turns_count_from_the_left_and_one_can_be_looked_at():
