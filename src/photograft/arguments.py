@@ -1,6 +1,7 @@
 """The loose arguments that the Python API takes, made into the core's own types."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -12,7 +13,7 @@ from photograft.engine.context import Photo
 from photograft.engine.declare import NodeType, declared_type
 from photograft.engine.patterns import STEM
 from photograft.engine.registry import installed
-from photograft.errors import GraphError
+from photograft.errors import FileError, GraphError
 from photograft.io.photos.read import PhotoFile, PhotoInMemory, read_array
 from photograft.values import Array, Image
 
@@ -24,6 +25,9 @@ _GLANCE = 64
 def as_photo(photo: PhotoLike) -> Photo:
     if isinstance(photo, np.ndarray):
         photo = read_array(photo)
+    if not isinstance(photo, str | PathLike | Image):
+        kind = f"{type(photo).__module__}.{type(photo).__name__}"
+        raise FileError(f"A photo is a path, a NumPy array or a photograft Image, not a {kind}.")
     return PhotoInMemory(photo) if isinstance(photo, Image) else PhotoFile.at(Path(photo))
 
 

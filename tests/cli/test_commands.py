@@ -10,6 +10,7 @@ import PIL.Image
 import pytest
 
 import photograft
+from photograft.errors import FileError
 from photograft.io.photos.write import encode_photo
 from photograft.samples import sample_photos
 from tests.support import noise
@@ -141,3 +142,26 @@ def test_a_run_needs_no_display_and_never_imports_qt_or_torch():
     assert "pyvips" in imported
     slow = {"torch", "sklearn", "scipy", "numba", "faiss"}
     assert imported & {"PySide6", "NodeGraphQt", *slow} == set()
+
+
+def test_set_stores_settings_and_a_wrong_one_stores_none(cli):
+    cli("new", "watermark", "mine.graft")
+    assert cli("set", "mine.graft", "watermark.text=© Ana", "strength=0.5").status == 0
+    assert cli("set", "mine.graft", "watermark.text=Bo", "strenght=1").status == 2
+    graph = photograft.load("mine.graft").document.graph
+    assert (graph["watermark"].setting("text"), graph["strength"].setting("value")) == (
+        "© Ana",
+        0.5,
+    )
+
+
+def test_a_file_as_the_output_is_refused_with_the_options_that_write_it(cli):
+    call = cli("run", "convert", "a.png", "-o", "one.jpg")
+    assert call.status == 2 and not Path("one.jpg").exists()
+    assert cli("run", "convert", "a.png", *call.err.partition("use ")[2].split()).status == 0
+    assert PIL.Image.open("one.jpg").format == "JPEG"
+
+
+def test_a_picture_of_another_library_is_refused_by_name():
+    with pytest.raises(FileError, match=r"a NumPy array.* not a PIL\.Image\.Image"):
+        photograft.load("convert").run(PIL.Image.new("RGB", (4, 4)))

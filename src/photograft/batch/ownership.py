@@ -24,8 +24,10 @@ class Ownership:
     def require_own(self, file: Path, records: list[Record], photo: PhotoFile | None) -> None:
         """Raise unless a file, of which these are the records, is its result for this picture."""
         same_photo = [record for record in records if _is_made_from(record, photo)]
+        if not records:
+            raise _refusal(file, "is not an earlier result, or was changed since")
         if not same_photo:
-            raise _refusal(file, "is not an earlier result for this photo")
+            raise _refusal(file, "is from another picture, or from this one before it was edited")
         if not any(map(self._is_own, same_photo)):
             raise _refusal(file, "is the result of another graph")
 
@@ -44,4 +46,4 @@ def _is_made_from(record: Record, photo: PhotoFile | None) -> bool:
 
 
 def _refusal(file: Path, reason: str) -> FileError:
-    return FileError(f"{file} exists, and {reason}. Use --overwrite to replace it.")
+    return FileError(f"{file} exists, and {reason}. Move it away, or use --overwrite.")

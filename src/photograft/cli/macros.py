@@ -35,6 +35,18 @@ def new(template: str, file: Path) -> None:
     say(f"Wrote {file}.")
 
 
+@click.command("set")
+@click.argument("file", type=PATH)
+@click.argument("settings", nargs=-1, required=True, metavar="NODE.PARAM=VALUE...")
+def store_settings(file: Path, settings: tuple[str, ...]) -> None:
+    """Change a graph's settings for good, as `run --set` does for one run."""
+    macro = open_macro_file(file)
+    for target, value in pairs("set", settings).items():
+        macro.set(target, value)
+    macro.save()
+    say(f"Wrote {file}.")
+
+
 @click.command()
 @click.argument("file", type=PATH)
 @click.argument("photos", nargs=-1, required=True, type=PATH)

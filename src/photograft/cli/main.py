@@ -52,6 +52,7 @@ class _Commands(click.Group):
         edit,
         demo.demo,
         macros.new,
+        macros.store_settings,
         run.run,
         macros.teach,
         corrections.correct,

@@ -100,10 +100,14 @@ def run(
         from photograft.batch.watch import Watcher
         from photograft.batch.workers import Workers
         from photograft.io.photos.export_presets import delivery_of
+        from photograft.io.photos.write import WRITABLE_SUFFIXES
         from photograft.io.reports.pages import refuse_foreign_page
 
     if watch and (dry_run or not photos):
         raise click.UsageError("--watch needs a folder to watch, and cannot be a --dry-run.")
+    if output.suffix.lower() in WRITABLE_SUFFIXES and not output.exists():
+        named = f"--name {output.stem} --format {output.suffix[1:]}"
+        raise click.UsageError(f"-o takes a folder. For this file, use -o {output.parent} {named}")
     delivery = delivery_of(**export_options)
     macro, name = open_macro(graph), Path(graph).stem
     for target, value in pairs("--set", settings).items():
