@@ -7,7 +7,7 @@ from typing import Any
 
 from PySide6.QtCore import QByteArray, QEvent, QPoint, QRect, QSettings, QSize, Qt, Signal
 from PySide6.QtGui import QAction, QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QMainWindow, QStackedWidget, QToolBar, QToolButton
+from PySide6.QtWidgets import QMainWindow, QSizePolicy, QStackedWidget, QToolBar, QToolButton
 
 from photograft.editor import theme
 from photograft.editor.files import Files
@@ -17,6 +17,7 @@ from photograft.editor.model.jobs.controller import Controller
 from photograft.editor.model.state.session import Change
 from photograft.editor.model.workflows import guide, recording
 from photograft.editor.model.workflows.reviewing import FLAGGED
+from photograft.editor.model.workflows.targets import awaits_selection
 from photograft.editor.panels.export import ExportDialog
 from photograft.editor.panels.guide import GuideBanner
 from photograft.editor.panels.help import HelpDialog
@@ -70,6 +71,7 @@ class Window(QMainWindow):
         self._fit_screen()
         self._keys = KeyRouter(self)
         session.subscribe(Change.OPENED | Change.PHOTO, self.show_workspace)
+        session.subscribe(Change.OPENED, self._offer_to_select)
         session.subscribe(Change.DOCUMENT | Change.FILE, self._refresh)
         self.files.workspace_wanted = self.show_workspace
         self._show_start()
@@ -79,6 +81,12 @@ class Window(QMainWindow):
         self.toolbar.show()
         self.workspace.switch_to(name if name in WORKSPACES else self.workspace.name or "Macro")
         self._refresh()
+
+    def _offer_to_select(self) -> None:
+        """A graph that does nothing until a thing is selected opens ready for the click."""
+        if awaits_selection(self.session.document):
+            self.show_workspace("Macro")
+            self.workspace.toolbox.use("click")
 
     def _fit_screen(self) -> None:
         geometry = self.settings.value("geometry")
@@ -190,7 +198,9 @@ class Window(QMainWindow):
         bar.setMovable(False)
         switches = buttons(*WORKSPACES)
         for switch in switches:
-            switch.setStyleSheet("padding: 5px 16px")
+            switch.setStyleSheet("padding: 5px 2px")
+            switch.setMaximumWidth(80)  # They have their margins only where there is room.
+            switch.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         left = buttons("start", "photos", "folder", "save", "undo", "redo")
         right = buttons("export", with_text=True)
         parts = row(*left, self.recorder, None, row(*switches, spacing=2), *right)

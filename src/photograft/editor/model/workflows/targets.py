@@ -3,12 +3,13 @@
 from typing import Literal, NamedTuple, Self
 
 from photograft.editor.model.edits.controls import Control, answer_control, controls_of
-from photograft.editor.model.edits.steps import unshaped
+from photograft.editor.model.edits.steps import learners_at_work, unshaped
 from photograft.editor.model.state.paths import innermost, origin
-from photograft.editor.model.state.ports import OUTLINE, SCRIBBLES
+from photograft.editor.model.state.ports import GUESS, OUTLINE, SCRIBBLES
 from photograft.editor.model.state.recording import recording_of
 from photograft.editor.model.state.session import Session
 from photograft.engine.graph import Socket
+from photograft.engine.ports import WORDS
 from photograft.teaching.document import Document
 from photograft.teaching.planner import DocumentPlanner
 from photograft.values import Mask, Strokes
@@ -48,6 +49,19 @@ def target_of(document: Document, aim: Aim, kind: MarkKind, erases: bool) -> Con
         learners = [*above, *planner.learners_for(document.output())]
         controls += [answer_control(document, path) for path in learners]
     return next((control for control in controls if _takes(control, kind)), None)
+
+
+def awaits_selection(document: Document) -> bool:
+    """Whether the result needs a selection that has nothing to go by: no answer, guess or words."""
+
+    def is_blank(path: str) -> bool:
+        node = document.flat[path]
+        ports = filter(None, map(node.type.input_for, (GUESS, WORDS.name)))
+        is_told = any(port in node.wires or node.setting(port) for port in ports)
+        return not (is_told or path in document.answered)
+
+    learners = learners_at_work(document)
+    return any(is_blank(path) for path in learners if document.learners[path].answer_type is Mask)
 
 
 def selection_behind(document: Document, mask: str) -> Control | None:
