@@ -3,6 +3,8 @@
 import pytest
 from PySide6.QtGui import QColorSpace
 
+from photograft.editor.widgets import shrinking
+
 SCREENS = [(1366, 712), (1920, 1024)]
 """What 1366 x 768 and 1920 x 1080 leave for a window."""
 
@@ -53,3 +55,31 @@ def test_the_start_page_leads_with_what_people_do_most(user):
     titles = [gallery.card_for(name).title for name in gallery.keys]
     assert {"Remove background", "Portrait", "Replace sky"} <= {*titles[:4]}
     assert titles.index("Bag removal") < titles.index("Paper macro")
+
+
+def test_a_narrow_window_keeps_room_for_the_steps(user, photo):
+    user.window.resize(1100, 680)
+    user.open("convert", photo)
+    user.take_tool("rectangle")
+    user.draw([(0.2, 0.2), (0.6, 0.6)])
+    assert user.space.viewer.mask_style.isVisible()
+    assert user.space.tabs.width() > 270 and user.window.width() == 1100
+
+
+def test_a_label_that_is_too_short_ends_on_a_whole_word(qapp):
+    def drawn(text):
+        made = shrinking(text)
+        made.resize(
+            made.fontMetrics().horizontalAdvance("Click a thi"), made.fontMetrics().height()
+        )
+        return made.grab().toImage()
+
+    assert drawn("Click a thing to select it.") == drawn("Click a…")
+
+
+def test_a_graph_that_waits_for_a_selection_opens_ready_to_click(user, photo, monkeypatch):
+    monkeypatch.setattr(user.controller.embeddings, "prepare", lambda _: None)
+    user.open("cross-process", photo)
+    assert user.space.toolbox.name == "move"
+    user.open("remove-object", photo)
+    assert (user.space.toolbox.name, user.session.selected) == ("click", "selection")

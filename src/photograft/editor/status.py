@@ -25,7 +25,7 @@ class StatusBar(QStatusBar):
     def __init__(self, controller: Controller) -> None:
         super().__init__()
         self._controller = controller
-        self.message, self._activity = shrinking(label()), label(role="muted")
+        self.message, self._activity = shrinking(), label(role="muted")
         self.progress = QProgressBar(textVisible=False)
         self.progress.setFixedWidth(180)
         self.cancel = tool_button(action(self, "Cancel", controller.cancel_operation))

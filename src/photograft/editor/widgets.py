@@ -1,11 +1,12 @@
 """Shorthands for building views. Whatever text they are given stays plain text."""
 
 import html
+import re
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtGui import QAction, QKeySequence, QPainter
 from PySide6.QtWidgets import (
     QBoxLayout,
     QHBoxLayout,
@@ -28,6 +29,8 @@ L = TypeVar("L", bound=QBoxLayout)
 Slot = Callable[[], object]
 Part = QWidget | QLayout | None
 """None is stretchy space."""
+_MOST_LETTERS = 600
+"""No screen shows more on a line, and trying to fit a longer text would take time."""
 
 
 def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
@@ -44,10 +47,31 @@ def show_progress(bar: QProgressBar, done: int, total: int) -> None:
     bar.setUpdatesEnabled(True)
 
 
-def shrinking(widget: QLabel) -> QLabel:
+def shrinking(text: str = "", role: str = "") -> QLabel:
     """A label whose text, however long, never widens the window."""
-    widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-    return widget
+    made = _ShortenedLabel(text, textFormat=Qt.TextFormat.PlainText)
+    made.setProperty("role", role)
+    made.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+    return made
+
+
+class _ShortenedLabel(QLabel):
+    """It wraps if it has the height. What still does not fit is left out, by whole words."""
+
+    def paintEvent(self, _event: object) -> None:
+        room, metrics = self.contentsRect(), self.fontMetrics()
+        flags = int(self.alignment()) | int(Qt.TextFlag.TextWordWrap)
+
+        def fits(text: str) -> bool:
+            needed = metrics.boundingRect(room, flags, text)
+            return needed.width() <= room.width() and needed.height() <= room.height()
+
+        whole = self.text()[:_MOST_LETTERS]
+        ends = [gap.start() for gap in re.finditer(r"[.,;:]? +", whole) if gap.start()]
+        texts = whole, *(f"{whole[:end]}…" for end in reversed(ends))
+        cut = metrics.elidedText(whole, Qt.TextElideMode.ElideRight, room.width())
+        with QPainter(self) as painter:
+            painter.drawText(room, flags, next(filter(fits, texts), cut))
 
 
 def tip(text: str) -> str:

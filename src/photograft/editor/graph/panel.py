@@ -24,7 +24,6 @@ from photograft.editor.widgets import (
     ask_text,
     column,
     holding,
-    label,
     menu_text,
     row,
     shrinking,
@@ -92,7 +91,7 @@ class GraphPanel(QWidget):
         for each in self.actions():
             each.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
         self.menu.addAction(self.maximise)
-        self._place, self._back = shrinking(label(role="muted")), tool_button(self.leave, True)
+        self._place, self._back = shrinking(role="muted"), tool_button(self.leave, True)
         shown = self.add, self.arrange, self.frame, self.maximise
         buttons = [tool_button(each, True) for each in shown]
         bar = row(self._back, self._place, *buttons)

@@ -44,7 +44,7 @@ class ControlRow(QWidget):
         self.learn = tool_button(action(self, "Learn this", self._learn, hint=hint))
         self.learn.defaultAction().setIcon(icon("learn", theme.MUTED))
         self.learn.setStyleSheet("padding: 1px")
-        name = shrinking(label(control.title))
+        name = shrinking(control.title)
         hint = "Offer this setting on the group, so that it can be set without entering it."
         self.promote = tool_button(action(self, "Promote", self._promote, "", "group", hint))
         self.promote.setStyleSheet("padding: 1px")

@@ -93,7 +93,7 @@ class BasicPanel(QWidget):
         self.fold = action(self, "Basic", self._fold, picture="open", hint="Fold or open")
         heading = tool_button(self.fold, True)
         heading.setStyleSheet("font-weight: 600; padding: 3px 2px")
-        self.scope = shrinking(label(role="muted"))
+        self.scope = shrinking(role="muted")
         self.bar = row(heading, self.scope, *map(tool_button, aids), spacing=2)
         self.bar.setContentsMargins(6, 0, 8, 2)
         self.bar.setStretch(1, 1)

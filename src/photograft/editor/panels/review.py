@@ -113,7 +113,7 @@ class ReviewPanel(QWidget):
         add_menu(grid, [*self.verdicts, *self.commands.values()])
         for each in grid.actions():  # They are out of reach while the grid is hidden.
             each.setShortcutContext(Qt.ShortcutContext.WindowShortcut)
-        self.tally = shrinking(label(role="muted"))
+        self.tally = shrinking(role="muted")
         left = label("Show", "muted"), self.filter, self.order, self._flagging
         buttons = (tool_button(each, True) for each in (*self.verdicts, self.before, self.magnify))
         bar = row(*left, None, *buttons, margin=8, spacing=8)

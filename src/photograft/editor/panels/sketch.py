@@ -36,7 +36,7 @@ class SketchPanel(QWidget):
         self._settings, self._library = settings, sketching.library
         if (remembered := settings.value("library")) and isinstance(remembered, str):
             self._library.folder = Path(remembered)
-        self.library, self.hint = shrinking(label()), label(role="muted", wrap=True)
+        self.library, self.hint = shrinking(), label(role="muted", wrap=True)
         self.folder = button(
             "Choose a folder…", self._choose, "Index your photos, and search them."
         )

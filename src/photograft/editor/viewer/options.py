@@ -16,12 +16,12 @@ _DIAMETERS = 0.001, 0.25
 class OptionsBar(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.hint, self._shown = shrinking(label(role="muted")), list[QWidget]()
+        self.hint, self._shown = shrinking(role="muted"), list[QWidget]()
         self._line = row(self.hint, spacing=10)
         self._line.setContentsMargins(10, 0, 6, 0)
         self._line.setStretchFactor(self.hint, 1)
         self.setLayout(self._line)
-        self.setFixedHeight(32)
+        self.setFixedHeight(max(32, 2 * self.fontMetrics().lineSpacing() + 2))  # A hint may wrap.
         self.setMinimumWidth(280)  # Its parts must not push the docks aside.
 
     def offer(self, options: Sequence[QWidget], hint: str) -> None:

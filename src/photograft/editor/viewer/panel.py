@@ -1,5 +1,6 @@
 """The viewer: the picture, the choice of what it shows, and what lies under the pointer."""
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from photograft.editor.model.display.pictures import MASK_STYLES, Style, readout
@@ -15,6 +16,9 @@ from photograft.engine.graph import Socket
 from photograft.engine.groups import GroupType
 from photograft.values import Features, Mask, Point
 
+_WIDE = 700
+"""From this width on, the bar has room for every button's words."""
+
 
 class ViewerPanel(QWidget):
     def __init__(self, controller: Controller, sketching: Sketching) -> None:
@@ -28,13 +32,15 @@ class ViewerPanel(QWidget):
         self._sources: dict[str, Socket | None] = {}
         self.source, self.channel = QComboBox(), QComboBox()
         self.source.setToolTip(tip("What to show: the result, or any port of the selected node."))
-        self.source.setFixedWidth(150)
-        self.channel.setFixedWidth(150)
         self.channel.hide()
         self.mask_style = QComboBox()
         self.mask_style.addItems(MASK_STYLES)
         self.mask_style.setToolTip(tip("How to show a selection.  (Q)"))
         self.mask_style.hide()
+        for box in (self.source, self.channel, self.mask_style):
+            box.setSizeAdjustPolicy(box.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+            box.setMinimumContentsLength(11)
+            box.setMinimumWidth(60)
         hint = "Keep this in the viewer, whatever is selected"
         self.pin = action(self, "Pin", self._toggle_pin, picture="pin", hint=hint)
         self.pin.setCheckable(True)
@@ -62,8 +68,10 @@ class ViewerPanel(QWidget):
                 action(self, "Zoom out", lambda: view.zoom_by(1 / 1.5), "Ctrl+-"),
             ]
         )
-        self.readout, self.zoom = shrinking(label(role="muted")), label(role="muted")
-        buttons = tool_button(fit), tool_button(real), tool_button(self.wipe, True)
+        self.readout, self.zoom = shrinking(role="muted"), label(role="muted")
+        self.readout.setContentsMargins(6, 0, 10, 0)
+        self._wipe_button = tool_button(self.wipe)
+        buttons = tool_button(fit), tool_button(real), self._wipe_button
         left = self.source, tool_button(self.pin), self.channel, self.mask_style
         steps = map(tool_button, self.photo_steps)
         bar = row(*left, self.readout, self.zoom, *buttons, *steps, margin=2, spacing=3)
@@ -72,6 +80,7 @@ class ViewerPanel(QWidget):
         stage = row(self.toolbox, view, spacing=0)
         stage.setStretch(1, 1)
         self.setLayout(column(self.toolbox.options, stage, bar, spacing=0))
+        self.setMinimumWidth(400)  # What appears in the bar must not push the docks aside.
         self.source.textActivated.connect(lambda text: session.pin(self._sources[text]))
         self.mask_style.currentTextChanged.connect(self._restyle)
         self.channel.textActivated.connect(self._restyle)
@@ -80,6 +89,12 @@ class ViewerPanel(QWidget):
         self.session.subscribe(Change.DOCUMENT | Change.FOCUS, self._list_sources)
         self.session.subscribe(Change.FRAME, self._show_frame)
         self.session.subscribe(Change.PHOTO | Change.OPENED, self._photo_changed)
+
+    def resizeEvent(self, _event: object) -> None:
+        styles, is_wide = Qt.ToolButtonStyle, self.width() >= _WIDE
+        self._wipe_button.setToolButtonStyle(
+            styles.ToolButtonTextBesideIcon if is_wide else styles.ToolButtonIconOnly
+        )
 
     def _list_sources(self) -> None:
         document, path, viewed = self.session.document, self.session.selected, self.session.viewed
@@ -128,7 +143,7 @@ class ViewerPanel(QWidget):
         if position and (shape := frame.picture.shape):
             scale = (self.view.full_width or shape[1]) / shape[1]
             x, y = int(position[0] * shape[1] * scale), int(position[1] * shape[0] * scale)
-            text = f"  {x}, {y}     {readout(frame.value, position)}"
+            text = f"{x}, {y}     {readout(frame.value, position)}"
         self.readout.setText(text)
 
     def _restyle(self, *_: object) -> None:
