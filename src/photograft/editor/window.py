@@ -85,7 +85,8 @@ class Window(QMainWindow):
     def _offer_to_select(self) -> None:
         """A graph that does nothing until a thing is selected opens ready for the click."""
         if awaits_selection(self.session.document):
-            self.show_workspace("Macro")
+            if "Macro" not in WORKSPACES[self.workspace.name]:  # The panel that has the steps.
+                self.show_workspace("Macro")
             self.workspace.toolbox.use("click")
 
     def _fit_screen(self) -> None:
