@@ -155,6 +155,14 @@ def test_a_written_lut_holds_the_global_steps_and_names_the_others(tmp_path):
         assert np.abs(expected - np.asarray(found)).mean() < 0.5
 
 
+def test_an_edit_that_shows_only_outside_a_mask_is_left_out_too(tmp_path):
+    lomo = photograft.load("lomo")  # Its vignette lays the centre over a darkened photo.
+    table = lomo.export_lut(tmp_path / "a.cube", size=5).table
+    without = lomo.set("falloff", 0).export_lut(tmp_path / "b.cube", size=5).table
+    assert np.allclose(table, without) and table[-1, -1, -1].min() > 0.99
+    assert table[1, 1, 1].max() < 0.22  # Its contrast stays.
+
+
 def test_a_taught_slider_gets_the_value_of_the_photo_that_is_named(tmp_path):
     macro = graded(False).teach(PHOTO, {"amount": 0.0})
     written = macro.export_lut(path := tmp_path / "look.cube", PHOTO)

@@ -5,6 +5,7 @@ gets a lattice of colours, and then the darker ones again in another order and s
 each colour the same result both times depends on nothing but that colour.
 """
 
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeAlias
 
@@ -153,7 +154,7 @@ class _Baker:
     def _tried(
         self, name: str, kind: FunctionType, inputs: dict[str, _Trial | None], below: _Trial | None
     ) -> _Trial | None:
-        """What a node gives if it is global. If not, it passes on the image `below` it."""
+        """What a node gives if it is global. If not, it passes on the image before it."""
         given = {port: trial.pictures for port, trial in inputs.items() if trial}
         reason = "it works on a part of the photo, or with another picture"
         if len(given) == len(inputs) and not any(p.derived_by for p in kind.inputs.values()):
@@ -165,7 +166,24 @@ class _Baker:
                 return None  # The step that lays it over the photo is what is left out.
             reason = "it depends on where a pixel is, or on other pixels"
         self.left_out[name] = reason
+        images = [t for t in inputs.values() if t and isinstance(t.pictures[0], Image)]
+        below = below and self._before_they_part(below, images)
         return below and _Trial(below.pictures, (*below.nodes, name))
+
+    def _before_they_part(self, below: _Trial, branches: list[_Trial]) -> _Trial:
+        """What a local step's images have in common. An edit on only one of them is local too."""
+        shared = set(below.nodes).intersection(*(branch.nodes for branch in branches))
+        if shared == set(below.nodes):
+            return below
+        forks = [
+            n for n in below.nodes if n in shared and self.graph.output_type(Socket(n)) is Image
+        ]
+        if not forks:
+            return _Trial(self._start)
+        again = copy(self)  # That trial has been dropped, to save memory.
+        again._trials = {}
+        again.visit_up_to(fork := Socket(forks[-1]))
+        return again.trial(fork) or below
 
     def _run(self, name: str, kind: FunctionType, inputs: _Inputs) -> tuple[_Picture, ...]:
         tasks = [
