@@ -35,7 +35,7 @@ from photograft.teaching.damage import problems, require_undamaged
 from photograft.teaching.document import Document
 from photograft.teaching.lessons import Lesson, Verdict
 from photograft.teaching.planner import DocumentPlanner
-from photograft.teaching.teach import Demonstration, fit_all, freeze
+from photograft.teaching.teach import Demonstration, fit_all, freeze, require_one_for_each
 from photograft.teaching.verdicts import judge_all
 from photograft.values import Point
 
@@ -197,6 +197,7 @@ class Macro:
         document = self.document
         for source, given in each_photo(photo, answers):
             document = document.with_answers(source, read_answers(given, document, source))
+            require_one_for_each(document, source, given, self.evaluator)
         self.document = document
         return self
 

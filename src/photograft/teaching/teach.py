@@ -54,6 +54,7 @@ def demonstrate(
     A prediction teaches only if it is `approved`: the user has seen it and is content.
     """
     document = document.with_answers(photo, answers)
+    require_one_for_each(document, photo, answers, evaluator)
     learners, key = document.learners, document.key_of_picture("", copy) or document.key_for(photo)
     earlier = _intact(document.lessons.get(key, Lesson(copy, {})))
     # Earlier answers stay, also those for a learner whose plug-in is missing.
@@ -95,6 +96,15 @@ def demonstrate(
         earlier.after_orientation,
     )
     return Demonstration(photo, lesson, {p: given[p] for p in given.keys() - taught}, answered)
+
+
+def require_one_for_each(
+    document: Document, photo: Photo, learners: Collection[str], evaluator: Evaluator
+) -> None:
+    """Raise if a learner in a loop was given more or fewer answers than the photo has things."""
+    planner, context = DocumentPlanner(document), Context(photo, WORKING_SIZE)
+    looping = (path for path in learners if path in planner.loops and document.given(photo, path))
+    evaluator.values([planner.answer(p, planner.prediction(p, context), context) for p in looping])
 
 
 def _intact(lesson: Lesson) -> Lesson:

@@ -91,8 +91,11 @@ def test_an_approval_locks_each_answer(learning):
 
 def test_answers_that_do_not_fit_the_things_are_refused(learning):
     photo = squares(0.2, 0.6, 0.3)
-    with pytest.raises(PhotograftError, match=r"2 answers .* has 3"):
-        learning.correct(photo, {"lift": [0.1, 0.2]}).run(photo)
+    before = learning.document
+    for give in (learning.correct, learning.teach):
+        with pytest.raises(PhotograftError, match=r"2 answers .* has 3"):
+            give(photo, {"lift": [0.1, 0.2]})
+    assert learning.document is before
 
 
 def test_the_mask_of_a_loop_is_written_whole(learning, tmp_path):
