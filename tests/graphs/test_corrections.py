@@ -92,3 +92,10 @@ def test_match_look_brings_another_view_of_the_scene_to_the_references_grade(tmp
 def test_match_look_flags_a_photo_that_shows_nothing_of_the_reference():
     macro = photograft.load("match-look").set("reference.path", sample_photos()["peaks"])
     assert "match: it shows little that the reference shows" in macro.run(sample("cat")).flags
+
+
+def test_a_grey_photo_takes_the_tones_of_a_reference_in_colour_and_no_tint():
+    grey = np.dstack([sample("leaves") @ (0.3, 0.59, 0.11)] * 3)
+    macro = photograft.load("match-look").set("reference.path", sample_photos()["leaves"])
+    matched = result(macro, spoiled(grey, -1))
+    assert np.ptp(matched, axis=2).max() < 0.01 and difference(matched, grey) < 3

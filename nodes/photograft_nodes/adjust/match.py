@@ -20,6 +20,8 @@ _TONES = np.linspace(0, 1, 9)
 _SLOPES = 0.5, 1.8
 """A curve that is flatter or steeper shows a difference of subject, not of look."""
 _PAIRS = 160
+_MONOCHROME = 0.5
+"""The most colourfulness, in L*a*b*, of a grey or a toned photo."""
 _UNRELATED = 0.3
 """Below this likeness most results are ugly. Two views of one scene have about 0.6 or more."""
 
@@ -56,10 +58,13 @@ def match_look(
 
     Like is compared with like, such as skin with skin, so a photo need not show as much sky as the
     reference does. It is meant for photos of one shoot, and flags one that has little in common.
+    A monochrome photo takes only the tones of a reference in colour.
     """
     alike, likeness = pairs
     ours, theirs = (Image(pixels[None]) for pixels in alike)
-    own, wanted = (to_linear(pixels).mean(axis=0) + 1e-4 for pixels in alike)
+    if _colourfulness(ours) < _MONOCHROME < _colourfulness(theirs):
+        theirs = saturation(theirs, -1)  # Or the mean colour of its subject would become a tint.
+    own, wanted = (to_linear(each.pixels[0]).mean(axis=0) + 1e-4 for each in (ours, theirs))
     _, temperature, tint = opponents(np.log2(wanted / own)).tolist()
     stops = float(np.log2((wanted @ LUMA) / (own @ LUMA)))
     ours, image = (

@@ -7,6 +7,7 @@ import numpy as np
 from photograft.imaging.attribution import squared_norm
 from photograft.sdk import AtSize, Prediction, PreparedBy, Range, learner
 from photograft.values import Array, Image
+from photograft_nodes.adjust.toning import colour_beyond_toning
 from photograft_nodes.composite.apply import apply
 from photograft_nodes.ranges import Fraction
 
@@ -27,13 +28,7 @@ _LEAST_EDIT = 1.3
 
 def _drains_colour(image: Image, edit: Image) -> bool:
     """Whether the edit's colours hardly follow the photo's, as in black and white or sepia."""
-    before, after = (each.lab().reshape(-1, 3) for each in (image, edit.resized(image.shape)))
-    # A toned print's colour goes by lightness, so only what that leaves unexplained counts.
-    tones = np.vander(before[:, 0] / 100, 4)
-    own, kept = (
-        np.linalg.norm(lab[:, 1:] - tones @ np.linalg.lstsq(tones, lab[:, 1:])[0])
-        for lab in (before, after)
-    )
+    own, kept = (colour_beyond_toning(each.lab().reshape(-1, 3)).mean() for each in (image, edit))
     return bool(kept < _DRAINED * own)
 
 
