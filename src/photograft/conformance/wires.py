@@ -11,7 +11,7 @@ from photograft.engine.context import Context, CurrentPhoto, RenderSize
 from photograft.engine.declare import NodeType
 from photograft.engine.evaluator import NodeError
 from photograft.engine.graph import Socket
-from photograft.engine.ports import Port
+from photograft.engine.ports import WORDS, Port
 from photograft.teaching.document import Document
 from photograft.teaching.planner import DocumentPlanner
 from photograft.values import (
@@ -56,6 +56,8 @@ def _situations(bench: Bench) -> Iterator[Document]:
     yield bench.document
     if bench.document.lessons:
         yield replace(bench.document, lessons={})
+    if words := bench.kind.input_for(WORDS.name):  # They take the place of a guess.
+        yield bench.document.set(Socket(TESTED, words), "")
     conditions = {port.when.condition for port in bench.kind.inputs.values() if port.when}
     for name, port in bench.kind.inputs.items():
         choices = (0.0, 1.0) if name in conditions else port.choices
