@@ -10,8 +10,10 @@ from photograft.engine.context import Context, Photo
 from photograft.engine.evaluator import Evaluator
 from photograft.engine.graph import Socket
 from photograft.engine.patterns import fill_pattern
+from photograft.errors import FileError
 from photograft.io.atomic import write_atomically
 from photograft.io.photos.export_presets import delivery_of
+from photograft.io.photos.layers import LAYERED_SUFFIXES
 from photograft.io.photos.read import PhotoFile
 from photograft.io.photos.write import encode_value
 from photograft.io.same_file import require_free
@@ -84,6 +86,8 @@ class Result:
         path = Path(path)
         if for_batches := options.keys() & {"format", "name", "masks"}:
             raise TypeError(f"'{min(for_batches)}' is an option of `Macro.run_all`")
+        if path.suffix.lower() in LAYERED_SUFFIXES:
+            raise FileError(f"Cannot write {path}: only `Macro.run_all` writes layers.")
         is_picture = isinstance(self.value, Image | Mask)
         delivery = delivery_of(preset, format=path.suffix if is_picture else None, **options)
         require_free(path, self._read, overwrite)

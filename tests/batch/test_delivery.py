@@ -321,3 +321,8 @@ def test_a_preset_gives_way_where_it_clashes_with_an_option(cli, meadow):
     assert call.status == 0
     profile = PIL.Image.open("out/meadow.jpg").info["icc_profile"]
     assert "Adobe" in PIL.ImageCms.getProfileDescription(io.BytesIO(profile))
+
+
+def test_one_result_in_layers_is_refused_with_the_method_that_writes_them(meadow):
+    with pytest.raises(FileError, match="run_all"):
+        photograft.load("convert").run("meadow.jpg").save("a.psd")

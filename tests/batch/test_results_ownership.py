@@ -38,7 +38,7 @@ def test_the_next_shoot_on_the_same_card_does_not_replace_the_first(cli):
     cli("run", "convert", "card", "-o", "edited")
     second = pixels(put_photo("card/IMG_0001.png", 2))
     call = cli("run", "convert", "card", "-o", "edited")
-    assert call.status == 1 and "not an earlier result for this photo" in call.err
+    assert call.status == 1 and "is from another picture" in call.err
     assert np.array_equal(pixels("edited/IMG_0001.png"), first)
     assert cli("run", "convert", "card", "-o", "edited", "--overwrite").status == 0
     assert np.array_equal(pixels("edited/IMG_0001.png"), second)

@@ -165,3 +165,8 @@ def test_a_file_as_the_output_is_refused_with_the_options_that_write_it(cli):
 def test_a_picture_of_another_library_is_refused_by_name():
     with pytest.raises(FileError, match=r"a NumPy array.* not a PIL\.Image\.Image"):
         photograft.load("convert").run(PIL.Image.new("RGB", (4, 4)))
+
+
+def test_a_setting_without_its_node_is_refused_with_the_node_that_has_it(cli):
+    call = cli("run", "develop", "a.png", "-o", "out", "--set", "curve=standard")
+    assert call.status == 2 and "'result.curve'" in call.err

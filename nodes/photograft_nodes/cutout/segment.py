@@ -39,9 +39,8 @@ def _found(
     elif OBJECT in marks:
         rough = _marked(embedding, marks)
     else:
-        raise PhotograftError(
-            "The object is not marked. Click it. Draw a lasso on it, or scribble on it."
-        )
+        cause = "is not marked" if guess is None else "was not found in the photo to cut it from"
+        raise PhotograftError(f"The object {cause}. Click it, lasso it, or choose another photo.")
     return rough, is_band(drawn)
 
 

@@ -72,7 +72,7 @@ def _identified(optics: Optics, name: str) -> tuple[Any, float]:
     camera, names = cameras[0], [name] if name else optics.lens_names
     if camera.mount[0].islower():  # That is how Lensfun marks a lens that is built in.
         names = [""]
-    trouble = LookupError("the file does not name it. Set `lens` to its name")
+    trouble = LookupError(f"a file of the {camera.model} does not name it. Set `lens` to its name")
     for each in names:
         try:
             return _lens_named(each, camera, optics.focal_length), camera.crop_factor
@@ -90,7 +90,8 @@ def _lens_named(name: str, camera: Any, focal_length: float) -> Any:
     if not name:  # The others are the same lens with a converter on it.
         found = [lens for lens in found if "with " not in lens.model.lower()]
     if not found:
-        raise LookupError(f"Lensfun does not know a '{name}' for the {camera.model}")
+        lens = f"a '{name}' for" if name else "the lens of"
+        raise LookupError(f"Lensfun does not know {lens} the {camera.model}")
     named = [lens for lens in found if lens.model.casefold() == name.casefold()]
     rivals = named or [lens for lens in found if lens.score > found[0].score - _CLEAR_LEAD]
     if len(models := dict.fromkeys(lens.model for lens in rivals)) > 1:

@@ -15,7 +15,7 @@ from photograft.imaging.raw.development import (
 )
 from photograft.imaging.raw.highlights import compressed
 from photograft.imaging.raw.tone import MIDDLE_GREY, Tone
-from photograft.sdk import Range, WorkingImage, node
+from photograft.sdk import PhotograftError, Range, WorkingImage, node
 from photograft.values import Array, Image
 
 
@@ -38,6 +38,11 @@ def develop(
     same for every frame. A lens that Lensfun knows is corrected for distortion, colour fringes and
     vignetting: name it in `lens` if the file does not. Any other photo counts as lit by 6,500 K.
     """
+    if 0 < temperature < KELVINS[0]:
+        raise PhotograftError(
+            f"The temperature is in kelvins, from {KELVINS[0]:,}, and not {temperature:g}. "
+            "0 is as shot."
+        )
     old = Development.of(image.metadata)
     tone = {"standard": Tone.standard(), "linear": Tone.linear()}.get(curve, old.tone)
     correction = None

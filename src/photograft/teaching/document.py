@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from itertools import islice
 from typing import Any, Self
 
 from photograft.engine import groups
@@ -206,6 +207,10 @@ class Document(Wiring):
     def set(self, target: str | Socket, value: Any) -> Self:
         """Set "node.input" by hand. "node" alone stands for its first setting."""
         path, port = Socket.of(target)
+        if not port and path not in self.flat.nodes:
+            having = (name for name, node in self.flat.nodes.items() if path in node.type.inputs)
+            if meant := " or ".join(f"'{name}.{path}'" for name in islice(having, 3)):
+                raise GraphError(f"There is no node '{path}'. Did you mean {meant}?")
         inside, name = _split(path)
         port = port or self._first_setting(path)
         return self.edit(lambda graph: graph.set(Socket(name, port), value), inside)

@@ -139,3 +139,8 @@ def test_it_is_taught_and_its_lessons_are_developed_like_their_photos(tmp_path):
     )
     taught = macro.teach(file, settings).run(other).value
     assert np.abs(levels(taught)[:, ::-1] - wanted).mean() < 1
+
+
+def test_a_temperature_that_is_not_in_kelvins_is_refused():
+    with pytest.raises(PhotograftError, match="in kelvins"):
+        develop(through(), temperature=50)
