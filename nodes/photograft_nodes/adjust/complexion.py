@@ -7,7 +7,7 @@ from photograft.imaging.colour_space import LUMA, from_linear, to_linear
 from photograft.imaging.resample import centres, resize_part
 from photograft.sdk import node
 from photograft.values import Array, Image, Labels, Mask, Window
-from photograft_nodes.adjust.toning import colour_beyond_toning
+from photograft_nodes.composite.toning import colour_beyond_toning
 from photograft_nodes.ranges import Fraction
 
 _SIZE = 512

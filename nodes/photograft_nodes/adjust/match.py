@@ -13,7 +13,7 @@ from photograft_nodes.adjust.channels import colour_curves, saturation
 from photograft_nodes.adjust.light import exposure, white_balance
 from photograft_nodes.adjust.light_estimate import GRID, deep_rows
 from photograft_nodes.adjust.light_evidence import SIZE, Evidence, opponents
-from photograft_nodes.adjust.toning import colour_beyond_toning
+from photograft_nodes.composite.toning import colour_beyond_toning
 
 _QUANTILES = np.array([0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 0.98])
 _TONES = np.linspace(0, 1, 9)

@@ -7,8 +7,8 @@ import numpy as np
 from photograft.imaging.attribution import squared_norm
 from photograft.sdk import AtSize, Prediction, PreparedBy, Range, learner
 from photograft.values import Array, Image
-from photograft_nodes.adjust.toning import colour_beyond_toning
 from photograft_nodes.composite.apply import apply
+from photograft_nodes.composite.toning import colour_beyond_toning
 from photograft_nodes.ranges import Fraction
 
 Small: TypeAlias = Annotated[Image, AtSize(256)]
