@@ -63,6 +63,7 @@ def special_inputs(tmp_path_factory):
     spotty = Image(blemished)
     on_faces = "label.length", "paint.hair", "strokes.along", "strokes.transfer"
     return {
+        "raw.develop": {"temperature": 4000.0},
         "raw.temperature": {"image": decode_photo(negative(GREY, lit_by=(1.1, 1, 0.4)), "a.dng")},
         **{name: {"labels": faces} for name in on_faces},
         "adjust.expression": {"red": "r2 * mask"},
