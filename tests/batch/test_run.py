@@ -1,6 +1,7 @@
 import itertools
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -163,7 +164,8 @@ def test_a_missing_or_empty_mask_never_edits_the_whole_photo(cli, tmp_path):
     empty, _ = (put(tmp_path / "in" / name) for name in ("empty.png", "missing.png"))
     PIL.Image.new("L", (32, 24)).save("empty.tif")
     call = cli("run", "g.graft", "in", "-o", "out")
-    assert "area: the mask is empty" in call.err and "missing.tif: No such file" in call.err
+    assert "area: the mask is empty" in call.err
+    assert re.search(r"Cannot read .*missing\.tif: ", call.err)  # Each system has its own words.
     assert results(tmp_path / "out") == ["empty.png"]
     assert np.array_equal(PIL.Image.open("out/empty.png"), PIL.Image.open(empty))
 
