@@ -17,8 +17,10 @@ from segmentation_data import Marked
 from photograft.imaging.regions import dilated
 from photograft.imaging.resample import resize
 from photograft.values import Array, Image, Shape
+from photograft.values.vectors import normalised
 from photograft_nodes.features.deep import deep_features
-from photograft_nodes.label.face_head import face_features, head_over
+from photograft_nodes.label.face_head import head_over
+from photograft_nodes.label.heads import both_layers
 from photograft_nodes.privacy import SURE, possible_faces
 
 _FACE = 0.7
@@ -62,7 +64,7 @@ def main() -> None:
     seen = []
     for photo in data_sets.photos_in(data / "instances"):
         image = data_sets.image_of(photo)
-        patches = face_features(deep_features(image)).astype(np.float16)
+        patches = normalised(both_layers(deep_features(image))).astype(np.float16)
         truth = answers(people.get(photo, Marked(photo, ())), image, patches.shape[:2])
         seen.append((patches.reshape(-1, patches.shape[2]), *truth))
     rows, targets, weights = map(np.concatenate, zip(*seen, strict=True))

@@ -15,6 +15,7 @@ from photograft_nodes.composite.apply import patched
 from photograft_nodes.features.deep import DeepFeatures
 from photograft_nodes.label.face_finder import Pyramid, Square, find_faces, glimpses
 from photograft_nodes.label.face_head import ON_A_FACE, face_likelihood, head_over
+from photograft_nodes.label.heads import both_layers
 from photograft_nodes.segmentation.salience import HEADS_BACKBONE
 
 _POSSIBLE, SURE = 0.5, 0.7
@@ -45,7 +46,7 @@ class Faces:
             head = head_over(window, shape, shape[0] / image.shape[0])
             if head.any() and (score == 1 or detected[head].mean() < 0.5):
                 detected[head], doubtful = True, doubtful + (score < SURE)
-        likelihood = resize(face_likelihood(features), shape)
+        likelihood = resize(face_likelihood(both_layers(features)), shape)
         faces = Components(likelihood > ON_A_FACE)
         bodies = Components(people.mask(shape, *people.names).coverage > 0.5)
         faceless = (bodies.sums(detected) == 0) & (bodies.areas > _SMALLEST_PERSON * detected.size)

@@ -197,7 +197,7 @@ class Macro:
         document = self.document
         for source, given in each_photo(photo, answers):
             document = document.with_answers(source, read_answers(given, document, source))
-            require_one_for_each(document, source, given, self.evaluator)
+            require_one_for_each(DocumentPlanner(document), source, given, self.evaluator)
         self.document = document
         return self
 

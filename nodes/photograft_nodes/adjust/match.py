@@ -13,7 +13,7 @@ from photograft_nodes.adjust.channels import colour_curves, saturation
 from photograft_nodes.adjust.light import exposure, white_balance
 from photograft_nodes.adjust.light_estimate import GRID, deep_rows
 from photograft_nodes.adjust.light_evidence import SIZE, Evidence, opponents
-from photograft_nodes.composite.toning import colour_beyond_toning
+from photograft_nodes.composite.toning import colourfulness
 
 _QUANTILES = np.array([0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 0.98])
 _TONES = np.linspace(0, 1, 9)
@@ -62,7 +62,7 @@ def match_look(
     """
     alike, likeness = pairs
     ours, theirs = (Image(pixels[None]) for pixels in alike)
-    if _colourfulness(ours) < _MONOCHROME < _colourfulness(theirs):
+    if colourfulness(ours) < _MONOCHROME < colourfulness(theirs):
         theirs = saturation(theirs, -1)  # Or the mean colour of its subject would become a tint.
     own, wanted = (to_linear(each.pixels[0]).mean(axis=0) + 1e-4 for each in (ours, theirs))
     _, temperature, tint = opponents(np.log2(wanted / own)).tolist()
@@ -72,14 +72,10 @@ def match_look(
     )
     # Curves change the saturation too, so it is measured on what they would make.
     curved = colour_curves(ours, *_curves(ours, theirs))
-    ratio = _colourfulness(theirs) / max(_colourfulness(curved), 0.1)
+    ratio = colourfulness(theirs) / max(colourfulness(curved), 0.1)
     ours, image = (saturation(each, min(ratio, 2) - 1) for each in (ours, image))
     flag = "it shows little that the reference shows" if likeness < _UNRELATED else ""
     return Matched(colour_curves(image, *_curves(ours, theirs)), Assessment(flag=flag))
-
-
-def _colourfulness(pixels: Image) -> float:
-    return float(colour_beyond_toning(pixels.lab()[0]).mean())
 
 
 def _curves(ours: Image, theirs: Image) -> list[Curve]:

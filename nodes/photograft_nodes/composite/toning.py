@@ -41,6 +41,11 @@ def keep_toning(image: Image, edit: Image) -> Image:
     return edit.redrawn(draw)
 
 
+def colourfulness(image: Image) -> float:
+    """Its mean `colour_beyond_toning`, which is about 0 for a grey or a toned picture."""
+    return float(colour_beyond_toning(image.lab().reshape(-1, 3)).mean())
+
+
 def colour_beyond_toning(lab: Array) -> Array:
     """For rows of L*a*b*, how far each one's colour is from the usual one of its lightness."""
     powers = np.vander(lab[:, 0] / 100, 5)

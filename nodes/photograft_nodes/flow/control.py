@@ -17,6 +17,7 @@ from photograft.values import Array, Assessment, Image, Labels, Mask, Window
 from photograft_nodes.composite.apply import apply
 from photograft_nodes.flow.things import Thing, things_in_labels, things_in_mask
 from photograft_nodes.ranges import LabelNames
+from photograft_nodes.segmentation.confidence import NOTHING_FOUND
 
 Anything = TypeVar("Anything")
 
@@ -106,7 +107,7 @@ def gather(
     """
     for edited, selected in zip(edit, mask, strict=True):
         image = apply(image, edited, selected)
-    return Gathered(image, Assessment(flag="" if edit else "nothing found"))
+    return Gathered(image, Assessment(flag="" if edit else NOTHING_FOUND))
 
 
 @node("flow.reroute")

@@ -11,10 +11,10 @@ import numpy as np
 from photograft.imaging.odds import sigmoid
 from photograft.imaging.regions import Components
 from photograft.imaging.resample import resize, shape_within
-from photograft.values import Array, Backbone, Features, Image, Shape, patch_grid
+from photograft.values import Array, Backbone, Image, Shape
 from photograft.values.vectors import normalised
 from photograft_nodes.label.face_finder import Square
-from photograft_nodes.label.heads import both_layers
+from photograft_nodes.label.heads import patches_of
 from photograft_nodes.segmentation.mlp import fitted
 
 ON_A_FACE = 0.5
@@ -25,13 +25,9 @@ _BYSTANDER = 0.2
 """A face with under this share of the largest head's area is not worth a flag."""
 
 
-def face_likelihood(features: Features) -> Array:
-    """For each patch, the chance that it shows a face, from any side and however little of it."""
-    return sigmoid(fitted("face")(face_features(features))[..., 0])
-
-
-def face_features(features: Features) -> Array:
-    return normalised(both_layers(features))
+def face_likelihood(patches: Array) -> Array:
+    """For `both_layers` of each patch, the chance that it shows any part of a face."""
+    return sigmoid(fitted("face")(normalised(patches))[..., 0])
 
 
 def head_over(face: Square, shape: Shape, scale: float = 1.0) -> Array:
@@ -46,12 +42,11 @@ def missed_beside(detected: Sequence[Square], image: Image, backbone: Backbone) 
     """Windows round the other faces of a group, like those that the detector would have given."""
     if not detected:
         return []
-    small = image.within(2 * _SIDE)
-    features = backbone.features(small.srgb(), patch_grid(small.shape, _PATCHES))
+    patches = patches_of(image.within(2 * _SIDE), backbone, _PATCHES)
     shape = shape_within(image.shape, _SIDE)
     scale = shape[0] / image.shape[0]
     heads = np.array([head_over(window, shape, scale) for window in detected])
-    faces = Components(resize(face_likelihood(features), shape) > ON_A_FACE)
+    faces = Components(resize(face_likelihood(patches), shape) > ON_A_FACE)
     is_large = faces.areas > _BYSTANDER * heads.sum(axis=(1, 2)).max()
     is_missed = is_large & (faces.sums(heads.max(axis=0)) == 0)
     middles = faces.lefts + faces.widths / 2 + 1j * (faces.tops + faces.heights / 2)

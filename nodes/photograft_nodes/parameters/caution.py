@@ -8,7 +8,7 @@ from photograft.imaging.attribution import squared_norm
 from photograft.sdk import AtSize, Prediction, PreparedBy, Range, learner
 from photograft.values import Array, Image
 from photograft_nodes.composite.apply import apply
-from photograft_nodes.composite.toning import colour_beyond_toning
+from photograft_nodes.composite.toning import colourfulness
 from photograft_nodes.ranges import Fraction
 
 Small: TypeAlias = Annotated[Image, AtSize(256)]
@@ -28,8 +28,7 @@ _LEAST_EDIT = 1.3
 
 def _drains_colour(image: Image, edit: Image) -> bool:
     """Whether the edit's colours hardly follow the photo's, as in black and white or sepia."""
-    own, kept = (colour_beyond_toning(each.lab().reshape(-1, 3)).mean() for each in (image, edit))
-    return bool(kept < _DRAINED * own)
+    return colourfulness(edit) < _DRAINED * colourfulness(image)
 
 
 @learner("composite.caution")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from photograft.cli.macros import open_macro, pairs
+from photograft.cli.macros import apply_settings, open_macro, pairs
 from photograft.console import (
     PATH,
     count,
@@ -85,8 +85,7 @@ def compare(
     if plot and plot.suffix.lower() not in drawing.SUFFIXES:
         raise FileError(f"Cannot plot to {plot}: use {', '.join(drawing.SUFFIXES)}.")
     macro = open_macro(graph, memory_budget=2**30)
-    for target, value in pairs("--set", settings).items():
-        macro.set(target, value)
+    apply_settings(macro, settings)
     with progress_bar("Trials") as advance:
         found = macro.compare(
             _listed("--swap", swaps),

@@ -41,8 +41,7 @@ def new(template: str, file: Path) -> None:
 def store_settings(file: Path, settings: tuple[str, ...]) -> None:
     """Change a graph's settings for good, as `run --set` does for one run."""
     macro = open_macro_file(file)
-    for target, value in pairs("set", settings).items():
-        macro.set(target, value)
+    apply_settings(macro, settings, "set")
     macro.save()
     say(f"Wrote {file}.")
 
@@ -154,8 +153,7 @@ def export_lut(
 ) -> None:
     """Write a graph's global colour steps as a .cube LUT, and list the steps left out."""
     macro = open_macro(graph)
-    for target, value in pairs("--set", settings).items():
-        macro.set(target, value)
+    apply_settings(macro, settings)
     lut = macro.export_lut(output, photo, points, overwrite)
     say(f"Wrote {output}, for sRGB.")
     if lut.fixed:
@@ -174,6 +172,11 @@ def lessons(file: Path, output: Path) -> None:
     macro = open_macro_file(file)
     macro.write_lessons(output)
     say(f"Wrote {count(len(macro.document.lessons), 'lesson')} to {output}.")
+
+
+def apply_settings(macro: "Macro", settings: tuple[str, ...], option: str = "--set") -> None:
+    for target, value in pairs(option, settings).items():
+        macro.set(target, value)
 
 
 def given_answers(macro: "Macro", answers: tuple[str, ...], category: str | None) -> dict[str, str]:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from photograft.cli.macros import learning, open_macro, pairs
+from photograft.cli.macros import apply_settings, learning, open_macro
 from photograft.console import (
     INTERRUPTED,
     PATH,
@@ -110,8 +110,7 @@ def run(
         raise click.UsageError(f"-o takes a folder. For this file, use -o {output.parent} {named}")
     delivery = delivery_of(**export_options)
     macro, name = open_macro(graph), Path(graph).stem
-    for target, value in pairs("--set", settings).items():
-        macro.set(target, value)
+    apply_settings(macro, settings)
     if report:
         refuse_foreign_page(report)
     batch_of = partial(

@@ -54,12 +54,12 @@ def demonstrate(
     A prediction teaches only if it is `approved`: the user has seen it and is content.
     """
     document = document.with_answers(photo, answers)
-    require_one_for_each(document, photo, answers, evaluator)
     learners, key = document.learners, document.key_of_picture("", copy) or document.key_for(photo)
     earlier = _intact(document.lessons.get(key, Lesson(copy, {})))
     # Earlier answers stay, also those for a learner whose plug-in is missing.
     given = {**earlier.answers, **{p: own for p in learners if (own := document.given(photo, p))}}
     planner, context = DocumentPlanner(document), Context(photo, WORKING_SIZE)
+    require_one_for_each(planner, photo, answers, evaluator)
     idle = idle_nodes(planner, document.own_output, photo, evaluator, cancel)
     tasks = {
         path: planner.answer(path, planner.prediction(path, context), context)
@@ -99,10 +99,10 @@ def demonstrate(
 
 
 def require_one_for_each(
-    document: Document, photo: Photo, learners: Collection[str], evaluator: Evaluator
+    planner: DocumentPlanner, photo: Photo, learners: Collection[str], evaluator: Evaluator
 ) -> None:
     """Raise if a learner in a loop was given more or fewer answers than the photo has things."""
-    planner, context = DocumentPlanner(document), Context(photo, WORKING_SIZE)
+    document, context = planner.document, Context(photo, WORKING_SIZE)
     looping = (path for path in learners if path in planner.loops and document.given(photo, path))
     evaluator.values([planner.answer(p, planner.prediction(p, context), context) for p in looping])
 

@@ -116,7 +116,7 @@ def _views_in(data: bytes, name: str) -> int:
 
 
 def _is_whole(data: bytes) -> bool:
-    """Whether a file without its end marker is, which shows in that more bytes change nothing."""
+    """libjpeg makes up what is missing. So a file is whole if what follows it changes nothing."""
     one, other = (
         pyvips.Image.jpegload_buffer(data + fill * 64 + _END) for fill in (b"\0", b"\xaa")
     )
