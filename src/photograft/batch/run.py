@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Container, Iterator, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from itertools import chain, starmap
@@ -35,7 +35,7 @@ from photograft.teaching.planner import DocumentPlanner
 from photograft.teaching.review import Review, review, review_key
 from photograft.teaching.teach import fit_all
 
-_WRITERS = 8
+_FLUSHES_AT_ONCE = 8
 
 
 @dataclass(frozen=True)
@@ -295,17 +295,23 @@ class Batch:
             self._ownership.require_own(file, earlier, photo)
 
     def _write(self, chunk: Sequence[_Finished], ledger: Ledger) -> list[Outcome]:
-        """All files are drafted side by side, so that they wait for the disk together."""
-        drafts: dict[Path, tuple[Draft, Future[None]]] = {}
+        """Files are drafted in turn, since a folder takes one at a time, and flushed together."""
+        drafts: dict[Path, Draft] = {}
+        faults: dict[Path, BaseException | None] = {}
         with ExitStack() as unpublished:
-            with ThreadPoolExecutor(_WRITERS, "photograft-writer") as writers:
-                for each in chunk:
-                    dated = self._dated(each.job)
-                    for file, content in each.files.items():
-                        draft = unpublished.enter_context(Draft(file))
-                        dated_like = each.job.source if file in dated else None
-                        drafts[file] = draft, writers.submit(draft.write, content, dated_like)
-            return [self._publish(each, drafts, ledger) for each in chunk]
+            for each in chunk:
+                dated = self._dated(each.job)
+                for file, content in each.files.items():
+                    draft = unpublished.enter_context(Draft(file))
+                    try:
+                        draft.write(content, each.job.source if file in dated else None)
+                        drafts[file] = draft
+                    except FileError as error:
+                        faults[file] = error
+            with ThreadPoolExecutor(_FLUSHES_AT_ONCE, "photograft-writer") as pool:
+                flushes = {file: pool.submit(draft.flush) for file, draft in drafts.items()}
+            faults |= {file: flush.exception() for file, flush in flushes.items()}
+            return [self._publish(each, drafts, faults, ledger) for each in chunk]
 
     def _dated(self, job: Job) -> set[Path]:
         """The files that get the date of their photo's."""
@@ -314,7 +320,11 @@ class Batch:
         return dated | {*job.masks} if job.destination in dated else dated
 
     def _publish(
-        self, finished: _Finished, drafts: Mapping[Path, tuple[Draft, Future[None]]], ledger: Ledger
+        self,
+        finished: _Finished,
+        drafts: Mapping[Path, Draft],
+        faults: Mapping[Path, BaseException | None],
+        ledger: Ledger,
     ) -> Outcome:
         job, photo, _, rendered = finished
         if rendered.error:
@@ -325,9 +335,10 @@ class Batch:
             for file in written.files:
                 self._require_ours(file, ledger.records_of(file), photo)
             self._record(finished, ledger)
-            for draft, writing in map(drafts.__getitem__, files):
-                writing.result()
-                draft.publish()
+            for file in files:
+                if fault := faults[file]:
+                    raise fault
+                drafts[file].publish()
         except FileError as error:
             return _failed(job, str(error))
         return Outcome(written, "written", rendered.review)

@@ -32,19 +32,22 @@ class Draft:
 
     @contextmanager
     def writing(self) -> Iterator[Path]:
-        """What the block writes to this file is on the disk when it ends."""
+        """The file for the block to write."""
         with self._explained():
             if not self._path.parent.is_dir():
                 self._path.parent.mkdir(parents=True, exist_ok=True)
             yield self._partial
-            with self._partial.open("rb+", buffering=0) as file:
-                os.fsync(file.fileno())
 
     def write(self, content: bytes, dated_like: Path | None = None) -> None:
         with self.writing() as partial:
             partial.write_bytes(content)
             if dated_like:
                 os.utime(partial, ns=(time.time_ns(), dated_like.stat().st_mtime_ns))
+
+    def flush(self) -> None:
+        """Wait until what was written is on the disk. Call this before `publish`."""
+        with self._explained(), self._partial.open("rb+", buffering=0) as file:
+            os.fsync(file.fileno())
 
     def publish(self) -> None:
         with self._explained():
@@ -80,6 +83,7 @@ def replacing(path: Path) -> Iterator[Path]:
     with Draft(path) as draft:
         with draft.writing() as partial:
             yield partial
+        draft.flush()
         draft.publish()
 
 
@@ -107,6 +111,7 @@ def write_atomically(path: Path, content: bytes, dated_like: Path | None = None)
     """
     with Draft(path) as draft:
         draft.write(content, dated_like)
+        draft.flush()
         draft.publish()
 
 
