@@ -10,6 +10,7 @@ from skimage.color import rgb2lab
 
 from photograft.batch.discover import find_photos
 from photograft.errors import FileError
+from photograft.io.photos.decode import decode
 from photograft.io.photos.read import PhotoFile, decode_photo
 from photograft.samples import sample_photos
 from tests.io.photos.cameras import BRICK, FLAT, NOISE, dng, light, psd, resource, saved, tiff
@@ -173,6 +174,17 @@ def test_a_jpeg_with_a_gap_in_its_middle_is_refused(lost, options, long_side):
     middle = len(good := saved(picture, quality=90, **options)) // 2
     with pytest.raises(FileError, match=r"a\.jpg: it is damaged"):
         decode_photo(good[:middle] + good[middle + lost :], "a.jpg", long_side)
+
+
+@pytest.mark.parametrize("shrink", [1, 2, 4, 8])
+@pytest.mark.parametrize("mode", ["L", "RGB", "CMYK"])
+def test_a_jpeg_has_the_same_numbers_with_a_quirk_as_without(mode, shrink):
+    """Two libraries decode the two, and lessons know their photos by these numbers."""
+    good = saved(PIL.Image.open(sample_photos()["meadow"]).resize((160, 120)).convert(mode))
+    tables = good.index(b"\xff\xdb")
+    quirky = good[:tables] + b"\1\2" + good[tables:]
+    one, other = (decode(each, "a.jpg", 160 // shrink).pixels for each in (good, quirky))
+    assert one.shape[1] == 160 // shrink and np.array_equal(one, other)
 
 
 def test_a_jpeg_with_stray_bytes_or_a_grey_corner_is_not_taken_for_damaged():

@@ -10,8 +10,6 @@ from pyvips.vimage import FORMAT_TO_TYPESTR
 from photograft.imaging.arrays import Array
 from photograft.io.photos.formats.fields import CHROMATICITIES, CICP, GAMMA, ICC, field, wrap
 
-_STRIP_BYTES = 2**18
-
 
 @dataclass(frozen=True)
 class Decoded:
@@ -23,26 +21,12 @@ class Decoded:
     @classmethod
     def of(cls, image: pyvips.Image) -> Self:
         """Computed on libvips's threads."""
-        image.write(pyvips.Image.new_from_array(pixels := _room_for(image)))
-        return cls(pixels, image)
-
-    @classmethod
-    def in_order(cls, image: pyvips.Image) -> Self:
-        """Computed on this thread, for a decoder that could keep no others busy."""
-        pixels, region = _room_for(image), pyvips.Region.new(image)
-        rows = max(_STRIP_BYTES // pixels[0].nbytes, 8)
-        for top in range(0, len(pixels), rows):
-            strip = pixels[top : top + rows]
-            fetched = region.fetch(0, top, strip.shape[1], len(strip))
-            strip[:] = np.frombuffer(fetched, strip.dtype).reshape(strip.shape)
+        # NumPy asks the system for large pages, which fill three times as fast as libvips's own.
+        pixels = np.empty((image.height, image.width, image.bands), FORMAT_TO_TYPESTR[image.format])
+        image.write(pyvips.Image.new_from_array(pixels))
         return cls(pixels, image)
 
     def image(self) -> pyvips.Image:
         """The pixels for libvips to work on, with what is stated of their colours."""
         stated = {name: field(self.header, name) for name in (ICC, CICP, CHROMATICITIES, GAMMA)}
         return wrap(self.pixels, stated).copy(interpretation=self.header.interpretation)
-
-
-def _room_for(image: pyvips.Image) -> Array:
-    """NumPy asks the system for large pages, which fill three times as fast as libvips's own."""
-    return np.empty((image.height, image.width, image.bands), FORMAT_TO_TYPESTR[image.format])
