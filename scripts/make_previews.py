@@ -212,6 +212,11 @@ def result(graph: str) -> Array:
     return cover(made) if graph in shown_whole else compared(photo, made)
 
 
+def signed(graph: str) -> Array:
+    macro = photograft.load(graph).set("watermark.text", "© Your name").set("watermark.size", 0.06)
+    return cover(macro.run(Image(cover(sample("meadow")))).value)
+
+
 def in_shade(graph: str) -> Array:
     photo = sample("astronaut").mapped(lambda pixels: pixels * 0.3)
     return compared(photo, photograft.load(graph).run(photo).value)
@@ -230,6 +235,7 @@ TOOLS: dict[str, Callable[[str], Array]] = {
     "auto": mended,
     "match-look": mended,
     "develop": developed,
+    "watermark": signed,
     "search": search,
     "paper-search": search,
     "convert": convert,

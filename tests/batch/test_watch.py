@@ -87,7 +87,7 @@ def test_the_command_edits_what_arrives_until_ctrl_c():
         "-m",
         "photograft",
         "run",
-        "watermark",
+        "lomo",
         "inbox",
         "-o",
         "out",

@@ -88,4 +88,5 @@ def test_notes_and_dots_are_saved_and_change_no_result(user, photo, tmp_path):
     user.save_as(tmp_path / "mine.graft")
     saved = photograft.load(tmp_path / "mine.graft")
     assert saved.document.graph.layout["backdrops"][0]["text"] == "Ask Ana\nfor the logo"
-    assert np.array_equal(*(m.run(photo, size=64) for m in (saved, photograft.load("watermark"))))
+    signed = (m.set("watermark.text", "Ana") for m in (saved, photograft.load("watermark")))
+    assert np.array_equal(*(macro.run(photo, size=64) for macro in signed))

@@ -128,6 +128,7 @@ def special_inputs(tmp_path_factory):
         "filter.onnx": {"model": same},
         "backbone.inpainter": {"model": lama},
         "backbone.onnx": {"model": model},
+        "composite.watermark": {"text": "Ana"},
         "search.match": {"matches": matches},
         "search.pick": {"matches": matches},
         "search.rerank": {"matches": matches, "sketch": sketch},

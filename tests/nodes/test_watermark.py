@@ -3,6 +3,7 @@ import PIL.Image
 import pytest
 
 import photograft
+from photograft.errors import PhotograftError
 from photograft.values import Image, Mask, Window
 from photograft_nodes.generate.watermark import watermark
 from photograft_nodes.geometry.around import crop_to_mask
@@ -34,7 +35,12 @@ def test_long_text_stays_within_the_margins_and_shows_on_white_and_on_nothing():
     white = Image(np.ones((400, 300, 3)))
     columns = changed(white, watermark(white, "a long signature " * 5, size=0.1)).columns
     assert 10 <= columns.start < 14 and 286 < columns.stop <= 290
-    assert watermark(grey((300, 400), alpha=np.zeros((300, 400)))).alpha.max() > 0.7
+    assert watermark(grey((300, 400), alpha=np.zeros((300, 400))), "Ana").alpha.max() > 0.7
+
+
+def test_no_photo_is_signed_until_the_user_says_how():
+    with pytest.raises(PhotograftError, match=r"'watermark'.*`text` or its `logo`"):
+        photograft.load("watermark").run(grey((30, 40)))
 
 
 @pytest.mark.parametrize("selected", [(0, 0), (5, 9), (150, 40), (20, 190)])

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import numpy as np
 
 from photograft.imaging.resample import blur
-from photograft.sdk import Length, node, read_photo
+from photograft.sdk import Length, PhotograftError, node, read_photo
 from photograft.values import Colour, Image, Window
 from photograft_nodes.composite.apply import patched
 from photograft_nodes.generate.text import lettering
@@ -31,7 +31,7 @@ _SHADOW_REACH, _SHADOW_DARKNESS = 0.04, 0.6
 @node("composite.watermark")
 def watermark(
     image: Image,
-    text: str = "photograft",
+    text: str = "",
     logo: Path | None = None,
     anchor: Anchor = "bottom right",
     size: Annotated[float, Length(0.002, 1, slider=(0.01, 0.2))] = 0.025,
@@ -47,9 +47,11 @@ def watermark(
     """
     if logo:
         mark, lines = read_photo(logo, sidecars=False).in_working_space(), 2.0
-    else:
+    elif text.strip():
         mark = _written(text, colour, font)
         lines = mark.shape[0] / _EM
+    else:
+        raise PhotograftError("Set its `text` or its `logo`.")
     inked = Window.whole(mark.shape) if mark.alpha is None else Window.covering(mark.alpha)
     if inked.is_empty or not opacity:
         return image
