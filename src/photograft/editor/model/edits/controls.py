@@ -7,8 +7,9 @@ from typing import Any, Literal, TypeVar
 
 from photograft.editor.model.display.results import Summary
 from photograft.editor.model.display.wording import title_of
-from photograft.editor.model.edits.node_types import APPLY, APPLY_EDIT
+from photograft.editor.model.edits.node_types import APPLY, APPLY_EDIT, APPLY_IMAGE
 from photograft.editor.model.state.paths import innermost, node_at, origin, outermost, split
+from photograft.editor.model.state.ports import picture_source
 from photograft.editor.model.state.session import Edit, NotYetError, Session
 from photograft.engine.context import Photo
 from photograft.engine.graph import Socket
@@ -131,11 +132,19 @@ def controls_of(document: Document, path: str) -> list[Control]:
 
 
 def applied_by(document: Document, path: str) -> str | None:
-    """The node that shows an edit inside a mask. To a user the two are one step."""
-    consumers = document.flat.consumers(path)
+    """The node that shows an edit inside a mask. To a user the two are one step.
+
+    One that shows a chain of edits is a step of its own, since hiding it hides them all.
+    """
+    flat = document.flat
+    consumers = flat.consumers(path)
     if [target.port for target in consumers] != [APPLY_EDIT]:
         return None
-    return consumers[0].node if document.flat[consumers[0].node].type.name == APPLY else None
+    if (layer := flat[consumers[0].node]).type.name != APPLY:
+        return None
+    edited, below = picture_source(flat, path), layer.wires.get(APPLY_IMAGE)
+    is_chain = edited and below and edited != below and edited.node not in flat.upstream(below.node)
+    return None if is_chain else consumers[0].node
 
 
 def step_controls(document: Document, path: str) -> list[Control]:

@@ -15,6 +15,8 @@ VERBS = "measure.", "save."
 APPLY = "composite.apply"
 APPLY_IMAGE, APPLY_EDIT, APPLY_MASK = "image", "edit", "mask"
 """Its inputs."""
+CAUTION = "composite.caution"
+"""It sets the strength of the edit at its input `APPLY_EDIT`."""
 
 LEARNERS: dict[Any, str] = {
     Mask: "select.deep",

@@ -8,7 +8,7 @@ from photograft.editor.model.edits import node_types
 from photograft.editor.model.edits.building import frame_of
 from photograft.editor.model.edits.steps import edits_of
 from photograft.editor.model.state.paths import split
-from photograft.editor.model.state.ports import source_of_type, sources_in_order
+from photograft.editor.model.state.ports import picture_source, source_of_type
 from photograft.editor.model.state.session import NotYetError
 from photograft.engine.graph import Graph, Socket
 from photograft.engine.splice import remove_with_feeders
@@ -104,17 +104,12 @@ def _links(graph: Graph) -> list[_Link]:
     """The edits from the photo to the result."""
     links: list[_Link] = []
     name = Document(graph).output().node
-    while (source := source_of_type(graph[name], Image) or _picture_input(graph, name)) is not None:
+    while (source := source_of_type(graph[name], Image) or picture_source(graph, name)) is not None:
         own = set(graph.upstream(name)) - set(graph.upstream(source.node))
         images = frozenset(n for n in own if graph.output_type(Socket(n)) is Image)
         links.insert(0, _Link(name, source, images))
         name = source.node
     return links
-
-
-def _picture_input(graph: Graph, name: str) -> Socket | None:
-    """For a node that takes an image or a mask alike."""
-    return next((s for s in sources_in_order(graph[name]) if graph.output_type(s) is Image), None)
 
 
 def _index(links: list[_Link], path: str) -> int:

@@ -54,11 +54,14 @@ def steps_of(document: Document, identity: str = "", selection: str = "") -> lis
 
 
 def _in_order(flat: Graph, document: Document, selection: str) -> list[str]:
-    """Each node after those that feed it, and a selection before the edit that it limits."""
+    """Each node after those that feed it, and a selection before the edit that it limits.
+
+    What a learner only looks at is left out, unless the picture itself runs through the learner.
+    """
     needs = nx.DiGraph()
     needs.add_nodes_from(flat.nodes)
     for path, node in flat.nodes.items():
-        if path not in document.learners:
+        if path not in document.learners or flat.output_type(Socket(path)) is Image:
             sources = sources_in_order(node)
             later = sorted(sources[1:], key=lambda source: flat.output_type(source) is Image)
             needs.add_edges_from((path, source.node) for source in [*sources[:1], *later])

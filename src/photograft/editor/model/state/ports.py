@@ -3,7 +3,8 @@
 from typing import Any
 
 from photograft.engine.declare import NodeType
-from photograft.engine.graph import Node, Socket
+from photograft.engine.graph import Graph, Node, Socket
+from photograft.values import Image
 
 GUESS, OUTLINE, SCRIBBLES, LABEL_NAMES = "guess", "outline", "scribbles", "label_names"
 PROMPTS, MIN_CONFIDENCE = "prompts", "min_confidence"
@@ -26,3 +27,8 @@ def sources_in_order(node: Node) -> list[Socket]:
     """What is wired to a node, in the order of its inputs. The main one comes first."""
     ports = dict.fromkeys([*node.type.inputs, *node.wires])
     return [node.wires[port] for port in ports if port in node.wires]
+
+
+def picture_source(graph: Graph, name: str) -> Socket | None:
+    """The first image that is wired to a node, even to an input that takes a mask as well."""
+    return next((s for s in sources_in_order(graph[name]) if graph.output_type(s) is Image), None)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from photograft.editor.model.edits import node_types, step_edits
 from photograft.editor.model.edits.controls import Control, input_control
 from photograft.editor.model.edits.node_types import APPLY, APPLY_EDIT, APPLY_IMAGE, APPLY_MASK
-from photograft.editor.model.state.ports import sources_in_order
+from photograft.editor.model.state.ports import picture_source
 from photograft.editor.model.state.recording import recording_of
 from photograft.editor.model.state.session import Edit, NotYetError, Session, correctable
 from photograft.editor.model.workflows import recording
@@ -137,13 +137,15 @@ def _edits(graph: Graph) -> Iterator[tuple[str, str | None]]:
     source: Socket | None = Document(graph).output()
     while source:
         name, node = source.node, graph[source.node]
-        source = _picture_source(graph, name)
+        source = picture_source(graph, name)
+        if node.type.name == node_types.CAUTION and not node.bypassed:
+            source = node.wires.get(APPLY_EDIT)
         if node.type.name != APPLY or APPLY_EDIT not in node.wires:
             yield name, ""
             continue
         edit, mask = node.wires[APPLY_EDIT], node.wires.get(APPLY_MASK)
         is_plain = not node.bypassed and node.setting("blend") == "normal"
-        if is_plain and mask and _picture_source(graph, edit.node) == node.wires.get(APPLY_IMAGE):
+        if is_plain and mask and picture_source(graph, edit.node) == node.wires.get(APPLY_IMAGE):
             yield edit.node, mask.node
             continue
         yield name, None
@@ -157,8 +159,4 @@ def _edits(graph: Graph) -> Iterator[tuple[str, str | None]]:
 def _pictures_from(graph: Graph, source: Socket | None) -> Iterator[Socket]:
     while source:
         yield source
-        source = _picture_source(graph, source.node)
-
-
-def _picture_source(graph: Graph, name: str) -> Socket | None:
-    return next((s for s in sources_in_order(graph[name]) if graph.output_type(s) is Image), None)
+        source = picture_source(graph, source.node)

@@ -1,0 +1,33 @@
+"""Graphs that were not recorded, read as lists of steps."""
+
+import pytest
+
+from photograft.editor.model.edits import step_edits
+from photograft.editor.model.edits.steps import is_hidden, learners_at_work, steps_of
+from photograft.editor.model.workflows import basic
+from photograft.editor.model.workflows.scope import Scope
+from photograft.io.graphs.reader import load_document
+
+
+def steps(document):
+    return {step.path: step for step in steps_of(document)}
+
+
+def test_the_steps_behind_a_caution_can_be_corrected():
+    document = load_document("auto")
+    listed = {learner for step in steps_of(document) for learner in step.learners}
+    assert listed == set(learners_at_work(document)) != set()
+    assert any(control.learner for control in basic.controls(document, Scope()).values())
+
+
+@pytest.mark.parametrize(
+    ("graph", "last", "earlier"),
+    [("black-and-white", "print", "grey"), ("sunset", "darken_the_land", "warm")],
+)
+def test_the_last_step_of_a_layer_is_hidden_and_deleted_alone(graph, last, earlier):
+    document = load_document(graph)
+    hidden = step_edits.hide(document, steps(document)[last].shown, True)
+    assert [path for path, node in hidden.flat.nodes.items() if node.bypassed] == [last]
+    assert is_hidden(hidden, steps(hidden)[last])
+    remaining = steps(step_edits.delete(document, last))
+    assert earlier in remaining and last not in remaining
