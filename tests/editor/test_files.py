@@ -233,3 +233,15 @@ def test_a_preset_opens_as_an_unsaved_graph_but_a_photos_sidecar_does_not(user, 
     assert np.ptp(user.view.frame.value.pixels, axis=2).max() < 1e-3
     assert user.session.is_modified and user.session.path is None
     user.answer("OK")
+
+
+def test_saving_again_adds_no_step_to_undo(user, photo, tmp_path):
+    user.open("black-and-white", photo)
+    user.click_node("levelled")
+    user.press(Qt.Key.Key_G, CTRL, on=user.canvas)
+    user.save_as(tmp_path / "mine.graft")
+    user.session.apply("Weaken", lambda document: document.set("strength", 0.5))
+    user.session.undo()
+    user.press(Qt.Key.Key_S, CTRL)
+    user.wait_for_preview()
+    assert user.session.history.redo_label == "Weaken"

@@ -239,7 +239,8 @@ class Controller:
         place = Place.of(session, path.parent).to_json()
 
         def write(snapshot: Snapshot, job: Job) -> tuple[Document, Document]:
-            base = session.saved if path == session.path else None
+            is_ours = path == session.path
+            base = replace(session.saved, editor=session.saved_place) if is_ours else None
             return snapshot.document, save_document(
                 replace(snapshot.document, editor=place), path, base
             )
@@ -247,6 +248,7 @@ class Controller:
         def written(documents: tuple[Document, Document]) -> None:
             ours, merged = documents
             session.maker, session.saved = session.maker.saved_as(path), ours
+            session.saved_place = merged.editor
             if merged != ours and session.document is ours:
                 session.saved = merged
                 session.apply("Take in changes made elsewhere", lambda _: merged)

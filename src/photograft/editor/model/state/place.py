@@ -41,4 +41,6 @@ class Place(msgspec.Struct, frozen=True, omit_defaults=True):
             return cls()
 
     def to_json(self) -> dict[str, Any]:
-        return {name: value for name, value in msgspec.structs.asdict(self).items() if value}
+        """As it is read back, so that a save can tell that nobody else has changed it."""
+        given = ((name, value) for name, value in msgspec.structs.asdict(self).items() if value)
+        return {name: value if isinstance(value, str) else [*value] for name, value in given}

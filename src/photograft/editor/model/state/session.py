@@ -60,6 +60,8 @@ class Session:
         self.maker = Maker("Untitled")
         self.saved = self.document
         """The document as it was last read or written."""
+        self.saved_place = self.saved.editor
+        """The place that was written with it. It is no part of the history."""
         self.photos: list[Path] = []
         self.sources: list[Path] = []
         """The files and folders that the photos were found in."""
@@ -141,6 +143,7 @@ class Session:
     ) -> None:
         self.history, self.maker = History(document), Maker(name, path)
         self.saved = saved or document
+        self.saved_place = self.saved.editor
         self.inside, self.selected, self.viewed, self.lesson = "", None, None, None
         self.pinned, self.own_selection, self.chosen_scope = None, "", None
         self._turn_steps()
