@@ -177,3 +177,15 @@ def test_a_card_shows_no_finding_that_is_out_of_date(user, photo):
     user.session.apply("Bypass", lambda document: document.bypass("invert"))
     user.wait()
     assert badge() == "approve again"
+
+
+def test_there_is_always_a_card_for_the_next_verdict(user, tmp_path):
+    photos, review = shoot(tmp_path / "shoot", 3), user.space.review
+    user.switch_to("Review")
+    user.open("convert", tmp_path / "shoot")
+    assert review.grid.selected_keys == photos[:1]
+    review.filter.setCurrentText("Undecided")
+    user.pick(review.grid, photos[2])
+    user.press(Qt.Key.Key_X, on=review.grid)
+    user.wait_until(lambda: review.grid.keys == photos[:2])
+    assert review.grid.selected_keys == [photos[1]]

@@ -152,8 +152,6 @@ class ReviewPanel(QWidget):
     def _toggle_loupe(self) -> None:
         grid = self.grid
         self.loupe.setVisible(self.magnify.isChecked())
-        if not grid.currentIndex().isValid() and grid.keys:
-            grid.setCurrentIndex(grid.index_of(grid.keys[0]))
         self._aim_loupe()
         QTimer.singleShot(0, grid, lambda: grid.scrollTo(grid.currentIndex()))
 
@@ -180,8 +178,7 @@ class ReviewPanel(QWidget):
     def _rearrange(self, *_: object) -> None:
         if self.isVisible():
             self._is_sorted = not self.reviewing.results.remaining
-            self.grid.set_keys(self._wanted())
-            self._count()
+            self._show(self._wanted())
 
     def _results_changed(self) -> None:
         if self.isVisible() and not self._pause.isActive():
@@ -196,7 +193,16 @@ class ReviewPanel(QWidget):
                 p for p in wanted if p not in staying
             ]
         self._is_sorted |= not self.reviewing.results.remaining
-        self.grid.set_keys(wanted)
+        self._show(wanted)
+
+    def _show(self, photos: list[Path]) -> None:
+        """If the current card goes, the nearest takes over, so that a verdict has a photo."""
+        grid, row = self.grid, self.grid.currentIndex().row()
+        grid.set_keys(photos)
+        if photos and not (grid.current_key or grid.selected_keys):
+            in_viewer = row < 0 and self.session.photo_path in photos
+            nearest = photos[min(max(row, 0), len(photos) - 1)]
+            grid.setCurrentIndex(grid.index_of(self.session.photo_path if in_viewer else nearest))
         self._count()
 
     def _count(self, *_: object) -> None:
