@@ -89,3 +89,20 @@ def test_the_background_is_graded_below_the_parts(user, composite):
     assert cards.keys == ["disc", "ground", "monochrome", "vibrance"]
     assert np.ptp(light(user)[GROUND]) < 0.001 < np.ptp(before[GROUND])
     assert np.ptp(light(user)[DISC]) > 0.1
+
+
+def test_a_composite_is_exported_once_whatever_photos_were_open(user, composite, photo, tmp_path):
+    user.save_as(tmp_path / "mine.graft")
+    user.open("convert", photo)
+    user.open(tmp_path / "mine.graft")
+    user.export(tmp_path / "results")
+    assert [path.name for path in (tmp_path / "results").glob("*.png")] == ["mine.png"]
+
+
+def test_the_whole_pictures_grades_are_listed_above_the_parts(user, composite):
+    cards = user.space.parts.cards
+    user.adjust("Invert")
+    assert cards.keys == ["invert", "disc", "ground"]
+    user.pick(cards, "invert")
+    user.press(Qt.Key.Key_Delete, on=cards)
+    assert list(user.graph.nodes) == ["ground", "ball", "disc"]

@@ -69,14 +69,16 @@ class Files:
 
         def opened() -> None:
             session = self.session
+            needs_photo = any(
+                n.type.name == node_types.PHOTO for n in session.document.flat.nodes.values()
+            )
+            if not needs_photo:  # Or the same result would be exported under each photo's name.
+                session.set_photos([])
             self._return_to_place(with_photos=not photos)
             if not session.path and any(
                 part.blend and part.sketch for part in parts_of(session.document.graph)
             ):
                 self.workspace_wanted("Sketch")
-            needs_photo = any(
-                n.type.name == node_types.PHOTO for n in session.document.flat.nodes.values()
-            )
             if photos:
                 self.controller.add_photos(photos)
             elif needs_photo and graph in shipped_graphs() and set(session.photos) <= set(samples):

@@ -13,7 +13,7 @@ from photograft.editor.model.display.results import Summary
 from photograft.editor.model.display.wording import title_of
 from photograft.editor.model.edits.controls import controls_of
 from photograft.editor.model.edits.grading import grades_of
-from photograft.editor.model.edits.parts import Part, output_of_type, parts_of
+from photograft.editor.model.edits.parts import Part, grades_on_top, output_of_type, parts_of
 from photograft.editor.model.state.paths import origin
 from photograft.editor.model.state.session import Change
 from photograft.editor.model.workflows.sketching import Sketching
@@ -33,7 +33,7 @@ class PartsPanel(QWidget):
         self.sketching, self.session, self._toolbox = sketching, sketching.session, toolbox
         self._parts: dict[str, Part] = {}
         self._grades: dict[str, str] = {}
-        """For the path of each, the name of its part."""
+        """For the path of each, the name of its part. That is empty for the whole picture."""
         self.cards = cards = CardList(self._card, "rows", QSize(200, 56))
         cards.placeholder, cards.can_reorder = "The things that you pick are listed here.", True
         cards.setMinimumHeight(120)
@@ -68,6 +68,7 @@ class PartsPanel(QWidget):
         self.setLayout(column(cards, below, margin=2, spacing=0))
         self.session.subscribe(Change.DOCUMENT | Change.FOCUS | Change.SUMMARIES, self._refresh)
         toolbox.chosen.connect(self._refresh)
+        self._polarity.currentIndexChanged.connect(self._refresh)
 
     def showEvent(self, _event: object) -> None:
         self._refresh()
@@ -79,9 +80,11 @@ class PartsPanel(QWidget):
         found = parts_of(document.graph)
         self._parts = {p.blend: p for p in reversed(found) if p.blend}
         self._parts |= {p.pick: p for p in found if p.pick and not p.blend}
-        grades = {name: grades_of(document, each) for name, each in self._parts.items()}
+        own, on_top = self.session.identity, grades_on_top(document.graph)
+        grades = {"": [name for name in on_top if document.owners.get(name, own) == own]}
+        grades |= {name: grades_of(document, each) for name, each in self._parts.items()}
         self._grades = {path: name for name, paths in grades.items() for path in paths}
-        keys = [key for name, paths in grades.items() for key in (name, *paths)]
+        keys = [key for name, paths in grades.items() for key in (name, *paths) if key]
         selected = self.session.selected
         self.cards.show_keys(keys, selected if selected in keys else part.blend or part.pick)
         tool = self._toolbox.name
@@ -107,7 +110,8 @@ class PartsPanel(QWidget):
         if not (node := self.session.document.flat.nodes.get(path)):
             return Card()
         summary = self.sketching.controller.previews.summaries.get(path, Summary())
-        said = summary.error.reason if summary.error else f"on {title_of(self._grades[path])}"
+        graded = title_of(part) if (part := self._grades[path]) else "the whole picture"
+        said = summary.error.reason if summary.error else f"on {graded}"
         lines = [(said, theme.BAD if summary.error else theme.MUTED)]
         return Card(
             summary.picture,
@@ -148,7 +152,7 @@ class PartsPanel(QWidget):
     def _delete(self, name: str) -> None:
         owner = self._grades.get(name)
         self.sketching.delete(name)
-        self.session.select(owner)
+        self.session.select(owner or None)
 
     def _open(self, name: str) -> None:
         self._toolbox.use("move")
@@ -177,5 +181,5 @@ class PartsPanel(QWidget):
 
     def _use(self, tool: str, polarity: int = 0) -> None:
         self.session.select(self.sketching.part.blend)
-        self._polarity.setCurrentIndex(polarity)
         self._toolbox.use(tool)
+        self._polarity.setCurrentIndex(polarity)

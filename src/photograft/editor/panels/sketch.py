@@ -34,6 +34,7 @@ class SketchPanel(QWidget):
         super().__init__()
         self.sketching, self.session, self._toolbox = sketching, sketching.session, toolbox
         self._settings, self._library = settings, sketching.library
+        self._chosen: Match | None = None
         if (remembered := settings.value("library")) and isinstance(remembered, str):
             self._library.folder = Path(remembered)
         self.library, self.hint = shrinking(), label(role="muted", wrap=True)
@@ -77,14 +78,15 @@ class SketchPanel(QWidget):
         self.library.setToolTip(tip(str(folder or "")))
         search = self.sketching.controller.previews.summaries.get(part.search, Summary())
         found = search.setting.found if isinstance(search.setting, Matches) else ()
-        chosen = graph[part.pick].settings.get("chosen") if part.pick else None
+        chosen = next(filter(self.sketching.is_chosen, found), None)
         self.matches.placeholder = (
             search.error.reason if search.error else "Searching…" if part.search else ""
         )
-        if list(found) != self.matches.keys:
-            self.matches.show_keys(
-                found, next((m for m in found if chosen and m.digest == chosen.digest), None)
-            )
+        is_new = list(found) != self.matches.keys
+        if is_new or chosen != self._chosen:  # Otherwise the user may be going through them.
+            self._chosen = chosen
+            self.matches.show_keys(found, chosen)
+        if is_new:
             self.matches.scrollToTop()
         is_waiting = bool(part.search and not part.pick)
         if not self.words.isModified():

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from photograft.editor.model.edits import node_types
+from photograft.editor.model.edits.adjustments import is_grade
 from photograft.editor.model.edits.building import built, frame_of
 from photograft.editor.model.state.paths import nearest_upstream
 from photograft.editor.model.state.ports import (
@@ -15,6 +16,7 @@ from photograft.editor.model.state.ports import (
     PROMPTS,
     SCRIBBLES,
     input_of_type,
+    picture_source,
     source_of_type,
     sources_in_order,
 )
@@ -68,6 +70,15 @@ def parts_of(graph: Graph) -> list[Part]:
     return [*blends, *backgrounds, *drawn]
 
 
+def grades_on_top(graph: Graph) -> list[str]:
+    """The adjustments of the whole picture, in the order in which they are applied."""
+    found, source = list[str](), graph.output
+    while source and is_grade(graph[source.node].type):
+        found.insert(0, source.node)
+        source = picture_source(graph, source.node)
+    return found
+
+
 def with_search(graph: Graph, index: Path | None) -> tuple[Graph, Part]:
     """The search that awaits its pick, which is begun if there is none."""
     if waiting := next((part for part in parts_of(graph) if not part.pick), None):
@@ -88,19 +99,26 @@ def with_pick(graph: Graph, part: Part, match: Match) -> Graph:
     inputs = {"matches": Socket(part.search), "chosen": match}
     graph, top = built(graph, "pick" if graph.output else "background", node_types.PICK, **inputs)
     if graph.output:
+        result, grades = graph.output, grades_on_top(graph)
+        below = picture_source(graph, grades[0]) if grades else None
+        if not (below and any(below.node == each.blend for each in parts_of(graph))):
+            below = result  # Grades that lie on no part are the background's.
         group = GroupType.of(load_document(node_types.PART).graph)
         is_drawn = not graph[part.sketch].setting("strokes").is_empty
         graph, top = built(
             graph,
             _words(graph, part) or "part",
             group,
-            image=graph.output,
+            image=below,
             part=top,
             sketch=Socket(part.sketch),
             match=match,
             text=graph[part.search].settings.get("text") or None,
             size=None if is_drawn else _SIZE_WITHOUT_A_SKETCH,
         )
+        if below != result:
+            wires = {p: top if s == below else s for p, s in graph[grades[0]].wires.items()}
+            graph, top = graph.changed(grades[0], wires=wires), result
     return laid_out(graph.with_output(top))
 
 

@@ -88,7 +88,15 @@ class Sketching:
             names = [*filter(None, [part.sketch, part.search])]
             self.session.apply("Clear sketch", lambda d: d.edit(lambda g: g.remove(*names)))
 
+    def is_chosen(self, match: Match) -> bool:
+        """Whether the selected part is taken from a match's photo."""
+        pick = self.part.pick
+        chosen = self.session.document.graph[pick].settings.get("chosen") if pick else None
+        return bool(chosen and chosen.digest == match.digest)
+
     def pick(self, match: Match) -> None:
+        if self.is_chosen(match):  # Picking it anew would drop the corrections of its outline.
+            return
         search, is_new, gesture = self.part.search, not self.part.pick, object()
         pick = partial(parts.with_pick, part=self.part, match=match)
         if self.session.apply("Pick", lambda document: document.edit(pick), gesture):

@@ -68,7 +68,7 @@ class Click(MarkingTool):
 
     def options(self) -> Sequence[QWidget]:
         shown: dict[QWidget, bool] = {
-            self.words: self._takes_prompts,
+            self.words: not self.target or bool(words_input(self.session.document, self.target)),
             self.polarity: True,
             self.drag_kind: self._takes_prompts,
             self._extent: self._takes_prompts,
@@ -86,6 +86,10 @@ class Click(MarkingTool):
             size = downloads.size_of(self._absent)
             return f"Your first click downloads a pretrained model of {size}."
         return super().hint()
+
+    def end(self) -> None:
+        super().end()
+        self.polarity.setCurrentIndex(0)
 
     def refresh(self) -> None:
         super().refresh()
