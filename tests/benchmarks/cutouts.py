@@ -11,6 +11,9 @@ The cluttered photos are COCO's: the first three in which the thing covers 3% or
 nine classes. Two weights of the pick were chosen with them in view. They are indexed and searched,
 and each match is cut out with no marks. It is compared with the one outlined thing of its class
 that it overlaps most. Three of the classes have sketches.
+
+The flag for a thing that is unlike its sketch was set on TU-Berlin's sketches. It is measured on
+four sketches of each other class, in an index that has eight photos of only every second class.
 """
 
 import json
@@ -161,6 +164,28 @@ def clutter():
     table(("A pick in clutter, from", "IoU", "Above 0.75"), rows)
 
 
+def best_matches(folder, kind):
+    """For each sketch, whether its best match is of its class, and whether that is flagged."""
+    classes = [each for each in photos(folder) if (each / "sketches").is_dir()]
+    indexed = [photo for each in classes[::2] for photo in sorted((each / kind).iterdir())[:8]]
+    with scratch() as work:
+        update(indexed, work / "index", workers=Workers(0))
+        for file in (f for each in classes for f in sorted((each / "sketches").iterdir())[:4]):
+            match = deep_search(sketch := load_sketch(file), work / "index").found[0]
+            image = read_photo(photo := Path(match.path), 1024)
+            embedding = sam.embed_photo(image, segmenter=sam.Sam())
+            flag = find(image, match, sketch, embedding=embedding).assessment.flag
+            yield photo.parents[1].name == file.parents[1].name, bool(flag)
+
+
+def poor_matches():
+    rows = []
+    for name, *where in ("Caltech-101", "doodles", "photos"), ("COCO", "things", "images"):
+        right, flagged = np.array([*best_matches(*where)]).T
+        rows.append((name, *(f"{flagged[own].sum()} of {own.sum()}" for own in (~right, right))))
+    table(("A sketch's best match in", "Wrong ones flagged", "Right ones flagged"), rows)
+
+
 def speed():
     cv2.setNumThreads(1)  # Our sessions of onnxruntime take their number of threads from it.
     pixels = read_photo(sample_photos()["dogs"], 1024).srgb()
@@ -206,6 +231,6 @@ def memory():
 
 
 if __name__ == "__main__":
-    for part in (speed, accuracy, clutter, memory):
+    for part in (speed, accuracy, clutter, poor_matches, memory):
         if part.__name__ in sys.argv or not sys.argv[1:]:
             part()

@@ -16,7 +16,7 @@ from photograft_nodes.backbones.siglip import SIGLIP
 from photograft_nodes.ranges import Fraction
 from photograft_nodes.segmentation.vocabulary import known
 
-_SKETCH_SHARPNESS = 70.0
+_SKETCH_SHARPNESS, _PHOTO_SHARPNESS = 70.0, 100.0
 
 
 @node("search.nouns")
@@ -25,7 +25,7 @@ def score_by_nouns(
     appearance: Vectors,
     weight: Fraction = 0.1,
     sketch_sharpness: Annotated[float, Range(1, 300)] = _SKETCH_SHARPNESS,
-    photo_sharpness: Annotated[float, Range(1, 300)] = 100.0,
+    photo_sharpness: Annotated[float, Range(1, 300)] = _PHOTO_SHARPNESS,
 ) -> Candidates:
     """Add to each score the log of the chance that the view and the sketch show the same thing.
 
@@ -42,7 +42,10 @@ def score_by_nouns(
 
 
 def agreement(
-    seen: Array, appearance: Vectors, sketch_sharpness: float, photo_sharpness: float
+    seen: Array,
+    appearance: Vectors,
+    sketch_sharpness: float = _SKETCH_SHARPNESS,
+    photo_sharpness: float = _PHOTO_SHARPNESS,
 ) -> Array:
     """For each unit vector `seen`, the log of the chance that it shows the sketch's noun."""
     drawn = _probabilities(appearance, sketch_sharpness)

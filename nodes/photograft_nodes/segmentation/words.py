@@ -17,7 +17,7 @@ from photograft_nodes.backbones.siglip import SigLip
 from photograft_nodes.segmentation.evidence import PatchGraph, likelihood_from
 from photograft_nodes.segmentation.vocabulary import known
 
-_PATCHES = 196
+PATCHES = 196
 """As many as SigLIP was trained on. Small things are seen in tiles, not in more patches."""
 _SAME_THING = 0.6
 """The least cosine of two of the backbone's centred patches that are pooled."""
@@ -87,7 +87,7 @@ def likelihood_of_words(
 def tiles_of(image: Image, graph: PatchGraph, siglip: SigLip) -> list[Tile]:
     """What SigLIP sees in the whole photo, and in nine overlapping quarters."""
     centred = (graph.vectors - graph.vectors.mean(axis=0)).reshape(*graph.shape, -1)
-    grid, tiles = patch_grid(image.shape, _PATCHES), []
+    grid, tiles = patch_grid(image.shape, PATCHES), []
     for window in _windows(image.shape):
         seen = siglip.embed(image.cropped(window).srgb(), grid)
         places = (centres(grid) * window.shape[::-1] + window.origin) / image.shape[::-1]

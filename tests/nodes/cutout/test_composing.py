@@ -78,6 +78,15 @@ def test_a_sketch_says_which_thing_to_take_though_another_is_more_central(tmp_pa
     )
 
 
+@needs_data
+@pytest.mark.parametrize(("thing", "is_flagged"), [("umbrella", False), ("chair", True)])
+def test_a_thing_that_is_unlike_the_sketch_is_flagged(thing, is_flagged):
+    photo = read_photo(DATA / "doodles/umbrella/photos/umbrella_0007.jpg")
+    sketch = load_sketch(sorted((DATA / "doodles" / thing / "sketches").iterdir())[1])
+    found = find(photo, sketch=sketch, embedding=Sam().embed(photo.srgb()))
+    assert ("sketch" in found.assessment.flag) == is_flagged
+
+
 def test_words_find_a_small_thing_beside_the_main_one():
     photo = read_photo(sample_photos()["astronaut"])
     found = find(photo, text="space shuttle", embedding=Sam().embed(photo.srgb())).result
