@@ -13,6 +13,7 @@ from photograft.batch.maker import Maker
 from photograft.batch.run import Batch
 from photograft.batch.watch import PATIENCE_SECONDS, QUIET_SECONDS, Watcher
 from photograft.io.photos.delivery import Delivery
+from photograft.io.photos.read import PhotoFile
 from tests.support import noise
 
 pytestmark = pytest.mark.usefixtures("scratch_folder")
@@ -69,6 +70,59 @@ def test_a_failure_is_reported_once_and_tried_again_when_its_file_comes():
     ]
     PIL.Image.new("L", (300, 200), 255).save("a-mask.png")
     assert wait() == [("a.jpg", "written")]
+
+
+def arrive(name, shade):
+    PIL.Image.new("RGB", (8, 8), (shade, shade, shade)).save(INBOX / name)
+
+
+def shades_in(folder):
+    return {file.name: PIL.Image.open(file).getpixel((0, 0))[0] for file in folder.glob("[!.]*")}
+
+
+@pytest.mark.parametrize("overwrite", [False, True])
+@pytest.mark.parametrize(
+    ("options", "second", "names"),
+    [
+        ({"name": "trip-{number}"}, "a.png", ["trip-1.png", "trip-2.png"]),
+        ({"format": "jpg"}, "x.jpg", ["x.jpg", "x-2.jpg"]),
+    ],
+)
+def test_a_newcomer_never_takes_an_earlier_photos_name(options, second, names, overwrite):
+    wait = watching(photograft.load("convert"), delivery=Delivery(**options), overwrite=overwrite)
+    for name, shade in ("x.png", 50), (second, 200):
+        arrive(name, shade)
+        assert wait() == [(name, "written")]
+    assert shades_in(Path("out")) == dict(zip(names, (50, 200), strict=True))
+
+
+def test_a_rated_photo_keeps_its_number_and_the_others_are_not_read(monkeypatch):
+    wait = watching(photograft.load("convert"), delivery=Delivery(name="{number}"))
+    for name, shade in ("b.png", 50), ("a.png", 200):
+        arrive(name, shade)
+        wait()
+    PIL.Image.open(INBOX / "b.png").copy().save(INBOX / "b.png", dpi=(300, 300))
+    read, at = set(), PhotoFile.at
+    monkeypatch.setattr(PhotoFile, "at", lambda path: read.add(path.name) or at(path))
+    assert wait() == [("b.png", "written")] and read == {"b.png"}
+    assert shades_in(Path("out")) == {"1.png": 50, "2.png": 200}
+
+
+def test_it_outlasts_an_output_folder_that_is_out_of_reach(caplog):
+    wait = watching(photograft.load("convert"))
+    arrive("a.png", 50)
+    Path("out").touch()
+    assert wait() == wait() == [] and caplog.text.count("is a file") == 1
+    Path("out").unlink()
+    assert wait() == [("a.png", "written")]
+
+
+def test_a_sidecar_in_capitals_has_its_photo_done_again():
+    wait = watching(photograft.load("convert"))
+    arrive("A.JPG", 50)
+    wait()
+    (INBOX / "A.XMP").write_text('<x:xmpmeta xmlns:x="adobe:ns:meta/"/>')
+    assert [name for name, _ in wait()] == ["A.JPG"]
 
 
 def test_results_beside_the_photos_are_never_edited_again():

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path, PurePath
 
 from photograft.io.photos.write import LOSSLESS_SUFFIX
@@ -10,25 +10,30 @@ from photograft.paths import folded
 
 
 def destinations(
-    photos: Sequence[Path], wanted: Sequence[Path], mask_names: Collection[str] = ()
+    photos: Sequence[Path],
+    wanted: Sequence[Path],
+    mask_names: Collection[str] = (),
+    holds_result: Callable[[Path, Path], bool] = lambda name, photo: False,
 ) -> list[Path]:
     """The wanted names, of which those that would clash keep their folders and old suffixes.
 
-    A photo is listed once for each of its results.
+    A photo is listed once for each of its results. One whose earlier result has the name keeps it.
     """
     names = list(wanted)
-    for clash in _clashes(names, mask_names):
+    clashing = _clashes(names, mask_names)
+    kept = {i for clash in clashing for i in clash if holds_result(names[i], photos[i])}
+    for clash in clashing:
         parents = [photos[index].parent.resolve() for index in clash]
         if len(set(parents)) > 1:
             for index, below in zip(clash, distinguishing(parents), strict=True):
-                names[index] = Path(below, names[index].name)
+                names[index] = names[index] if index in kept else Path(below, names[index].name)
     for clash in _clashes(names, mask_names):
-        for index in clash:
+        for index in set(clash) - kept:
             name, old = names[index], photos[index].suffix
             if name.suffix != old and len({photos[each] for each in clash}) > 1:
                 names[index] = name.with_name(name.stem + old + name.suffix)
     while clashes := _clashes(names, mask_names):
-        for number, index in enumerate(clashes[0][1:], 2):
+        for number, index in enumerate(sorted(clashes[0], key=lambda i: i not in kept)[1:], 2):
             names[index] = names[index].with_stem(f"{names[index].stem}-{number}")
     return names
 

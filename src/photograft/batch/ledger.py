@@ -58,10 +58,16 @@ class Ledger:
                         self._identities[record.source_content] = record.source_identity
                     if record.number:
                         self._numbers[record.source_content].add(record.number)
+                        self._numbers[record.source_identity].add(record.number)
 
     @property
     def is_empty(self) -> bool:
         return not self._records
+
+    @property
+    def numbers(self) -> set[int]:
+        """All that photos have had."""
+        return set().union(*self._numbers.values())
 
     def name_of(self, path: Path) -> str:
         """What its records call a file in the folder."""
@@ -90,7 +96,7 @@ class Ledger:
         return self._identities.get(digest)
 
     def numbers_of(self, digest: str) -> list[int]:
-        """Those that a photo has had in earlier runs."""
+        """Those that a photo has had in earlier runs, by its digest or its identity."""
         return sorted(self._numbers.get(digest, ()))
 
     def add(self, record: Record) -> None:

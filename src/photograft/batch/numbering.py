@@ -1,6 +1,6 @@
 """The `{number}` of each photo, which stays when photos are added to a batch or leave it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -17,29 +17,34 @@ def lasting_numbers(
     files_of: Callable[[int, Found], list[Path]],
     ledger: Ledger,
     ownership: Ownership,
+    only: Container[Path] | None = None,
 ) -> list[int]:
-    """A photo keeps the number of its earlier result, and the others take the first free ones."""
+    """A photo keeps the number of its earlier result, and the others take the first free ones.
 
-    def is_result_for(photo: PhotoFile, file: Path) -> bool:
-        with suppress(FileError):
-            ownership.require_own(file, ledger.records_of(file), photo)
-            return True
-        return False
-
+    With `only`, the rest are not read, and no number that was ever given counts as free.
+    """
+    due = {index: each for index, each in enumerate(photos) if only is None or each.path in only}
     numbers: dict[int, int] = {}
     taken: set[int] = set()
-    for index, found in enumerate(photos):
+    for index, found in due.items():
         with suppress(FileError):  # One that cannot be read is left to fail as a photo.
             photo = PhotoFile.at(found.path.absolute())
-            # Its place comes last: it finds a photo whose bytes have changed, as by a new rating.
-            for number in (*ledger.numbers_of(photo.digest), index + 1):
-                files = files_of(number, found)
-                if number not in taken and any(is_result_for(photo, file) for file in files):
+            for number in _earlier_numbers(photo, index + 1, ledger):
+                files = files_of(number, found) if number not in taken else []
+                if any(ownership.is_result_for(photo, file, ledger) for file in files):
                     taken.add(numbers.setdefault(index, number))
                     break
+    taken |= set() if only is None else ledger.numbers
     free = (number for number in count(1) if number not in taken)
-    return [
-        numbers.get(index)
-        or next(n for n in free if not any(map(ledger.records_of, files_of(n, found))))
-        for index, found in enumerate(photos)
-    ]
+    for index, found in due.items():
+        if index not in numbers:
+            numbers[index] = next(
+                n for n in free if not any(map(ledger.records_of, files_of(n, found)))
+            )
+    return [numbers.get(index) or next(free) for index in range(len(photos))]
+
+
+def _earlier_numbers(photo: PhotoFile, place: int, ledger: Ledger) -> Iterator[int]:
+    yield from ledger.numbers_of(photo.digest)
+    yield from ledger.numbers_of(photo.identity)  # A new rating changes only its bytes.
+    yield place  # Older records have no number.

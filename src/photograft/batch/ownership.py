@@ -1,5 +1,6 @@
 """Which files of an output folder are a graph's own results, and so may be replaced."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from photograft.batch.ledger import Ledger, Record
@@ -20,6 +21,13 @@ class Ownership:
             return False
         file = self._folder / path.relative_to(self._real_folder)
         return ledger.has_written(file) and any(map(self._is_own, ledger.records_of(file)))
+
+    def is_result_for(self, photo: PhotoFile, file: Path, ledger: Ledger) -> bool:
+        """Whether a file of the folder is what this graph made of this picture."""
+        with suppress(FileError):
+            self.require_own(file, ledger.records_of(file), photo)
+            return True
+        return False
 
     def require_own(self, file: Path, records: list[Record], photo: PhotoFile | None) -> None:
         """Raise unless a file, of which these are the records, is its result for this picture."""

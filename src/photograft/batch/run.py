@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Container, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from itertools import chain, starmap
 from pathlib import Path
@@ -113,7 +113,7 @@ class _Finished(NamedTuple):
 class Batch:
     """Making one raises if the graph or the call is wrong, before any work is done.
 
-    With `only`, just those of the photos are done, if any, under the names that all would give.
+    With `only`, just those of the photos are done, if any, under names that none of the rest has.
     """
 
     def __init__(
@@ -146,9 +146,8 @@ class Batch:
         photos = [f for f in found if not self._ownership.is_own_result(f.path, ledger)]
         if only is None and sources and not (photos := photos or found):
             raise FileError(f"There are no photos in {', '.join(map(str, sources))}.")
-        self.jobs = [
-            job for job in self._jobs(photos, ledger) if only is None or job.source in only
-        ]
+        jobs = self._jobs(photos, ledger, only)
+        self.jobs = [job for job in jobs if only is None or job.source in only]
         self._originals = Originals(document.flat, sources, [photo.path for photo in photos])
         for job in self.jobs:
             for file in job.files:
@@ -208,7 +207,9 @@ class Batch:
                 yield settled.popleft()
         yield from settled
 
-    def _jobs(self, photos: Sequence[Found], ledger: Ledger) -> list[Job]:
+    def _jobs(
+        self, photos: Sequence[Found], ledger: Ledger, only: Container[Path] | None
+    ) -> list[Job]:
         targets, graph = self._targets, self._maker.name
         for template in (target.delivery.name for target in targets):
             if len(photos) > 1 and not tells_photos_apart(template):
@@ -222,14 +223,25 @@ class Batch:
         def files_of(number: int, photo: Found) -> list[Path]:
             return [self._folder / name for name in wanted(number, photo)]
 
+        def holds_result(name: Path, path: Path) -> bool:
+            with suppress(FileError):  # One that cannot be read is left to fail as a photo.
+                return names_last and self._ownership.is_result_for(
+                    PhotoFile.at(path.absolute()), self._folder / name, ledger
+                )
+            return False
+
+        # Naming a part of a batch afresh would replace the results of the rest.
+        is_afresh = self._overwrite and only is None
+        names_last = bool(photos) and not (ledger.is_empty or is_afresh)
         stand_in = Path(f"{graph}.png")  # A graph without photos names its result itself.
         named, masks = photos or [Found(stand_in, stand_in)], targets[0].masks
         numbers = [*range(1, len(named) + 1)]
         is_numbered = any(has_field(target.delivery.name, "number") for target in targets)
-        if is_numbered and photos and not (ledger.is_empty or self._overwrite):
-            numbers = lasting_numbers(photos, files_of, ledger, self._ownership)
+        if is_numbered and (names_last or only):
+            numbers = lasting_numbers(photos, files_of, ledger, self._ownership, only)
         names = [*chain.from_iterable(map(wanted, numbers, named))]
-        files = iter(destinations([photo.path for photo in named for _ in targets], names, masks))
+        paths = [photo.path for photo in named for _ in targets]
+        files = iter(destinations(paths, names, masks, holds_result))
         jobs = []
         for number, photo in zip(numbers, named, strict=True):
             first, *others = (self._folder / next(files) for _ in targets)

@@ -3,6 +3,7 @@
 The folders are polled, since a system's notices of changes do not cross a network share.
 """
 
+import logging
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
@@ -12,6 +13,8 @@ from photograft.batch.discover import pictures_in
 from photograft.batch.run import Outcome
 from photograft.engine.graph import Graph
 from photograft.engine.patterns import fill_pattern
+from photograft.errors import PhotograftError
+from photograft.io.photos.sidecars import possible_sidecars
 from photograft.io.stamp import Stamp
 
 POLL_SECONDS = 0.5
@@ -38,6 +41,7 @@ class Watcher:
         """How each photo is, and since when."""
         self._done: set[Path] = set()
         self._failed: dict[Path, Outcome] = {}
+        self._trouble = ""
 
     def forever(self) -> Iterator[Outcome]:
         while True:
@@ -45,18 +49,31 @@ class Watcher:
             time.sleep(POLL_SECONDS)
 
     def poll(self, now: float) -> Iterator[Outcome]:
-        """Look once, and do the photos that are ready. `now` is in seconds."""
+        """Look once, and do the photos that are ready. `now` is in seconds.
+
+        What would end a run, such as a share that is out of reach, is said once and tried again.
+        """
+        try:
+            yield from self._poll(now)
+            self._trouble = ""
+        except PhotograftError as error:
+            if str(error) != self._trouble:
+                logging.getLogger(__name__).warning("%s It is tried again.", error)
+            self._trouble = str(error)
+
+    def _poll(self, now: float) -> Iterator[Outcome]:
         self._look(now)
         quiet = {photo: now - since for photo, (_, since) in self._seen.items()}
         for photo in [photo for photo in self._failed if quiet[photo] >= PATIENCE_SECONDS]:
             yield self._failed.pop(photo)
         if ready := {photo for photo in quiet.keys() - self._done if quiet[photo] >= QUIET_SECONDS}:
-            self._done |= ready
             for outcome in self._run(ready):
+                self._done |= ready & {outcome.job.source}
                 if outcome.error and outcome.job.source:
                     self._failed[outcome.job.source] = outcome
                 else:
                     yield outcome
+            self._done |= ready
 
     @property
     def unreported(self) -> list[Outcome]:
@@ -64,10 +81,10 @@ class Watcher:
         return [*self._failed.values()]
 
     def _look(self, now: float) -> None:
+        photos = [*pictures_in(self._sources, self._folder)]
         before, self._seen = self._seen, {}
-        for photo in pictures_in(self._sources, self._folder):
-            sidecars = photo.with_suffix(".xmp"), photo.with_name(f"{photo.name}.xmp")
-            files = photo, *sidecars, *(fill_pattern(file, photo) for file in self._read)
+        for photo in photos:
+            files = photo, *possible_sidecars(photo), *(fill_pattern(f, photo) for f in self._read)
             if (state := tuple(map(_stamp, files)))[0]:
                 old, since = before.get(photo, (None, now))
                 self._seen[photo] = state, since if state == old else now

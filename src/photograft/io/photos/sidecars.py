@@ -8,6 +8,7 @@ from photograft.io.photos.mention import mention
 from photograft.io.photos.tags import Tags
 from photograft.paths import as_spelled
 
+_ENDS = "xmp", "XMP"
 _LARGEST = 64 * 2**20
 _VALUE = rb"""\s*(?:=\s*["']|>)\s*"""
 _OWNER = re.compile(
@@ -36,7 +37,7 @@ def sidecars_of(photo: Path) -> tuple[bytes, ...]:
     """
     found = []
     for stem in dict.fromkeys((photo.stem, photo.name)):
-        for sidecar in (as_spelled(photo.parent / f"{stem}.{end}") for end in ("xmp", "XMP")):
+        for sidecar in (as_spelled(photo.parent / f"{stem}.{end}") for end in _ENDS):
             try:
                 if sidecar.is_file():
                     with sidecar.open("rb") as file:
@@ -46,6 +47,10 @@ def sidecars_of(photo: Path) -> tuple[bytes, ...]:
             except OSError as error:
                 mention(f"The sidecar {sidecar} is passed over: {error.strerror}.")
     return tuple(found)
+
+
+def possible_sidecars(photo: Path) -> list[Path]:
+    return [photo.parent / f"{stem}.{end}" for stem in (photo.stem, photo.name) for end in _ENDS]
 
 
 def orientation_by(sidecars: Sequence[bytes]) -> int | None:
