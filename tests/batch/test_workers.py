@@ -14,9 +14,11 @@ from photograft.batch.render import Order, Renderer
 from photograft.batch.run import Batch
 from photograft.batch.targets import targets_of
 from photograft.batch.workers import Workers, spread, spread_in_chunks
+from photograft.engine import provenance
 from photograft.engine.cache import Cache
 from photograft.engine.evaluator import Evaluator
 from photograft.engine.graph import Socket
+from photograft.engine.registry import installed
 from photograft.errors import PhotograftError, WorkerCrashError
 from photograft.io.photos import read
 from photograft.io.photos.delivery import Delivery
@@ -87,6 +89,13 @@ def test_a_cluster_gives_the_same_pixels_also_when_a_worker_is_killed(taught, tm
             psutil.Process(cluster.workers[0].pid).kill()
     assert states == ["written"] * 16
     assert contents(tmp_path / "cluster") == contents(tmp_path / "here")
+
+
+def test_a_cluster_with_other_code_is_refused(cluster, monkeypatch):
+    installed()
+    monkeypatch.setitem(provenance._loaded, "photograft_nodes", "edited since")
+    with pytest.raises(PhotograftError, match="another version of photograft_nodes"):
+        list(spread(pow, 2, [3], 1, Workers(scheduler=cluster.scheduler_address)))
 
 
 def test_on_a_cluster_a_crash_costs_only_its_item(tmp_path):

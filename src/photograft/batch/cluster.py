@@ -15,6 +15,8 @@ from itertools import islice
 from typing import Any
 
 from photograft.batch.processes import cap_threads
+from photograft.engine.provenance import loaded_sources
+from photograft.engine.registry import installed
 from photograft.errors import PhotograftError, WorkerCrashError
 
 _WAIT_SECONDS = 10
@@ -36,7 +38,7 @@ def on_cluster(
     except (OSError, ValueError) as error:
         raise PhotograftError(f"Cannot reach a Dask scheduler at {address}: {error}") from error
     with client:
-        work, crashed = cloudpickle.dumps(partial(_call, function, shared)), []
+        work, crashed = cloudpickle.dumps(partial(_call, function, shared, loaded_sources())), []
         try:
             if not client.nthreads():
                 logging.getLogger(__name__).warning("Waiting for workers to join %s.", address)
@@ -90,10 +92,16 @@ def _completed(client: Any, work: bytes, waiting: Iterator[Any]) -> Iterator[tup
         top_up()
 
 
-def _call(function: Callable[[Any, Any], Any], shared: Any, task: bytes) -> Any:
+def _call(
+    function: Callable[[Any, Any], Any], shared: Any, sources: dict[str, str], task: bytes
+) -> Any:
     """A task is an item, and how many tasks each machine of the cluster runs at once."""
     import distributed
 
+    installed()
+    # The client records a result as made by its own code.
+    if stale := [name for name, own in loaded_sources().items() if sources.get(name, own) != own]:
+        raise ImportError(f"a worker was started with another version of {stale[0]}")
     (item, slots), worker = pickle.loads(task), distributed.get_worker()
     at_once = slots[distributed.comm.get_address_host(worker.address)] or worker.state.nthreads
     cap_threads(at_once)

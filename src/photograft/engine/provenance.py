@@ -32,6 +32,16 @@ class _Unit(NamedTuple):
 
     digest: str
     needs: frozenset[Path] = frozenset()
+    source: str = ""
+    """A digest of its Python files alone, which is the same however it was installed."""
+
+
+_loaded: dict[str, str] = {}
+
+
+def loaded_sources() -> dict[str, str]:
+    """A digest of the source of each package or lone file with nodes, as it was when it loaded."""
+    return dict(_loaded)
 
 
 def code_digest(function: Callable[..., Any]) -> str:
@@ -44,6 +54,7 @@ def code_digest(function: Callable[..., Any]) -> str:
 @cache
 def _digest_from(start: Path) -> str:
     found, pending = {start, _CORE}, [start, _CORE]
+    _loaded.update({path.name: _read(path).source for path in found})
     digests = []
     while pending:
         path = pending.pop()
@@ -57,7 +68,7 @@ def _digest_from(start: Path) -> str:
 @cache
 def _read(path: Path) -> _Unit:
     # With text for paths, since every start reads a thousand files and pathlib would triple that.
-    digests, imports, needs = [], set(), set[Path]()
+    digests, sources, imports, needs = [], [], set(), set[Path]()
     is_lone, above = not path.is_dir(), len(str(path)) - len(path.name)
     for file in [str(path)] if is_lone else _files_in(path):
         with suppress(OSError):
@@ -69,9 +80,10 @@ def _read(path: Path) -> _Unit:
                 content = opened.read()
             digests += [file[above:], content_digest(content)]
             if file.endswith(".py"):
+                sources.append(digests[-1])
                 imports.update(_IMPORT.findall(b"\n" + content))
                 needs.update(_neighbours_named(path, content) if is_lone else ())
-    return _Unit(key_of(*digests), frozenset({*needs, *_imported(imports)}))
+    return _Unit(key_of(*digests), frozenset({*needs, *_imported(imports)}), key_of(*sources))
 
 
 def _stamped(path: Path) -> _Unit:
