@@ -1,14 +1,17 @@
 """What a macro gives a Python program for one photo."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from photograft.batch.targets import options_of, with_options
 from photograft.engine.context import Context, Photo
 from photograft.engine.evaluator import Evaluator
 from photograft.engine.graph import Socket
+from photograft.engine.groups import origin
 from photograft.engine.patterns import fill_pattern
 from photograft.errors import FileError
 from photograft.io.atomic import write_atomically
@@ -51,6 +54,8 @@ class Result:
     photo: Photo | None
     _read: tuple[Path, ...] = field(default=(), repr=False)
     """The files that it was made from."""
+    _options: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    """Those of its node, if that saves."""
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         """An image as float32 sRGB, unclipped and with alpha if it has any, or a mask."""
@@ -71,6 +76,8 @@ class Result:
     ) -> None:
         """Write the value in the format that the suffix names. No original is replaced.
 
+        If it comes from a `save.image` node, that node's options hold too, as they do in a batch.
+
         Parameters
         ----------
         path
@@ -90,6 +97,7 @@ class Result:
             raise FileError(f"Cannot write {path}: only `Macro.run_all` writes layers.")
         is_picture = isinstance(self.value, Image | Mask)
         delivery = delivery_of(preset, format=path.suffix if is_picture else None, **options)
+        delivery = with_options(delivery, self._options)
         require_free(path, self._read, overwrite)
         shape = self.photo.load().shape if self.photo and isinstance(self.value, Strokes) else None
         value = delivery.finish(self.value)
@@ -117,4 +125,7 @@ class Run:
         if output not in self._reviews:
             self._reviews[output] = review(self._planner, output, self._photo, evaluator)
         seen = self._reviews[output]
-        return Result(value, seen.confidence, seen.flags, self._photo, self._read)
+        node = origin(self._planner.graph, output).node
+        options = options_of(self._planner, node) if node in self._planner.document.saves else {}
+        options.pop("format", None)  # The path that it is saved to decides.
+        return Result(value, seen.confidence, seen.flags, self._photo, self._read, options)

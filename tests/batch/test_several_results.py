@@ -60,6 +60,16 @@ def test_the_options_of_the_run_fill_in_and_can_drop_the_location(shop, tmp_path
     assert not has_gps(out / "x-wide.tif")
 
 
+def test_the_runs_depth_gives_way_to_a_nodes_format(shop, tmp_path):
+    shop.set("web.format", "jpg").run_all("p/wide.jpg", "out", preset="print")
+    assert files_in(tmp_path / "out") == ["web/wide.jpg", "wide-matte.tif", "wide.tif"]
+
+
+def test_one_result_is_saved_with_its_nodes_options(shop):
+    shop.run("p/wide.jpg", "web").save("one.jpg")
+    assert PIL.Image.open("one.jpg").size == (30, 20) and not has_gps("one.jpg")
+
+
 def test_an_ordinary_output_is_written_too_and_a_named_node_alone(shop, tmp_path):
     shop.add("dark", "adjust.exposure", image=PHOTO, stops=-1)
     shop.run_all("p/wide.jpg", "all")

@@ -47,7 +47,7 @@ def targets_of(planner: DocumentPlanner, node: str | None, delivery: Delivery) -
         try:
             if path in planner.loops:
                 raise GraphError("It lies in a loop, but has one file name. Save after the loop.")
-            wanted = _delivery_of(planner, path, delivery)
+            wanted = with_options(delivery, options_of(planner, path))
             wanted = replace(wanted, masks=wanted.masks and path == saves[0])
             targets.append(_target(planner, Socket(path), wanted))
         except PhotograftError as error:
@@ -68,15 +68,24 @@ def _target(planner: DocumentPlanner, source: Socket, delivery: Delivery) -> Tar
     return Target(source, delivery, masks, suffix, makes_transparent(flat, source))
 
 
-def _delivery_of(planner: DocumentPlanner, path: str, of_run: Delivery) -> Delivery:
-    """The node's options, and the run's for the rest. Either one can leave the location out."""
+def options_of(planner: DocumentPlanner, path: str) -> dict[str, Any]:
+    """Those that a node which saves does not leave to the run."""
     options = {n: value for n, value in _inputs(planner, path) if value not in _LEFT_TO_THE_RUN}
-    options["name"] = options.get("name", STEM).replace(STEM, of_run.name)
-    options["location"] = of_run.location and options.get("location", True)
-    options["keep_date"] = of_run.keep_date or options.get("keep_date", False)
     if file := options.pop("profile_file", None):
         options["profile"] = str(file)
-    return replace(of_run, **options)
+    return options
+
+
+def with_options(of_run: Delivery, of_node: Mapping[str, Any]) -> Delivery:
+    """The node's options, and the run's for the rest. Either one can leave the location out."""
+    return of_run.yielding_to(
+        {
+            **of_node,
+            "name": of_node.get("name", STEM).replace(STEM, of_run.name),
+            "location": of_run.location and of_node.get("location", True),
+            "keep_date": of_run.keep_date or of_node.get("keep_date", False),
+        }
+    )
 
 
 def _inputs(planner: DocumentPlanner, path: str) -> Iterator[tuple[str, Any]]:

@@ -1,10 +1,11 @@
 """How results are written: their format, size, colour, sharpening, metadata and names."""
 
 from collections.abc import Container, Mapping
-from dataclasses import dataclass, fields, is_dataclass, replace
+from contextlib import suppress
+from dataclasses import asdict, dataclass, fields, is_dataclass, replace
 from functools import cached_property
 from os import PathLike
-from typing import Any, Literal, TypeAlias, get_args
+from typing import Any, Literal, Self, TypeAlias, get_args
 
 import numpy as np
 
@@ -114,6 +115,20 @@ class Delivery:
             return None
         layered = "." + self.format.lower().lstrip(".")
         return layered if layered in LAYERED_SUFFIXES else photo_suffix(self.format)
+
+    def yielding_to(self, options: Mapping[str, Any]) -> Self:
+        """With other options. Its own give way where they clash, as 16 bits do to a JPEG.
+
+        Parameters
+        ----------
+        options
+            By the names of its fields.
+        """
+        delivery = type(self)(**options)
+        for name, value in asdict(self).items():
+            with suppress(FileError):
+                delivery = replace(delivery, **{name: options.get(name, value)})
+        return delivery
 
     def suffix_for(self, original: str, transparent: bool = False) -> str:
         """The chosen format, or else the original's, or else one that loses nothing asked for.

@@ -1,7 +1,6 @@
 """Deliveries saved by name, which the editor, the command line and Python share."""
 
-from contextlib import suppress
-from dataclasses import asdict, fields, replace
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -29,11 +28,7 @@ def delivery_of(preset: str | None = None, **options: Any) -> Delivery:
         hint = suggestion(preset, presets) or f" There are {', '.join(presets)}."
         raise FileError(f"There is no export preset '{preset}'.{hint}")
     chosen = {name: value for name, value in options.items() if value is not None}
-    delivery = Delivery(**chosen)
-    for name, value in asdict(presets[preset]).items() if preset else ():
-        with suppress(FileError):  # It gives way, as the 16 bits of "print" do to a JPEG.
-            delivery = replace(delivery, **{name: chosen.get(name, value)})
-    return delivery
+    return presets[preset].yielding_to(chosen) if preset else Delivery(**chosen)
 
 
 def export_presets() -> dict[str, Delivery]:
