@@ -176,6 +176,14 @@ def test_a_jpeg_with_a_gap_in_its_middle_is_refused(lost, options, long_side):
         decode_photo(good[:middle] + good[middle + lost :], "a.jpg", long_side)
 
 
+@pytest.mark.parametrize("name", ["meadow", "dogs", "peaks"])
+def test_a_copy_of_a_jpeg_that_still_ends_in_zeros_is_refused(name):
+    good = saved(PIL.Image.open(sample_photos()[name]).resize((320, 240)), quality=95)
+    with pytest.raises(FileError):
+        read(good[: len(good) // 2].ljust(4 * len(good), b"\0"))
+    assert np.array_equal(read(good + bytes(999)).pixels, read(good).pixels)
+
+
 @pytest.mark.parametrize("shrink", [1, 2, 4, 8])
 @pytest.mark.parametrize("mode", ["L", "RGB", "CMYK"])
 def test_a_jpeg_has_the_same_numbers_with_a_quirk_as_without(mode, shrink):
@@ -192,6 +200,8 @@ def test_a_jpeg_with_stray_bytes_or_a_grey_corner_is_not_taken_for_damaged():
     tables = good.index(b"\xff\xdb")
     for quirky in (good, good[:-2], good + b"more", good[:tables] + b"\1\2" + good[tables:]):
         assert (read(quirky).srgb_bytes() == 128).all()
+    with pytest.raises(FileError, match="premature end"):  # And not the last file's stray bytes.
+        read(saved(NOISE)[:-400])
 
 
 def test_no_systems_housekeeping_is_taken_for_photos(tmp_path, caplog):

@@ -80,6 +80,8 @@ def _undamaged(data: bytes, header: pyvips.Image, shrink: int) -> Array:
     except ValueError as error:
         if _LOST_DATA.search(str(error)):
             raise ValueError(_DAMAGED) from error
+    if data.endswith(bytes(64)):  # An unfinished copy may end in zeros, which decode as a picture.
+        data = data.rstrip(b"\0")
     pixels = _despite_quirks(data, shrink).pixels
     # libvips overlooks a warning in the last rows. What libjpeg made up there is a flat grey.
     if (pixels[-1, -64 // shrink :] == 128).all() and not _is_whole(data.removesuffix(_END)):
@@ -102,6 +104,8 @@ def _despite_quirks(data: bytes, shrink: int) -> Decoded:
         if data.endswith(_END) or not _is_whole(data := data.removesuffix(b"\xff")):
             raise
         return Decoded.of(_opened(data + _END, shrink))
+    finally:
+        _forget_warnings()
 
 
 def _opened(data: bytes, shrink: int = 1) -> pyvips.Image:
@@ -134,4 +138,9 @@ def _is_whole(data: bytes) -> bool:
     except pyvips.Error:
         return False
     finally:
-        pyvips.vips_lib.vips_error_clear()  # Or its warnings would head the next file's error.
+        _forget_warnings()
+
+
+def _forget_warnings() -> None:
+    """Or libvips would put them at the head of the next file's error."""
+    pyvips.vips_lib.vips_error_clear()
