@@ -200,3 +200,12 @@ def test_a_longer_graph_takes_no_more_memory_to_bake(tmp_path):
             tracemalloc.stop()
 
     assert peak(12) < 1.3 * peak(3)
+
+
+def test_an_edit_that_ends_with_caution_is_written_whole(tmp_path):
+    macro = photograft.new()
+    photo = macro.add("photo", "load.photo")
+    edit = macro.add("edit", "adjust.hue_saturation", image=photo, saturation=-0.5)
+    macro.add("caution", "composite.caution", image=photo, edit=edit)
+    assert not macro.export_lut(tmp_path / "a.cube").left_out
+    assert np.abs(lut(PHOTO, tmp_path / "a.cube").pixels - macro.run(PHOTO)).max() < 0.02

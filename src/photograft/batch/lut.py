@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from photograft.engine.context import WORKING_SIZE, Context, Photo
-from photograft.engine.declare import RESULT, FunctionType
+from photograft.engine.declare import RESULT, FunctionType, NodeType, Stage
 from photograft.engine.evaluator import Evaluator
 from photograft.engine.graph import Socket, postorder
 from photograft.engine.groups import GroupType
@@ -20,6 +20,7 @@ from photograft.engine.ports import Port
 from photograft.engine.task import Keep, Task
 from photograft.errors import GraphError
 from photograft.teaching.document import Document
+from photograft.teaching.learner import LearnerType
 from photograft.teaching.planner import DocumentPlanner
 from photograft.values import Array, Image, Mask, Strokes, codec
 
@@ -137,7 +138,7 @@ class _Baker:
         below = next(alike, None)
         if self.planner.is_bypassed(name, self.context):
             self._trials[name] = below
-        elif isinstance(kind, FunctionType) and inputs:
+        elif _drawing_stage(kind) and inputs:
             self._trials[name] = self._tried(name, kind, inputs, below if gives is Image else None)
         elif isinstance(kind, FunctionType):
             fields = [p.from_context.field for p in kind.stage.ports.values() if p.from_context]
@@ -149,10 +150,10 @@ class _Baker:
         sliders = [s.node for p, s in node.wires.items() if _is_slider(node.type.inputs[p])]
         return [
             s for s in sliders if (self.planner.model(s) if s in learners else self.graph[s].wires)
-        ]
+        ] + [name] * (name in learners)
 
     def _tried(
-        self, name: str, kind: FunctionType, inputs: dict[str, _Trial | None], below: _Trial | None
+        self, name: str, kind: NodeType, inputs: dict[str, _Trial | None], below: _Trial | None
     ) -> _Trial | None:
         """What a node gives if it is global. If not, it passes on the image before it."""
         given = {port: trial.pictures for port, trial in inputs.items() if trial}
@@ -185,13 +186,14 @@ class _Baker:
         again.visit_up_to(fork := Socket(forks[-1]))
         return again.trial(fork) or below
 
-    def _run(self, name: str, kind: FunctionType, inputs: _Inputs) -> tuple[_Picture, ...]:
-        tasks = [
-            self.planner.call(
-                name, kind.stage, self.context, dict(zip(inputs, map(_constant, each), strict=True))
-            )
-            for each in zip(*inputs.values(), strict=True)
-        ]
+    def _run(self, name: str, kind: NodeType, inputs: _Inputs) -> tuple[_Picture, ...]:
+        stage, tasks = _drawing_stage(kind), []
+        assert stage
+        for each in zip(*inputs.values(), strict=True):
+            given = dict(zip(inputs, map(_constant, each), strict=True))
+            if isinstance(kind, LearnerType):
+                given["answer"] = self.planner.prediction(name, self.context).pick("answer")
+            tasks.append(self.planner.call(name, stage, self.context, given))
         values = self.evaluator.values([replace(task, keep=Keep.NEVER) for task in tasks])
         return tuple(v if RESULT in kind.outputs else getattr(v, kind.main_output) for v in values)
 
@@ -201,11 +203,18 @@ class _Baker:
         lattice, shuffled = map(_rows, pictures)
         return bool(np.abs(lattice[self._order.ravel()] - shuffled).max() < _TOLERANCE)
 
-    def _is_pattern(self, name: str, kind: FunctionType, inputs: _Inputs, made: _Picture) -> bool:
+    def _is_pattern(self, name: str, kind: NodeType, inputs: _Inputs, made: _Picture) -> bool:
         """Whether a node takes only the size of its images."""
         black = (self._start[0].mapped(np.zeros_like),)
         blank = {p: black if isinstance(v[0], Image) else v[:1] for p, v in inputs.items()}
         return np.array_equal(_rows(*self._run(name, kind, blank)), _rows(made))
+
+
+def _drawing_stage(kind: NodeType) -> Stage | None:
+    """Also that of a learner which draws with a number of its own choice, as with a slider."""
+    if isinstance(kind, LearnerType) and kind.answer_type is float:
+        return kind.deliver
+    return kind.stage if isinstance(kind, FunctionType) else None
 
 
 def _is_slider(port: Port) -> bool:
