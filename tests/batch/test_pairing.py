@@ -7,6 +7,7 @@ import PIL.Image
 import pytest
 
 import photograft
+from photograft.batch.pairing import pair_photos
 
 TEACH = "teach", "mine.graft"
 
@@ -64,3 +65,14 @@ def test_masks_among_the_lessons_are_not_photos(cli, pattern):
     mask(pattern.format(stem="deleted"), 15)
     assert cli(*TEACH, "lessons", "--answer", f"selection={pattern}").status == 0
     assert taught_rows() == [5]
+
+
+@pytest.mark.parametrize("named", [["shoot"], ["shoot/a.jpg", "shoot/b.jpg"]])
+def test_edited_versions_may_lie_beside_their_photos(named):
+    for seed, name in enumerate(["a.jpg", "a-Edit.tif", "b.jpg", "b-Edit.tif"]):
+        photo(f"shoot/{name}", seed)
+    pairs = pair_photos(map(Path, named), {}, after="shoot")
+    assert [(p.photo.name, p.after.name) for p in pairs] == [
+        ("a.jpg", "a-Edit.tif"),
+        ("b.jpg", "b-Edit.tif"),
+    ]
