@@ -16,6 +16,7 @@ import photograft
 from photograft.batch.truth import average_precision
 from photograft.errors import PhotograftError
 from photograft.sdk import CurrentPhoto, Prediction, Socket, installed, learner, node
+from photograft.teaching.alternatives import alternatives
 from photograft.values import Backbone, Image, Mask, Match, Matches, Stroke, Strokes
 from tests.nodes.select.stand_ins import MeanColour, colour_backbone
 
@@ -251,3 +252,26 @@ def test_a_backbone_that_is_not_wired_can_be_swapped_and_its_settings_swept(targ
         }
     )
     assert "backbone" not in macro.document.graph.nodes
+
+
+def swapped(graph, **swaps):
+    kinds = {
+        target.replace("_", "."): [installed()[name] for name in names]
+        for target, names in swaps.items()
+    }
+    return alternatives(photograft.load(graph).document, kinds, {})
+
+
+def test_no_backbone_is_compared_for_a_learner_that_has_none():
+    learners, backbones = ["select.deep", "select.bayes"], ["backbone.dinov2", "backbone.siglip"]
+    found = swapped("select", selection=learners, selection_backbone=backbones)
+    assert [each.name for each in found] == [
+        "select.deep + backbone.dinov2",
+        "select.deep + backbone.siglip",
+        "select.bayes",
+    ]
+
+
+def test_a_labeler_that_takes_the_place_of_a_merge_gets_the_photo():
+    [found] = swapped("select", selection_labels=["label.face"])
+    assert found.document.flat["labels"].wires["image"].node == "photo"
