@@ -36,6 +36,11 @@ class Average(Selector):
             mask, fmean(overlaps) if overlaps else None, reason="copied from a lesson"
         )
 
+    @staticmethod
+    def deliver(answer: Mask, image: Image) -> Mask:
+        """Not matted, since a copied outline does not follow the photo's."""
+        return answer.resized(image.shape)
+
 
 def _copied(lessons: Sequence[tuple[Shape, Mask]], shape: Shape) -> Mask:
     return lessons[nearest_shape(shape, [each for each, _ in lessons])][1]

@@ -16,6 +16,7 @@ import numpy as np
 from photograft.imaging._matting_solver import Band, Sides, posterior
 from photograft.imaging._silhouette import Silhouette, is_sky_like
 from photograft.imaging.arrays import Array, Shape
+from photograft.imaging.colour_space import quantise
 from photograft.imaging.deferred import Deferred, assembled, supervisor
 from photograft.imaging.edges import Picture
 from photograft.imaging.odds import logit, sigmoid
@@ -43,6 +44,10 @@ _SLIVER = 1 / 150
 """Of each side: a little more than one of a segmenter's cells."""
 _PURE = 0.05
 """Coverage so near to 0 or 1 is taken for that."""
+_BAND = 4
+"""How far from its outline an enlarged matte is solved again, in its own pixels."""
+_FAINT = 8, 18
+"""The ranges of colour, in levels of 255, between which an edge comes out of the noise."""
 
 
 def refine_edges(
@@ -211,11 +216,22 @@ def _enlarged(matte: Array, image: Picture) -> Array | Deferred:
             own, places = _pixels_in(unknown, pixels)
             found = known.explain(own, (places + window.origin[::-1]) * scale)
             mean, variance = posterior(found, coverage[unknown].clip(0.02, 0.98))
+            plain = coverage[unknown]
             Band(pixels, unknown).solve(coverage, mean, variance)
-            coverage[unknown] = _snapped(coverage[unknown])
+            trust = _visible_edges(pixels, min(math.ceil(_BAND / scale.min()), _OVERLAP))[unknown]
+            coverage[unknown] = plain + trust * (_snapped(coverage[unknown]) - plain)
         return coverage[tile.inside(window)]
 
     return with_detail(matte, image.shape, open_ > 0, supervisor.get()(solved), _TILE)
+
+
+def _visible_edges(pixels: Array, radius: int) -> Array:
+    """From 0 where an outline crosses a plain surface, and a matte would follow the noise, to 1."""
+    square = np.ones((2 * radius + 1, 2 * radius + 1), np.uint8)
+    ranges = cv2.morphologyEx(cv2.blur(quantise(pixels), (3, 3)), cv2.MORPH_GRADIENT, square)
+    contrast = np.maximum(np.maximum(ranges[..., 0], ranges[..., 1]), ranges[..., 2])
+    visible: Array = cv2.LUT(contrast, np.interp(np.arange(256), _FAINT, (0, 1)).astype("f"))
+    return visible
 
 
 def _working_window(inside: Array, marked: Window, shape: Shape, reach: float) -> Window:

@@ -67,6 +67,13 @@ def test_a_small_matte_gains_the_detail_that_it_could_not_hold(twigs):
     assert np.abs(whole(enlarge_matte_later(small, photo)) - truth).sum() < 0.3 * plain
 
 
+def test_an_outline_across_a_plain_surface_does_not_follow_its_noise():
+    sky = np.random.default_rng(0).normal((0.5, 0.6, 0.8), 0.01, (300, 300, 3))
+    small = np.tile(np.float32(np.arange(100)[:, None] < 50), 100)
+    enlarged = whole(enlarge_matte_later(small, Image(sky)))
+    np.testing.assert_allclose(enlarged, resize(small, (300, 300)), atol=0.05)
+
+
 def test_a_gradient_and_a_grey_step_are_only_enlarged(twigs):
     graded = np.tile(np.linspace(0, 1, 75, dtype=np.float32)[:, None], 128)
     for small in (graded, np.float32(graded > 0.5) * np.float32(0.4)):
