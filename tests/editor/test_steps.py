@@ -163,3 +163,11 @@ def test_this_photo_only_refuses_to_change_what_all_photos_share(user):
     user.session.apply("Forget", lambda document: document.set("exposure.stops", 1))
     user.slide("stops", 0.2)
     assert user.graph["exposure"].setting("stops") == 1 and user.session.message.level == "hint"
+
+
+def test_undo_says_what_it_took_back_since_that_may_be_on_another_photo(user):
+    user.session.step_photo(1)
+    user.press(Qt.Key.Key_Z, CTRL)
+    assert user.session.message.text == "Undone: Finish recording."
+    user.press(Qt.Key.Key_Y, CTRL)
+    assert user.session.message.text == "Redone: Finish recording."

@@ -190,10 +190,14 @@ class Session:
         return True
 
     def undo(self) -> None:
+        if label := self.history.undo_label:  # What changes may be out of sight, on another photo.
+            self.show_message(f"Undone: {label}.")
         self.history.undo()
         self._document_changed()
 
     def redo(self) -> None:
+        if label := self.history.redo_label:
+            self.show_message(f"Redone: {label}.")
         self.history.redo()
         self._document_changed()
 
