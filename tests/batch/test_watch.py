@@ -134,7 +134,8 @@ def test_results_beside_the_photos_are_never_edited_again():
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Ctrl-C cannot be sent to one process")
-def test_the_command_edits_what_arrives_until_ctrl_c():
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_the_command_edits_what_arrives_until_it_is_stopped(stop):
     INBOX.mkdir()
     command = [
         sys.executable,
@@ -153,7 +154,7 @@ def test_the_command_edits_what_arrives_until_ctrl_c():
             (INBOX / "a.png").write_bytes(content("png"))
             assert process.stdout.readline() == "inbox/a.png -> out/a.png\n"
         finally:
-            process.send_signal(signal.SIGINT)
+            process.send_signal(stop)
         assert "Wrote 1 file" in process.stdout.read()
     assert process.returncode == 0
     assert np.asarray(PIL.Image.open("out/a.png")).shape == (200, 300, 3)

@@ -39,7 +39,7 @@ def test_long_text_stays_within_the_margins_and_shows_on_white_and_on_nothing():
 
 
 def test_no_photo_is_signed_until_the_user_says_how():
-    with pytest.raises(PhotograftError, match=r"'watermark'.*`text` or its `logo`"):
+    with pytest.raises(PhotograftError, match=r"'watermark'.*text or its logo"):
         photograft.load("watermark").run(grey((30, 40)))
 
 

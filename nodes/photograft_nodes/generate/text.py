@@ -95,7 +95,7 @@ def _built_in(line: str, em: int, weight: float) -> Array:
 
     for letter in sorted(set(line) - {"?"}):
         if not letter.isprintable() or np.array_equal(strip(letter), strip("?")):
-            raise PhotograftError(f"The built-in font has no {letter!r}. Set `font` to a file.")
+            raise PhotograftError(f"The built-in font has no {letter!r}. Set 'font' to a file.")
     return strip(line)
 
 

@@ -51,7 +51,7 @@ def watermark(
         mark = _written(text, colour, font)
         lines = mark.shape[0] / _EM
     else:
-        raise PhotograftError("Set its `text` or its `logo`.")
+        raise PhotograftError("Set its text or its logo.")
     inked = Window.whole(mark.shape) if mark.alpha is None else Window.covering(mark.alpha)
     if inked.is_empty or not opacity:
         return image

@@ -1,5 +1,6 @@
 """The command that runs a graph on photos."""
 
+import signal
 import sys
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
@@ -166,6 +167,7 @@ def follow(work: Iterable["Outcome"], total: int) -> list["Outcome"]:
 def _watched(watcher: "Watcher") -> list["Outcome"]:
     """Name each result as it is written, until Ctrl-C. Gives the last outcome of each photo."""
     latest: dict[Path | None, Outcome] = {}
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # That is how a service is stopped.
     say("Watching for photos. Ctrl-C ends it.")
     with suppress(KeyboardInterrupt):
         for outcome in watcher.forever():
