@@ -84,6 +84,15 @@ def test_a_graph_gives_the_same_pixels_after_its_node_gains_a_parameter(tmp_path
     assert np.array_equal(reopened.run(noise()), noise().pixels / 2)
 
 
+def test_a_groups_inputs_keep_their_order_in_a_file(tmp_path):
+    def inputs(macro):
+        kinds = (each.type for each in macro.document.flat.nodes.values())
+        return [kind.graph.inputs for kind in kinds if kind.name == "group"]
+
+    (macro := photograft.load("hdr-artistic")).save(tmp_path / "a.graft")
+    assert inputs(photograft.load(tmp_path / "a.graft")) == inputs(macro) != []
+
+
 def test_a_graph_that_was_moved_without_its_lessons_says_so(saved):
     shutil.rmtree(saved.with_suffix(".lessons"))
     with pytest.raises(FileError, match="lessons are missing"):

@@ -91,10 +91,9 @@ def _update_node(graph: GraphEntry, name: str, recorded: TypeEntry, kind: NodeTy
     node = graph.nodes[name]
     saved = SavedNode(dict(node.settings), dict(node.wires))
     for outer, fed in graph.inputs.items():
-        for target in [*fed]:
-            if (socket := Socket.of(target)).node == name:
+        for socket in map(Socket.of, fed):
+            if socket.node == name:
                 saved.promoted.setdefault(socket.port, []).append(outer)
-                fed.remove(target)
     try:
         migrate(name, saved, recorded.version, recorded.defaults, kind.lineage, kind.inputs)
     except Exception as error:  # A plug-in's migration may raise anything.
@@ -103,9 +102,11 @@ def _update_node(graph: GraphEntry, name: str, recorded: TypeEntry, kind: NodeTy
             f"'{kind.name}': {error!r}."
         ) from error
     node.settings, node.wires = saved.settings, saved.wires
-    for port, outers in saved.promoted.items():
-        for outer in outers:
-            graph.inputs[outer].append(str(Socket(name, port)))
+    for outer, fed in graph.inputs.items():
+        # What stays keeps its place, since the first socket gives the group's input its type.
+        own = [str(Socket(name, port)) for port, by in saved.promoted.items() if outer in by]
+        kept = [target for target in fed if Socket.of(target).node != name or target in own]
+        fed[:] = dict.fromkeys([*kept, *own])
 
 
 def _defaults(kind: NodeType) -> dict[str, object]:
