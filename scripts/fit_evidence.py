@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 from itertools import groupby
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import numpy as np
@@ -119,13 +120,17 @@ def _subjects(data: Path) -> Iterator[tuple[Trial, bool, Image, Array]]:
 
 
 def fit_words(data: Path) -> list[Case]:
+    """Close-ups teach these two models alone, and not the later stages, which lessons share."""
     vector = cache(lambda name: words.vector_of(data_sets.words_for(name), SIGLIP))
     tiles = lru_cache(1)(lambda photo, graph: words.tiles_of(image_of(photo), graph, SIGLIP))
 
     def cues(trial: Trial, graph: PatchGraph) -> Array:
         return words.word_cues(vector(trial.name), tiles(trial.truth.photo, graph), graph)
 
-    return _fit_stages("words", list(data_sets.word_trials(data)), cues)
+    with TemporaryDirectory() as scratch:
+        close_ups = set(data_sets.close_up_trials(data, Path(scratch)))
+        cases = _fit_stages("words", [*data_sets.word_trials(data), *close_ups], cues)
+    return [case for case in cases if case.trial not in close_ups]
 
 
 def fit_lessons(data: Path) -> list[Case]:

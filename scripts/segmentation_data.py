@@ -17,7 +17,7 @@ from PIL import Image as Picture
 
 from photograft.imaging.resample import blur, centres, resize
 from photograft.sdk import WORKING_SIZE, read_photo
-from photograft.values import Array, Box, Image
+from photograft.values import Array, Box, Image, Window
 from photograft_nodes.features.deep import deep_features, deep_map
 from photograft_nodes.segmentation.words import means_people
 
@@ -116,6 +116,41 @@ def word_trials(data: Path) -> Iterator[Trial]:
         chosen = _some([each for each in shown if share(each) > _SMALLEST], most, random)
         absent = [] if is_stuff(name) else _absent(data, shown, 1 + len(chosen) // 3, random)
         yield from (Trial(truth, name) for truth in chosen + absent)
+
+
+def close_up_trials(data: Path, scratch: Path) -> Iterator[Trial]:
+    """Things that fill the frame, as in a portrait of a pet. COCO has few such photos."""
+    random, classes = np.random.default_rng(0), by_class(data)
+    crops: list[tuple[Path, Path, str]] = []
+    for name, shown in classes.items():
+        large = [] if is_stuff(name) else [each for each in shown if share(each) > 0.03]
+        for each in large[:6]:
+            crop = scratch / "instances/images" / f"{each.photo.stem}-{name}.png"
+            if _write_close_up(each, crop, random):
+                crops.append((each.photo, crop, name))
+    for name in sorted({name for *_, name in crops if not means_people(name)}):
+        numbers = {each.photo: each.numbers for each in classes[name]}
+        own = [Marked(crop, numbers[photo]) for photo, crop, of in crops if of == name]
+        lacking = [Marked(crop, ()) for photo, crop, _ in crops if photo not in numbers]
+        yield from (Trial(truth, name) for truth in own + _some(lacking, len(own), random))
+
+
+def _write_close_up(things: Marked, crop: Path, random: np.random.Generator) -> bool:
+    """Of the largest of some things, if that has enough pixels."""
+    numbered = things.instances()
+    largest = numbered == np.bincount(numbered.ravel())[1:].argmax() + 1
+    corners = Box.around(largest).corners * numbered.shape[::-1]
+    margin = random.uniform(0.05, 0.4) * np.ptp(corners, axis=0).max()
+    window = Window.around(corners, margin, numbered.shape)
+    if min(window.shape) < 150:
+        return False
+    for folder, whole in (
+        ("images", image_of(things.photo).srgb_bytes()),
+        ("instances", beside(things.photo, "instances")),
+    ):
+        (crop.parents[1] / folder).mkdir(parents=True, exist_ok=True)
+        Picture.fromarray(whole[window]).save(crop.parents[1] / folder / crop.name)
+    return True
 
 
 def lesson_trials(data: Path) -> Iterator[Trial]:

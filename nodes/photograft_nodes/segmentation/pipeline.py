@@ -25,8 +25,11 @@ Source: TypeAlias = Literal["lessons", "words", "subject"]
 
 WORTH_A_LOOK = 0.3
 """Under this likelihood everywhere, the segmenter is not asked."""
-_LEAST_PRESENCE = {"lessons": 0.7, "words": 0.75, "subject": 0.7}
-"""From here on, at most a tenth of the held-out trials that lack the thing get a selection."""
+_LEAST_PRESENCE = {"lessons": 0.7, "words": 0.83, "subject": 0.7}
+"""From here on, at most a tenth of the held-out trials that lack the thing get a selection.
+
+For words it is a twentieth, since few of those trials show anything like the thing.
+"""
 _LIKELY = 2.5
 """The log odds of the likeliest place, where the thing is known to be there."""
 _FOREMOST, _BEHIND = 4.5, -5.5

@@ -20,8 +20,13 @@ def subject_likelihood(features: Features) -> Array:
     if features.backbone == HEADS_BACKBONE and features.midway is not None:
         odds = fitted("subject_first")(subject_features(graph, features.midway))
     else:
-        odds = fitted("layout")(layout_features(graph))
+        odds = odds_by_layout(graph)
     return reconsidered(odds.ravel(), graph, "subject")
+
+
+def odds_by_layout(graph: PatchGraph) -> Array:
+    """The log odds that each patch shows the subject, with any backbone."""
+    return fitted("layout")(layout_features(graph)).ravel()
 
 
 def person_likelihood(patches: Array) -> Array:

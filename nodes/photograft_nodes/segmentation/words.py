@@ -15,6 +15,7 @@ from photograft.values import Array, Backbone, Image, Shape, Window, patch_grid
 from photograft.values.vectors import normalised
 from photograft_nodes.backbones.siglip import SigLip
 from photograft_nodes.segmentation.evidence import PatchGraph, likelihood_from
+from photograft_nodes.segmentation.salience import odds_by_layout
 from photograft_nodes.segmentation.vocabulary import known
 
 PATCHES = 196
@@ -99,7 +100,10 @@ def tiles_of(image: Image, graph: PatchGraph, siglip: SigLip) -> list[Tile]:
 
 
 def word_cues(words: Array, tiles: list[Tile], graph: PatchGraph) -> Array:
-    """For each patch, how well the words suit it and the tiles around it, at both scales."""
+    """For each patch, how well the words suit it and the tiles around it, at both scales.
+
+    The last cue is how it stands out, since of a large animal only the head suits its name.
+    """
     nouns = known().plain
 
     def suitability(vectors: Array) -> Array:
@@ -117,7 +121,8 @@ def word_cues(words: Array, tiles: list[Tile], graph: PatchGraph) -> Array:
         maps[scale][window][..., :3] += weight * sample(suitability(tile.patches), places)
         maps[scale][window][..., 3:] += weight * suitability(tile.whole)
         weights[scale][window] += weight
-    return np.concatenate(maps / weights, axis=-1).reshape(len(graph.vectors), -1)
+    suiting = np.concatenate(maps / weights, axis=-1).reshape(len(graph.vectors), -1)
+    return np.column_stack([suiting, odds_by_layout(graph)])
 
 
 def _bare(text: str) -> str:

@@ -35,6 +35,12 @@ def test_words_select_what_they_name_with_no_lesson():
     assert result.confidence > 0.5
 
 
+@needs_data
+def test_words_select_all_of_an_animal_that_fills_the_frame():
+    result = told("dog").run(DATA / "products/dog6_01.jpg", size=640)
+    assert bounds(result).corners[:, 1].max() > 0.9 and not result.flags  # Down to its paws.
+
+
 def test_words_select_nothing_where_there_is_no_such_thing():
     result = told("dog").run(ASTRONAUT)
     assert result.value.is_empty and result.flags == ("thing: nothing found",)
