@@ -6,7 +6,7 @@ from PySide6.QtTest import QTest
 from photograft.io.weights import Model
 from photograft.samples import sample_photos
 
-COFFEE, SPOON, CUP = sample_photos()["coffee"], (0.6, 0.71), (0.5, 0.3)
+ASTRONAUT, HELMET, FLAG = sample_photos()["astronaut"], (0.8, 0.85), (0.05, 0.3)
 
 
 def type_words(user, text, enter=True):
@@ -24,20 +24,20 @@ def selects(user, position):
 
 
 def test_words_make_a_selection_and_other_words_change_it(user):
-    user.open("convert", COFFEE)
+    user.open("convert", ASTRONAUT)
     user.take_tool("click")
-    type_words(user, "the spoon")
-    assert (selects(user, SPOON), selects(user, CUP)) == (True, False)
-    type_words(user, "cup")
-    assert (selects(user, SPOON), selects(user, CUP)) == (False, True)
+    type_words(user, "the helmet")
+    assert (selects(user, HELMET), selects(user, FLAG)) == (True, False)
+    type_words(user, "flag")
+    assert (selects(user, HELMET), selects(user, FLAG)) == (False, True)
     assert list(user.session.document.learners) == ["selection"]
     user.session.undo()
-    assert user.space.toolbox.tool.words.text() == "the spoon"
+    assert user.space.toolbox.tool.words.text() == "the helmet"
 
 
 def test_the_download_is_told_before_it_begins(user, monkeypatch):
     monkeypatch.setattr(Model, "is_installed", property(lambda m: m.name != "siglip-base"))
-    user.open("convert", COFFEE)
+    user.open("convert", ASTRONAUT)
     user.take_tool("click")
     type_words(user, "dog", enter=False)
     assert "Return downloads 815 MB" in user.space.toolbox.tool.hint()
