@@ -7,7 +7,7 @@ from itertools import product
 from typing import Any
 
 from photograft.engine.declare import NodeType
-from photograft.engine.graph import Graph, Node, Socket, unused_name
+from photograft.engine.graph import Socket, unused_name
 from photograft.engine.groups import inner_graph, origin
 from photograft.engine.ports import to_json
 from photograft.errors import GraphError
@@ -43,7 +43,7 @@ def alternatives(
             changed, types[path] = _with_picture(changed.swap(path, kind), path), kind.name
         # A swapped learner may lack the input that another swap feeds.
         for path in swaps:
-            if _readers(document.flat, path) and not _readers(changed.flat, path):
+            if document.flat.consumers(path) and not changed.flat.consumers(path):
                 del types[path]
         for target, value in zip(sweeps, values, strict=True):
             if not _is_for_other_types(Socket.of(target), changed, swaps):
@@ -78,17 +78,14 @@ def _with_feeder(document: Document, target: str, kind: NodeType) -> tuple[Docum
     return wired, inside + slash + feeder
 
 
-def _readers(graph: Graph, name: str) -> list[Node]:
-    return [n for n in graph.nodes.values() if any(w.node == name for w in n.wires.values())]
-
-
 def _with_picture(document: Document, path: str) -> Document:
     """A new type that needs an image, where the old one had none, gets that of its reader."""
     inside, _, name = path.rpartition("/")
     graph = inner_graph(document.graph, inside)
     if "image" in graph[name].wires or "image" not in graph[name].type.inputs:
         return document
-    images = (reader.wires["image"] for reader in _readers(graph, name) if "image" in reader.wires)
+    readers = (graph[target.node] for target in graph.consumers(name))
+    images = (reader.wires["image"] for reader in readers if "image" in reader.wires)
     image = next((each for each in images if name not in graph.upstream(each.node)), None)
     if image is None:
         return document
