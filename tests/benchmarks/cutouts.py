@@ -12,8 +12,9 @@ nine classes. Two weights of the pick were chosen with them in view. They are in
 and each match is cut out with no marks. It is compared with the one outlined thing of its class
 that it overlaps most. Three of the classes have sketches.
 
-The flag for a thing that is unlike its sketch was set on TU-Berlin's sketches. It is measured on
-four sketches of each other class, in an index that has eight photos of only every second class.
+The flag for a thing that is unlike its sketch is measured on four sketches of each class, in an
+index that has eight photos of only every second class. Any flag of the pick counts. Its threshold
+was chosen on TU-Berlin's sketches, but with results for these classes in view.
 """
 
 import json
