@@ -10,7 +10,7 @@ from psd_tools.composite import blend as photoshop
 from photograft.imaging.colour_space import quantise
 from photograft.values import Image, Mask
 from photograft_nodes.composite.apply import apply, over
-from photograft_nodes.composite.modes import Blend
+from photograft_nodes.composite.modes import Blend, blended
 from tests.support import noise
 
 IN_CAIRO = ["darken", "multiply", "colour-burn", "lighten", "screen", "colour-dodge", "overlay",
@@ -44,6 +44,13 @@ def test_other_modes_agree_with_psd_tools(mode):
     below, above = inner(0), inner(1)
     expected = getattr(photoshop, IN_PSD_TOOLS[mode])(below.pixels.copy(), above.pixels.copy())
     np.testing.assert_allclose(apply(below, above, blend=mode).pixels, expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("mode", get_args(Blend))
+def test_a_flat_colour_blends_as_a_picture_of_it_does(mode):
+    colour = np.broadcast_to(np.float32([0.9, 0.4, 0.1]), (24, 32, 3))
+    below = noise().pixels
+    np.testing.assert_allclose(blended(below, colour, mode), blended(below, colour.copy(), mode))
 
 
 def test_dodge_and_burn_follow_the_specification_at_the_ends():

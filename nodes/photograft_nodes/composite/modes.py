@@ -26,6 +26,8 @@ def blended(backdrop: Array, source: Array, mode: Blend) -> Array:
     """Where a mode is defined from 0 to 1 only, the backdrop's light beyond that is kept."""
     if mode in _UNBOUNDED:
         return _UNBOUNDED[mode](backdrop, source)
+    if not source.strides[0]:  # The rows of a flat colour are all one, so one is worked on.
+        source = source[:1]
     source = source if is_bounded(source) else source.clip(0, 1)
     if is_bounded(backdrop):
         return _BOUNDED[mode](backdrop, source)
@@ -68,8 +70,7 @@ def with_luminosity(pixels: Array, target: Array) -> Array:
 
 def away_from_grey(pixels: Array, grey: Array, gain: Array) -> Array:
     """With each pixel's distance from its own grey multiplied by its own gain."""
-    result = as_rgb(grey)
-    result -= pixels
+    result: Array = as_rgb(grey) - pixels
     result *= as_rgb(1 - gain)
     result += pixels
     return result
@@ -93,13 +94,11 @@ def _with_saturation_of(pixels: Array, model: Array) -> Array:
     return result
 
 
-def _hard_light(b: Array, s: Array) -> Array:
-    """Multiply by the source's darker half, and screen with its lighter half."""
-    doubled = s + s
-    result: Array = np.minimum(doubled, 2 - doubled)
-    result *= b
-    doubled -= 1
-    result += doubled.clip(0, 1, out=doubled)
+def _overlay(b: Array, s: Array) -> Array:
+    """Multiply the backdrop's darker half by the source, and screen its lighter half."""
+    room = 1 - b
+    result: Array = np.minimum(room, b, out=room) * (s + s - 1)
+    result += b
     return result
 
 
@@ -124,9 +123,9 @@ _BOUNDED: dict[Blend, _Mode] = {
     "screen": lambda b, s: b + s - b * s,
     "colour-dodge": lambda b, s: np.minimum(1, b / np.maximum(1 - s, _TINY)),
     "add": lambda b, s: np.minimum(b + s, 1),
-    "overlay": lambda b, s: _hard_light(s, b),
+    "overlay": _overlay,
     "soft-light": _soft_light,
-    "hard-light": _hard_light,
+    "hard-light": lambda b, s: _overlay(s, b),
     "exclusion": lambda b, s: b + s - 2 * b * s,
     "subtract": lambda b, s: np.maximum(b - s, 0),
     "hue": lambda b, s: with_luminosity(_with_saturation_of(s, b), luminosity(b)),

@@ -153,16 +153,28 @@ def _matte(colours: Array, rough: Array, marks: Array, reach: float) -> Array:
     odds = np.zeros(depth.shape, np.float32)
     odds[unknown] = prior
     sides = _samples(colours, depth, unknown, odds * _untraced(marks, reach))
-    band, chance = Band(colours, unknown), sigmoid(prior)
-    pixels, places = _pixels_in(unknown, colours)
-    for round_ in range(2):
-        mean, variance = posterior(Sides(colours, sides).explain(pixels, places), chance)
-        coverage[unknown] = coverage[unknown] if round_ else mean
-        band.solve(coverage, mean, variance)
-        # Pixels that came out pure are nearer samples for the second round.
-        sides[0] |= cv2.erode(coverage, _AROUND) > 0.98
-        sides[1] |= cv2.dilate(coverage, _AROUND) < 0.02
+
+    def estimated(region: Array) -> tuple[Array, Array]:
+        found = Sides(colours, sides).explain(*_pixels_in(region, colours))
+        return posterior(found, sigmoid(odds[region]))
+
+    mean, variance = estimated(unknown)
+    coverage[unknown] = mean
+    mixed = unknown & _near_a_mix(coverage)
+    Band(colours, mixed).solve(coverage, mean[mixed[unknown]], variance[mixed[unknown]])
+    # Pixels that came out pure are nearer samples for a second round.
+    sides[0] |= cv2.erode(coverage, _AROUND) > 0.98
+    sides[1] |= cv2.dilate(coverage, _AROUND) < 0.02
+    mixed = unknown & _near_a_mix(coverage)
+    Band(colours, mixed).solve(coverage, *estimated(mixed))
     return _snapped(coverage)
+
+
+def _near_a_mix(coverage: Array) -> Array:
+    """Most of a wide band is plainly one side or the other, and solving it would change nothing."""
+    square = np.ones((7, 7), np.uint8)
+    near: Array = (cv2.erode(coverage, square) < 0.98) & (cv2.dilate(coverage, square) > 0.02)
+    return near
 
 
 def _samples(colours: Array, depth: Array, unknown: Array, odds: Array) -> list[Array]:
