@@ -63,6 +63,21 @@ def test_a_fault_in_a_shared_table_names_its_own_node():
         np.asarray(macro.run(LARGE))
 
 
+@pytest.mark.parametrize(
+    ("photo", "said"),
+    [(SMALL, "Node 'culprit': Some pixels"), (LARGE, "Some pixels")],
+    ids=["small", "large"],
+)
+def test_a_result_with_nan_is_not_written(photo, said, tmp_path):
+    @node("test.undefined")
+    def undefined(image: Image) -> Image:
+        return image.mapped(lambda pixels: np.where(pixels == 0, np.nan, pixels))
+
+    with pytest.raises(PhotograftError, match=f"{said} of the result are NaN"):
+        chain(undefined).run(photo).save(tmp_path / "result.jpg")
+    assert not list(tmp_path.iterdir())
+
+
 def test_bands_of_the_wrong_shape_are_blamed_on_their_maker():
     with pytest.raises(PhotograftError, match="Node 'culprit': ValueError"):
         chain(faulty_plugin.two_channels, "geometry.flip").run(LARGE)

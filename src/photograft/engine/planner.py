@@ -5,6 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from photograft.engine import flow
 from photograft.engine.context import WORKING_SIZE, Context, Photo
 from photograft.engine.declare import RESULT, FunctionType, Stage, declared_type
@@ -14,7 +16,7 @@ from photograft.engine.patterns import STEM, fill_pattern
 from photograft.engine.ports import REQUIRED, TURN, Port, fits, type_name
 from photograft.engine.task import Keep, Task, content_digest, file_digest, key_of, reachable
 from photograft.errors import FileError, GraphError, PhotograftError
-from photograft.imaging.arrays import read_only
+from photograft.imaging.arrays import read_only, require_numbers
 from photograft.values import Image, Mask, Strokes, Value, codec
 
 Outputs = Mapping[str, Task]
@@ -268,3 +270,8 @@ def _check_result(result: Any, declared: Any) -> None:
         and not isinstance(result, declared)
     ):
         raise TypeError(f"it returned {type(result).__name__}, but declares {declared.__name__}")
+    for output in result if isinstance(result, tuple) else [getattr(result, "answer", result)]:
+        if isinstance(output, Image | Mask):  # A large one is checked as it is written.
+            for field in vars(output).values():
+                if isinstance(field, np.ndarray):
+                    require_numbers(field)

@@ -34,6 +34,12 @@ def check_size(shape: Shape) -> None:
         )
 
 
+def require_numbers(pixels: Array) -> None:
+    """Refuse NaN, which a file would show as black."""
+    if np.isnan(pixels.min(initial=0)):
+        raise PhotograftError("Some pixels of the result are NaN, as from dividing 0 by 0.")
+
+
 def read_only(content: Any) -> Any:
     """The same content behind views that cannot be written to."""
     if isinstance(content, np.ndarray) and content.flags.writeable:

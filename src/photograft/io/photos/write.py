@@ -8,6 +8,7 @@ import numpy as np
 import pyvips
 
 from photograft.errors import FileError, suggestion
+from photograft.imaging.arrays import require_numbers
 from photograft.imaging.colour_space import are_alike, is_linear, quantise, to_linear
 from photograft.imaging.deferred import Draw, assembled
 from photograft.imaging.icc import LINEAR
@@ -139,7 +140,8 @@ def encode_value(
 
 
 def _levels(image: Image, band: Window) -> Array:
-    return quantise(image.region(band), image.depth)
+    require_numbers(pixels := image.region(band))
+    return quantise(pixels, image.depth)
 
 
 def _grey_if_it_was(pixels: Array, image: Image) -> Array:
