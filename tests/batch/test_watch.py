@@ -96,6 +96,16 @@ def test_a_newcomer_never_takes_an_earlier_photos_name(options, second, names, o
     assert shades_in(Path("out")) == dict(zip(names, (50, 200), strict=True))
 
 
+def test_earlier_pairs_of_one_name_are_not_read_when_another_arrives(monkeypatch):
+    wait = watching(photograft.load("convert"), delivery=Delivery(format="jpg"))
+    arrive("a.png", 50), arrive("a.jpg", 100), wait()
+    arrive("b.png", 150), arrive("b.jpg", 200)
+    read, at = set(), PhotoFile.at
+    monkeypatch.setattr(PhotoFile, "at", lambda path: read.add(path.name) or at(path))
+    assert len(wait()) == 2 and read == {"b.png", "b.jpg"}
+    assert sorted(shades_in(Path("out")).values()) == [50, 100, 150, 200]
+
+
 def test_a_rated_photo_keeps_its_number_and_the_others_are_not_read(monkeypatch):
     wait = watching(photograft.load("convert"), delivery=Delivery(name="{number}"))
     for name, shade in ("b.png", 50), ("a.png", 200):

@@ -1,6 +1,8 @@
 import pickle
 import subprocess
 import sys
+import threading
+import time
 import weakref
 from pathlib import Path
 
@@ -113,6 +115,32 @@ def test_on_a_cluster_a_crash_costs_only_its_item(tmp_path):
         found = dict(spread(square_or_crash, tmp_path, ["slow", "always", 3], 3, workers))
     assert isinstance(found.pop("always"), WorkerCrashError)
     assert found == {"slow": 0, 3: 9}
+
+
+def test_the_loss_of_a_clusters_last_worker_is_said_and_waited_out(caplog):
+    from distributed import LocalCluster
+
+    def rescue():
+        deadline = time.monotonic() + 20
+        while "has no workers" not in caplog.text and time.monotonic() < deadline:
+            time.sleep(0.05)
+        own.scale(1)
+
+    options = {"host": "127.0.0.1", "dashboard_address": None, "processes": False}
+    with LocalCluster(
+        n_workers=1,
+        protocol="tcp",
+        scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+        **options,
+    ) as own:
+        work = spread(pow, 2, range(20), 20, Workers(scheduler=own.scheduler_address))
+        first = next(work)
+        own.scale(0)
+        own.sync(own._correct_state)
+        (rescuer := threading.Thread(target=rescue)).start()
+        assert dict([first, *work]) == {n: 2**n for n in range(20)}
+        rescuer.join()
+    assert caplog.text.count("has no workers") == 1
 
 
 def test_a_clusters_workers_share_the_cores(cluster):

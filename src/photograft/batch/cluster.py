@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from functools import partial
 from itertools import islice
+from queue import Empty, SimpleQueue
 from typing import Any
 
 from photograft.batch.processes import cap_threads
@@ -19,7 +20,7 @@ from photograft.engine.provenance import loaded_sources
 from photograft.engine.registry import installed
 from photograft.errors import PhotograftError, WorkerCrashError
 
-_WAIT_SECONDS = 10
+_WAIT_SECONDS, _POLL_SECONDS = 10, 1
 
 
 def on_cluster(
@@ -40,8 +41,6 @@ def on_cluster(
     with client:
         work, crashed = cloudpickle.dumps(partial(_call, function, shared, loaded_sources())), []
         try:
-            if not client.nthreads():
-                logging.getLogger(__name__).warning("Waiting for workers to join %s.", address)
             for item, result in _completed(client, work, iter(items)):
                 if isinstance(result, WorkerCrashError):
                     crashed.append(item)
@@ -71,25 +70,27 @@ def _completed(client: Any, work: bytes, waiting: Iterator[Any]) -> Iterator[tup
 
     # A task, where scattered data would be lost with the workers that hold it.
     sent = client.submit(pickle.loads, work, pure=False)
-    running, finished = dict[Any, Any](), distributed.as_completed(loop=client.loop)
-
-    def top_up() -> None:
+    running, finished, had_workers = dict[Any, Any](), SimpleQueue[Any](), True
+    while True:
         slots = Counter[str]()
         for worker, threads in client.nthreads().items():
             slots[distributed.comm.get_address_host(worker)] += threads
+        if had_workers and not slots:
+            logging.getLogger(__name__).warning("The cluster has no workers. Waiting for one.")
+        had_workers = bool(slots)
         for item in islice(waiting, max(2 * slots.total() + 2 - len(running), 0)):
             task = cloudpickle.dumps((item, slots))
             running[future := client.submit(operator.call, sent, task, pure=False)] = item
-            finished.add(future)
-
-    top_up()
-    for future in finished:
+            future.add_done_callback(finished.put)
+        if not running:
+            return
         try:
-            result = future.result()
+            result = (future := finished.get(timeout=_POLL_SECONDS)).result()
+        except Empty:
+            continue  # Workers may have joined or left meanwhile.
         except distributed.KilledWorker:
             result = WorkerCrashError()
         yield running.pop(future), result
-        top_up()
 
 
 def _call(

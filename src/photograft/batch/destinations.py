@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Container, Sequence
 from pathlib import Path, PurePath
 
 from photograft.io.photos.write import LOSSLESS_SUFFIX
@@ -14,14 +14,17 @@ def destinations(
     wanted: Sequence[Path],
     mask_names: Collection[str] = (),
     holds_result: Callable[[Path, Path], bool] = lambda name, photo: False,
+    only: Container[Path] | None = None,
 ) -> list[Path]:
     """The wanted names, of which those that would clash keep their folders and old suffixes.
 
     A photo is listed once for each of its results. One whose earlier result has the name keeps it.
+    Telling that takes reading the photo, so with `only`, just those photos' names are settled.
     """
     names = list(wanted)
     clashing = _clashes(names, mask_names)
-    kept = {i for clash in clashing for i in clash if holds_result(names[i], photos[i])}
+    asked = (c for c in clashing if only is None or any(photos[index] in only for index in c))
+    kept = {i for clash in asked for i in clash if holds_result(names[i], photos[i])}
     for clash in clashing:
         parents = [photos[index].parent.resolve() for index in clash]
         if len(set(parents)) > 1:

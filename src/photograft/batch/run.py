@@ -241,7 +241,7 @@ class Batch:
             numbers = lasting_numbers(photos, files_of, ledger, self._ownership, only)
         names = [*chain.from_iterable(map(wanted, numbers, named))]
         paths = [photo.path for photo in named for _ in targets]
-        files = iter(destinations(paths, names, masks, holds_result))
+        files = iter(destinations(paths, names, masks, holds_result, only))
         jobs = []
         for number, photo in zip(numbers, named, strict=True):
             first, *others = (self._folder / next(files) for _ in targets)
