@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 from dataclasses import dataclass
@@ -13,10 +14,17 @@ if os.name == "nt":  # Off the screen, Qt does not look for the fonts of Windows
     os.environ.setdefault("QT_QPA_FONTDIR", os.path.expandvars(r"%WINDIR%\Fonts"))
 # Tests start photograft over a hundred times, and each start would compile it anew.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+# Parallel tests fill the cores, so the idle threads of BLAS and OpenMP must sleep, and not spin.
+os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 # A run in the background starts with Ctrl-C ignored, and some tests press it.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # All modules are loaded by now, and each full collection would search them.
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -1,6 +1,7 @@
 import doctest
 import importlib
 import inspect
+import linecache
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +22,7 @@ PUBLIC = {name: item for names in public_names().values() for name, item in name
 @pytest.mark.parametrize("module", WITH_EXAMPLES)
 def test_the_examples_in_docstrings_run(module, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    linecache.clearcache()  # Or doctest looks again at the files of all earlier tests.
     failed, tried = doctest.testmod(importlib.import_module(module), extraglobs={"np": np})
     assert tried and not failed
 

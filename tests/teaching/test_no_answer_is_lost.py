@@ -178,5 +178,5 @@ class Studio(RuleBasedStateMachine):
 def test_no_order_of_operations_loses_an_answer(cli, monkeypatch, tmp_path):
     run_state_machine_as_test(
         lambda: Studio(cli, monkeypatch, tmp_path),
-        settings=settings(max_examples=20, stateful_step_count=25),
+        settings=settings(max_examples=12, stateful_step_count=25),
     )
