@@ -1,8 +1,10 @@
 """Hiding, deleting and reordering the steps of a macro, each with the nodes that serve it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain
+from itertools import chain, pairwise
+
+import networkx as nx
 
 from photograft.editor.model.edits import node_types
 from photograft.editor.model.edits.building import frame_of
@@ -48,38 +50,81 @@ def delete(document: Document, path: str) -> Document:
 
 
 def move(document: Document, path: str, to: str) -> Document:
-    """Put a step in the place of another, which moves over."""
-    graph, links = document.graph, _links(document.graph)
-    start, end = (_index(links, _edits(document, each)[0]) for each in (path, to))
-    if start == end:
-        raise NotYetError("These belong to one edit, and move together.")
-    moving, passed = links[start], links[min(start, end) : max(start, end) + 1]
+    """Put a step in the place of another. One that would leave its layer takes the layer along."""
+    old, edits = document.graph, [_edits(document, each)[0] for each in (path, to)]
+    links, start, end = _row_of(old, *edits)
+    span = slice(min(start, end), max(start, end) + 1)
+    moving, passed, first = links[start], links[span], links[0].source.node
     for other in passed:
         for a, b in (moving, other), (other, moving):
-            if a is not b and _reframes(graph, a) and _is_tied_to_frame(document, b):
+            if a is not b and _reframes(old, a) and _is_tied_to_frame(document, b):
                 raise NotYetError(f"'{b.end}' was drawn for its side of '{a.end}', and must stay.")
-    source = links[0].source
+    for link, following in pairwise(passed):
+        if others := {user.node for user in _picture_users(old, link)} - following.members:
+            raise NotYetError(f"'{min(others)}' also uses the picture of '{link.end}' as it is.")
     links.insert(end, links.pop(start))
-    for link in links:
+    graph = _relinked(old, passed, links[span])
+    if any(_reframes(old, link) for link in passed):
+        graph = _with_helpers_reframed(old, graph, first, links)
+    if not nx.is_directed_acyclic_graph(graph.dag):
+        raise NotYetError("One of these steps has a mask or a setting that is made from the other.")
+    return document.edit(lambda _: laid_out(graph.checked()))
+
+
+def _row_of(graph: Graph, *edits: str) -> tuple[list[_Link], int, int]:
+    """The outermost row of links that has two edits in different ones, and their places in it."""
+    rows = [_links(graph, Document(graph).output().node)]
+    for links in rows:
+        start, end = (_index(links, edit) for edit in edits)
+        if start is None or end is None:
+            continue
+        if start != end:
+            return links, start, end
+        layer = links[start]
+        branches = (s.node for s in graph[layer.end].wires.values() if s.node in layer.members)
+        rows += [[k for k in _links(graph, name) if k.end in layer.members] for name in branches]
+    if len({edit.partition("/")[0] for edit in edits}) == 1:
+        raise NotYetError("These belong to one edit, and move together.")
+    raise NotYetError(
+        "These lie in different layers or branches. Rewire them in the Graph workspace."
+    )
+
+
+def _relinked(old: Graph, before: list[_Link], after: list[_Link]) -> Graph:
+    """With some successive links in another order, between the same neighbours."""
+    graph, source = old, before[0].source
+    for link in after:
         for name in link.members:
-            wires = {p: source if s == link.source else s for p, s in graph[name].wires.items()}
+            wires = {p: source if s == link.source else s for p, s in old[name].wires.items()}
             graph = graph.changed(name, wires=wires)
         source = Socket(link.end)
-    if any(_reframes(graph, link) for link in passed):
-        graph = _with_helpers_reframed(document.graph, graph, links)
-    return document.edit(lambda _: laid_out(graph.checked().with_output(source)))
+    for name, port in _picture_users(old, before[-1]):
+        graph = graph.changed(name, wires={**graph[name].wires, port: source})
+    is_last = Document(old).output().node == before[-1].end
+    return replace(graph, output=source) if is_last else graph
 
 
-def _with_helpers_reframed(old: Graph, graph: Graph, links: list[_Link]) -> Graph:
+def _picture_users(graph: Graph, link: _Link) -> list[Socket]:
+    """The inputs at which a link's picture is edited further."""
+
+    def is_edit(user: Socket) -> bool:
+        ends = graph[user.node].wires[user.port], Socket(user.node)
+        return all(graph.output_type(each) is Image for each in ends)
+
+    return [user for user in graph.consumers(link.end) if is_edit(user)]
+
+
+def _with_helpers_reframed(old: Graph, graph: Graph, start: str, links: list[_Link]) -> Graph:
     """Each step's selections, labelers and sliders look at the picture on its side of the crop."""
-    frames, start = dict[str, str](), _links(old)[0].source.node
+    frames = dict[str, str]()
     path, frame = {start, *(link.end for link in links)}, frame_of(old, start)
     for link in links:
-        for name in _helpers(old, link):
+        for name in (name for name in _helpers(old, link) if name not in path):
             if frames.setdefault(name, frame) != frame:
                 raise NotYetError(f"'{name}' would serve steps on both sides of a crop or a turn.")
             for port, source in old[name].wires.items():
-                if source.node in path and frame_of(old, link.source.node) != frame:
+                is_picture = source.node in path and old.output_type(source) is Image
+                if is_picture and frame_of(old, link.source.node) != frame:
                     graph = graph.changed(name, wires={**graph[name].wires, port: Socket(frame)})
         frame = link.end if _reframes(old, link) else frame
     return graph
@@ -100,10 +145,9 @@ def _edits(document: Document, path: str) -> list[str]:
     raise NotYetError("This step does not edit the picture yet.")
 
 
-def _links(graph: Graph) -> list[_Link]:
-    """The edits from the photo to the result."""
+def _links(graph: Graph, name: str) -> list[_Link]:
+    """The edits from the photo to a node."""
     links: list[_Link] = []
-    name = Document(graph).output().node
     while (source := source_of_type(graph[name], Image) or picture_source(graph, name)) is not None:
         own = set(graph.upstream(name)) - set(graph.upstream(source.node))
         images = frozenset(n for n in own if graph.output_type(Socket(n)) is Image)
@@ -112,11 +156,9 @@ def _links(graph: Graph) -> list[_Link]:
     return links
 
 
-def _index(links: list[_Link], path: str) -> int:
-    for index, link in enumerate(links):
-        if path.partition("/")[0] in link.members:
-            return index
-    raise NotYetError("This step is not on the image's path. Rewire it in the Graph workspace.")
+def _index(links: list[_Link], path: str) -> int | None:
+    name = path.partition("/")[0]
+    return next((index for index, link in enumerate(links) if name in link.members), None)
 
 
 def _reframes(graph: Graph, link: _Link) -> bool:
