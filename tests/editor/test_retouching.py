@@ -11,7 +11,7 @@ from photograft.editor.model.edits import step_edits
 from photograft.editor.model.state.recording import recording_of
 from photograft.editor.viewer import tool
 from photograft.engine.graph import Socket
-from photograft.values import Mask
+from photograft.values import Mask, Stroke, Strokes
 from tests.desk import pixels
 from tests.editor.user import CTRL, SHIFT, User
 from tests.io.photos.cameras import xmp
@@ -278,3 +278,13 @@ def test_a_picker_takes_its_first_click_on_the_picture_before_the_crop(user, nam
         assert np.allclose(node.setting("colour").rgb, np.divide(SKY, 255), atol=0.01)
     else:
         assert 0.4 < node.setting("temperature") < 0.8
+
+
+def test_the_offset_is_offered_only_for_strokes_that_go_by_it(user):
+    user.take_tool("clone")
+    user.draw([(0.3, 0.3)], CTRL)
+    user.draw([(0.5, 0.5)])
+    assert "offset_x" not in user.space.inspector.rows and "opacity" in user.space.inspector.rows
+    plain = Strokes((Stroke(((0.5, 0.5),), 0.05),))
+    user.session.apply("Set", lambda document: document.set("clone.strokes", plain))
+    assert "offset_x" in user.space.inspector.rows

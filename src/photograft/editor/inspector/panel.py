@@ -17,7 +17,7 @@ from photograft.editor.model.display.wording import (
     type_title,
 )
 from photograft.editor.model.edits import wiring
-from photograft.editor.model.edits.controls import Control, learner_state, step_controls
+from photograft.editor.model.edits.controls import Control, acting, learner_state, step_controls
 from photograft.editor.model.jobs.controller import Controller
 from photograft.editor.model.state.paths import node_at, split
 from photograft.editor.model.state.session import Change
@@ -67,7 +67,7 @@ class Inspector(QScrollArea):
 
     def _refresh(self) -> None:
         document, path = self.session.document, self.session.selected
-        wanted = path, step_controls(document, path) if path else []
+        wanted = path, acting(step_controls(document, path), self.session) if path else []
         place = self.session.inside, self.session.workspace
         if is_new := wanted != self._shown or place != self._place:
             self._place = place

@@ -6,6 +6,7 @@ from typing import Any
 from photograft.editor.model.display.pictures import Layer, Picture
 from photograft.engine.evaluator import NodeError
 from photograft.engine.graph import Socket
+from photograft.imaging.raw.development import Development
 from photograft.teaching.learner import Prediction
 from photograft.values import Array, PhotoMap
 from photograft.values.prompts import Prompts
@@ -45,3 +46,5 @@ class Summary:
     error: NodeError | None = None
     fingerprint: str = ""
     """The digest of what a mask covers."""
+    development: Development | None = None
+    """That of an image."""

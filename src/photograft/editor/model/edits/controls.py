@@ -7,15 +7,16 @@ from typing import Any, Literal, TypeVar
 
 from photograft.editor.model.display.results import Summary
 from photograft.editor.model.display.wording import title_of
-from photograft.editor.model.edits.node_types import APPLY, APPLY_EDIT, APPLY_IMAGE
+from photograft.editor.model.edits.node_types import APPLY, APPLY_EDIT, APPLY_IMAGE, AS_SHOT
 from photograft.editor.model.state.paths import innermost, node_at, origin, outermost, split
-from photograft.editor.model.state.ports import picture_source
+from photograft.editor.model.state.ports import SOURCE_OFFSET, picture_source
 from photograft.editor.model.state.session import Edit, NotYetError, Session
 from photograft.engine.context import Photo
 from photograft.engine.graph import Socket
 from photograft.engine.groups import GroupType
 from photograft.engine.ports import REQUIRED, Port
 from photograft.teaching.document import Document
+from photograft.values import Strokes
 
 State = Literal["default", "set", "wired", "guess", "learned", "corrected", "taught", "locked"]
 
@@ -44,7 +45,16 @@ class Control:
         return "set" if port in node_at(document, name).settings else "default"
 
     def value(self, session: Session, summaries: Mapping[str, Summary]) -> Any:
-        """None while it is unknown."""
+        """None while it is unknown. A temperature that is left as shot is given in kelvins."""
+        value = self._stored(session, summaries)
+        if value == 0 and self.own:
+            flat, (name, port) = session.document.flat, innermost(session.document, self.own)
+            if (flat[name].type.name, port) == AS_SHOT and (photo := picture_source(flat, name)):
+                development = summaries.get(photo.node, Summary()).development
+                return development and development.temperature
+        return value
+
+    def _stored(self, session: Session, summaries: Mapping[str, Summary]) -> Any:
         document = session.document
         if self.port.is_setting and self.learner:
             given = document.shown_answer(session.photo, self.learner)
@@ -154,6 +164,16 @@ def step_controls(document: Document, path: str) -> list[Control]:
         *controls_of(document, path),
         *(replace(c, title=f"Layer {c.title.lower()}") for c in more),
     ]
+
+
+def acting(controls: list[Control], session: Session) -> list[Control]:
+    """A step's controls, without its offset if each stroke has a source of its own."""
+    if not any(control.port.role in SOURCE_OFFSET for control in controls):
+        return controls
+    drawn = (control.value(session, {}) for control in controls if control.port.type is Strokes)
+    strokes = [stroke for each in drawn if each for stroke in each.strokes if not stroke.erases]
+    is_idle = strokes and all(stroke.source for stroke in strokes)
+    return [control for control in controls if not (is_idle and control.port.role in SOURCE_OFFSET)]
 
 
 def answer_control(document: Document, learner: str) -> Control:

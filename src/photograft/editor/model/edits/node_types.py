@@ -49,6 +49,8 @@ SELECTION_CHANGES = "mask."
 
 DEVELOPING = "raw."
 """Nodes of this category need the photo as it was read, so they come before all other steps."""
+AS_SHOT = "raw.develop", "temperature"
+"""At this input, 0 stands for the photo's own temperature."""
 WHITE_BALANCE = "adjust.white_balance"
 BASIC = {
     "White balance": {

@@ -33,6 +33,7 @@ from photograft.engine.planner import photo_key
 from photograft.engine.ports import Port
 from photograft.engine.task import Keep, Task, key_of
 from photograft.errors import FileError
+from photograft.imaging.raw.development import Development
 from photograft.io.photos.read import PhotoFile
 from photograft.io.photos.sidecars import sidecars_of
 from photograft.io.stamp import Stamp
@@ -268,4 +269,5 @@ def _summary(value: Any, under: Any, prediction: Any) -> Summary:
         value if Port("", type(value)).is_setting else None,
         replace(prediction, answer=None) if isinstance(prediction, Prediction) else None,
         fingerprint=codec.digest(value.coverage) if isinstance(value, Mask) else "",
+        development=Development.of(value.metadata) if _image(value) else None,
     )

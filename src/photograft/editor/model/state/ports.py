@@ -10,6 +10,7 @@ GUESS, OUTLINE, SCRIBBLES, LABEL_NAMES = "guess", "outline", "scribbles", "label
 PROMPTS, MIN_CONFIDENCE = "prompts", "min_confidence"
 CROP_EDGES = "crop_left", "crop_top", "crop_right", "crop_bottom"
 ON_PHOTO = "on_photo"
+SOURCE_OFFSET = "source_x", "source_y"
 
 
 def input_of_type(kind: NodeType, wanted: Any) -> str | None:

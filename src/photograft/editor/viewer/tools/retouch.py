@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QWidget
 
 from photograft.editor.model.display.handles import in_diagonals
 from photograft.editor.model.edits import node_types
+from photograft.editor.model.state.ports import SOURCE_OFFSET
 from photograft.editor.model.workflows.drawing import Drawing
 from photograft.editor.painting import place
 from photograft.editor.viewer.pen import ALT, Pen, draw_guide
@@ -84,7 +85,7 @@ class _Copier(_Retouching):
         (x, y), (right, down) = stroke.points[0], self._offset or (0, 0)
         # Strokes that a learner predicts have no source, and go by the node's own offset.
         offset = in_diagonals((right, down), self.view.frame.picture.shape or (1, 1))
-        ports = (str(node_types.kind(self.node).input_for(f"source_{axis}")) for axis in "xy")
+        ports = (str(node_types.kind(self.node).input_for(role)) for role in SOURCE_OFFSET)
         at_first = dict(zip(ports, (round(offset.real, 5), round(offset.imag, 5)), strict=True))
         sourced = replace(stroke, source=(x + right, y + down))
         self.add(sourced, {"hardness": self.bench.tip.hardness}, at_first)
