@@ -177,3 +177,16 @@ def test_a_raw_is_developed_before_all_other_steps(user, photo):
     user.adjust("RAW", "Develop")
     user.adjust("RAW", "Develop")
     assert steps(user) == ["develop", "exposure"] and user.session.selected == "develop"
+    user.session.undo()
+    assert steps(user) == ["exposure"]
+
+
+def test_develop_shows_the_temperature_as_shot_and_is_nudged_from_there(user, photo):
+    user.open("convert", photo)
+    user.adjust("RAW", "Develop")
+    user.wait()
+    field = user.space.inspector.rows["temperature"].field
+    assert field.box.value() == pytest.approx(6500, abs=50)
+    assert not user.graph["develop"].settings  # Or every other photo would get this one's.
+    user.press(Qt.Key.Key_Right, on=field.slider)
+    assert user.graph["develop"].setting("temperature") == pytest.approx(6600, abs=50)

@@ -106,3 +106,27 @@ def test_the_whole_pictures_grades_are_listed_above_the_parts(user, composite):
     user.pick(cards, "invert")
     user.press(Qt.Key.Key_Delete, on=cards)
     assert list(user.graph.nodes) == ["ground", "ball", "disc"]
+
+
+@pytest.mark.parametrize("composite", [False], indirect=True)
+def test_a_composite_is_selected_in_and_balanced_without_a_photo(user, composite):
+    before = light(user)
+    user.take_tool("rectangle")
+    user.draw([(0.01, 0.01), (0.2, 0.2)])
+    user.adjust("Invert")
+    changed = np.abs(light(user) - before).max(axis=2) > 0.01
+    assert changed[GROUND] and changed.mean() < 0.05
+    user.window.recorder.deselect.trigger()
+    user.take_tool("white balance")
+    user.draw([(DISC[1] / 160, DISC[0] / 120)])
+    assert np.ptp(light(user)[DISC]) < 0.01 < np.ptp(before[DISC])
+
+
+@pytest.mark.parametrize("composite", [False], indirect=True)
+def test_a_composite_gets_no_learner_since_none_could_be_corrected(user, composite):
+    user.adjust("Exposure")
+    document = user.session.document
+    user.click(user.space.inspector.rows["stops"].learn)
+    user.record()
+    user.wait_for_preview()
+    assert user.session.document is document and "composite" in user.session.message.text

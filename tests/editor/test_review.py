@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 
+from photograft.engine.cancel import Cancelled
 from photograft.engine.graph import Socket
 from photograft.macro import Macro
 from photograft.samples import sample_photos
@@ -189,3 +190,37 @@ def test_there_is_always_a_card_for_the_next_verdict(user, tmp_path):
     user.press(Qt.Key.Key_X, on=review.grid)
     user.wait_until(lambda: review.grid.keys == photos[:2])
     assert review.grid.selected_keys == [photos[1]]
+
+
+def test_taking_a_lesson_back_is_not_told_as_its_effect(user, tmp_path):
+    photos, changed = shoot(tmp_path / "shoot", photos=3), user.space.filmstrip.changed
+    user.open("develop", *photos)
+    user.wait()
+    photo = user.session.photo
+    user.session.apply("Correct", lambda document: document.correct(photo, "exposure", 1.5))
+    user.space.teaching.accept()
+    user.wait()
+    assert changed.isVisible()
+    user.session.undo()
+    assert not changed.isVisible()
+    user.wait()
+    assert not changed.isVisible()
+
+
+def test_a_long_check_holds_up_no_result_and_outlasts_a_correction(user, tmp_path, monkeypatch):
+    begun = []
+
+    def endless(_document, _evaluator, cancel):
+        begun.append(cancel)
+        cancel.wait()
+        raise Cancelled
+
+    monkeypatch.setattr("photograft.editor.model.workflows.teaching.check", endless)
+    photos, results = shoot(tmp_path / "shoot", photos=2), user.controller.results
+    user.open("develop", *photos)
+    user.wait_until(lambda: begun and not results.remaining, seconds=10)
+    cancel, photo = begun[-1], user.session.photo
+    user.session.apply("Correct", lambda document: document.correct(photo, "exposure", 1.5))
+    assert not cancel.is_set()
+    user.session.apply("Set", lambda document: document.set("result.curve", "linear"))
+    assert cancel.is_set()

@@ -11,8 +11,7 @@ from PySide6.QtCore import QSettings, Qt
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from photograft.editor.model.display.gallery import sample_for
-from photograft.editor.model.edits import node_types
-from photograft.editor.model.edits.building import with_photo
+from photograft.editor.model.edits.building import takes_photo, with_photo
 from photograft.editor.model.edits.parts import parts_of
 from photograft.editor.model.jobs.controller import Controller
 from photograft.editor.model.state.place import Place
@@ -69,9 +68,7 @@ class Files:
 
         def opened() -> None:
             session = self.session
-            needs_photo = any(
-                n.type.name == node_types.PHOTO for n in session.document.flat.nodes.values()
-            )
+            needs_photo = takes_photo(session.document.graph)
             if not needs_photo:  # Or the same result would be exported under each photo's name.
                 session.set_photos([])
             self._return_to_place(with_photos=not photos)

@@ -9,8 +9,10 @@ from photograft.editor.model.edits import node_types
 from photograft.editor.model.edits.arrange import free_place, moved, placed
 from photograft.editor.model.edits.wiring import new_name
 from photograft.editor.model.state.paths import nearest_upstream, origin
+from photograft.editor.model.state.session import NotYetError
 from photograft.engine.declare import NodeType
 from photograft.engine.graph import Graph, Socket
+from photograft.engine.groups import flatten
 from photograft.io.graphs.layout import COLUMN
 from photograft.teaching.document import Document
 from photograft.values import Image
@@ -38,6 +40,26 @@ def with_photo(graph: Graph) -> tuple[Graph, Socket]:
         if node.type.name == node_types.PHOTO:
             return graph, Socket(name)
     return built(graph, "photo", node_types.PHOTO)
+
+
+def takes_photo(graph: Graph) -> bool:
+    return any(node.type.name == node_types.PHOTO for node in flatten(graph).nodes.values())
+
+
+def is_composite(graph: Graph) -> bool:
+    """Whether it makes its picture from no photo, and so has none to keep corrections with."""
+    return graph.output is not None and not takes_photo(graph)
+
+
+def require_teachable(graph: Graph) -> None:
+    if is_composite(graph):
+        raise NotYetError("A composite has no photos to learn from. Just select and adjust it.")
+
+
+def selected_in(graph: Graph) -> Socket:
+    """The picture that a new selection looks at: the unedited photo, or a whole composite."""
+    result = Document(graph).output()
+    return result if is_composite(graph) else Socket(frame_of(graph, result.node))
 
 
 def frame_of(graph: Graph, name: str) -> str:

@@ -1,6 +1,7 @@
 """Every photo's result in small, with its confidence, made in the background."""
 
 import time
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -40,8 +41,8 @@ class Result:
     identity: str = ""
     key: str = ""
     """Names all that it was made from."""
-    lessons: str = ""
-    """Names the lessons that the macro had."""
+    lesson: object = None
+    """Stands for the last lesson before it was made."""
 
     def key_in(self, document: Document) -> str:
         """What the photo's lesson and corrections are filed under."""
@@ -73,6 +74,8 @@ class Results:
         """Those to look at again, and whether that is because the document has changed."""
         self._visible: Sequence[Path] = ()
         self._has_paused, self._document = False, session.document
+        self._lesson: object = None
+        """New with each lesson. It is None if lessons have since changed in another way."""
         session.subscribe(Change.OPENED, self._known.clear)
         session.subscribe(Change.DOCUMENT, self._document_changed)
         session.subscribe(Change.OPENED, self._outdate_all)
@@ -113,6 +116,8 @@ class Results:
     def _document_changed(self) -> None:
         """A correction or a verdict outdates only its own photo's result."""
         old, new, self._document = self._document, self._session.document, self._session.document
+        if old.lessons is not new.lessons:
+            self._follow_lessons(old, new)
         if old.graph is not new.graph or old.lessons != new.lessons or old.owners != new.owners:
             return self._outdate_all()
         identities = {
@@ -137,6 +142,16 @@ class Results:
                 self._outdated[path] = True
         return self._continue()
 
+    def _follow_lessons(self, old: Document, new: Document) -> None:
+        """Undoing and removing teach nothing, and finishing a recording changes every result."""
+        before, after = _answers(old), _answers(new)
+        if before != after:
+            is_no_news = self._session.history.redo_label or recording_of(old.graph)
+            self._lesson = object() if after - before and not is_no_news else None
+            for path in self.changed:
+                self._known[path] = replace(self._known[path], earlier=None)
+            self._session.notify(Change.RESULTS)
+
     def _photos_changed(self) -> None:
         photos = self._session.photos
         for gone in self._known.keys() - set(photos):
@@ -158,19 +173,21 @@ class Results:
         others = () if recording_of(document.graph) else self._outdated
         if batch := {path: self[path] for path in islice(chain(visible, others), _BATCH_PHOTOS)}:
             pause, self._has_paused = _PAUSE_AFTER_A_CHANGE * (not self._has_paused), True
-            self._queue.submit(partial(self._make, document, batch, pause), self._arrived)
+            self._queue.submit(
+                partial(self._make, document, self._lesson, batch, pause), self._arrived
+            )
 
     def _make(
-        self, document: Document, batch: dict[Path, Result], pause: float, job: Job
+        self, document: Document, lesson: object, batch: dict[Path, Result], pause: float, job: Job
     ) -> dict[Path, Result]:
         job.pause(pause)
         made, deadline = {}, time.monotonic() + _BATCH_SECONDS
-        planner, lessons = DocumentPlanner(document), _lessons_key(document)
+        planner = DocumentPlanner(document)
         for path, known in batch.items():
             job.pause()
             try:
                 snapshot = Snapshot(document, self._evaluator, path)
-                made[path] = _result(snapshot, planner, known, lessons, job)
+                made[path] = _result(snapshot, planner, known, lesson, job)
             except Cancelled:
                 raise
             except Exception as error:  # One photo's fault must not stop the others.
@@ -191,7 +208,7 @@ _NONE = Result()
 
 
 def _result(
-    snapshot: Snapshot, planner: DocumentPlanner, known: Result, lessons: str, job: Job
+    snapshot: Snapshot, planner: DocumentPlanner, known: Result, lesson: object, job: Job
 ) -> Result:
     photo, output = snapshot.require_photo(), snapshot.document.output()
     key = key_of(
@@ -200,7 +217,7 @@ def _result(
         planner.task(output, Context(photo, SIZE)).key,
     )
     if key == known.key:
-        return known if lessons == known.lessons else replace(known, earlier=None, lessons=lessons)
+        return replace(known, lesson=lesson)
     frame = snapshot.frame(output, SIZE, job, compare=True)
     original = PackedPicture.of(Picture(frame.before or frame.picture.base))
     if frame.error:
@@ -209,23 +226,17 @@ def _result(
         )
     picture = PackedPicture.of(frame.picture)
     is_lesson = snapshot.document.key_for(photo) in snapshot.document.lessons
-    taught_since = (
-        lessons
-        and known.lessons not in ("", lessons)
-        and known.identity == photo.identity
-        and not is_lesson
-    )
+    is_comparable = known.identity == photo.identity and not is_lesson
+    taught_since = is_comparable and lesson not in (None, known.lesson)
     differs = taught_since and picture and known.picture and not picture.looks_like(known.picture)
     seen = review(planner, output, photo, snapshot.evaluator, job.cancel)
     earlier = known.picture if differs else None
-    return Result(picture, original, earlier, seen, "", photo.digest, photo.identity, key, lessons)
+    return Result(picture, original, earlier, seen, "", photo.digest, photo.identity, key, lesson)
 
 
-def _lessons_key(document: Document) -> str:
-    """Empty while recording: finishing changes every result, which is no news."""
-    if recording_of(document.graph):
-        return ""
-    answers = (
-        each.digest for lesson in document.lessons.values() for each in lesson.answers.values()
+def _answers(document: Document) -> Counter[tuple[str, str]]:
+    """All that its lessons teach, whatever the learners are named."""
+    lessons = document.lessons.items()
+    return Counter(
+        (key, each.digest) for key, lesson in lessons for each in lesson.answers.values()
     )
-    return key_of(*document.lessons, *answers)

@@ -338,5 +338,5 @@ def correctable(photo: Photo | None, lesson: str | None) -> Photo:
     if lesson:
         raise NotYetError("This is a lesson's copy. Open its photo to correct it.")
     if photo is None:
-        raise NotYetError("Add a photo first.")
+        raise NotYetError("Corrections are kept with a photo, and none is open.")
     return photo

@@ -9,7 +9,7 @@ import numpy as np
 
 from photograft.drawing.painted import painted_answer
 from photograft.editor.model.edits import node_types
-from photograft.editor.model.edits.building import built, rewired
+from photograft.editor.model.edits.building import built, is_composite, rewired
 from photograft.editor.model.edits.controls import Control, controls_of, require_private
 from photograft.editor.model.jobs.controller import Controller
 from photograft.editor.model.jobs.queues import Job
@@ -32,6 +32,12 @@ from photograft.values.prompts import Prompt, PromptKind, Prompts
 SELECTION_BRUSH = "select"
 
 _LABELS = {"brush": "Brush", "outline": "Outline", "prompt": "Select", "refine": "Refine edge"}
+_PLAIN_SELECTIONS = {
+    "brush": node_types.PAINT_MASK,
+    "outline": node_types.FILL_OUTLINE,
+    "prompt": node_types.PROMPT,
+}
+"""These keep their marks in the graph, where a learner keeps them with a photo."""
 _ERASED_NOTHING = "There is nothing to erase there."
 _FAINT = 0.02
 """A change of coverage that nobody would see."""
@@ -168,6 +174,8 @@ def _step_for(mark: Mark, mask: str | None, graph: Graph) -> tuple[Graph, str]:
         return recording.step(graph, kind, mark.brush, **_brush_settings(kind, mark))
     if now and now.selection and _is_unused_selection(graph, now.selection):
         return graph, now.selection
+    if is_composite(graph):
+        return recording.new_selection(graph, _PLAIN_SELECTIONS[mark.kind])
     return recording.new_selection(graph)
 
 
@@ -194,7 +202,7 @@ def _is_unused_selection(graph: Graph, name: str) -> bool:
 
 
 def _recorded_control(document: Document, name: str) -> Control:
-    return next(c for c in controls_of(document, name) if c.port.type in (Mask, Strokes))
+    return next(c for c in controls_of(document, name) if c.port.type in (Mask, Strokes, Prompts))
 
 
 def _corrected_strokes(strokes: Strokes, stroke: Stroke, image: Image) -> Strokes:

@@ -9,6 +9,7 @@ from photograft.editor.model.edits.building import (
     built,
     frame_of,
     last_of_type,
+    require_teachable,
     rewired,
     with_photo,
 )
@@ -42,6 +43,7 @@ def learn(controller: Controller, socket: Socket) -> None:
     session, before = controller.session, set(controller.session.document.learners)
 
     def work(snapshot: Snapshot, _job: Job) -> Edit:
+        require_teachable(snapshot.document.graph)
         labeler, photo = labeler_for(snapshot), snapshot.photo
         return lambda document: with_learner(document, socket, labeler, photo)
 

@@ -13,7 +13,13 @@ import numpy as np
 
 from photograft.editor.model.display.wording import type_title
 from photograft.editor.model.edits import node_types, wiring
-from photograft.editor.model.edits.building import built, frame_of, rewired, with_photo
+from photograft.editor.model.edits.building import (
+    built,
+    require_teachable,
+    rewired,
+    selected_in,
+    with_photo,
+)
 from photograft.editor.model.edits.node_types import APPLY_EDIT, APPLY_MASK
 from photograft.editor.model.edits.steps import learners_at_work, mask_of
 from photograft.editor.model.jobs.controller import Controller
@@ -37,6 +43,7 @@ from photograft.values import Image, Labels, Mask
 
 
 def started(graph: Graph) -> Graph:
+    require_teachable(graph)
     if recording_of(graph):
         return graph
     return with_layout_entry(_with_result(graph), RECORDING, Recording(tuple(graph.nodes)))
@@ -66,8 +73,7 @@ def new_selection(
     graph: Graph, kind: str = node_types.LEARNERS[Mask], wanted: str = "selection", **settings: Any
 ) -> tuple[Graph, str]:
     graph = _with_result(graph)
-    image = Socket(frame_of(graph, _tip(graph).node))
-    graph, selection = built(graph, wanted, kind, image=image, **settings)
+    graph, selection = built(graph, wanted, kind, image=selected_in(graph), **settings)
     return with_selection(graph, selection.node), selection.node
 
 
@@ -140,7 +146,8 @@ def add(session: Session, label: str, build: AddStep, view: bool = False) -> Non
 
     def edit(document: Document) -> Document:
         added.append(add_step(document, build, Scope.of(session)))
-        return added[0].document
+        # A step that serves again leaves nothing to undo.
+        return document if added[0].document == document else added[0].document
 
     if session.apply(label, edit):
         session.own_selection = added[0].selection

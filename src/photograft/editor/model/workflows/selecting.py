@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from photograft.editor.model.edits import node_types
-from photograft.editor.model.edits.building import built, frame_of
+from photograft.editor.model.edits.building import built, selected_in
 from photograft.editor.model.jobs.controller import Controller
 from photograft.editor.model.jobs.queues import Job
 from photograft.editor.model.jobs.snapshot import Snapshot
@@ -33,8 +33,7 @@ def select_range(controller: Controller, position: Point, by_colour: bool, narro
     session = controller.session
 
     def pick(snapshot: Snapshot, job: Job) -> Colour:
-        graph = snapshot.document.graph
-        image = snapshot.value(frame_of(graph, snapshot.document.output().node), job)
+        image = snapshot.value(selected_in(snapshot.document.graph), job)
         at = image.photo_map.points([position]) * image.shape[::-1]
         window = Window.around(at, _PICKED_RADIUS, image.shape)
         if window.is_empty:

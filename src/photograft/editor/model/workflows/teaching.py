@@ -8,6 +8,7 @@ from pathlib import Path
 from photograft.console import count
 from photograft.editor.model.display.pictures import Picture
 from photograft.editor.model.display.results import Summary
+from photograft.editor.model.edits.building import require_teachable
 from photograft.editor.model.edits.steps import learners_at_work
 from photograft.editor.model.jobs.controller import Controller
 from photograft.editor.model.jobs.queues import Job, JobQueue
@@ -37,9 +38,11 @@ class Teaching:
         self._checked = ""
         self._scored: object = None
         self._sorted: object = None
+        # A check can take a minute, so neither the filmstrip nor a correction waits for it.
+        self._checks, self._is_check_due = controller.new_queue(), True
         controller.previews.when_idle.append(self._submit)
         self.session.subscribe(Change.OPENED, self._forget)
-        self.session.subscribe(Change.DOCUMENT, self._keep_corrections_private)
+        self.session.subscribe(Change.DOCUMENT, self._document_changed)
         self.session.subscribe(Change.RESULTS, self._results_arrived)
 
     def to_teach(self) -> dict[str, bool]:
@@ -75,6 +78,7 @@ class Teaching:
         shown, before = self.to_teach(), session.document
 
         def work(snapshot: Snapshot, job: Job) -> Edit:
+            require_teachable(snapshot.document.graph)
             photo, document = snapshot.require_photo(), snapshot.document
             if not shown:
                 raise NotYetError("Nothing here learns yet. Record a macro, or use 'Learn this'.")
@@ -102,9 +106,16 @@ class Teaching:
         self.sorts = sorts
         self._sort()
 
-    def _keep_corrections_private(self) -> None:
+    def _document_changed(self) -> None:
+        before, now, self._before = self._before, self.session.document, self.session.document
+        if before.graph is not now.graph or before.lessons != now.lessons:
+            self._checks.cancel()
+            self._is_check_due = True
+        self._keep_corrections_private(before)
+
+    def _keep_corrections_private(self, before: Document) -> None:
         """Those that are made with "This photo only" are not ticked for teaching."""
-        session, before, self._before = self.session, self._before, self.session.document
+        session = self.session
         if session.this_photo_only:
             now, photo = session.document, session.photo
             changed = (p for p in now.learners if now.given(photo, p) != before.given(photo, p))
@@ -135,7 +146,9 @@ class Teaching:
         if document.lessons:
             queue.submit(partial(_lesson_pictures, snapshot), self._show_lessons)
         if document.learners and document.graph.output and not recording_of(document.graph):
-            queue.submit(partial(self._check, snapshot, self._checked))
+            if self._is_check_due:
+                self._checks.submit(partial(self._check, snapshot, self._checked))
+            self._is_check_due = False
         elif self.robustness:
             self._forget()
 
@@ -162,7 +175,7 @@ class Teaching:
 
     def _forget(self) -> None:
         self.robustness, self.scores, self._choices = {}, {}, {}
-        self._checked, self._sorted = "", None
+        self._checked, self._sorted, self._is_check_due = "", None, True
         self.session.notify(Change.TEACHING | Change.THUMBNAILS)
 
 

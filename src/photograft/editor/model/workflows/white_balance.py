@@ -35,7 +35,7 @@ def pick(controller: Controller, position: Point) -> None:
         [place] = given.photo_map.points([position])
         shifts = neutralising(_light_at(given, place))
         values = {s: s.port.clamp(round(v, 3)) for s, v in zip(sliders, shifts, strict=True)}
-        return basic.setting(values, scope, snapshot.require_photo())
+        return basic.setting(values, scope, snapshot.photo)
 
     controller.compute_edit("Pick white balance", work)
 

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QLineEdit, QProgressBar, QWidget
 
 from photograft.editor import theme
 from photograft.editor.model.edits import node_types
-from photograft.editor.model.edits.building import frame_of
+from photograft.editor.model.edits.building import selected_in
 from photograft.editor.model.workflows import downloads
 from photograft.editor.model.workflows.drawing import Mark
 from photograft.editor.model.workflows.words import select_by_words, words_input
@@ -156,7 +156,7 @@ class Click(MarkingTool):
         if picture := self.picture():
             self.controller.embeddings.prepare(picture.node)
         elif graph.output:
-            self.controller.embeddings.prepare(frame_of(graph, graph.output.node))
+            self.controller.embeddings.prepare(selected_in(graph).node)
 
 
 def _prompt(gesture: PromptKind, stroke: Stroke) -> Prompt:
