@@ -5,21 +5,38 @@ Numba takes half a second to load, so a module of kernels is imported only when 
 
 import math
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from contextlib import suppress
+from typing import Any, TypeAlias, cast
 
 import numba
 import numpy as np
+from numba.core.caching import FunctionCache
 
 Kernel: TypeAlias = Callable[..., Any]
 
-kernel: Callable[[Kernel], Kernel] = numba.njit(
-    cache=True, nogil=True, fastmath=True, error_model="numpy"
-)
-"""Compiles a function once for each machine. It lets other threads run, and expects no NaN."""
-inlined: Callable[[Kernel], Kernel] = numba.njit(
-    cache=True, fastmath=True, error_model="numpy", forceinline=True
-)
-"""For a function on single numbers. A kernel's loop cannot run on vectors while it makes a call."""
+
+class _CacheIfPossible(FunctionCache):  # type: ignore[misc]
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(OSError):  # On a full disk, the next run compiles again.
+            super().save_overload(sig, data)
+
+
+def _compiled(function: Kernel, **options: bool) -> Kernel:
+    compiled: Any = numba.njit(fastmath=True, error_model="numpy", **options)(function)
+    with suppress(RuntimeError):  # No folder can be written, as in a read-only container.
+        compiled._cache = _CacheIfPossible(function)
+    return cast(Kernel, compiled)
+
+
+def kernel(function: Kernel) -> Kernel:
+    """Compiles a function once for each machine. It lets other threads run, and expects no NaN."""
+    return _compiled(function, nogil=True)
+
+
+def inlined(function: Kernel) -> Kernel:
+    """For a function on single numbers. A loop cannot run on vectors while it makes a call."""
+    return _compiled(function, forceinline=True)
+
 
 _f, _i = np.float32, np.int32
 _ROOT_OF_A_HALF = _f(0.5**0.5).view(_i)
