@@ -114,6 +114,17 @@ class Macro:
             self.set(f"{name}.{port}", value)
         return Socket(name)
 
+    def set_output(self, node: str) -> Self:
+        """Choose the node whose value is the result.
+
+        Parameters
+        ----------
+        node
+            Its name.
+        """
+        self.document = self.document.edit(lambda graph: graph.with_output(node))
+        return self
+
     def swap(self, name: str, kind: str | Callable[..., Any]) -> Self:
         """Give a node another type. It keeps its wires and, if of the same kind, its lessons.
 

@@ -76,7 +76,11 @@ def test_memory_does_not_grow_with_the_height(run):
 
 @pytest.mark.parametrize(
     ("steps", "said"),
-    [([HALVE], "is not the picture"), ([("Mul", {}, np.float32([255]))], "from 0 to 1")],
+    [
+        ([HALVE], "is not the picture"),
+        ([("Mul", {}, np.float32([255]))], "from 0 to 1"),
+        ([("Mul", {}, np.float32([2])), ("Sub", {}, np.float32([1]))], "from 0 to 1"),
+    ],
 )
 def test_a_network_that_gives_something_else_is_refused(run, steps, said):
     with pytest.raises(FileError, match=rf"mine\.onnx.*{said}"):

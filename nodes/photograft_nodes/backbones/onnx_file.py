@@ -73,6 +73,26 @@ class PictureNetwork:
         """The size at which a picture is fed: the wanted one, unless the network fixes another."""
         return self.fixed_sides[0] or wanted[0], self.fixed_sides[1] or wanted[1]
 
+    def as_planes(self, output: Array, wanted: Shape, count: int = 0) -> Array | None:
+        """An output as (planes, height, width), or None if it is no map of the picture.
+
+        Height and width are the axes shaped most like the input. If that leaves a doubt, the
+        number of planes decides, and then the input's layout.
+        """
+        stack = output[0] if output.ndim == 4 and len(output) == 1 else output
+        stack = stack[None] if stack.ndim == 2 else stack
+        if stack.ndim != 3 or not stack.size:
+            return None
+        height, width = self.input_shape(wanted)
+
+        def misfit(planes: Array) -> tuple[float, bool]:
+            skew = np.log(planes.shape[1] * width / (planes.shape[2] * height))
+            return round(abs(skew), 1), len(planes) != count
+
+        layouts = stack, stack.transpose(2, 0, 1)
+        planes = min(layouts if self.planes_first else layouts[::-1], key=misfit)
+        return planes if min(planes.shape[1:]) > 1 else None
+
     def run(self, srgb: Array, wanted: Shape, scaling: Scaling, channels: Channels) -> Array:
         """Its first output, for float32 sRGB pixels scaled to `input_shape(wanted)`."""
         checkpoint()

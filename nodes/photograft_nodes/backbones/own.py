@@ -28,7 +28,9 @@ class OnnxBackbone(Backbone, tag="photograft.backbone.onnx"):
     def embed(self, srgb: Array, grid: Shape) -> Embedding:
         wanted = grid[0] * self.patch_size, grid[1] * self.patch_size
         try:
-            whole, patches = _embed(self.content, srgb, wanted, self.scaling, self.channels)
+            whole, patches = _embed(
+                self.content, srgb, wanted, self.scaling, self.channels, self.width
+            )
         except ValueError as error:
             raise FileError(f"Cannot use the backbone '{self.identity}': {error}") from error
         if patches.shape[:2] != grid:
@@ -60,17 +62,16 @@ _network = lru_cache(maxsize=2)(PictureNetwork.opened)
 
 
 def _embed(
-    content: bytes, srgb: Array, wanted: Shape, scaling: Scaling, channels: Channels
+    content: bytes, srgb: Array, wanted: Shape, scaling: Scaling, channels: Channels, depth: int = 0
 ) -> Embedding:
+    """`depth` is the number of features, once that is known."""
     network = _network(content)
     output = network.run(srgb, wanted, scaling, channels).astype(np.float32)
     height, width = network.input_shape(wanted)
-    if output.ndim == 4 and len(output) == 1 and output.size:
-        # A network that takes planes first nearly always gives them first too.
-        patches = output[0].transpose(1, 2, 0) if network.planes_first else output[0]
-        if min(patches.shape[:2]) > 1:
-            return Embedding(patches.mean(axis=(0, 1)), np.ascontiguousarray(patches))
-    elif output.ndim == 3 and len(output) == 1 and output.size:
+    if output.ndim == 4 and (planes := network.as_planes(output, wanted, depth)) is not None:
+        patches = np.ascontiguousarray(planes.transpose(1, 2, 0))
+        return Embedding(patches.mean(axis=(0, 1)), patches)
+    if output.ndim == 3 and len(output) == 1 and output.size:
         [tokens], common = output, math.gcd(height, width)
         for side in (side for side in range(1, common + 1) if common % side == 0):
             rows, columns = height // side, width // side

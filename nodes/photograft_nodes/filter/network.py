@@ -114,7 +114,8 @@ class _Network(NamedTuple):
             )
         black, white = _BLACK_AND_WHITE["0 to 255" if output.dtype == np.uint8 else self.scaling]
         result = (result.astype(np.float32) - black) / (white - black)
-        if not 0 < zoom <= _MOST_ZOOM or np.median(result[::8, ::8]) > 2:
+        dark, middling = np.percentile(result[::8, ::8], [2, 50])
+        if not 0 < zoom <= _MOST_ZOOM or dark < -0.4 or middling > 2:
             raise ValueError(f"its output is too large, or does not run from {self.scaling}.")
         return np.ascontiguousarray(result[..., ::-1] if self.channels == "bgr" else result)
 

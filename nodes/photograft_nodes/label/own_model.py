@@ -8,7 +8,7 @@ import numpy as np
 
 from photograft.imaging.odds import sigmoid
 from photograft.sdk import FileError, Range, WorkingImage, file_digest, node
-from photograft.values import Array, Labels, Region, Shape
+from photograft.values import Array, Labels, Region
 from photograft_nodes.backbones.onnx_file import (
     MAX_SIDE,
     Channels,
@@ -20,6 +20,8 @@ from photograft_nodes.label.heads import firmed
 
 _STRIDE = 32
 """Most networks that take any size halve it five times, and need it to divide evenly."""
+_OVERSHOOT = 0.3
+"""How far rounding, or a cubic resize at a network's end, may take a chance beyond 0 and 1."""
 
 
 @node("label.onnx", advanced=True)
@@ -43,7 +45,12 @@ def onnx_labels(
     try:
         network = _network(model, file_digest(model))
         output = network.run(image.srgb(), (rows, columns), scaling, channels)
-        coverages = _coverages(output, network.input_shape((rows, columns)), len(names))
+        if (planes := network.as_planes(output, (rows, columns), len(names))) is None:
+            raise ValueError(
+                f"its first output, {list(output.shape)}, is not a map of the picture."
+            )
+        usual = _usual_range(network, max(rows, columns), scaling, channels)
+        coverages = _coverages(planes, usual, len(names))
     except (OSError, ValueError) as error:
         raise FileError(f"Cannot use the model {model}: {error}") from error
     named: dict[str, Array] = {}
@@ -58,9 +65,18 @@ def _network(path: Path, digest: str) -> PictureNetwork:
     return PictureNetwork.opened(read_model(path))
 
 
-def _coverages(output: Array, fed: Shape, named: int) -> dict[int, Array]:
+@lru_cache(maxsize=2)
+def _usual_range(
+    network: PictureNetwork, side: int, scaling: Scaling, channels: Channels
+) -> tuple[float, float]:
+    """Of its output for patches of colour. One photo's scores may all look like chances."""
+    colours = np.random.default_rng(0).random((8, 8, 3), np.float32)
+    output = network.run(colours, (side, side), scaling, channels)
+    return float(output.min()), float(output.max())
+
+
+def _coverages(planes: Array, usual: tuple[float, float], named: int) -> dict[int, Array]:
     """The classes that are there, from a map of class numbers, of scores, or of chances."""
-    planes = _as_planes(output, fed, named)
     top = int(planes.max())
     whole = planes.dtype.kind != "f" or (planes == np.rint(planes)).all()
     if len(planes) == 1 and whole and (named > 1 or top > 1) and planes.min() >= 0:
@@ -70,7 +86,11 @@ def _coverages(output: Array, fed: Shape, named: int) -> dict[int, Array]:
     if named not in (0, len(planes)):
         raise ValueError(f"it has {len(planes)} classes, but `classes` names {named}.")
     planes = planes.astype(np.float32)
-    bounded = planes.min() >= 0 and planes.max() <= 1
+    lowest, highest = min(planes.min(), usual[0]), max(planes.max(), usual[1])
+    # As scores, one map that is never negative would select all of every photo.
+    white = 255 if len(planes) == 1 and highest > 1 + _OVERSHOOT else 1
+    if bounded := lowest > -_OVERSHOOT and highest < white + _OVERSHOOT:
+        planes = (planes / white).clip(0, 1)
     if bounded and not (len(planes) > 1 and np.allclose(planes.sum(axis=0), 1, atol=0.01)):
         chances = planes
     else:
@@ -80,19 +100,3 @@ def _coverages(output: Array, fed: Shape, named: int) -> dict[int, Array]:
             scores = scores - np.where(scores == best, second, best)
         chances = sigmoid(scores)
     return {n: firmed(chance) for n, chance in enumerate(chances) if chance.max() > 0.5}
-
-
-def _as_planes(output: Array, fed: Shape, named: int) -> Array:
-    """As (classes, height, width). Height and width are the axes shaped most like the input."""
-    stack = output[0] if output.ndim == 4 and len(output) == 1 else output
-    stack = stack[None] if stack.ndim == 2 else stack
-
-    def misfit(planes: Array) -> tuple[float, bool]:
-        skew = np.log(planes.shape[1] * fed[1] / (planes.shape[2] * fed[0]))
-        return round(abs(skew), 1), len(planes) != named
-
-    if stack.ndim == 3 and stack.size:
-        planes = min(stack, stack.transpose(2, 0, 1), key=misfit)
-        if min(planes.shape[1:]) > 1:
-            return planes
-    raise ValueError(f"its first output, {list(output.shape)}, is not a map of the picture.")

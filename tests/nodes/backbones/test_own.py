@@ -27,10 +27,11 @@ def saved(model, folder):
         chain(ANY_SIZE, POOL),
         chain([1, 3, 64, 64], POOL),
         chain([1, "height", "width", 3], TO_PLANES, POOL, TO_PIXELS),
+        chain(ANY_SIZE, POOL, TO_PIXELS),
         chain(ANY_SIZE, *TOKENS),
         chain(ANY_SIZE, *TOKENS, CLASS_AND_REGISTERS),
     ],
-    ids=["map", "fixed size", "channels last", "tokens", "class and register tokens"],
+    ids=["map", "fixed size", "channels last", "Swin's", "tokens", "class and register tokens"],
 )
 def test_each_layout_gives_the_grid_that_is_asked_for(model, tmp_path):
     backbone = onnx_backbone(path := saved(model, tmp_path), "0 to 1")

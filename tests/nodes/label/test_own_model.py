@@ -79,6 +79,21 @@ def test_a_single_map_is_one_region(label, last):
     assert halves(label(chain(PLANES, GREEN, last), "leaf"), "leaf") == [0, 1]
 
 
+CHANCE = GREEN, ("Mul", {}, np.float32(2)), ("Sigmoid", {})
+
+
+@pytest.mark.parametrize("white", [1.0, 1.1, 255.0])
+def test_chances_may_overshoot_or_run_to_255(label, white):
+    model = chain(PLANES, *CHANCE, ("Mul", {}, np.float32(white)))
+    assert halves(label(model, "leaf"), "leaf") == [0, 1]
+
+
+def test_scores_that_happen_to_lie_from_0_to_1_on_a_photo_are_still_scores(tmp_path):
+    (path := tmp_path / "mine.onnx").write_bytes(chain(PLANES, GREEN).SerializeToString())
+    greyish = Image(np.full((32, 32, 3), 0.55))  # Each of its scores is 0.4.
+    assert onnx_labels(greyish, path, "leaf").names == ["leaf"]
+
+
 def test_classes_may_be_unnamed_left_out_or_joined(label):
     assert label(LAYOUTS["scores"], "").names == ["class 0", "class 1"]
     assert label(LAYOUTS["scores"], ", green,").names == ["green"]
