@@ -17,7 +17,7 @@ from photograft.batch.run import Batch
 from photograft.engine.context import Context
 from photograft.errors import PhotograftError
 from photograft.macro import Macro
-from photograft.sdk import Cancelled, node
+from photograft.sdk import Cancelled, Prediction, learner, node
 from photograft.teaching.planner import DocumentPlanner
 from photograft.values import Image
 from tests.engine import faulty_plugin
@@ -76,6 +76,36 @@ def test_a_result_with_nan_is_not_written(photo, said, tmp_path):
     with pytest.raises(PhotograftError, match=f"{said} of the result are NaN"):
         chain(undefined).run(photo).save(tmp_path / "result.jpg")
     assert not list(tmp_path.iterdir())
+
+
+def answering(predict):
+    @learner("test.answering")
+    class Answering:
+        @staticmethod
+        def untaught(image: Image) -> Prediction[Image]:
+            return predict(image)
+
+    return chain(Answering)
+
+
+@pytest.mark.parametrize(
+    ("predict", "said"),
+    [
+        (lambda image: image, "returned Image, but declares Prediction"),
+        (lambda image: Prediction(image.pixels), "returned ndarray, but declares Image"),
+        (lambda image: Prediction(image, 87), "a confidence is from 0 to 1, not 87"),
+    ],
+)
+def test_a_wrong_prediction_is_blamed_on_its_learner(predict, said):
+    with pytest.raises(PhotograftError, match=f"Node 'culprit': .*{said}"):
+        answering(predict).run(SMALL)
+
+
+def test_a_confidence_may_be_one_of_numpys_numbers(tmp_path):
+    PIL.Image.fromarray(SMALL).save(photo := tmp_path / "a.png")
+    macro = answering(lambda image: Prediction(image, np.float32(0.5)))
+    [outcome] = macro.run_all([photo], tmp_path / "out")
+    assert (outcome.state, outcome.review.confidence) == ("written", 0.5)
 
 
 def test_bands_of_the_wrong_shape_are_blamed_on_their_maker():

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args, get_origin
 
 import numpy as np
 
@@ -264,13 +264,13 @@ def _item(whole: Task, index: int) -> Task:
 
 
 def _check_result(result: Any, declared: Any) -> None:
-    if (
-        isinstance(declared, type)
-        and issubclass(declared, Value)
-        and not isinstance(result, declared)
-    ):
-        raise TypeError(f"it returned {type(result).__name__}, but declares {declared.__name__}")
-    for output in result if isinstance(result, tuple) else [getattr(result, "answer", result)]:
+    kind = get_origin(declared) or declared
+    if isinstance(kind, type) and issubclass(kind, Value):
+        if not isinstance(result, kind):
+            raise TypeError(f"it returned {type(result).__name__}, but declares {kind.__name__}")
+        if hasattr(result, "answer") and get_args(declared):  # A learner's prediction.
+            _check_result(result.answer, get_args(declared)[0])
+    for output in result if isinstance(result, tuple) else [result]:
         if isinstance(output, Image | Mask):  # A large one is checked as it is written.
             for field in vars(output).values():
                 if isinstance(field, np.ndarray):

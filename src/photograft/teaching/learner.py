@@ -10,6 +10,7 @@ from photograft.engine.migration import Lineage, Migration
 from photograft.engine.ports import GUESS, Port
 from photograft.teaching.estimators import with_stored_estimators
 from photograft.values import Value
+from photograft.values.assessment import as_confidence
 
 A = TypeVar("A", covariant=True)
 C = TypeVar("C", bound=type)
@@ -35,6 +36,10 @@ class Prediction(Value, Generic[A], tag="photograft.prediction", formerly="Predi
     """Why a person should look at this photo, such as "nothing found"."""
     reason: str = ""
     """What led to the answer, for people."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "confidence", as_confidence(self.confidence))
+        super().__post_init__()
 
 
 @dataclass(frozen=True, eq=False)
