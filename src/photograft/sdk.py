@@ -41,6 +41,7 @@ from photograft.io.photos.read import (
     read_bytes,
     read_photo,
 )
+from photograft.io.photos.sidecars import sidecar_orientation
 from photograft.io.photos.write import encode_photo
 from photograft.io.reports.sheet import write_sheet
 from photograft.io.stamp import Stamp
@@ -108,6 +109,7 @@ __all__ = [
     "read_strokes",
     "read_trimap",
     "replacing",
+    "sidecar_orientation",
     "spread",
     "unused_name",
     "write_atomically",

@@ -20,7 +20,7 @@ from photograft_nodes.index._catalogue import Catalogue, Entry
 from photograft_nodes.index._encoding import encode
 from photograft_nodes.index._publish import publish
 from photograft_nodes.index._recipe import Recipe
-from photograft_nodes.index._reconcile import Report
+from photograft_nodes.index._reconcile import Report, stamp_of
 
 _SECONDS_BETWEEN_COMMITS = 2
 _TIME_FOR_PUBLISHING = 0.03
@@ -51,7 +51,7 @@ def describe(recipes: dict[str, Recipe], order: Order) -> Described | str:
         )
         data = dict(zip(order.spaces, map(encode, values), strict=True))
         described = Described(photo.digest, order.identity or photo.identity, data)
-        if Stamp.of(photo.path) != order.stamp:
+        if stamp_of(photo.path) != order.stamp:
             return "It changed while it was being indexed. Try again."
     except ModelError:
         raise
@@ -140,6 +140,6 @@ class Filling:
 
 def _is_unchanged(path: str, stamp: Stamp) -> bool:
     try:
-        return Stamp.of(Path(path)) == stamp
+        return stamp_of(Path(path)) == stamp
     except OSError:
         return False

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from photograft.sdk import FileError, PhotoFile, Stamp, checkpoint, find_photos
+from photograft.sdk import FileError, PhotoFile, Stamp, checkpoint, find_photos, sidecar_orientation
 from photograft_nodes.index._catalogue import Catalogue, Entry
 
 
@@ -49,8 +49,13 @@ def reconcile(
     new = {path: stamp for path, stamp in fresh.items() if path not in known}
     moves = _moves(new, {path: known[path] for path in absent}, unplugged)
     for old, path in moves.items():
-        catalogue.move(known[old].id, path, fresh.pop(path))
+        entry = known[old]
+        is_same = _orientation(entry.stamp) == _orientation(fresh[path])
+        catalogue.move(entry.id, path, fresh.pop(path) if is_same else entry.stamp)
     report.moved, absent = len(moves), absent - moves.keys()
+    # What is missing from a folder that was renamed is missing from its new name.
+    renamed = {folder for folder in {Path(old).parent for old in moves} if not folder.exists()}
+    inside |= {path for path in known if Path(path).parent in renamed} if renamed else set()
 
     gone = missing = absent & inside
     if not prune:
@@ -63,6 +68,16 @@ def reconcile(
     return fresh
 
 
+def stamp_of(photo: Path) -> Stamp:
+    """Its times are followed by any orientation from a sidecar, which changes what is described."""
+    (size, times), orientation = Stamp.of(photo), sidecar_orientation(photo)
+    return Stamp(size, f"{times} {orientation}" if orientation else times)
+
+
+def _orientation(stamp: Stamp) -> list[str]:
+    return stamp.times.split()[2:]
+
+
 def _compare(
     catalogue: Catalogue, known: dict[str, Entry], paths: list[str], report: Report
 ) -> dict[str, Stamp]:
@@ -71,10 +86,14 @@ def _compare(
     for path in paths:
         checkpoint()
         try:
-            stamp, entry = Stamp.of(Path(path)), known.get(path)
+            stamp, entry = stamp_of(Path(path)), known.get(path)
             if entry and entry.stamp == stamp:
                 continue
-            if entry and any(name in (entry.digest, entry.identity) for name in _names(path)):
+            if (
+                entry
+                and _orientation(entry.stamp) == _orientation(stamp)
+                and any(name in (entry.digest, entry.identity) for name in _names(path))
+            ):
                 catalogue.move(entry.id, path, stamp)
             else:
                 fresh[path] = stamp

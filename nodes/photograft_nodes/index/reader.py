@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -78,7 +79,8 @@ class Reader:
     def describe(self, space: str, picture: Edges | Image) -> Description:
         """A query, described as the photos of a space were."""
         recipe = self._recipe(space)
-        return recipe.describe(picture, self._vocabulary(space) if recipe.has_words else None)
+        query = recipe.describe(picture, self._vocabulary(space) if recipe.has_words else None)
+        return replace(query, rows=normalised(query.rows)) if isinstance(query, Vectors) else query
 
     def word_scores(self, space: str, query: Words) -> Array:
         """The cosine of each photo's words with the query's, by the photo's id."""

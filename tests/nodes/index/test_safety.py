@@ -26,6 +26,9 @@ from tests.kept.write_format_1 import KEPT
 from tests.support import link
 
 NAMES = "cat", "coffee", "rocket", "pagoda", "peaks"
+XMP = """<x:xmpmeta xmlns:x="adobe:ns:meta/">
+<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">
+<rdf:Description xmlns:tiff="http://ns.adobe.com/tiff/1.0/" %s/></rdf:RDF></x:xmpmeta>"""
 
 
 @pytest.fixture
@@ -98,6 +101,23 @@ def test_photos_that_leave_an_empty_folder_behind_have_moved(drive, index):
     for photo in list((drive / "usb").iterdir()):
         photo.rename(drive / photo.name)
     assert "5 photos: 2 moved." in index(drive).out
+
+
+def test_a_photo_that_is_deleted_while_its_folder_is_renamed_is_dropped(drive, index):
+    index(drive)
+    (drive / "rocket.jpg").unlink()
+    assert "4 photos: 4 moved, 1 removed" in index(drive.rename(drive.with_name("new"))).out
+
+
+def test_a_photo_is_described_again_when_a_sidecar_turns_it(drive, index):
+    index(drive)
+    sidecar = drive / "rocket.xmp"
+    sidecar.write_text(XMP % 'tiff:Orientation="6"')
+    assert "1 changed" in index(drive).out
+    sidecar.write_text(XMP % 'tiff:Orientation="6" tiff:Artist="Ana"')
+    assert "nothing changed" in index(drive).out
+    (drive / "rocket.jpg").rename(drive / "without its sidecar.jpg")
+    assert "1 changed, 1 moved" in index(drive).out
 
 
 def test_finding_moved_photos_of_one_size_takes_linear_work(tmp_path, monkeypatch):

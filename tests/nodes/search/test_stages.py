@@ -97,7 +97,8 @@ def test_a_plug_in_adds_a_space_of_its_own(cli, library, tmp_path):
     upside_down = tmp_path / "upside down.png"
     cv2.imwrite(str(upside_down), cv2.imread(str(sample_photos()["meadow"]))[::-4, ::4])
     call = cli("search", index, "--like", upside_down, "--space", "hues", "--json")
-    assert json.loads(call.out)["matches"][0]["path"] == str(library / "meadow.jpg")
+    best = json.loads(call.out)["matches"][0]
+    assert best["path"] == str(library / "meadow.jpg") and 0.95 < best["score"] < 1.01
     cli("index", library, "-o", index, "--method", "shog", "--drop", "hues")
     assert "no space 'hues'" in cli("search", index, "--like", upside_down, "--space", "hues").err
 

@@ -58,6 +58,17 @@ def orientation_by(sidecars: Sequence[bytes]) -> int | None:
     return next((int(m[1]) for each in sidecars[::-1] if (m := _ORIENTATION.search(each))), None)
 
 
+def sidecar_orientation(photo: Path) -> int | None:
+    """The EXIF orientation that an XMP file beside a photo puts in place of its own, if any.
+
+    Parameters
+    ----------
+    photo
+        The photo's file, which is not read.
+    """
+    return orientation_by(sidecars_of(photo))
+
+
 def with_sidecar(tags: Tags, sidecar: Tags) -> Tags:
     """A sidecar is newer than the file. Exiv2 gives its properties as EXIF and IPTC too."""
     if sidecar.text("Xmp.xmp.Rating"):
