@@ -194,6 +194,15 @@ def test_average_precision_agrees_with_scikit_learn(tmp_path):
     assert average_precision(found, set(np.compress(right, files))) == pytest.approx(expected)
 
 
+def test_a_setting_that_cannot_matter_is_said_to_be_so(cli):
+    macro = graph(left_of)
+    macro.add("unused", "value.number")
+    macro.set_output("mask").save("g.graft")
+    test_set = "--test", "photos/a.png", "--truth", "masks"
+    assert "do not lead" in cli("compare", "g.graft", "--sweep", "unused.value=1,2", *test_set).err
+    assert not cli("compare", "g.graft", "--sweep", "mask.edge=0.1,0.2", *test_set).err
+
+
 def test_values_may_hold_commas_and_stay_text_in_the_table(cli):
     graph(left_of).save("g.graft")
     sweeps = "--sweep", 'mask.note="a, b",[1, 2]', "--sweep", "mask.note==1+1,$x^$"
@@ -214,11 +223,13 @@ def test_values_may_hold_commas_and_stay_text_in_the_table(cli):
         ("--test photos --truth gone/{stem}.png", "no truth for"),
         ("--test photos --truth masks --library photos", "this one does not"),
         ("--test photos --truth masks --plot masks/a.png --overwrite", "not from a comparison"),
+        ("--test photos --truth masks --csv spare.jpg --overwrite", "not from a comparison"),
         ("--test photos --truth masks --csv g.graft --overwrite", "one of the originals"),
     ],
 )
 def test_a_wrong_call_says_why(cli, arguments, message):
     graph(left_of).save("g.graft")
+    PIL.Image.new("RGB", (4, 4)).save("spare.jpg")
     call = cli("compare", "g.graft", *arguments.split())
     assert call.status == 2 and message in call.err
 

@@ -107,14 +107,15 @@ def compare(
 
 
 def _check_destination(path: Path, overwrite: bool, inputs: list[Path]) -> None:
+    from photograft.io.photos.decode import PHOTO_SUFFIXES
     from photograft.io.photos.read import read_bytes
     from photograft.io.reports.drawing import SOFTWARE
     from photograft.io.same_file import require_free
 
-    # A PNG could be any of the photos, masks or sketches that the graph or a pattern leads to.
+    # A picture could be any of the photos, masks or sketches that the graph or a pattern leads to.
     signatures = SOFTWARE.encode(), b"Matplotlib"  # The first release drew with that.
-    is_png = path.suffix.lower() == ".png" and path.exists()
-    if is_png and not any(signature in read_bytes(path)[:200] for signature in signatures):
+    is_picture = path.suffix.lower() in PHOTO_SUFFIXES and path.exists()
+    if is_picture and not any(signature in read_bytes(path)[:200] for signature in signatures):
         raise FileError(f"{path} exists, and is not from a comparison. Choose another name.")
     require_free(path, inputs, overwrite)
 

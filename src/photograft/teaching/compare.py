@@ -1,6 +1,7 @@
 """Scoring alternatives of a graph on the same photos: its lessons in folds, or a test set."""
 
 import itertools
+import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -22,6 +23,10 @@ from photograft.teaching.planner import DocumentPlanner
 AVERAGED = "averaged macro"
 _FOLDS = 5
 _SIZES = (1, 3, 5, 10, 20, 50, 100)
+_NO_DIFFERENCE = (
+    "'%s' and '%s' differ only in nodes that do not lead to the result. "
+    "Those that fill an index take part only with --library."
+)
 
 Advance: TypeAlias = Callable[..., object]
 """Called after each trial, and with `(0, more=N)` when N more trials have been planned."""
@@ -156,18 +161,22 @@ def score_on_test_set(
     folds = _folds(document, _learners(document, output)) or [[]]
     sizes = sorted({0, *_sizes(sum(map(len, folds)))})
     advance(0, more=len(alternatives) * len(sizes) * len(cases))
-    rows = []
+    rows, first_with = [], dict[tuple[str, ...], str]()
     for alternative in alternatives:
         with _naming(alternative):
-            ready = prepare(alternative.document)
+            ready, keys = prepare(alternative.document), []
         for size, (index, case) in itertools.product(sizes, enumerate(cases)):
             chosen = _starting_after(index % len(folds), folds)[:size]
             lessons = {digest: each for digest, each in ready.lessons.items() if digest in chosen}
             planner = DocumentPlanner(replace(ready, lessons=lessons, corrections={}))
             with _naming(alternative, case.name):
-                found = evaluator.value(planner.task(output, Context(case.photo, WORKING_SIZE)))
+                task = planner.task(output, Context(case.photo, WORKING_SIZE))
+                found = evaluator.value(task)
+            keys.append(task.key)
             rows.append(PhotoScore(alternative.name, size, case.name, case.score(found)))
             advance()
+        if (twin := first_with.setdefault((*keys,), alternative.name)) != alternative.name:
+            logging.getLogger(__name__).warning(_NO_DIFFERENCE, twin, alternative.name)
     return Comparison(measure, rows, _choices(alternatives))
 
 
