@@ -28,7 +28,7 @@ def write_data_set(document: Document, folder: Path) -> None:
     require_undamaged(document)
     if not document.lessons:
         raise GraphError("There are no lessons to write. An export holds none.")
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+    if folder.exists() and (not folder.is_dir() or any(p.is_file() for p in folder.rglob("*"))):
         raise FileError(f"{folder} is not empty. Choose a new folder for the lessons.")
     for name, content in _files(document):
         write_atomically(folder / as_file_name(name), content)
