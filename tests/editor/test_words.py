@@ -35,6 +35,22 @@ def test_words_make_a_selection_and_other_words_change_it(user):
     assert user.space.toolbox.tool.words.text() == "the helmet"
 
 
+def test_words_can_be_changed_on_an_approved_photo_which_keeps_its_selection(user):
+    user.open("convert", ASTRONAUT)
+    user.session.set_scope(False)
+    user.take_tool("click")
+    type_words(user, "the helmet")
+    user.adjust("Invert")
+    user.press(Qt.Key.Key_A)
+    user.wait_for_preview()
+    type_words(user, "flag")
+    assert user.graph["selection"].setting("text") == "flag" and selects(user, HELMET)
+    assert "keeps its selection" in user.session.message.text
+    user.session.set_scope(True)
+    type_words(user, "refused")
+    assert user.space.toolbox.tool.words.text() == "flag"
+
+
 def test_the_download_is_told_before_it_begins(user, monkeypatch):
     monkeypatch.setattr(Model, "is_installed", property(lambda m: m.name != "siglip-base"))
     user.open("convert", ASTRONAUT)

@@ -71,6 +71,8 @@ class Tool(Pointer):
     @property
     def scope_hint(self) -> str:
         """Whom a new step would be for."""
+        if not self.session.photo_path:
+            return ""
         return "On this photo only. " if self.session.this_photo_only else "For every photo. "
 
     def begin(self) -> None:

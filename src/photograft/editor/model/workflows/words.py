@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from photograft.editor.model.edits.controls import Control
+from photograft.editor.model.edits.controls import Control, learner_state
 from photograft.editor.model.state.session import NotYetError, Session
 from photograft.editor.model.workflows import recording
 from photograft.engine.graph import Socket
@@ -10,6 +10,7 @@ from photograft.engine.ports import WORDS
 from photograft.teaching.document import Document
 
 _LABEL = "Select by words"
+_KEPT = "The words apply to other photos. A lesson or an approved photo keeps its selection."
 
 
 def words_input(document: Document, target: Control | None) -> Socket | None:
@@ -26,6 +27,8 @@ def select_by_words(session: Session, target: Control | None, text: str) -> None
     if words := words_input(session.document, target):
         if session.apply(_LABEL, lambda document: _told(document, session, words, text)):
             session.select(words.node, view=True)
+            if learner_state(session.document, session.photo, words.node) in ("taught", "locked"):
+                session.show_hint(_KEPT)
     elif text:
         recording.add(session, _LABEL, partial(recording.new_selection, text=text), view=True)
 
@@ -33,6 +36,7 @@ def select_by_words(session: Session, target: Control | None, text: str) -> None
 def _told(document: Document, session: Session, words: Socket, text: str) -> Document:
     if session.this_photo_only and words.node not in document.private_nodes:
         raise NotYetError("Every photo shares this selection's words. Choose 'All photos' first.")
-    if session.photo and text:  # Its correction would hide what the words find.
+    is_corrected = learner_state(document, session.photo, words.node) == "corrected"
+    if session.photo and text and is_corrected:  # That would hide what the words find.
         document = document.correct(session.photo, words.node, None)
     return document.set(words, text)

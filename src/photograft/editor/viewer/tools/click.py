@@ -149,6 +149,7 @@ class Click(MarkingTool):
     def _select_by_words(self) -> None:
         self.words.setModified(False)
         select_by_words(self.session, self.target, self.words.text().strip())
+        self.words.setText(self._told)  # Words that were refused must not seem to apply.
         self.view.setFocus()
 
     def _prepare(self) -> None:
