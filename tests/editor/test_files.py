@@ -2,6 +2,7 @@ import json
 import shutil
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -245,3 +246,22 @@ def test_saving_again_adds_no_step_to_undo(user, photo, tmp_path):
     user.press(Qt.Key.Key_S, CTRL)
     user.wait_for_preview()
     assert user.session.history.redo_label == "Weaken"
+
+
+def test_recovered_photos_are_still_exported_with_their_sub_folders(
+    user, photo, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("photograft.editor.model.jobs.controller._PAUSE_BEFORE_AUTOSAVE", 0)
+    (day := tmp_path / "shoot" / "monday").mkdir(parents=True)
+    photo.rename(day / photo.name)
+    written = []
+    user.controller.autosave.write = lambda *given: written.append(given)
+    user.open("convert", day.parent)
+    user.adjust("Invert")
+    user.wait_until(lambda: written)
+    *documents, manifest = written[0]
+    user.session.sources = []
+    user.controller.recover(Mock(manifest=manifest, read=lambda: documents))
+    user.wait_for_preview()
+    user.export(tmp_path / "out")
+    assert (tmp_path / "out" / "monday" / photo.name).exists()

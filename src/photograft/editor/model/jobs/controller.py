@@ -270,6 +270,7 @@ class Controller:
         def restore(documents: tuple[Document, Document]) -> None:
             path = Path(os.fsdecode(manifest.path)) if manifest.path else None
             self.session.open(documents[0], os.fsdecode(manifest.name), path, documents[1])
+            self.session.sources = [Path(os.fsdecode(each)) for each in manifest.sources]
             self.session.add_photos(Path(os.fsdecode(photo)) for photo in manifest.photos)
 
         self.enqueue(read, restore)
@@ -285,14 +286,17 @@ class Controller:
     def _queue_autosave(self) -> None:
         session = self.session
         document, saved = session.document, session.saved
-        name, path, photos = session.name, session.path, session.photos
+        name, path, photos, sources = session.name, session.path, session.photos, session.sources
 
         def write(job: Job) -> None:
             if document is saved:
                 return self.autosave.clear()
             job.pause(_PAUSE_BEFORE_AUTOSAVE)
             manifest = Manifest(
-                os.fsencode(name), bytes(path) if path else None, list(map(bytes, photos))
+                os.fsencode(name),
+                bytes(path) if path else None,
+                [*map(bytes, photos)],
+                [*map(bytes, sources)],
             )
             try:
                 return self.autosave.write(document, saved, manifest)

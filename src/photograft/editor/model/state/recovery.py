@@ -23,6 +23,8 @@ class Manifest(msgspec.Struct, frozen=True):
     name: bytes
     path: bytes | None
     photos: list[bytes]
+    sources: list[bytes] = []
+    """The folders that they were found in, whose sub-folders an export keeps."""
 
 
 @dataclass(frozen=True)
