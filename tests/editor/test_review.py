@@ -9,6 +9,7 @@ from photograft.engine.cancel import Cancelled
 from photograft.engine.graph import Socket
 from photograft.macro import Macro
 from photograft.samples import sample_photos
+from photograft.teaching.review import Review
 from photograft.values import Stroke, Strokes
 from tests.editor.user import CTRL, SHIFT, User
 
@@ -224,3 +225,35 @@ def test_a_long_check_holds_up_no_result_and_outlasts_a_correction(user, tmp_pat
     assert not cancel.is_set()
     user.session.apply("Set", lambda document: document.set("result.curve", "linear"))
     assert cancel.is_set()
+
+
+def test_the_filmstrip_is_sorted_by_the_latest_confidences(user, tmp_path, monkeypatch):
+    def review(planner, _output, photo, *_):
+        """Photo 2 is the least sure once the step is shared, and photo 1 after a lesson."""
+        worst = "01.png" if planner.document.lessons else "02.png"
+        return Review(0.7 if photo.name == worst and not planner.document.owners else 0.9)
+
+    monkeypatch.setattr("photograft.editor.model.jobs.results.review", review)
+    session, photos = user.session, shoot(tmp_path / "shoot", photos=3)
+    user.open("develop", *photos)
+    own = session.document.keep_to(session.photo, ["result"])
+    session.open(own, "Untitled", None)
+    user.wait()
+    session.apply("Share", lambda document: document.keep_to(None, ["result"]))
+    user.wait()
+    assert session.photos[0] == photos[2]
+    user.space.teaching.accept()
+    user.wait()
+    assert session.photos == [photos[1], photos[2], photos[0]]
+
+
+def test_reliability_goes_with_the_lessons_that_it_was_found_on(user, tmp_path):
+    user.open("develop", *shoot(tmp_path / "shoot", photos=2))
+    for _ in range(2):
+        user.space.teaching.accept()
+        user.wait_for_preview()
+        user.session.step_photo(1)
+        user.wait_for_preview()
+    user.wait_until(lambda: user.space.teaching.robustness)
+    user.session.undo()
+    assert user.space.steps.verdict.text() == "1 lesson."

@@ -35,7 +35,7 @@ class Filmstrip(CardList):
         self.in_view.connect(self._results.prioritise)
         self.session.subscribe(Change.PHOTOS | Change.PHOTO, self._refresh)
         self.session.subscribe(Change.THUMBNAILS | Change.RESULTS, self.viewport().update)
-        self.session.subscribe(Change.RESULTS | Change.OPENED, self._count_changed)
+        self.session.subscribe(Change.RESULTS | Change.DOCUMENT, self._count_changed)
         self.session.subscribe(Change.DOCUMENT, self.update_soon)
 
     def _refresh(self) -> None:

@@ -150,7 +150,6 @@ class Results:
             self._lesson = object() if after - before and not is_no_news else None
             for path in self.changed:
                 self._known[path] = replace(self._known[path], earlier=None)
-            self._session.notify(Change.RESULTS)
 
     def _photos_changed(self) -> None:
         photos = self._session.photos

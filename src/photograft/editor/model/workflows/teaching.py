@@ -111,6 +111,9 @@ class Teaching:
         if before.graph is not now.graph or before.lessons != now.lessons:
             self._checks.cancel()
             self._is_check_due = True
+        if before.lessons != now.lessons and self.robustness:
+            self.robustness, self._checked = {}, ""
+            self.session.notify(Change.TEACHING)
         self._keep_corrections_private(before)
 
     def _keep_corrections_private(self, before: Document) -> None:
@@ -135,7 +138,8 @@ class Teaching:
         """Photos change places only after a lesson, never under the hand that is correcting."""
         document = self.session.document
         is_settled = not (self.controller.results.remaining or recording_of(document.graph))
-        if self.sorts and document.learners and is_settled:
+        shared = document.learners.keys() - document.private_nodes
+        if self.sorts and shared and is_settled:
             state = document.lessons, len(self.session.photos)
             if state != self._sorted:
                 self._sorted = state
