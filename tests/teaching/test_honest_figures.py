@@ -8,6 +8,7 @@ import pytest
 
 import photograft
 from photograft.samples import sample_photos
+from photograft.sdk import read_photo
 
 
 def write_pairs(folder, edit, names=("cat", "coffee", "pagoda")):
@@ -28,6 +29,13 @@ def exposure_graph(tmp_path, monkeypatch):
     stops = macro.add("stops", "parameter.auto", image=photo)
     macro.add("light", "adjust.exposure", image=photo, stops=stops)
     macro.save("mine.graft")
+
+
+def test_lessons_that_rightly_change_nothing_are_robust(exposure_graph):
+    macro = photograft.load("mine.graft")
+    for name in ("cat", "coffee"):
+        macro.teach(read_photo(sample_photos()[name], 64), {"stops": 0.0})
+    assert {step.verdict for step in macro.check()} == {"robust"}
 
 
 def test_an_edit_that_the_graph_cannot_make_is_not_robust(cli, tmp_path, exposure_graph):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, lru_cache, partial
 from threading import Event
 
 import numpy as np
@@ -164,6 +164,9 @@ class Fold:
         )
         self.planner, self.evaluator, self.cancel = DocumentPlanner(self.rest), evaluator, cancel
         self.pupil, self._baseline = self.planner, cache(self._baseline_for)
+        # All the trials of a lesson come in a row.
+        self._original = lru_cache(1)(lambda digest: self.lessons[digest].photo.load(_RENDER_SIZE))
+        self._edited = lru_cache(1)(lambda digest: document.lessons[digest].edited())
         if variant:
             kept = {d: variant.lessons[d] for d in others if d in variant.lessons}
             self.pupil = DocumentPlanner(replace(variant, lessons=kept, corrections={}))
@@ -173,7 +176,7 @@ class Fold:
         lesson, shape = self.lessons[digest], self.shapes[digest]
         paths = [path for path in paths if path in lesson.answers]
         # The answers are taken away, so that a learner with no model is left with its guess.
-        photo, hidden, reason = lesson.photo, lesson.renamed(dict.fromkeys(paths)), ""
+        hidden, reason = lesson.renamed(dict.fromkeys(paths)), ""
         paths, predicted = [path for path in paths if self._baseline(path)], hidden
         for path in paths:
             if path not in self.pupil.document.learners or not self.pupil.model(path):
@@ -198,9 +201,12 @@ class Fold:
         after = lesson.after
         if after and shown == self.rest.output() and self.rest.flat.output_type(shown) is Image:
             key = key_of("edited", after.digest, str(lesson.after_turn.entries))
-            score, tasks[0] = score_against_edit, Task(key, shown.node, lesson.edited)
+            score, tasks[0] = (
+                score_against_edit,
+                Task(key, shown.node, partial(self._edited, digest)),
+            )
         truth, *found = self.evaluator.values(tasks, cancel=self.cancel)
-        original = photo.load(_RENDER_SIZE)
+        original = self._original(digest)
         learned, baseline = (score(each, truth, original) for each in found)
         return Trial(lesson, learned, baseline, tuple(tasks), reason)
 

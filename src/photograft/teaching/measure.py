@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 
+from photograft.imaging.arithmetic import channel_max, channel_sum
 from photograft.imaging.resample import blur
 from photograft.values import Array, Image, Labels, Mask, Shape, Strokes, codec
 
@@ -35,7 +37,7 @@ class Score:
         """For a picture, the share of the edit that it shows. Below 0, it does harm."""
         if self.untouched is None:
             return None
-        return 1 - self.value / self.untouched if self.untouched else 0.0
+        return 1 - self.value / self.untouched if self.untouched else float(not self.value)
 
     @classmethod
     def mean(cls, scores: Sequence["Score"]) -> "Score":
@@ -72,6 +74,15 @@ class Measure:
         return "usable" if badness <= 1 else "needs more lessons"
 
 
+class _Colours(NamedTuple):
+    srgb: Array
+    lab: Array
+
+    @classmethod
+    def of(cls, image: Image) -> "_Colours":
+        return cls(srgb := image.srgb(), Image(srgb).lab())
+
+
 def measure_for(kind: Any) -> Measure:
     if kind is Image:
         return Measure("colour difference", _colour_difference, robust=3, usable=8)
@@ -88,32 +99,42 @@ def score_against_answer(found: Any, truth: Any, photo: Image) -> Score:
     """How near a value is to the one that the accepted answers give."""
     if not isinstance(truth, Image):
         value = measure_for(type(truth)).compare(found, truth, photo)
-        return Score(value, squared_error(found, truth, photo))
-    return _picture_score(*_changed_pixels(found, truth, photo))
+        return Score(value, _squared_error(found, truth, photo))
+    ours, theirs, before = (
+        _Colours.of(image.resized(truth.shape)) for image in (found, truth, photo)
+    )
+    change = np.maximum(*(np.abs(each.srgb - before.srgb) for each in (ours, theirs)))
+    return _picture_score(ours, theirs, before, channel_max(change) > _VISIBLE)
 
 
 def score_against_edit(found: Image, edited: Image, photo: Image) -> Score:
     """How near a result is to the photo as it was edited elsewhere, where either visibly differs
     from the original. What is transparent in `edited` was cropped away, and does not count.
     """
-    edited = edited.within(max(found.shape))
-    images = [image.changed(alpha=None).resized(edited.shape) for image in (found, edited, photo)]
-    ours, theirs, before = (blur(image.lab(), 1) for image in images)
-    change = np.maximum(*(np.linalg.norm(each - before, axis=2) for each in (ours, theirs)))
-    known = np.full(edited.shape, True) if edited.alpha is None else edited.alpha > 0.99
+    theirs, before, soft_before, their_change, known = _edit(edited, photo, max(found.shape))
+    ours = _Colours.of(found.changed(alpha=None).resized(known.shape))
+    change = np.maximum(_distances(blur(ours.lab, 1), soft_before), their_change)
     changed = known & (change > _VISIBLE_IN_A_FILE)
-    if changed.sum() < 1e-3 * known.sum():  # The edit is faint, or this photo was left alone.
-        changed = known
-    return _picture_score(*(image.srgb()[changed] for image in images))
+    is_faint = changed.sum() < 1e-3 * known.sum()  # Or this photo was left alone.
+    return _picture_score(ours, theirs, before, known if is_faint else changed)
 
 
-def squared_error(found: Any, truth: Any, photo: Image) -> float:
-    if isinstance(truth, Image):
-        a, b, _ = _changed_pixels(found, truth, photo)
-    else:
-        a, b = footprint(found, photo.shape), footprint(truth, photo.shape)
-        a, b = (each[np.maximum(a, b) > _VISIBLE] for each in (a, b))
-    return float(((a - b) ** 2).mean()) if a.size else 0.0
+@lru_cache(1)
+def _edit(edited: Image, photo: Image, side: int) -> tuple[_Colours, _Colours, Array, Array, Array]:
+    """What the scores of one pair share. A check makes two for each of a style's many sliders."""
+    edited = edited.within(side)
+    theirs, before = (
+        _Colours.of(image.changed(alpha=None).resized(edited.shape)) for image in (edited, photo)
+    )
+    soft_before = blur(before.lab, 1)
+    known = np.full(edited.shape, True) if edited.alpha is None else edited.alpha > 0.99
+    return theirs, before, soft_before, _distances(blur(theirs.lab, 1), soft_before), known
+
+
+def _squared_error(found: Any, truth: Any, photo: Image) -> float:
+    a, b = footprint(found, photo.shape), footprint(truth, photo.shape)
+    errors = (a - b)[np.maximum(a, b) > _VISIBLE]
+    return float((errors**2).mean()) if errors.size else 0.0
 
 
 def footprint(value: Any, shape: Shape) -> Array:
@@ -131,22 +152,22 @@ def _overlap(found: Any, truth: Any, photo: Image) -> float:
 
 
 def _colour_difference(found: Image, truth: Image, photo: Image) -> float:
-    return _picture_score(*_changed_pixels(found, truth, photo)).value
+    return score_against_answer(found, truth, photo).value
 
 
-def _picture_score(found: Array, truth: Array, before: Array) -> Score:
-    """By the mean CIE76 distance between sRGB pixels (n, 3). About 2 is just noticeable."""
-    if not truth.size:
-        return Score(0.0, 0.0, 0.0)
-    wanted, *others = (Image(pixels[None]).lab() for pixels in (truth, found, before))
-    error, untouched = (float(np.linalg.norm(each - wanted, axis=2).mean()) for each in others)
-    return Score(error, float(((found - truth) ** 2).mean()), untouched)
+def _picture_score(found: _Colours, truth: _Colours, before: _Colours, where: Array) -> Score:
+    """By the mean CIE76 distance on some of the pixels. About 2 is just noticeable."""
+
+    def mean(plane: Array) -> float:
+        return float(cv2.mean(plane, where.view(np.uint8))[0])
+
+    error, untouched = (mean(_distances(each.lab, truth.lab)) for each in (found, before))
+    return Score(error, mean(channel_sum(np.square(found.srgb - truth.srgb))) / 3, untouched)
 
 
-def _changed_pixels(found: Image, truth: Image, photo: Image) -> tuple[Array, Array, Array]:
-    a, b, before = (image.resized(truth.shape).srgb() for image in (found, truth, photo))
-    changed = np.maximum(np.abs(a - before), np.abs(b - before)).max(axis=2) > _VISIBLE
-    return a[changed], b[changed], before[changed]
+def _distances(colours: Array, others: Array) -> Array:
+    distances: Array = np.sqrt(channel_sum(np.square(colours - others)))
+    return distances
 
 
 def _stroke_miss(found: Strokes, truth: Strokes, photo: Image) -> float:
