@@ -76,12 +76,12 @@ def obscure(
 ) -> Image:
     """Make each masked thing unrecognisable, whatever its size, by keeping only a few colours.
 
-    About `cells` of them are left across it, and no sharpening brings back the rest. The face
-    regions in the metadata go too.
+    About `cells` of them are left across it, and no sharpening brings back the rest. Face regions,
+    keywords, captions and all other metadata that may name someone go too.
     """
     small = mask.at(shape_within(image.shape, WORKING_SIZE))
     pieces, zoom = Components(small > 0.25), np.divide(image.shape, small.shape)
-    hidden = image.reframed()
+    hidden = image.anonymised()
     for number, area in enumerate(pieces.areas.tolist()):
         soft = 0.03 * math.sqrt(area) + 0.5
         near = pieces.window(number).grown(4 * soft, (small.shape[0], small.shape[1]))

@@ -119,6 +119,11 @@ class Image(Value, tag="photograft.image", formerly="Image"):
         kept = {name: each for name, each in self.metadata.items() if name not in _OF_THE_FRAME}
         return self if len(kept) == len(self.metadata) else self.changed(metadata=kept)
 
+    def anonymised(self) -> Self:
+        """Marked to be written with no tag that may name someone, such as a keyword or caption."""
+        bare = self.reframed()
+        return bare.changed(metadata={**bare.metadata, "anonymous": 1.0}) if self.metadata else bare
+
     def laid_on(self, other: "Image") -> Self:
         """As it shows in the frame of another image of the same photo, and at that one's size."""
         if (moved := self.photo_map.inverse.then(other.photo_map)).is_identity:

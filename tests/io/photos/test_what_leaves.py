@@ -36,7 +36,7 @@ from tests.io.photos.cameras import (
     xmp,
 )
 
-MAKE, ORIENTATION, ARTIST, COMMENT, SERIAL = 271, 274, 315, 37510, 42033
+DESCRIPTION, MAKE, ORIENTATION, ARTIST, COMMENT, SERIAL = 270, 271, 274, 315, 37510, 42033
 NESTED = xmp(
     'xmp:Rating="4" xmlns:mm="http://ns.adobe.com/xap/1.0/mm/" xmlns:own="http://example.org/own/" '
     'own:Where="SECRET" Iptc4xmpCore:Location="SECRET"',
@@ -74,6 +74,24 @@ def converted(data, file, step=None, **options):
     [done] = macro.run_all([file], "out", overwrite=True, **options)
     assert not done.error
     return done.job.destination.read_bytes()
+
+
+@pytest.mark.parametrize("format", ["jpg", "png", "avif"])
+def test_hiding_someone_takes_their_name_out_of_the_metadata(format):
+    def hide(macro, photo):
+        face = macro.add("face", "mask.ellipse", image=photo)
+        macro.add("hidden", "filter.obscure", image=photo, mask=face)
+
+    names = bag("dc:subject", "SECRET") + bag("people:PersonInImage", "SECRET")
+    packet = xmp('xmlns:people="http://iptc.org/std/Iptc4xmpExt/2008-02-29/"', names)
+    tags = exif({ARTIST: "Photographer", DESCRIPTION: "SECRET"}, {COMMENT: b"ASCII\0\0\0SECRET"})
+    photo = saved(NOISE, exif=tags, xmp=packet)
+    plain, hidden = (
+        b"".join(v for v in decode_photo(file, "a").metadata.values() if isinstance(v, bytes))
+        for file in (converted(photo, "a.jpg", step, format=format) for step in (None, hide))
+    )
+    assert plain.count(b"SECRET") == 4
+    assert b"SECRET" not in hidden and b"Photographer" in hidden
 
 
 @pytest.mark.parametrize("format", ["jpg", "png", "tif", "webp", "avif", "psd"])

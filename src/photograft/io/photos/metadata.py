@@ -7,6 +7,7 @@ An image's `metadata` has these entries, each only if there is something to say:
 - "xres", "yres": pixels per millimetre.
 - "frame": the size of the upright photo, if its regions can still be placed. See `Image.reframed`.
 - "orientation": EXIF's, if the photo was turned upright. Regions go by the pixels as stored.
+- "anonymous": that the people in it are hidden. See `Image.anonymised`.
 - "development", "optics": how a RAW file was developed and shot. No result holds them.
 """
 
@@ -35,14 +36,14 @@ from photograft.io.photos.outdated import (
     is_maker_note,
     still_true,
 )
-from photograft.io.photos.public import is_public
+from photograft.io.photos.public import is_public, names_no_one_shown
 from photograft.io.photos.sidecars import orientation_by
 from photograft.io.photos.tags import Tags, numbers, property_of, using_exiv2
 from photograft.values import Image, PhotoMap
 
 Metadata: TypeAlias = Mapping[str, bytes | str | float]
 
-_TAGS, _FRAME, _ORIENTATION = "tags", "frame", "orientation"
+_TAGS, _FRAME, _ORIENTATION, _ANONYMOUS = "tags", "frame", "orientation", "anonymous"
 _DEFAULT_DPI = 72
 _LEAST_DPI = 26
 """Less is no resolution but a writer's placeholder, such as 1 per inch or 1 per millimetre."""
@@ -172,6 +173,8 @@ def _resolution(source: pyvips.Image, exif: Mapping[str, str]) -> Metadata:
 
 def _up_to_date(image: Image, is_srgb: bool) -> Tags:
     metadata, shape, tags = image.metadata, image.shape, _unpacked(image.metadata)
+    if _ANONYMOUS in metadata:
+        tags = tags.only(names_no_one_shown)
     frame = tuple(map(int, str(metadata.get(_FRAME, "")).split()))
     moved = UPRIGHT.get(int(metadata.get(_ORIENTATION, 1)), PhotoMap()).then(image.photo_map)
     if frame and not moved.is_identity:

@@ -1,4 +1,4 @@
-"""The metadata that is known not to say where a photo was taken.
+"""The metadata that is known not to say where a photo was taken, or whom it shows.
 
 This lists what may stay. A list of what must go could never be whole: cameras and programs invent
 their own tags, and XMP nests the properties of other files at any depth.
@@ -74,8 +74,19 @@ _PUBLIC = re.compile(
     rf"|Iptc\.(Envelope\.CharacterSet|Application2\.{_IN_IPTC})"
     rf"|Xmp\.({_PROPERTIES})(\[\d+\]|/{_FIELDS})*"
 )
+_DESCRIPTIVE = re.compile(
+    r"(?i)descr|title|headline|caption$|objectname|keyword|subject(?!area|location|distance)"
+    r"|tagslist|categor|instructions|alttext|personinimage|region"
+)
+"""Of those tags, the ones that say what the photo shows."""
 
 
 def is_public(datum: Any) -> bool:
     """Whether one of Exiv2's entries may stay in a result without location."""
     return bool(_PUBLIC.fullmatch(datum.key()))
+
+
+def names_no_one_shown(datum: Any) -> bool:
+    """Whether an entry may stay in a result whose people are hidden."""
+    is_gps = datum.key().startswith(("Exif.GPSInfo.", "Xmp.exif.GPS"))
+    return is_gps or (is_public(datum) and not _DESCRIPTIVE.search(datum.key()))
