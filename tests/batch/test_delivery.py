@@ -1,6 +1,7 @@
 import io
 import json
 import os
+import re
 from pathlib import Path
 from typing import Annotated
 from unittest.mock import patch
@@ -294,7 +295,8 @@ def test_a_result_can_keep_the_date_of_its_photo(cli, meadow):
     assert Path("one.png").stat().st_mtime == 1e9
 
 
-def test_a_photo_keeps_its_number_when_others_come_and_go(tmp_path):
+@pytest.mark.parametrize("by_the_release", [False, True])
+def test_a_photo_keeps_its_number_when_others_come_and_go(tmp_path, by_the_release):
     def run(**options):
         done = photograft.load("convert").run_all("in", "out", name="trip-{number}", **options)
         return {each.job.source.stem: (each.job.destination.stem, each.state) for each in done}
@@ -306,6 +308,9 @@ def test_a_photo_keeps_its_number_when_others_come_and_go(tmp_path):
     for name in "bcd":
         add(name)
     run()
+    if by_the_release:  # It recorded no numbers.
+        ledger = Path("out/.photograft-ledger")
+        ledger.write_text(re.sub(r',"number":\d+', "", ledger.read_text()))
     add("a")
     Path("in/c.png").unlink()
     assert run() == {

@@ -1,6 +1,7 @@
 """A record, in the output folder, of the files that runs have written there."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -40,6 +41,7 @@ class Ledger:
         self._records: defaultdict[str, list[Record]] = defaultdict(list)
         self._identities: dict[str, str] = {}
         self._numbers: defaultdict[str, set[int]] = defaultdict(set)
+        self._places: dict[str, int] = {}
         self._names: dict[Path, str] = {}
         self._bytes_read = 0
         self.catch_up()
@@ -59,6 +61,8 @@ class Ledger:
                     if record.number:
                         self._numbers[record.source_content].add(record.number)
                         self._numbers[record.source_identity].add(record.number)
+                    else:
+                        self._places.setdefault(record.source_content, len(self._places) + 1)
 
     @property
     def is_empty(self) -> bool:
@@ -98,6 +102,12 @@ class Ledger:
     def numbers_of(self, digest: str) -> list[int]:
         """Those that a photo has had in earlier runs, by its digest or its identity."""
         return sorted(self._numbers.get(digest, ()))
+
+    def likely_numbers_of(self, digest: str) -> Iterator[int]:
+        """Releases up to 0.2.0 recorded none, but finished their photos nearly in order."""
+        place = self._places.get(digest, 0)
+        for distance in range(len(self._places) if place else 0):
+            yield from (n for n in (place + distance, place - distance - 1) if n > 0)
 
     def add(self, record: Record) -> None:
         """Call this before writing the file, so that a kill between the two disowns nothing."""

@@ -47,4 +47,5 @@ def lasting_numbers(
 def _earlier_numbers(photo: PhotoFile, place: int, ledger: Ledger) -> Iterator[int]:
     yield from ledger.numbers_of(photo.digest)
     yield from ledger.numbers_of(photo.identity)  # A new rating changes only its bytes.
-    yield place  # Older records have no number.
+    yield place
+    yield from ledger.likely_numbers_of(photo.digest)
