@@ -269,12 +269,12 @@ class Macro:
         return self._judge(photo, "rejected", undo)
 
     def forget(self, photo: PhotoLike) -> Self:
-        """Drop a photo's lesson and corrections. A photo that is gone may be given by its name.
+        """Drop a photo's lesson and corrections, and with them any approval or rejection.
 
         Parameters
         ----------
         photo
-            The photo, or the name that its file had, without any folder.
+            The photo. If it is gone, its lesson's copy, or its file's name without any folder.
 
         Examples
         --------
@@ -287,7 +287,9 @@ class Macro:
                 raise FileError(f"There is no file {photo}. If it is gone, give only {name}.")
             key = self.document.key_of_name(name)
         else:
-            key = self.document.key_for(source := as_photo(photo))
+            source, lessons = as_photo(photo), self.document.lessons.items()
+            copied = (key for key, lesson in lessons if lesson.photo.digest == source.digest)
+            key = next(copied, None) or self.document.key_for(source)
             if key not in dict(self.document.shown):
                 raise FileError(f"There is no lesson or correction for {source.path}.")
         self.document = self.document.without_photo(key)

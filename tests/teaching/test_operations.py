@@ -1,6 +1,7 @@
 """Teaching, correcting and forgetting are done or refused, alike by command and from Python."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -59,6 +60,24 @@ def test_twins_that_the_last_release_saved_are_joined(graph):
     content["corrections"]["0" * 32] = entry | {"answers": {"black": 0.1}}
     graph.write_text(json.dumps(content))
     assert (answer(graph, photo), answer(graph, photo, "black")) == (2, 0.1)
+
+
+def test_forgetting_an_approved_lesson_unlocks_its_answer(cli, graph):
+    for name, seed, gamma in ("a.png", 1, 2), ("b.png", 2, 0.5):
+        cli("teach", graph, put_photo(name, seed), "--answer", f"gamma={gamma}")
+    cli("approve", graph, "b.png")
+    cli("forget", graph, "b.png")
+    assert answer(graph, "b.png") == pytest.approx(2)
+
+
+def test_of_lost_photos_with_one_name_a_lessons_copy_tells_which_to_forget(cli, graph):
+    for number in (1, 2):
+        photo = put_photo(f"{number}/a.jpg", number)
+        cli("teach", graph, photo, "--answer", f"gamma={number}")
+        Path(photo).unlink()
+    assert "its copy" in cli("forget", graph, "a.jpg").err
+    assert cli("forget", graph, min(Path("mine.lessons").rglob("*.png"))).status == 0
+    assert len(photograft.load(graph).document.lessons) == 1
 
 
 def test_a_path_to_forget_means_that_photo(cli, graph):

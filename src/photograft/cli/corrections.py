@@ -109,7 +109,7 @@ def _judge(file: Path, photos: tuple[Path, ...], verdict: str, undo: bool) -> No
     "--learner", "learners", multiple=True, metavar="NODE", help="Drop all that it was taught."
 )
 def forget(file: Path, photos: tuple[Path, ...], learners: tuple[str, ...]) -> None:
-    """Drop photos' lessons and corrections. A photo that is gone may be given by its name."""
+    """Drop photos' lessons, corrections and verdicts. One that is gone may be given by its name."""
     from photograft.teaching.damage import orphans
 
     if not (photos or learners):

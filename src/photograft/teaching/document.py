@@ -158,7 +158,10 @@ class Document(Wiring):
         named = [(key, each) for key, each in self.shown if each.name == name]
         keys = {key for key, each in named if each.is_damaged} or {key for key, _ in named}
         if len(keys) > 1:
-            raise FileError(f"Several photos are named {name}. Give the file itself.")
+            raise FileError(
+                f"Several photos are named {name}. Give the file itself, or its copy in the "
+                "graph's folder of lessons."
+            )
         if not keys:
             hint = suggestion(name, {each.name for _, each in self.shown})
             raise FileError(f"There is no lesson or correction for {name}.{hint}")
@@ -369,11 +372,12 @@ class Document(Wiring):
         return replace(self, lessons={**self.lessons, key: lesson}, corrections=corrections)
 
     def without_photo(self, key: str) -> Self:
-        """Without a photo's lesson and corrections."""
+        """Without a photo's lesson, corrections and verdict."""
         if fix := self.corrections.get(key):
             self._require_own(fix.answers, f"The correction for {fix.name}")
         corrections = {d: fix for d, fix in self.corrections.items() if d != key}
-        return replace(self.with_lesson(key, None), corrections=corrections)
+        unjudged = {each.identity: PhotoRecord(each.name) for d, each in self.shown if d == key}
+        return replace(self.with_lesson(key, None), corrections=corrections).with_verdicts(unjudged)
 
     def without_teaching(self, path: str) -> Self:
         """Without all that a learner was taught, whether or not it is still in the graph."""
