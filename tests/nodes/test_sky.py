@@ -70,6 +70,15 @@ def test_a_hill_in_mist_is_not_cut_off_where_the_mask_ends():
     assert result[:40] == pytest.approx(flat(BLUE).pixels[:40], abs=0.01)
 
 
+def test_a_crisp_cloud_that_rests_on_snow_is_not_kept_as_mist():
+    puffs = np.random.default_rng(0).random((20, 30)).repeat(10, 0).repeat(10, 1) > 0.5
+    puffs[HORIZON - 10 :] = True
+    photo = Image(np.where(puffs[..., None], WHITE, BLUE))
+    sky = Mask((np.indices(SHAPE)[0] < HORIZON).astype(np.float32))
+    result = replace(photo, flat(RED), sky, relight=0, haze=0).pixels
+    assert result[: HORIZON - 1] == pytest.approx(flat(RED).pixels[: HORIZON - 1], abs=0.01)
+
+
 def test_the_glare_of_a_sunset_leaves_the_land_with_it_and_a_green_field_stays_green():
     pixels = np.array(flat((1, 0.7, 0.35)).pixels)
     pixels[HORIZON:, :150], pixels[HORIZON:, 150:] = (0.45, 0.15, 0.03), (0.1, 0.35, 0.15)

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from photograft.imaging.arithmetic import channel_sum
-from photograft.imaging.regions import dilated, distance_from
+from photograft.imaging.regions import dilated, distance_from, eroded
 from photograft.imaging.resample import blur, resize
 from photograft.values import Array
 from photograft_nodes.ranges import ramp
@@ -14,6 +14,8 @@ _FAINT_OUTLINE = 2.0, 4.5
 """The gradients, in L*a*b* a pixel, between which a skyline becomes an edge that can hide a cut."""
 _MIST_DEPTH = 0.015, 0.11
 """How far from a faint skyline the mist is whole, and how far it reaches, by the longer side."""
+_CRISP_CLOUDS = 1.5, 2.5
+"""With such a mean gradient, the sky there is no mist but a cloud, which would show through."""
 _GLOW_REACH = 0.15
 _MOST_PALED = 0.75
 
@@ -25,7 +27,8 @@ def mist(lab: Array, share: Array) -> Array:
     """
     inside, length = share > 0.5, max(share.shape)
     rim = dilated(inside, 1) & ~inside
-    faint = rim * (1 - ramp(cv2.dilate(gradient_magnitude(lab), np.ones((5, 5))), *_FAINT_OUTLINE))
+    gradient = gradient_magnitude(lab)
+    faint = rim * (1 - ramp(cv2.dilate(gradient, np.ones((5, 5))), *_FAINT_OUTLINE))
     grid = grid_of(share.shape)
     faint, whole = (
         blur(resize(p.astype(np.float32), grid), 0.015 * max(grid)) for p in (faint, rim)
@@ -35,8 +38,10 @@ def mist(lab: Array, share: Array) -> Array:
     stretches = rim & (resize((faint > least * whole).astype(np.float32), share.shape) > 0.5)
     if stretches.sum() < 0.02 * length:
         return np.zeros_like(share)
-    near: Array = 1 - ramp(distance_from(stretches) / length, *_MIST_DEPTH)
-    return near
+    near = 1 - ramp(distance_from(stretches) / length, *_MIST_DEPTH)
+    roughness = np.average(gradient, weights=near * eroded(inside, 4) + 1e-9)
+    misty: Array = near * float(np.interp(roughness, _CRISP_CLOUDS, (1, 0)))
+    return misty
 
 
 def glow(pixels: Array, share: Array, old: Array, new: Array) -> Array:
