@@ -75,6 +75,13 @@ def test_subjects_of_any_size_and_place_are_framed_alike(subject):
     assert np.allclose(edges / framed.shape[0], (0.1, 0.9, 0.3, 0.7), atol=0.011)
 
 
+def test_what_is_selected_under_transparency_is_not_framed():
+    visible = block(40, 80, 50, 90)
+    image = noise(SHAPE).changed(alpha=visible.coverage)
+    framed = crop_to_mask(image, Mask(np.ones(SHAPE)), padding=0)
+    assert framed.shape == (40, 40) and framed.alpha.min() == 1
+
+
 def test_a_subject_that_the_photo_cuts_off_does_not_float_in_its_frame():
     bust = block(40, 120, 50, 110)
     framed = crop_to_mask(cut_out(noise(SHAPE), bust), bust, "4:5")

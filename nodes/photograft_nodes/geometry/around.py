@@ -34,7 +34,8 @@ def crop_to_mask(
     """
     framed = image
     if proportions != "uncropped":
-        bounds = Window.covering(mask.at(image.shape) > _VISIBLE)
+        masked = mask.at(image.shape) > _VISIBLE
+        bounds = Window.covering(masked if image.alpha is None else masked & (image.alpha > 0))
         if not bounds.is_empty or size:
             bounds = Window.whole(image.shape) if bounds.is_empty else bounds
             framed = _framed(image, bounds, proportions, padding, edges)

@@ -83,5 +83,7 @@ def _labels(
     coverage = matted(found.chance, image)
     if people is not None:
         coverage = with_hair(coverage, people, image, matter)
+    if image.alpha is not None:  # The networks also saw the colours that it hides.
+        coverage = coverage * (image.alpha > 0)
     region = Region(name, coverage, confidence=found.expected_iou)
     return Labels((region,) if coverage.max() > 0.5 else ())
