@@ -38,7 +38,7 @@ class Selector:
     ) -> Prediction[Mask]:
         if guess is None:
             return Prediction(Mask.empty((1, 1)), 0.0, "not taught yet")
-        if guess.is_empty:
+        if guess.coverage.max() <= 0.5:
             return Prediction(guess, 0.0, NOTHING_FOUND)
         prediction = Prediction(guess, expected_of_guess(guess, labels), reason="not taught yet")
         return Selector.judge(prediction, min_confidence)

@@ -92,6 +92,11 @@ def test_any_selector_expects_about_the_iou_that_it_reaches(sky_lessons, kind):
     assert macro.run(photo).confidence == pytest.approx(reached, abs=0.25)
 
 
+@pytest.mark.parametrize(("coverage", "flag"), [(0.4, "nothing found"), (0.6, "")])
+def test_a_guess_that_is_nowhere_half_selected_is_flagged(coverage, flag):
+    assert Bayes.untaught(Mask(np.full((4, 4), coverage))).flag == flag
+
+
 def test_nothing_found_is_an_empty_mask_and_a_flag(sky_lessons):
     result = Macro(sky_lessons).run(sample_photos()["coffee"])
     assert result.value.is_empty and result.confidence == 0
