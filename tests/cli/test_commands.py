@@ -1,3 +1,4 @@
+import errno
 import json
 import os
 import shutil
@@ -170,3 +171,12 @@ def test_a_picture_of_another_library_is_refused_by_name():
 def test_a_setting_without_its_node_is_refused_with_the_node_that_has_it(cli):
     call = cli("run", "develop", "a.png", "-o", "out", "--set", "curve=standard")
     assert call.status == 2 and "'result.curve'" in call.err
+
+
+def test_a_full_disk_under_the_printed_output_gives_a_plain_error(cli, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(sys.stdout, "writelines", full)
+    call = cli("run", "convert", sample_photos()["cat"], "-o", "out", "--json")
+    assert (call.status, call.err) == (2, "Cannot use the output: No space left on device.\n")

@@ -1,6 +1,7 @@
 """The `photograft` command."""
 
 import atexit
+import errno
 import gc
 import logging
 import os
@@ -108,7 +109,7 @@ def main(arguments: list[str] | None = None) -> None:
         complain(str(error))
         sys.exit(2)
     except OSError as error:
-        if error.filename is None:
+        if error.filename is None and error.errno != errno.ENOSPC:
             raise
-        complain(f"Cannot use {error.filename}: {error.strerror}.")
+        complain(f"Cannot use {error.filename or 'the output'}: {error.strerror}.")
         sys.exit(2)
