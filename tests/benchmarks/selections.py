@@ -3,7 +3,7 @@
 The `select` graph on COCO's cluttered photos, in 18 classes. A class is taught on the first, third
 and fifth largest of its photos, or only named, and is scored on the next six and on two photos
 without it. No model was fitted on these photos, but other photos of some of these classes were
-among those fitted on, and the threshold for words was chosen with these in view. COCO's outlines
+among those fitted on. Two constants for words were chosen with these in view. COCO's outlines
 are coarse, and its classes are not always what three photos suggest. A burst is seven frames of
 DAVIS, taught on the first. "Rank" is Spearman's correlation of the confidence with the IoU, and a
 result is flagged at the default `min_confidence`. The class "person" is found by the head for
@@ -98,7 +98,8 @@ def things():
         [
             ("Three lessons", *row(trials(3, False))),
             ("Words", *row(trials(0, True))),
-            ("Both", *row(trials(3, True))),
+            ("Words and one lesson", *row(trials(1, True))),
+            ("Words and three", *row(trials(3, True))),
             ("A burst's first frame", *row(bursts())),
         ],
     )

@@ -26,6 +26,11 @@ _ALIKE, _STEEPNESS = 0.35, 12
 """The score of `PatchGraph.relearned` from which a patch is of the part, and log odds for it."""
 _WEIGHT_OF_WORDS = 0.4
 """Beside that of lessons, which must be able to overrule them."""
+_GAIN_OF_BOTH = 0.5
+"""In log odds. Words and lessons err in different places, so their plain mean is too timid.
+
+With it, the likelihood peaks as high as that of lessons alone, which the later stages expect.
+"""
 
 
 class Found(NamedTuple):
@@ -84,9 +89,8 @@ def _thing(
         by_looks = model.prototype.likelihood(PatchGraph(inputs.features.maps["deep"]))
         odds += model.prototype_weight * (resize(logit(by_looks), shape) - odds)
     if WORDS in inputs.features.maps:
-        odds += _WEIGHT_OF_WORDS * (
-            resize(logit(inputs.features.maps[WORDS][..., 0]), shape) - odds
-        )
+        by_words = resize(logit(inputs.features.maps[WORDS][..., 0]), shape)
+        odds += _WEIGHT_OF_WORDS * (by_words - odds) + _GAIN_OF_BOTH
     if model.uses_segmenter:
         found = outlined(shifted(sigmoid(odds), threshold), "lessons", view.image, segmenter)
         # One photo cannot show that the lessons contradict each other.

@@ -13,7 +13,7 @@ from photograft.values import Box, Mask
 from photograft_nodes.backbones import siglip
 from tests.nodes.select.stand_ins import colour_backbone
 from tests.nodes.select.test_things import red_discs, taught
-from tests.support import DATA, needs_data
+from tests.support import DATA, iou, needs_data
 
 ASTRONAUT, COFFEE = (read_photo(sample_photos()[name]) for name in ("astronaut", "coffee"))
 
@@ -49,6 +49,16 @@ def test_words_select_nothing_where_there_is_no_such_thing():
 def test_a_lesson_that_shows_nothing_does_not_undo_the_words():
     macro = told("the spoon").teach(ASTRONAUT, {"thing": Mask.empty(ASTRONAUT.shape)})
     assert bounds(macro.run(COFFEE)) == bounds(told("the spoon").run(COFFEE))
+
+
+@needs_data
+def test_one_lesson_on_another_dog_does_not_lose_what_the_words_find():
+    images, masks = DATA / "things/dog/images", DATA / "things/dog/masks"
+    macro = told("the dog").teach(
+        images / "000000022892.jpg", {"thing": masks / "000000022892.png"}
+    )
+    found = np.asarray(macro.run(images / "000000000307.jpg")) > 0.5
+    assert iou(found, read_photo(masks / "000000000307.png").pixels[..., 0] > 0.9) > 0.7
 
 
 @pytest.mark.parametrize("text", ["", "  "])
