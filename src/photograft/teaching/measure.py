@@ -111,24 +111,36 @@ def score_against_edit(found: Image, edited: Image, photo: Image) -> Score:
     """How near a result is to the photo as it was edited elsewhere, where either visibly differs
     from the original. What is transparent in `edited` was cropped away, and does not count.
     """
-    theirs, before, soft_before, their_change, known = _edit(edited, photo, max(found.shape))
-    ours = _Colours.of(found.changed(alpha=None).resized(known.shape))
-    change = np.maximum(_distances(blur(ours.lab, 1), soft_before), their_change)
-    changed = known & (change > _VISIBLE_IN_A_FILE)
-    is_faint = changed.sum() < 1e-3 * known.sum()  # Or this photo was left alone.
-    return _picture_score(ours, theirs, before, known if is_faint else changed)
+    return _prepared(edited, photo, max(found.shape)).score(found)
 
 
-@lru_cache(1)
-def _edit(edited: Image, photo: Image, side: int) -> tuple[_Colours, _Colours, Array, Array, Array]:
-    """What the scores of one pair share. A check makes two for each of a style's many sliders."""
-    edited = edited.within(side)
-    theirs, before = (
-        _Colours.of(image.changed(alpha=None).resized(edited.shape)) for image in (edited, photo)
-    )
-    soft_before = blur(before.lab, 1)
-    known = np.full(edited.shape, True) if edited.alpha is None else edited.alpha > 0.99
-    return theirs, before, soft_before, _distances(blur(theirs.lab, 1), soft_before), known
+class _Pair:
+    """A photo and its edited version, with all that the scores of several results share."""
+
+    def __init__(self, edited: Image, photo: Image, side: int) -> None:
+        edited = edited.within(side)
+        self._shape = edited.shape
+        self._known = np.full(edited.shape, True) if edited.alpha is None else edited.alpha > 0.99
+        self._before, self._after = self._colours(photo), self._colours(edited)
+        self._soft_before = blur(self._before.lab, 1)
+        self._edited = self._differs(self._after)
+
+    def score(self, found: Image) -> Score:
+        ours = self._colours(found)
+        changed = self._known & (self._edited | self._differs(ours))
+        is_faint = changed.sum() < 1e-3 * self._known.sum()  # Or this photo was left alone.
+        return _picture_score(ours, self._after, self._before, self._known if is_faint else changed)
+
+    def _colours(self, image: Image) -> _Colours:
+        return _Colours.of(image.changed(alpha=None).resized(self._shape))
+
+    def _differs(self, colours: _Colours) -> Array:
+        """Where they visibly differ from the original's."""
+        return _distances(blur(colours.lab, 1), self._soft_before) > _VISIBLE_IN_A_FILE
+
+
+_prepared = lru_cache(1)(_Pair)
+"""A check scores two results in a row for each of a style's many sliders."""
 
 
 def _squared_error(found: Any, truth: Any, photo: Image) -> float:
